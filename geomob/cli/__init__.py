@@ -1,0 +1,41 @@
+"""The command line. A command parses, calls the library and prints; it imports late."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import geomob
+from geomob.cli import simulate
+from geomob.cli.console import with_flags
+from geomob.errors import GeomobError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (simulate.simulate,):
+    app.command(no_args_is_help=True)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"geomob {geomob.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Simulate and analyse human mobility, from a shapefile to a map in QGIS."""
+
+
+def main() -> None:
+    """Run a command, and report a user's mistake without a traceback."""
+    # Being told to stop must tidy up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="geomob")
+    except (GeomobError, OSError) as error:
+        sys.exit(f"Error: {with_flags(str(error))}")

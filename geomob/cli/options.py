@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+
+def option(text: str, panel: str | None = None, *flags: str, **settings: Any) -> Any:
+    """Describe an option, under a heading of the help."""
+    return typer.Option(*flags, help=text, rich_help_panel=panel, **settings)
+
+
+def column(text: str, panel: str) -> Any:
+    """Describe an option that takes a column's name or 0-based position."""
+    return option(text, panel, metavar="COLUMN")
+
+
+ZONES, OUTPUT = "Reading the zones", "Output"
+
+Relevance = Annotated[str | None, column("What makes a zone attract, such as population.", ZONES)]
+Id = Annotated[str | None, column("The zones' unique ids.", ZONES)]
+Layer = Annotated[str | None, option("The layer, if the file has several.", ZONES)]
+Where = Annotated[str | None, option("Pick features in SQL: \"name = 'Toscana'\".", ZONES)]
+Crs = Annotated[str | None, option("The CRS, if the file states none: EPSG:32632.", ZONES)]
+Encoding = Annotated[str | None, option("The text's encoding, such as cp1251.", ZONES)]
+Lon = Annotated[str | None, column("Longitude, in a table of points.", ZONES)]
+Lat = Annotated[str | None, column("Latitude, in a table of points.", ZONES)]
+
+Overwrite = Annotated[bool, option("Replace an existing output.", OUTPUT, "--overwrite")]
+K = Annotated[int, option("How many top locations make a routine.", OUTPUT, "--k", "-k")]
+TrackLimit = Annotated[
+    str | None,
+    option(
+        "People whose tracks are drawn. Default: 50,000 visits' worth.", OUTPUT, metavar="N|all"
+    ),
+]
+FlowLimit = Annotated[str, option("Flow lines drawn, busiest first.", OUTPUT, metavar="N|all")]
+Seed = Annotated[int | None, option("Fixes the result. Default: drawn, and recorded.")]
+Workers = Annotated[int | None, option("Threads. Default: one for each core.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Keep the options that the user set, so that the library's defaults stand for the rest."""
+    return {name: value for name, value in options.items() if value is not None}

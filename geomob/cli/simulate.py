@@ -1,0 +1,100 @@
+"""``geomob simulate``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import geomob
+from geomob.cli import options as o
+from geomob.cli.console import with_progress, working
+from geomob.errors import InputError, counted, listing
+from geomob.files import check_output
+
+WALK, GRAVITY, JUMPS = "Every model", "d-EPR", "EPR and s-EPR"
+Number = float | None
+
+
+def simulate(
+    territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
+    output: Annotated[
+        Path,
+        o.option("A map (.gpkg), or every visit (.parquet, .csv).", o.OUTPUT, "--output", "-o"),
+    ],
+    model: Annotated[str, o.option("d-epr, s-epr, epr, or a saved model's file.")] = "d-epr",
+    agents: Annotated[int, o.option("How many people to simulate.")] = 1000,
+    hours: Annotated[Number, o.option("The length of the run. Default: 2160.")] = None,
+    steps: Annotated[int | None, o.option("Moves for each agent, instead of --hours.")] = None,
+    start_time: Annotated[str | None, o.option("In UTC. Default: 2025-01-06T00:00.")] = None,
+    boundary: Annotated[Path | None, o.option("Polygons to stay inside.")] = None,
+    seed: o.Seed = None,
+    workers: o.Workers = None,
+    relevance: o.Relevance = None,
+    id: o.Id = None,
+    layer: o.Layer = None,
+    where: o.Where = None,
+    crs: o.Crs = None,
+    encoding: o.Encoding = None,
+    lon: o.Lon = None,
+    lat: o.Lat = None,
+    rho: Annotated[Number, o.option("The chance to explore at first. Default: 0.6.", WALK)] = None,
+    gamma: Annotated[Number, o.option("How fast that chance falls. Default: 0.21.", WALK)] = None,
+    beta: Annotated[Number, o.option("The exponent of waits. Default: 0.8.", WALK)] = None,
+    tau_hours: Annotated[Number, o.option("The cutoff of waits. Default: 17.", WALK)] = None,
+    min_wait_hours: Annotated[Number, o.option("The least wait. Default: 1/3.", WALK)] = None,
+    return_to_current: Annotated[
+        bool | None, o.option("Whether a return may stay put. Default: it may.", WALK)
+    ] = None,
+    exponent: Annotated[Number, o.option("Gravity's exponent. Default: 2.", GRAVITY)] = None,
+    min_distance_km: Annotated[Number, o.option("Least distance. Default: 0.1.", GRAVITY)] = None,
+    explore: Annotated[str | None, o.option("any (the default) or unvisited.", GRAVITY)] = None,
+    alpha: Annotated[Number, o.option("The exponent of jumps. Default: 0.55.", JUMPS)] = None,
+    min_jump_km: Annotated[Number, o.option("The least jump. Default: 1.", JUMPS)] = None,
+    cutoff_km: Annotated[Number, o.option("The cutoff of jumps. Default: none.", JUMPS)] = None,
+    tracks: o.TrackLimit = None,
+    flow_lines: o.FlowLimit = "20000",
+    k: o.K = 2,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Simulate people moving in a territory."""
+    with working():
+        from geomob.models.randomness import checked_seed
+
+        inputs = [territory, boundary, model]
+        check_output(
+            output, overwrite=overwrite, inputs=inputs, formats=(".gpkg", ".parquet", ".csv")
+        )
+        parameters = o.given(
+            rho=rho, gamma=gamma, beta=beta, tau_hours=tau_hours, min_wait_hours=min_wait_hours,
+            return_to_current=return_to_current, exponent=exponent, explore=explore,
+            min_distance_km=min_distance_km, alpha=alpha, min_jump_km=min_jump_km,
+            cutoff_km=cutoff_km,
+        )  # fmt: skip
+        chosen = choose_model(model, parameters)
+        zones = geomob.read_tessellation(
+            territory, relevance=relevance, id=id, layer=layer, where=where, crs=crs,
+            encoding=encoding, lon=lon, lat=lat,
+        )  # fmt: skip
+        seed = checked_seed(seed)
+        batches = geomob.simulate_batches(
+            zones, chosen, agents=agents, hours=hours, steps=steps, start_time=start_time,
+            boundary=boundary and geomob.read_tessellation(boundary), seed=seed, workers=workers,
+        )  # fmt: skip
+        written = geomob.export(
+            output, with_progress(batches, agents), zones, tracks=tracks, flow_lines=flow_lines,
+            k=k, overwrite=overwrite, workers=workers,
+        )  # fmt: skip
+        print(f"Simulated {chosen.name} on {counted(len(zones), 'location')} with seed {seed}.")
+        print(written)
+
+
+def choose_model(name: str, parameters: dict[str, Any]) -> "geomob.Model":
+    """Build a model by name, or load one and change the parameters given."""
+    from geomob.models.parameters import MODELS, make_model
+
+    if name.lower() in MODELS:
+        return make_model(name.lower(), parameters)
+    if not (Path(name).suffix or Path(name).exists()):
+        raise InputError(f"`model` must be one of {listing(MODELS)} or a saved file, not '{name}'.")
+    saved = geomob.load_model(name)
+    return make_model(saved.name, saved.parameters() | parameters)

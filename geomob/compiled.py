@@ -1,0 +1,88 @@
+"""The decorators that compile kernels, and the array types that kernels take."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import event
+from numpy.typing import NDArray
+
+from geomob.errors import log
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Array = NDArray[Any]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without numba's runtime a kernel cannot allocate, but neither does it count references to
+# shared arrays, which would make threads fight over one cache line.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a serial function that allocates nothing, and keep the result on disk."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(_cache_folder(function))  # type: ignore[attr-defined]
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        pass  # Nowhere is writable, so each run compiles.
+    finally:
+        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+    return cast(Function, dispatcher)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into each kernel that calls it."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def template(function: Function) -> Function:
+    """Paste a helper that takes other helpers as arguments into each kernel that calls it."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+class _Announcer(event.Listener):
+    """Says once that the wait is for the compiler."""
+
+    announced = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.announced and compiling.data["dispatcher"].__module__.startswith("geomob"):
+            self.announced = True
+            log.info("Compiling for this machine, which takes a few seconds the first time only.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def _cache_folder(function: Callable[..., Any]) -> Path:
+    """Name the cache after every file that a kernel draws on: numba watches only its own."""
+    digests = sorted(_digest(file) for file in _source_files(function.__globals__, set()))
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("geomob")
+    return Path(root, hashlib.sha256(b"".join([_digest(__file__), *digests])).hexdigest()[:16])
+
+
+def _source_files(namespace: dict[str, Any], found: set[str]) -> set[str]:
+    found.add(namespace["__file__"])
+    for value in list(namespace.values()):
+        if numba.extending.is_jitted(value) and value.py_func.__globals__["__file__"] not in found:
+            _source_files(value.py_func.__globals__, found)
+    return found
+
+
+@cache
+def _digest(file: str) -> bytes:
+    return hashlib.sha256(Path(file).read_bytes()).digest()

@@ -1,0 +1,1 @@
+"""The sphere, projections and spatial indexes."""

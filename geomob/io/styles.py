@@ -1,0 +1,138 @@
+"""Default QGIS styles, as the QML that a GeoPackage stores."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+
+from geomob.compiled import Array
+
+RETURNER, EXPLORER, NEITHER = "#0072b2", "#d55e00", "#8c8c8c"
+SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
+PLUM = "#46245e"
+
+
+def _rgba(colour: str, opacity: float = 1) -> str:
+    return ",".join(str(part) for part in (*bytes.fromhex(colour[1:]), round(255 * opacity)))
+
+
+def _symbol(kind: str, layer_class: str, **properties: object) -> Element:
+    symbol = Element("symbol", type=kind, alpha="1")
+    layer = SubElement(symbol, "layer", {"class": layer_class, "enabled": "1"})
+    options = SubElement(layer, "Option", type="Map")
+    for name, value in properties.items():
+        SubElement(options, "Option", type="QString", name=name, value=str(value))
+    return symbol
+
+
+def fill(colour: str) -> Element:
+    """A polygon symbol."""
+    edge = {"outline_color": _rgba("#8a7f6a", 0.4), "outline_width": 0.08}
+    return _symbol("fill", "SimpleFill", color=_rgba(colour), **edge)
+
+
+def line(colour: str, width_mm: float, opacity: float) -> Element:
+    """A line symbol."""
+    stroke = {"line_color": _rgba(colour, opacity), "line_width": width_mm}
+    return _symbol("line", "SimpleLine", capstyle="round", **stroke)
+
+
+def dot(colour: str, size_mm: float, opacity: float = 1) -> Element:
+    """A point symbol."""
+    look = {"color": _rgba(colour, opacity), "size": size_mm, "outline_style": "no"}
+    return _symbol("marker", "SimpleMarker", name="circle", **look)
+
+
+def _renderer(kind: str, symbols: Sequence[Element], **attributes: str) -> Element:
+    renderer = Element("renderer-v2", attributes, type=kind)
+    holder = SubElement(renderer, "symbols")
+    for number, symbol in enumerate(symbols):
+        symbol.set("name", str(number))
+        holder.append(symbol)
+    return renderer
+
+
+def _qml(renderer: Element, temporal: bool = False) -> str:
+    root = Element("qgis", version="3.22.0", styleCategories="Symbology|Temporal")
+    root.append(renderer)
+    if temporal:
+        # limitMode 1 keeps an instant that falls exactly on the start of a frame.
+        fields = {"startField": "start", "endField": "end"}
+        SubElement(root, "temporal", fields, enabled="1", mode="2", limitMode="1")
+    return tostring(root, encoding="unicode")
+
+
+def plain(symbol: Element) -> str:
+    """Draw every feature alike."""
+    return _qml(_renderer("singleSymbol", [symbol]))
+
+
+def class_edges(values: Array, quantiles: Sequence[float]) -> list[float]:
+    """Return round limits near these quantiles, which together take in every value."""
+    values = values[np.isfinite(values)]
+    if len(values) == 0:
+        return [0, 0]
+    least, most = float(values.min()), float(values.max())
+    inner = {float(f"{edge:.2g}") for edge in np.quantile(values, quantiles, method="lower")}
+    return [least, *sorted(edge for edge in inner if least <= edge < most), most]
+
+
+def graduated(field: str, edges: Sequence[float], symbols: Sequence[Element]) -> str:
+    """Draw classes of a number, with the greatest on top."""
+    picks = np.linspace(0, len(symbols) - 1, len(edges) - 1).round().astype(int)
+    chosen = [symbols[pick] for pick in picks] if len(picks) > 1 else [symbols[len(symbols) // 2]]
+    renderer = _renderer("graduatedSymbol", chosen, attr=field, enableorderby="1")
+    SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = f'"{field}"'
+    ranges = SubElement(renderer, "ranges")
+    for number, (low, high) in enumerate(pairwise(edges)):
+        limits = " – ".join(f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in (low, high))
+        label = f"{limits} {field.replace('_', ' ')}"
+        bounds = {"lower": repr(float(low)), "upper": repr(float(high))}
+        SubElement(ranges, "range", bounds, symbol=str(number), label=label, render="true")
+    return _qml(renderer)
+
+
+def zones_by(field: str, values: Array, is_points: bool) -> str:
+    """Shade zones, or shade and size places, by a quantity."""
+    if is_points:
+        sizes = (0.9, 1.2, 1.6, 2.3, 3.3, 5)
+        shades = (*SAND[2:], "#9c6f22", "#7d5614")
+        symbols = [dot(shade, size, 0.8) for shade, size in zip(shades, sizes, strict=True)]
+        return graduated(field, class_edges(values, (0.4, 0.7, 0.9, 0.98, 0.997)), symbols)
+    return graduated(field, class_edges(values, (0.2, 0.4, 0.6, 0.8, 0.95)), [*map(fill, SAND)])
+
+
+def flows_by(field: str, values: Array) -> str:
+    """Draw lines by volume, so that a few hundred stand out however many there are."""
+    looks = [(0.05, 0.03), (0.1, 0.12), (0.22, 0.3), (0.5, 0.55), (1.1, 0.8)]
+    if len(values) < 400:
+        looks = [(0.12, 0.25), (0.25, 0.4), (0.45, 0.55), (0.75, 0.7), (1.2, 0.85)]
+    above = np.minimum([0.5, 0.25, 0.1, 0.03], np.array([2500, 700, 160, 30]) / max(len(values), 1))
+    symbols = [line(PLUM, width, opacity) for width, opacity in looks]
+    return graduated(field, class_edges(values, list(1 - above)), symbols)
+
+
+def people_by_kind(count: int) -> str:
+    """Colour people by class, smaller when there are many."""
+    size = float(np.interp(np.log10(max(count, 1)), [2, 3, 5], [2, 1.4, 0.5]))
+    kinds = {"returner": RETURNER, "explorer": EXPLORER, "": NEITHER}
+    symbols = [dot(colour, size, 0.85) for colour in kinds.values()]
+    renderer = _renderer("categorizedSymbol", symbols, attr="kind")
+    categories = SubElement(renderer, "categories")
+    for number, kind in enumerate(kinds):
+        label = kind or "neither (never moves)"
+        SubElement(
+            categories, "category", value=kind, label=label, symbol=str(number), render="true"
+        )
+    return _qml(renderer)
+
+
+def timed(playing: Element, still: Element) -> str:
+    """Be bold while the Temporal Controller runs, and faint when all times show at once."""
+    renderer = _renderer("RuleRenderer", [playing, still])
+    rules = SubElement(renderer, "rules", key="rules")
+    for number, (label, test) in enumerate([("at this time", "NOT NULL"), ("at any time", "NULL")]):
+        condition = f"@map_start_time IS {test}"
+        SubElement(rules, "rule", key=label, label=label, filter=condition, symbol=str(number))
+    return _qml(renderer, temporal=True)

@@ -1,0 +1,72 @@
+"""Write a table to Parquet or CSV, a batch at a time."""
+
+import json
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from geomob.files import FORMAT_VERSION
+from geomob.io.layers import VERSION_KEY
+
+RUN_KEY = "geomob_run"
+TABLE_FORMATS = (".parquet", ".csv")
+
+# What a spreadsheet would run as a formula. A plain negative number is left alone.
+_FORMULA = r"^('*(?:[=+@\t\r]|-.*[^\d.]))"
+
+
+def to_arrow(frame: pd.DataFrame) -> Any:
+    """Convert a frame's columns, writing categories out as plain values."""
+    columns = {str(name): pa.array(frame[name]) for name in frame.columns}
+    for name, column in columns.items():
+        if pa.types.is_dictionary(column.type):
+            columns[name] = column.cast(column.type.value_type)
+    return pa.table(columns)
+
+
+def write_tables(path: Path, tables: Iterable[Any], run: dict[str, Any] | None = None) -> None:
+    """Write at least one Arrow table, all of one schema, in the format that the suffix names."""
+    tables = iter(tables) if path.suffix == ".parquet" else map(_for_spreadsheets, tables)
+    first = next(tables)
+    if path.suffix == ".parquet":
+        metadata = {VERSION_KEY: str(FORMAT_VERSION), RUN_KEY: json.dumps(run or {})}
+        writer = _parquet_writer(path, first.schema.with_metadata(metadata))
+    else:
+        writer = pyarrow.csv.CSVWriter(path, first.schema)
+    with writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def _parquet_writer(path: Path, schema: Any) -> Any:
+    # Times rise and rarely repeat, so differences store them better than a dictionary does.
+    rising = [field.name for field in schema if pa.types.is_temporal(field.type)]
+    return pq.ParquetWriter(
+        path,
+        schema,
+        use_dictionary=[name for name in schema.names if name not in rising],
+        column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+    )
+
+
+def _for_spreadsheets(table: Any) -> Any:
+    columns = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_duration(column.type):
+            microseconds = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
+            name, column = f"{name}_hours", pc.divide(microseconds, 3.6e9)
+        elif pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            column = _defused(column)
+        columns[_defused(pa.array([name]))[0].as_py()] = column
+    return pa.table(columns)
+
+
+def _defused(text: Any) -> Any:
+    return pc.replace_substring_regex(text, _FORMULA, r"'\1")

@@ -1,0 +1,100 @@
+"""Read a tessellation."""
+
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geomob.errors import InputError
+from geomob.files import AnyPath, existing_file
+from geomob.io.layers import read_layer
+from geomob.io.tables import Column, find_column, named_column
+from geomob.io.values import to_ids, to_numbers
+from geomob.territory.cleaning import clean_geometry, merge_identical_places
+from geomob.territory.tessellation import check_relevance, check_tessellation
+
+
+def read_tessellation(
+    path: AnyPath,
+    *,
+    relevance: Column | None = None,
+    id: Column | None = None,
+    layer: str | None = None,
+    where: str | None = None,
+    crs: Any = None,
+    encoding: str | None = None,
+    lon: Column | None = None,
+    lat: Column | None = None,
+) -> gpd.GeoDataFrame:
+    """Read zones or places from a file.
+
+    Invalid polygons are repaired, features without geometry are left out, and places with identical
+    coordinates are merged. Each is counted in the ``geomob`` log.
+
+    Parameters
+    ----------
+    path : path
+        A shapefile (also zipped), GeoPackage, GeoJSON, GeoParquet, or a table of points.
+    relevance : str or int, optional
+        The column that says how much each location attracts, such as population. By default, one
+        named ``relevance``. Columns are given by name, in any letter case, or by 0-based position.
+    id : str or int, optional
+        The column of unique ids. By default one named ``zone`` or ``id``, or else row numbers.
+    layer : str, optional
+        The layer, where the file has several.
+    where : str, optional
+        An SQL condition that picks features, such as ``"name = 'Toscana'"``.
+    crs : optional
+        The CRS of the coordinates, if the file states none or a wrong one. Tables default to
+        degrees.
+    encoding : str, optional
+        The text's encoding, if it is neither declared, Unicode nor Windows-1252.
+    lon, lat : str or int, optional
+        A table's coordinate columns, if they lack the usual names.
+
+    Returns
+    -------
+    GeoDataFrame
+        The file's columns and ``relevance``, in the file's CRS, indexed by location id.
+
+    Examples
+    --------
+    >>> zones = geomob.read_tessellation("sample_data/tuscany.shp", relevance="population")
+    >>> len(zones), int(zones["relevance"].sum())
+    (273, 3651152)
+    """
+    file = existing_file(path)
+    options = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
+    zones = read_layer(file, lon=lon, lat=lat, **options)
+    weights = find_column(zones, relevance, "relevance", ["relevance"])
+    values = None if weights is None else zones[weights]
+    zones = _with_ids(zones, id)
+    if values is not None:
+        zones = zones.drop(columns=[n for n in zones if n != weights and n.lower() == "relevance"])
+        zones["relevance"] = to_numbers(values.set_axis(zones.index))
+    zones = clean_geometry(zones)
+    if weights is not None:
+        check_relevance(zones["relevance"].rename(weights))
+    if (zones.geom_type == "Point").all():
+        zones = merge_identical_places(zones)
+    check_tessellation(zones)
+    options |= {"relevance": relevance, "id": id, "lon": lon, "lat": lat}
+    chosen = {name: str(value) for name, value in options.items() if value is not None}
+    zones.attrs = {"source": str(file.resolve()), "options": chosen}
+    return zones
+
+
+def _with_ids(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataFrame:
+    if column is not None:
+        name = named_column(features, column, "id")
+        if name == "geometry":
+            raise InputError("`id` must be a column of ids, not the geometry.")
+    else:
+        usual = (n for usual in ("zone", "id") for n in features if str(n).lower() == usual)
+        name = next((n for n in usual if features[n].is_unique and not features[n].hasnans), "")
+        if not name:
+            return features.copy()
+    ids = features[name]
+    # A GIS file knows its types: text stays text there, even if it is all digits.
+    ids = to_ids(ids) if pd.api.types.is_numeric_dtype(ids) else ids
+    return features.drop(columns=name).set_index(pd.Index(ids, name=name))

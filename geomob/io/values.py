@@ -1,0 +1,120 @@
+"""Turn columns of text into numbers and ids, refusing what is ambiguous."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geomob.compiled import Floats
+from geomob.errors import InputError
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
+
+_NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
+_WHOLE = r"^(0|-?[1-9]\d{0,17})$"
+
+
+def as_text(column: pd.Series) -> Any:
+    """Return a column as an Arrow array of text, with '' for what is missing."""
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        column = column.astype("string")
+    return pc.fill_null(pa.chunked_array(pa.array(column)).cast(pa.string()), "")
+
+
+def _matches(text: Any, pattern: str) -> Any:
+    return pc.match_substring_regex(text, pattern)
+
+
+def is_missing(text: Any) -> Any:
+    """Mark the cells that spell a missing number or time."""
+    return pc.is_in(pc.utf8_lower(text), pa.array(MISSING))
+
+
+def describe_cell(column: pd.Series, row: int) -> str:
+    """Point to one cell for a message."""
+    where = "line" if column.index.name == "line" else "row"
+    return f"'{column.name}' is {str(column.iloc[row])!r} on {where} {column.index[row]}"
+
+
+def decimal_mark(*columns: pd.Series) -> str | None:
+    """Return the decimal mark of columns that never group thousands, such as coordinates."""
+    texts = [as_text(c.head(10_000)) for c in columns if not pd.api.types.is_numeric_dtype(c)]
+    used = (m for m in ",." if any(pc.any(pc.match_substring(t, m)).as_py() for t in texts))
+    return next(used, None)
+
+
+def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
+    """Read numbers, NaN where missing. ``decimal`` settles whether 1,234 is a thousand or one."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    text = as_text(column)
+    if decimal == ".":
+        try:
+            return text.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            pass
+    text = pc.replace_substring_regex(text, r"(\d)[ \x{a0}\x{202f}'’](\d{3})", r"\1\2")
+    text = pc.replace_substring_regex(text, r"(\d)[ \x{a0}\x{202f}'’](\d{3})", r"\1\2")
+    text = pc.replace_substring(pc.utf8_trim(text, " \u00a0°"), "−", "-")
+    text = pc.if_else(is_missing(text), None, text)
+
+    decimal = _settle_decimal(column, text, decimal)
+    thousands = "," if decimal == "." else "."
+    grouped = _matches(text, _GROUPED.format(mark=f"[{thousands}]", decimal=f"[{decimal}]"))
+    text = pc.if_else(grouped, pc.replace_substring(text, thousands, ""), text)
+    text = pc.replace_substring(text, decimal, ".")
+    valid = pc.fill_null(_matches(text, _NUMBER), True).to_numpy()
+    if not valid.all():
+        raise InputError(
+            f"{describe_cell(column, valid.argmin())}, which is not a number. Mend it."
+        )
+    return pc.utf8_ltrim(text, "+").cast(pa.float64()).to_numpy()
+
+
+def _settle_decimal(column: pd.Series, text: Any, hint: str | None) -> str:
+    """Take the mark from the column itself where one cell allows only one reading."""
+    for decimal, thousands in (".,", ",."):
+        as_thousands = _matches(
+            text, _GROUPED.format(mark=f"[{decimal}]", decimal=f"[{thousands}]")
+        )
+        ends_in_fraction = _matches(text, rf"^[^{decimal}]*[{decimal}]\d+([eE].*)?$")
+        if pc.any(pc.and_not(ends_in_fraction, as_thousands)).as_py():
+            return decimal
+        if pc.any(_matches(text, rf"[{thousands}]\d{{3}}[{thousands}]")).as_py():
+            return decimal
+    marked = pc.fill_null(_matches(text, r"^[-+]?\d+[.,]\d{3}$"), False).to_numpy()
+    if hint is None and marked.any():
+        raise InputError(
+            f"{describe_cell(column, marked.argmax())}, which may be a decimal or a thousand. "
+            "Save the column without thousands separators, or with a fourth decimal."
+        )
+    return hint or "."
+
+
+def to_ids(column: pd.Series) -> pd.Series:
+    """Make ids whole numbers only if that loses nothing: 007 and NA stay text."""
+    if pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
+        return column.astype("Int64" if column.hasnans else "int64")
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    text = as_text(column)
+    if pc.all(_matches(text, _WHOLE)).as_py():
+        return pd.Series(text.cast(pa.int64()).to_numpy(), column.index, name=column.name)
+    ids = pc.if_else(pc.equal(text, ""), None, text).to_pandas()
+    return ids.set_axis(column.index).rename(column.name)
+
+
+def to_natural_type(column: pd.Series, decimal: str | None) -> pd.Series:
+    """Make a column of text numeric if it all reads as numbers and none has a leading zero."""
+    ids = to_ids(column)
+    if pd.api.types.is_numeric_dtype(ids):
+        return ids
+    if pc.any(_matches(as_text(column), r"^(0\d|\+|\d{16})")).as_py():
+        return ids
+    try:
+        return to_ids(pd.Series(to_numbers(column, decimal), column.index, name=column.name))
+    except (InputError, TypeError):
+        return ids

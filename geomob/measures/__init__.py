@@ -1,0 +1,1 @@
+"""Measures of people and of populations."""

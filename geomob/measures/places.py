@@ -1,0 +1,162 @@
+"""Each person's distinct locations, ranked by weight: the basis of every measure of a person."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.errors import require_choice
+from geomob.geo.sphere import degrees_of, unit_vector
+from geomob.records.table import Tracks
+
+WEIGHTS = ("visits", "dwell")
+
+
+class Places(NamedTuple):
+    """Person i's places are ``offsets[i]`` up to ``offsets[i + 1]``, heaviest first."""
+
+    offsets: Ints
+    first_row: Ints
+    visits: Ints
+    weight: Floats
+    vectors: Floats
+    of_row: Ints
+
+
+def rank_places(tracks: Tracks, weight: str = "visits") -> Places:
+    """Group visits into places. Ties go to the earlier first visit, and then to the lesser id.
+
+    A location whose rows disagree on coordinates stands at their mean.
+    """
+    require_choice("weight", weight, WEIGHTS)
+    rows = len(tracks.time)
+    longest = int(np.diff(tracks.offsets).max(initial=1))
+    dwell = tracks.dwell() if weight == "dwell" else np.empty(0, np.int64)
+    places = Places(
+        offsets=np.zeros(len(tracks) + 1, np.int64),
+        first_row=np.empty(rows, np.int64),
+        visits=np.empty(rows, np.int64),
+        weight=np.empty(rows),
+        vectors=np.empty((rows, 3)),
+        of_row=np.empty(rows, np.int64),
+    )
+    table, scratch = np.empty(4 * longest, np.int32), np.empty((5, longest), np.int64)
+    _rank(tracks.offsets, tracks.location, tracks.lon, tracks.lat, dwell, table, scratch, places)
+    used = slice(places.offsets[-1])
+    return places._replace(**{name: getattr(places, name)[used] for name in Places._fields[1:-1]})
+
+
+def person_of_place(places: Places) -> Ints:
+    """Return the number of each place's person."""
+    return np.repeat(np.arange(len(places.offsets) - 1), np.diff(places.offsets))
+
+
+def coordinates_of(places: Places, tracks: Tracks) -> tuple[Floats, Floats]:
+    """Return each place's longitude and latitude, to the last bit where its rows agree."""
+    lon, lat = tracks.lon[places.first_row], tracks.lat[places.first_row]
+    moved = places.of_row[(tracks.lon != lon[places.of_row]) | (tracks.lat != lat[places.of_row])]
+    lon[moved], lat[moved] = degrees_of(places.vectors[moved])
+    return lon, lat
+
+
+@inlined
+def _group(
+    start: int, stop: int, location: Ints, table: Array, first_row: Ints, of_row: Ints
+) -> int:
+    """Number one person's locations in order of first visit, through a hash table."""
+    bits = 1
+    while 1 << bits < 2 * (stop - start):
+        bits += 1
+    for slot in range(1 << bits):
+        table[slot] = -1
+    count = 0
+    for row in range(start, stop):
+        key = location[row]
+        slot = (key * 0x1E3779B97F4A7C15 >> (64 - bits)) & ((1 << bits) - 1)
+        while table[slot] >= 0 and location[first_row[table[slot]]] != key:
+            slot = (slot + 1) & ((1 << bits) - 1)
+        if table[slot] < 0:
+            table[slot], first_row[count] = count, row
+            count += 1
+        of_row[row] = table[slot]
+    return count
+
+
+@inlined
+def _heaviest_first(weight: Ints, count: int, order: Ints, spare: Ints) -> tuple[Ints, Ints]:
+    """Merge-sort place numbers, keeping ties in order. Returns the result and the other buffer."""
+    for place in range(count):
+        order[place] = place
+    width = 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            left, right = start, middle
+            for out in range(start, stop):
+                if right == stop or (left < middle and weight[order[left]] >= weight[order[right]]):
+                    spare[out] = order[left]
+                    left += 1
+                else:
+                    spare[out] = order[right]
+                    right += 1
+        order, spare = spare, order
+        width *= 2
+    return order, spare
+
+
+@kernel
+def _rank(
+    offsets: Ints,
+    location: Ints,
+    lon: Floats,
+    lat: Floats,
+    dwell: Ints,
+    table: Array,
+    scratch: Ints,
+    places: Places,
+) -> None:
+    first_row, visits, weight = scratch[0], scratch[1], scratch[2]
+    vectors = places.vectors
+    for person in range(len(offsets) - 1):
+        start, stop, base = offsets[person], offsets[person + 1], places.offsets[person]
+        count = _group(start, stop, location, table, first_row, places.of_row)
+        places.offsets[person + 1] = base + count
+        for place in range(count):
+            visits[place] = weight[place] = 0
+        for row in range(start, stop):
+            visits[places.of_row[row]] += 1
+            weight[places.of_row[row]] += dwell[row] if len(dwell) else 1
+
+        order, rank_of = _heaviest_first(weight, count, scratch[3], scratch[4])
+        for rank in range(count):
+            place, at = order[rank], base + rank
+            rank_of[place] = at
+            row = places.first_row[at] = first_row[place]
+            places.visits[at], places.weight[at] = visits[place], weight[place]
+            vectors[at, 0], vectors[at, 1], vectors[at, 2] = unit_vector(lon[row], lat[row])
+
+        scattered = False
+        for row in range(start, stop):
+            at = places.of_row[row] = rank_of[places.of_row[row]]
+            first = places.first_row[at]
+            scattered |= (lon[row] != lon[first]) | (lat[row] != lat[first])
+        if scattered:
+            _average_positions(start, stop, base, count, lon, lat, places)
+
+
+@inlined
+def _average_positions(
+    start: int, stop: int, base: int, count: int, lon: Floats, lat: Floats, places: Places
+) -> None:
+    vectors = places.vectors
+    for row in range(start, stop):
+        at = places.of_row[row]
+        if row != places.first_row[at]:
+            vector = unit_vector(lon[row], lat[row])
+            for axis in range(3):
+                vectors[at, axis] += vector[axis]
+    for at in range(base, base + count):
+        length = math.sqrt(vectors[at, 0] ** 2 + vectors[at, 1] ** 2 + vectors[at, 2] ** 2)
+        for axis in range(3):
+            vectors[at, axis] /= length

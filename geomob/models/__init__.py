@@ -1,0 +1,1 @@
+"""Model parameters, the walk and its explorers."""

@@ -1,0 +1,88 @@
+"""Random numbers: one SFC64 stream for each agent and purpose.
+
+A stream depends only on the seed and the agent's number, so workers and batches cannot change it.
+"""
+
+import secrets
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomob.compiled import Floats, Ints, inlined, kernel
+from geomob.errors import require_whole
+
+Words = NDArray[np.uint64]
+
+CLOCK, MOVES, STARTS, TRAITS = range(4)
+
+_U = np.uint64
+
+
+def checked_seed(seed: int | None) -> int:
+    """Return the user's seed, or draw one short enough for any program to store exactly."""
+    if seed is None:
+        return secrets.randbelow(10**15)
+    require_whole("seed", seed, 0)
+    return int(seed)
+
+
+def stream_key(seed: int, purpose: int) -> Words:
+    """Derive the key from which every agent's stream for one purpose begins."""
+    sequence = np.random.SeedSequence(seed, spawn_key=(purpose,))
+    return np.asarray(sequence.generate_state(3, np.uint64), np.uint64)
+
+
+def new_stream() -> Words:
+    """Allocate a stream's state, padded so that two threads never share a cache line."""
+    return np.empty(32, np.uint64)[12:16]
+
+
+@inlined
+def next_word(stream: Words) -> np.uint64:
+    """Return 64 random bits."""
+    a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
+    word = a + b + counter
+    stream[0] = b ^ (b >> _U(11))
+    stream[1] = c + (c << _U(3))
+    stream[2] = ((c << _U(24)) | (c >> _U(40))) + word
+    stream[3] = counter + _U(1)
+    return word
+
+
+@inlined
+def uniform(stream: Words) -> float:
+    """Return a number in [0, 1)."""
+    return float(np.int64(next_word(stream) >> _U(11))) * 2.0**-53
+
+
+@inlined
+def two_halves(stream: Words) -> tuple[int, int]:
+    """Return two independent numbers of 32 bits."""
+    word = next_word(stream)
+    return np.int64(word >> _U(32)), np.int64(word & _U(0xFFFFFFFF))  # type: ignore[return-value]
+
+
+@kernel
+def open_stream(stream: Words, key: Words, agent: int, turn: int) -> None:
+    """Put a stream at the beginning of an agent's sequence. Each ``turn`` is a fresh one."""
+    stream[0] = key[0] + _U(agent) * _U(0x9E3779B97F4A7C15)
+    stream[1] = key[1] + _U(turn) * _U(0xD1B54A32D192ED03)
+    stream[2] = key[2]
+    stream[3] = _U(1)
+    for _ in range(16):
+        next_word(stream)
+
+
+def uniforms(key: Words, agents: Ints, count: int, turn: int = 0) -> Floats:
+    """Return the first ``count`` uniform numbers of each agent's stream, one agent to a column."""
+    numbers = np.empty((count, len(agents)))
+    _fill_uniforms(new_stream(), key, agents, turn, numbers)
+    return numbers
+
+
+@kernel
+def _fill_uniforms(stream: Words, key: Words, agents: Ints, turn: int, numbers: Floats) -> None:
+    for column in range(len(agents)):
+        open_stream(stream, key, agents[column], turn)
+        for row in range(len(numbers)):
+            numbers[row, column] = uniform(stream)

@@ -1,0 +1,169 @@
+"""One run of a model: its checked settings, and the visits of any span of its agents."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array, Ints
+from geomob.errors import InputError, require_whole
+from geomob.models.clock import Clock
+from geomob.models.density import DensityExplorer
+from geomob.models.jumps import JumpExplorer
+from geomob.models.parameters import DensityEPR, GravityModel, JumpModel, Model, SpatialEPR
+from geomob.models.randomness import checked_seed
+from geomob.models.starts import LocationStarts, PointStarts, parse_starts, require_overlap, within
+from geomob.models.walk import Explorer, new_cohort
+from geomob.records.table import as_times
+from geomob.resources import require_memory, spans, worker_count
+from geomob.territory.tessellation import Territory, as_boundary
+
+DEFAULT_AGENTS = 1000
+MOST_AGENTS = 9 * 10**9
+BYTES_PER_VISIT = 48
+VISITS_PER_BATCH = 250_000
+
+_STARTS_AT_ONCE = 20_000
+
+
+class Batch(NamedTuple):
+    """Consecutive agents and their starts."""
+
+    agents: slice
+    starts: Array
+
+
+class Simulation:
+    """Everything that is checked and prepared once for a run."""
+
+    def __init__(
+        self,
+        tessellation: gpd.GeoDataFrame,
+        model: Model,
+        *,
+        agents: int | None = None,
+        hours: float | None = None,
+        steps: Any = None,
+        starts: Any = None,
+        start_time: Any = None,
+        boundary: Any = None,
+        seed: int | None = None,
+        workers: int | None = None,
+    ) -> None:
+        if not isinstance(model, GravityModel | JumpModel):
+            raise InputError(f"`model` must be a model such as DensityEPR(), not {model!r}.")
+        self.model = model
+        self.territory = Territory(tessellation)
+        self.workers = worker_count(workers)
+        self.seed = checked_seed(seed)
+        given = None if starts is None else parse_starts(starts, self.territory)
+        self.agents = _count_agents(agents, steps, given)
+        self.clock = Clock(model, self.agents, hours, steps, start_time, self.seed)
+        self.expected_visits = self.agents * self.clock.mean_visits
+        require_memory(
+            3 * BYTES_PER_VISIT * self.clock.mean_visits * min(self.agents, 2 * self.workers + 1),
+            "Agents with so many visits each",
+            "Ask for fewer `hours` or `steps`.",
+        )
+        outline = None if boundary is None else as_boundary(boundary, self.territory.crs)
+        self.attrs = self._describe(given, outline)
+        if given is not None and len(given) == 1:
+            given = given.repeat(self.agents, axis=0)
+        self._starts, self.explorer = self._prepare(outline, given)
+
+    def _prepare(
+        self, boundary: Territory | None, given: Array | None
+    ) -> tuple[Callable[[slice], Array], Explorer]:
+        """Choose the model's way to start and to explore."""
+        model, territory = self.model, self.territory
+        if isinstance(model, JumpModel):
+            fence = None
+            if isinstance(model, SpatialEPR):
+                if boundary is None and territory.is_points:
+                    raise InputError("s-EPR on points needs a `boundary`: the polygons to stay in.")
+                boundary = boundary or territory
+                fence = boundary.shapes
+            return PointStarts(territory, boundary, given, self.seed), JumpExplorer(model, fence)
+        inside = within(boundary, *territory.anchors)
+        relevance = require_overlap(territory.relevance * inside)
+        starts = LocationStarts(territory, relevance, inside, given, self.seed)
+        assert isinstance(model, DensityEPR)
+        return starts, DensityExplorer(model, territory, relevance, self.workers)
+
+    def _describe(self, given: Array | None, boundary: Territory | None) -> dict[str, Any]:
+        """Record the run. Long lists are JSON text, which pandas copies cheaply."""
+        steps = self.clock.steps
+        if given is not None and given.ndim == 1:
+            given = self.territory.ids[given]
+        return {
+            "model": self.model.name,
+            "parameters": self.model.parameters(),
+            "seed": int(self.seed),
+            "agents": self.agents,
+            "hours": None if self.clock.hours is None else float(self.clock.hours),
+            "steps": None if steps is None else json.dumps(steps.tolist()),
+            "starts": None if given is None else json.dumps(given.tolist(), default=str),
+            "start_time": self.clock.start.isoformat(),
+            "boundary": boundary and boundary.source,
+            "boundary_sha256": boundary and boundary.sha256(),
+            "locations_are_zones": isinstance(self.model, GravityModel),
+        }
+
+    def batches(self, agents: slice | None = None) -> Iterator[Batch]:
+        """Cut the agents, or a span of them, into batches small enough to recycle memory."""
+        agents = agents or slice(0, self.agents)
+        size = max(int(VISITS_PER_BATCH / self.clock.mean_visits), 1)
+        for block in spans(agents.stop, size * max(_STARTS_AT_ONCE // size, 1), agents.start):
+            starts = self._starts(block)
+            for span in spans(block.stop, size, block.start):
+                yield Batch(span, starts[span.start - block.start : span.stop - block.start])
+
+    def visits(self, batch: Batch) -> pd.DataFrame:
+        """Simulate one batch."""
+        offsets = np.append(0, np.cumsum(self.clock.count_visits(batch.agents)))
+        columns = self.allocate(offsets[-1])
+        self.fill(batch, offsets, columns)
+        return self.frame(columns)
+
+    def allocate(self, rows: int) -> dict[str, Array]:
+        """Make empty columns for this many visits."""
+        location = self.explorer.location_dtype
+        if isinstance(location, pd.CategoricalDtype):
+            location = pd.Categorical([], dtype=location).codes.dtype
+        types = {"user": np.int64, "time": np.int64, "location": location}
+        types |= {"lon": np.float64, "lat": np.float64, "duration": np.int64}
+        return {name: np.empty(rows, dtype) for name, dtype in types.items()}
+
+    def fill(self, batch: Batch, offsets: Ints, columns: dict[str, Array]) -> None:
+        """Write a batch's visits into columns of exactly their length."""
+        first = batch.agents.start
+        self.clock.fill(first, offsets, columns["user"], columns["time"], columns["duration"])
+        cohort = new_cohort(self.model, self.seed, first, offsets)
+        sites = self.explorer.walk(cohort, batch.starts)
+        for name, values in sites._asdict().items():
+            np.take(values, cohort.path, out=columns[name], mode="wrap")
+
+    def frame(self, columns: dict[str, Array]) -> pd.DataFrame:
+        """Wrap filled columns as a visits table, without copying them."""
+        typed: dict[str, Any] = {"time": as_times(columns["time"])}
+        typed["duration"] = columns["duration"].view("timedelta64[us]")
+        if isinstance(self.explorer.location_dtype, pd.CategoricalDtype):
+            typed["location"] = pd.Categorical.from_codes(
+                columns["location"], dtype=self.explorer.location_dtype, validate=False
+            )
+        visits = pd.DataFrame(columns | typed, copy=False)
+        visits.attrs = self.attrs
+        return visits
+
+
+def _count_agents(agents: int | None, steps: Any, starts: Array | None) -> int:
+    if agents is None:
+        agents = len(steps) if np.ndim(steps) else DEFAULT_AGENTS
+        agents = len(starts) if starts is not None and len(starts) > 1 else agents
+    require_whole("agents", agents, 1, MOST_AGENTS)
+    if starts is not None and len(starts) not in (1, agents):
+        raise InputError(f"`starts` has {len(starts):,} values for {agents:,} agents.")
+    return int(agents)

@@ -1,0 +1,86 @@
+"""The walk that every model shares: explore, or return in proportion to past visits.
+
+Agents move between *sites*, numbered as their explorer likes. An explorer supplies one compiled
+function, ``explore(state, stream, origin)``, which returns a site and whether it is new to the
+agent, or NO_SITE if there is nowhere to go.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from geomob.compiled import Array, Floats, Ints, template
+from geomob.models.parameters import Model
+from geomob.models.randomness import MOVES, Words, new_stream, stream_key, uniform
+
+NO_SITE = -1
+
+
+class Habits(NamedTuple):
+    """How agents choose between exploring and returning."""
+
+    explore_chance: Floats  # by the number of distinct sites visited
+    return_to_current: bool
+
+
+class Cohort(NamedTuple):
+    """Consecutive agents, whose visits are rows ``offsets[i]`` up to ``offsets[i + 1]``."""
+
+    first_agent: int
+    offsets: Ints
+    path: Ints
+    stream: Words
+    key: Words
+    habits: Habits
+
+
+class Sites(NamedTuple):
+    """What each site stands for in the visits table."""
+
+    location: Array
+    lon: Floats
+    lat: Floats
+
+
+class Explorer(Protocol):
+    """A model's way to explore, prepared for one territory."""
+
+    location_dtype: Any
+
+    def walk(self, cohort: Cohort, starts: Array) -> Sites:
+        """Fill the cohort's path with sites."""
+
+
+def new_cohort(model: Model, seed: int, first_agent: int, offsets: Ints) -> Cohort:
+    """Allocate the path and the tables for agents whose numbers of visits are known."""
+    distinct = np.arange(np.diff(offsets).max() + 1).clip(1).astype(np.float64)
+    habits = Habits(model.rho * distinct**-model.gamma, bool(model.return_to_current))
+    path = np.empty(offsets[-1], np.int64)
+    return Cohort(first_agent, offsets, path, new_stream(), stream_key(seed, MOVES), habits)
+
+
+@template
+def walk(
+    explore: Callable[[Any, Words, int], tuple[int, bool]],
+    state: Any,
+    habits: Habits,
+    stream: Words,
+    path: Ints,
+    done: int,
+    distinct: int,
+) -> None:
+    """Complete one agent's path, whose first ``done`` visits reached ``distinct`` sites."""
+    here = path[done - 1]
+    for step in range(done, len(path)):
+        site = NO_SITE
+        must_leave = not habits.return_to_current
+        if uniform(stream) < habits.explore_chance[distinct] or (must_leave and distinct == 1):
+            site, is_new = explore(state, stream, here)
+            distinct += is_new
+        while site == NO_SITE:
+            # A uniform pick from the past is already in proportion to visits.
+            site = path[np.uint64(int(uniform(stream) * step))]
+            if must_leave and site == here and distinct > 1:
+                site = NO_SITE
+        path[step] = here = site

@@ -1,0 +1,1 @@
+"""The tessellation: its checks, tiling and relevance."""

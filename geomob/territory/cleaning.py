@@ -1,0 +1,59 @@
+"""Mend the geometry that agencies ship, and say what was mended."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geomob.errors import InputError, counted, log
+from geomob.geo.projection import cut_at_180, repaired
+from geomob.territory.tessellation import check_degrees
+
+_MULTIPOINT, _COLLECTION = 4, 7
+
+
+def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Repair invalid polygons, and leave out features that are nowhere."""
+    shapes = np.array(shapely.force_2d(features.geometry.to_numpy()))
+    kinds = shapely.get_type_id(shapes)
+    single = (kinds == _MULTIPOINT) & (shapely.get_num_geometries(shapes) == 1)
+    shapes[single] = shapely.get_geometry(shapes[single], 0)
+    for row in np.flatnonzero(kinds == _COLLECTION):
+        parts = shapely.get_parts(shapes[row])
+        shapes[row] = shapely.union_all(repaired(parts[shapely.get_dimensions(parts) == 2]))
+
+    is_polygon = shapely.get_dimensions(shapes) == 2
+    invalid = is_polygon & ~shapely.is_valid(shapes)
+    if features.crs.is_geographic:
+        check_degrees(*shapely.get_coordinates(shapes).T)
+        shapes[is_polygon] = cut_at_180(shapes[is_polygon])
+        shapes[shapely.equals_exact(shapes, shapely.Point(0, 0))] = None
+    if invalid.any():
+        shapes[invalid] = repaired(shapes[invalid])
+        log.warning(f"Repaired {counted(invalid.sum(), 'invalid polygon')}.")
+
+    nowhere = shapely.is_missing(shapes) | shapely.is_empty(shapes)
+    if nowhere.all():
+        raise InputError("No feature has a geometry.")
+    if nowhere.any():
+        log.warning(
+            f"Left out {counted(nowhere.sum(), 'feature')} with no geometry, or at exactly (0, 0) "
+            f"(first: {features.index[nowhere.argmax()]})."
+        )
+    cleaned = features.set_geometry(gpd.array.from_shapely(shapes, crs=features.crs))
+    return cleaned[~nowhere]
+
+
+def merge_identical_places(places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Make places at one point into the one with the least id, and add up their relevance."""
+    point, distinct = pd.factorize(places.geometry.x + 1j * places.geometry.y)
+    if len(distinct) == len(places):
+        return places
+    log.warning(
+        f"Merged {counted(len(places) - len(distinct), 'place')} into others at identical "
+        f"coordinates, leaving {len(distinct):,}."
+    )
+    if "relevance" in places:
+        places = places.assign(relevance=places["relevance"].groupby(point).transform("sum"))
+    by_id = places.index.argsort()
+    return places.iloc[np.sort(by_id[np.unique(point[by_id], return_index=True)[1]])]

@@ -1,0 +1,218 @@
+"""The one check of a tessellation, and the arrays that the rest of geomob draws from it."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geomob.compiled import Array, Floats, Ints
+from geomob.errors import InputError, listing
+from geomob.geo.index import SpatialIndex
+from geomob.geo.polygons import anchors
+from geomob.geo.projection import WGS84, polygons_in_degrees, repaired, to_degrees
+
+_POINT, _POLYGONS = 0, (3, 6)
+
+
+class Territory:
+    """A checked tessellation, seen in WGS 84 degrees. Arrays follow the order of its rows."""
+
+    def __init__(self, tessellation: gpd.GeoDataFrame) -> None:
+        check_tessellation(tessellation)
+        self.frame = tessellation
+        self.ids: pd.Index = tessellation.index
+        self.crs = tessellation.crs
+        self._geometry = tessellation.geometry.to_numpy()
+        self.is_points = bool(shapely.get_type_id(self._geometry[0]) == _POINT)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled R-tree comes back empty, so everything is derived again.
+        return Territory, (self.frame,)
+
+    @cached_property
+    def shapes(self) -> Array:
+        """Each location's geometry in degrees."""
+        if self.is_points:
+            return shapely.points(*self.anchors)
+        shapes = polygons_in_degrees(self._geometry, self.crs)
+        invalid = ~shapely.is_valid(shapes)
+        shapes[invalid] = repaired(shapes[invalid])
+        if shapely.is_empty(shapes).any():
+            flat = self.ids[shapely.is_empty(shapes)]
+            raise InputError(f"These zones have no area: {listing(flat)}. Remove them.")
+        return shapes
+
+    @cached_property
+    def anchors(self) -> tuple[Floats, Floats]:
+        """The longitude and latitude of the point that stands for each location."""
+        if not self.is_points:
+            return anchors(self.shapes)
+        x, y = shapely.get_coordinates(self._geometry).T
+        lon, lat = to_degrees(x, y, self.crs)
+        if not np.isfinite(lon).all():
+            raise InputError(f"The places do not fit '{self.crs.name}'. Set the right `crs`.")
+        return lon, lat
+
+    @cached_property
+    def rank(self) -> Ints:
+        """Each location's position among the sorted ids, which settles ties."""
+        return pd.factorize(self.ids, sort=True)[0].astype(np.int64)
+
+    @cached_property
+    def index(self) -> SpatialIndex:
+        """The index that finds a point's zone."""
+        return SpatialIndex(self.shapes, self.rank)
+
+    def rows_of(self, ids: Any) -> Ints:
+        """Return the row of each id, or -1."""
+        if isinstance(ids, pd.Categorical):
+            if len(ids.categories) < len(ids):
+                return self.rows_of(ids.categories)[ids.codes]
+            ids = ids.categories.take(ids.codes)
+        return self.ids.get_indexer(ids).astype(np.int64, copy=False)
+
+    def ids_at(self, rows: Ints) -> Any:
+        """Return the id of each row, missing where that is -1."""
+        whole = pd.api.types.is_integer_dtype(self.ids)
+        ids = pd.array(self.ids, dtype="Int64") if whole else self.ids.array
+        return ids.take(rows, allow_fill=True)
+
+    @property
+    def has_relevance(self) -> bool:
+        """Whether the tessellation has a relevance column."""
+        return "relevance" in self.frame
+
+    @property
+    def relevance(self) -> Floats:
+        """Each location's relevance, or an error that says how to get one."""
+        if not self.has_relevance:
+            numeric = self.frame.select_dtypes("number").columns
+            raise InputError(
+                "The zones have no relevance. Name a column such as population with `relevance` "
+                f"(numeric columns: {listing(numeric, 6)})."
+            )
+        return self.frame["relevance"].to_numpy(np.float64)
+
+    @property
+    def source(self) -> str | None:
+        """The name of the file that the tessellation was read from, without its folder."""
+        path = self.frame.attrs.get("source")
+        return path and Path(path).name
+
+    def sha256(self) -> str:
+        """Hash the ids, relevance, coordinates and CRS: all that a result depends on."""
+        digest = hashlib.sha256((self.crs.to_string() + "\n".join(self.ids.astype(str))).encode())
+        digest.update(shapely.get_coordinates(self._geometry).tobytes())
+        if self.has_relevance:
+            digest.update(self.relevance.tobytes())
+        return digest.hexdigest()
+
+
+def as_boundary(boundary: Any, crs: Any = WGS84) -> Territory:
+    """Accept polygons as a frame, a series, or one shapely geometry in ``crs``."""
+    if isinstance(boundary, shapely.Geometry):
+        boundary = gpd.GeoSeries([boundary], crs=crs)
+    if not isinstance(boundary, gpd.GeoDataFrame | gpd.GeoSeries):
+        raise InputError("`boundary` must be polygons. Read a file with read_tessellation first.")
+    territory = Territory(gpd.GeoDataFrame(geometry=boundary.geometry.reset_index(drop=True)))
+    territory.frame.attrs = boundary.attrs
+    if territory.is_points:
+        raise InputError("`boundary` must be polygons, and these are points.")
+    return territory
+
+
+def check_tessellation(tessellation: gpd.GeoDataFrame) -> None:
+    """Refuse a frame that is not a usable tessellation."""
+    if not isinstance(tessellation, gpd.GeoDataFrame) or not tessellation.active_geometry_name:
+        raise InputError(
+            f"A tessellation is a GeoDataFrame, not a {type(tessellation).__name__}. "
+            "Read a file with read_tessellation first."
+        )
+    if tessellation.empty:
+        raise InputError("The tessellation has no locations.")
+    if tessellation.crs is None:
+        raise InputError("The tessellation has no CRS. Give its `crs`, such as EPSG:4326.")
+    _check_ids(tessellation.index)
+    _check_geometry(tessellation)
+    if "relevance" in tessellation:
+        check_relevance(tessellation["relevance"])
+
+
+def _check_ids(ids: pd.Index) -> None:
+    if isinstance(ids, pd.MultiIndex) or ids.hasnans:
+        raise InputError("Every location needs one id, and some have none. Choose another `id`.")
+    if not ids.is_unique:
+        repeated = ids[ids.duplicated()]
+        raise InputError(
+            f"{len(repeated):,} of {len(ids):,} locations repeat an id (first: {repeated[0]}). "
+            "Choose a unique column as `id`."
+        )
+
+
+def _check_geometry(tessellation: gpd.GeoDataFrame) -> None:
+    geometry = tessellation.geometry
+    blank = geometry.isna() | geometry.is_empty
+    if blank.any():
+        raise InputError(
+            f"{blank.sum():,} of {len(blank):,} locations have no geometry "
+            f"(first: {blank.idxmax()}). Remove them."
+        )
+    kinds = shapely.get_type_id(geometry.to_numpy())
+    if not ((kinds == _POINT).all() or np.isin(kinds, _POLYGONS).all()):
+        raise InputError(
+            "Locations must be all polygons or all points, and these are "
+            f"{listing(geometry.geom_type.unique())}."
+        )
+    if tessellation.crs.is_geographic:
+        west, south, east, north = geometry.total_bounds
+        check_degrees(np.array([west, east]), np.array([south, north]))
+
+
+def check_degrees(lon: Floats, lat: Floats) -> None:
+    """Refuse coordinates that cannot be longitude and latitude."""
+    if len(lon) == 0:
+        return
+    far_lon, far_lat = (max(axis.min(), axis.max(), key=abs) for axis in (lon, lat))
+    if np.isnan(far_lon + far_lat):
+        raise InputError("Some coordinates are missing. Remove those rows.")
+    if 90 < abs(far_lat) <= 180 and abs(far_lon) <= 90:
+        raise InputError(
+            f"A latitude of {far_lat:g} is impossible. Are longitude and latitude swapped?"
+        )
+    if abs(far_lat) > 90 or abs(far_lon) > 360:
+        raise InputError(
+            f"Coordinates reach ({far_lon:.8g}, {far_lat:.8g}), which cannot be degrees. "
+            "Give their `crs`, such as EPSG:32632."
+        )
+
+
+def check_relevance(values: pd.Series) -> None:
+    """Refuse relevance that is not a finite, non-negative number, or is 0 everywhere."""
+    name = values.name
+    if not pd.api.types.is_numeric_dtype(values):
+        raise InputError(f"'{name}' must hold numbers, and its first value is {values.iloc[0]!r}.")
+    numbers = values.to_numpy(np.float64, na_value=np.nan)
+    for fault, bad, remedy in [
+        ("no", np.isnan(numbers), "If nobody goes there, set those to 0."),
+        ("a negative", numbers < 0, "If that marks missing data, set those to 0."),
+        ("an infinite", np.isinf(numbers), "Give those a finite value."),
+    ]:
+        if bad.any():
+            first = int(bad.argmax())
+            raise InputError(
+                f"{bad.sum():,} of {len(bad):,} zones have {fault} '{name}' "
+                f"(first: {values.index[first]}, {numbers[first]:g}). {remedy}"
+            )
+    if not numbers.any():
+        raise InputError(
+            f"All {len(numbers):,} zones have a '{name}' of 0 (first: {values.index[0]}). "
+            "Choose another `relevance`."
+        )
