@@ -20,6 +20,8 @@ from geomob.resources import spans
 # GDAL cannot be interrupted, so each call is kept to about a second.
 ROWS_PER_WRITE = 200_000
 
+_TOP_TO_BOTTOM = ("people", "flows", "visits", "trips", "zones", "run", "layer_styles")
+
 
 class GeoPackage:
     """A new GeoPackage in one CRS. Add rows to layers, then ``finish``."""
@@ -82,6 +84,12 @@ class GeoPackage:
                 "UPDATE gpkg_contents SET description = ? WHERE table_name = ?",
                 [(text, layer) for layer, text in self._descriptions.items()],
             )
+            # GDAL lists layers in the order of these rows, and QGIS draws the first on top.
+            for table in ("gpkg_contents", "gpkg_geometry_columns"):
+                database.executemany(
+                    f"UPDATE {table} SET rowid = ? WHERE table_name = ?",
+                    enumerate(_TOP_TO_BOTTOM, start=1000),
+                )
             if extent is not None:
                 database.execute(
                     "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? "

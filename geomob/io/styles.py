@@ -105,10 +105,10 @@ def zones_by(field: str, values: Array, is_points: bool) -> str:
 
 def flows_by(field: str, values: Array) -> str:
     """Draw lines by volume, so that a few hundred stand out however many there are."""
-    looks = [(0.05, 0.03), (0.1, 0.12), (0.22, 0.3), (0.5, 0.55), (1.1, 0.8)]
+    looks = [(0.05, 0.012), (0.1, 0.12), (0.22, 0.3), (0.5, 0.55), (1.1, 0.8)]
     if len(values) < 400:
         looks = [(0.12, 0.25), (0.25, 0.4), (0.45, 0.55), (0.75, 0.7), (1.2, 0.85)]
-    above = np.minimum([0.5, 0.25, 0.1, 0.03], np.array([2500, 700, 160, 30]) / max(len(values), 1))
+    above = np.minimum([0.5, 0.25, 0.1, 0.03], np.array([1200, 350, 90, 20]) / max(len(values), 1))
     symbols = [line(PLUM, width, opacity) for width, opacity in looks]
     return graduated(field, class_edges(values, list(1 - above)), symbols)
 

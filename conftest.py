@@ -1,0 +1,45 @@
+"""Fixtures for the tests, and the names that the docstring examples use."""
+
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import geomob
+
+SAMPLE_DATA = Path(__file__).parent / "sample_data"
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=25, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tuscany():
+    return geomob.read_tessellation(SAMPLE_DATA / "tuscany.shp", relevance="population")
+
+
+@pytest.fixture(scope="session")
+def italy():
+    return geomob.read_tessellation(SAMPLE_DATA / "italy_places.csv", relevance="population")
+
+
+@pytest.fixture(scope="session")
+def visits(tuscany):
+    return geomob.simulate(tuscany, geomob.DensityEPR(), agents=100, steps=199, seed=1)
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """Run each test in an empty folder from which sample_data/ can be reached."""
+    (tmp_path / "sample_data").symlink_to(SAMPLE_DATA)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def _example_names(request, doctest_namespace):
+    if isinstance(request.node, pytest.DoctestItem):
+        zones, visits = request.getfixturevalue("tuscany"), request.getfixturevalue("visits")
+        doctest_namespace.update(geomob=geomob, zones=zones.copy(), visits=visits.copy())
