@@ -123,8 +123,9 @@ class TrackWriter:
         who = f"all {counted(everybody, 'person', 'people')}"
         if self.people < everybody:
             who = f"the first {self.people:,} of {everybody:,} people"
-        dots = styles.dot(_INK, 2.4), styles.dot(_INK, 0.45, 0.25)
-        lines = styles.line(_INK, 0.45, 0.9), styles.line(_INK, 0.03, 0.006)
+        opacity = float(np.clip(400 / max(self.visits, 1), 0.01, 0.5))
+        dots = styles.dot(_INK, 2.4), styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
+        lines = styles.line(_INK, 0.45, 0.9), styles.line(_INK, 0.04 + opacity / 2, opacity)
         self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
         self._package.describe("trips", f"Trips of {who}. Times are UTC.", styles.timed(*lines))
         return f"Visits and trips of {who}."

@@ -1,0 +1,62 @@
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import GEOMOB
+
+import geomob
+
+TUSCANY = "simulate sample_data/tuscany.shp --relevance population"
+
+
+def test_flags_reach_the_library(command, tuscany):
+    done = command(
+        f"{TUSCANY} --agents 3 --steps 9 --seed 4 --exponent 1 --no-return-to-current -o o.parquet"
+    )
+    model = geomob.DensityEPR(exponent=1, return_to_current=False)
+    expected = geomob.simulate(tuscany, model, agents=3, steps=9, seed=4)
+    pd.testing.assert_frame_equal(pd.read_parquet("o.parquet"), expected)
+    assert "30 visits by 3 people" in done.text
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("simulate nowhere.shp -o o.gpkg", "no file 'nowhere.shp'"),
+        ("simulate sample_data/tuscany.shp --relevance people -o o.gpkg", "'population'"),
+        ("simulate sample_data/tuscany.shp -o o.gpkg", "--relevance"),
+        (f"{TUSCANY} -o o.txt", ".gpkg"),
+        (f"{TUSCANY} -o nowhere/o.gpkg", "no folder"),
+        (f"{TUSCANY} --rho 2 -o o.gpkg", "--rho"),
+        (f"{TUSCANY} --alpha 1 -o o.gpkg", "--alpha does not apply"),
+        (f"{TUSCANY} --tracks some -o o.gpkg", "--tracks"),
+        (f"{TUSCANY} --model s-epr --min-jump-km 500 -o o.gpkg", "--min-jump-km"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_the_remedy(command, line, remedy):
+    done = command(line)
+    assert (done.code, done.text.count("\n")) == (1, 0)
+    assert remedy in done.text
+    assert not list(Path().glob("o.*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_leaves_nothing_behind():
+    arguments = f"{TUSCANY} --agents 300000 -o o.gpkg".split()
+    with subprocess.Popen([*GEOMOB, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        while not list(Path().glob(".geomob-*/*.gpkg")) and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=120)[1]
+    assert process.returncode != 0
+    assert [path.name for path in Path().iterdir()] == ["sample_data"]
+
+
+def test_help_imports_nothing_heavy():
+    run = [sys.executable, "-X", "importtime", "-m", "geomob", "--help"]
+    imports = subprocess.run(run, capture_output=True, text=True, check=True).stderr
+    assert not {"numpy", "pandas", "numba", "shapely"} & set(imports.split())

@@ -1,0 +1,91 @@
+"""Small inputs, and plain NumPy versions of what the kernels compute."""
+
+import subprocess
+import sys
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+RADIUS_KM = 6371.0088
+KM_PER_DEGREE = np.pi * RADIUS_KM / 180
+GEOMOB = [sys.executable, "-m", "geomob"]
+
+
+def km(lon1, lat1, lon2, lat2):
+    lon1, lat1, lon2, lat2 = (np.radians(np.asarray(a, float)) for a in (lon1, lat1, lon2, lat2))
+    h = (
+        np.sin((lat2 - lat1) / 2) ** 2
+        + np.cos(lat1) * np.cos(lat2) * np.sin((lon2 - lon1) / 2) ** 2
+    )
+    return 2 * RADIUS_KM * np.arcsin(np.sqrt(h))
+
+
+def places(lon, lat, relevance=1.0, ids=None):
+    points = gpd.points_from_xy(*np.broadcast_arrays(lon, lat))
+    relevance = np.broadcast_to(relevance, len(points)).astype(float)
+    return gpd.GeoDataFrame({"relevance": relevance}, geometry=points, crs=4326, index=ids)
+
+
+def polygons(*shapes, crs=4326, **columns):
+    return gpd.GeoDataFrame(columns, geometry=list(shapes), crs=crs)
+
+
+def on_equator(*tracks, hours=None):
+    """One person for each list of positions, in km east of 10°E, with a visit every hour."""
+    east = np.concatenate([np.asarray(track, float) for track in tracks])
+    hours = np.concatenate([np.arange(len(t)) for t in tracks]) if hours is None else hours
+    return pd.DataFrame(
+        {
+            "user": np.repeat(np.arange(len(tracks)), [len(track) for track in tracks]),
+            "time": pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(hours, unit="h"),
+            "location": np.round(east * 1000).astype(int) // (1000 if (east % 1 == 0).all() else 1),
+            "lon": 10 + east / KM_PER_DEGREE,
+            "lat": 0.0,
+        }
+    )
+
+
+def paths(visits, column="location"):
+    """One row for each agent, where all have as many visits."""
+    return np.asarray(visits[column]).reshape(visits["user"].nunique(), -1)
+
+
+def gravity_row(zones, origin, exponent=2.0, floor=0.1):
+    x, y = zones.geometry.x.to_numpy(), zones.geometry.y.to_numpy()
+    pull = zones["relevance"].to_numpy() / km(x[origin], y[origin], x, y).clip(floor) ** exponent
+    pull[origin] = 0
+    return pull / pull.sum()
+
+
+def assert_frequencies(draws, chances):
+    """Chi-squared test of whole-number draws. Rare outcomes are pooled by rank."""
+    chances = np.asarray(chances, float) / np.sum(chances)
+    counts = np.bincount(draws, minlength=len(chances))
+    assert not counts[chances == 0].any()
+    order = np.argsort(chances)[np.sum(chances == 0) :]
+    expected = chances[order] * len(draws)
+    pool = np.unique(np.cumsum(expected) // 30, return_inverse=True)[1]
+    assert (
+        stats.chisquare(np.bincount(pool, counts[order]), np.bincount(pool, expected)).pvalue > 1e-3
+    )
+
+
+def assert_power_law(draws, power, least, cutoff=np.inf, most=1e5):
+    grid = np.geomspace(least, most, 200_001)
+    mass = np.append(0, np.cumsum(grid[1:] ** -power * np.exp(-grid[1:] / cutoff) * np.diff(grid)))
+    assert stats.kstest(draws, lambda x: np.interp(x, grid, mass / mass[-1])).pvalue > 1e-3
+
+
+def radius(lon, lat, weight):
+    lam, phi = np.radians(lon), np.radians(lat)
+    x, y, z = np.array([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)]) @ weight
+    centre = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    return np.sqrt(np.average(km(lon, lat, *centre) ** 2, weights=weight))
+
+
+def run_geomob(*arguments, **options):
+    return subprocess.run(
+        [*GEOMOB, *map(str, arguments)], capture_output=True, text=True, **options
+    )
