@@ -208,7 +208,7 @@ def describe_classes(people: pd.DataFrame, k: int) -> str:
     kinds = people["kind"].dropna()
     if kinds.empty:
         return "Nobody moves, so there are no returners or explorers."
-    share = (kinds == "returner").mean()
+    share = round((kinds == "returner").mean(), 3)
     still = len(people) - len(kinds)
     return (
         f"{share:.1%} are {k}-returners and {1 - share:.1%} are {k}-explorers"

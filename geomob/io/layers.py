@@ -71,10 +71,14 @@ def points_from_table(
     decimal = decimal_mark(table[x_name], table[y_name])
     x, y = (to_numbers(table[name], decimal or ".") for name in (x_name, y_name))
     typed = table.assign(**{x_name: x, y_name: y})
-    decimal = decimal or ("." if table.attrs.get("delimiter") == "," else None)
+    delimiter = table.attrs.get("delimiter")
+    if decimal != ",":
+        # Where semicolons part the cells, 117.000 may be thousands even beside 43.7167.
+        decimal = {",": ".", ";": None}.get(str(delimiter), decimal)
     for name, dtype in typed.dtypes.items():
         if isinstance(dtype, pd.ArrowDtype):
             typed[name] = to_natural_type(typed[name], decimal)
+    typed = typed.drop(columns=[n for n in typed if str(n).isdecimal() and typed[n].isna().all()])
     points = gpd.points_from_xy(x, y)
     points[np.isnan(x + y)] = None
     return gpd.GeoDataFrame(typed.reset_index(drop=True), geometry=points, crs=crs or WGS84)
@@ -103,8 +107,6 @@ def _read_with_gdal(file: Path, layer: str | None, encoding: str | None, own_lay
     try:
         source, layer, siblings = _choose_layer(file, layer, own_layer)
         is_shapefile = source.lower().endswith(".shp")
-        if is_shapefile and ".shx" not in siblings:
-            raise MissingFileError(f"{file.name} lacks its .shx file. Copy all of its parts.")
         if is_shapefile and ".dbf" not in siblings:
             log.warning(f"{file.name} lacks its .dbf file, so it has no columns.")
         with warnings.catch_warnings():
@@ -135,6 +137,13 @@ def _choose_layer(file: Path, layer: str | None, own_layer: str) -> tuple[str, s
     if file.is_dir() or file.suffix.lower() == ".zip":
         sources = [name for name in sorted(members) if name.lower().endswith(_ARCHIVED_SUFFIXES)]
         sources = sources or [file.as_posix()]
+    present = {member.lower() for member in members}
+    if any(
+        name.endswith(".shp") and name[:-1] + "x" not in present for name in map(str.lower, sources)
+    ):
+        raise MissingFileError(
+            f"{file.name} lacks its .shx file. Copy the .shx, .dbf and .prj too."
+        )
     listed = [(source, *found) for source in sources for found in pyogrio.list_layers(source)]
     found = [entry[:2] for entry in listed if entry[2]] or [entry[:2] for entry in listed]
     if not found:

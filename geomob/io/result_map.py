@@ -61,14 +61,16 @@ def write_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
 
 def write_people(package: GeoPackage, territory: Territory, people: pd.DataFrame, k: int) -> None:
     """Write one point for each person, at home."""
+    spiral = people.groupby(["home_lon", "home_lat"]).cumcount().to_numpy()
     for rows in spans(max(len(people), 1), ROWS_PER_WRITE):
         some = people.iloc[rows]
         table = some.drop(columns=["home_lon", "home_lat"]).reset_index()
         table["home_zone"] = territory.ids_at(some["home_zone"].to_numpy())
+        table["spiral"] = spiral[rows]
         homes = package.points(some["home_lon"].to_numpy(), some["home_lat"].to_numpy())
         package.add("people", table, homes)
     text = f"All {counted(len(people), 'person', 'people')} at home, classed with k = {k}."
-    package.describe("people", text, styles.people_by_kind(len(people)))
+    package.describe("people", text, styles.people_by_kind(len(people), spiral.max(initial=0) + 1))
 
 
 class TrackWriter:

@@ -113,11 +113,25 @@ def flows_by(field: str, values: Array) -> str:
     return graduated(field, class_edges(values, list(1 - above)), symbols)
 
 
-def people_by_kind(count: int) -> str:
+def _spread_in_spiral(symbol: Element, step_mm: float) -> Element:
+    """Offset each dot by its ``spiral`` field, like the seeds of a sunflower."""
+    radius, angle = f'{step_mm:.3g} * sqrt("spiral")', '2.39996 * "spiral"'
+    option = SubElement(SubElement(symbol[0], "data_defined_properties"), "Option", type="Map")
+    for name in ("properties", "offset"):
+        option = SubElement(option, "Option", name=name, type="Map")
+    expression = f"array({radius} * cos({angle}), {radius} * sin({angle}))"
+    SubElement(option, "Option", name="active", type="bool", value="true")
+    SubElement(option, "Option", name="expression", type="QString", value=expression)
+    SubElement(option, "Option", name="type", type="int", value="3")
+    return symbol
+
+
+def people_by_kind(count: int, most_at_one_home: int) -> str:
     """Colour people by class, smaller when there are many."""
-    size = float(np.interp(np.log10(max(count, 1)), [2, 3, 5], [2, 1.4, 0.5]))
+    size = float(np.interp(np.log10(max(count, 1)), [2, 3, 5], [1.8, 1.1, 0.4]))
     kinds = {"returner": RETURNER, "explorer": EXPLORER, "": NEITHER}
-    symbols = [dot(colour, size, 0.85) for colour in kinds.values()]
+    step = min(0.6 * size, 7 / most_at_one_home**0.5)
+    symbols = [_spread_in_spiral(dot(colour, size, 0.85), step) for colour in kinds.values()]
     renderer = _renderer("categorizedSymbol", symbols, attr="kind")
     categories = SubElement(renderer, "categories")
     for number, kind in enumerate(kinds):

@@ -5,7 +5,8 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from geomob.errors import InputError
+from geomob.compiled import Floats
+from geomob.errors import InputError, listing
 from geomob.files import AnyPath, existing_file
 from geomob.io.layers import read_layer
 from geomob.io.tables import Column, find_column, named_column
@@ -71,7 +72,7 @@ def read_tessellation(
     zones = _with_ids(zones, id)
     if values is not None:
         zones = zones.drop(columns=[n for n in zones if n != weights and n.lower() == "relevance"])
-        zones["relevance"] = to_numbers(values.set_axis(zones.index))
+        zones["relevance"] = _as_relevance(values.set_axis(zones.index), zones)
     zones = clean_geometry(zones)
     if weights is not None:
         check_relevance(zones["relevance"].rename(weights))
@@ -98,3 +99,10 @@ def _with_ids(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataF
     # A GIS file knows its types: text stays text there, even if it is all digits.
     ids = to_ids(ids) if pd.api.types.is_numeric_dtype(ids) else ids
     return features.drop(columns=name).set_index(pd.Index(ids, name=name))
+
+
+def _as_relevance(values: pd.Series, zones: gpd.GeoDataFrame) -> Floats:
+    if not values.head(100).astype(str).str.match(r"[-+\d.,]").any():
+        numeric = listing(zones.select_dtypes("number").columns)
+        raise InputError(f"'{values.name}' holds no numbers. Choose a `relevance` from {numeric}.")
+    return to_numbers(values)

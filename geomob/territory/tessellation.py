@@ -134,7 +134,7 @@ def check_tessellation(tessellation: gpd.GeoDataFrame) -> None:
     if not isinstance(tessellation, gpd.GeoDataFrame) or not tessellation.active_geometry_name:
         raise InputError(
             f"A tessellation is a GeoDataFrame, not a {type(tessellation).__name__}. "
-            "Read a file with read_tessellation first."
+            "Check the order of the arguments, or read a file with read_tessellation."
         )
     if tessellation.empty:
         raise InputError("The tessellation has no locations.")
@@ -201,7 +201,7 @@ def check_relevance(values: pd.Series) -> None:
         raise InputError(f"'{name}' must hold numbers, and its first value is {values.iloc[0]!r}.")
     numbers = values.to_numpy(np.float64, na_value=np.nan)
     for fault, bad, remedy in [
-        ("no", np.isnan(numbers), "If nobody goes there, set those to 0."),
+        ("no", np.isnan(numbers), "Set those to 0, or leave them out with `where`."),
         ("a negative", numbers < 0, "If that marks missing data, set those to 0."),
         ("an infinite", np.isinf(numbers), "Give those a finite value."),
     ]:
@@ -209,7 +209,8 @@ def check_relevance(values: pd.Series) -> None:
             first = int(bad.argmax())
             raise InputError(
                 f"{bad.sum():,} of {len(bad):,} zones have {fault} '{name}' "
-                f"(first: {values.index[first]}, {numbers[first]:g}). {remedy}"
+                f"(first: {values.index.name or 'row'} {values.index[first]}, {numbers[first]:g}). "
+                + remedy
             )
     if not numbers.any():
         raise InputError(
