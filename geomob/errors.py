@@ -4,9 +4,11 @@ A message names the cause and the remedy. It writes an option as `name`, in back
 command line shows as --name.
 """
 
+import importlib
 import logging
 import numbers
 from collections.abc import Collection, Iterable
+from typing import Any
 
 log = logging.getLogger("geomob")
 
@@ -63,3 +65,13 @@ def require_whole(name: str, value: object, least: int, most: int = 2**63 - 1) -
         raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
     if int(value) > most:
         raise InputError(f"`{name}` must be at most {most:,}, not {int(value):,}.")
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """Import an optional library, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise GeomobError(
+            f'This needs {module}. In geomob\'s clone, run: pip install ".[{extra}]"'
+        ) from None

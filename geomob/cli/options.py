@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,9 +16,21 @@ def column(text: str, panel: str) -> Any:
     return option(text, panel, metavar="COLUMN")
 
 
-ZONES, OUTPUT = "Reading the zones", "Output"
+def output(text: str) -> Any:
+    """Describe -o."""
+    return option(text, OUTPUT, "--output", "-o")
 
-Relevance = Annotated[str | None, column("What makes a zone attract, such as population.", ZONES)]
+
+ZONES, POPULATION, OUTPUT = "Reading the zones", "Relevance", "Output"
+
+Relevance = Annotated[
+    str | None, column("What makes a zone attract, such as population.", POPULATION)
+]
+Population = Annotated[
+    Path | None, option("Take relevance from polygons, points, visits or a GeoTIFF.", POPULATION)
+]
+PopulationColumn = Annotated[str | None, column("The counts in --population.", POPULATION)]
+PopulationCrs = Annotated[str | None, option("Its CRS, if it states none.", POPULATION)]
 Id = Annotated[str | None, column("The zones' unique ids.", ZONES)]
 Layer = Annotated[str | None, option("The layer, if the file has several.", ZONES)]
 Where = Annotated[str | None, option("Pick features in SQL: \"name = 'Toscana'\".", ZONES)]

@@ -8,6 +8,7 @@ import typer
 import geomob
 from geomob.cli import options as o
 from geomob.cli.console import with_progress, working
+from geomob.cli.inputs import with_population
 from geomob.errors import InputError, counted, listing
 from geomob.files import check_output
 
@@ -17,10 +18,7 @@ Number = float | None
 
 def simulate(
     territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
-    output: Annotated[
-        Path,
-        o.option("A map (.gpkg), or every visit (.parquet, .csv).", o.OUTPUT, "--output", "-o"),
-    ],
+    output: Annotated[Path, o.output("A map (.gpkg), or every visit (.parquet, .csv).")],
     model: Annotated[str, o.option("d-epr, s-epr, epr, or a saved model's file.")] = "d-epr",
     agents: Annotated[int, o.option("How many people to simulate.")] = 1000,
     hours: Annotated[Number, o.option("The length of the run. Default: 2160.")] = None,
@@ -30,6 +28,9 @@ def simulate(
     seed: o.Seed = None,
     workers: o.Workers = None,
     relevance: o.Relevance = None,
+    population: o.Population = None,
+    column: o.PopulationColumn = None,
+    population_crs: o.PopulationCrs = None,
     id: o.Id = None,
     layer: o.Layer = None,
     where: o.Where = None,
@@ -60,7 +61,7 @@ def simulate(
     with working():
         from geomob.models.randomness import checked_seed
 
-        inputs = [territory, boundary, model]
+        inputs = [territory, boundary, model, population]
         check_output(
             output, overwrite=overwrite, inputs=inputs, formats=(".gpkg", ".parquet", ".csv")
         )
@@ -75,6 +76,8 @@ def simulate(
             territory, relevance=relevance, id=id, layer=layer, where=where, crs=crs,
             encoding=encoding, lon=lon, lat=lat,
         )  # fmt: skip
+        coordinates = {} if zones.geom_type.iloc[0] == "Point" else {"lon": lon, "lat": lat}
+        zones = with_population(zones, population, column, relevance, population_crs, **coordinates)
         seed = checked_seed(seed)
         batches = geomob.simulate_batches(
             zones, chosen, agents=agents, hours=hours, steps=steps, start_time=start_time,

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from geomob.compiled import Array, Floats
-from geomob.geo.sphere import EARTH_RADIUS_KM
+from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, unit_vectors
 
 
 def area_km2(shapes: Array) -> Floats:
@@ -18,6 +18,14 @@ def area_km2(shapes: Array) -> Floats:
     shapes[wide] = shapely.segmentize(shapes[wide], 0.05)
     flat = shapely.transform(shapes, equal_area, interleaved=False)
     return shapely.area(flat) * EARTH_RADIUS_KM**2
+
+
+def centre_of_area(shapes: Array) -> tuple[float, float]:
+    """Return the middle of a territory, rounded so that small edits leave it in place."""
+    parts = shapely.get_parts(shapes)
+    vectors = unit_vectors(*shapely.get_coordinates(shapely.centroid(parts)).T)
+    lon, lat = degrees_of(area_km2(parts) @ vectors)
+    return round(float(lon), 2), round(float(lat), 2)
 
 
 def anchors(shapes: Array) -> tuple[Floats, Floats]:

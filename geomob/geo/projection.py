@@ -11,7 +11,7 @@ from shapely.affinity import translate
 
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError
-from geomob.geo.sphere import haversine_km, wrap_longitude
+from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km, wrap_longitude
 
 WGS84 = CRS.from_epsg(4326)
 
@@ -57,8 +57,8 @@ def from_degrees(lon: Floats, lat: Floats, crs: CRS) -> tuple[Floats, Floats]:
 
 
 def local_projection(kind: str, lon: float, lat: float) -> CRS:
-    """Return an azimuthal projection of the WGS 84 ellipsoid, in metres, centred on a point."""
-    return CRS.from_dict({"proj": kind, "lon_0": lon, "lat_0": lat, "datum": "WGS84"})
+    """Return an azimuthal projection of the sphere, in metres, centred on a point."""
+    return CRS.from_dict({"proj": kind, "lon_0": lon, "lat_0": lat, "R": 1000 * EARTH_RADIUS_KM})
 
 
 def reproject(shapes: Array, source: CRS, target: CRS) -> Array:
@@ -75,6 +75,16 @@ def polygons_in_degrees(polygons: Array, crs: CRS) -> Array:
     if not np.isfinite(shapely.bounds(shapes)).all():
         raise InputError(f"The coordinates do not fit '{crs.name}'. Give the right one with `crs`.")
     return cut_at_180(shapes)
+
+
+def polygons_from_degrees(shapes: Array, crs: CRS) -> Array:
+    """Return polygons in ``crs``, joined again at 180° unless its map ends there."""
+    if crs == WGS84:
+        return shapes
+    moved = reproject(shapes, WGS84, crs)
+    invalid = ~shapely.is_valid(moved)
+    moved[invalid] = repaired(moved[invalid])
+    return moved
 
 
 def cut_at_180(polygons: Array) -> Array:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from geomob.errors import InputError, counted, require_choice, require_whole
 from geomob.files import AnyPath, check_output, staged
-from geomob.io import styles
 from geomob.io.geopackage import GeoPackage
 from geomob.io.provenance import run_record
 from geomob.io.result_map import (
@@ -186,10 +185,7 @@ def _write_map(
             "Every visit lies outside the zones. Is a CRS wrong, or are lon and lat swapped?"
         )
     people = totals.people()
-    by_zone = totals.by_zone(people)
-    write_zones(package, territory, by_zone)
-    style = styles.zones_by("visits", by_zone["visits"].to_numpy(), territory.is_points)
-    package.describe("zones", "Totals by zone, over everybody.", style)
+    write_zones(package, territory, totals.by_zone(people), "visits", "Totals over everybody.")
     write_people(package, territory, people, k)
 
     result.people, result.visits = len(people), totals.visits

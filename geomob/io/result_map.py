@@ -9,7 +9,7 @@ from geomob.compiled import Ints
 from geomob.errors import counted
 from geomob.geo.sphere import haversine_km
 from geomob.io import styles
-from geomob.io.geopackage import ROWS_PER_WRITE, GeoPackage
+from geomob.io.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.measures.totals import Totals, trip_rows, zones_of_visits
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, as_times
 from geomob.resources import spans
@@ -21,16 +21,33 @@ DEFAULT_FLOW_LINES = 20_000
 _INK = "#1b7a6e"
 
 
-def write_zones(package: GeoPackage, territory: Territory, measures: pd.DataFrame) -> None:
-    """Write each zone's id, its measures and the user's own columns."""
+def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFrame:
+    """Return each zone's id, its measures and the user's own columns."""
     frame = territory.frame
     own = pd.DataFrame(frame.drop(columns=frame.active_geometry_name))
     ids = {"zone": territory.ids}
     if territory.ids.name is not None and territory.ids.name not in ("zone", *own.columns):
         ids[territory.ids.name] = territory.ids
-    table = pd.concat([pd.DataFrame(ids, index=territory.ids), measures, own], axis=1)
+    return pd.concat([pd.DataFrame(ids, index=territory.ids), measures, own], axis=1)
+
+
+def write_zones(
+    package: GeoPackage,
+    territory: Territory,
+    measures: pd.DataFrame | None,
+    shade: str,
+    description: str,
+) -> None:
+    """Write the zones, shaded by one of their columns."""
+    table = storable(zone_table(territory, measures))
     kind = "Point" if territory.is_points else "MultiPolygon"
-    package.add("zones", table, frame.geometry.force_2d().to_numpy(), kind)
+    package.add("zones", table, territory.frame.geometry.force_2d().to_numpy(), kind)
+    style = styles.plain(
+        styles.dot(styles.SAND[3], 1.2) if territory.is_points else styles.fill(styles.SAND[1])
+    )
+    if shade in table:
+        style = styles.zones_by(shade, table[shade].to_numpy(np.float64), territory.is_points)
+    package.describe("zones", description, style)
 
 
 def add_flow_lines(

@@ -1,4 +1,4 @@
-"""Read a tessellation."""
+"""Read and write a tessellation."""
 
 from typing import Any
 
@@ -7,12 +7,16 @@ import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, listing
-from geomob.files import AnyPath, existing_file
-from geomob.io.layers import read_layer
+from geomob.files import FORMAT_VERSION, AnyPath, check_output, existing_file, staged
+from geomob.io.geopackage import GeoPackage, storable
+from geomob.io.layers import VERSION_KEY, read_layer
+from geomob.io.result_map import write_zones, zone_table
 from geomob.io.tables import Column, find_column, named_column
 from geomob.io.values import to_ids, to_numbers
 from geomob.territory.cleaning import clean_geometry, merge_identical_places
-from geomob.territory.tessellation import check_relevance, check_tessellation
+from geomob.territory.tessellation import Territory, check_relevance, check_tessellation
+
+TESSELLATION_FORMATS = (".gpkg", ".parquet", ".geojson")
 
 
 def read_tessellation(
@@ -72,7 +76,7 @@ def read_tessellation(
     zones = _with_ids(zones, id)
     if values is not None:
         zones = zones.drop(columns=[n for n in zones if n != weights and n.lower() == "relevance"])
-        zones["relevance"] = _as_relevance(values.set_axis(zones.index), zones)
+        zones["relevance"] = as_relevance(values.set_axis(zones.index), zones)
     zones = clean_geometry(zones)
     if weights is not None:
         check_relevance(zones["relevance"].rename(weights))
@@ -83,6 +87,43 @@ def read_tessellation(
     chosen = {name: str(value) for name, value in options.items() if value is not None}
     zones.attrs = {"source": str(file.resolve()), "options": chosen}
     return zones
+
+
+def write_tessellation(
+    path: AnyPath, tessellation: gpd.GeoDataFrame, *, overwrite: bool = False
+) -> None:
+    """Write zones so that ``read_tessellation`` restores their ids and relevance by itself.
+
+    Parameters
+    ----------
+    path : path
+        A ``.gpkg`` (shaded by relevance in QGIS), ``.parquet`` or ``.geojson`` file.
+    tessellation : GeoDataFrame
+        Zones or places. Their ids become the column ``zone``.
+    overwrite : bool
+        Whether an existing file may be replaced. The tessellation's own file never is.
+
+    Examples
+    --------
+    >>> geomob.write_tessellation("zones.gpkg", zones)
+    >>> len(geomob.read_tessellation("zones.gpkg"))
+    273
+    """
+    territory = Territory(tessellation)
+    check_output(path, overwrite=overwrite, formats=TESSELLATION_FORMATS)
+    with staged(path, overwrite=overwrite, inputs=[tessellation.attrs.get("source")]) as draft:
+        if draft.suffix == ".gpkg":
+            package = GeoPackage(draft, territory.crs)
+            write_zones(package, territory, None, "relevance", "Zones and their relevance.")
+            package.finish()
+            return
+        table = storable(zone_table(territory, None))
+        zones = gpd.GeoDataFrame(table, geometry=tessellation.geometry.array)
+        zones.attrs = {VERSION_KEY: FORMAT_VERSION}
+        if draft.suffix == ".parquet":
+            zones.to_parquet(draft)
+        else:
+            zones.to_file(draft, layer="zones")
 
 
 def _with_ids(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataFrame:
@@ -101,8 +142,9 @@ def _with_ids(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataF
     return features.drop(columns=name).set_index(pd.Index(ids, name=name))
 
 
-def _as_relevance(values: pd.Series, zones: gpd.GeoDataFrame) -> Floats:
+def as_relevance(values: pd.Series, zones: pd.DataFrame) -> Floats:
+    """Read a column of counts."""
     if not values.head(100).astype(str).str.match(r"[-+\d.,]").any():
         numeric = listing(zones.select_dtypes("number").columns)
-        raise InputError(f"'{values.name}' holds no numbers. Choose a `relevance` from {numeric}.")
+        raise InputError(f"'{values.name}' holds no numbers. Choose a column from {numeric}.")
     return to_numbers(values)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Ints
-from geomob.errors import InputError, require_whole
+from geomob.errors import InputError, log, require_whole
 from geomob.models.clock import Clock
 from geomob.models.density import DensityExplorer
 from geomob.models.jumps import JumpExplorer
@@ -89,6 +89,10 @@ class Simulation:
             return PointStarts(territory, boundary, given, self.seed), JumpExplorer(model, fence)
         inside = within(boundary, *territory.anchors)
         relevance = require_overlap(territory.relevance * inside)
+        if len(territory) == 1 and not territory.is_points:
+            log.warning("In a single zone nobody can move. Cut it into cells with tessellate.")
+        elif np.array_equal(territory.relevance, territory.frame.get("area_km2")):
+            log.warning("Relevance is area, so people are spread evenly. See `population`.")
         starts = LocationStarts(territory, relevance, inside, given, self.seed)
         assert isinstance(model, DensityEPR)
         return starts, DensityExplorer(model, territory, relevance, self.workers)

@@ -96,8 +96,9 @@ class Territory:
         if not self.has_relevance:
             numeric = self.frame.select_dtypes("number").columns
             raise InputError(
-                "The zones have no relevance. Name a column such as population with `relevance` "
-                f"(numeric columns: {listing(numeric, 6)})."
+                "The zones have no relevance. Name a column with `relevance` "
+                f"(numeric: {listing(numeric, 6)}), or take it from a file with `population` "
+                "(add_relevance in Python). s-EPR needs none."
             )
         return self.frame["relevance"].to_numpy(np.float64)
 

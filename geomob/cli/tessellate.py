@@ -1,0 +1,66 @@
+"""``geomob tessellate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import geomob
+from geomob.cli import options as o
+from geomob.cli.console import working
+from geomob.cli.inputs import flags_of, with_population
+from geomob.errors import counted
+from geomob.files import check_output
+
+POINTS = "Voronoi cells"
+
+
+def tessellate(
+    boundary: Annotated[Path, typer.Argument(help="Polygons, in any GIS file.")],
+    output: Annotated[Path, o.output("The cells: .gpkg, .parquet or .geojson.")],
+    shape: Annotated[str | None, o.option("square (the default), hexagon, h3 or voronoi.")] = None,
+    size_km: Annotated[float | None, o.option("A cell's width, from side to side.")] = None,
+    points: Annotated[Path | None, o.option("Towers or places, one for each cell.", POINTS)] = None,
+    id: Annotated[str | None, o.column("The points' unique ids.", POINTS)] = None,
+    lon: Annotated[str | None, o.column("Longitude, in a table of points.", POINTS)] = None,
+    lat: Annotated[str | None, o.column("Latitude, in a table of points.", POINTS)] = None,
+    points_crs: Annotated[str | None, o.option("Their CRS, if not stated.", POINTS)] = None,
+    relevance: Annotated[
+        str | None, o.column("A count in --points, or else in the boundary's file.", o.POPULATION)
+    ] = None,
+    population: o.Population = None,
+    column: o.PopulationColumn = None,
+    population_crs: o.PopulationCrs = None,
+    layer: o.Layer = None,
+    where: o.Where = None,
+    crs: o.Crs = None,
+    encoding: o.Encoding = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Cut a territory into cells, and give them a population."""
+    with working():
+        from geomob.io.tessellations import TESSELLATION_FORMATS
+
+        inputs = [boundary, points, population]
+        check_output(output, overwrite=overwrite, inputs=inputs, formats=TESSELLATION_FORMATS)
+        land = geomob.read_tessellation(
+            boundary, relevance=None if points else relevance, layer=layer, where=where, crs=crs,
+            encoding=encoding,
+        )  # fmt: skip
+        places = None
+        if points:
+            with flags_of("points"):
+                places = geomob.read_tessellation(
+                    points, relevance=relevance, id=id, lon=lon, lat=lat, crs=points_crs
+                )
+        cells = geomob.tessellate(land, shape=shape, size_km=size_km, points=places)
+        coordinates = {"lon": lon, "lat": lat} if points in (None, population) else {}
+        cells = with_population(cells, population, column, relevance, population_crs, **coordinates)
+        area = cells["area_km2"].sum()
+        geomob.write_tessellation(output, cells, overwrite=overwrite)
+        print(f"Wrote {output}: {counted(len(cells), 'cell')} over {area:,.0f} km².")
+        if not (
+            population or "relevance" in land or (places is not None and "relevance" in places)
+        ):
+            basis = "1 for each point" if points else "each cell's area"
+            print(f"  Relevance is {basis}. For a population, add --relevance or --population.")

@@ -1,0 +1,107 @@
+"""Give zones a relevance from polygons, points, visits or a raster."""
+
+import os
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geomob.compiled import Floats
+from geomob.errors import InputError, listing, log
+from geomob.files import AnyPath, existing_file
+from geomob.io.layers import read_layer
+from geomob.io.rasters import RASTER_SUFFIXES, sum_raster
+from geomob.io.tables import Column, find_column
+from geomob.io.tessellations import as_relevance
+from geomob.territory.cleaning import clean_geometry
+from geomob.territory.lookup import degrees_of_records
+from geomob.territory.relevance import report_outside, spread_by_area, sum_by_zone
+from geomob.territory.tessellation import Territory, as_boundary, check_relevance
+from geomob.territory.tiling import tessellate
+
+
+def add_relevance(
+    tessellation: gpd.GeoDataFrame,
+    source: pd.DataFrame | AnyPath,
+    *,
+    column: Column | None = None,
+    **reading: Any,
+) -> gpd.GeoDataFrame:
+    """Move a population, or any other count, onto zones.
+
+    The total is kept, except for what lies outside every zone, which the ``geomob`` log reports.
+
+    Parameters
+    ----------
+    tessellation : GeoDataFrame
+        Zones or places.
+    source : GeoDataFrame, DataFrame or path
+        Polygons, which are shared out by area; points or visits; or a GeoTIFF of counts.
+    column : str or int, optional
+        The column of counts, or a raster's band from 1. By default one named ``relevance``,
+        ``population`` or ``pop``. Points with no such column count 1 each.
+    **reading
+        ``layer``, ``where``, ``crs``, ``encoding``, ``lon`` and ``lat``, as for
+        ``read_tessellation``, where the source is a file.
+
+    Returns
+    -------
+    GeoDataFrame
+        A copy of the tessellation with a new ``relevance``.
+
+    Examples
+    --------
+    >>> int(geomob.add_relevance(zones, visits)["relevance"].sum()) == len(visits)
+    True
+    """
+    territory = Territory(tessellation.drop(columns="relevance", errors="ignore"))
+    if isinstance(source, str | os.PathLike):
+        file = existing_file(source)
+        if file.suffix.lower() in RASTER_SUFFIXES:
+            return tessellation.assign(
+                relevance=sum_raster(territory, file, column, reading.get("crs"))
+            )
+        source = read_layer(file, **reading)
+    if not isinstance(source, pd.DataFrame) or source.empty:
+        raise InputError("The source of relevance must be a file, or a frame with some rows.")
+
+    amounts, what = _amounts(source, column)
+    total = float(amounts.sum())
+    if isinstance(source, gpd.GeoDataFrame) and source.crs is not None:
+        source = clean_geometry(source.reset_index(drop=True))
+        amounts = amounts[source.index]
+    if (
+        isinstance(source, gpd.GeoDataFrame)
+        and (shapely.get_dimensions(source.geometry) == 2).any()
+    ):
+        if what == "records":
+            numeric = listing(source.select_dtypes("number").columns)
+            raise InputError(f"Name the polygons' `column` of counts, from {numeric}.")
+        relevance = _from_polygons(territory, source, amounts)
+    else:
+        relevance = sum_by_zone(territory, *degrees_of_records(source), amounts)
+    report_outside(relevance.sum(), total, what)
+    log.info(f"The zones' relevance is {relevance.sum():,.0f} {what} in all.")
+    return tessellation.assign(relevance=relevance)
+
+
+def _amounts(source: pd.DataFrame, column: Column | None) -> tuple[Floats, str]:
+    name = find_column(source, column, "column", ["relevance"])
+    name = name or find_column(source, None, "column", ["population", "pop"])
+    if name is None:
+        return np.ones(len(source)), "records"
+    amounts = as_relevance(source[name], source)
+    check_relevance(pd.Series(amounts, source.index, name=name))
+    return amounts, f"'{name}'"
+
+
+def _from_polygons(territory: Territory, source: gpd.GeoDataFrame, amounts: Floats) -> Floats:
+    if not territory.is_points:
+        return spread_by_area(territory.shapes, as_boundary(source).shapes, amounts)
+    places = gpd.GeoDataFrame(geometry=territory.frame.geometry)
+    cells = tessellate(
+        gpd.GeoDataFrame({"relevance": amounts}, geometry=source.geometry.array), points=places
+    )
+    return cells["relevance"].reindex(territory.ids, fill_value=0).to_numpy()

@@ -1,0 +1,54 @@
+"""Move amounts, such as population, from other shapes onto zones."""
+
+import numpy as np
+import shapely
+
+from geomob.compiled import Array, Floats
+from geomob.errors import InputError, log
+from geomob.geo.clipping import clip
+from geomob.geo.polygons import area_km2
+from geomob.territory.tessellation import Territory
+
+_MANY_PAIRS = 16
+
+
+def spread_by_area(zones: Array, sources: Array, amounts: Floats) -> Array:
+    """Share each source polygon's amount among the zones that cover it. Both are in degrees."""
+    source, zone = shapely.STRtree(zones).query(sources, predicate="intersects")
+    pieces = np.empty(len(source), object)
+    todo = np.ones(len(source), np.bool_)
+    # A shape that meets many others is cut up for them all at once.
+    for large, which, small, other in (
+        (sources, source, zones, zone),
+        (zones, zone, sources, source),
+    ):
+        order = np.flatnonzero(todo)[np.argsort(which[todo], kind="stable")]
+        groups = np.split(order, np.flatnonzero(np.diff(which[order])) + 1)
+        for pairs in (group for group in groups if len(group) >= _MANY_PAIRS):
+            pieces[pairs], todo[pairs] = clip(small[other[pairs]], large[which[pairs[0]]]), False
+    pieces[todo] = shapely.intersection(zones[zone[todo]], sources[source[todo]])
+
+    area, whole = area_km2(pieces), area_km2(sources)
+    covered = np.bincount(source, area, len(sources))
+    # Neither rounding nor zones that overlap may change the total of a source that is all covered.
+    whole = np.where(covered > (1 - 1e-5) * whole, covered, whole)
+    return np.bincount(zone, amounts[source] * area / whole[source], len(zones))
+
+
+def sum_by_zone(territory: Territory, lon: Floats, lat: Floats, amounts: Floats) -> Array:
+    """Add up the amounts at points: in the polygon that holds each, or at the nearest place."""
+    return np.bincount(territory.index.find(lon, lat) + 1, amounts, len(territory) + 1)[1:]
+
+
+def report_outside(placed: float, total: float, what: str) -> None:
+    """Say how much of a total found no zone, and refuse if that is all of it."""
+    if not placed > 0:
+        raise InputError(
+            f"None of the {what} lies in a zone. Is a CRS wrong, or are lon and lat swapped?"
+        )
+    outside = total - placed
+    if outside > 1e-7 * total:
+        log.warning(
+            f"Outside every zone: {outside:,.{0 if total > 100 else 2}f} of {total:,.0f} {what} "
+            f"({outside / total:.1%})."
+        )

@@ -1,0 +1,164 @@
+"""Cut a territory into cells."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from geomob.compiled import Array
+from geomob.errors import InputError, counted, log, require_between, require_choice
+from geomob.geo.clipping import clip
+from geomob.geo.polygons import area_km2, centre_of_area
+from geomob.geo.projection import (
+    WGS84,
+    cut_at_180,
+    local_projection,
+    polygons_from_degrees,
+    reproject,
+)
+from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km
+from geomob.territory import cells
+from geomob.territory.cleaning import merge_identical_places
+from geomob.territory.relevance import spread_by_area
+from geomob.territory.tessellation import Territory, as_boundary
+
+SHAPES = ("square", "hexagon", "h3", "voronoi")
+
+_FARTHEST_KM = 16_000
+_EDGE_STEP_METRES = 2000
+_SPECK_KM2 = 1e-10
+
+
+def tessellate(
+    boundary: Any,
+    *,
+    shape: str | None = None,
+    size_km: float | None = None,
+    points: gpd.GeoDataFrame | None = None,
+) -> gpd.GeoDataFrame:
+    """Cover a territory with cells, clipped to it, with no gaps or overlaps.
+
+    Parameters
+    ----------
+    boundary : GeoDataFrame, GeoSeries or polygon
+        Polygons in any CRS. A bare polygon is taken to be in degrees.
+    shape : {"square", "hexagon", "h3", "voronoi"}, optional
+        By default squares, or Voronoi cells if there are ``points``.
+    size_km : float, optional
+        A cell's width on the ground, from side to side. H3 takes its nearest resolution. By
+        default, a round size that makes a few thousand cells.
+    points : GeoDataFrame, optional
+        Places, such as phone towers, whose Voronoi cells take their ids and columns.
+
+    Returns
+    -------
+    GeoDataFrame
+        Cells in the boundary's CRS, with ``area_km2`` and ``relevance``. That is the points'
+        relevance, or else the boundary's shared out by area. If neither has one, it is 1 for
+        each point, or a grid cell's area; ``add_relevance`` replaces it.
+
+    Examples
+    --------
+    >>> cells = geomob.tessellate(zones, shape="hexagon", size_km=10)
+    >>> round(cells["area_km2"].max()), round(cells["relevance"].sum())
+    (87, 3651152)
+    """
+    shape = shape or ("square" if points is None else "voronoi")
+    require_choice("shape", shape, SHAPES)
+    if (shape == "voronoi") != (points is not None):
+        raise InputError("`points` and the `shape` voronoi go together. Give both or neither.")
+    if points is not None and size_km is not None:
+        raise InputError("Voronoi cells take their size from the `points`. Leave out `size_km`.")
+    land = as_boundary(boundary)
+    has_relevance = isinstance(boundary, gpd.GeoDataFrame) and "relevance" in boundary
+    if points is None:
+        table, plane, whole = _grid(land, shape, size_km)
+    else:
+        table, plane, whole = _around_points(land, points)
+
+    whole = reproject(shapely.segmentize(whole, _EDGE_STEP_METRES), plane, WGS84)
+    shapes = clip(cut_at_180(whole), shapely.union_all(land.shapes))
+    table = table.assign(area_km2=area_km2(shapes))
+    kept = (table["area_km2"] > _SPECK_KM2).to_numpy()
+    if points is not None and not kept.all():
+        _report_left_out(table, kept)
+    table, shapes = table[kept].copy(), shapes[kept]
+    if points is None and shape != "h3":
+        table = table.reset_index(drop=True)
+    if "relevance" not in table and has_relevance:
+        table["relevance"] = spread_by_area(shapes, land.shapes, Territory(boundary).relevance)
+    elif "relevance" not in table:
+        table["relevance"] = table["area_km2"] if points is None else 1.0
+    geometry = polygons_from_degrees(shapes, land.crs)
+    tiles = gpd.GeoDataFrame(table.rename_axis("zone"), geometry=geometry, crs=land.crs)
+    tiles.attrs = {}
+    return tiles
+
+
+def _flattened(land: Territory, kind: str) -> tuple[CRS, shapely.Geometry, float]:
+    """Return a plane centred on the land, the land in it, and how far the land reaches."""
+    centre = centre_of_area(land.shapes)
+    parts = shapely.segmentize(shapely.get_parts(land.shapes), 0.05)
+    reach_km = haversine_km(*centre, *shapely.get_coordinates(parts).T).max()
+    if reach_km > _FARTHEST_KM:
+        raise InputError("The boundary goes round the globe. Pick a part of it with `where`.")
+    plane = local_projection(kind, *centre)
+    return plane, shapely.multipolygons(reproject(parts, WGS84, plane)), reach_km
+
+
+def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFrame, CRS, Array]:
+    area = area_km2(land.shapes).sum()
+    if size_km is None:
+        sizes = np.outer(10.0 ** np.arange(-2, 3), [1, 2, 5]).ravel()
+        size_km = float(sizes[np.abs(np.log(area / sizes**2 / 3000)).argmin()])
+        log.info(f"Chose a `size_km` of {size_km:g}.")
+    require_between("size_km", size_km, 0.001, 2000)
+    cell_area = size_km**2 * (1 if shape == "square" else cells.HEXAGON_AREA)
+    cells.require_few_cells(
+        area / (cells.h3_resolution(size_km)[1] if shape == "h3" else cell_area)
+    )
+
+    plane, outline, reach_km = _flattened(land, "laea")
+    if shape == "h3":
+        ids, whole = cells.h3_cells(outline, plane, size_km)
+        return pd.DataFrame(index=ids), plane, whole
+    stretch = 1 / np.cos(reach_km / EARTH_RADIUS_KM / 2) - 1
+    if stretch > 0.01:
+        log.warning(
+            f"The farthest cells keep their area, but are up to {stretch:.0%} out of shape."
+        )
+    whole = (cells.squares if shape == "square" else cells.hexagons)(outline, 1000 * size_km)
+    return pd.DataFrame(index=range(len(whole))), plane, whole
+
+
+def _around_points(land: Territory, points: gpd.GeoDataFrame) -> tuple[pd.DataFrame, CRS, Array]:
+    if not Territory(points).is_points:
+        raise InputError("`points` must be points, and these are polygons.")
+    places = Territory(merge_identical_places(points))
+    cells.require_few_cells(len(places))
+    # A stereographic plane keeps angles, so near neighbours compare distances as on the sphere.
+    plane, outline, reach_km = _flattened(land, "stere")
+    from_centre = haversine_km(*centre_of_area(land.shapes), *places.anchors)
+    if from_centre.min() > 1.5 * reach_km:
+        raise InputError(
+            "All `points` lie far outside the boundary. Is a CRS wrong, or are lon and lat swapped?"
+        )
+    near = from_centre <= min(from_centre.min() + 2 * reach_km, _FARTHEST_KM)
+    whole = np.full(len(places), shapely.Polygon())
+    whole[near] = cells.voronoi_cells(outline, reproject(places.shapes[near], WGS84, plane))
+    table = places.frame.drop(columns=places.frame.active_geometry_name)
+    return pd.DataFrame(table), plane, whole
+
+
+def _report_left_out(table: pd.DataFrame, kept: Array) -> None:
+    lost = (
+        f", with a relevance of {table['relevance'][~kept].sum():,.10g}"
+        if "relevance" in table
+        else ""
+    )
+    log.warning(
+        f"Left out {counted((~kept).sum(), 'point')} with no cell inside the boundary{lost}."
+    )
