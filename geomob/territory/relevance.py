@@ -49,6 +49,6 @@ def report_outside(placed: float, total: float, what: str) -> None:
     outside = total - placed
     if outside > 1e-7 * total:
         log.warning(
-            f"Outside every zone: {outside:,.{0 if total > 100 else 2}f} of {total:,.0f} {what} "
+            f"Outside every zone: {round(outside, 0 if outside > 10 else 2):,.12g} of {total:,.0f} {what} "
             f"({outside / total:.1%})."
         )
