@@ -50,6 +50,8 @@ def read_layer(
         if not isinstance(frame, gpd.GeoDataFrame):
             frame = points_from_table(frame, lon, lat, crs)
     if crs is not None:
+        if frame.crs not in (None, crs):
+            log.warning(f"{file.name} says it is in '{frame.crs.name}'. `crs` overrules that.")
         frame = frame.set_crs(crs, allow_override=True)
     if frame.crs is None or frame.crs.name.startswith("Undefined"):
         why = " (its .prj file is missing)" if file.suffix.lower() in (".shp", ".zip") else ""
@@ -195,5 +197,5 @@ def _select(frame: gpd.GeoDataFrame, where: str) -> gpd.GeoDataFrame:
         ) from None
     if not rows:
         examples = "".join(f" '{n}' holds {listing(frame[n].unique(), 5)}." for n in used[:2])
-        raise InputError(f"No feature meets `where` {where}.{examples}")
+        raise InputError(f"No feature meets `where` {where}.{examples} Text goes in 'quotes'.")
     return frame.iloc[sorted(row for (row,) in rows)]

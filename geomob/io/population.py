@@ -1,6 +1,7 @@
 """Give zones a relevance from polygons, points, visits or a raster."""
 
 import os
+import re
 from typing import Any
 
 import geopandas as gpd
@@ -19,7 +20,7 @@ from geomob.territory.cleaning import clean_geometry
 from geomob.territory.lookup import degrees_of_records
 from geomob.territory.relevance import report_outside, spread_by_area, sum_by_zone
 from geomob.territory.tessellation import Territory, as_boundary, check_relevance
-from geomob.territory.tiling import tessellate
+from geomob.territory.tiling import nearest_land
 
 
 def add_relevance(
@@ -41,7 +42,7 @@ def add_relevance(
         Polygons, which are shared out by area; points or visits; or a GeoTIFF of counts.
     column : str or int, optional
         The column of counts, or a raster's band from 1. By default one named ``relevance``,
-        ``population`` or ``pop``. Points with no such column count 1 each.
+        or like ``population`` or ``POP2020``. Points with no such column count 1 each.
     **reading
         ``layer``, ``where``, ``crs``, ``encoding``, ``lon`` and ``lat``, as for
         ``read_tessellation``, where the source is a file.
@@ -78,7 +79,7 @@ def add_relevance(
     ):
         if what == "records":
             numeric = listing(source.select_dtypes("number").columns)
-            raise InputError(f"Name the polygons' `column` of counts, from {numeric}.")
+            raise InputError(f"The polygons need a `column` of counts (numeric: {numeric}).")
         relevance = _from_polygons(territory, source, amounts)
     else:
         relevance = sum_by_zone(territory, *degrees_of_records(source), amounts)
@@ -89,19 +90,24 @@ def add_relevance(
 
 def _amounts(source: pd.DataFrame, column: Column | None) -> tuple[Floats, str]:
     name = find_column(source, column, "column", ["relevance"])
-    name = name or find_column(source, None, "column", ["population", "pop"])
+    usual = [own for own in source if re.fullmatch(r"(?i)pop(ulation)?([\W\d_].*)?", str(own))]
+    name = name or find_column(source, None, "column", usual)
     if name is None:
+        if "location" not in source:
+            log.info("With no `column` of counts, each point counts 1.")
         return np.ones(len(source)), "records"
     amounts = as_relevance(source[name], source)
-    check_relevance(pd.Series(amounts, source.index, name=name))
+    check_relevance(pd.Series(amounts, source.index, name=name), "rows")
     return amounts, f"'{name}'"
 
 
 def _from_polygons(territory: Territory, source: gpd.GeoDataFrame, amounts: Floats) -> Floats:
+    land = as_boundary(source)
     if not territory.is_points:
-        return spread_by_area(territory.shapes, as_boundary(source).shapes, amounts)
-    places = gpd.GeoDataFrame(geometry=territory.frame.geometry)
-    cells = tessellate(
-        gpd.GeoDataFrame({"relevance": amounts}, geometry=source.geometry.array), points=places
+        return spread_by_area(territory.shapes, land.shapes, amounts)
+    first = np.flatnonzero(~territory.frame.geometry.duplicated())
+    relevance = np.zeros(len(territory))
+    relevance[first] = spread_by_area(
+        nearest_land(land, territory.shapes[first]), land.shapes, amounts
     )
-    return cells["relevance"].reindex(territory.ids, fill_value=0).to_numpy()
+    return relevance

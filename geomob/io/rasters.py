@@ -26,6 +26,8 @@ def sum_raster(territory: Territory, file: Path, band: int | str | None, crs: An
         with rasterio.open(file.resolve(), driver="GTiff") as raster:
             if not (crs or raster.crs):
                 raise InputError(f"{file.name} does not say its CRS. Give its `crs`.")
+            if raster.transform.e > 0 or not raster.transform.is_rectilinear:
+                raise InputError(f"{file.name} does not have north at the top. Warp it so it does.")
             band = _choose_band(raster.count, band, file)
             total = _total(raster, band, file)
             parts, owner = _parts_on(raster, territory, parse_crs(crs or raster.crs.to_wkt()))

@@ -45,7 +45,7 @@ def find_zones(records: pd.DataFrame, tessellation: gpd.GeoDataFrame) -> pd.Seri
 
 
 def degrees_of_records(records: pd.DataFrame) -> tuple[Floats, Floats]:
-    """Return the longitude and latitude of points, NaN where a record has none."""
+    """Return the longitude and latitude of points, NaN where blank or exactly (0, 0)."""
     if isinstance(records, gpd.GeoDataFrame | gpd.GeoSeries):
         if records.crs is None:
             raise InputError("The points have no CRS. Give their `crs`, such as EPSG:4326.")
@@ -57,6 +57,6 @@ def degrees_of_records(records: pd.DataFrame) -> tuple[Floats, Floats]:
         lon, lat = (records[axis].to_numpy(np.float64, na_value=np.nan) for axis in ("lon", "lat"))
     else:
         raise InputError("The records must be points, or a table with 'lon' and 'lat'.")
-    known = np.isfinite(lon + lat)
+    known = np.isfinite(lon + lat) & ((lon != 0) | (lat != 0))
     check_degrees(*((lon, lat) if known.all() else (lon[known], lat[known])))
     return np.where(known, wrap_longitude(lon), np.nan), lat

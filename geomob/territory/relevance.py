@@ -48,7 +48,7 @@ def report_outside(placed: float, total: float, what: str) -> None:
         )
     outside = total - placed
     if outside > 1e-7 * total:
+        outside = round(outside, 0 if outside > 10 else 2)
         log.warning(
-            f"Outside every zone: {round(outside, 0 if outside > 10 else 2):,.12g} of {total:,.0f} {what} "
-            f"({outside / total:.1%})."
+            f"Outside every zone: {outside:,.12g} of {total:,.0f} {what} ({outside / total:.1%})."
         )

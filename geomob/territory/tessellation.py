@@ -195,7 +195,7 @@ def check_degrees(lon: Floats, lat: Floats) -> None:
         )
 
 
-def check_relevance(values: pd.Series) -> None:
+def check_relevance(values: pd.Series, rows: str = "zones") -> None:
     """Refuse relevance that is not a finite, non-negative number, or is 0 everywhere."""
     name = values.name
     if not pd.api.types.is_numeric_dtype(values):
@@ -209,12 +209,12 @@ def check_relevance(values: pd.Series) -> None:
         if bad.any():
             first = int(bad.argmax())
             raise InputError(
-                f"{bad.sum():,} of {len(bad):,} zones have {fault} '{name}' "
+                f"{bad.sum():,} of {len(bad):,} {rows} have {fault} '{name}' "
                 f"(first: {values.index.name or 'row'} {values.index[first]}, {numbers[first]:g}). "
                 + remedy
             )
     if not numbers.any():
         raise InputError(
-            f"All {len(numbers):,} zones have a '{name}' of 0 (first: {values.index[0]}). "
+            f"All {len(numbers):,} {rows} have a '{name}' of 0 (first: {values.index[0]}). "
             "Choose another `relevance`."
         )

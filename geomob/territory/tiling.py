@@ -9,8 +9,9 @@ import shapely
 from pyproj import CRS
 
 from geomob.compiled import Array
-from geomob.errors import InputError, counted, log, require_between, require_choice
+from geomob.errors import InputError, log, require_between, require_choice
 from geomob.geo.clipping import clip
+from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2, centre_of_area
 from geomob.geo.projection import (
     WGS84,
@@ -22,7 +23,7 @@ from geomob.geo.projection import (
 from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km
 from geomob.territory import cells
 from geomob.territory.cleaning import merge_identical_places
-from geomob.territory.relevance import spread_by_area
+from geomob.territory.relevance import report_outside, spread_by_area
 from geomob.territory.tessellation import Territory, as_boundary
 
 SHAPES = ("square", "hexagon", "h3", "voronoi")
@@ -51,7 +52,8 @@ def tessellate(
         A cell's width on the ground, from side to side. H3 takes its nearest resolution. By
         default, a round size that makes a few thousand cells.
     points : GeoDataFrame, optional
-        Places, such as phone towers, whose Voronoi cells take their ids and columns.
+        Places, such as phone towers, whose Voronoi cells take their ids and columns. Those
+        outside the boundary are left out, and counted in the ``geomob`` log.
 
     Returns
     -------
@@ -74,17 +76,9 @@ def tessellate(
         raise InputError("Voronoi cells take their size from the `points`. Leave out `size_km`.")
     land = as_boundary(boundary)
     has_relevance = isinstance(boundary, gpd.GeoDataFrame) and "relevance" in boundary
-    if points is None:
-        table, plane, whole = _grid(land, shape, size_km)
-    else:
-        table, plane, whole = _around_points(land, points)
-
-    whole = reproject(shapely.segmentize(whole, _EDGE_STEP_METRES), plane, WGS84)
-    shapes = clip(cut_at_180(whole), shapely.union_all(land.shapes))
+    table, shapes = _grid(land, shape, size_km) if points is None else _around_points(land, points)
     table = table.assign(area_km2=area_km2(shapes))
     kept = (table["area_km2"] > _SPECK_KM2).to_numpy()
-    if points is not None and not kept.all():
-        _report_left_out(table, kept)
     table, shapes = table[kept].copy(), shapes[kept]
     if points is None and shape != "h3":
         table = table.reset_index(drop=True)
@@ -109,7 +103,12 @@ def _flattened(land: Territory, kind: str) -> tuple[CRS, shapely.Geometry, float
     return plane, shapely.multipolygons(reproject(parts, WGS84, plane)), reach_km
 
 
-def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFrame, CRS, Array]:
+def _clipped(whole: Array, plane: CRS, land: Territory) -> Array:
+    shapes = reproject(shapely.segmentize(whole, _EDGE_STEP_METRES), plane, WGS84)
+    return clip(cut_at_180(shapes), shapely.union_all(land.shapes))
+
+
+def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFrame, Array]:
     area = area_km2(land.shapes).sum()
     if size_km is None:
         sizes = np.outer(10.0 ** np.arange(-2, 3), [1, 2, 5]).ravel()
@@ -124,41 +123,31 @@ def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFr
     plane, outline, reach_km = _flattened(land, "laea")
     if shape == "h3":
         ids, whole = cells.h3_cells(outline, plane, size_km)
-        return pd.DataFrame(index=ids), plane, whole
+        return pd.DataFrame(index=ids), _clipped(whole, plane, land)
     stretch = 1 / np.cos(reach_km / EARTH_RADIUS_KM / 2) - 1
     if stretch > 0.01:
         log.warning(
             f"The farthest cells keep their area, but are up to {stretch:.0%} out of shape."
         )
     whole = (cells.squares if shape == "square" else cells.hexagons)(outline, 1000 * size_km)
-    return pd.DataFrame(index=range(len(whole))), plane, whole
+    return pd.DataFrame(index=range(len(whole))), _clipped(whole, plane, land)
 
 
-def _around_points(land: Territory, points: gpd.GeoDataFrame) -> tuple[pd.DataFrame, CRS, Array]:
+def _around_points(land: Territory, points: gpd.GeoDataFrame) -> tuple[pd.DataFrame, Array]:
     if not Territory(points).is_points:
         raise InputError("`points` must be points, and these are polygons.")
     places = Territory(merge_identical_places(points))
-    cells.require_few_cells(len(places))
+    inside = land.index.find(*places.anchors) != NOWHERE
+    report_outside(inside.sum(), len(inside), "points")
+    if places.has_relevance and places.relevance[inside].any():
+        report_outside(places.relevance[inside].sum(), places.relevance.sum(), "of their relevance")
+    table = places.frame[inside].drop(columns=places.frame.active_geometry_name)
+    return pd.DataFrame(table), nearest_land(land, places.shapes[inside])
+
+
+def nearest_land(land: Territory, points: Array) -> Array:
+    """Return the land that is nearest to each of some distinct points, all in degrees."""
+    cells.require_few_cells(len(points))
     # A stereographic plane keeps angles, so near neighbours compare distances as on the sphere.
-    plane, outline, reach_km = _flattened(land, "stere")
-    from_centre = haversine_km(*centre_of_area(land.shapes), *places.anchors)
-    if from_centre.min() > 1.5 * reach_km:
-        raise InputError(
-            "All `points` lie far outside the boundary. Is a CRS wrong, or are lon and lat swapped?"
-        )
-    near = from_centre <= min(from_centre.min() + 2 * reach_km, _FARTHEST_KM)
-    whole = np.full(len(places), shapely.Polygon())
-    whole[near] = cells.voronoi_cells(outline, reproject(places.shapes[near], WGS84, plane))
-    table = places.frame.drop(columns=places.frame.active_geometry_name)
-    return pd.DataFrame(table), plane, whole
-
-
-def _report_left_out(table: pd.DataFrame, kept: Array) -> None:
-    lost = (
-        f", with a relevance of {table['relevance'][~kept].sum():,.10g}"
-        if "relevance" in table
-        else ""
-    )
-    log.warning(
-        f"Left out {counted((~kept).sum(), 'point')} with no cell inside the boundary{lost}."
-    )
+    plane, outline, _ = _flattened(land, "stere")
+    return _clipped(cells.voronoi_cells(outline, reproject(points, WGS84, plane)), plane, land)

@@ -101,3 +101,11 @@ def test_the_commands_output_is_ready_to_simulate(command, tuscany, suffix):
     )
     assert geomob.read_tessellation(f"c.{suffix}").index.str.len().unique() == [15]
     assert command(f"simulate c.{suffix} --agents 2 -o out.parquet").code == 0
+
+
+def test_a_point_outside_brings_no_people_in(caplog):
+    cells = geomob.tessellate(
+        polygons(shapely.box(1, 1, 2, 2)), points=places([1.1, 2.01], 1.5, [5, 900])
+    )
+    assert list(cells["relevance"]) == [5]
+    assert "900 of 905" in caplog.text
