@@ -5,9 +5,25 @@ from .errors import OutputExistsError as OutputExistsError
 from .errors import TooLargeError as TooLargeError
 from .io.export import export as export
 from .io.population import add_relevance as add_relevance
+from .io.table_writers import write_table as write_table
 from .io.tessellations import read_tessellation as read_tessellation
 from .io.tessellations import write_tessellation as write_tessellation
+from .io.visits import read_visits as read_visits
+from .measures.analysis import Analysis as Analysis
+from .measures.analysis import analyze as analyze
+from .measures.invasion import invasion_threshold as invasion_threshold
+from .measures.locations import confounders as confounders
+from .measures.locations import location_totals as location_totals
+from .measures.locations import visited_places as visited_places
+from .measures.network import mobility_network as mobility_network
+from .measures.people import balance_k as balance_k
 from .measures.people import profile as profile
+from .measures.people import shares_by_k as shares_by_k
+from .measures.spread import spread_over_time as spread_over_time
+from .measures.structure import centres as centres
+from .measures.structure import cluster_radius as cluster_radius
+from .measures.structure import cohesion as cohesion
+from .measures.structure import weight_by_rank as weight_by_rank
 from .models.gravity import gravity_matrix as gravity_matrix
 from .models.parameters import EPR as EPR
 from .models.parameters import DensityEPR as DensityEPR
@@ -16,6 +32,9 @@ from .models.parameters import SpatialEPR as SpatialEPR
 from .models.parameters import load_model as load_model
 from .models.simulate import simulate as simulate
 from .models.simulate import simulate_batches as simulate_batches
+from .records.preparation import prepare as prepare
+from .report import figures as figures
+from .report.analysis_report import write_report as write_report
 from .territory.lookup import find_zones as find_zones
 from .territory.tiling import tessellate as tessellate
 

@@ -1,5 +1,6 @@
-"""Read the files that commands take beside their main input."""
+"""The files that commands take beside their main input."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,15 +8,30 @@ from typing import Any
 
 import geomob
 from geomob.errors import InputError
+from geomob.files import check_output
 
 
 @contextmanager
-def flags_of(file_flag: str) -> Iterator[None]:
+def flags_of(file_flag: str, *also: str) -> Iterator[None]:
     """Make errors about a second file name its own flag for the CRS, not the main input's."""
     try:
         yield
     except InputError as error:
-        raise type(error)(str(error).replace("`crs`", f"`{file_flag}_crs`")) from None
+        renamed = re.sub(f"`({'|'.join(['crs', *also])})`", rf"`{file_flag}_\1`", str(error))
+        raise type(error)(renamed) from None
+
+
+def check_outputs(
+    output: Path | None,
+    formats: tuple[str, ...],
+    report: Path | None,
+    overwrite: bool,
+    inputs: list[Any],
+) -> None:
+    """Refuse -o or --report before any work."""
+    for path, allowed in ((output, formats), (report, (".html", ".htm"))):
+        if path is not None:
+            check_output(path, overwrite=overwrite, inputs=inputs, formats=allowed)
 
 
 def with_population(

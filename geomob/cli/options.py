@@ -40,7 +40,10 @@ Lon = Annotated[str | None, column("Longitude, in a table of points.", ZONES)]
 Lat = Annotated[str | None, column("Latitude, in a table of points.", ZONES)]
 
 Overwrite = Annotated[bool, option("Replace an existing output.", OUTPUT, "--overwrite")]
-K = Annotated[int, option("How many top locations make a routine.", OUTPUT, "--k", "-k")]
+Report = Annotated[Path | None, option("A page to pass around (.html).", OUTPUT)]
+K = Annotated[int, option("How many top locations make a routine.", None, "--k", "-k")]
+Method = Annotated[str, option("What splits the classes: bisector, svm or em.")]
+Weight = Annotated[str, option("What ranks locations: visits or dwell.")]
 TrackLimit = Annotated[
     str | None,
     option(

@@ -38,10 +38,15 @@ def text_encoding(sample: bytes) -> str:
     return match.encoding if match else "utf_8"
 
 
-def read_delimited(file: Path, encoding: str | None) -> Iterator[pd.DataFrame]:
-    """Yield a file's rows as text, in chunks indexed by line number, without its empty rows."""
+def read_delimited(
+    file: Path, encoding: str | None, preamble: re.Pattern[str] | None = None
+) -> Iterator[pd.DataFrame]:
+    """Yield a file's rows as text, in chunks indexed by line number, without its empty rows.
+
+    Lines above the data that match ``preamble`` are never taken for a header or a row.
+    """
     try:
-        yield from _read_chunks(file, encoding)
+        yield from _read_chunks(file, encoding, preamble)
     except (UnicodeError, LookupError):
         raise _encoding_error(file, encoding) from None
     except (pa.ArrowInvalid, OSError, csv.Error, zlib.error) as error:
@@ -56,7 +61,9 @@ def _encoding_error(file: Path, encoding: str | None) -> InputError:
     )
 
 
-def _read_chunks(file: Path, encoding: str | None) -> Iterator[pd.DataFrame]:
+def _read_chunks(
+    file: Path, encoding: str | None, preamble: re.Pattern[str] | None
+) -> Iterator[pd.DataFrame]:
     with pa.input_stream(file) as stream:
         sample = stream.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
@@ -65,7 +72,10 @@ def _read_chunks(file: Path, encoding: str | None) -> Iterator[pd.DataFrame]:
         sample = sample[: len(sample) // 2 * 2]
     encoding = encoding or text_encoding(sample)
     lines = re.split(r"\r\n?|\n", sample.decode(encoding).lstrip("\ufeff"), maxsplit=_SAMPLE_LINES)
-    delimiter, rows = _split(lines[:_SAMPLE_LINES])
+    lines = [
+        "" if preamble and preamble.fullmatch(line) else line for line in lines[:_SAMPLE_LINES]
+    ]
+    delimiter, rows = _split(lines)
     layout = find_layout(rows, file)
     ragged: list[Any] = []
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,8 +22,11 @@ from geomob.io.result_map import (
     write_zones,
 )
 from geomob.io.table_writers import TABLE_FORMATS, to_arrow, write_tables
+from geomob.measures.locations import visited_places
 from geomob.measures.places import WEIGHTS
 from geomob.measures.totals import Tally, Totals, tally, zones_of_visits
+from geomob.records.locating import as_points, lacks_locations
+from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, as_times, check_visits
 from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
@@ -52,6 +55,7 @@ def export(
     visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
+    people: pd.DataFrame | None = None,
     tracks: int | str | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
     k: int = 2,
@@ -68,8 +72,11 @@ def export(
     visits : DataFrame or iterable of DataFrame
         A visits table, or batches of whole people as ``simulate_batches`` yields them.
     tessellation : GeoDataFrame, optional
-        The zones to total by, which also give a GeoPackage its CRS. A table needs none, but
-        gains a ``zone`` column from one.
+        The zones to total by, which also give a GeoPackage its CRS. By default, the visits' own
+        locations. A table gains a ``zone`` column from them.
+    people : DataFrame, optional
+        Columns for a GeoPackage's people, indexed by user, such as ``Analysis.people``. Its
+        ``kind`` replaces the bisector's.
     tracks : int or "all", optional
         How many people's visits and trips a GeoPackage draws. By default, as many as fit in
         50,000 visits. Zones, people and the counts on flows always cover everybody.
@@ -99,8 +106,11 @@ def export(
     require_choice("weight", weight, WEIGHTS)
     tracks = None if tracks is None else parse_limit("tracks", tracks)
     flow_lines = parse_limit("flow_lines", flow_lines)
-    if territory is None and file.suffix.lower() == ".gpkg":
-        raise InputError("A GeoPackage needs a `tessellation` to total by.")
+    if file.suffix.lower() == ".gpkg" and isinstance(visits, pd.DataFrame):
+        visits = tracks_of(visits).frame
+        territory = territory or Territory(visited_places(visits))
+    elif file.suffix.lower() == ".gpkg" and territory is None:
+        raise InputError("A GeoPackage from batches needs a `tessellation` to total by.")
 
     attrs, batches = _in_batches(visits)
     run = run_record(attrs, territory)
@@ -108,7 +118,9 @@ def export(
     with staged(file, overwrite=overwrite, inputs=[*inputs, attrs.get("source")]) as draft:
         if territory is not None and draft.suffix == ".gpkg":
             package = GeoPackage(draft, territory.crs)
-            _write_map(package, batches, territory, tracks, flow_lines, k, weight, workers, result)
+            _write_map(
+                package, batches, territory, people, tracks, flow_lines, k, weight, workers, result
+            )
             package.add("run", pd.DataFrame([run | {"k": k, "weight": weight}]))
             package.describe("run", "The settings and versions that made this file.")
             package.finish(territory.frame.total_bounds)
@@ -130,7 +142,10 @@ def parse_limit(name: str, limit: Any) -> int | str:
 
 def _in_batches(visits: Visits) -> tuple[dict[Any, Any], Iterator[Tracks | pd.DataFrame]]:
     if isinstance(visits, pd.DataFrame):
-        return visits.attrs, iter(check_visits(visits).batches())
+        tracks = as_points(visits) if lacks_locations(visits) else check_visits(visits)
+        if lacks_locations(visits):
+            tracks = replace(tracks, frame=tracks.frame.assign(location=None))
+        return visits.attrs, iter(tracks.batches())
     batches = iter(visits)
     first = next(batches, None)
     if not isinstance(first, pd.DataFrame):
@@ -162,6 +177,7 @@ def _write_map(
     package: GeoPackage,
     batches: Iterable[Any],
     territory: Territory,
+    measured_people: pd.DataFrame | None,
     most_tracks: int | str | None,
     most_flows: int | str,
     k: int,
@@ -180,16 +196,19 @@ def _write_map(
             totals.add(measured)
             track_writer.add(tracks)
         flows_note = write_flows(package, totals, most_flows)
-    if totals.visits and totals.visits_outside == totals.visits:
-        raise InputError(
-            "Every visit lies outside the zones. Is a CRS wrong, or are lon and lat swapped?"
-        )
+    totals.require_overlap()
     people = totals.people()
+    if measured_people is not None:
+        if not people.index.isin(measured_people.index).all():
+            raise InputError("`people` must have a row for every user in the visits.")
+        people = people.assign(**measured_people.drop(columns="home_zone", errors="ignore"))
     write_zones(package, territory, totals.by_zone(people), "visits", "Totals over everybody.")
     write_people(package, territory, people, k)
 
     result.people, result.visits = len(people), totals.visits
-    result.notes += [describe_classes(people, k), flows_note, track_writer.finish(len(people))]
+    if measured_people is None:
+        result.notes.append(describe_classes(people, k))
+    result.notes += [flows_note, track_writer.finish(len(people))]
     if totals.visits_outside:
         result.notes.append(
             f"{totals.visits_outside / totals.visits:.1%} of visits are in no zone."

@@ -20,7 +20,7 @@ from geomob.errors import InputError, MissingFileError, listing, log
 from geomob.files import require_known_version
 from geomob.geo.projection import WGS84, parse_crs
 from geomob.io.delimited import text_encoding
-from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, is_text, read_table, require_column
+from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, is_table, read_table, require_column
 from geomob.io.values import decimal_mark, to_natural_type, to_numbers
 
 VERSION_KEY = "geomob_format_version"
@@ -41,8 +41,8 @@ def read_layer(
 ) -> gpd.GeoDataFrame:
     """Read features. ``own_layer`` is taken from geomob's own files when none is named."""
     crs = None if crs is None else parse_crs(crs)
-    if is_text(file):
-        frame = points_from_table(read_table(file, encoding), lon, lat, crs)
+    if is_table(file):
+        frame = points_from_table(read_table(file, encoding, layer), lon, lat, crs)
     elif file.suffix.lower() in (".parquet", ".geoparquet"):
         frame = _read_parquet(file, lon, lat, crs)
     else:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from geomob.files import FORMAT_VERSION
+from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.io.layers import VERSION_KEY
 
 RUN_KEY = "geomob_run"
@@ -20,6 +20,27 @@ TABLE_FORMATS = (".parquet", ".csv")
 
 # What a spreadsheet would run as a formula. A plain negative number is left alone.
 _FORMULA = r"^('*(?:[=+@\t\r]|-.*[^\d.]))"
+
+
+def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) -> None:
+    """Write any table of results, with its index if that has a name.
+
+    Parameters
+    ----------
+    path : path
+        A ``.csv`` or ``.parquet`` file.
+    table : DataFrame
+        Such as the people table.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> geomob.write_table("people.csv", geomob.profile(visits))
+    """
+    check_output(path, overwrite=overwrite, formats=TABLE_FORMATS)
+    with staged(path, overwrite=overwrite) as draft:
+        write_tables(draft, [to_arrow(table.reset_index(drop=not any(table.index.names)))])
 
 
 def to_arrow(frame: pd.DataFrame) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from geomob.errors import InputError, listing
 from geomob.io.delimited import read_delimited
+from geomob.io.workbooks import read_sheet
 
 Column = str | int
 
@@ -16,19 +17,23 @@ LON_NAMES = ("lon", "lng", "long", "longitude", "x", "easting")
 LAT_NAMES = ("lat", "latitude", "y", "northing")
 
 
-def is_text(file: Path) -> bool:
-    """Say whether a file's name marks it as delimited text."""
-    return file.suffix.lower() in TEXT_SUFFIXES
+def is_table(file: Path) -> bool:
+    """Say whether a file's name marks it as delimited text or a workbook."""
+    return file.suffix.lower() in (*TEXT_SUFFIXES, ".xlsx")
 
 
-def table_chunks(file: Path, encoding: str | None) -> Iterator[pd.DataFrame]:
-    """Yield a table's rows a bounded number at a time."""
+def table_chunks(
+    file: Path, encoding: str | None, sheet: str | None = None
+) -> Iterator[pd.DataFrame]:
+    """Yield a table's rows as text, a bounded number at a time."""
+    if file.suffix.lower() == ".xlsx":
+        return iter([read_sheet(file, sheet)])
     return read_delimited(file, encoding)
 
 
-def read_table(file: Path, encoding: str | None) -> pd.DataFrame:
-    """Read a whole table."""
-    return pd.concat(table_chunks(file, encoding))
+def read_table(file: Path, encoding: str | None, sheet: str | None = None) -> pd.DataFrame:
+    """Read a whole table as text."""
+    return pd.concat(table_chunks(file, encoding, sheet))
 
 
 def _plain(name: object) -> str:
@@ -75,5 +80,6 @@ def require_column(
         )
     first_row = ", ".join(f"{name}: {value}" for name, value in table.iloc[0].items())
     raise InputError(
-        f"The table has no header, so give the position of `{option}`. Its first row is {first_row}"
+        f"The table has no header, so give the position of `{option}`. Its first row is "
+        f"{first_row}."
     )

@@ -14,14 +14,14 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
 
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
-_WHOLE = r"^(0|-?[1-9]\d{0,17})$"
+_WHOLE = r"^(0|-?[1-9]\d{0,17}|[1-8]\d{18})$"
 
 
 def as_text(column: pd.Series) -> Any:
     """Return a column as an Arrow array of text, with '' for what is missing."""
     if not isinstance(column.dtype, pd.ArrowDtype):
         column = column.astype("string")
-    return pc.fill_null(pa.chunked_array(pa.array(column)).cast(pa.string()), "")
+    return pc.fill_null(pa.table({"": column.array})[0].cast(pa.string()), "")
 
 
 def _matches(text: Any, pattern: str) -> Any:
@@ -36,7 +36,8 @@ def is_missing(text: Any) -> Any:
 def describe_cell(column: pd.Series, row: int) -> str:
     """Point to one cell for a message."""
     where = "line" if column.index.name == "line" else "row"
-    return f"'{column.name}' is {str(column.iloc[row])!r} on {where} {column.index[row]}"
+    file = f" of {column.attrs['file']}" if "file" in column.attrs else ""
+    return f"'{column.name}' is {str(column.iloc[row])!r} on {where} {column.index[row]}{file}"
 
 
 def decimal_mark(*columns: pd.Series) -> str | None:
@@ -94,6 +95,16 @@ def _settle_decimal(column: pd.Series, text: Any, hint: str | None) -> str:
     return hint or "."
 
 
+def id_text(column: pd.Series) -> Any:
+    """Return ids as Arrow text, where a stored 7.0 is 7."""
+    return as_text(to_ids(column) if pd.api.types.is_float_dtype(column) else column)
+
+
+def are_whole(ids: Any) -> bool:
+    """Say whether Arrow ids can be whole numbers without loss."""
+    return pa.types.is_integer(ids.type) or pc.all(_matches(ids, _WHOLE)).as_py() is not False
+
+
 def to_ids(column: pd.Series) -> pd.Series:
     """Make ids whole numbers only if that loses nothing: 007 and NA stay text."""
     if pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
@@ -101,7 +112,7 @@ def to_ids(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     text = as_text(column)
-    if pc.all(_matches(text, _WHOLE)).as_py():
+    if are_whole(text):
         return pd.Series(text.cast(pa.int64()).to_numpy(), column.index, name=column.name)
     ids = pc.if_else(pc.equal(text, ""), None, text).to_pandas()
     return ids.set_axis(column.index).rename(column.name)

@@ -1,20 +1,27 @@
-"""The people table: radii, home and class."""
+"""The people table, and the classes as k grows."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
-from geomob.errors import require_whole
+from geomob.errors import InputError, require_choice, require_whole
+from geomob.measures.classes import METHODS, kinds_of, returner_chance, shares_table
 from geomob.measures.places import Places, rank_places
 from geomob.measures.radii import radii_km
-from geomob.records.table import Tracks, check_visits
+from geomob.records.preparation import tracks_of
+from geomob.records.table import Tracks
 from geomob.resources import in_threads
-
-KINDS = pd.CategoricalDtype(["returner", "explorer"])
 
 
 def profile(
-    visits: pd.DataFrame, *, k: int = 2, weight: str = "visits", workers: int | None = None
+    visits: pd.DataFrame,
+    *,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+    workers: int | None = None,
 ) -> pd.DataFrame:
     """Measure each person's range, and class them as a returner or an explorer.
 
@@ -24,6 +31,8 @@ def profile(
         Observed or simulated visits, in any order.
     k : int
         How many of a person's heaviest locations make their routine.
+    method : {"bisector", "svm", "em"}
+        The bisector's returners have ``s_k > 0.5``. The others learn the split from the people.
     weight : {"visits", "dwell"}
         What makes a location heavy: the visits to it, or the time spent there.
     workers : int, optional
@@ -34,7 +43,7 @@ def profile(
     DataFrame
         Indexed by ``user``: the numbers of ``visits`` and ``locations``, the heaviest location
         ``home``, the radius of gyration ``rg_km``, the same over the top k ``rgk_km``, their ratio
-        ``s_k``, and ``kind``. A returner has ``s_k > 0.5``; someone who never moves has no kind.
+        ``s_k``, and ``kind``, which someone who never moves lacks. EM adds ``p_returner``.
 
     Examples
     --------
@@ -43,11 +52,87 @@ def profile(
     ['visits', 'locations', 'home', 'rg_km', 'rgk_km', 's_k', 'kind']
     """
     require_whole("k", k, 1)
+    require_choice("method", method, METHODS)
+    people = per_person(
+        visits, weight, lambda tracks, places: people_table(tracks, places, k), workers
+    )
+    return people if method == "bisector" else classed_by(people, method)
 
-    def measure(batch: Tracks) -> pd.DataFrame:
-        return people_table(batch, rank_places(batch, weight), k)
 
-    return pd.concat(in_threads(measure, check_visits(visits).batches(), workers))
+def shares_by_k(
+    visits: pd.DataFrame, *, max_k: int = 10, method: str = "bisector", weight: str = "visits"
+) -> pd.DataFrame:
+    """Count returners and explorers for each k from 2 (Supplementary Figure 3 and Note 8).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    max_k : int
+        The last k.
+    method, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``k``: ``returners``, ``explorers``, ``returner_share``, and the
+        ``transition_share`` who are returners at k - 1 but explorers at k. Shares are of the
+        people who move.
+
+    Examples
+    --------
+    >>> list(geomob.shares_by_k(visits, max_k=4).index)
+    [2, 3, 4]
+    """
+    require_whole("max_k", max_k, 2, 1000)
+    ks = range(1, max_k + 1)
+    return shares_table(per_person(visits, weight, lambda _, places: s_by_k(places, ks)), method)
+
+
+def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "visits") -> int:
+    """Find the least k at which returners are half of the people who move.
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    method, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    int
+        The balance k. The papers' phone records have 4.
+
+    Examples
+    --------
+    >>> 2 <= geomob.balance_k(visits) <= 10
+    True
+    """
+    ranked = [rank_places(batch, weight) for batch in tracks_of(visits).batches()]
+    rg_km = np.concatenate([radii_km(places) for places in ranked])
+    if not rg_km.any():
+        raise InputError("Nobody moves, so there are no returners or explorers.")
+    for k in range(2, max(np.diff(places.offsets).max() for places in ranked)):
+        s_k = ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)
+        if np.mean(returner_chance(s_k, method)[rg_km > 0] > 0.5) >= 0.5:
+            return k
+    return int(max(np.diff(places.offsets).max() for places in ranked))
+
+
+def per_person(
+    visits: pd.DataFrame,
+    weight: str,
+    measure: Callable[[Tracks, Places], pd.DataFrame],
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Run a measure that gives a row for each person over all batches, and index it by user."""
+
+    def run(batch: Tracks) -> pd.DataFrame:
+        return measure(batch, rank_places(batch, weight)).set_axis(batch.users)
+
+    return pd.concat(in_threads(run, tracks_of(visits).batches(), workers))
 
 
 def people_table(tracks: Tracks, places: Places, k: int) -> pd.DataFrame:
@@ -61,9 +146,22 @@ def people_table(tracks: Tracks, places: Places, k: int) -> pd.DataFrame:
         "rg_km": rg_km,
         "rgk_km": rgk_km,
         "s_k": s_k,
-        "kind": pd.Categorical.from_codes(np.where(np.isnan(s_k), -1, s_k <= 0.5), dtype=KINDS),
+        "kind": kinds_of(returner_chance(s_k, "bisector")),
     }
     return pd.DataFrame(columns, index=tracks.users, copy=False)
+
+
+def classed_by(people: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Class a whole population again, by any method."""
+    chance = returner_chance(people["s_k"].to_numpy(), method)
+    people = people.assign(kind=kinds_of(chance))
+    return people.assign(p_returner=chance) if method == "em" else people
+
+
+def s_by_k(places: Places, ks: Sequence[int]) -> pd.DataFrame:
+    """Return each person's s_k, in a column for each k."""
+    radii = np.column_stack([radii_km(places, k) for k in ks])
+    return pd.DataFrame(ratio(radii, radii_km(places)[:, None]), columns=list(ks))
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:

@@ -59,7 +59,11 @@ def zone_pairs(tracks: Tracks, zones: Ints, zone_count: int) -> Ints:
 def tally(tracks: Tracks, territory: Territory, k: int, weight: str) -> Tally:
     """Measure one batch. This is the heavy part, and is safe in any thread."""
     places = rank_places(tracks, weight)
-    zones = zones_of_places(tracks, places, territory)
+    return tally_of(tracks, places, zones_of_places(tracks, places, territory), territory, k)
+
+
+def tally_of(tracks: Tracks, places: Places, zones: Ints, territory: Territory, k: int) -> Tally:
+    """Measure a batch whose places are already ranked, and their zones found."""
     homes = places.offsets[:-1]
     people = people_table(tracks, places, k)
     lon, lat = coordinates_of(places, tracks)
@@ -99,6 +103,13 @@ class Totals:
     def visits_outside(self) -> int:
         """The visits that lie in no zone."""
         return int(self._visits[NOWHERE])
+
+    def require_overlap(self) -> None:
+        """Refuse visits that all miss the zones."""
+        if self.visits and self.visits_outside == self.visits:
+            raise InputError(
+                "Every visit lies outside the zones. Is a CRS wrong, or are lon and lat swapped?"
+            )
 
     def people(self) -> pd.DataFrame:
         """Return everybody's profile."""

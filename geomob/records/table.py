@@ -1,6 +1,7 @@
 """The one check of a visits table, and the flat arrays that kernels take from it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from geomob.errors import InputError, listing
 from geomob.territory.tessellation import check_degrees
 
 COLUMNS = ("user", "time", "location", "lon", "lat")
+MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
 
@@ -34,7 +36,7 @@ class Tracks:
         """The people's ids."""
         return pd.Index(self.values_at("user", self.offsets[:-1]), name="user")
 
-    @property
+    @cached_property
     def person(self) -> Ints:
         """The number of each row's person."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
@@ -84,10 +86,19 @@ def microseconds_of(times: pd.Series) -> Ints:
     return (index if index.unit == "us" else index.as_unit("us")).asi8
 
 
+def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
+    """Refuse what is not a frame."""
+    if not isinstance(visits, pd.DataFrame):
+        raise InputError(
+            f"Visits must be a DataFrame, not a {type(visits).__name__}. Read a file with "
+            f"read_visits first."
+        )
+    return visits
+
+
 def check_visits(visits: pd.DataFrame) -> Tracks:
     """Refuse a frame that is not a visits table; sort one that is, if it needs it."""
-    if not isinstance(visits, pd.DataFrame):
-        raise InputError(f"Visits must be a DataFrame, not a {type(visits).__name__}.")
+    visits = with_our_names(visits)
     missing = [name for name in COLUMNS if name not in visits]
     if missing:
         raise InputError(

@@ -1,0 +1,79 @@
+"""``geomob analyze`` and ``geomob invasion``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import geomob
+from geomob.cli import options as o
+from geomob.cli.console import working
+from geomob.cli.inputs import check_outputs
+from geomob.cli.records import Records, RecordsFile, with_record_flags
+
+
+@with_record_flags
+def analyze(
+    flags: Records,
+    records: RecordsFile,
+    output: Annotated[
+        Path | None, o.output("A map (.gpkg), or the people (.csv, .parquet).")
+    ] = None,
+    report: o.Report = None,
+    k: o.K = 2,
+    method: o.Method = "bisector",
+    weight: o.Weight = "visits",
+    tracks: o.TrackLimit = None,
+    flow_lines: o.FlowLimit = "20000",
+    workers: o.Workers = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Find the returners and explorers in call, GPS or check-in records."""
+    with working():
+        from geomob.report.analysis_report import headlines
+
+        check_outputs(
+            output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]
+        )
+        zones = flags.zones()
+        visits = flags.visits(records, zones)
+        analysis = geomob.analyze(visits, zones, k=k, method=method, weight=weight, workers=workers)
+        print(*headlines(analysis), sep="\n")
+        if output and output.suffix.lower() == ".gpkg":
+            written = geomob.export(
+                output, visits, zones, people=analysis.people, tracks=tracks,
+                flow_lines=flow_lines, k=k, weight=weight, overwrite=overwrite, workers=workers,
+            )  # fmt: skip
+            print(written)
+        elif output:
+            geomob.write_table(output, analysis.people, overwrite=overwrite)
+            print(f"Wrote {output}.")
+        if report:
+            geomob.write_report(report, analysis, overwrite=overwrite)
+            print(f"Wrote {report}.")
+
+
+@with_record_flags
+def invasion(
+    flags: Records,
+    records: RecordsFile,
+    output: Annotated[Path | None, o.output("The table: .csv or .parquet.")] = None,
+    sample_size: Annotated[int | None, o.option("People in a sample. Default: up to 500.")] = None,
+    samples: Annotated[int, o.option("Samples at each share of explorers.")] = 1000,
+    constant: Annotated[float, o.option("C, which stands for the disease.")] = 1.0,
+    seed: Annotated[int, o.option("Fixes the samples.")] = 0,
+    k: o.K = 2,
+    method: o.Method = "bisector",
+    weight: o.Weight = "visits",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Measure an epidemic's invasion threshold against the share of explorers."""
+    with working():
+        check_outputs(output, (".csv", ".parquet"), None, overwrite, [records, *flags.files()])
+        zones = flags.zones()
+        table = geomob.invasion_threshold(
+            flags.visits(records, zones), zones, sample_size=sample_size, samples=samples,
+            constant=constant, k=k, method=method, weight=weight, seed=seed,
+        )  # fmt: skip
+        print(table.reset_index().to_string(index=False, float_format="{:.4g}".format))
+        if output:
+            geomob.write_table(output, table, overwrite=overwrite)
+            print(f"Wrote {output}.")

@@ -1,0 +1,92 @@
+"""Read dates and clock times as people spell them, without guessing the order of day and month."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geomob.compiled import Flags, Ints
+
+NO_TIME = np.iinfo(np.int64).min
+ORDERS = ("dayfirst", "monthfirst", "yearfirst")
+
+_MONTHS = pa.array(
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+)
+_REWRITES = [
+    (r"[\s\x{a0}\x{202f}]+", " "),
+    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
+    (r"^([a-z]{3,9}) (\d\d?) (\d\d:.*) (\d{4})$", r"\4-\1-\2 \3"),  # Apr 03 18:00:09 +0000 2012
+    (r"^([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})", r"\3-\1-\2"),
+    (r"^(\d{4})(\d\d)(\d\d)([t _]|$)", r"\1-\2-\3\4"),
+    (r"([t _])(\d\d)(\d\d)(\d\d)(z|[-+.]|$)", r"\1\2:\3:\4\5"),
+]
+_DATE = (
+    r"^(?P<a>\d{4}|\d\d?)[-/. ] ?(?P<b>\d\d?|[a-z]{3,9})[-/. ] ?(?P<c>\d{4}|\d\d?)\.?"
+    r"(?:(?:[t_]|,? (?:at )?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<half>[ap])\.?m\.?)?"
+    r" ?(?P<zone>(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?)?))?$"
+)
+
+
+class Dates:
+    """Text taken apart into fields, which can then be read in any order."""
+
+    def __init__(self, text: Any) -> None:
+        text = pc.utf8_lower(text)
+        fields = pc.extract_regex(text, _DATE)
+        if fields.null_count > text.null_count:
+            for pattern, replacement in _REWRITES:
+                text = pc.replace_substring_regex(text, pattern, replacement)
+            fields = pc.extract_regex(text, _DATE)
+        self._fields = fields
+        self._a, self._c = self._number("a"), self._number("c")
+        named = pc.index_in(pc.utf8_slice_codeunits(self._text("b"), 0, 3), _MONTHS)
+        self._named_month = pc.is_valid(named).to_numpy()
+        self._b = np.where(
+            self._named_month, pc.fill_null(named, 0).to_numpy() + 1, self._number("b")
+        )
+        self._parsed = pc.is_valid(fields).to_numpy()
+        self.has_zone: Flags = pc.not_equal(self._text("zone"), "").to_numpy()
+        self.needs_order = bool((self._parsed & (self._a < 1000)).any())
+        self._clock = self._read_clock()
+
+    def _text(self, name: str) -> Any:
+        return pc.fill_null(pc.struct_field(self._fields, name), "")
+
+    def _number(self, name: str) -> Ints:
+        text = self._text(name)
+        return pc.if_else(pc.ascii_is_decimal(text), text, "0").cast(pa.int64()).to_numpy()
+
+    def _read_clock(self) -> "_Clock":
+        hour, minute, second = (self._number(name) for name in ("hour", "minute", "second"))
+        morning, evening = (pc.equal(self._text("half"), half).to_numpy() for half in "ap")
+        valid = (hour < np.where(morning | evening, 13, 24)) & (minute < 60) & (second < 61)
+        hour = np.where(morning | evening, hour % 12 + 12 * evening, hour)
+        east = self._number("east") * 60 + self._number("east_minutes")
+        east = np.where(pc.equal(self._text("sign"), "-").to_numpy(), -east, east)
+        digits = pc.utf8_rpad(pc.utf8_slice_codeunits(self._text("fraction"), 0, 6), 6, "0")
+        seconds = (hour * 60 + minute - east) * 60 + second
+        return _Clock(seconds * 10**6 + digits.cast(pa.int64()).to_numpy(), valid)
+
+    def read(self, order: str) -> Ints:
+        """Return microseconds since 1970, or NO_TIME. A leading full year overrules the order."""
+        a, b, c = self._a, self._b, self._c
+        by_order = {"dayfirst": (c, b, a), "monthfirst": (c, a, b), "yearfirst": (a, b, c)}
+        year, month, day = np.where(a >= 1000, (a, b, c), by_order[order])
+        year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
+        months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+        days = months.astype("datetime64[D]") + (day - 1)
+        valid = self._parsed & self._clock.valid & (month >= 1) & (month <= 12)
+        valid &= (days.astype("datetime64[M]") == months) & ~(
+            self._named_month & (a < 1000) & (order == "monthfirst")
+        )
+        return np.where(
+            valid, days.astype("datetime64[us]").view(np.int64) + self._clock.microseconds, NO_TIME
+        )
+
+
+class _Clock(NamedTuple):
+    microseconds: Ints
+    valid: Flags

@@ -1,0 +1,265 @@
+"""Work out which column plays which role, and convert chunks of records accordingly."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geomob.errors import InputError, listing
+from geomob.files import AnyPath, existing_file
+from geomob.geo.sphere import haversine_km
+from geomob.io import positions
+from geomob.io.dates import NO_TIME
+from geomob.io.record_files import Source
+from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, find_column, require_column
+from geomob.io.times import TimeReader
+from geomob.io.values import as_text, decimal_mark, id_text, is_missing, to_numbers
+from geomob.records.ledger import Ledger
+from geomob.records.table import MICROSECONDS_PER_HOUR
+
+_PEOPLE = ("user", "caller", "vehicle", "device", "person", "agent", "subscriber", "individual")
+_USER_NAMES = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "uid", "username", "imsi", "msisdn")
+_TIME_NAMES = (
+    "time", "timestamp", "datetime", "ts", "epoch", "utc_time", "utc_timestamp", "local_time",
+    "unix_time", "checkin_time", "created_at", "tracked_at", "started_at", "arrival_time",
+)  # fmt: skip
+_LEAVING_NAMES = ("finished_at", "leaving_datetime")
+_ENDS = {
+    "origin": ("origin", "orig", "o", "from", "start"),
+    "destination": ("destination", "dest", "d", "to", "end"),
+}
+_CLOCK_ONLY = r"^\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([AaPp][Mm])?$"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The options of ``read_visits``."""
+
+    user: Column | None = None
+    time: Column | None = None
+    date: Column | None = None
+    lon: Column | None = None
+    lat: Column | None = None
+    location: Column | None = None
+    locations: AnyPath | None = None
+    location_id: Column | None = None
+    coordinates: Column | None = None
+    origin: Column | None = None
+    destination: Column | None = None
+    order: str | None = None
+    time_format: str | None = None
+    timezone: str | None = None
+    crs: Any = None
+    encoding: str | None = None
+    layer: str | None = None
+
+
+class RecordReader:
+    """Turns a source into chunks of user, time, location, lon and lat, in the file's order."""
+
+    def __init__(self, source: Source, options: Reading, ledger: Ledger) -> None:
+        self._chunks, self._ledger = source.chunks, ledger
+        self._options = options = replace(options, **source.fixed)
+        head = next(source.chunks())
+        self._user = self._find_user(head)
+        self._time, self._date = self._find_time(head)
+        self._times = TimeReader(
+            options.time_format, options.timezone, lambda: map(self._time_cells, source.chunks())
+        )
+        self._leaving = find_column(head, None, "time", _LEAVING_NAMES)
+        self._location: str | None = None
+        self._origin_id: str | None = None
+        self._origin: positions.Positions | None = None
+        self._where = self._find_positions(head)
+        self.has_locations = self._location is not None
+        roles = {
+            "user": self._user,
+            "date": self._date,
+            "time": self._time,
+            "location": self._location,
+        }
+        named = ", ".join(f"{role} from '{name}'" for role, name in roles.items() if name)
+        ledger.notes.append(f"Took {named}, and coordinates from {self._where.description}.")
+
+    def _find_user(self, head: pd.DataFrame) -> str | None:
+        if _is_none(self._options.user, head):
+            return None
+        found = find_column(head, self._options.user, "user", _USER_NAMES)
+        try:
+            return found or require_column(head, None, "user", ["id"])
+        except InputError as error:
+            raise InputError(f"{error} For one person's records, set `user` to none.") from None
+
+    def _find_time(self, head: pd.DataFrame) -> tuple[str, str | None]:
+        time = find_column(head, self._options.time, "time", _TIME_NAMES)
+        time = time or find_column(head, None, "time", ["start", "start_time"])
+        time = time or require_column(head, None, "time", ["date"])
+        is_clock = pc.any(
+            pc.match_substring_regex(as_text(head[time].head(20)), _CLOCK_ONLY)
+        ).as_py()
+        if self._options.date is None and not (is_clock and head[time].dtype.kind not in "iuf"):
+            return time, None
+        return time, require_column(head, self._options.date, "date", ["date", "day"])
+
+    def _time_cells(self, chunk: pd.DataFrame) -> pd.Series:
+        if self._date is None:
+            return chunk[self._time]
+        date = pc.replace_substring_regex(as_text(chunk[self._date]), r"[ T]00:00(:00)?$", "")
+        clock = as_text(chunk[self._time])
+        joined = pc.if_else(
+            pc.or_(is_missing(date), is_missing(clock)),
+            "",
+            pc.binary_join_element_wise(date, clock, " "),
+        )
+        cells = pd.Series(
+            pd.arrays.ArrowExtensionArray(joined), chunk.index, name=f"{self._date} {self._time}"
+        )
+        cells.attrs = chunk.attrs
+        return cells
+
+    def _find_positions(self, head: pd.DataFrame) -> positions.Positions:
+        options = self._options
+        origin, destination = (
+            find_column(head, getattr(options, end), end, [end]) for end in _ENDS
+        )
+        if options.locations is not None:
+            self._location = destination or require_column(
+                head, options.location, "location", positions.LOCATION_NAMES
+            )
+            places = positions.read_locations(
+                existing_file(options.locations), self._location, options.location_id, options.lon,
+                options.lat, options.crs, options.encoding,
+            )  # fmt: skip
+            if origin and destination:
+                self._origin_id, self._origin = origin, positions.from_lookup(origin, places)
+            return positions.from_lookup(self._location, places)
+
+        pairs = [name for name in head if positions.holds_pairs(head[name])]
+        pair = find_column(head, options.coordinates, "coordinates", [])
+        if pair is None and (options.lon is not None or find_column(head, None, "lon", LON_NAMES)):
+            where = self._two_columns(head)
+        elif pair is None and origin in pairs and destination in pairs:
+            self._origin, where = self._pairs(origin, destination)
+            return where
+        elif pair or len(pairs) == 1:
+            (where,) = self._pairs(pair or pairs[0])
+        elif pairs:
+            raise InputError(
+                f"{listing(pairs)} each hold pairs. Choose `coordinates`, or `origin` and "
+                f"`destination`."
+            )
+        elif all(ends := [self._end_columns(head, end) for end in _ENDS]):
+            self._origin, where = (positions.from_columns(x, y, options.crs) for x, y in ends)
+            return where
+        elif (
+            find_column(head, options.location, "location", positions.LOCATION_NAMES) or destination
+        ):
+            raise InputError(
+                "The records have no coordinates. Give `lon` and `lat`, or a table of `locations`."
+            )
+        else:
+            where = self._two_columns(head)
+        self._location = self._find_location(head.drop(columns=pairs), where.read(head))
+        return where
+
+    def _two_columns(self, head: pd.DataFrame) -> positions.Positions:
+        lon = require_column(head, self._options.lon, "lon", LON_NAMES)
+        return positions.from_columns(
+            lon, require_column(head, self._options.lat, "lat", LAT_NAMES), self._options.crs
+        )
+
+    def _end_columns(self, head: pd.DataFrame, end: str) -> list[str]:
+        usual = [
+            [prefix + name for prefix in _ENDS[end] for name in axis]
+            for axis in (LON_NAMES, LAT_NAMES)
+        ]
+        x, y = (find_column(head, None, end, names) for names in usual)
+        return [x, y] if x and y else []
+
+    def _pairs(self, *names: Any) -> list[positions.Positions]:
+        cells = (chunk[name] for chunk in self._chunks() for name in names)
+        order = positions.pair_order(self._options.order, cells, self._options.crs)
+        return [positions.from_pairs(name, order, self._options.crs) for name in names]
+
+    def _find_location(self, head: pd.DataFrame, points: Any) -> str | None:
+        chosen = self._options.location
+        name = (
+            None
+            if _is_none(chosen, head)
+            else find_column(head, chosen, "location", positions.LOCATION_NAMES)
+        )
+        if name is None or chosen is not None or head.empty:
+            return name
+        table = pd.DataFrame(
+            {"id": id_text(head[name]).to_pandas(), "lon": points[0], "lat": points[1]}
+        )
+        if (table["id"] == "").all():
+            return None
+        first = table.groupby("id").transform("first")
+        if np.mean(haversine_km(table["lon"], table["lat"], first["lon"], first["lat"]) > 1) > 0.1:
+            raise InputError(
+                f"'{name}' looks like the location, but rows that share one lie kilometres apart. "
+                f"Set `location` to {name} to use it anyway, or to none."
+            )
+        return name
+
+    def __iter__(self) -> Iterator[Any]:
+        """Yield Arrow tables. Ids are text, unless the file types them as whole numbers."""
+        for chunk in self._chunks():
+            self._ledger.count("Read {rows}.", len(chunk))
+            lon, lat = self._where.read(chunk)
+            time = self._times(self._time_cells(chunk), self._ledger)
+            user = (
+                _ids(chunk[self._user]) if self._user else pa.array(np.zeros(len(chunk), np.int64))
+            )
+            columns = {"user": user, "time": time, "lon": lon, "lat": lat}
+            faults = {"with no user": _is_blank(user), "with no usable time": time == NO_TIME}
+            faults[self._where.blank_reason] = np.isnan(lon)
+            if self._location:
+                columns["location"] = _ids(chunk[self._location])
+                faults["with no location"] = _is_blank(columns["location"])
+            if self._origin:
+                columns["origin_lon"], columns["origin_lat"] = self._origin.read(chunk)
+            if self._origin_id:
+                columns["origin"] = _ids(chunk[self._origin_id])
+            columns |= self._duration(chunk, time)
+            keep = np.ones(len(chunk), np.bool_)
+            for reason, fault in faults.items():
+                self._ledger.leave_out(reason, np.sum(keep & fault))
+                keep &= ~fault
+            yield pa.table(columns) if keep.all() else pa.table(columns).filter(keep)
+
+    def _duration(self, chunk: pd.DataFrame, time: Any) -> dict[str, Any]:
+        """Read dwell times. A bare number called duration is more often a call's length."""
+        if "duration" in chunk and chunk["duration"].dtype.kind == "m":
+            return {"duration": chunk["duration"].to_numpy("timedelta64[us]").view(np.int64)}
+        if "duration_hours" in chunk:
+            hours = to_numbers(
+                chunk["duration_hours"], decimal_mark(chunk["duration_hours"]) or "."
+            )
+            spans = np.rint(np.nan_to_num(hours) * MICROSECONDS_PER_HOUR).astype(np.int64)
+            return {"duration": np.where(np.isnan(hours), NO_TIME, spans)}
+        if self._leaving:
+            left = self._times(chunk[self._leaving], Ledger())
+            return {"duration": np.where(left == NO_TIME, NO_TIME, left - time)}
+        return {}
+
+
+def _is_none(option: Column | None, head: pd.DataFrame) -> bool:
+    return str(option).lower() == "none" and option is not None and option not in head
+
+
+def _ids(column: pd.Series) -> Any:
+    if pd.api.types.is_signed_integer_dtype(column):
+        return pa.array(column, pa.int64())
+    # The apostrophe that export puts before a formula is not part of the id.
+    return pc.replace_substring_regex(id_text(column), r"^'('*[-=+@])", r"\1")
+
+
+def _is_blank(ids: Any) -> Any:
+    blank = pc.equal(ids, "") if pa.types.is_string(ids.type) else pc.is_null(ids)
+    return blank.to_numpy(zero_copy_only=False)

@@ -1,0 +1,174 @@
+"""Measures of locations, and the checks for confounders (Note 6)."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.errors import InputError, require_whole
+from geomob.geo.projection import WGS84
+from geomob.measures.places import coordinates_of, rank_places
+from geomob.measures.totals import Totals, tally
+from geomob.records.preparation import tracks_of
+from geomob.records.table import Tracks
+from geomob.resources import in_threads
+from geomob.territory.tessellation import Territory
+
+
+def visited_places(visits: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Make a tessellation of the visits' own locations, with their visits as relevance.
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+
+    Returns
+    -------
+    GeoDataFrame
+        Points in degrees, indexed by location id.
+
+    Examples
+    --------
+    >>> int(geomob.visited_places(visits)["relevance"].sum()) == len(visits)
+    True
+    """
+    return places_of(tracks_of(visits).batches())
+
+
+def places_of(batches: Iterable[Tracks]) -> gpd.GeoDataFrame:
+    """Gather the locations of batches. If people disagree on a point, the southernmost stands."""
+
+    def own(tracks: Tracks) -> pd.DataFrame:
+        places = rank_places(tracks)
+        lon, lat = coordinates_of(places, tracks)
+        ids = tracks.values_at("location", places.first_row)
+        return _merged(
+            [pd.DataFrame({"location": ids, "lon": lon, "lat": lat, "relevance": places.visits})]
+        )
+
+    tables: list[pd.DataFrame] = []
+    for table in in_threads(own, batches):
+        tables.append(table)
+        if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
+            tables = [_merged(tables)]
+    table = _merged(tables).sort_values(["location", "lat", "lon"])
+    relevance = table.groupby("location")["relevance"].sum().astype(np.float64)
+    if relevance.empty:
+        raise InputError("There are no visits.")
+    points = gpd.points_from_xy(*table.drop_duplicates("location")[["lon", "lat"]].to_numpy().T)
+    return gpd.GeoDataFrame({"relevance": relevance}, geometry=points, crs=WGS84)
+
+
+def _merged(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).groupby(["location", "lon", "lat"], sort=False, as_index=False).sum()
+
+
+def location_totals(
+    visits: pd.DataFrame,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    k: int = 2,
+    weight: str = "visits",
+) -> pd.DataFrame:
+    """Total the visits, visitors and homes of each location (the 2016 paper's Figure 1b and c).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    tessellation : GeoDataFrame, optional
+        Zones to total by, instead of the visits' own locations.
+    k, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by location or zone: ``visits``, ``visitors``, ``homes`` (the papers' n_L1), and the
+        ``returner_share`` of those who live there.
+
+    Examples
+    --------
+    >>> int(geomob.location_totals(visits, zones)["homes"].sum())
+    100
+    """
+    totals = _totals(tracks_of(visits), tessellation, k, weight)
+    return totals.by_zone(totals.people())
+
+
+def _totals(tracks: Tracks, tessellation: gpd.GeoDataFrame | None, k: int, weight: str) -> Totals:
+    require_whole("k", k, 1)
+    territory = Territory(places_of(tracks.batches()) if tessellation is None else tessellation)
+    totals = Totals(territory)
+    with closing(totals.flows):
+        for measured in in_threads(
+            lambda batch: tally(batch, territory, k, weight), tracks.batches()
+        ):
+            totals.add(measured._replace(pairs=measured.pairs[:0]))
+    totals.require_overlap()
+    return totals
+
+
+class Confounders(NamedTuple):
+    """Whether the classes differ merely in how active people are, or in where they live."""
+
+    activity: pd.DataFrame
+    by_population: pd.DataFrame
+
+
+def confounders(
+    visits: pd.DataFrame,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    k: int = 2,
+    weight: str = "visits",
+) -> Confounders:
+    """Check the classes against activity and the size of the home town (Note 6).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    tessellation : GeoDataFrame, optional
+        Zones whose relevance is their population. Without one, that is the homes in the data.
+    k, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    Confounders
+        ``activity`` describes the visits per person in each class. ``by_population`` gives the
+        ``people`` and ``returner_share`` in home zones ``from_population`` 1, 3, 10, 30, … upwards.
+
+    Examples
+    --------
+    >>> int(geomob.confounders(visits, zones).by_population["people"].sum())
+    100
+    """
+    totals = _totals(tracks_of(visits), tessellation, k, weight)
+    return confounder_tables(totals.people(), None if tessellation is None else totals.territory)
+
+
+def confounder_tables(people: pd.DataFrame, territory: Territory | None) -> Confounders:
+    """Check people whose ``home_zone`` is a row of the territory."""
+    home = people["home_zone"].to_numpy()
+    has_census = territory is not None and territory.has_relevance
+    population = (
+        territory.relevance[home] if territory and has_census else np.bincount(home + 1)[home + 1]
+    )
+    known = (home >= 0) & people["kind"].notna().to_numpy()
+    edges = np.append(0, np.outer(10 ** np.arange(12), [1, 3]))
+    band = edges[np.searchsorted(edges, population[known], side="right") - 1]
+    by_population = (
+        (people["kind"][known] == "returner")
+        .groupby(band)
+        .agg(people="size", returner_share="mean")
+    )
+    activity = people.groupby("kind", observed=False)["visits"].agg(
+        people="size", mean="mean", median="median"
+    )
+    return Confounders(activity, by_population.rename_axis("from_population"))

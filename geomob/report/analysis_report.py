@@ -1,0 +1,199 @@
+"""The report on returners and explorers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from geomob.errors import counted
+from geomob.files import AnyPath
+from geomob.measures.analysis import MOST_BALANCE_K, Analysis
+from geomob.report import figures
+from geomob.report.home_map import FEWEST_PEOPLE
+from geomob.report.page import Drawing, Page
+
+_FEW_PEOPLE = 100
+
+
+def write_report(path: AnyPath, analysis: Analysis, *, overwrite: bool = False) -> None:
+    """Write one HTML page that opens offline and is safe to pass around.
+
+    It holds no user ids, no tracks, and no map cell with fewer than five people.
+
+    Parameters
+    ----------
+    path : path
+        An ``.html`` file.
+    analysis : Analysis
+        What ``analyze`` returned.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> geomob.write_report("report.html", geomob.analyze(visits, zones))
+    """
+
+    def draw(figure: Callable[..., Any], caption: str, **options: Any) -> Drawing:
+        return partial(figure, analysis, **options), caption
+
+    k, page = analysis.k, Page("Returners and explorers")
+    page.items(headlines(analysis))
+    page.section(
+        "Where they live",
+        "A home is a person's heaviest location. Grey marks zones, or places with five or more "
+        "visitors.",
+    )
+    page.figures(
+        draw(figures.home_map, f"Homes, in cells with at least {FEWEST_PEOPLE} people."), wide=True
+    )
+    page.section(
+        "Two classes?",
+        f"The radius of gyration r_g is how far a person typically ranges, and r_g(k) is the same "
+        f"over their top {k} locations. "
+        "Every method returns two classes, even from one crowd. They are distinct only if s_k has "
+        "two peaks, near 0 and near 1. "
+        "Figure numbers are those of the supplement to Pappalardo et al. (2015).",
+    )
+    page.figures(
+        draw(
+            figures.ratio_distribution,
+            "How much of a person's range their routine explains (Figure 14).",
+        ),
+        draw(
+            figures.shares_by_k,
+            "The more locations count as routine, the more returners (Figure 3).",
+        ),
+        draw(figures.transitions, "Those whom one more location turns into explorers (Figure 10)."),
+    )
+    page.figures(
+        *(
+            draw(figures.plane, f"The split by {name} (Figure 2).", method=name.lower())
+            for name in ("bisector", "SVM", "EM")
+        )
+    )
+    page.table(_shares(analysis))
+    page.section("Ranges and locations")
+    page.figures(
+        draw(figures.distribution, "The radius of gyration (Figure 16)."),
+        draw(figures.weight_by_rank, "Visits and time at the top locations (Figure 1)."),
+        draw(figures.location_distribution, "How unequally locations draw visits and homes."),
+    )
+    page.section(
+        "Around the top locations",
+        "SSE sums the squared distances from a person's locations to the nearest of their top "
+        "ones. SSE* divides it by the distances to the others.",
+    )
+    page.figures(
+        draw(
+            figures.plane,
+            "Range against the distance between the top two (Figure 4).",
+            y="l1_l2_km",
+        ),
+        draw(figures.distribution, "SSE (Figure 5).", column="sse_km2"),
+        draw(
+            figures.distribution,
+            "SSE*, which is small for tight, distant clusters (Figure 5).",
+            column="sse_star",
+        ),
+        draw(
+            figures.plane,
+            "SSE against the distance between the top two (Figure 6).",
+            x="l1_l2_km",
+            y="sse_km2",
+        ),
+        draw(figures.plane, "The k-radius about the overall centre (Figure 8).", y="rgk_cm_km"),
+        draw(
+            figures.centre_shift, "How far the routine's centre is from the overall one (Figure 9)."
+        ),
+        draw(
+            figures.plane,
+            "Mean distance to the centre: the top k, and the rest (Figure 11).",
+            x="mu_k_km",
+            y="mu_rest_km",
+        ),
+    )
+    page.section(
+        "Other explanations",
+        "If the classes come from activity, town size or the scale of locations, it shows here.",
+    )
+    page.figures(
+        draw(figures.distribution, "Records for each person (Figure 7).", column="visits"),
+        draw(
+            figures.share_by_population,
+            "Returners by the zones' relevance, or else by homes in the data (Figure 7).",
+        ),
+        *(
+            draw(
+                figures.plane,
+                f"With locations within {eps} km clustered; people with one cluster drop out "
+                f"(Figure 12).",
+                y=f"cluster{eps}_rgk_km",
+            )
+            for eps in (5, 10, 50, 100)
+        ),
+    )
+    page.section("Spread, and epidemics")
+    page.figures(
+        draw(figures.spread, "Mean locations so far (Figure 17).", column="locations"),
+        draw(figures.spread, "Mean area covered so far (Figure 17).", column="area_km2"),
+        draw(figures.spread, "Mean radius of gyration so far (Figure 17).", column="rg_km"),
+        draw(
+            figures.invasion,
+            "The higher R* is, the more easily an epidemic spreads. Mean and standard deviation of "
+            "100 samples (Figure 18).",
+        ),
+    )
+    page.section("How the records were read")
+    page.items(
+        [
+            *(note.replace("`", "") for note in analysis.notes),
+            f"Locations are weighted by {analysis.weight}, and classes come from the "
+            f"{analysis.method} method.",
+        ]
+    )
+    page.write(path, overwrite)
+
+
+def headlines(analysis: Analysis) -> list[str]:
+    """Put the main results in plain words."""
+    people, k = analysis.people, analysis.k
+    movers = people.dropna(subset="kind")
+    lines = [
+        f"{counted(len(people), 'person', 'people')} made "
+        f"{counted(people['visits'].sum(), 'visit')}."
+    ]
+    if movers.empty:
+        return [*lines, "Nobody moves, so there are no returners or explorers."]
+    if len(movers) < len(people):
+        lines.append(f"{len(people) - len(movers):,} of them never move, and are in neither class.")
+    share = round((movers["kind"] == "returner").mean(), 3)
+    balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
+    lines += [
+        f"{share:.1%} are returners, whose top {k} locations explain most of their range. "
+        f"{1 - share:.1%} are explorers, whose top {k} do not.",
+        f"Returners reach half of the people at {balance}. The papers' phone records have k = 4.",
+        f"The median person has {movers['locations'].median():,.0f} locations and a radius of "
+        f"gyration of {movers['rg_km'].median():,.1f} km.",
+    ]
+    trivial = (movers["locations"] <= k).mean()
+    if trivial > 0.02:
+        lines.append(
+            f"{trivial:.0%} have at most {k} locations, which makes them returners by definition."
+        )
+    if len(movers) < _FEW_PEOPLE:
+        lines.append("With so few people, the shares are rough.")
+    return lines
+
+
+def _shares(analysis: Analysis) -> pd.DataFrame:
+    shares = {
+        f"Returners by {name}": table["returner_share"] for name, table in analysis.shares.items()
+    }
+    return (
+        pd.DataFrame(shares)
+        .T.map(lambda share: "" if pd.isna(share) else f"{share:.0%}")
+        .add_prefix("k = ")
+        .rename_axis(columns=None)
+    )

@@ -1,0 +1,83 @@
+"""Build one self-contained HTML page. Every piece of text is escaped on its way in."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable
+from html import escape
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+import geomob
+from geomob.files import AnyPath, check_output, staged
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222 }
+body { max-width: 66rem; margin: 2rem auto; padding: 0 1rem }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd }
+p, ul { max-width: 46rem }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(19rem, 1fr)); gap: 1.5rem }
+figure { margin: 0; max-width: 32rem } figure.wide { max-width: 54rem }
+img { width: 100% }
+figcaption, footer { font-size: .875rem; color: #555 } footer { margin-top: 3rem }
+table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #ddd }
+th:first-child { text-align: left }
+"""
+
+Drawing = tuple[Callable[[Any], object], str]
+
+
+class Page:
+    """A report, added to from top to bottom."""
+
+    def __init__(self, title: str) -> None:
+        self._title = escape(title)
+        self._parts = [f"<h1>{self._title}</h1>"]
+
+    def section(self, heading: str, text: str = "") -> None:
+        """Begin a section."""
+        self._parts.append(
+            f"<h2>{escape(heading)}</h2>" + (f"<p>{escape(text)}</p>" if text else "")
+        )
+
+    def items(self, lines: Iterable[str]) -> None:
+        """Add a list."""
+        self._parts.append("<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>")
+
+    def table(self, table: pd.DataFrame) -> None:
+        """Add a table whose cells are already formatted."""
+        self._parts.append(table.to_html(border=0, index_names=False, escape=True))
+
+    def figures(self, *drawings: Drawing, wide: bool = False) -> None:
+        """Add figures, each a function of axes with its caption."""
+        self._parts.append('<div class="figures">')
+        for draw, caption in drawings:
+            figure, image = (
+                Figure((9, 5.5) if wide else (4.4, 3.4), layout="constrained"),
+                io.BytesIO(),
+            )
+            draw(figure.subplots())
+            figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+            source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+            self._parts.append(
+                f'<figure class="{"wide" * wide}"><img src="{source}" alt="{escape(caption)}">'
+                f"<figcaption>{escape(caption)}</figcaption></figure>"
+            )
+        self._parts.append("</div>")
+
+    def write(self, path: AnyPath, overwrite: bool) -> None:
+        """Write the page, whole or not at all."""
+        check_output(path, overwrite=overwrite, formats=(".html", ".htm"))
+        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        lines = [
+            f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
+            f"<style>{_STYLE}</style></head><body>",
+            *self._parts,
+            f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
+            f"tracks, "
+            "and no map cell with fewer than five people.</footer></body></html>\n",
+        ]
+        with staged(path, overwrite=overwrite) as draft:
+            draft.write_text("\n".join(lines), encoding="utf-8")

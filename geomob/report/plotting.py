@@ -1,0 +1,82 @@
+"""The few kinds of plot that the figures are made of. None draws a single person."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+
+RETURNER, EXPLORER, GREY = "#0072b2", "#d55e00", "#666666"
+COLOURS = {"returner": RETURNER, "explorer": EXPLORER}
+
+
+def labelled(ax: Axes | None, x: str, y: str) -> Axes:
+    """Return the axes given, or new ones, with labels."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(figsize=(5.2, 3.9), layout="constrained")[1]
+    ax.set(xlabel=x, ylabel=y)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def say(ax: Axes, text: str) -> Axes:
+    """Explain why there is nothing to draw."""
+    ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", color=GREY)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def legend(ax: Axes) -> Axes:
+    """Add a quiet legend, if anything was drawn."""
+    if not ax.get_legend_handles_labels()[0]:
+        return say(ax, "Too few people")
+    ax.legend(frameon=False, fontsize="small")
+    return ax
+
+
+def by_kind(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """Yield each class that has people, with its label and colour."""
+    for kind, colour in COLOURS.items():
+        some = people[people["kind"] == kind]
+        if len(some):
+            yield some, {"label": f"{kind}s", "color": colour}
+
+
+def log_density(ax: Axes, values: Any, **style: Any) -> None:
+    """Draw the probability density of positive values, in logarithmic bins on logarithmic axes."""
+    values = np.asarray(values, np.float64)
+    values = values[values > 0]
+    if len(values) == 0:
+        return
+    low, high = np.quantile(values, 0.002) / 1.01, values.max() * 1.01
+    edges = np.geomspace(low, high, int(np.clip(len(values) ** 0.4, 4, 28)))
+    if (values % 1 == 0).all():
+        edges = np.unique(np.append(np.floor(edges).clip(1), values.max() + 1))
+    density = np.histogram(values, edges)[0] / np.diff(edges) / len(values)
+    centres = np.sqrt(edges[1:] * edges[:-1])
+    ax.loglog(
+        centres[density > 0], density[density > 0], **{"marker": "o", "markersize": 3.5} | style
+    )
+
+
+def log_cloud(ax: Axes, people: pd.DataFrame, x: str, y: str) -> tuple[float, float] | None:
+    """Draw each class's density in two positive columns, and return the range of x."""
+    people = people[(people[x] > 0) & (people[y] > 0) & people["kind"].notna()]
+    if people.empty:
+        say(ax, "Too few people")
+        return None
+    bins = int(np.clip(len(people) ** 0.5, 16, 60))
+    edges = [
+        np.geomspace(people[c].quantile(0.002) / 1.3, people[c].max() * 1.3, bins) for c in (x, y)
+    ]
+    for some, style in by_kind(people):
+        counts = np.ma.masked_equal(np.histogram2d(some[x], some[y], edges)[0].T, 0)
+        shades = LinearSegmentedColormap.from_list("", [(style["color"], 0.3), (style["color"], 1)])
+        ax.pcolormesh(*edges, counts, cmap=shades, norm=LogNorm(1, max(counts.max(), 2)))
+        ax.plot([], [], "s", **style)
+    ax.set(xscale="log", yscale="log", xlim=edges[0][[0, -1]], ylim=edges[1][[0, -1]])
+    return edges[0][0], edges[0][-1]
