@@ -3,12 +3,14 @@
 from pathlib import Path
 
 import hypothesis
+import matplotlib.pyplot as plt
 import pytest
 
 import geomob
 
 SAMPLE_DATA = Path(__file__).parent / "sample_data"
 
+plt.switch_backend("agg")
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None
 )
@@ -43,3 +45,5 @@ def _example_names(request, doctest_namespace):
     if isinstance(request.node, pytest.DoctestItem):
         zones, visits = request.getfixturevalue("tuscany"), request.getfixturevalue("visits")
         doctest_namespace.update(geomob=geomob, zones=zones.copy(), visits=visits.copy())
+    yield
+    plt.close("all")

@@ -71,3 +71,13 @@ def show(what, value, *, at_least=None, at_most=None):
     if at_most is not None:
         verdict = f"{'meets' if value <= at_most else 'MISSES'} at most {at_most:g}"
     print(f"{what:<72}{value:>14,.{0 if value >= 1000 else 2}f}  {verdict}", flush=True)
+
+
+def twenty_million_visits():
+    """Return d-EPR's visits in Italy, and the same under fastmob's names."""
+    visits = geomob.simulate(
+        sample("italy_places.csv"), geomob.DensityEPR(), agents=20_000, steps=999, seed=1
+    )
+    theirs = visits.rename(columns={"user": "uid", "time": "datetime", "lon": "lng"})
+    theirs = theirs.assign(datetime=theirs["datetime"].dt.tz_localize(None))
+    return visits, theirs[["uid", "datetime", "lat", "lng"]]

@@ -8,9 +8,11 @@ import importlib
 import logging
 import numbers
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 log = logging.getLogger("geomob")
+
+Options = TypeVar("Options")
 
 
 class GeomobError(Exception):
@@ -75,3 +77,11 @@ def import_extra(module: str, extra: str) -> Any:
         raise GeomobError(
             f'This needs {module}. In geomob\'s clone, run: pip install ".[{extra}]"'
         ) from None
+
+
+def from_options(kind: type[Options], options: dict[str, Any]) -> Options:
+    """Fill a dataclass from keywords, naming the right ones if one is unknown."""
+    known = [name for name in kind.__annotations__ if not name.startswith("_")]
+    for name in options.keys() - known:
+        raise InputError(f"There is no option '{name}'. There are {listing(known, 30)}.")
+    return kind(**options)

@@ -48,6 +48,7 @@ class Dates:
             self._named_month, pc.fill_null(named, 0).to_numpy() + 1, self._number("b")
         )
         self._parsed = pc.is_valid(fields).to_numpy()
+        self.count = int(self._parsed.sum())
         self.has_zone: Flags = pc.not_equal(self._text("zone"), "").to_numpy()
         self.needs_order = bool((self._parsed & (self._a < 1000)).any())
         self._clock = self._read_clock()

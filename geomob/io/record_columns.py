@@ -17,7 +17,7 @@ from geomob.io.dates import NO_TIME
 from geomob.io.record_files import Source
 from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, find_column, require_column
 from geomob.io.times import TimeReader
-from geomob.io.values import as_text, decimal_mark, id_text, is_missing, to_numbers
+from geomob.io.values import as_text, decimal_mark, describe_cell, id_text, is_missing, to_numbers
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_HOUR
 
@@ -98,18 +98,31 @@ class RecordReader:
         time = find_column(head, self._options.time, "time", _TIME_NAMES)
         time = time or find_column(head, None, "time", ["start", "start_time"])
         time = time or require_column(head, None, "time", ["date"])
-        is_clock = pc.any(
-            pc.match_substring_regex(as_text(head[time].head(20)), _CLOCK_ONLY)
-        ).as_py()
-        if self._options.date is None and not (is_clock and head[time].dtype.kind not in "iuf"):
-            return time, None
-        return time, require_column(head, self._options.date, "date", ["date", "day"])
+        cells = as_text(head[time].head(1000))
+        is_clock = (
+            pc.any(pc.match_substring_regex(cells, _CLOCK_ONLY)).as_py()
+            and head[time].dtype.kind != "f"
+        )
+        if self._options.date is not None or is_clock:
+            return time, require_column(head, self._options.date, "date", ["date", "day"])
+        is_short = pc.all(pc.match_substring_regex(cells, r"^\d{0,6}$")).as_py()
+        date = (
+            find_column(head.drop(columns=time), None, "date", ["date", "day"])
+            if is_short
+            else None
+        )
+        return time, date
 
     def _time_cells(self, chunk: pd.DataFrame) -> pd.Series:
         if self._date is None:
             return chunk[self._time]
         date = pc.replace_substring_regex(as_text(chunk[self._date]), r"[ T]00:00(:00)?$", "")
         clock = as_text(chunk[self._time])
+        if "%" not in (self._options.time_format or "") and (
+            pc.max(pc.utf8_length(clock)).as_py() or 0
+        ) in (5, 6):
+            digits = pc.if_else(pc.ascii_is_decimal(clock), pc.utf8_lpad(clock, 6, "0"), clock)
+            clock = pc.replace_substring_regex(digits, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
         joined = pc.if_else(
             pc.or_(is_missing(date), is_missing(clock)),
             "",
@@ -241,6 +254,11 @@ class RecordReader:
             hours = to_numbers(
                 chunk["duration_hours"], decimal_mark(chunk["duration_hours"]) or "."
             )
+            if (hours < 0).any():
+                raise InputError(
+                    f"{describe_cell(chunk['duration_hours'], (hours < 0).argmax())}, which is "
+                    f"negative. Mend it."
+                )
             spans = np.rint(np.nan_to_num(hours) * MICROSECONDS_PER_HOUR).astype(np.int64)
             return {"duration": np.where(np.isnan(hours), NO_TIME, spans)}
         if self._leaving:

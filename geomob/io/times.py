@@ -1,5 +1,6 @@
 """Read a column of times of any type into UTC."""
 
+import re
 import zoneinfo
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -45,6 +46,10 @@ class TimeReader:
             raise InputError(
                 f"`time_format` must be like '%d/%m/%Y %H:%M', or one of "
                 f"{listing([*ORDERS, *_UNITS])}."
+            )
+        if "%" in (time_format or "") and not re.search("%[YyGcx]", time_format or ""):
+            raise InputError(
+                "`time_format` must include the year. Name the `date` if it has its own column."
             )
         self._format, self._zone, self._whole = time_format, time_zone(timezone), whole
 
@@ -97,7 +102,7 @@ class TimeReader:
     def _by_pattern(self, text: Any, pattern: str) -> tuple[Ints, bool]:
         try:
             times = pd.to_datetime(text.to_pandas(), format=pattern, errors="coerce", utc=True)
-        except ValueError as error:
+        except (ValueError, re.error) as error:
             raise InputError(f"`time_format` {pattern!r} cannot be used: {error}") from None
         return microseconds_of(times), "%z" in pattern.lower() or pattern.endswith("Z")
 
@@ -146,7 +151,8 @@ class TimeReader:
             readings = {order: dates.read(order) for order in fitting}
             read = {order: np.count_nonzero(times != NO_TIME) for order, times in readings.items()}
             fitting = [order for order in fitting if read[order] == max(read.values())]
-            if len(fitting) == 1:
+            # Where no order fits all, reading by the best one finds the first misfit.
+            if len(fitting) == 1 or max(read.values()) < dates.count:
                 return fitting[0]
             differs = np.ptp([readings[order] // 2 for order in fitting], axis=0) > 0
             doubt = doubt or (describe_cell(column, differs.argmax()) if differs.any() else "")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from geomob.errors import InputError
+from geomob.errors import InputError, from_options
 from geomob.files import AnyPath, existing_file
 from geomob.geo.sphere import haversine_km
 from geomob.io.record_columns import Reading, RecordReader
@@ -18,6 +18,8 @@ from geomob.records.ledger import Ledger
 from geomob.records.table import COLUMNS, Tracks, as_times, check_visits
 
 ID_COLUMNS = (("user",), ("location", "origin"))
+
+AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
 
 _SAME_STOP_KM = 0.2
 
@@ -68,7 +70,7 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     ['user', 'time', 'location', 'lon', 'lat']
     """
     ledger = Ledger()
-    reader = open_reader(path, Reading(**options), ledger)
+    reader = open_reader(path, from_options(Reading, options), ledger)
     table = pa.concat_tables(reader)
     require_rows(len(table), ledger)
     for names in ID_COLUMNS:
@@ -82,6 +84,8 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     visits = tracks.frame.reset_index(drop=True)
     if not reader.has_locations and are_fixes(tracks):
         visits["location"] = pd.Series(pd.NA, visits.index, "Int64")
+    elif not reader.has_locations:
+        ledger.notes.append(AS_PLACES)
     visits.attrs = {"notes": ledger.publish()}
     if not isinstance(path, pd.DataFrame):
         visits.attrs["source"] = str(existing_file(path).resolve())
@@ -121,7 +125,7 @@ def as_tracks(table: Any, ledger: Ledger) -> Tracks:
         frame = _with_origins(check_visits(frame), ledger)
     tracks = check_visits(frame[[name for name in (*COLUMNS, "duration") if name in frame]])
     ledger.count(
-        "Kept {rows} that repeat another exactly (see `drop_duplicates`).",
+        "Kept {rows} repeating another exactly (see `drop_duplicates`).",
         repeated_rows(tracks).sum(),
     )
     return tracks
@@ -153,7 +157,7 @@ def _with_origins(arrivals: Tracks, ledger: Ledger) -> pd.DataFrame:
     unseen[arrivals.offsets[:-1]] = True
     unseen &= ~np.isnan(lon)
     ledger.count(
-        "Made {number} more visits from origins where no earlier trip ended.", unseen.sum()
+        "Made a visit of the origin of {rows}, as no earlier trip ended there.", unseen.sum()
     )
     trips, lon, lat = trips[unseen], lon[unseen], lat[unseen]
     location = trips["origin"] if "origin" in trips else locating.point_ids(lon, lat)

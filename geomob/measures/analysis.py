@@ -165,10 +165,8 @@ def gathered(
     totals.require_overlap()
     ratios, returners, by_rank, spread = zip(*kept, strict=True)
     people = classed_by(totals.people(), method)
-    shares, invasion = {}, None
-    for name in METHODS:
-        with suppress(InputError):
-            shares[name] = shares_table(pd.concat(ratios), name)
+    shares = {name: shares_table(pd.concat(ratios), name) for name in METHODS}
+    invasion = None
     with suppress(InputError):
         members, links = pool.members()
         invasion = invasion_table(people.iloc[members], links, SHARES, None, INVASION_SAMPLES, 1, 0)
@@ -179,7 +177,7 @@ def gathered(
             home_zone=territory.ids_at(people["home_zone"].to_numpy())
         ),
         zones=territory.frame.assign(**totals.by_zone(people)),
-        shares=shares,
+        shares={name: table for name, table in shares.items() if len(table)},
         balance_k=int(balanced[0]) + 1 if len(balanced) else None,
         by_rank=structure.mean_by_rank(pd.concat(by_rank)),
         confounders=confounder_tables(people, territory if has_zones else None),

@@ -1,5 +1,7 @@
 """Split people into returners and explorers by s_k (Note 4), and follow the split as k grows."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -61,16 +63,20 @@ def _by_em(training: Floats, s_k: Floats) -> Floats:
 
 
 def shares_table(s_by_k: pd.DataFrame, method: str) -> pd.DataFrame:
-    """Count the classes for each column of s_k. The first column only gives the transitions."""
-    is_returner = s_by_k.dropna().apply(
-        lambda s_k: returner_chance(s_k.to_numpy(), method if s_k.name > 1 else "bisector") > 0.5
-    )
-    flags = is_returner.to_numpy(np.bool_)
-    returners, movers = flags.sum(axis=0)[1:], len(flags)
+    """Count the classes from a column of s_k for each k, skipping any that cannot be learnt."""
+    require_choice("method", method, METHODS)
+    movers = s_by_k.dropna()
+    before, rows = np.zeros(len(movers), np.bool_), []
+    for k in movers.columns[1:]:
+        with suppress(InputError):
+            now = returner_chance(movers[k].to_numpy(), method) > 0.5
+            rows.append((k, now.sum(), (~now).sum(), (before & ~now).sum()))
+            before = now
+    k, returners, explorers, turned = np.array(rows, np.int64).reshape(-1, 4).T
     columns = {
         "returners": returners,
-        "explorers": movers - returners,
-        "returner_share": returners / (movers or np.nan),
-        "transition_share": (flags[:, :-1] & ~flags[:, 1:]).sum(axis=0) / (movers or np.nan),
+        "explorers": explorers,
+        "returner_share": returners / (len(movers) or np.nan),
+        "transition_share": turned / (len(movers) or np.nan),
     }
-    return pd.DataFrame(columns, index=pd.Index(s_by_k.columns[1:], name="k"))
+    return pd.DataFrame(columns, index=pd.Index(k, name="k"))

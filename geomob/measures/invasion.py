@@ -145,6 +145,10 @@ def _checked_size(size: int | None, returners: int, explorers: int, shares: Sequ
     )
     if size is not None:
         require_whole("sample_size", size, 1)
+    if most == 0:
+        raise InputError(
+            f"The samples need both classes. Returners: {returners:,}. Explorers: {explorers:,}."
+        )
     if (size or 1) > most:
         raise InputError(
             f"With {returners:,} returners and {explorers:,} explorers, the `sample_size` can be "

@@ -78,7 +78,7 @@ def shares_by_k(
     DataFrame
         Indexed by ``k``: ``returners``, ``explorers``, ``returner_share``, and the
         ``transition_share`` who are returners at k - 1 but explorers at k. Shares are of the
-        people who move.
+        people who move. A k at which the SVM or EM has nobody to learn from is left out.
 
     Examples
     --------

@@ -42,11 +42,14 @@ def sample_of(tracks: Tracks) -> Tracks:
 
 
 def is_log(points: Tracks) -> bool:
-    """Say whether these are a logger's fixes: minutes apart, and mostly at points seen once."""
+    """Say whether these are a logger's fixes: minutes apart, and ticking on or never recurring."""
     gaps = np.diff(points.time)[np.diff(points.person) == 0]
     close = np.count_nonzero((gaps > 0) & (gaps < STOP_MINUTES * MICROSECONDS_PER_MINUTE))
     if close < 10 or 2 * close < np.count_nonzero(gaps):
         return False
+    steady = np.mean(np.abs(gaps - np.median(gaps)) <= 0.2 * np.median(gaps)) > 0.5
+    if steady and np.mean(np.diff(points.location) == 0) > 0.5:
+        return True
     arrivals = points.location[np.append(True, np.diff(points.location) != 0)]
     return bool(np.mean(np.unique(arrivals, return_counts=True)[1] == 1) > 0.5) or is_scattered(
         points

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags
-from geomob.errors import InputError, require_between, require_choice, require_whole
+from geomob.errors import InputError, from_options, require_between, require_choice, require_whole
 from geomob.geo.index import NOWHERE
 from geomob.records import filters, locating
 from geomob.records.ledger import Ledger
@@ -70,7 +70,7 @@ def prepare(
     tracks = locating.as_points(records) if is_bare else check_visits(records)
     ledger = Ledger()
     period = int(np.ptp(tracks.time)) if len(tracks) else 0
-    steps = Preparation(**options).settled(tracks, is_bare, territory, period, ledger)
+    steps = from_options(Preparation, options).settled(tracks, is_bare, territory, period, ledger)
     prepared = [steps.apply(batch, ledger).frame for batch in tracks.batches()]
     visits = pd.concat(prepared, ignore_index=True)
     require_some_left(len(records), len(visits), ledger)
@@ -171,7 +171,7 @@ class Preparation:
         if self.max_speed_kmh is not None:
             spikes = impossible_jumps(tracks, self.max_speed_kmh)
             tracks = _without(
-                tracks, spikes, f"that jump at over {self.max_speed_kmh:g} km/h", ledger
+                tracks, spikes, f"jumping at over {self.max_speed_kmh:g} km/h", ledger
             )
         if self.stops != "none":
             fixes, kinds = tracks, {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from geomob.errors import require_choice
+from geomob.errors import InputError, require_choice
 from geomob.measures.analysis import Analysis
+from geomob.measures.classes import METHODS
 from geomob.measures.people import classed_by
 from geomob.report.home_map import home_map
 from geomob.report.plotting import (
@@ -67,9 +68,11 @@ def plane(
     for name, column in (("x", x), ("y", y)):
         require_choice(name, column, analysis.people.select_dtypes("number").columns)
     ax = labelled(ax, _LABELS.get(x, x), _LABELS.get(y, y))
-    if method is not None and method not in analysis.shares:
+    try:
+        people = analysis.people if method is None else classed_by(analysis.people, method)
+    except InputError:
+        require_choice("method", method, METHODS)
         return say(ax, "Too few people for this method")
-    people = analysis.people if method is None else classed_by(analysis.people, method)
     ends = log_cloud(ax, people, x, y)
     if ends is None:
         return ax

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.ticker import LogLocator, NullFormatter
 
 RETURNER, EXPLORER, GREY = "#0072b2", "#d55e00", "#666666"
 COLOURS = {"returner": RETURNER, "explorer": EXPLORER}
@@ -35,6 +36,14 @@ def legend(ax: Axes) -> Axes:
     if not ax.get_legend_handles_labels()[0]:
         return say(ax, "Too few people")
     ax.legend(frameon=False, fontsize="small")
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "log":
+            # Within a decade or two, the default labels run into each other.
+            axis.set_minor_formatter(NullFormatter())
+            low, high = axis.get_view_interval()
+            if high < 100 * low:
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                axis.set_major_formatter("{x:g}")
     return ax
 
 
@@ -55,7 +64,7 @@ def log_density(ax: Axes, values: Any, **style: Any) -> None:
     low, high = np.quantile(values, 0.002) / 1.01, values.max() * 1.01
     edges = np.geomspace(low, high, int(np.clip(len(values) ** 0.4, 4, 28)))
     if (values % 1 == 0).all():
-        edges = np.unique(np.append(np.floor(edges).clip(1), values.max() + 1))
+        edges = np.unique(np.append(np.floor(edges[:-1]).clip(1), values.max() + 1))
     density = np.histogram(values, edges)[0] / np.diff(edges) / len(values)
     centres = np.sqrt(edges[1:] * edges[:-1])
     ax.loglog(

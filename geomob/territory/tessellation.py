@@ -189,6 +189,13 @@ def check_degrees(lon: Floats, lat: Floats) -> None:
             f"A latitude of {far_lat:g} is impossible. Are longitude and latitude swapped?"
         )
     if abs(far_lat) > 90 or abs(far_lon) > 360:
+        bad = (np.abs(lat) > 90) | (np.abs(lon) > 360)
+        if bad.mean() < 0.5:
+            raise InputError(
+                f"{bad.sum():,} of {len(bad):,} points cannot be on Earth (first: "
+                f"{lon[bad][0]:.8g}, {lat[bad][0]:.8g}). "
+                "Are they swapped? If that marks missing data, blank or remove those rows."
+            )
         raise InputError(
             f"Coordinates reach ({far_lon:.8g}, {far_lat:.8g}), which cannot be degrees. "
             "Give their `crs`, such as EPSG:32632."

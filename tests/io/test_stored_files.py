@@ -14,7 +14,9 @@ def test_format_1_opens():
     assert geomob.load_model(FORMAT_1 / "model.json") == geomob.DensityEPR(exponent=1.5)
     zones = geomob.read_tessellation(FORMAT_1 / "result.gpkg")
     assert (list(zones.index), list(zones["relevance"])) == (["01", "02", "03"], [1, 2, 3])
-    assert list(geomob.profile(pd.read_parquet(FORMAT_1 / "visits.parquet"))["visits"]) == [10, 10]
+    stored = geomob.read_visits(FORMAT_1 / "visits.parquet")
+    assert list(geomob.profile(stored)["visits"]) == [10, 10]
+    pd.testing.assert_frame_equal(geomob.read_visits(FORMAT_1 / "result.gpkg"), stored)
 
 
 def test_a_file_from_a_later_release_is_refused():

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import on_equator
+
+import geomob
+
+# Both are returners. Degrees are 3, 2, 2 and 1, and the edges weigh 4, 1, 1 and 2.
+VISITS = on_equator([0, 1, 0, 1, 2, 0], [0, 3, 0, 1])
+
+
+def test_the_network_is_undirected_and_has_no_loops():
+    edges = geomob.mobility_network(pd.concat([VISITS, on_equator([2, 2]).assign(user=9)]))
+    assert edges.to_numpy().tolist() == [[0, 1, 4, 2], [0, 2, 1, 1], [0, 3, 2, 1], [1, 2, 1, 1]]
+
+
+def test_hand_worked_thresholds():
+    found = geomob.invasion_threshold(VISITS, shares=[0], samples=3, constant=10).iloc[0]
+    k, theta = np.array([3, 2, 2, 1]), np.polyfit(np.log([6, 3, 4]), np.log([2.5, 2, 1]), 1)[0]
+    weighted = (
+        5 * np.mean(k ** (2 + 2 * theta) - k ** (1 + 2 * theta)) / np.mean(k ** (1 + theta)) ** 2
+    )
+    assert list(found) == pytest.approx([5 * (4.5 - 2) / 4, 0, weighted, 0, theta, 2])
+
+
+def test_a_sample_has_the_share_of_explorers_asked_for(visits):
+    kinds = geomob.profile(visits)["kind"]
+    explorers = visits[visits["user"].map(kinds) == "explorer"]
+    degree = geomob.mobility_network(explorers)[["source", "target"]].stack().value_counts()
+    expected = (
+        explorers["user"].nunique()
+        / len(degree)
+        * (degree * (degree - 1)).mean()
+        / degree.mean() ** 2
+    )
+    assert geomob.invasion_threshold(visits, shares=[1], samples=2)[
+        "r_star"
+    ].item() == pytest.approx(expected)
+    with pytest.raises(geomob.InputError, match="at most"):
+        geomob.invasion_threshold(visits, sample_size=99)
+
+
+def test_private_locations_need_zones(tuscany):
+    visits = geomob.simulate(tuscany, geomob.SpatialEPR(), agents=50, steps=30, seed=1)
+    with pytest.raises(geomob.InputError, match="zones"):
+        geomob.invasion_threshold(visits)
+    assert (geomob.invasion_threshold(visits, tuscany, samples=5)["r_star"] > 0).all()

@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyogrio
+import pytest
+from matplotlib.figure import Figure
+from support import on_equator
+
+import geomob
+
+
+def test_the_command_writes_a_map_and_a_report_with_no_ids_scripts_or_links(command):
+    calls = pd.read_csv("sample_data/simulated_calls.csv.gz")
+    calls.rename(columns={"caller": "<script>"}).to_csv("SIM001.csv", index=False)
+    assert command("analyze SIM001.csv --user 1 --method em -o r.gpkg --report r.html").code == 0
+    page = re.sub(r'src="data:[^"]+"', "", Path("r.html").read_text(encoding="utf-8"))
+    assert "250 people" in page
+    assert not re.search(r"SIM\d|<script|src=|href=|http", page)
+    people = pyogrio.read_dataframe("r.gpkg", layer="people")
+    assert list(people["kind"] == "returner") == list(people["p_returner"] > 0.5)
+
+
+def test_the_map_shows_no_group_under_five():
+    crowd, few = [[0, 0, 1]] * 20, [[300, 300, 301]] * 4
+    ax = geomob.figures.home_map(geomob.analyze(on_equator(*crowd, *few)), Figure().subplots())
+    places, homes = (layer.get_offsets() for layer in ax.collections)
+    assert (len(places), len(homes)) == (2, 1)
+    assert np.ptp(ax.get_xlim()) < 100
+
+
+@pytest.mark.parametrize(("track", "words"), [([1], "Nobody moves"), ([1, 2, 3], "rough")])
+def test_one_person_still_gets_a_report(track, words):
+    geomob.write_report("r.html", geomob.analyze(on_equator(track)))
+    assert words in Path("r.html").read_text(encoding="utf-8")
