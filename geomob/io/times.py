@@ -93,9 +93,9 @@ class TimeReader:
         unread = (times == NO_TIME) & ~blank
         if unread.any():
             raise InputError(
-                f"{describe_cell(column, unread.argmax())}, which cannot be read as a date and "
-                f"time. Mend it, "
-                "choose another `time`, or give a `time_format` such as '%d/%m/%Y %H:%M' or 's'."
+                f"{describe_cell(column, unread.argmax())}, which is no date, or is not in the "
+                f"order of the others. Mend it, choose another `time`, or give a `time_format` "
+                f"such as '%d/%m/%Y %H:%M', 's' or 'excel'."
             )
         return times, has_zone
 

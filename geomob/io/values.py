@@ -33,7 +33,7 @@ def is_missing(text: Any) -> Any:
     return pc.is_in(pc.utf8_lower(text), pa.array(MISSING))
 
 
-def describe_cell(column: pd.Series, row: int) -> str:
+def describe_cell(column: pd.Series, row: Any) -> str:
     """Point to one cell for a message."""
     where = "line" if column.index.name == "line" else "row"
     file = f" of {column.attrs['file']}" if "file" in column.attrs else ""
@@ -96,8 +96,11 @@ def _settle_decimal(column: pd.Series, text: Any, hint: str | None) -> str:
 
 
 def id_text(column: pd.Series) -> Any:
-    """Return ids as Arrow text, where a stored 7.0 is 7."""
-    return as_text(to_ids(column) if pd.api.types.is_float_dtype(column) else column)
+    """Return ids as Arrow text, where 7.0 is 7."""
+    text = as_text(to_ids(column) if pd.api.types.is_float_dtype(column) else column)
+    if pc.any(pc.ends_with(text, ".0")).as_py():
+        return pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    return text
 
 
 def are_whole(ids: Any) -> bool:
