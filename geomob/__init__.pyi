@@ -1,3 +1,6 @@
+from .calibration.comparison import Comparison as Comparison
+from .calibration.comparison import compare as compare
+from .calibration.fitting import fit as fit
 from .errors import GeomobError as GeomobError
 from .errors import InputError as InputError
 from .errors import MissingFileError as MissingFileError
@@ -5,6 +8,7 @@ from .errors import OutputExistsError as OutputExistsError
 from .errors import TooLargeError as TooLargeError
 from .io.export import export as export
 from .io.population import add_relevance as add_relevance
+from .io.residual_map import write_comparison as write_comparison
 from .io.table_writers import write_table as write_table
 from .io.tessellations import read_tessellation as read_tessellation
 from .io.tessellations import write_tessellation as write_tessellation
@@ -26,7 +30,9 @@ from .measures.structure import cohesion as cohesion
 from .measures.structure import weight_by_rank as weight_by_rank
 from .models.gravity import gravity_matrix as gravity_matrix
 from .models.parameters import EPR as EPR
+from .models.parameters import CollectiveEPR as CollectiveEPR
 from .models.parameters import DensityEPR as DensityEPR
+from .models.parameters import MixedEPR as MixedEPR
 from .models.parameters import Model as Model
 from .models.parameters import SpatialEPR as SpatialEPR
 from .models.parameters import load_model as load_model
@@ -34,7 +40,7 @@ from .models.simulate import simulate as simulate
 from .models.simulate import simulate_batches as simulate_batches
 from .records.preparation import prepare as prepare
 from .report import figures as figures
-from .report.analysis_report import write_report as write_report
+from .report.writing import write_report as write_report
 from .territory.lookup import find_zones as find_zones
 from .territory.tiling import tessellate as tessellate
 

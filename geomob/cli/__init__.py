@@ -7,12 +7,19 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import analyze, simulate, tessellate
+from geomob.cli import analyze, calibrate, simulate, tessellate
 from geomob.cli.console import with_flags
 from geomob.errors import GeomobError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (simulate.simulate, tessellate.tessellate, analyze.analyze, analyze.invasion):
+for command in (
+    simulate.simulate,
+    tessellate.tessellate,
+    analyze.analyze,
+    analyze.invasion,
+    calibrate.compare,
+    calibrate.fit,
+):
     app.command(no_args_is_help=True)(command)
 
 

@@ -59,7 +59,7 @@ def invasion(
     sample_size: Annotated[int | None, o.option("People in a sample. Default: up to 500.")] = None,
     samples: Annotated[int, o.option("Samples at each share of explorers.")] = 1000,
     constant: Annotated[float, o.option("C, which stands for the disease.")] = 1.0,
-    seed: Annotated[int, o.option("Fixes the samples.")] = 0,
+    seed: o.FixedSeed = 0,
     k: o.K = 2,
     method: o.Method = "bisector",
     weight: o.Weight = "visits",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import geomob
-from geomob.errors import InputError
+from geomob.errors import InputError, listing
 from geomob.files import check_output
 
 
@@ -51,3 +51,15 @@ def with_population(
         raise InputError("Give `relevance` or `population`, not both. The latter takes a `column`.")
     with flags_of("population"):
         return geomob.add_relevance(zones, population, column=column, crs=crs, **coordinates)
+
+
+def choose_model(name: str, parameters: dict[str, Any]) -> "geomob.Model":
+    """Build a model by name, or load one and change the parameters given."""
+    from geomob.models.parameters import MODELS, make_model
+
+    if name.lower() in MODELS:
+        return make_model(name.lower(), parameters)
+    if not (Path(name).suffix or Path(name).exists()):
+        raise InputError(f"`model` must be one of {listing(MODELS)} or a saved file, not '{name}'.")
+    saved = geomob.load_model(name)
+    return make_model(saved.name, saved.parameters() | parameters)

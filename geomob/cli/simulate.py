@@ -1,25 +1,25 @@
 """``geomob simulate``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import geomob
 from geomob.cli import options as o
 from geomob.cli.console import with_progress, working
-from geomob.cli.inputs import with_population
-from geomob.errors import InputError, counted, listing
+from geomob.cli.inputs import choose_model, with_population
+from geomob.errors import counted
 from geomob.files import check_output
 
-WALK, GRAVITY, JUMPS = "Every model", "d-EPR", "EPR and s-EPR"
+WALK, GRAVITY, JUMPS, CROWD = "Every model", "d-EPR", "EPR and s-EPR", "Collective EPR"
 Number = float | None
 
 
 def simulate(
     territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
     output: Annotated[Path, o.output("A map (.gpkg), or every visit (.parquet, .csv).")],
-    model: Annotated[str, o.option("d-epr, s-epr, epr, or a saved model's file.")] = "d-epr",
+    model: Annotated[str, o.option("d-epr, s-epr, epr, collective, or a saved model.")] = "d-epr",
     agents: Annotated[int, o.option("How many people to simulate.")] = 1000,
     hours: Annotated[Number, o.option("The length of the run. Default: 2160.")] = None,
     steps: Annotated[int | None, o.option("Moves for each agent, instead of --hours.")] = None,
@@ -52,6 +52,8 @@ def simulate(
     alpha: Annotated[Number, o.option("The exponent of jumps. Default: 0.55.", JUMPS)] = None,
     min_jump_km: Annotated[Number, o.option("The least jump. Default: 1.", JUMPS)] = None,
     cutoff_km: Annotated[Number, o.option("The cutoff of jumps. Default: none.", JUMPS)] = None,
+    prior: Annotated[Number, o.option("Relevance before any visit. Default: 1.", CROWD)] = None,
+    refresh_hours: Annotated[Number, o.option("Between updates. Default: 2.", CROWD)] = None,
     tracks: o.TrackLimit = None,
     flow_lines: o.FlowLimit = "20000",
     k: o.K = 2,
@@ -69,7 +71,7 @@ def simulate(
             rho=rho, gamma=gamma, beta=beta, tau_hours=tau_hours, min_wait_hours=min_wait_hours,
             return_to_current=return_to_current, exponent=exponent, explore=explore,
             min_distance_km=min_distance_km, alpha=alpha, min_jump_km=min_jump_km,
-            cutoff_km=cutoff_km,
+            cutoff_km=cutoff_km, prior=prior, refresh_hours=refresh_hours,
         )  # fmt: skip
         chosen = choose_model(model, parameters)
         zones = geomob.read_tessellation(
@@ -89,15 +91,3 @@ def simulate(
         )  # fmt: skip
         print(f"Simulated {chosen.name} on {counted(len(zones), 'location')} with seed {seed}.")
         print(written)
-
-
-def choose_model(name: str, parameters: dict[str, Any]) -> "geomob.Model":
-    """Build a model by name, or load one and change the parameters given."""
-    from geomob.models.parameters import MODELS, make_model
-
-    if name.lower() in MODELS:
-        return make_model(name.lower(), parameters)
-    if not (Path(name).suffix or Path(name).exists()):
-        raise InputError(f"`model` must be one of {listing(MODELS)} or a saved file, not '{name}'.")
-    saved = geomob.load_model(name)
-    return make_model(saved.name, saved.parameters() | parameters)

@@ -31,6 +31,12 @@ def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFr
     return pd.concat([pd.DataFrame(ids, index=territory.ids), measures, own], axis=1)
 
 
+def add_zones(package: GeoPackage, layer: str, territory: Territory, table: pd.DataFrame) -> None:
+    """Write a layer with the zones' own geometry."""
+    kind = "Point" if territory.is_points else "MultiPolygon"
+    package.add(layer, table, territory.frame.geometry.force_2d().to_numpy(), kind)
+
+
 def write_zones(
     package: GeoPackage,
     territory: Territory,
@@ -40,8 +46,7 @@ def write_zones(
 ) -> None:
     """Write the zones, shaded by one of their columns."""
     table = storable(zone_table(territory, measures))
-    kind = "Point" if territory.is_points else "MultiPolygon"
-    package.add("zones", table, territory.frame.geometry.force_2d().to_numpy(), kind)
+    add_zones(package, "zones", territory, table)
     style = styles.plain(
         styles.dot(styles.SAND[3], 1.2) if territory.is_points else styles.fill(styles.SAND[1])
     )

@@ -82,8 +82,9 @@ def graduated(field: str, edges: Sequence[float], symbols: Sequence[Element]) ->
     """Draw classes of a number, with the greatest on top."""
     picks = np.linspace(0, len(symbols) - 1, len(edges) - 1).round().astype(int)
     chosen = [symbols[pick] for pick in picks] if len(picks) > 1 else [symbols[len(symbols) // 2]]
+    quoted = '"' + field.replace('"', '""') + '"'
     renderer = _renderer("graduatedSymbol", chosen, attr=field, enableorderby="1")
-    SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = f'"{field}"'
+    SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = quoted
     ranges = SubElement(renderer, "ranges")
     for number, (low, high) in enumerate(pairwise(edges)):
         limits = " – ".join(f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in (low, high))
@@ -101,6 +102,13 @@ def zones_by(field: str, values: Array, is_points: bool) -> str:
         symbols = [dot(shade, size, 0.8) for shade, size in zip(shades, sizes, strict=True)]
         return graduated(field, class_edges(values, (0.4, 0.7, 0.9, 0.98, 0.997)), symbols)
     return graduated(field, class_edges(values, (0.2, 0.4, 0.6, 0.8, 0.95)), [*map(fill, SAND)])
+
+
+def residuals(field: str, is_points: bool) -> str:
+    """Shade too few visits blue, and too many red."""
+    shades = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
+    symbols = [dot(shade, 1.6, 0.9) if is_points else fill(shade) for shade in shades]
+    return graduated(field, [-64, -1.5, -0.5, 0.5, 1.5, 64], symbols)
 
 
 def flows_by(field: str, values: Array) -> str:

@@ -1,5 +1,6 @@
 """When agents move. Waits have their own random stream, so they never disturb the moves."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,13 @@ class Clock:
         if self.steps is not None:
             self._horizon = _NEVER
             self.mean_visits = float(np.mean(self.steps)) + 1
-            if np.max(self.steps) * mean_wait_hours > _MOST_HOURS:
+            self.longest_hours = float(np.max(self.steps) * mean_wait_hours)
+            if self.longest_hours > _MOST_HOURS:
                 raise InputError("These `steps` would take over a thousand years. Ask for fewer.")
         else:
             require_between("hours", self.hours, 0.0001, _MOST_HOURS)
             assert self.hours is not None
+            self.longest_hours = self.hours
             self._horizon = round(self.hours * _MS_PER_HOUR) * 1000
             self.mean_visits = self.hours / mean_wait_hours + 1
             if self.mean_visits > MOST_STEPS / 2:
@@ -65,6 +68,16 @@ class Clock:
             self._waits, new_stream(), self._key, first_agent, offsets,
             start, self._horizon, user, time, duration,
         )  # fmt: skip
+
+    def visits_due(self, counts: Ints, interval_hours: float) -> Iterator[Ints]:
+        """Yield how many of its ``counts`` visits every agent has made, after each interval."""
+        streams = np.empty((len(counts), 4), np.uint64)
+        made, next_time = np.zeros((2, len(counts)), np.int64)
+        until = 0
+        while (made < counts).any():
+            until += round(interval_hours * _MS_PER_HOUR) * 1000
+            _run_until(self._waits, streams, self._key, until, counts, made, next_time)
+            yield made
 
 
 def _parse_start(start_time: Any) -> pd.Timestamp:
@@ -130,3 +143,21 @@ def _fill_times(
             time[row] = start + elapsed
             duration[row] = min(wait, horizon - elapsed)
             elapsed += wait
+
+
+@kernel
+def _run_until(
+    waits: PowerLaw,
+    streams: Words,
+    key: Words,
+    until: int,
+    counts: Ints,
+    made: Ints,
+    next_time: Ints,
+) -> None:
+    for agent in range(len(counts)):
+        if made[agent] == 0:
+            open_stream(streams[agent], key, agent, 0)
+        while next_time[agent] <= until and made[agent] < counts[agent]:
+            next_time[agent] += _wait(waits, streams[agent])
+            made[agent] += 1

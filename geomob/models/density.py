@@ -1,4 +1,4 @@
-"""d-EPR's explorer."""
+"""d-EPR's explorer, and what the other gravity models take from it."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from geomob.models.gravity import (
 from geomob.models.parameters import DensityEPR, GravityModel
 from geomob.models.randomness import Words, open_stream
 from geomob.models.site_tree import SiteTree, site_tree, up_the_tree
-from geomob.models.walk import NO_SITE, Cohort, Sites, walk
+from geomob.models.walk import NO_SITE, Cohort, Sites, by_frequency, walk
 from geomob.territory.tessellation import Territory
 
 
@@ -106,7 +106,7 @@ def _walk_any(state: _Any, cohort: Cohort) -> None:
         path = cohort.path[cohort.offsets[agent] : cohort.offsets[agent + 1]]
         open_stream(cohort.stream, cohort.key, cohort.first_agent + agent, 0)
         state.seen[path[0]] = True
-        walk(_explore_any, state, cohort.habits, cohort.stream, path, 1, 1)
+        walk(_explore_any, by_frequency, state, cohort.habits, 1.0, cohort.stream, path, 1, 1)
         for site in path:
             state.seen[np.uint64(site)] = False
 
@@ -134,6 +134,6 @@ def _walk_unvisited(state: _Unvisited, full_mass: Floats, cohort: Cohort) -> Non
         path = cohort.path[cohort.offsets[agent] : cohort.offsets[agent + 1]]
         open_stream(cohort.stream, cohort.key, cohort.first_agent + agent, 0)
         set_mass(state.mass, path[0], 0.0)
-        walk(_explore_unvisited, state, cohort.habits, cohort.stream, path, 1, 1)
+        walk(_explore_unvisited, by_frequency, state, cohort.habits, 1.0, cohort.stream, path, 1, 1)
         for site in path:
             restore_mass(state.mass, full_mass, site)

@@ -14,7 +14,7 @@ from geomob.geo.sphere import EARTH_RADIUS_KM, HALF_GLOBE_KM, KM_PER_DEGREE, cen
 from geomob.models.parameters import JumpModel
 from geomob.models.randomness import Words, open_stream, uniform
 from geomob.models.sampling import PowerLaw, draw, power_law
-from geomob.models.walk import NO_SITE, Cohort, Sites, walk
+from geomob.models.walk import NO_SITE, Cohort, Sites, by_frequency, walk
 
 # Agent 7's third new location is 7_000_000_003, and its start is 7_000_000_000.
 LOCATIONS_PER_AGENT = 10**9
@@ -120,4 +120,4 @@ def _walk(state: _Jumps, cohort: Cohort, starts: Floats) -> None:
         sin, cos = math.sin(math.radians(lat)), math.cos(math.radians(lat))
         path[0] = _add_site(state, number * LOCATIONS_PER_AGENT, lon, lat, sin, cos)
         open_stream(cohort.stream, cohort.key, number, 0)
-        walk(_explore, state, cohort.habits, cohort.stream, path, 1, 1)
+        walk(_explore, by_frequency, state, cohort.habits, 1.0, cohort.stream, path, 1, 1)

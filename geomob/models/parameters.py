@@ -23,6 +23,8 @@ class Model:
         Waits have density ``t ** (-1 - beta) * exp(-t / tau_hours)`` above the least wait.
     return_to_current : bool
         Whether a return may pick the location where the agent already is.
+    intervals : dict, optional
+        The 95% intervals that ``fit`` found. They do not affect a simulation.
     """
 
     name: ClassVar[str]
@@ -33,6 +35,7 @@ class Model:
     tau_hours: float = 17.0
     min_wait_hours: float = 1 / 3
     return_to_current: bool = True
+    intervals: dict[str, Any] | None = dataclasses.field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         require_between("rho", self.rho, 0, 1)
@@ -45,7 +48,8 @@ class Model:
 
     def parameters(self) -> dict[str, Any]:
         """Return the parameters as plain values that JSON can hold."""
-        return json.loads(json.dumps(dataclasses.asdict(self), default=lambda value: value.item()))
+        values = {name: value for name, value in vars(self).items() if name != "intervals"}
+        return json.loads(json.dumps(values, default=lambda value: value.item()))
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the model as JSON, for ``load_model`` or ``geomob simulate --model``.
@@ -62,8 +66,9 @@ class Model:
         >>> geomob.EPR(alpha=0.7).save("model.json")
         """
         saved = {"format_version": FORMAT_VERSION, "model": self.name}
+        saved |= {"parameters": self.parameters(), "intervals": self.intervals}
         with staged(path, overwrite=overwrite) as draft:
-            draft.write_text(json.dumps(saved | {"parameters": self.parameters()}, indent=2) + "\n")
+            draft.write_text(json.dumps(saved, indent=2) + "\n")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,13 +165,102 @@ class DensityEPR(GravityModel):
         require_choice("explore", self.explore, ("any", "unvisited"))
 
 
-MODELS: dict[str, type[Model]] = {kind.name: kind for kind in (DensityEPR, SpatialEPR, EPR)}
+@dataclass(frozen=True, kw_only=True)
+class CollectiveEPR(GravityModel):
+    """d-EPR whose relevance is not given, but made by the visits of the other agents.
+
+    Parameters
+    ----------
+    prior : float
+        Every location's relevance before anybody has visited it, in visits.
+    refresh_hours : float
+        How often agents learn of each other's visits.
+    exponent, min_distance_km
+        As for ``DensityEPR``.
+    rho, gamma, beta, tau_hours, min_wait_hours, return_to_current
+        The walk's parameters: see ``Model``.
+
+    Examples
+    --------
+    >>> len(geomob.simulate(zones, geomob.CollectiveEPR(), agents=20, steps=49))
+    1000
+    """
+
+    name: ClassVar[str] = "collective"
+
+    prior: float = 1.0
+    refresh_hours: float = 2.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between("prior", self.prior, 0.001, 1e12)
+        require_between("refresh_hours", self.refresh_hours, 0.001, 1e7)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixedEPR(GravityModel):
+    """EPR for people who differ, and who mix local trips with far ones. ``fit`` returns one.
+
+    An agent's start is its home. Each ``_spread`` is a standard deviation between agents: of the
+    logarithm for ``rho`` and ``reach_km``, and of the log odds for ``home`` and ``far``.
+
+    Parameters
+    ----------
+    reach_km, reach_spread, exponent, relevance_exponent : float
+        An agent explores unvisited locations in proportion to
+        ``relevance ** relevance_exponent / max(r, reach) ** exponent``.
+    far, far_spread : float
+        The chance that an exploration ignores distance.
+    home, home_spread : float
+        The chance that a return goes straight home.
+    return_decay : float
+        Other returns go by visits, times ``(reach / r) ** return_decay`` where a location is
+        beyond reach of both the agent and its home.
+    rho, rho_spread, gamma, beta, tau_hours, min_wait_hours
+        The walk's parameters: see ``Model``.
+
+    Examples
+    --------
+    >>> len(geomob.simulate(zones, geomob.MixedEPR(reach_km=10), agents=20, steps=49))
+    1000
+    """
+
+    name: ClassVar[str] = "mixed"
+
+    rho: float = 0.8
+    rho_spread: float = 0.4
+    gamma: float = 0.25
+    reach_km: float = 5.0
+    reach_spread: float = 0.7
+    exponent: float = 2.5
+    relevance_exponent: float = 0.8
+    far: float = 0.02
+    far_spread: float = 1.5
+    home: float = 0.1
+    home_spread: float = 1.2
+    return_decay: float = 0.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("far", "home"):
+            require_between(name, getattr(self, name), 0, 1)
+        for name in ("rho_spread", "reach_spread", "far_spread", "home_spread", "return_decay"):
+            require_between(name, getattr(self, name), 0, 10)
+        require_between("relevance_exponent", self.relevance_exponent, 0, 3)
+        require_between("reach_km", self.reach_km, 0.01, 4000)
+        if not self.return_to_current:
+            raise InputError("In the mixed model, `return_to_current` is always on.")
+
+
+MODELS: dict[str, type[Model]] = {
+    kind.name: kind for kind in (DensityEPR, SpatialEPR, EPR, CollectiveEPR, MixedEPR)
+}
 
 
 def make_model(name: str, parameters: dict[str, Any]) -> Model:
     """Build a model from its name, refusing parameters that belong to another."""
     require_choice("model", name, MODELS)
-    known = [field.name for field in dataclasses.fields(MODELS[name])]
+    known = list(MODELS[name]().parameters())
     for parameter in parameters:
         if parameter not in known:
             raise InputError(f"`{parameter}` does not apply to {name}. It has {listing(known)}.")
@@ -200,4 +294,4 @@ def load_model(path: str | PathLike[str]) -> Model:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{file.name} is not a model that geomob saved.") from None
     require_known_version(version, file)
-    return make_model(name, parameters)
+    return dataclasses.replace(make_model(name, parameters), intervals=saved.get("intervals"))

@@ -11,9 +11,19 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, log, require_whole
 from geomob.models.clock import Clock
-from geomob.models.density import DensityExplorer
+from geomob.models.collective import CollectiveExplorer
+from geomob.models.density import DensityExplorer, GravityExplorer
 from geomob.models.jumps import JumpExplorer
-from geomob.models.parameters import DensityEPR, GravityModel, JumpModel, Model, SpatialEPR
+from geomob.models.mixed import MixedExplorer
+from geomob.models.parameters import (
+    CollectiveEPR,
+    DensityEPR,
+    GravityModel,
+    JumpModel,
+    MixedEPR,
+    Model,
+    SpatialEPR,
+)
 from geomob.models.randomness import checked_seed
 from geomob.models.starts import LocationStarts, PointStarts, parse_starts, require_overlap, within
 from geomob.models.walk import Explorer, new_cohort
@@ -88,12 +98,21 @@ class Simulation:
                 fence = boundary.shapes
             return PointStarts(territory, boundary, given, self.seed), JumpExplorer(model, fence)
         inside = within(boundary, *territory.anchors)
+        if isinstance(model, CollectiveEPR):
+            equal = require_overlap(inside.astype(np.float64))
+            starts = LocationStarts(territory, equal, inside, given, self.seed)
+            gravity = GravityExplorer(model, territory, equal, self.workers)
+            run = self.clock, starts, self.agents, self.seed, self.workers
+            return starts, CollectiveExplorer(model, gravity, *run)
         relevance = require_overlap(territory.relevance * inside)
         if len(territory) == 1 and not territory.is_points:
             log.warning("In a single zone nobody can move. Cut it into cells with tessellate.")
         elif np.array_equal(territory.relevance, territory.frame.get("area_km2")):
             log.warning("Relevance is area, so people are spread evenly. See `population`.")
         starts = LocationStarts(territory, relevance, inside, given, self.seed)
+        if isinstance(model, MixedEPR):
+            gravity = GravityExplorer(model, territory, relevance, self.workers)
+            return starts, MixedExplorer(model, gravity, self.seed)
         assert isinstance(model, DensityEPR)
         return starts, DensityExplorer(model, territory, relevance, self.workers)
 

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from geomob.errors import counted
-from geomob.files import AnyPath
 from geomob.measures.analysis import MOST_BALANCE_K, Analysis
 from geomob.report import figures
 from geomob.report.home_map import FEWEST_PEOPLE
@@ -16,24 +15,8 @@ from geomob.report.page import Drawing, Page
 _FEW_PEOPLE = 100
 
 
-def write_report(path: AnyPath, analysis: Analysis, *, overwrite: bool = False) -> None:
-    """Write one HTML page that opens offline and is safe to pass around.
-
-    It holds no user ids, no tracks, and no map cell with fewer than five people.
-
-    Parameters
-    ----------
-    path : path
-        An ``.html`` file.
-    analysis : Analysis
-        What ``analyze`` returned.
-    overwrite : bool
-        Whether an existing file may be replaced.
-
-    Examples
-    --------
-    >>> geomob.write_report("report.html", geomob.analyze(visits, zones))
-    """
+def analysis_page(analysis: Analysis) -> Page:
+    """Lay out the headlines, the map and the supplement's figures."""
 
     def draw(figure: Callable[..., Any], caption: str, **options: Any) -> Drawing:
         return partial(figure, analysis, **options), caption
@@ -153,7 +136,7 @@ def write_report(path: AnyPath, analysis: Analysis, *, overwrite: bool = False) 
             f"{analysis.method} method.",
         ]
     )
-    page.write(path, overwrite)
+    return page
 
 
 def headlines(analysis: Analysis) -> list[str]:

@@ -1,4 +1,4 @@
-"""The supplement's figures. Each takes an ``Analysis`` and optional axes, and returns the axes.
+"""The papers' figures. Each takes a result and optional axes, and returns the axes.
 
 Examples
 --------
@@ -15,6 +15,7 @@ from geomob.errors import InputError, require_choice
 from geomob.measures.analysis import Analysis
 from geomob.measures.classes import METHODS
 from geomob.measures.people import classed_by
+from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
 from geomob.report.plotting import (
     COLOURS,
@@ -30,8 +31,8 @@ from geomob.report.plotting import (
 )
 
 __all__ = [
-    "centre_shift", "distribution", "home_map", "invasion", "location_distribution", "plane",
-    "ratio_distribution", "share_by_population", "shares_by_k", "spread", "transitions",
+    "centre_shift", "compared", "distribution", "home_map", "invasion", "location_distribution",
+    "plane", "ratio_distribution", "share_by_population", "shares_by_k", "spread", "transitions",
     "weight_by_rank",
 ]  # fmt: skip
 

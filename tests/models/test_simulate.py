@@ -11,6 +11,7 @@ MODELS = [
     geomob.DensityEPR(explore="unvisited"),
     geomob.SpatialEPR(),
     geomob.EPR(),
+    geomob.MixedEPR(),
 ]
 
 

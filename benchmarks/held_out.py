@@ -1,0 +1,63 @@
+"""Fit on half of the people in your own records, and score on the other half.
+
+python benchmarks/held_out.py RECORDS [MIN_VISITS] [--ablate] [read_visits options as name=value]
+"""
+
+import logging
+import sys
+
+import numpy as np
+import pandas as pd
+
+import geomob
+
+SPLITS, RUNS = 3, 3
+WITHOUT = {
+    "differences in exploring": {"rho_spread": 0},
+    "differences in reach": {"reach_spread": 0},
+    "far trips": {"far": 0, "far_spread": 0},
+    "the pull of home": {"home": 0, "home_spread": 0},
+    "distance in returns": {"return_decay": 0},
+}
+
+
+def scores_of_split(visits, split, ablate):
+    users = np.random.default_rng(split).permutation(visits["user"].unique())
+    is_seen = visits["user"].isin(users[::2])
+    seen, unseen = visits[is_seen], visits[~is_seen]
+    # Every location is there to be visited, but relevance knows nothing of the unseen people.
+    zones = geomob.visited_places(visits)
+    zones["relevance"] = seen["location"].value_counts().reindex(zones.index, fill_value=0) + 1
+    rivals = {
+        "d-EPR as published": geomob.DensityEPR(),
+        "d-EPR fitted, unvisited": geomob.fit(
+            seen, zones, model=geomob.DensityEPR(explore="unvisited")
+        ),
+        "mixed": geomob.fit(seen, zones),
+        "the other half": seen,
+    }
+    for name, fixed in WITHOUT.items() if ablate else ():
+        rivals[f"mixed without {name}"] = geomob.fit(seen, zones, fixed=fixed)
+    return [geomob.compare(unseen, rivals, zones, seed=run).table for run in range(RUNS)]
+
+
+def held_out_scores(visits, ablate=False):
+    tables = [table for split in range(SPLITS) for table in scores_of_split(visits, split, ablate)]
+    return (
+        pd.concat(tables)
+        .groupby("measure")
+        .mean()
+        .loc[["mean_ks", "returner_share"]]
+        .drop(columns="floor")
+        .T
+    )
+
+
+if __name__ == "__main__":
+    logging.disable()
+    path, *rest = sys.argv[1:]
+    options = dict(word.split("=", 1) for word in rest if "=" in word)
+    least = next((int(word) for word in rest if word.isdecimal()), 1)
+    records = geomob.prepare(geomob.read_visits(path, **options), min_visits=least)
+    print(f"{records['user'].nunique():,} people, {len(records):,} visits")
+    print(held_out_scores(records, "--ablate" in rest).round(3))

@@ -1,0 +1,1 @@
+"""Compare simulations with observed people, and fit models to them."""

@@ -1,0 +1,224 @@
+"""Compare simulations with observed people."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.calibration.observed import Observed, in_zones, observe, some_people
+from geomob.calibration.signature import SCORED, ks_distance, signature, waits_in_hours
+from geomob.compiled import Array, Floats
+from geomob.errors import InputError, require_whole
+from geomob.measures.people import balance_k
+from geomob.measures.places import rank_places
+from geomob.measures.totals import zone_pairs
+from geomob.models.parameters import JumpModel, Model
+from geomob.models.simulate import simulate
+from geomob.records.preparation import tracks_of
+from geomob.records.table import Tracks
+from geomob.territory.tessellation import Territory
+
+_SPLITS = 5
+_ALSO = ("wait_hours", "visits_per_location", "homes_per_location")
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What ``compare`` found. Printing it gives the table.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each measure, and a column for the ``observed`` people, the ``floor`` and each
+        simulation. Rows that begin ``ks_`` are Kolmogorov-Smirnov distances, where 0 is best;
+        ``mean_ks`` averages the first five. ``flows_cpc`` is the common part of flows, where 1 is.
+    residuals : GeoDataFrame
+        The zones with their ``observed_visits``, and for each simulation its visits, scaled to the
+        same total, and its residual: log2 of (simulated + 1) / (observed + 1).
+    samples : dict
+        The sorted values behind each distance, by population and measure.
+    """
+
+    table: pd.DataFrame
+    residuals: gpd.GeoDataFrame
+    samples: dict[str, dict[str, Floats]]
+
+    def __repr__(self) -> str:
+        return self.table.to_string(float_format="{:.3g}".format, na_rep="")
+
+
+def compare(
+    observed: pd.DataFrame,
+    simulated: Any,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    agents: int | None = None,
+    hours: float | None = None,
+    k: int = 2,
+    seed: int = 0,
+    workers: int | None = None,
+) -> Comparison:
+    """Measure how far simulations are from observed people, and how near any could be.
+
+    The floor is the same distance between two random halves of the observed people.
+
+    Parameters
+    ----------
+    observed : DataFrame
+        Observed visits.
+    simulated : DataFrame, Model, or a list or dict of them
+        Simulated visits, or models to run. A model gets one agent for each observed person, which
+        starts at their home and makes as many visits. A dict's keys name the columns.
+    tessellation : GeoDataFrame, optional
+        The zones. Observed visits move to their anchors, and those outside are left out. By
+        default, the observed locations. Without a relevance, zones take their observed visits.
+    agents, hours : optional
+        Give either to run the models as ``simulate`` would, unmatched.
+    k : int
+        As for ``profile``.
+    seed, workers
+        As for ``simulate``.
+
+    Returns
+    -------
+    Comparison
+        The ``table`` of distances, and ``residuals`` by zone.
+
+    Examples
+    --------
+    >>> result = geomob.compare(visits, [geomob.DensityEPR(), geomob.EPR()], zones)
+    >>> result.table.loc["mean_ks", ["d-epr", "epr"]].idxmin()
+    'd-epr'
+    """
+    require_whole("k", k, 1)
+    require_whole("seed", seed, 0)
+    rivals = _named(simulated)
+    people = observe(observed, tessellation)
+    territory = people.territory
+    truth = _describe(people.zoned, people.zoned, territory, k)
+    described = {"observed": truth}
+    for name, rival in rivals.items():
+        is_model = isinstance(rival, Model)
+        visits = _run(rival, people, agents, hours, seed, workers) if is_model else rival
+        tracks = tracks_of(visits)
+        if not len(tracks):
+            raise InputError(f"'{name}' has no visits.")
+        # Continuous points are measured as they are, unless the observed ones were too, and moved.
+        zoned = in_zones(tracks, territory)
+        described[name] = _describe(
+            zoned if _were_moved(people) and len(zoned) else tracks, zoned, territory, k
+        )
+
+    columns = {"observed": _own_scores(truth), "floor": _floor(people, k, seed)}
+    columns |= {
+        name: _distances(truth, described[name]) | _own_scores(described[name]) for name in rivals
+    }
+    table = pd.DataFrame(columns).loc[list(columns[next(iter(rivals))])].rename_axis("measure")
+    residuals = {"observed_visits": truth.visits}
+    for name in rivals:
+        scaled = described[name].visits * truth.visits.sum() / max(described[name].visits.sum(), 1)
+        residuals |= {
+            f"{name}_visits": scaled,
+            f"{name}_residual": np.log2((scaled + 1) / (truth.visits + 1)),
+        }
+    return Comparison(
+        table,
+        territory.frame.assign(**residuals),
+        {name: own.samples for name, own in described.items()},
+    )
+
+
+def _were_moved(people: Observed) -> bool:
+    return not np.array_equal(np.sort(people.zoned.lon), np.sort(people.recorded.lon))
+
+
+def _named(simulated: Any) -> dict[str, Any]:
+    if isinstance(simulated, pd.DataFrame | Model):
+        simulated = [simulated]
+    if not (isinstance(simulated, Mapping | list | tuple) and simulated):
+        raise InputError("Give simulated visits or models to compare: one, a list or a dict.")
+    named: dict[str, Any] = {}
+    for key, rival in (
+        simulated.items() if isinstance(simulated, Mapping) else (("", r) for r in simulated)
+    ):
+        name = (
+            str(key)
+            or getattr(rival, "attrs", {}).get("model")
+            or (rival.name if isinstance(rival, Model) else "simulated")
+        )
+        named[f"{name}_{len(named) + 1}" if name in ("observed", "floor", *named) else name] = rival
+    return named
+
+
+def _run(
+    model: Model,
+    people: Observed,
+    agents: int | None,
+    hours: float | None,
+    seed: int,
+    workers: int | None,
+) -> pd.DataFrame:
+    options: dict[str, Any] = {"agents": agents or len(people.zoned), "hours": hours}
+    if agents is None and hours is None:
+        homes = people.homes()
+        starts = (
+            np.column_stack(people.territory.anchors)[homes]
+            if isinstance(model, JumpModel)
+            else people.territory.ids[homes]
+        )
+        options = {"starts": starts, "steps": np.diff(people.zoned.offsets) - 1}
+    if model.name == "s-epr" and people.territory.is_points:
+        raise InputError("To compare s-EPR, give polygons as the `zones`: they are its boundary.")
+    return simulate(people.territory.frame, model, seed=seed, workers=workers, **options)
+
+
+class _Population(NamedTuple):
+    samples: dict[str, Floats]
+    visits: Array
+    flows: pd.Series
+    balance_k: float
+
+
+def _describe(tracks: Tracks, zoned: Tracks, territory: Territory, k: int) -> _Population:
+    samples = signature(tracks, rank_places(tracks), k)
+    visits = np.bincount(zoned.location, minlength=len(territory))
+    homes = np.bincount(Observed(territory, tracks, zoned).homes(), minlength=len(territory))
+    more = waits_in_hours(tracks), visits[visits > 0], homes[homes > 0]
+    samples |= {
+        name: np.sort(values).astype(np.float64) for name, values in zip(_ALSO, more, strict=True)
+    }
+    flows = pd.Series(zone_pairs(zoned, zoned.location, len(territory))).value_counts(
+        normalize=True
+    )
+    return _Population(
+        samples, visits, flows, balance_k(tracks.frame) if len(samples["s_k"]) else np.nan
+    )
+
+
+def _distances(a: _Population, b: _Population) -> dict[str, float]:
+    ks = {name: ks_distance(a.samples[name], b.samples[name]) for name in a.samples}
+    scores = {f"ks_{name}": ks[name] for name in SCORED}
+    scores["mean_ks"] = float(np.mean(list(scores.values())))
+    scores |= {f"ks_{name}": ks[name] for name in _ALSO}
+    return scores | {"flows_cpc": np.minimum(*a.flows.align(b.flows, join="inner")).sum()}
+
+
+def _own_scores(population: _Population) -> dict[str, float]:
+    s_k = population.samples["s_k"]
+    return {
+        "returner_share": float(np.mean(s_k > 0.5)) if len(s_k) else np.nan,
+        "balance_k": population.balance_k,
+    }
+
+
+def _floor(people: Observed, k: int, seed: int) -> dict[str, float]:
+    tracks, rng, scores = people.zoned, np.random.default_rng(seed), []
+    for _ in range(0 if len(tracks) < 2 else _SPLITS if len(tracks.time) < 10**6 else 1):
+        halves = [
+            some_people(tracks, half) for half in np.array_split(rng.permutation(len(tracks)), 2)
+        ]
+        scores.append(_distances(*(_describe(half, half, people.territory, k) for half in halves)))
+    return pd.DataFrame(scores).mean().to_dict()

@@ -1,0 +1,167 @@
+"""Maximum likelihood with intervals, and the laws that every published model shares."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from geomob.calibration.signature import ks_distance, waits_in_hours
+from geomob.compiled import Flags, Floats, Ints
+from geomob.measures.places import rank_places
+from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
+
+_Z_95 = 1.959964
+
+
+class Estimate(NamedTuple):
+    """A parameter's likeliest value, and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+Estimates = dict[str, Estimate]
+RHO, GAMMA = (0.5, 1e-4, 1.0), (0.2, 0.0, 10.0)
+
+
+def maximize(
+    log_likelihood: Callable[..., float], **ranges: tuple[float, float, float]
+) -> Estimates:
+    """Search each (start, least, most), and take intervals from the curvature at the top."""
+    start, least, most = np.array(list(ranges.values())).T
+
+    def cost(point: Floats) -> float:
+        return -log_likelihood(*point)
+
+    scale = abs(cost(start)) or 1
+    options = {"ftol": 1e-14, "gtol": 1e-9}
+    best = minimize(
+        lambda point: cost(point) / scale,
+        start,
+        method="L-BFGS-B",
+        jac="3-point",
+        bounds=np.column_stack([least, most]),
+        options=options,
+    ).x
+    step = 1e-4 * np.eye(len(best))
+    at = best.clip(least + 2e-4, most - 2e-4)
+    curvature = (
+        np.array(
+            [
+                [
+                    cost(at + a + b) - cost(at + a - b) - cost(at - a + b) + cost(at - a - b)
+                    for a in step
+                ]
+                for b in step
+            ]
+        )
+        / 4e-8
+    )
+    is_peak = np.linalg.eigvalsh(curvature).min() > 0
+    margin = _Z_95 * np.sqrt(np.diag(np.linalg.inv(curvature))) if is_peak else np.inf
+    rows = np.column_stack(
+        [best, np.maximum(best - margin, least), np.minimum(best + margin, most)]
+    )
+    return {name: Estimate(*map(float, row)) for name, row in zip(ranges, rows, strict=True)}
+
+
+class Steps(NamedTuple):
+    """Each visit but a person's first, with what they knew just before it."""
+
+    row: Ints
+    is_new: Flags
+    known: Ints  # distinct locations
+    so_far: Ints  # visits
+    been_there: Ints  # visits to where they go
+    been_here: Ints  # visits to where they are
+
+    def where(self, chosen: Flags) -> "Steps":
+        """Keep some steps."""
+        return Steps._make(column[chosen] for column in self)
+
+
+def steps_of(tracks: Tracks) -> Steps:
+    """Replay people's histories."""
+    place = rank_places(tracks).of_row
+    order = np.argsort(place, kind="stable")
+    earlier = np.empty(len(place), np.int64)
+    earlier[order] = np.arange(len(place)) - np.searchsorted(place[order], place[order])
+    first = tracks.offsets[tracks.person]
+    found = np.append(0, np.cumsum(earlier == 0))
+    row = np.flatnonzero(np.arange(len(place)) > first)
+    return Steps(
+        row,
+        earlier[row] == 0,
+        found[row] - found[first[row]],
+        row - first[row],
+        earlier[row],
+        earlier[row - 1] + 1,
+    )
+
+
+def fit_exploration(steps: Steps) -> Estimates:
+    """Fit ρ and γ, where every exploration finds a new location."""
+    trials, new = np.bincount(steps.known), np.bincount(steps.known, steps.is_new)
+    known = np.arange(len(trials)).clip(1).astype(np.float64)
+
+    def log_likelihood(rho: float, gamma: float) -> float:
+        chance = (rho * known**-gamma).clip(1e-300, 1 - 1e-9)
+        return float(new @ np.log(chance) + (trials - new) @ np.log1p(-chance))
+
+    return maximize(log_likelihood, rho=RHO, gamma=GAMMA)
+
+
+def fit_waits(tracks: Tracks, least: float) -> Estimates:
+    """Fit β and τ to the waits of at least ``least`` hours."""
+    waits = waits_in_hours(tracks)
+    waits = waits[waits >= least * (1 - 1e-6)]
+    unfinished = _unfinished_waits(tracks)
+    unfinished = np.log(unfinished[unfinished > least])
+    count, log_sum, total = len(waits), np.log(waits).sum(), waits.sum()
+
+    def log_likelihood(beta: float, log_tau: float) -> float:
+        edges, log_mass = _wait_law(beta, np.exp(log_tau), least)
+        log_whole = logsumexp(log_mass)
+        log_beyond = np.logaddexp.accumulate(log_mass[::-1])[::-1] if len(unfinished) else log_mass
+        cut_short = np.interp(unfinished, edges[:-1], log_beyond - log_whole).sum()
+        return float(
+            -(1 + beta) * log_sum - total / np.exp(log_tau) - count * log_whole + cut_short
+        )
+
+    guess = np.log(np.clip(waits.mean(), 0.01, 1e5))
+    found = maximize(
+        log_likelihood, beta=(0.3, -1, 10), log_tau=(guess, np.log(0.00101), np.log(0.99e6))
+    )
+    return {"beta": found["beta"], "tau_hours": Estimate(*map(float, np.exp(found["log_tau"])))}
+
+
+def _wait_law(beta: float, tau: float, least: float) -> tuple[Floats, Floats]:
+    """Return fine bins in log hours, and the log of each one's unscaled mass."""
+    edges = np.linspace(np.log(least), np.log(least + 40 * tau), 1501)
+    middle = (edges[1:] + edges[:-1]) / 2
+    return edges, -beta * middle - np.exp(middle) / tau + np.log(edges[1] - edges[0])
+
+
+def _unfinished_waits(tracks: Tracks) -> Floats:
+    """Return the last waits, if one moment cut them all short. Ignoring them would shrink τ."""
+    last = tracks.offsets[1:] - 1
+    spans = tracks.dwell()[last]
+    is_cut = len(last) > 1 and np.ptp(tracks.time[last] + spans) == 0
+    return spans / MICROSECONDS_PER_HOUR if is_cut else np.empty(0)
+
+
+def best_least_wait(tracks: Tracks) -> float:
+    """Return the least wait with which the fitted law is nearest to all of the waits."""
+    waits = np.sort(waits_in_hours(tracks))
+
+    def misfit(least: float) -> float:
+        found = fit_waits(tracks, least)
+        edges, log_mass = _wait_law(found["beta"].value, found["tau_hours"].value, least)
+        shares = np.cumsum(np.exp(log_mass - logsumexp(log_mass)))
+        return ks_distance(waits, np.exp(np.interp(np.linspace(0, 1, 1001), shares, edges[1:])))
+
+    candidates = np.quantile(waits[waits >= 0.001], [0, 0.02, 0.05, 0.1, 0.2], method="lower")
+    return float(min(np.unique(candidates.clip(max=1e4)), key=misfit))

@@ -1,0 +1,128 @@
+"""Fit the mixed model by matching distributions: it has no likelihood that can be computed.
+
+Agents with the observed homes and record counts are simulated again and again. Each round regresses
+their distributions on small random changes of the parameters, and takes a Gauss-Newton step.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from geomob.calibration.observed import Observed
+from geomob.calibration.signature import share_up_to, signature
+from geomob.compiled import Floats, Ints
+from geomob.measures.places import rank_places
+from geomob.models.density import GravityExplorer
+from geomob.models.mixed import MixedExplorer
+from geomob.models.parameters import MixedEPR
+from geomob.models.walk import new_cohort
+from geomob.records.table import Tracks
+from geomob.resources import in_threads
+
+# The greatest value of each parameter. The search runs on the logit of its share of that.
+_CEILINGS = {
+    "rho": 1, "rho_spread": 2, "gamma": 1.5, "home": 1, "home_spread": 5, "return_decay": 2,
+    "reach_km": 2000, "reach_spread": 3, "exponent": 5, "relevance_exponent": 2, "far": 1,
+    "far_spread": 6,
+}  # fmt: skip
+_ROUNDS, _TRIALS = 14, 26
+_STEP, _LONGEST_STEP, _PRIOR_WIDTH = 0.35, 1.5, 1.0
+_VISITS_PER_TRIAL, _FEWEST_AGENTS, _MOST_VISITS_PER_TRIAL = 80_000, 300, 400_000
+_LEVELS = np.arange(0.05, 1, 0.1)
+
+
+def match_distributions(
+    observed: Observed, start: MixedEPR, fixed: Mapping[str, float], seed: int, workers: int | None
+) -> MixedEPR:
+    """Return the model, near ``start``, whose agents are most like the observed people."""
+    tracks, territory = observed.zoned, observed.territory
+    samples = _samples(tracks, territory.relevance)
+    limits = {name: np.quantile(sample, _LEVELS) for name, sample in samples.items()}
+    limits["s_k"] = np.append(limits["s_k"], [0.5] * 5)  # The returner share counts five times.
+    limits["jump_km"] = np.append(limits["jump_km"], np.quantile(samples["jump_km"], [0.02, 0.98]))
+    limits["relevance"] = limits["relevance"][1::2]
+    wanted = _moments(tracks, territory.relevance, limits)
+    gravity = GravityExplorer(start, territory, territory.relevance, workers)
+    relevance = gravity.by_site(territory.relevance)
+    counts, homes = _matched_agents(observed)
+    offsets = np.append(0, np.cumsum(counts))
+    start = replace(start, reach_km=float(np.clip(np.median(samples["jump_km"]), 0.05, 1000)))
+    free = [name for name in _CEILINGS if name not in fixed]
+    ceilings = np.array([_CEILINGS[name] for name in free])
+
+    def model_at(point: Floats) -> MixedEPR:
+        values = {
+            name: float(f"{value:.4g}")
+            for name, value in zip(free, ceilings * expit(point), strict=True)
+        }
+        return replace(start, **values, **fixed)  # type: ignore[arg-type]
+
+    def trial(task: tuple[Floats, int]) -> Floats:
+        model = model_at(task[0])
+        cohort = new_cohort(model, task[1], 0, offsets)
+        sites, path = MixedExplorer(model, gravity, task[1]).walk(cohort, homes), cohort.path
+        return _moments(
+            Tracks(pd.DataFrame(), offsets, path, path, sites.lon[path], sites.lat[path]),
+            relevance,
+            limits,
+        )
+
+    prior = logit(np.clip([getattr(start, name) for name in free] / ceilings, 1e-5, 0.99))
+    # The fewer the people, the less their distributions are trusted against the starting point.
+    noise = np.hypot(0.5 / np.sqrt(len(tracks)), 0.015)
+    rng, point, visited = np.random.default_rng(seed), prior, []
+    slopes = np.zeros((len(wanted), len(free)))
+    for round_ in range(_ROUNDS):
+        nudges = (
+            _STEP * np.sqrt(len(free)) * np.linalg.qr(rng.normal(size=(_TRIALS // 2, len(free))))[0]
+        )
+        seeds = rng.integers(2**62, size=len(nudges))
+        tasks = [
+            (point + sign * nudge, int(own))
+            for nudge, own in zip(nudges, seeds, strict=True)
+            for sign in (1, -1)
+        ]
+        found = np.array(list(in_threads(trial, tasks, workers)))
+        fresh = np.linalg.lstsq(nudges, (found[::2] - found[1::2]) / 2)[0].T
+        slopes += (fresh - slopes) * (1 if round_ == 0 else 0.6)
+        misfit = wanted - np.mean(
+            list(in_threads(trial, [(point, int(own)) for own in seeds[:4]], workers)), axis=0
+        )
+        stiffness = slopes.T @ slopes / noise**2 + np.eye(len(free)) * (1 / _PRIOR_WIDTH**2 + 1)
+        step = np.linalg.solve(
+            stiffness, slopes.T @ misfit / noise**2 + (prior - point) / _PRIOR_WIDTH**2
+        )
+        point = (point + step * min(1, _LONGEST_STEP / np.abs(step).max())).clip(-11, 8)
+        visited.append(point)
+    return model_at(np.mean(visited[-5:], axis=0))
+
+
+def _matched_agents(observed: Observed) -> tuple[Ints, Ints]:
+    """Thin or repeat the people evenly, to a number that is quick to simulate but not noisy."""
+    counts, homes = np.diff(observed.zoned.offsets), observed.homes()
+    agents = max(
+        _VISITS_PER_TRIAL / counts.mean(),
+        min(_FEWEST_AGENTS, _MOST_VISITS_PER_TRIAL / counts.mean()),
+        2,
+    )
+    if agents > len(counts):
+        agents = round(agents / len(counts)) * len(counts)
+    picks = np.lexsort((homes, counts))[
+        ((np.arange(int(agents)) + 0.5) * len(counts) / int(agents)).astype(int)
+    ]
+    return counts[picks], homes[picks]
+
+
+def _samples(tracks: Tracks, relevance: Floats) -> dict[str, Floats]:
+    """Add the relevance of people's places, which the scored measures do not pin down."""
+    places = rank_places(tracks)
+    chosen = np.sort(relevance[tracks.location[places.first_row]])
+    return signature(tracks, places, 2) | {"relevance": chosen}
+
+
+def _moments(tracks: Tracks, relevance: Floats, limits: dict[str, Floats]) -> Floats:
+    samples = _samples(tracks, relevance)
+    return np.concatenate([share_up_to(samples[name], at) for name, at in limits.items()])

@@ -1,0 +1,58 @@
+"""Observed people, placed in a territory so that agents can be matched to them."""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.errors import InputError
+from geomob.geo.index import NOWHERE
+from geomob.measures.locations import places_of
+from geomob.measures.places import rank_places
+from geomob.measures.totals import zones_of_visits
+from geomob.records.preparation import tracks_of
+from geomob.records.table import Tracks, check_visits
+from geomob.territory.relevance import report_outside
+from geomob.territory.tessellation import Territory
+
+
+class Observed(NamedTuple):
+    """People as recorded, and with each visit moved to its zone, whose row is its location."""
+
+    territory: Territory
+    recorded: Tracks
+    zoned: Tracks
+
+    def homes(self) -> Ints:
+        """Return the row of each zoned person's most visited zone."""
+        places = rank_places(self.zoned)
+        return self.zoned.location[places.first_row[places.offsets[:-1]]]
+
+
+def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None) -> Observed:
+    """Place visits in zones. Those with no relevance take the visits, as in the papers."""
+    recorded = tracks_of(visits)
+    if not len(recorded):
+        raise InputError("There are no observed visits.")
+    territory = Territory(places_of(recorded.batches()) if tessellation is None else tessellation)
+    zoned = in_zones(recorded, territory)
+    report_outside(len(zoned.time), len(recorded.time), "observed visits")
+    if not territory.has_relevance:
+        counts = np.bincount(zoned.location, minlength=len(territory))
+        territory = Territory(territory.frame.assign(relevance=counts.astype(np.float64)))
+    return Observed(territory, recorded, zoned)
+
+
+def in_zones(tracks: Tracks, territory: Territory) -> Tracks:
+    """Move each visit to its zone's anchor, and drop those in none."""
+    rows = np.concatenate([zones_of_visits(batch, territory) for batch in tracks.batches()])
+    lon, lat = territory.anchors
+    moved = tracks.frame[["user", "time"]].assign(location=rows, lon=lon[rows], lat=lat[rows])
+    return check_visits(moved[rows != NOWHERE])
+
+
+def some_people(tracks: Tracks, chosen: Ints) -> Tracks:
+    """Return the people with these numbers."""
+    return check_visits(tracks.frame[np.isin(tracks.person, chosen)])

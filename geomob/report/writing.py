@@ -1,0 +1,32 @@
+"""Write a report."""
+
+from geomob.calibration.comparison import Comparison
+from geomob.errors import InputError
+from geomob.files import AnyPath
+from geomob.measures.analysis import Analysis
+from geomob.report.analysis_report import analysis_page
+from geomob.report.comparison_report import comparison_page
+
+
+def write_report(path: AnyPath, result: Analysis | Comparison, *, overwrite: bool = False) -> None:
+    """Write one HTML page that opens offline and is safe to pass around.
+
+    It holds no user ids, no tracks, and no map cell with fewer than five people.
+
+    Parameters
+    ----------
+    path : path
+        An ``.html`` file.
+    result : Analysis or Comparison
+        What ``analyze`` or ``compare`` returned.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> geomob.write_report("report.html", geomob.compare(visits, geomob.DensityEPR(), zones))
+    """
+    if not isinstance(result, Analysis | Comparison):
+        raise InputError("A report is made from what analyze or compare returns.")
+    page = analysis_page(result) if isinstance(result, Analysis) else comparison_page(result)
+    page.write(path, overwrite)

@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pyogrio
+import pytest
+from scipy import stats
+from support import on_equator, places
+
+import geomob
+
+
+def test_hand_worked_distances_flows_and_residuals():
+    observed = on_equator([0, 10, 0], [0, 30, 0])
+    result = geomob.compare(observed, {"sim": on_equator([0, 10, 0], [0, 10, 10])})
+    scores = result.table["sim"]
+    assert list(
+        scores[["ks_rg_km", "ks_locations", "ks_home_share", "ks_jump_km", "flows_cpc"]]
+    ) == pytest.approx([0.5, 0, 0, 0.5, 0.5])
+    assert list(result.residuals["sim_residual"]) == pytest.approx(np.log2([4 / 5, 4 / 2, 1 / 2]))
+    assert result.table.loc["ks_rg_km", "floor"] == 1
+
+
+def test_distances_are_scipys(visits, tuscany):
+    other = geomob.simulate(tuscany, geomob.DensityEPR(rho=0.3), agents=70, steps=99, seed=2)
+    expected = stats.ks_2samp(
+        *(geomob.profile(table)["rg_km"] for table in (visits, other))
+    ).statistic
+    assert geomob.compare(visits, other, tuscany).table.loc["ks_rg_km", "d-epr"] == pytest.approx(
+        expected
+    )
+
+
+def test_agents_are_matched_to_homes_and_record_counts():
+    observed = on_equator([50, 0, 0], [100] * 5)
+    zones = places([10, 10.45, 10.9], 0, ids=list("abc"))
+    result = geomob.compare(observed, geomob.DensityEPR(rho=0), zones)
+    assert result.residuals["d-epr_visits"].to_dict() == {"a": 3, "b": 0, "c": 5}
+
+
+def test_the_commands_fit_compare_and_write_a_map_for_qgis(command, qgis_python):
+    records = "sample_data/simulated_calls.csv.gz --zones sample_data/tuscany.shp"
+    assert "95%" in command(f"fit {records} --model d-epr -o '<b>$x$.json'").text
+    assert (
+        command(
+            f"compare {records} --model '<b>$x$.json' --model s-epr -o r.gpkg --report r.html"
+        ).code
+        == 0
+    )
+    assert "<b>" not in Path("r.html").read_text(encoding="utf-8")
+    assert list(pyogrio.read_dataframe("r.gpkg", layer="scores"))[3:] == ["<b>$x$", "s-epr"]
+    layer = json.loads(
+        qgis_python(Path(__file__).parent.parent / "io/describe_in_qgis.py", "r.gpkg")
+    )["residuals"]
+    assert layer["painted"] > 1000

@@ -1,0 +1,76 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from support import on_equator, places, polygons
+
+import geomob
+
+WALK = {"rho": 0.5, "gamma": 0.3, "beta": 0.6, "tau_hours": 10}
+SMALL_ISLAND = polygons(shapely.box(10, 43, 10.4, 43.2))
+TOWNS = places(*np.random.default_rng(0).uniform([[10], [43], [1]], [[12], [45], [99]], (3, 150)))
+PUBLISHED = [
+    (geomob.DensityEPR(exponent=1.6, **WALK), TOWNS),
+    (geomob.DensityEPR(exponent=2.5, return_to_current=False, **WALK), TOWNS),
+    (geomob.DensityEPR(exponent=2.5, explore="unvisited", **WALK), TOWNS),
+    (geomob.EPR(alpha=0.3, **WALK), TOWNS),
+    (geomob.SpatialEPR(alpha=0.7, return_to_current=False, **WALK), SMALL_ISLAND),
+]
+
+
+def fitted_to(model, zones, **run):
+    """Fit from a start that shares only the model's rules."""
+    rules = {
+        name: getattr(model, name)
+        for name in ("explore", "return_to_current")
+        if hasattr(model, name)
+    }
+    return geomob.fit(geomob.simulate(zones, model, **run), zones, model=type(model)(**rules))
+
+
+@pytest.mark.parametrize(("model", "zones"), PUBLISHED)
+def test_known_parameters_are_recovered(model, zones):
+    fitted = fitted_to(model, zones, agents=800, hours=200, seed=1)
+    assert len(fitted.intervals) == 5
+    for name in fitted.intervals:
+        assert getattr(fitted, name) == pytest.approx(getattr(model, name), rel=0.05), name
+
+
+@pytest.mark.parametrize(("model", "zones"), PUBLISHED)
+def test_intervals_cover_the_truth_about_as_often_as_they_claim(model, zones):
+    fits = [fitted_to(model, zones, agents=30, hours=100, seed=seed) for seed in range(40)]
+    covered = np.array(
+        [
+            [low <= getattr(model, name) <= high for name, (low, high) in fit.intervals.items()]
+            for fit in fits
+        ]
+    )
+    assert 0.9 <= covered.mean() <= 0.99
+    assert covered.mean(axis=0).min() >= 0.82
+
+
+def test_the_default_model_matches_people_it_was_not_fitted_to(italy):
+    truth = geomob.MixedEPR(rho=0.5, gamma=0.4, reach_km=20, far=0.1, home=0.3, beta=0.2)
+    seen, unseen = (
+        geomob.simulate(italy, truth, agents=600, steps=60, seed=seed) for seed in (1, 2)
+    )
+    fitted = geomob.fit(seen, italy)
+    scores = geomob.compare(unseen, {"fitted": fitted, "start": geomob.MixedEPR()}, italy).table
+    assert scores.loc["mean_ks", "fitted"] < 0.07 < 0.2 < scores.loc["mean_ks", "start"]
+    assert scores.loc["ks_wait_hours", "fitted"] < 0.03
+
+    fitted.save("model.json")
+    assert all(
+        np.isscalar(value)
+        for value in json.loads(Path("model.json").read_text())["parameters"].values()
+    )
+    assert Path("model.json").stat().st_size < 2000
+    assert geomob.load_model("model.json") == replace(fitted, intervals=None)
+
+
+def test_too_little_data_says_how_much_is_needed():
+    with pytest.raises(geomob.InputError, match=r"at least 10 moves to a new location.*are 2"):
+        geomob.fit(on_equator([0, 1, 0, 2]))
