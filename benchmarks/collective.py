@@ -22,7 +22,7 @@ def main():
     italy = sample("italy_places.csv")
     even = italy.assign(relevance=1.0)
     curves = {"equal relevance (d-EPR)": visits_by_place(even, geomob.DensityEPR())}
-    for hours in (168, 24, 6, 2, 0.5):
+    for hours in (168, 12, 2, 0.5, 0.1):
         curves[f"collective, every {hours:g} h"] = visits_by_place(
             italy, geomob.CollectiveEPR(refresh_hours=hours)
         )

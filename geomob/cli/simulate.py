@@ -53,7 +53,7 @@ def simulate(
     min_jump_km: Annotated[Number, o.option("The least jump. Default: 1.", JUMPS)] = None,
     cutoff_km: Annotated[Number, o.option("The cutoff of jumps. Default: none.", JUMPS)] = None,
     prior: Annotated[Number, o.option("Relevance before any visit. Default: 1.", CROWD)] = None,
-    refresh_hours: Annotated[Number, o.option("Between updates. Default: 2.", CROWD)] = None,
+    refresh_hours: Annotated[Number, o.option("Between updates. Default: 0.5.", CROWD)] = None,
     tracks: o.TrackLimit = None,
     flow_lines: o.FlowLimit = "20000",
     k: o.K = 2,

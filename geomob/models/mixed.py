@@ -37,9 +37,9 @@ class MixedExplorer:
         """Fill the cohort's path, given each agent's home as a row of the tessellation."""
         model, gravity = self._model, self._gravity
         cohort.path[cohort.offsets[:-1]] = gravity.site_of_row[starts]
-        scratch = np.empty(gravity.widest_row), self._mass.copy(), np.empty(3)
+        sums, agent = np.empty(gravity.widest_row), np.empty(_EAGERNESS)
         laws = self._ceilings, _REACHES_KM, float(model.exponent), float(model.return_decay)
-        state = _Mixed(gravity.tree, *scratch, *laws)
+        state = _Mixed(gravity.tree, sums, self._mass.copy(), agent, *laws)
         _walk(state, self._mass, self._traits(cohort.first_agent + np.arange(len(starts))), cohort)
         return gravity.sites
 
@@ -117,7 +117,7 @@ def _walk(state: _Mixed, full_mass: Floats, traits: Floats, cohort: Cohort) -> N
             _come_back,
             state,
             cohort.habits,
-            state.agent[_EAGERNESS],
+            traits[agent, _EAGERNESS],
             cohort.stream,
             path,
             1,

@@ -189,7 +189,7 @@ class CollectiveEPR(GravityModel):
     name: ClassVar[str] = "collective"
 
     prior: float = 1.0
-    refresh_hours: float = 2.0
+    refresh_hours: float = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
