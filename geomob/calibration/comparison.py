@@ -15,7 +15,7 @@ from geomob.errors import InputError, require_whole
 from geomob.measures.people import balance_k
 from geomob.measures.places import rank_places
 from geomob.measures.totals import zone_pairs
-from geomob.models.parameters import JumpModel, Model
+from geomob.models.parameters import JumpModel, Model, make_model
 from geomob.models.simulate import simulate
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks
@@ -61,9 +61,9 @@ def compare(
     seed: int = 0,
     workers: int | None = None,
 ) -> Comparison:
-    """Measure how far simulations are from observed people, and how near any could be.
+    """Measure how far simulations are from observed people, beside the data's own noise.
 
-    The floor is the same distance between two random halves of the observed people.
+    That floor is the same distance between two random halves of the observed people.
 
     Parameters
     ----------
@@ -96,7 +96,12 @@ def compare(
     require_whole("k", k, 1)
     require_whole("seed", seed, 0)
     rivals = _named(simulated)
+    if (agents or hours) and not any(isinstance(rival, Model) for rival in rivals.values()):
+        raise InputError(
+            "`agents` and `hours` apply to a `model`, not to visits already simulated."
+        )
     people = observe(observed, tessellation)
+    people.require_moves()
     territory = people.territory
     truth = _describe(people.zoned, people.zoned, territory, k)
     described = {"observed": truth}
@@ -105,12 +110,12 @@ def compare(
         visits = _run(rival, people, agents, hours, seed, workers) if is_model else rival
         tracks = tracks_of(visits)
         if not len(tracks):
-            raise InputError(f"'{name}' has no visits.")
+            raise InputError(f"The simulation '{name}' has no visits.")
         # Continuous points are measured as they are, unless the observed ones were too, and moved.
         zoned = in_zones(tracks, territory)
-        described[name] = _describe(
-            zoned if _were_moved(people) and len(zoned) else tracks, zoned, territory, k
-        )
+        if not len(zoned):
+            raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
+        described[name] = _describe(zoned if _were_moved(people) else tracks, zoned, territory, k)
 
     columns = {"observed": _own_scores(truth), "floor": _floor(people, k, seed)}
     columns |= {
@@ -136,7 +141,7 @@ def _were_moved(people: Observed) -> bool:
 
 
 def _named(simulated: Any) -> dict[str, Any]:
-    if isinstance(simulated, pd.DataFrame | Model):
+    if isinstance(simulated, pd.DataFrame | Model | str):
         simulated = [simulated]
     if not (isinstance(simulated, Mapping | list | tuple) and simulated):
         raise InputError("Give simulated visits or models to compare: one, a list or a dict.")
@@ -144,6 +149,7 @@ def _named(simulated: Any) -> dict[str, Any]:
     for key, rival in (
         simulated.items() if isinstance(simulated, Mapping) else (("", r) for r in simulated)
     ):
+        rival = make_model(rival, {}) if isinstance(rival, str) else rival
         name = (
             str(key)
             or getattr(rival, "attrs", {}).get("model")

@@ -21,6 +21,7 @@ from geomob.calibration.observed import Observed, observe, some_people
 from geomob.calibration.signature import waits_in_hours
 from geomob.errors import InputError, log, require_whole
 from geomob.geo.sphere import haversine_km
+from geomob.measures.totals import trip_rows
 from geomob.models.parameters import DensityEPR, JumpModel, MixedEPR, Model, SpatialEPR, make_model
 from geomob.models.starts import within
 from geomob.records.table import Tracks
@@ -78,6 +79,8 @@ def fit(
     start = make_model(start.name, start.parameters() | (fixed or {}))
     observed = _thinned(observe(visits, tessellation))
     tracks = observed.recorded if isinstance(start, JumpModel) else observed.zoned
+    if tracks is observed.zoned:
+        observed.require_moves()
     steps = steps_of(tracks)
     _require_enough("moves to a new location", steps.is_new.sum())
     _require_enough("visits to a known location", (~steps.is_new).sum())
@@ -88,12 +91,19 @@ def fit(
         settings["min_wait_hours"] = best_least_wait(observed.recorded)
         start, found = match_distributions(observed, start, fixed or {}, seed, workers), {}
     else:
+        if start.return_to_current and len(trip_rows(tracks, tracks.location)) == len(steps.row):
+            log.info(
+                "Nobody is ever seen twice running at one location, so returns may not stay put."
+            )
+            start = replace(start, return_to_current=False)
         settings["min_wait_hours"] = _least(waits, start.min_wait_hours, "waits", "hours")
         if isinstance(start, DensityEPR):
             found = fit_gravity(tracks, steps, observed.territory, start, workers)
         elif isinstance(start, JumpModel):
             settings["min_jump_km"], found = _fit_jumpers(observed, steps, start, seed, workers)
     found |= fit_waits(observed.recorded, settings["min_wait_hours"])
+    if found["beta"].value > 9.9 or found["tau_hours"].value < 0.002:
+        log.warning("The waits are too regular for a power law, so beta and tau_hours mean little.")
     found = {name: estimate for name, estimate in found.items() if name not in (fixed or {})}
     settings |= {name: float(f"{estimate.value:.6g}") for name, estimate in found.items()}
     settings["intervals"] = {name: list(estimate[1:]) for name, estimate in found.items()}

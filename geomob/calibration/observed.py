@@ -11,7 +11,7 @@ from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.locations import places_of
 from geomob.measures.places import rank_places
-from geomob.measures.totals import zones_of_visits
+from geomob.measures.totals import trip_rows, zones_of_visits
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.relevance import report_outside
@@ -24,6 +24,12 @@ class Observed(NamedTuple):
     territory: Territory
     recorded: Tracks
     zoned: Tracks
+
+    def require_moves(self) -> None:
+        """Refuse zones so coarse that they hide every move."""
+        in_zones, as_recorded = (len(trip_rows(t, t.location)) for t in (self.zoned, self.recorded))
+        if as_recorded and not in_zones:
+            raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
 
     def homes(self) -> Ints:
         """Return the row of each zoned person's most visited zone."""

@@ -68,8 +68,8 @@ def comparison_page(comparison: Comparison) -> Page:
     page.section(
         "Distances",
         "A Kolmogorov-Smirnov distance runs from 0, for equal distributions, to 1. The floor is "
-        "the distance between two random halves of the observed people: a model near it is as good "
-        "as these data can show.",
+        "the distance between two random halves of the observed people, and shows what chance "
+        "alone does. A model fitted to these same people can beat it.",
     )
     rows = {f"ks_{name}": label for name, label in _LABELS.items()} | _OTHER_ROWS
     page.table(

@@ -53,3 +53,8 @@ def test_the_commands_fit_compare_and_write_a_map_for_qgis(command, qgis_python)
         qgis_python(Path(__file__).parent.parent / "io/describe_in_qgis.py", "r.gpkg")
     )["residuals"]
     assert layer["painted"] > 1000
+
+
+def test_a_simulation_of_somewhere_else_is_refused(visits, tuscany):
+    with pytest.raises(geomob.InputError, match="lies in a zone"):
+        geomob.compare(visits, visits.assign(lon=visits["lon"] + 20), tuscany)

@@ -74,3 +74,8 @@ def test_the_default_model_matches_people_it_was_not_fitted_to(italy):
 def test_too_little_data_says_how_much_is_needed():
     with pytest.raises(geomob.InputError, match=r"at least 10 moves to a new location.*are 2"):
         geomob.fit(on_equator([0, 1, 0, 2]))
+
+
+def test_records_that_never_stay_put_are_fitted_so():
+    visits = geomob.simulate(TOWNS, PUBLISHED[1][0], agents=200, steps=99, seed=1)
+    assert geomob.fit(visits, TOWNS, model="d-epr").rho == pytest.approx(0.5, abs=0.06)
