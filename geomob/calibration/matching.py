@@ -63,7 +63,10 @@ def match_distributions(
     def trial(task: tuple[Floats, int]) -> Floats:
         model = model_at(task[0])
         cohort = new_cohort(model, task[1], 0, offsets)
-        sites, path = MixedExplorer(model, gravity, task[1]).walk(cohort, homes), cohort.path
+        sites, path = (
+            MixedExplorer(model, gravity, task[1]).walk(cohort, homes),
+            cohort.path.astype(np.int64),
+        )
         return _moments(
             Tracks(pd.DataFrame(), offsets, path, path, sites.lon[path], sites.lat[path]),
             relevance,

@@ -61,13 +61,21 @@ class Clock:
             counts[:] = (self.steps[agents] if self.steps.ndim else self.steps) + 1
         return counts
 
-    def fill(self, first_agent: int, offsets: Ints, user: Ints, time: Ints, duration: Ints) -> None:
-        """Write each visit's agent, time and duration. The end of the run cuts the last short."""
+    def fill(self, agents: slice, user: Ints, time: Ints, duration: Ints) -> Ints | None:
+        """Write each visit's agent, time and duration. The end of the run cuts the last short.
+
+        Returns where each agent's rows begin and end, or None if the columns are too short.
+        """
         start = int(self.start.as_unit("us").asm8.view(np.int64))
-        _fill_times(
-            self._waits, new_stream(), self._key, first_agent, offsets,
+        offsets = np.full(agents.stop - agents.start + 1, _NEVER)
+        if self.steps is not None:
+            offsets[1:] = np.cumsum(self.count_visits(agents))
+        offsets[0] = 0
+        fits = _fill_times(
+            self._waits, new_stream(), self._key, agents.start, offsets,
             start, self._horizon, user, time, duration,
         )  # fmt: skip
+        return offsets if fits else None
 
     def visits_due(self, counts: Ints, interval_hours: float) -> Iterator[Ints]:
         """Yield how many of its ``counts`` visits every agent has made, after each interval."""
@@ -133,16 +141,25 @@ def _fill_times(
     user: Ints,
     time: Ints,
     duration: Ints,
-) -> None:
+) -> bool:
     for agent in range(len(offsets) - 1):
         open_stream(stream, key, first_agent + agent, 0)
-        elapsed = 0
-        for row in range(np.uint64(offsets[agent]), np.uint64(offsets[agent + 1])):
+        row, stop, elapsed = (
+            np.uint64(offsets[agent]),
+            np.uint64(min(offsets[agent + 1], len(user))),
+            0,
+        )
+        while row < stop and elapsed <= horizon:
             wait = _wait(waits, stream)
             user[row] = first_agent + agent
             time[row] = start + elapsed
             duration[row] = min(wait, horizon - elapsed)
             elapsed += wait
+            row += np.uint64(1)
+        if elapsed <= horizon and row < np.uint64(offsets[agent + 1]):
+            return False
+        offsets[agent + 1] = row
+    return True
 
 
 @kernel

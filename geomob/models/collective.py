@@ -61,7 +61,7 @@ class CollectiveExplorer:
     def _everybody(self) -> Cohort:
         model, gravity, everyone = self._model, self._gravity, slice(0, self._agents)
         offsets = np.append(0, np.cumsum(self._clock.count_visits(everyone)))
-        cohort = new_cohort(model, self._seed, 0, offsets, np.int32)
+        cohort = new_cohort(model, self._seed, 0, offsets)
         cohort.path[:] = NO_SITE
         cohort.path[offsets[:-1]] = homes = gravity.site_of_row[self._starts(everyone)]
         leaves = len(gravity.tree.vectors)

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.models.alias_tables import alias_tables
 from geomob.models.gravity import (
     Decay,
-    alias_rows,
     distance_decay,
-    draw_by_alias,
     draw_by_scan,
     restore_mass,
     set_mass,
 )
+from geomob.models.lanes import walk_in_lanes
 from geomob.models.parameters import DensityEPR, GravityModel
 from geomob.models.randomness import Words, open_stream
 from geomob.models.site_tree import SiteTree, site_tree, up_the_tree
@@ -63,52 +63,20 @@ class DensityExplorer(GravityExplorer):
     ) -> None:
         super().__init__(model, territory, relevance, workers)
         self._decay = distance_decay(model.exponent, model.min_distance_km)
-        self._slots = None
+        self._tables = None
         if model.explore == "any":
-            self._slots = alias_rows(self.tree, self.mass, self._decay, workers)
+            self._tables = alias_tables(self.tree, self.mass, self._decay, workers)
             self.tree = self.tree._replace(entries=self.tree.entries[:0].copy())
 
     def walk(self, cohort: Cohort, starts: Ints) -> Sites:
         """Fill the cohort's path, given each agent's first row of the tessellation."""
         cohort.path[cohort.offsets[:-1]] = self.site_of_row[starts]
-        if self._slots is None:
-            sums = np.empty(self.widest_row)
-            _walk_unvisited(
-                _Unvisited(self.tree, sums, self.mass.copy(), self._decay), self.mass, cohort
-            )
+        if self._tables is None:
+            state = _Unvisited(self.tree, np.empty(self.widest_row), self.mass.copy(), self._decay)
+            _walk_unvisited(state, self.mass, cohort)
         else:
-            seen = np.zeros(len(self.tree.vectors), np.bool_)
-            _walk_any(_Any(self.tree, self._slots, self.mass, self._decay, seen), cohort)
+            walk_in_lanes(self._tables, cohort)
         return self.sites
-
-
-class _Any(NamedTuple):
-    tree: SiteTree
-    slots: Array
-    mass: Floats
-    decay: Decay
-    seen: Flags
-
-
-@inlined
-def _explore_any(state: _Any, stream: Words, origin: int) -> tuple[int, bool]:
-    site = draw_by_alias(state.tree, state.slots, state.mass, state.decay, stream, origin)
-    if site == NO_SITE:
-        return site, False
-    is_new = not state.seen[site]
-    state.seen[site] = True
-    return site, is_new
-
-
-@kernel
-def _walk_any(state: _Any, cohort: Cohort) -> None:
-    for agent in range(len(cohort.offsets) - 1):
-        path = cohort.path[cohort.offsets[agent] : cohort.offsets[agent + 1]]
-        open_stream(cohort.stream, cohort.key, cohort.first_agent + agent, 0)
-        state.seen[path[0]] = True
-        walk(_explore_any, by_frequency, state, cohort.habits, 1.0, cohort.stream, path, 1, 1)
-        for site in path:
-            state.seen[np.uint64(site)] = False
 
 
 class _Unvisited(NamedTuple):

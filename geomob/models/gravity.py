@@ -10,16 +10,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Floats, inlined
 from geomob.errors import InputError
 from geomob.geo.sphere import arc_km, haversine_km, squared_chord, vector_at
 from geomob.models.parameters import DensityEPR
-from geomob.models.randomness import Words, two_halves, uniform
-from geomob.models.sampling import fill_alias
+from geomob.models.randomness import Words, uniform
 from geomob.models.site_tree import (
     BAND_BITS,
     BAND_MASK,
-    SITES_PER_TASK,
     SiteTree,
     band_edges_km,
     band_of,
@@ -89,53 +87,10 @@ def gravity_matrix(
     return pd.DataFrame(matrix, index=territory.ids, columns=territory.ids, copy=False)
 
 
-def alias_rows(tree: SiteTree, mass: Floats, decay: Decay, workers: int | None) -> Array:
-    """Turn each row into an alias table, whose slots hold a threshold and two entries."""
-    slots = np.empty((len(tree.entries), 3), np.int32)
-    widest = np.diff(tree.row_start).max()
-
-    def fill(sites: slice) -> None:
-        scratch = np.empty(widest), np.empty(widest, np.int64), np.empty(widest, np.int64)
-        _fill_slots(tree, mass, decay, sites.start, sites.stop, slots, *scratch)
-
-    run_in_threads(fill, spans(len(tree.vectors), SITES_PER_TASK), workers)
-    return slots
-
-
 @inlined
-def _pull(decay: Decay, chord2: float) -> float:
+def pull(decay: Decay, chord2: float) -> float:
+    """Return the pull of a unit of relevance, at a squared chord."""
     return max(arc_km(chord2), decay.min_distance_km) ** -decay.exponent
-
-
-@kernel
-def _fill_slots(
-    tree: SiteTree,
-    mass: Floats,
-    decay: Decay,
-    first: int,
-    stop: int,
-    slots: Array,
-    weights: Floats,
-    alias: Ints,
-    queue: Ints,
-) -> None:
-    leaves = len(tree.vectors)
-    for site in range(first, stop):
-        start = tree.row_start[site]
-        count = tree.row_start[site + 1] - start
-        for slot in range(count):
-            entry = tree.entries[start + slot]
-            node = entry >> BAND_BITS
-            pull = decay.ceiling[entry & BAND_MASK]
-            if node >= leaves:
-                there = vector_at(tree.vectors, node - leaves)
-                pull = _pull(decay, squared_chord(vector_at(tree.vectors, site), there))
-            weights[slot] = mass[node] * pull
-        fill_alias(weights, count, alias, queue)
-        for slot in range(count):
-            slots[start + slot, 0] = min(int(weights[slot] * 2.0**31), 2**31 - 1)
-            slots[start + slot, 1] = tree.entries[start + slot]
-            slots[start + slot, 2] = tree.entries[start + alias[slot]]
 
 
 @inlined
@@ -153,37 +108,22 @@ def _descend(mass: Floats, node: int, stream: Words) -> int:
 
 
 @inlined
-def _accepts(
+def accepts(
     vectors: Floats, decay: Decay, stream: Words, origin: int, site: int, entry: int
 ) -> bool:
+    """Accept a site drawn through an entry, by its true pull over the entry's ceiling."""
     chord2 = squared_chord(vector_at(vectors, origin), vector_at(vectors, site))
-    height = uniform(stream) * decay.ceiling[entry & BAND_MASK]
-    band = band_of(chord2)
-    # The band's own bounds settle most cases without a power or an arcsine.
-    if height < decay.ceiling[band + 1]:
-        return True
-    return height < decay.ceiling[band] and height < _pull(decay, chord2)
+    return is_under(decay, uniform(stream) * decay.ceiling[entry & BAND_MASK], chord2)
 
 
 @inlined
-def draw_by_alias(
-    tree: SiteTree, slots: Array, mass: Floats, decay: Decay, stream: Words, origin: int
-) -> int:
-    """Draw a site other than the origin, in constant time, from tables built for ``mass``."""
-    start = tree.row_start[origin]
-    count = tree.row_start[origin + 1] - start
-    leaves = len(tree.vectors)
-    while count:
-        position, coin = two_halves(stream)
-        slot = np.uint64(start + (position * count >> 32))
-        entry = int(slots[slot, 1 + (coin >> 1 >= slots[slot, 0])])
-        node = entry >> BAND_BITS
-        if node >= leaves:
-            return node - leaves
-        site = _descend(mass, node, stream)
-        if _accepts(tree.vectors, decay, stream, origin, site, entry):
-            return site
-    return NO_SITE
+def is_under(decay: Decay, height: float, chord2: float) -> bool:
+    """Say whether a height is under the pull. The band's bounds mostly spare the exact test."""
+    band = np.uint64(band_of(chord2))
+    surely = height < decay.ceiling[band + np.uint64(1)]
+    if surely != (height < decay.ceiling[band]):
+        return height < pull(decay, chord2)
+    return surely
 
 
 @inlined
@@ -206,7 +146,7 @@ def draw_by_scan(
         if passed < count:
             entry = int(tree.entries[start + passed])
             site = _descend(mass, entry >> BAND_BITS, stream)
-            if _accepts(tree.vectors, decay, stream, origin, site, entry):
+            if accepts(tree.vectors, decay, stream, origin, site, entry):
                 return site
     return NO_SITE
 

@@ -79,8 +79,8 @@ def simulate(
     columns = run.allocate(offsets[-1])
 
     def fill(batch: Batch) -> None:
-        own = offsets[batch.agents.start : batch.agents.stop + 1]
-        run.fill(batch, own - own[0], {name: c[own[0] : own[-1]] for name, c in columns.items()})
+        rows = slice(offsets[batch.agents.start], offsets[batch.agents.stop])
+        run.fill(batch, {name: column[rows] for name, column in columns.items()})
 
     run_in_threads(fill, batches, workers)
     return run.frame(columns)

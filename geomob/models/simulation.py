@@ -8,7 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Ints
+from geomob.compiled import Array, Ints, kernel
 from geomob.errors import InputError, log, require_whole
 from geomob.models.clock import Clock
 from geomob.models.collective import CollectiveExplorer
@@ -26,7 +26,7 @@ from geomob.models.parameters import (
 )
 from geomob.models.randomness import checked_seed
 from geomob.models.starts import LocationStarts, PointStarts, parse_starts, require_overlap, within
-from geomob.models.walk import Explorer, new_cohort
+from geomob.models.walk import Explorer, Sites, new_cohort
 from geomob.records.table import as_times
 from geomob.resources import require_memory, spans, worker_count
 from geomob.territory.tessellation import Territory, as_boundary
@@ -146,9 +146,10 @@ class Simulation:
 
     def visits(self, batch: Batch) -> pd.DataFrame:
         """Simulate one batch."""
-        offsets = np.append(0, np.cumsum(self.clock.count_visits(batch.agents)))
-        columns = self.allocate(offsets[-1])
-        self.fill(batch, offsets, columns)
+        # Counting the visits first would draw every wait twice, so guess with room to spare.
+        room = int(1.03 * self.clock.mean_visits * (batch.agents.stop - batch.agents.start)) + 500
+        while (columns := self.fill(batch, self.allocate(room))) is None:
+            room = int(self.clock.count_visits(batch.agents).sum())
         return self.frame(columns)
 
     def allocate(self, rows: int) -> dict[str, Array]:
@@ -160,14 +161,17 @@ class Simulation:
         types |= {"lon": np.float64, "lat": np.float64, "duration": np.int64}
         return {name: np.empty(rows, dtype) for name, dtype in types.items()}
 
-    def fill(self, batch: Batch, offsets: Ints, columns: dict[str, Array]) -> None:
-        """Write a batch's visits into columns of exactly their length."""
-        first = batch.agents.start
-        self.clock.fill(first, offsets, columns["user"], columns["time"], columns["duration"])
-        cohort = new_cohort(self.model, self.seed, first, offsets)
+    def fill(self, batch: Batch, columns: dict[str, Array]) -> dict[str, Array] | None:
+        """Write a batch's visits, and return the part of the columns used, unless they overflow."""
+        offsets = self.clock.fill(
+            batch.agents, columns["user"], columns["time"], columns["duration"]
+        )
+        if offsets is None:
+            return None
+        cohort = new_cohort(self.model, self.seed, batch.agents.start, offsets)
         sites = self.explorer.walk(cohort, batch.starts)
-        for name, values in sites._asdict().items():
-            np.take(values, cohort.path, out=columns[name], mode="wrap")
+        _look_up(sites, cohort.path, Sites(*(columns[name] for name in Sites._fields)))
+        return {name: column[: offsets[-1]] for name, column in columns.items()}
 
     def frame(self, columns: dict[str, Array]) -> pd.DataFrame:
         """Wrap filled columns as a visits table, without copying them."""
@@ -190,3 +194,14 @@ def _count_agents(agents: int | None, steps: Any, starts: Array | None) -> int:
     if starts is not None and len(starts) not in (1, agents):
         raise InputError(f"`starts` has {len(starts):,} values for {agents:,} agents.")
     return int(agents)
+
+
+@kernel
+def _look_up(sites: Sites, path: Ints, out: Sites) -> None:
+    for row in range(np.uint64(len(path))):
+        site = np.uint32(path[row])
+        out.location[row], out.lon[row], out.lat[row] = (
+            sites.location[site],
+            sites.lon[site],
+            sites.lat[site],
+        )

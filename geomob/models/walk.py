@@ -52,13 +52,11 @@ class Explorer(Protocol):
         """Fill the cohort's path with sites."""
 
 
-def new_cohort(
-    model: Model, seed: int, first_agent: int, offsets: Ints, site_type: Any = np.int64
-) -> Cohort:
+def new_cohort(model: Model, seed: int, first_agent: int, offsets: Ints) -> Cohort:
     """Allocate the path and the tables for agents whose numbers of visits are known."""
     distinct = np.arange(np.diff(offsets).max() + 1).clip(1).astype(np.float64)
     habits = Habits(model.rho * distinct**-model.gamma, bool(model.return_to_current))
-    path = np.empty(offsets[-1], site_type)
+    path = np.empty(offsets[-1], np.int32)
     return Cohort(first_agent, offsets, path, new_stream(), stream_key(seed, MOVES), habits)
 
 
@@ -68,10 +66,50 @@ def by_frequency(state: Any, stream: Words, path: Ints, step: int) -> int:
     return path[np.uint64(int(uniform(stream) * step))]
 
 
+Explore = Callable[[Any, Words, int], tuple[int, bool]]
+ComeBack = Callable[[Any, Words, Ints, int], int]
+
+
+@template
+def return_once(
+    come_back: ComeBack,
+    state: Any,
+    habits: Habits,
+    stream: Words,
+    path: Ints,
+    step: int,
+    distinct: int,
+) -> None:
+    """Make one step a return."""
+    path[step] = come_back(state, stream, path, step)
+    while not habits.return_to_current and distinct > 1 and path[step] == path[step - 1]:
+        path[step] = come_back(state, stream, path, step)
+
+
+@template
+def return_until_exploring(
+    come_back: ComeBack,
+    state: Any,
+    habits: Habits,
+    eagerness: float,
+    stream: Words,
+    path: Ints,
+    step: int,
+    distinct: int,
+) -> int:
+    """Make returns from ``step`` on, and give the step that explores, or the path's length."""
+    chance = eagerness * habits.explore_chance[distinct]
+    if habits.return_to_current or distinct > 1:
+        while step < len(path) and uniform(stream) >= chance:
+            return_once(come_back, state, habits, stream, path, step, distinct)
+            step += 1
+    return step
+
+
 @template
 def walk(
-    explore: Callable[[Any, Words, int], tuple[int, bool]],
-    come_back: Callable[[Any, Words, Ints, int], int],
+    explore: Explore,
+    come_back: ComeBack,
     state: Any,
     habits: Habits,
     eagerness: float,
@@ -81,16 +119,13 @@ def walk(
     distinct: int,
 ) -> None:
     """Complete one agent's path, whose first ``done`` visits reached ``distinct`` sites."""
-    here = path[done - 1]
-    for step in range(done, len(path)):
-        site = NO_SITE
-        must_leave = not habits.return_to_current
-        chance = eagerness * habits.explore_chance[distinct]
-        if uniform(stream) < chance or (must_leave and distinct == 1):
-            site, is_new = explore(state, stream, here)
-            distinct += is_new
-        while site == NO_SITE:
-            site = come_back(state, stream, path, step)
-            if must_leave and site == here and distinct > 1:
-                site = NO_SITE
-        path[step] = here = site
+    while True:
+        step = return_until_exploring(
+            come_back, state, habits, eagerness, stream, path, done, distinct
+        )
+        if step == len(path):
+            break
+        path[step], is_new = explore(state, stream, int(path[step - 1]))
+        if path[step] == NO_SITE:
+            return_once(come_back, state, habits, stream, path, step, distinct)
+        done, distinct = step + 1, distinct + is_new
