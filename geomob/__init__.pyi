@@ -9,9 +9,11 @@ from .errors import TooLargeError as TooLargeError
 from .io.export import export as export
 from .io.population import add_relevance as add_relevance
 from .io.residual_map import write_comparison as write_comparison
+from .io.runs import simulate_to_files as simulate_to_files
 from .io.table_writers import write_table as write_table
 from .io.tessellations import read_tessellation as read_tessellation
 from .io.tessellations import write_tessellation as write_tessellation
+from .io.visit_batches import read_visit_batches as read_visit_batches
 from .io.visits import read_visits as read_visits
 from .measures.analysis import Analysis as Analysis
 from .measures.analysis import analyze as analyze

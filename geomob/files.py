@@ -11,12 +11,18 @@ from geomob.errors import InputError, MissingFileError, OutputExistsError, listi
 # Raise this only together with a migration for the files that users already hold.
 FORMAT_VERSION = 1
 
+UNFINISHED = ".unfinished"
+
 AnyPath = str | os.PathLike[str]
 
 
 def existing_file(path: AnyPath) -> Path:
     """Return the path of an input, which must exist."""
     file = Path(path).expanduser()
+    if file.name.endswith(UNFINISHED) or (
+        not file.exists() and Path(f"{file}{UNFINISHED}").exists()
+    ):
+        raise InputError(f"The run that writes '{path}' is unfinished. Repeat its command first.")
     if not file.exists():
         raise MissingFileError(f"There is no file '{path}'. Check the path and its spelling.")
     return file

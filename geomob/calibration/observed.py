@@ -9,9 +9,10 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
-from geomob.measures.locations import places_of
+from geomob.measures.locations import territory_for
 from geomob.measures.places import rank_places
 from geomob.measures.totals import trip_rows, zones_of_visits
+from geomob.records.batches import Batches
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.relevance import report_outside
@@ -42,7 +43,7 @@ def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None) -> Obse
     recorded = tracks_of(visits)
     if not len(recorded):
         raise InputError("There are no observed visits.")
-    territory = Territory(places_of(recorded.batches()) if tessellation is None else tessellation)
+    territory = territory_for(Batches(recorded.frame), tessellation)
     zoned = in_zones(recorded, territory)
     report_outside(len(zoned.time), len(recorded.time), "observed visits")
     if not territory.has_relevance:

@@ -8,6 +8,7 @@ from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs
 from geomob.cli.records import Records, RecordsFile, with_record_flags
+from geomob.cluster import connected
 
 
 @with_record_flags
@@ -24,6 +25,7 @@ def analyze(
     tracks: o.TrackLimit = None,
     flow_lines: o.FlowLimit = "20000",
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
@@ -33,17 +35,20 @@ def analyze(
         check_outputs(
             output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]
         )
-        zones = flags.zones()
-        visits = flags.visits(records, zones)
-        analysis = geomob.analyze(visits, zones, k=k, method=method, weight=weight, workers=workers)
-        print(*headlines(analysis), sep="\n")
-        if output and output.suffix.lower() == ".gpkg":
-            written = geomob.export(
-                output, visits, zones, people=analysis.people, tracks=tracks,
-                flow_lines=flow_lines, k=k, weight=weight, overwrite=overwrite, workers=workers,
-            )  # fmt: skip
-            print(written)
-        elif output:
+        zones, is_map = flags.zones(), output is not None and output.suffix.lower() == ".gpkg"
+        beside = (output or report or Path()).parent
+        with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
+            analysis = geomob.analyze(
+                visits, zones, k=k, method=method, weight=weight, workers=workers, client=client
+            )
+            print(*headlines(analysis), sep="\n")
+            if output and is_map:
+                written = geomob.export(
+                    output, visits, zones, people=analysis.people, tracks=tracks,
+                    flow_lines=flow_lines, k=k, weight=weight, overwrite=overwrite, workers=workers,
+                )  # fmt: skip
+                print(written)
+        if output and not is_map:
             geomob.write_table(output, analysis.people, overwrite=overwrite)
             print(f"Wrote {output}.")
         if report:

@@ -4,14 +4,10 @@ import logging
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from geomob.errors import log
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def with_flags(message: str) -> str:
@@ -33,7 +29,10 @@ def working() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        print("Stopped. No partial file was left.", file=sys.stderr)
+        print(
+            "Stopped. No partial file was left. A --dataset resumes with the same command.",
+            file=sys.stderr,
+        )
         raise
     finally:
         log.removeHandler(handler)
@@ -41,15 +40,14 @@ def working() -> Iterator[None]:
     print(f"Done in {time.perf_counter() - began:.1f} s.")
 
 
-def with_progress(batches: Iterable["pd.DataFrame"], agents: int) -> Iterator["pd.DataFrame"]:
-    """Pass simulated batches through, with a progress bar if there is a terminal."""
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """Give a function of the work done and in all, which moves a bar if there is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(
         console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as progress:
-        task = progress.add_task("Simulating", total=agents)
-        for batch in batches:
-            progress.update(task, completed=int(batch["user"].iloc[-1]) + 1)
-            yield batch
+    ) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -53,6 +53,7 @@ TrackLimit = Annotated[
 FlowLimit = Annotated[str, option("Flow lines drawn, busiest first.", OUTPUT, metavar="N|all")]
 Seed = Annotated[int | None, option("Fixes the result. Default: drawn, and recorded.")]
 FixedSeed = Annotated[int, option("Fixes the random draws.")]
+Scheduler = Annotated[str | None, option("A Dask cluster to run on.", metavar="ADDRESS")]
 Workers = Annotated[int | None, option("Threads. Default: one for each core.")]
 
 

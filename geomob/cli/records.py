@@ -115,6 +115,11 @@ class Records:
         records = geomob.read_visits(path, **o.given(**vars(self.reading)))
         return geomob.prepare(records, zones, **o.given(**vars(self.preparing)))
 
+    def batches(self, path: Path, zones: Any, scratch: Path) -> Any:
+        """As ``visits``, for a ``with`` block, and for records of any length."""
+        options = o.given(**vars(self.reading), **vars(self.preparing))
+        return geomob.read_visit_batches(path, zones, scratch=scratch, **options)
+
 
 def with_record_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the three groups of flags in place of a command's ``flags`` parameter."""

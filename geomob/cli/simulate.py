@@ -7,10 +7,10 @@ import typer
 
 import geomob
 from geomob.cli import options as o
-from geomob.cli.console import with_progress, working
-from geomob.cli.inputs import choose_model, with_population
+from geomob.cli.console import progress_bar, working
+from geomob.cli.inputs import check_outputs, choose_model, with_population
+from geomob.cluster import connected
 from geomob.errors import counted
-from geomob.files import check_output
 
 WALK, GRAVITY, JUMPS, CROWD = "Every model", "d-EPR", "EPR and s-EPR", "Collective EPR"
 Number = float | None
@@ -18,7 +18,12 @@ Number = float | None
 
 def simulate(
     territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
-    output: Annotated[Path, o.output("A map (.gpkg), or every visit (.parquet, .csv).")],
+    output: Annotated[
+        Path | None, o.output("A map (.gpkg), or every visit (.parquet, .csv).")
+    ] = None,
+    dataset: Annotated[
+        Path | None, o.option("A folder of every visit, in Parquet parts. It resumes.", o.OUTPUT)
+    ] = None,
     model: Annotated[str, o.option("d-epr, s-epr, epr, collective, or a saved model.")] = "d-epr",
     agents: Annotated[int, o.option("How many people to simulate.")] = 1000,
     hours: Annotated[Number, o.option("The length of the run. Default: 2160.")] = None,
@@ -27,6 +32,7 @@ def simulate(
     boundary: Annotated[Path | None, o.option("Polygons to stay inside.")] = None,
     seed: o.Seed = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     relevance: o.Relevance = None,
     population: o.Population = None,
     column: o.PopulationColumn = None,
@@ -61,12 +67,8 @@ def simulate(
 ) -> None:
     """Simulate people moving in a territory."""
     with working():
-        from geomob.models.randomness import checked_seed
-
         inputs = [territory, boundary, model, population]
-        check_output(
-            output, overwrite=overwrite, inputs=inputs, formats=(".gpkg", ".parquet", ".csv")
-        )
+        check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, inputs)
         parameters = o.given(
             rho=rho, gamma=gamma, beta=beta, tau_hours=tau_hours, min_wait_hours=min_wait_hours,
             return_to_current=return_to_current, exponent=exponent, explore=explore,
@@ -80,14 +82,14 @@ def simulate(
         )  # fmt: skip
         coordinates = {} if zones.geom_type.iloc[0] == "Point" else {"lon": lon, "lat": lat}
         zones = with_population(zones, population, column, relevance, population_crs, **coordinates)
-        seed = checked_seed(seed)
-        batches = geomob.simulate_batches(
-            zones, chosen, agents=agents, hours=hours, steps=steps, start_time=start_time,
-            boundary=boundary and geomob.read_tessellation(boundary), seed=seed, workers=workers,
-        )  # fmt: skip
-        written = geomob.export(
-            output, with_progress(batches, agents), zones, tracks=tracks, flow_lines=flow_lines,
-            k=k, overwrite=overwrite, workers=workers,
-        )  # fmt: skip
-        print(f"Simulated {chosen.name} on {counted(len(zones), 'location')} with seed {seed}.")
-        print(written)
+        with connected(scheduler) as client, progress_bar("Simulating") as progress:
+            written = geomob.simulate_to_files(
+                zones, chosen, output=output, dataset=dataset, agents=agents, hours=hours,
+                steps=steps, start_time=start_time, seed=seed, workers=workers, client=client,
+                boundary=boundary and geomob.read_tessellation(boundary), tracks=tracks,
+                flow_lines=flow_lines, k=k, overwrite=overwrite, progress=progress,
+            )  # fmt: skip
+        where = counted(len(zones), "location")
+        print(
+            f"Simulated {chosen.name} on {where} with seed {written[0].seed}.", *written, sep="\n"
+        )

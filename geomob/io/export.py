@@ -1,49 +1,38 @@
 """Write visits, and what is measured from them, to one file."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
-from geomob.errors import InputError, counted, require_choice, require_whole
+from geomob.errors import counted
 from geomob.files import AnyPath, check_output, staged
-from geomob.io.geopackage import GeoPackage
+from geomob.io.map_layers import DEFAULT_FLOW_LINES
 from geomob.io.provenance import run_record
-from geomob.io.result_map import (
-    DEFAULT_FLOW_LINES,
-    TrackWriter,
-    write_flows,
-    write_people,
-    write_zones,
-)
+from geomob.io.result_map import MapOptions, ResultMap
 from geomob.io.table_writers import TABLE_FORMATS, to_arrow, write_tables
-from geomob.measures.locations import visited_places
-from geomob.measures.places import WEIGHTS
-from geomob.measures.totals import Tally, Totals, tally, zones_of_visits
+from geomob.measures.locations import territory_for
+from geomob.measures.totals import Tally, tally, zones_of_visits
+from geomob.records.batches import Batches, Visits
 from geomob.records.locating import as_points, lacks_locations
-from geomob.records.preparation import tracks_of
-from geomob.records.table import Tracks, as_times, check_visits
-from geomob.resources import in_threads
+from geomob.records.table import Tracks, as_times
 from geomob.territory.tessellation import Territory
 
 FORMATS = (".gpkg", *TABLE_FORMATS)
 
-Visits: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
-
 
 @dataclass
 class Exported:
-    """What ``export`` wrote. Printing it gives a short summary."""
+    """What was written. Printing it gives a short summary."""
 
     path: Path
     people: int = 0
     visits: int = 0
     notes: list[str] = field(default_factory=list)
+    seed: int | None = None
 
     def __str__(self) -> str:
         what = f"{counted(self.visits, 'visit')} by {counted(self.people, 'person', 'people')}"
@@ -102,131 +91,45 @@ def export(
     territory = None if tessellation is None else Territory(tessellation)
     inputs = [] if tessellation is None else [tessellation.attrs.get("source")]
     file = check_output(path, overwrite=overwrite, inputs=inputs, formats=FORMATS)
-    require_whole("k", k, 1)
-    require_choice("weight", weight, WEIGHTS)
-    tracks = None if tracks is None else parse_limit("tracks", tracks)
-    flow_lines = parse_limit("flow_lines", flow_lines)
-    if file.suffix.lower() == ".gpkg" and isinstance(visits, pd.DataFrame):
-        visits = tracks_of(visits).frame
-        territory = territory or Territory(visited_places(visits))
-    elif file.suffix.lower() == ".gpkg" and territory is None:
-        raise InputError("A GeoPackage from batches needs a `tessellation` to total by.")
+    options, is_map = (
+        MapOptions.checked(tracks, flow_lines, k, weight),
+        file.suffix.lower() == ".gpkg",
+    )
+    # A table keeps GPS fixes as they are; only a map needs them to be places.
+    is_raw = not is_map and isinstance(visits, pd.DataFrame) and lacks_locations(visits)
+    batches = Batches(as_points(visits).frame if is_raw else visits)
+    result = Exported(file, seed=batches.attrs.get("seed"))
 
-    attrs, batches = _in_batches(visits)
-    run = run_record(attrs, territory)
-    result = Exported(file)
-    with staged(file, overwrite=overwrite, inputs=[*inputs, attrs.get("source")]) as draft:
-        if territory is not None and draft.suffix == ".gpkg":
-            package = GeoPackage(draft, territory.crs)
-            _write_map(
-                package, batches, territory, people, tracks, flow_lines, k, weight, workers, result
-            )
-            package.add("run", pd.DataFrame([run | {"k": k, "weight": weight}]))
-            package.describe("run", "The settings and versions that made this file.")
-            package.finish(territory.frame.total_bounds)
-        else:
-            lookup = None if attrs.get("locations_are_zones") else territory
-            write_tables(draft, _visit_tables(batches, lookup, workers, result), run)
+    def convert(batch: Tracks) -> tuple[int, Any]:
+        batch = replace(batch, frame=batch.frame.assign(location=None)) if is_raw else batch
+        return len(batch), visit_table(batch, territory)
+
+    def tables() -> Iterator[Any]:
+        for count, table in batches.map(convert, workers):
+            result.people, result.visits = result.people + count, result.visits + len(table)
+            yield table
+
+    with staged(file, overwrite=overwrite, inputs=[*inputs, batches.attrs.get("source")]) as draft:
+        if not is_map:
+            write_tables(draft, tables(), run_record(batches.attrs, territory))
+            return result
+        zones = territory or territory_for(batches, None)
+
+        def measure(batch: Tracks) -> tuple[Tracks, Tally]:
+            return batch, tally(batch, zones, k, weight)
+
+        with ResultMap(draft, zones, options) as drawing:
+            for batch, measured in batches.map(measure, workers):
+                drawing.add_tracks(batch)
+                drawing.totals.add(measured)
+            result.notes = drawing.finish(run_record(batches.attrs, zones), people)
+            result.people, result.visits = len(drawing.totals.people()), drawing.totals.visits
     return result
 
 
-def parse_limit(name: str, limit: Any) -> int | str:
-    """Accept a count, or 'all'."""
-    if isinstance(limit, str) and not limit.isdecimal():
-        if limit.lower() != "all":
-            raise InputError(f"`{name}` must be a whole number or 'all', not {limit!r}.")
-        return "all"
-    require_whole(name, int(limit) if isinstance(limit, str) else limit, 0)
-    return int(limit)
-
-
-def _in_batches(visits: Visits) -> tuple[dict[Any, Any], Iterator[Tracks | pd.DataFrame]]:
-    if isinstance(visits, pd.DataFrame):
-        tracks = as_points(visits) if lacks_locations(visits) else check_visits(visits)
-        if lacks_locations(visits):
-            tracks = replace(tracks, frame=tracks.frame.assign(location=None))
-        return visits.attrs, iter(tracks.batches())
-    batches = iter(visits)
-    first = next(batches, None)
-    if not isinstance(first, pd.DataFrame):
-        raise InputError("There are no batches of visits. An iterator can be used only once.")
-    return first.attrs, chain([first], batches)
-
-
-def _checked(batch: Tracks | pd.DataFrame) -> Tracks:
-    return batch if isinstance(batch, Tracks) else check_visits(batch)
-
-
-def _visit_tables(
-    batches: Iterable[Any], territory: Territory | None, workers: int | None, result: Exported
-) -> Iterator[Any]:
-    def convert(batch: Any) -> tuple[int, Any]:
-        tracks = _checked(batch)
-        frame = tracks.frame.assign(time=as_times(tracks.time))
-        if territory is not None:
-            frame["zone"] = territory.ids_at(zones_of_visits(tracks, territory))
-        return len(tracks), to_arrow(frame)
-
-    for people, table in in_threads(convert, batches, workers):
-        result.people += people
-        result.visits += len(table)
-        yield table
-
-
-def _write_map(
-    package: GeoPackage,
-    batches: Iterable[Any],
-    territory: Territory,
-    measured_people: pd.DataFrame | None,
-    most_tracks: int | str | None,
-    most_flows: int | str,
-    k: int,
-    weight: str,
-    workers: int | None,
-    result: Exported,
-) -> None:
-    def measure(batch: Any) -> tuple[Tracks, Tally]:
-        tracks = _checked(batch)
-        return tracks, tally(tracks, territory, k, weight)
-
-    totals = Totals(territory, package.path.parent)
-    track_writer = TrackWriter(package, territory, most_tracks)
-    with closing(totals.flows):
-        for tracks, measured in in_threads(measure, batches, workers):
-            totals.add(measured)
-            track_writer.add(tracks)
-        flows_note = write_flows(package, totals, most_flows)
-    totals.require_overlap()
-    people = totals.people()
-    if measured_people is not None:
-        if not people.index.isin(measured_people.index).all():
-            raise InputError("`people` must have a row for every user in the visits.")
-        people = people.assign(**measured_people.drop(columns="home_zone", errors="ignore"))
-    write_zones(package, territory, totals.by_zone(people), "visits", "Totals over everybody.")
-    write_people(package, territory, people, k)
-
-    result.people, result.visits = len(people), totals.visits
-    if measured_people is None:
-        result.notes.append(describe_classes(people, k))
-    result.notes += [flows_note, track_writer.finish(len(people))]
-    if totals.visits_outside:
-        result.notes.append(
-            f"{totals.visits_outside / totals.visits:.1%} of visits are in no zone."
-        )
-    if track_writer.visits_off_map:
-        far = counted(track_writer.visits_off_map, "visit")
-        result.notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
-
-
-def describe_classes(people: pd.DataFrame, k: int) -> str:
-    """Sum up a people table in a sentence."""
-    kinds = people["kind"].dropna()
-    if kinds.empty:
-        return "Nobody moves, so there are no returners or explorers."
-    share = round((kinds == "returner").mean(), 3)
-    still = len(people) - len(kinds)
-    return (
-        f"{share:.1%} are {k}-returners and {1 - share:.1%} are {k}-explorers"
-        + (f", apart from {still:,} who never move" if still else "")
-        + f". The median radius of gyration is {people['rg_km'].median():,.1f} km."
-    )
+def visit_table(tracks: Tracks, territory: Territory | None) -> Any:
+    """Convert visits for writing, with their zones unless those are their locations."""
+    frame = tracks.frame.assign(time=as_times(tracks.time))
+    if territory is not None and not frame.attrs.get("locations_are_zones"):
+        frame["zone"] = territory.ids_at(zones_of_visits(tracks, territory))
+    return to_arrow(frame)

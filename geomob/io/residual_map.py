@@ -6,7 +6,7 @@ from geomob.calibration.comparison import Comparison
 from geomob.files import AnyPath, check_output, staged
 from geomob.io import styles
 from geomob.io.geopackage import GeoPackage, storable
-from geomob.io.result_map import add_zones, zone_table
+from geomob.io.map_layers import add_zones, zone_table
 from geomob.territory.tessellation import Territory
 
 

@@ -1,155 +1,102 @@
-"""The layers of a result: zones, flows, trips, visits, people and the run."""
+"""Assemble a result's GeoPackage from batches of people."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
-import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
-from geomob.errors import counted
-from geomob.geo.sphere import haversine_km
-from geomob.io import styles
-from geomob.io.geopackage import ROWS_PER_WRITE, GeoPackage, storable
-from geomob.measures.totals import Totals, trip_rows, zones_of_visits
-from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, as_times
-from geomob.resources import spans
+from geomob.errors import InputError, counted, require_choice, require_whole
+from geomob.io.geopackage import GeoPackage
+from geomob.io.map_layers import TrackWriter, write_flows, write_people, write_zones
+from geomob.measures.places import WEIGHTS
+from geomob.measures.totals import Totals
+from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
-DEFAULT_TRACK_VISITS = 50_000
-DEFAULT_FLOW_LINES = 20_000
 
-_INK = "#1b7a6e"
+class MapOptions(NamedTuple):
+    """How much a map draws, and how it classes people."""
 
+    tracks: int | str | None
+    flow_lines: int | str
+    k: int
+    weight: str
 
-def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFrame:
-    """Return each zone's id, its measures and the user's own columns."""
-    frame = territory.frame
-    own = pd.DataFrame(frame.drop(columns=frame.active_geometry_name))
-    ids = {"zone": territory.ids}
-    if territory.ids.name is not None and territory.ids.name not in ("zone", *own.columns):
-        ids[territory.ids.name] = territory.ids
-    return pd.concat([pd.DataFrame(ids, index=territory.ids), measures, own], axis=1)
-
-
-def add_zones(package: GeoPackage, layer: str, territory: Territory, table: pd.DataFrame) -> None:
-    """Write a layer with the zones' own geometry."""
-    kind = "Point" if territory.is_points else "MultiPolygon"
-    package.add(layer, table, territory.frame.geometry.force_2d().to_numpy(), kind)
+    @classmethod
+    def checked(cls, tracks: Any, flow_lines: Any, k: int, weight: str) -> Self:
+        """Refuse bad options before any work."""
+        require_whole("k", k, 1)
+        require_choice("weight", weight, WEIGHTS)
+        tracks = None if tracks is None else parse_limit("tracks", tracks)
+        return cls(tracks, parse_limit("flow_lines", flow_lines), k, weight)
 
 
-def write_zones(
-    package: GeoPackage,
-    territory: Territory,
-    measures: pd.DataFrame | None,
-    shade: str,
-    description: str,
-) -> None:
-    """Write the zones, shaded by one of their columns."""
-    table = storable(zone_table(territory, measures))
-    add_zones(package, "zones", territory, table)
-    style = styles.plain(
-        styles.dot(styles.SAND[3], 1.2) if territory.is_points else styles.fill(styles.SAND[1])
+def parse_limit(name: str, limit: Any) -> int | str:
+    """Accept a count, or 'all'."""
+    if isinstance(limit, str) and not limit.isdecimal():
+        if limit.lower() != "all":
+            raise InputError(f"`{name}` must be a whole number or 'all', not {limit!r}.")
+        return "all"
+    require_whole(name, int(limit) if isinstance(limit, str) else limit, 0)
+    return int(limit)
+
+
+class ResultMap:
+    """Takes tracks and totals as they come, and writes the remaining layers at the end."""
+
+    def __init__(self, path: Path, territory: Territory, options: MapOptions) -> None:
+        self._package, self._options = GeoPackage(path, territory.crs), options
+        self._tracks = TrackWriter(self._package, territory, options.tracks)
+        self.totals = Totals(territory, path.parent)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.totals.flows.close()
+
+    def add_tracks(self, tracks: Tracks) -> bool:
+        """Draw some people's tracks, and say whether more are wanted."""
+        return self._tracks.add(tracks)
+
+    def finish(self, run: dict[str, Any], measured: pd.DataFrame | None = None) -> list[str]:
+        """Complete the file, with any more columns for its people, and return notes on it."""
+        package, totals, options = self._package, self.totals, self._options
+        totals.require_overlap()
+        people = totals.people()
+        notes = [_describe_classes(people, options.k)] if measured is None else []
+        if measured is not None:
+            if not people.index.isin(measured.index).all():
+                raise InputError("`people` must have a row for every user in the visits.")
+            people = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
+        notes += [
+            write_flows(package, totals, options.flow_lines),
+            self._tracks.finish(len(people)),
+        ]
+        write_zones(
+            package, totals.territory, totals.by_zone(people), "visits", "Totals over everybody."
+        )
+        write_people(package, totals.territory, people, options.k)
+        package.add("run", pd.DataFrame([run | {"k": options.k, "weight": options.weight}]))
+        package.describe("run", "The settings and versions that made this file.")
+        package.finish(totals.territory.frame.total_bounds)
+        if totals.visits_outside:
+            notes.append(f"{totals.visits_outside / totals.visits:.1%} of visits are in no zone.")
+        if self._tracks.visits_off_map:
+            far = counted(self._tracks.visits_off_map, "visit")
+            notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
+        return notes
+
+
+def _describe_classes(people: pd.DataFrame, k: int) -> str:
+    """Sum up a people table in a sentence."""
+    kinds = people["kind"].dropna()
+    if kinds.empty:
+        return "Nobody moves, so there are no returners or explorers."
+    share = round((kinds == "returner").mean(), 3)
+    still = len(people) - len(kinds)
+    return (
+        f"{share:.1%} are {k}-returners and {1 - share:.1%} are {k}-explorers"
+        + (f", apart from {still:,} who never move" if still else "")
+        + f". The median radius of gyration is {people['rg_km'].median():,.1f} km."
     )
-    if shade in table:
-        style = styles.zones_by(shade, table[shade].to_numpy(np.float64), territory.is_points)
-    package.describe("zones", description, style)
-
-
-def add_flow_lines(
-    package: GeoPackage, territory: Territory, origin: Ints, destination: Ints, **volumes: Any
-) -> None:
-    """Append lines between the anchors of zones, which are given by row."""
-    lon, lat = territory.anchors
-    ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
-    lines = package.lines(lon[origin], lat[origin], lon[destination], lat[destination])
-    package.add("flows", pd.DataFrame(ends | volumes), lines, "MultiLineString")
-
-
-def write_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
-    """Write the busiest flows, or all, and return the layer's description."""
-    territory = totals.territory
-    shown, distinct = totals.flows.busiest(DEFAULT_FLOW_LINES if most == "all" else int(most))
-    for pairs, counts in totals.flows if most == "all" else [shown]:
-        for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
-            origin, destination = np.divmod(pairs[rows].astype(np.int64), len(territory))
-            add_flow_lines(package, territory, origin, destination, trips=counts[rows])
-    text = f"All {counted(distinct, 'flow')} between zones"
-    if most != "all" and len(shown.pairs) < distinct:
-        text = f"The busiest {len(shown.pairs):,} of {distinct:,} flows between zones"
-    text += ", counting everybody's trips."
-    package.describe("flows", text, styles.flows_by("trips", shown.counts))
-    return text
-
-
-def write_people(package: GeoPackage, territory: Territory, people: pd.DataFrame, k: int) -> None:
-    """Write one point for each person, at home."""
-    spiral = people.groupby(["home_lon", "home_lat"]).cumcount().to_numpy()
-    for rows in spans(max(len(people), 1), ROWS_PER_WRITE):
-        some = people.iloc[rows]
-        table = some.drop(columns=["home_lon", "home_lat"]).reset_index()
-        table["home_zone"] = territory.ids_at(some["home_zone"].to_numpy())
-        table["spiral"] = spiral[rows]
-        homes = package.points(some["home_lon"].to_numpy(), some["home_lat"].to_numpy())
-        package.add("people", table, homes)
-    text = f"All {counted(len(people), 'person', 'people')} at home, classed with k = {k}."
-    package.describe("people", text, styles.people_by_kind(len(people), spiral.max(initial=0) + 1))
-
-
-class TrackWriter:
-    """Writes the visits and trips of the first people, up to a limit."""
-
-    def __init__(self, package: GeoPackage, territory: Territory, most: int | str | None) -> None:
-        self._package, self._territory = package, territory
-        self._people_left = most if isinstance(most, int) else np.inf
-        self._visits_left = DEFAULT_TRACK_VISITS if most is None else np.inf
-        self._begun = False
-        self.people = self.visits = self.visits_off_map = 0
-
-    def add(self, tracks: Tracks) -> None:
-        """Write as many of these people as the limit allows."""
-        fit = int(np.searchsorted(tracks.offsets[1:], self._visits_left, side="right"))
-        count = int(min(max(fit, self.people == 0), self._people_left, len(tracks)))
-        self._people_left = self._people_left - count if count == len(tracks) else 0
-        if count == 0 and self._begun:
-            return
-        self._begun = True
-        tracks = tracks.people(slice(0, count))
-        self._visits_left -= len(tracks.time)
-        self.people += count
-        self.visits += len(tracks.time)
-        self._write(tracks)
-
-    def _write(self, tracks: Tracks) -> None:
-        rows = np.arange(len(tracks.time))
-        user, location = tracks.values_at("user", rows), tracks.values_at("location", rows)
-        zone = self._territory.ids_at(zones_of_visits(tracks, self._territory))
-        lon, lat, start = tracks.lon, tracks.lat, tracks.time
-        end = start + tracks.dwell()
-        visits = {"user": user, "start": as_times(start), "end": as_times(end)}
-        visits |= {"location": location, "zone": zone, "lon": lon, "lat": lat}
-        if "duration" in tracks.frame:
-            visits["duration_hours"] = (end - start) / MICROSECONDS_PER_HOUR
-        points = self._package.points(lon, lat)
-        self.visits_off_map += int(pd.isna(points).sum())
-        self._package.add("visits", pd.DataFrame(visits), points)
-
-        a = trip_rows(tracks, tracks.location)
-        b = a + 1
-        left = np.minimum(end[a], start[b]) if "duration" in tracks.frame else start[a]
-        trips = {"user": user[a], "start": as_times(left), "end": as_times(start[b])}
-        trips |= {"origin": location[a], "destination": location[b]}
-        trips["length_km"] = haversine_km(lon[a], lat[a], lon[b], lat[b])
-        lines = self._package.lines(lon[a], lat[a], lon[b], lat[b])
-        self._package.add("trips", pd.DataFrame(trips), lines, "MultiLineString")
-
-    def finish(self, everybody: int) -> str:
-        """Describe and style both layers, and return whose tracks they hold."""
-        who = f"all {counted(everybody, 'person', 'people')}"
-        if self.people < everybody:
-            who = f"the first {self.people:,} of {everybody:,} people"
-        opacity = float(np.clip(400 / max(self.visits, 1), 0.01, 0.5))
-        dots = styles.dot(_INK, 2.4), styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
-        lines = styles.line(_INK, 0.45, 0.9), styles.line(_INK, 0.04 + opacity / 2, opacity)
-        self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
-        self._package.describe("trips", f"Trips of {who}. Times are UTC.", styles.timed(*lines))
-        return f"Visits and trips of {who}."

@@ -53,10 +53,10 @@ def to_arrow(frame: pd.DataFrame) -> Any:
 
 
 def write_tables(path: Path, tables: Iterable[Any], run: dict[str, Any] | None = None) -> None:
-    """Write at least one Arrow table, all of one schema, in the format that the suffix names."""
-    tables = iter(tables) if path.suffix == ".parquet" else map(_for_spreadsheets, tables)
+    """Write at least one Arrow table, all of one schema, as Parquet unless the suffix is .csv."""
+    tables = iter(tables) if path.suffix != ".csv" else map(_for_spreadsheets, tables)
     first = next(tables)
-    if path.suffix == ".parquet":
+    if path.suffix != ".csv":
         metadata = {VERSION_KEY: str(FORMAT_VERSION), RUN_KEY: json.dumps(run or {})}
         writer = _parquet_writer(path, first.schema.with_metadata(metadata))
     else:

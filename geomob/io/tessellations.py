@@ -10,7 +10,7 @@ from geomob.errors import InputError, listing
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, existing_file, staged
 from geomob.io.geopackage import GeoPackage, storable
 from geomob.io.layers import VERSION_KEY, read_layer
-from geomob.io.result_map import write_zones, zone_table
+from geomob.io.map_layers import write_zones, zone_table
 from geomob.io.tables import Column, find_column, named_column
 from geomob.io.values import to_ids, to_numbers
 from geomob.territory.cleaning import clean_geometry, merge_identical_places

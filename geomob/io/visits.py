@@ -1,5 +1,7 @@
 """Read records into the visits table."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -71,15 +73,27 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     """
     ledger = Ledger()
     reader = open_reader(path, from_options(Reading, options), ledger)
-    table = pa.concat_tables(reader)
-    require_rows(len(table), ledger)
-    for names in ID_COLUMNS:
-        present = [name for name in names if name in table.column_names]
-        if all(are_whole(table[name]) for name in present):
-            for name in present:
-                table = table.set_column(
-                    table.column_names.index(name), name, table[name].cast(pa.int64())
-                )
+    return in_memory(pa.concat_tables(reader), reader, ledger, path)
+
+
+def with_whole_ids(table: Any, groups: Iterable[tuple[str, ...]]) -> Any:
+    """Make these id columns whole numbers."""
+    for name in set(chain(*groups)) & set(table.column_names):
+        table = table.set_column(table.column_names.index(name), name, table[name].cast(pa.int64()))
+    return table
+
+
+def in_memory(
+    table: Any, reader: RecordReader, ledger: Ledger, path: AnyPath | pd.DataFrame
+) -> pd.DataFrame:
+    """Turn all of a reader's records into a visits table."""
+    if len(table) == 0 and any(ledger.counts.values()):
+        raise InputError(f"No record can be used. {' '.join(ledger.lines()[1:])}")
+    present = table.column_names
+    table = with_whole_ids(
+        table,
+        (names for names in ID_COLUMNS if all(are_whole(table[n]) for n in names if n in present)),
+    )
     tracks = as_tracks(table, ledger)
     visits = tracks.frame.reset_index(drop=True)
     if not reader.has_locations and are_fixes(tracks):
@@ -98,12 +112,6 @@ def open_reader(path: AnyPath | pd.DataFrame, options: Reading, ledger: Ledger) 
         return RecordReader(open_frame(path), options, ledger)
     source = open_records(existing_file(path), options.layer, options.crs, options.encoding)
     return RecordReader(source, options, ledger)
-
-
-def require_rows(rows: int, ledger: Ledger) -> None:
-    """Refuse a file whose rows were all left out."""
-    if rows == 0 and any(ledger.counts.values()):
-        raise InputError(f"No record can be used. {' '.join(ledger.lines()[1:])}")
 
 
 def are_fixes(points: Tracks) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -14,15 +15,14 @@ from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures import structure
 from geomob.measures.classes import METHODS, shares_table
 from geomob.measures.invasion import SHARES, invasion_table
-from geomob.measures.locations import Confounders, confounder_tables, places_of
+from geomob.measures.locations import Confounders, confounder_tables, territory_for
 from geomob.measures.network import Links, joined, links_of
 from geomob.measures.people import classed_by, s_by_k
 from geomob.measures.places import rank_places
 from geomob.measures.spread import spread_table
 from geomob.measures.totals import Tally, Totals, tally_of, zones_of_places
-from geomob.records.preparation import tracks_of
+from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
-from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
 
 MOST_BALANCE_K = 100
@@ -73,23 +73,24 @@ class Analysis:
 
 
 def analyze(
-    visits: pd.DataFrame,
+    visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     k: int = 2,
     method: str = "bisector",
     weight: str = "visits",
     workers: int | None = None,
+    client: Any = None,
 ) -> Analysis:
     """Take every measure of the supplement at once, for ``write_report`` and the figures.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame, optional
         Zones to total by. Without them, the visits' own locations serve.
-    k, method, weight, workers
+    k, method, weight, workers, client
         As for ``profile``.
 
     Returns
@@ -104,13 +105,12 @@ def analyze(
     """
     require_whole("k", k, 1)
     require_choice("method", method, METHODS)
-    tracks = tracks_of(visits)
-    batches = tracks.batches()
-    if not len(tracks):
-        raise InputError("There are no visits.")
-    territory = Territory(places_of(batches) if tessellation is None else tessellation)
-    found = in_threads(lambda batch: measure_batch(batch, territory, k, weight), batches, workers)
-    notes = tracks.frame.attrs.get("notes", [])
+    batches = Batches(visits)
+    territory = territory_for(batches, tessellation)
+    found = batches.map(
+        partial(measure_batch, territory=territory, k=k, weight=weight), workers, client
+    )
+    notes = batches.attrs.get("notes", [])
     return gathered(found, territory, tessellation is not None, k, method, weight, notes)
 
 
@@ -128,6 +128,8 @@ class Findings(NamedTuple):
 
 def measure_batch(tracks: Tracks, territory: Territory, k: int, weight: str) -> Findings:
     """Measure some whole people. This is the heavy part, and is safe in any thread or process."""
+    if not len(tracks):
+        raise InputError("There are no visits.")
     places = rank_places(tracks, weight)
     zones = zones_of_places(tracks, places, territory)
     tally = tally_of(tracks, places, zones, territory, k)
@@ -136,11 +138,11 @@ def measure_batch(tracks: Tracks, territory: Territory, k: int, weight: str) -> 
     people = pd.concat([tally.people, *(table.set_axis(tracks.users) for table in more)], axis=1)
     ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
     return Findings(
-        tally._replace(people=people, pairs=tally.pairs[:0]),
+        tally._replace(people=people),
         ratios.iloc[:, :10].copy(),
         (ratios > 0.5).sum().to_numpy(),
-        structure.rank_table(tracks, places, 10),
-        spread_table(tracks, places, 10, weight),
+        structure.rank_table(tracks, places, 10).astype(np.float32),
+        spread_table(tracks, places, 10, weight).astype(np.float32),
         links_of(tracks, zones[places.of_row]),
         pd.util.hash_array(tracks.time[tracks.offsets[1:] - 1] + people["locations"].to_numpy()),
     )
@@ -165,7 +167,8 @@ def gathered(
     totals.require_overlap()
     ratios, returners, by_rank, spread = zip(*kept, strict=True)
     people = classed_by(totals.people(), method)
-    shares = {name: shares_table(pd.concat(ratios), name) for name in METHODS}
+    s_k = pd.concat(ratios)
+    shares = {name: shares_table(s_k, name) for name in METHODS}
     invasion = None
     with suppress(InputError):
         members, links = pool.members()

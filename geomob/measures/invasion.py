@@ -10,15 +10,14 @@ import pandas as pd
 
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.errors import InputError, require_between, require_whole
-from geomob.measures.locations import places_of
+from geomob.measures.locations import territory_for
 from geomob.measures.network import Links, joined, links_of
 from geomob.measures.people import classed_by
 from geomob.measures.places import rank_places
 from geomob.measures.totals import tally_of, zones_of_places
-from geomob.records.preparation import tracks_of
+from geomob.records.batches import Batches
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
-from geomob.territory.tessellation import Territory
 
 SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 USUAL_SAMPLE_SIZE = 500
@@ -74,8 +73,8 @@ def invasion_threshold(
     (10, 6)
     """
     require_whole("k", k, 1)
-    batches = tracks_of(visits).batches()
-    territory = Territory(places_of(batches) if tessellation is None else tessellation)
+    batches = Batches(visits)
+    territory = territory_for(batches, tessellation)
 
     def measure(batch: Tracks) -> tuple[pd.DataFrame, Links]:
         places = rank_places(batch, weight)
@@ -84,7 +83,7 @@ def invasion_threshold(
             batch, zones[places.of_row]
         )
 
-    tables, links = zip(*in_threads(measure, batches), strict=True)
+    tables, links = zip(*batches.map(measure), strict=True)
     firsts = np.cumsum([0, *map(len, tables)])
     numbered = (
         own._replace(person=own.person + first) for own, first in zip(links, firsts, strict=False)

@@ -1,6 +1,5 @@
 """Measures of locations, and the checks for confounders (Note 6)."""
 
-from collections.abc import Iterable
 from contextlib import closing
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ from geomob.errors import InputError, require_whole
 from geomob.geo.projection import WGS84
 from geomob.measures.places import coordinates_of, rank_places
 from geomob.measures.totals import Totals, tally
-from geomob.records.preparation import tracks_of
+from geomob.records.batches import Batches
 from geomob.records.table import Tracks
-from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
 
 
@@ -36,10 +34,17 @@ def visited_places(visits: pd.DataFrame) -> gpd.GeoDataFrame:
     >>> int(geomob.visited_places(visits)["relevance"].sum()) == len(visits)
     True
     """
-    return places_of(tracks_of(visits).batches())
+    return places_of(Batches(visits))
 
 
-def places_of(batches: Iterable[Tracks]) -> gpd.GeoDataFrame:
+def territory_for(batches: Batches, tessellation: gpd.GeoDataFrame | None) -> Territory:
+    """Return the zones given, or else the visits' own locations."""
+    if tessellation is None and not batches.can_repeat:
+        raise InputError("Batches that can be read only once need a `tessellation` to total by.")
+    return Territory(places_of(batches) if tessellation is None else tessellation)
+
+
+def places_of(batches: Batches) -> gpd.GeoDataFrame:
     """Gather the locations of batches. If people disagree on a point, the southernmost stands."""
 
     def own(tracks: Tracks) -> pd.DataFrame:
@@ -51,7 +56,7 @@ def places_of(batches: Iterable[Tracks]) -> gpd.GeoDataFrame:
         )
 
     tables: list[pd.DataFrame] = []
-    for table in in_threads(own, batches):
+    for table in batches.map(own):
         tables.append(table)
         if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
             tables = [_merged(tables)]
@@ -96,19 +101,16 @@ def location_totals(
     >>> int(geomob.location_totals(visits, zones)["homes"].sum())
     100
     """
-    totals = _totals(tracks_of(visits), tessellation, k, weight)
+    totals = _totals(Batches(visits), tessellation, k, weight)
     return totals.by_zone(totals.people())
 
 
-def _totals(tracks: Tracks, tessellation: gpd.GeoDataFrame | None, k: int, weight: str) -> Totals:
+def _totals(batches: Batches, tessellation: gpd.GeoDataFrame | None, k: int, weight: str) -> Totals:
     require_whole("k", k, 1)
-    territory = Territory(places_of(tracks.batches()) if tessellation is None else tessellation)
-    totals = Totals(territory)
+    totals = Totals(territory_for(batches, tessellation))
     with closing(totals.flows):
-        for measured in in_threads(
-            lambda batch: tally(batch, territory, k, weight), tracks.batches()
-        ):
-            totals.add(measured._replace(pairs=measured.pairs[:0]))
+        for measured in batches.map(lambda batch: tally(batch, totals.territory, k, weight)):
+            totals.add(measured._replace(flows=measured.flows[:0]))
     totals.require_overlap()
     return totals
 
@@ -149,7 +151,7 @@ def confounders(
     >>> int(geomob.confounders(visits, zones).by_population["people"].sum())
     100
     """
-    totals = _totals(tracks_of(visits), tessellation, k, weight)
+    totals = _totals(Batches(visits), tessellation, k, weight)
     return confounder_tables(totals.people(), None if tessellation is None else totals.territory)
 
 

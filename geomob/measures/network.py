@@ -9,12 +9,10 @@ import pandas as pd
 
 from geomob.compiled import Ints
 from geomob.geo.index import NOWHERE
-from geomob.measures.locations import places_of
+from geomob.measures.locations import territory_for
 from geomob.measures.totals import trip_rows, zones_of_visits
-from geomob.records.preparation import tracks_of
+from geomob.records.batches import Batches
 from geomob.records.table import Tracks
-from geomob.resources import in_threads
-from geomob.territory.tessellation import Territory
 
 
 class Links(NamedTuple):
@@ -49,9 +47,9 @@ def mobility_network(
     >>> list(geomob.mobility_network(visits).columns)
     ['source', 'target', 'trips', 'people']
     """
-    batches = tracks_of(visits).batches()
-    territory = Territory(places_of(batches) if tessellation is None else tessellation.sort_index())
-    found = in_threads(lambda batch: links_of(batch, zones_of_visits(batch, territory)), batches)
+    batches = Batches(visits)
+    territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
+    found = batches.map(lambda batch: links_of(batch, zones_of_visits(batch, territory)))
     links = pd.DataFrame(joined(found)._asdict())
     edges = links.groupby(["a", "b"], as_index=False).agg(
         trips=("trips", "sum"), people=("trips", "size")

@@ -1,4 +1,8 @@
-"""Count trips between pairs of zones in bounded memory, spilling sorted runs to disk."""
+"""Count trips between pairs of zones in bounded memory, spilling sorted runs to disk.
+
+A pair is ``origin * zones + destination``. A *run* is a sorted array of words, each a pair above a
+count, so that one fast sort of plain numbers merges any runs.
+"""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,89 +11,115 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Ints
+from geomob.compiled import Array, Ints, kernel
+from geomob.errors import TooLargeError
+from geomob.resources import in_threads
 
-PAIRS_IN_MEMORY = 2**23
+WORDS_IN_MEMORY = 2**23
+MOST_ZONES = 2**21
 
+_COUNT_BITS = 21
+_COUNT_MASK = 2**_COUNT_BITS - 1
 _RANGES = 4096
 
 
 class PairCounts(NamedTuple):
-    """Distinct pairs, as ``origin * zones + destination`` in rising order, and their counts."""
+    """Distinct pairs in rising order, and their counts."""
 
-    pairs: Array
+    pairs: Ints
     counts: Ints
 
 
-def count_pairs(pairs: Array) -> PairCounts:
-    """Sort pairs in place and count the repeats."""
-    pairs.sort()
-    first = _first_of_each(pairs)
-    return PairCounts(pairs[first], np.diff(first, append=len(pairs)))
+def run_of(pairs: Ints) -> Ints:
+    """Count some trips."""
+    return merged([pairs << _COUNT_BITS | 1])
 
 
-def _first_of_each(ordered: Array) -> Ints:
-    return np.flatnonzero(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]))
+def merged(runs: list[Ints]) -> Ints:
+    """Add runs up into one."""
+    words = np.concatenate(runs)
+    words.sort()
+    return words[: _combine(words)].copy()
+
+
+@kernel
+def _combine(words: Ints) -> int:
+    """Add up neighbours of one pair, as far as a word can count, and return how many are left."""
+    last = 0
+    for row in range(1, len(words)):
+        word, held = words[row], words[last]
+        joins = ((word ^ held) <= _COUNT_MASK) & (
+            (word & _COUNT_MASK) + (held & _COUNT_MASK) <= _COUNT_MASK
+        )
+        last += not joins
+        words[last] = word + joins * (held & _COUNT_MASK)
+    return min(last + 1, len(words))
+
+
+def _unpacked(runs: list[Ints]) -> PairCounts:
+    words = merged(runs)
+    pairs, counts = words >> _COUNT_BITS, words & _COUNT_MASK
+    is_first = np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]
+    if is_first.all():
+        return PairCounts(pairs, counts)
+    return PairCounts(pairs[is_first], np.add.reduceat(counts, np.flatnonzero(is_first)))
 
 
 class PairCounter:
     """Exact counts of any number of pairs. ``folder`` holds the spill until ``close``."""
 
     def __init__(self, zones: int, folder: Path | None = None) -> None:
-        self.dtype = np.dtype(np.uint32 if zones < 2**16 else np.int64)
-        self._record = np.dtype([("pair", self.dtype), ("count", np.uint32)])
-        self._limits = np.linspace(0, zones**2, _RANGES + 1).astype(self.dtype)
-        self._buffer = np.empty(PAIRS_IN_MEMORY, self.dtype)
-        self._filled = 0
+        if zones > MOST_ZONES:
+            raise TooLargeError(
+                f"Totals take at most {MOST_ZONES:,} zones, not {zones:,}. Use larger `zones`."
+            )
+        self._limits = np.arange(_RANGES) * -(-(zones**2) // _RANGES) << _COUNT_BITS
+        self._held: list[Ints] = [np.empty(0, np.int64)]
         self._spill = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._runs: list[Ints] = []  # where each range of pairs begins in the spill, in records
+        self._starts: list[Array] = []  # where each range of pairs begins in the spill, in words
 
-    def add(self, pairs: Array) -> None:
-        """Count one more trip for each pair."""
-        while len(pairs):
-            taken = min(len(pairs), len(self._buffer) - self._filled)
-            self._buffer[self._filled : self._filled + taken] = pairs[:taken]
-            self._filled += taken
-            pairs = pairs[taken:]
-            if self._filled == len(self._buffer):
-                self._write_run()
+    def add(self, run: Ints) -> None:
+        """Add a run from ``run_of`` or ``merged``."""
+        self._held.append(run)
+        if sum(map(len, self._held)) >= WORDS_IN_MEMORY:
+            self._held = [merged(self._held)]
+            if len(self._held[0]) >= WORDS_IN_MEMORY // 4:
+                self._write_held()
 
-    def _write_run(self) -> None:
-        run = count_pairs(self._buffer[: self._filled])
-        records = np.empty(len(run.pairs), self._record)
-        records["pair"], records["count"] = run
-        written = self._spill.seek(0, 2) // self._record.itemsize
-        self._runs.append(written + np.searchsorted(run.pairs, self._limits))
-        self._spill.write(records.data)
-        self._filled = 0
+    def _write_held(self) -> None:
+        run = self._held.pop()
+        written = self._spill.seek(0, 2) // run.itemsize
+        self._starts.append(written + np.append(np.searchsorted(run, self._limits), len(run)))
+        self._spill.write(run.data)
+        self._held = [np.empty(0, np.int64)]
 
     def __iter__(self) -> Iterator[PairCounts]:
         """Yield the totals in rising order of pairs, a bounded piece at a time."""
-        if not self._runs:
-            yield count_pairs(self._buffer[: self._filled])
-            return
-        if self._filled:
-            self._write_run()
-        starts = np.array(self._runs)
-        piece = (starts - starts[:, :1]).sum(axis=0)[:-1] // max(len(self._buffer) // 4, 1)
-        cuts = np.append(_first_of_each(piece), _RANGES)
-        for first, stop in zip(starts.T[cuts[:-1]], starts.T[cuts[1:]], strict=True):
-            records = np.concatenate([self._read(a, b) for a, b in zip(first, stop, strict=True)])
-            records = records.take(np.argsort(records["pair"], kind="stable"))
-            distinct = _first_of_each(records["pair"])
-            totals = np.add.reduceat(records["count"], distinct, dtype=np.int64)
-            yield PairCounts(records["pair"][distinct], totals)
+        if not self._starts:
+            return iter([_unpacked(self._held)])
+        self._held = [merged(self._held)]
+        self._write_held()
+        return in_threads(_unpacked, self._pieces(), 2)
 
-    def _read(self, first: int, stop: int) -> Array:
-        self._spill.seek(first * self._record.itemsize)
-        return np.frombuffer(self._spill.read((stop - first) * self._record.itemsize), self._record)
+    def _pieces(self) -> Iterator[list[Ints]]:
+        starts = np.array(self._starts)
+        piece = (starts - starts[:, :1]).sum(axis=0)[:-1] // max(WORDS_IN_MEMORY // 8, 1)
+        cuts = np.append(np.unique(piece, return_index=True)[1], _RANGES)
+        for first, stop in zip(starts.T[cuts[:-1]], starts.T[cuts[1:]], strict=True):
+            yield [self._read(a, b) for a, b in zip(first, stop, strict=True)]
+
+    def _read(self, first: int, stop: int) -> Ints:
+        self._spill.seek(first * 8)
+        return np.frombuffer(self._spill.read((stop - first) * 8), np.int64)
 
     def busiest(self, most: int) -> tuple[PairCounts, int]:
         """Return the pairs with the most trips, fewest first, and how many pairs there are."""
-        best, distinct = PairCounts(np.empty(0, self.dtype), np.empty(0, np.int64)), 0
+        best, distinct = PairCounts(np.empty(0, np.int64), np.empty(0, np.int64)), 0
         for piece in self:
             distinct += len(piece.pairs)
             rivals = piece.counts > (best.counts[0] if 0 < len(best.counts) == most else 0)
+            if rivals.sum() > most > 0:
+                rivals &= piece.counts >= np.partition(piece.counts, -most)[-most]
             pairs = np.concatenate([best.pairs, piece.pairs[rivals]])
             counts = np.concatenate([best.counts, piece.counts[rivals]])
             kept = np.lexsort((pairs, -counts))[:most][::-1]

@@ -1,6 +1,8 @@
 """The people table, and the classes as k grows."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,25 +12,26 @@ from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures.classes import METHODS, kinds_of, returner_chance, shares_table
 from geomob.measures.places import Places, rank_places
 from geomob.measures.radii import radii_km
+from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks
-from geomob.resources import in_threads
 
 
 def profile(
-    visits: pd.DataFrame,
+    visits: Visits,
     *,
     k: int = 2,
     method: str = "bisector",
     weight: str = "visits",
     workers: int | None = None,
+    client: Any = None,
 ) -> pd.DataFrame:
     """Measure each person's range, and class them as a returner or an explorer.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits, in any order.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits in any order, or batches of whole people.
     k : int
         How many of a person's heaviest locations make their routine.
     method : {"bisector", "svm", "em"}
@@ -37,6 +40,8 @@ def profile(
         What makes a location heavy: the visits to it, or the time spent there.
     workers : int, optional
         Threads to use. By default, one for each core.
+    client : dask.distributed.Client, optional
+        A cluster to run on.
 
     Returns
     -------
@@ -53,9 +58,7 @@ def profile(
     """
     require_whole("k", k, 1)
     require_choice("method", method, METHODS)
-    people = per_person(
-        visits, weight, lambda tracks, places: people_table(tracks, places, k), workers
-    )
+    people = per_person(visits, weight, partial(people_table, k=k), workers, client)
     return people if method == "bisector" else classed_by(people, method)
 
 
@@ -122,17 +125,32 @@ def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "
 
 
 def per_person(
-    visits: pd.DataFrame,
+    visits: Visits,
     weight: str,
     measure: Callable[[Tracks, Places], pd.DataFrame],
     workers: int | None = None,
+    client: Any = None,
 ) -> pd.DataFrame:
     """Run a measure that gives a row for each person over all batches, and index it by user."""
 
-    def run(batch: Tracks) -> pd.DataFrame:
-        return measure(batch, rank_places(batch, weight)).set_axis(batch.users)
+    table = pd.concat(Batches(visits).map(partial(_measure, measure, weight), workers, client))
+    require_whole_people(table)
+    return table
 
-    return pd.concat(in_threads(run, tracks_of(visits).batches(), workers))
+
+def _measure(
+    measure: Callable[[Tracks, Places], pd.DataFrame], weight: str, batch: Tracks
+) -> pd.DataFrame:
+    return measure(batch, rank_places(batch, weight)).set_axis(batch.users)
+
+
+def require_whole_people(people: pd.DataFrame) -> None:
+    """Refuse results from batches that cut through a person."""
+    if not people.index.is_unique:
+        raise InputError(
+            f"User {people.index[people.index.duplicated()][0]} is in more than one batch. "
+            "Each batch must hold whole people."
+        )
 
 
 def people_table(tracks: Tracks, places: Places, k: int) -> pd.DataFrame:
@@ -160,8 +178,9 @@ def classed_by(people: pd.DataFrame, method: str) -> pd.DataFrame:
 
 def s_by_k(places: Places, ks: Sequence[int]) -> pd.DataFrame:
     """Return each person's s_k, in a column for each k."""
-    radii = np.column_stack([radii_km(places, k) for k in ks])
-    return pd.DataFrame(ratio(radii, radii_km(places)[:, None]), columns=list(ks))
+    whole = radii_km(places)
+    radii = np.column_stack([radii_km(places, k, whole) for k in ks])
+    return pd.DataFrame(ratio(radii, whole[:, None]), columns=list(ks))
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:

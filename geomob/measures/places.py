@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
 from geomob.errors import require_choice
 from geomob.geo.sphere import degrees_of, unit_vector
 from geomob.records.table import Tracks
@@ -21,6 +21,7 @@ class Places(NamedTuple):
     visits: Ints
     weight: Floats
     vectors: Floats
+    is_scattered: Flags  # whether its rows disagree on coordinates
     of_row: Ints
 
 
@@ -39,6 +40,7 @@ def rank_places(tracks: Tracks, weight: str = "visits") -> Places:
         visits=np.empty(rows, np.int64),
         weight=np.empty(rows),
         vectors=np.empty((rows, 3)),
+        is_scattered=np.empty(rows, np.bool_),
         of_row=np.empty(rows, np.int64),
     )
     table, scratch = np.empty(4 * longest, np.int32), np.empty((5, longest), np.int64)
@@ -55,7 +57,7 @@ def person_of_place(places: Places) -> Ints:
 def coordinates_of(places: Places, tracks: Tracks) -> tuple[Floats, Floats]:
     """Return each place's longitude and latitude, to the last bit where its rows agree."""
     lon, lat = tracks.lon[places.first_row], tracks.lat[places.first_row]
-    moved = places.of_row[(tracks.lon != lon[places.of_row]) | (tracks.lat != lat[places.of_row])]
+    moved = places.is_scattered
     lon[moved], lat[moved] = degrees_of(places.vectors[moved])
     return lon, lat
 
@@ -131,7 +133,7 @@ def _rank(
         order, rank_of = _heaviest_first(weight, count, scratch[3], scratch[4])
         for rank in range(count):
             place, at = order[rank], base + rank
-            rank_of[place] = at
+            rank_of[place], places.is_scattered[at] = at, False
             row = places.first_row[at] = first_row[place]
             places.visits[at], places.weight[at] = visits[place], weight[place]
             vectors[at, 0], vectors[at, 1], vectors[at, 2] = unit_vector(lon[row], lat[row])
@@ -140,7 +142,8 @@ def _rank(
         for row in range(start, stop):
             at = places.of_row[row] = rank_of[places.of_row[row]]
             first = places.first_row[at]
-            scattered |= (lon[row] != lon[first]) | (lat[row] != lat[first])
+            if (lon[row] != lon[first]) | (lat[row] != lat[first]):
+                scattered = places.is_scattered[at] = True
         if scattered:
             _average_positions(start, stop, base, count, lon, lat, places)
 

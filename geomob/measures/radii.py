@@ -14,9 +14,12 @@ ALL = 2**62
 _ROUNDING_KM = 1e-9
 
 
-def radii_km(places: Places, k: int = ALL) -> Floats:
-    """Return each person's radius of gyration over their top ``k`` places."""
-    radii = np.empty(len(places.offsets) - 1)
+def radii_km(places: Places, k: int = ALL, whole: Floats | None = None) -> Floats:
+    """Return each person's radius of gyration over their top ``k`` places.
+
+    ``whole``, the radii over all places, spares the work for people who have no more than k.
+    """
+    radii = np.full(len(places.offsets) - 1, np.nan) if whole is None else whole.copy()
     _fill_radii(places.offsets, places.vectors, places.weight, k, radii)
     return radii
 
@@ -48,6 +51,8 @@ def radius_about(centre: Vector, vectors: Floats, weight: Floats, start: int, st
 def _fill_radii(offsets: Ints, vectors: Floats, weight: Floats, k: int, radii: Floats) -> None:
     for person in range(len(radii)):
         start = offsets[person]
+        if offsets[person + 1] - start <= k and not np.isnan(radii[person]):
+            continue
         stop = start + min(offsets[person + 1] - start, k)
         centre = centre_of_mass(vectors, weight, start, stop)
         radii[person] = radius_about(centre, vectors, weight, start, stop)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Ints
+from geomob.compiled import Ints, kernel
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
-from geomob.measures.pair_counts import PairCounter
-from geomob.measures.people import people_table, ratio
-from geomob.measures.places import Places, coordinates_of, person_of_place, rank_places
+from geomob.measures.pair_counts import PairCounter, merged, run_of
+from geomob.measures.people import people_table, ratio, require_whole_people
+from geomob.measures.places import Places, coordinates_of, rank_places
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
@@ -21,8 +21,9 @@ class Tally(NamedTuple):
 
     people: pd.DataFrame  # with home_lon, home_lat and home_zone
     zones: Ints
-    visits: Ints  # to each of `zones`, which has one entry for each person and zone
-    pairs: Array
+    visits: Ints  # to each of `zones`
+    visitors: Ints
+    flows: Ints  # a run of pair counts
 
 
 def zones_of_places(tracks: Tracks, places: Places, territory: Territory) -> Ints:
@@ -51,29 +52,61 @@ def trip_rows(tracks: Tracks, where: Ints) -> Ints:
 
 def zone_pairs(tracks: Tracks, zones: Ints, zone_count: int) -> Ints:
     """Return ``origin * zone_count + destination`` for each trip from one zone to another."""
-    rows = trip_rows(tracks, zones)
-    origin, destination = zones[rows], zones[rows + 1]
-    return (origin * zone_count + destination)[(origin != NOWHERE) & (destination != NOWHERE)]
+    pairs = np.empty(len(zones), np.int64)
+    return pairs[: _fill_pairs(tracks.offsets, zones, zone_count, pairs)]
+
+
+@kernel
+def _fill_pairs(offsets: Ints, zones: Ints, zone_count: int, pairs: Ints) -> int:
+    count = np.uint64(0)
+    for person in range(len(offsets) - 1):
+        for row in range(np.uint64(offsets[person] + 1), np.uint64(offsets[person + 1])):
+            origin, destination = zones[row - np.uint64(1)], zones[row]
+            pairs[count] = origin * zone_count + destination
+            count += np.uint64((origin != destination) & (min(origin, destination) != NOWHERE))
+    return int(count)
 
 
 def tally(tracks: Tracks, territory: Territory, k: int, weight: str) -> Tally:
     """Measure one batch. This is the heavy part, and is safe in any thread."""
     places = rank_places(tracks, weight)
-    return tally_of(tracks, places, zones_of_places(tracks, places, territory), territory, k)
+    zones = zones_of_places(tracks, places, territory)
+    flows = run_of(zone_pairs(tracks, zones.take(places.of_row), len(territory)))
+    return tally_of(tracks, places, zones, territory, k)._replace(flows=flows)
 
 
 def tally_of(tracks: Tracks, places: Places, zones: Ints, territory: Territory, k: int) -> Tally:
-    """Measure a batch whose places are already ranked, and their zones found."""
+    """Measure all but the flows of a batch whose places are ranked, and their zones found."""
     homes = places.offsets[:-1]
     people = people_table(tracks, places, k)
     lon, lat = coordinates_of(places, tracks)
     people = people.assign(home_lon=lon[homes], home_lat=lat[homes], home_zone=zones[homes])
 
-    span = len(territory) + 1
-    inverse, keys = pd.factorize(person_of_place(places) * span + zones % span)
-    visits = np.bincount(inverse, places.visits).astype(np.int64)
-    pairs = zone_pairs(tracks, zones[places.of_row], len(territory))
-    return Tally(people, keys % span, visits, pairs)
+    visits, visitors, last_seen = np.zeros((3, len(territory) + 1), np.int64)
+    _count_by_zone(places.offsets, zones, places.visits, visits, visitors, last_seen)
+    used = np.flatnonzero(visits)
+    return Tally(people, used, visits[used], visitors[used], np.empty(0, np.int64))
+
+
+@kernel
+def _count_by_zone(
+    offsets: Ints, zones: Ints, counts: Ints, visits: Ints, visitors: Ints, last_seen: Ints
+) -> None:
+    for person in range(1, len(offsets)):
+        for place in range(offsets[person - 1], offsets[person]):
+            zone = zones[place]
+            visits[zone] += counts[place]
+            visitors[zone] += last_seen[zone] != person
+            last_seen[zone] = person
+
+
+def combined(tallies: list[Tally]) -> Tally:
+    """Add up the tallies of consecutive batches."""
+    people, *counts, flows = zip(*tallies, strict=True)
+    zones, visits, visitors = map(np.concatenate, counts)
+    used, inverse = np.unique(zones, return_inverse=True)
+    visits, visitors = (np.bincount(inverse, each).astype(np.int64) for each in (visits, visitors))
+    return Tally(pd.concat(people), used, visits, visitors, merged(list(flows)))
 
 
 class Totals:
@@ -89,9 +122,9 @@ class Totals:
 
     def add(self, batch: Tally) -> None:
         """Add a batch."""
-        np.add.at(self._visits, batch.zones, batch.visits)
-        np.add.at(self._visitors, batch.zones, 1)
-        self.flows.add(batch.pairs)
+        self._visits[batch.zones] += batch.visits
+        self._visitors[batch.zones] += batch.visitors
+        self.flows.add(batch.flows)
         self._people.append(batch.people)
 
     @property
@@ -115,11 +148,7 @@ class Totals:
         """Return everybody's profile."""
         self._people = [pd.concat(self._people)]
         people = self._people[0]
-        if not people.index.is_unique:
-            raise InputError(
-                f"User {people.index[people.index.duplicated()][0]} is in more than one batch. "
-                "Each batch must hold whole people."
-            )
+        require_whole_people(people)
         return people
 
     def by_zone(self, people: pd.DataFrame) -> pd.DataFrame:

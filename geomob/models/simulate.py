@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geomob.cluster import in_parallel
 from geomob.models.parameters import Model
 from geomob.models.simulation import BYTES_PER_VISIT, Batch, Simulation
 from geomob.resources import in_threads, require_memory, run_in_threads
@@ -24,6 +25,7 @@ def simulate(
     boundary: Any = None,
     seed: int | None = None,
     workers: int | None = None,
+    client: Any = None,
 ) -> pd.DataFrame:
     """Simulate people moving in a territory.
 
@@ -51,6 +53,8 @@ def simulate(
         Fixes the result, whatever the number of workers. By default one is drawn.
     workers : int, optional
         Threads to use. By default, one for each core.
+    client : dask.distributed.Client, optional
+        A cluster to run on. Every visit travels back; ``simulate_to_files`` avoids that.
 
     Returns
     -------
@@ -73,6 +77,8 @@ def simulate(
         f"About {run.expected_visits:,.0f} visits",
         "Ask for fewer `agents`, or take them a batch at a time from simulate_batches.",
     )
+    if client is not None:
+        return pd.concat(_batches_of(run, client), ignore_index=True)
     batches = list(run.batches())
     counts = in_threads(run.clock.count_visits, [batch.agents for batch in batches], workers)
     offsets = np.cumsum(np.concatenate([[0], *counts]))
@@ -87,7 +93,7 @@ def simulate(
 
 
 def simulate_batches(
-    tessellation: gpd.GeoDataFrame, model: Model, **options: Any
+    tessellation: gpd.GeoDataFrame, model: Model, *, client: Any = None, **options: Any
 ) -> Iterator[pd.DataFrame]:
     """Simulate as ``simulate`` does, but yield whole agents a batch at a time.
 
@@ -95,7 +101,7 @@ def simulate_batches(
 
     Parameters
     ----------
-    tessellation, model, **options
+    tessellation, model, client, **options
         As for ``simulate``. They are checked at once, before the first batch is asked for.
 
     Returns
@@ -109,5 +115,9 @@ def simulate_batches(
     >>> sum(len(batch) for batch in batches)
     500000
     """
-    run = Simulation(tessellation, model, **options)
-    return in_threads(run.visits, run.batches(), run.workers)
+    return _batches_of(Simulation(tessellation, model, **options), client)
+
+
+def _batches_of(run: Simulation, client: Any) -> Iterator[pd.DataFrame]:
+    run.require_independent(client)
+    return in_parallel(Simulation.visits, run, run.batches(), run.workers, client)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import geopandas as gpd
@@ -80,9 +81,24 @@ class Simulation:
         )
         outline = None if boundary is None else as_boundary(boundary, self.territory.crs)
         self.attrs = self._describe(given, outline)
+        self._recipe = partial(
+            Simulation, tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
+            start_time=start_time, boundary=boundary, seed=self.seed, workers=1,
+        )  # fmt: skip
         if given is not None and len(given) == 1:
             given = given.repeat(self.agents, axis=0)
         self._starts, self.explorer = self._prepare(outline, given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A cluster's worker builds the tables sooner than it could fetch them.
+        return self._recipe, ()
+
+    def require_independent(self, client: Any) -> None:
+        """Refuse to spread agents who interact over a cluster."""
+        if client is not None and isinstance(self.model, CollectiveEPR):
+            raise InputError(
+                "Collective agents interact, so they run on one machine. Leave out the `scheduler`."
+            )
 
     def _prepare(
         self, boundary: Territory | None, given: Array | None

@@ -14,6 +14,7 @@ from geomob.territory.tessellation import check_degrees
 COLUMNS = ("user", "time", "location", "lon", "lat")
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
+ROWS_PER_BATCH = 250_000
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
 
 
@@ -27,6 +28,10 @@ class Tracks:
     location: Ints  # equal for equal ids
     lon: Floats
     lat: Floats
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The arrays are views of the frame, and would be sent twice.
+        return check_visits, (self.frame,)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -67,7 +72,7 @@ class Tracks:
         arrays = (self.time[rows], self.location[rows], self.lon[rows], self.lat[rows])
         return Tracks(self.frame.iloc[rows], offsets - offsets[0], *arrays)
 
-    def batches(self, rows: int = 250_000) -> list["Tracks"]:
+    def batches(self, rows: int = ROWS_PER_BATCH) -> list["Tracks"]:
         """Cut into whole people with about this many rows each. There is always one batch."""
         cuts = np.searchsorted(self.offsets, np.arange(rows, self.offsets[-1], rows))
         cuts = np.unique(cuts[cuts < len(self)])

@@ -1,0 +1,216 @@
+"""Simulate straight into files, in flat memory, on one machine or many."""
+
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import pandas as pd
+
+from geomob.cluster import in_parallel
+from geomob.errors import InputError, TooLargeError, counted, log
+from geomob.files import AnyPath, check_output, staged
+from geomob.io.dataset import Dataset
+from geomob.io.export import FORMATS, Exported, export, visit_table
+from geomob.io.map_layers import DEFAULT_FLOW_LINES, DEFAULT_TRACK_VISITS
+from geomob.io.provenance import run_record
+from geomob.io.result_map import MapOptions, ResultMap
+from geomob.io.table_writers import write_tables
+from geomob.measures.totals import Tally, combined, tally
+from geomob.models.parameters import Model
+from geomob.models.simulation import Simulation
+from geomob.records.table import check_visits
+from geomob.resources import require_memory, spans
+
+VISITS_PER_PART = 3_000_000
+
+_BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
+
+
+class _Job(NamedTuple):
+    run: Simulation
+    record: dict[str, Any]
+    dataset: Dataset | None
+    mapping: MapOptions | None
+
+
+def simulate_to_files(
+    tessellation: gpd.GeoDataFrame,
+    model: Model,
+    *,
+    output: AnyPath | None = None,
+    dataset: AnyPath | None = None,
+    tracks: int | str | None = None,
+    flow_lines: int | str = DEFAULT_FLOW_LINES,
+    k: int = 2,
+    overwrite: bool = False,
+    client: Any = None,
+    progress: Callable[[int, int], object] | None = None,
+    **options: Any,
+) -> list[Exported]:
+    """Simulate any number of agents into a map, a table or a dataset, as ``geomob simulate`` does.
+
+    A run that the disk cannot hold is refused first.
+
+    Parameters
+    ----------
+    tessellation, model, **options
+        As for ``simulate``.
+    output : path, optional
+        A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
+    dataset : path, optional
+        A folder for every visit, in Parquet parts. If the run is stopped, the same call resumes it.
+    tracks, flow_lines, k, overwrite
+        As for ``export``.
+    client : dask.distributed.Client, optional
+        A cluster to run on. Its workers must share the dataset's disk.
+    progress : callable, optional
+        Called with the numbers of agents done and in all.
+
+    Returns
+    -------
+    list of Exported
+        What was written, and the ``seed``.
+
+    Examples
+    --------
+    >>> written = geomob.simulate_to_files(zones, geomob.EPR(), dataset="run", agents=9, steps=9)
+    >>> len(geomob.read_visits("run"))
+    90
+    """
+    if output is None and dataset is None:
+        raise InputError("Give an `output` file, a `dataset` folder, or both.")
+    inputs = [getattr(tessellation, "attrs", {}).get("source")]
+    file = (
+        None
+        if output is None
+        else check_output(output, overwrite=overwrite, inputs=inputs, formats=FORMATS)
+    )
+    mapping = MapOptions.checked(tracks, flow_lines, k, "visits")
+    is_map = file is not None and file.suffix.lower() == ".gpkg"
+    parts = None if dataset is None else Dataset.checked(dataset, overwrite)
+    if parts and file and (not is_map or file.resolve().is_relative_to(parts.path)):
+        raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
+    if parts and options.get("seed") is None:
+        options["seed"] = parts.interrupted_run().get("seed")
+    run = Simulation(tessellation, model, **options)
+    run.require_independent(client)
+    job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
+    _require_room(job, file)
+    report = progress or (lambda done, total: None)
+
+    if file is not None and not is_map:
+
+        def batches() -> Iterator[pd.DataFrame]:
+            for frame in in_parallel(Simulation.visits, run, run.batches(), run.workers, client):
+                report(int(frame["user"].iloc[-1]) + 1, run.agents)
+                yield frame
+
+        return [export(file, batches(), tessellation, overwrite=overwrite, workers=run.workers)]
+
+    if parts and parts.begin(job.record, overwrite):
+        log.info(f"Resuming from '{parts.staging.name}'.")
+    size = max(int(VISITS_PER_PART / run.clock.mean_visits), 1)
+
+    def each_part() -> Iterator[tuple[int, Tally | None]]:
+        results = in_parallel(
+            _run_part, job, enumerate(spans(run.agents, size)), run.workers, client
+        )
+        for agents, result in zip(spans(run.agents, size), results, strict=True):
+            report(agents.stop, run.agents)
+            yield result
+
+    written = []
+    if file is None:
+        visits = sum(count for count, _ in each_part())
+    else:
+        with (
+            staged(file, overwrite=overwrite, inputs=inputs) as draft,
+            ResultMap(draft, run.territory, mapping) as drawing,
+        ):
+            # Tracks are few, and cheaper to simulate again than to send back from a cluster.
+            for batch in run.batches():
+                if not drawing.add_tracks(check_visits(run.visits(batch))):
+                    break
+            for _, measured in each_part():
+                drawing.totals.add(measured)  # type: ignore[arg-type]
+            notes, visits = drawing.finish(job.record), drawing.totals.visits
+        written.append(Exported(file, run.agents, visits, notes, run.seed))
+    if parts:
+        parts.finish()
+        count = counted(-(-run.agents // size), "Parquet file")
+        written.append(Exported(Path(dataset or ""), run.agents, visits, [f"{count}."], run.seed))
+    return written
+
+
+def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, Tally | None]:
+    """Simulate some agents, write their part if it is missing, and count them up."""
+    (number, agents), run = task, job.run
+    must_write = job.dataset is not None and not job.dataset.has(number)
+    if not (must_write or job.mapping):
+        return int(run.clock.count_visits(agents).sum()), None
+    counts, tallies = [], []
+
+    def tables() -> Iterator[Any]:
+        for batch in run.batches(agents):
+            tracks = check_visits(run.visits(batch))
+            counts.append(len(tracks.time))
+            if job.mapping:
+                tallies.append(tally(tracks, run.territory, job.mapping.k, job.mapping.weight))
+            if must_write:
+                yield visit_table(tracks, run.territory)
+
+    if job.dataset and must_write:
+        job.dataset.write(number, tables(), job.record)
+    else:
+        list(tables())
+    return sum(counts), combined(tallies) if tallies else None
+
+
+def _require_room(job: _Job, file: Path | None) -> None:
+    """Scale a small sample of the output up to the whole run, and check each disk."""
+    run, needed = job.run, Counter[Path]()
+    if job.mapping:
+        require_memory(
+            run.agents * _MEMORY_PER_PERSON,
+            f"A map of {run.agents:,} people",
+            "Write only a `dataset`.",
+        )
+    if run.expected_visits < VISITS_PER_PART:
+        return
+    sample = check_visits(run.visits(next(run.batches())))
+    scale = run.expected_visits / len(sample.time)
+    if file and job.mapping:
+        most = job.mapping.tracks
+        drawn = (
+            run.expected_visits
+            if most == "all"
+            else DEFAULT_TRACK_VISITS
+            if most is None
+            else min(int(most), run.agents) * run.clock.mean_visits
+        )
+        flows = tally(sample, run.territory, 2, "visits").flows.nbytes * scale
+        spill = 0 if len(run.territory) < 1400 else flows
+        needed[file.parent] += int(
+            run.agents * _BYTES_PER_PERSON + drawn * _BYTES_PER_TRACK_VISIT + spill
+        )
+    table = job.dataset.path if job.dataset else None if job.mapping else file
+    if table is not None:
+        with tempfile.TemporaryDirectory(prefix=".geomob-", dir=table.parent) as scratch:
+            trial = Path(scratch, "trial" + (".parquet" if job.dataset else table.suffix.lower()))
+            write_tables(trial, [visit_table(sample, run.territory)])
+            size = int(trial.stat().st_size * scale)
+        log.info(f"The visits will take about {size / 1e9:,.2f} GB.")
+        needed[table.parent] += size - (job.dataset.bytes_done() if job.dataset else 0)
+    for folder in needed:
+        size = sum(needed[other] for other in needed if other.stat().st_dev == folder.stat().st_dev)
+        free = shutil.disk_usage(folder).free
+        if size > 0.95 * free:
+            raise TooLargeError(
+                f"This run needs about {size / 1e9:,.1f} GB of disk, and {free / 1e9:,.1f} GB is "
+                f"free in '{folder}'. "
+                "Ask for fewer `agents` or `hours`, or write elsewhere."
+            )
