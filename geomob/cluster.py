@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import geomob
-from geomob.errors import GeomobError, InputError, import_extra
+from geomob.errors import GeomobError, InputError, import_extra, log
 from geomob.resources import in_threads
 
 Task = TypeVar("Task")
@@ -61,6 +61,8 @@ def _on_cluster(
             warnings.filterwarnings("ignore", "Sending large graph")
             return client.submit(function, *arguments, pure=False)
 
+    if not client.nthreads():
+        log.warning("The cluster has no workers yet. Waiting for one.")
     token, parcel = uuid.uuid4().hex, submit(bytes, pickle.dumps(shared))
     pending: deque[Any] = deque()
     try:

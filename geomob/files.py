@@ -1,7 +1,10 @@
 """The rules for every file: inputs exist, and outputs are written whole or not at all."""
 
 import os
+import platform
+import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +15,7 @@ from geomob.errors import InputError, MissingFileError, OutputExistsError, listi
 FORMAT_VERSION = 1
 
 UNFINISHED = ".unfinished"
+MANIFEST = "_geomob.json"
 
 AnyPath = str | os.PathLike[str]
 
@@ -50,6 +54,10 @@ def check_output(
         raise InputError(f"The name '{file.name}' must end in one of {listing(formats)}.")
     if not file.parent.is_dir():
         raise MissingFileError(f"There is no folder '{file.parent}'. Create it first.")
+    if (file.parent / MANIFEST).exists():
+        raise OutputExistsError(
+            f"'{file.parent}' is a dataset, and takes no other file. Write elsewhere."
+        )
     if not os.access(file.parent, os.W_OK):
         raise InputError(f"The folder '{file.parent}' is read-only. Write somewhere else.")
     if file.is_dir():
@@ -69,12 +77,28 @@ def check_output(
 
 
 @contextmanager
+def scratch_folder(parent: AnyPath | None) -> Iterator[Path]:
+    """Give a private, temporary folder, and clear away those that killed runs left beside it."""
+    import psutil
+
+    machine = zlib.crc32(platform.node().encode())
+    for old in Path(parent or tempfile.gettempdir()).glob(f".geomob-{machine:x}-*-*"):
+        process = old.name.split("-")[2]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(old, ignore_errors=True)
+    with tempfile.TemporaryDirectory(
+        prefix=f".geomob-{machine:x}-{os.getpid()}-", dir=parent
+    ) as folder:
+        yield Path(folder)
+
+
+@contextmanager
 def staged(
     path: AnyPath, *, overwrite: bool, inputs: Iterable[AnyPath | None] = ()
 ) -> Iterator[Path]:
     """Give a draft path in a scratch folder, and move the draft into place only on success."""
     file = check_output(path, overwrite=overwrite, inputs=inputs)
-    with tempfile.TemporaryDirectory(prefix=".geomob-", dir=file.parent) as scratch:
+    with scratch_folder(file.parent) as scratch:
         draft = Path(scratch, "draft" + file.suffix.lower())
         yield draft
         draft.replace(check_output(file, overwrite=overwrite))

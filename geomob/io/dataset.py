@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from geomob.errors import InputError, MissingFileError, OutputExistsError, listing
-from geomob.files import UNFINISHED, AnyPath
+from geomob.errors import InputError, MissingFileError, OutputExistsError
+from geomob.files import MANIFEST, UNFINISHED, AnyPath
 from geomob.io.table_writers import write_tables
-
-MANIFEST = "_geomob.json"
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,8 @@ class Dataset:
                 )
         if (dataset.path / MANIFEST).exists() and not overwrite:
             raise OutputExistsError(
-                f"'{path}' is a finished dataset. Choose another name, or use `overwrite`."
+                f"'{path}' is a finished dataset, which analyze can map. To run again, choose "
+                f"another name or `overwrite`."
             )
         return dataset
 
@@ -52,10 +51,18 @@ class Dataset:
     def begin(self, run: dict[str, Any], overwrite: bool) -> int:
         """Start, or resume the same run. Return the bytes that are already written."""
         earlier = self.interrupted_run()
-        differing = [name for name in run if earlier and earlier.get(name) != run[name]]
+        before, now = (
+            record | json.loads(record.get("parameters", "{}")) for record in (earlier, run)
+        )
+        differing = [
+            name
+            for name in now
+            if earlier and name != "parameters" and before.get(name) != now[name]
+        ]
         if differing and not overwrite:
             raise InputError(
-                f"'{self.staging.name}' is from a run with another {listing(differing)}. "
+                f"'{self.staging.name}' is from a run with another '{differing[0]}': "
+                f"{str(before.get(differing[0]))[:80]}. "
                 "Repeat that run to resume it, or use `overwrite` to start afresh."
             )
         if differing:

@@ -1,5 +1,6 @@
 """Open records of any format as chunks of a plain table."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geomob.errors import InputError
+from geomob.files import MANIFEST
 from geomob.io.delimited import read_delimited
 from geomob.io.layers import VERSION_KEY, parquet_metadata, read_layer
 from geomob.io.tables import is_table, table_chunks
@@ -48,6 +50,7 @@ def open_records(file: Path, layer: str | None, crs: Any, encoding: str | None) 
         return Source(lambda: (_gpx(log, file) for log in logs), _IN_DEGREES)
     if parts := ending(".parquet", ".geoparquet"):
         if "geo" not in parquet_metadata(parts[0]):
+            _require_one_table(file, parts)
             return Source(lambda: _parquet(parts), {})
     elif file.is_file() and is_table(file):
         return Source(lambda: table_chunks(file, encoding, layer), {})
@@ -86,11 +89,25 @@ def _require_all_tracks(file: Path, visits: pd.DataFrame) -> None:
             )
 
 
+def _require_one_table(folder: Path, parts: list[Path]) -> None:
+    if (folder / MANIFEST).is_file():
+        expected = json.loads((folder / MANIFEST).read_bytes())["parts"]
+        if len(parts) != expected:
+            raise InputError(
+                f"'{folder}' has {len(parts):,} Parquet files, and its run wrote {expected:,}. "
+                f"Copy it again."
+            )
+    for part in parts:
+        parquet_metadata(part)
+        if not pq.read_schema(part).equals(pq.read_schema(parts[0])):
+            raise InputError(f"{part.name} has other columns than {parts[0].name}. Move one out.")
+
+
 def _parquet(parts: list[Path]) -> Iterator[pd.DataFrame]:
     row = 0
     for part in parts:
-        parquet_metadata(part)
-        with pq.ParquetFile(part) as stored:
+        # Buffering ahead would keep the whole file in memory.
+        with pq.ParquetFile(part, pre_buffer=False) as stored:
             for batch in stored.iter_batches(_ROWS_PER_CHUNK):
                 chunk = batch.to_pandas(ignore_metadata=True)
                 yield chunk.set_axis(pd.RangeIndex(row, row := row + len(chunk)))

@@ -1,7 +1,6 @@
 """Simulate straight into files, in flat memory, on one machine or many."""
 
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from geomob.cluster import in_parallel
 from geomob.errors import InputError, TooLargeError, counted, log
-from geomob.files import AnyPath, check_output, staged
+from geomob.files import AnyPath, check_output, scratch_folder, staged
 from geomob.io.dataset import Dataset
 from geomob.io.export import FORMATS, Exported, export, visit_table
 from geomob.io.map_layers import DEFAULT_FLOW_LINES, DEFAULT_TRACK_VISITS
@@ -111,9 +110,10 @@ def simulate_to_files(
 
         return [export(file, batches(), tessellation, overwrite=overwrite, workers=run.workers)]
 
-    if parts and parts.begin(job.record, overwrite):
-        log.info(f"Resuming from '{parts.staging.name}'.")
     size = max(int(VISITS_PER_PART / run.clock.mean_visits), 1)
+    part_count = -(-run.agents // size)
+    if parts and parts.begin(job.record | {"parts": part_count}, overwrite):
+        log.info(f"Resuming from '{parts.staging.name}'.")
 
     def each_part() -> Iterator[tuple[int, Tally | None]]:
         results = in_parallel(
@@ -141,7 +141,7 @@ def simulate_to_files(
         written.append(Exported(file, run.agents, visits, notes, run.seed))
     if parts:
         parts.finish()
-        count = counted(-(-run.agents // size), "Parquet file")
+        count = counted(part_count, "Parquet file")
         written.append(Exported(Path(dataset or ""), run.agents, visits, [f"{count}."], run.seed))
     return written
 
@@ -199,7 +199,7 @@ def _require_room(job: _Job, file: Path | None) -> None:
         )
     table = job.dataset.path if job.dataset else None if job.mapping else file
     if table is not None:
-        with tempfile.TemporaryDirectory(prefix=".geomob-", dir=table.parent) as scratch:
+        with scratch_folder(table.parent) as scratch:
             trial = Path(scratch, "trial" + (".parquet" if job.dataset else table.suffix.lower()))
             write_tables(trial, [visit_table(sample, run.territory)])
             size = int(trial.stat().st_size * scale)

@@ -1,7 +1,6 @@
 """Read and prepare records of any length, as batches of whole people."""
 
 import dataclasses
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -14,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import GeomobError, TooLargeError, from_options, log
-from geomob.files import AnyPath, existing_file
+from geomob.files import AnyPath, existing_file, scratch_folder
 from geomob.io.record_columns import Reading, RecordReader
 from geomob.io.values import are_whole
 from geomob.io.visits import (
@@ -94,12 +93,10 @@ def read_visit_batches(
         return
     log.info("Sorting the records on disk.")
     territory = None if tessellation is None else Territory(tessellation)
-    with tempfile.TemporaryDirectory(prefix=".geomob-", dir=scratch) as folder:
+    with scratch_folder(scratch) as folder:
         survey = _Survey()
-        people = _sorted_by_person(
-            survey.watch(chain(_drained(held), tables)), survey, Path(folder)
-        )
-        stored = _prepared(people, survey, reader, steps, territory, ledger, Path(folder))
+        people = _sorted_by_person(survey.watch(chain(_drained(held), tables)), survey, folder)
+        stored = _prepared(people, survey, reader, steps, territory, ledger, folder)
         stored.attrs["source"] = str(existing_file(path).resolve())
         yield stored
 

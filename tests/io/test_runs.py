@@ -75,7 +75,7 @@ def test_an_unfinished_dataset_is_neither_read_nor_mixed_with_another_run(tuscan
 
 def test_a_killed_command_resumes_to_the_same_data(tuscany):
     command = [*GEOMOB, "simulate", "sample_data/tuscany.shp", "--relevance", "population"]
-    command += ["--agents", "9000", "--workers", "1", "--dataset", "run"]
+    command += ["--agents", "9000", "--workers", "1", "--dataset", "run", "-o", "run.gpkg"]
     with subprocess.Popen(command) as process:
         while not (done := list(Path().glob("run.unfinished/*.done"))) and process.poll() is None:
             time.sleep(0.01)
@@ -84,6 +84,7 @@ def test_a_killed_command_resumes_to_the_same_data(tuscany):
     written_at = done[0].stat().st_mtime_ns
     summary = subprocess.check_output(command, text=True)
     assert Path("run", done[0].stem + ".parquet").stat().st_mtime_ns == written_at
+    assert not list(Path().glob(".geomob-*"))
     seed = int(summary.split("seed ")[1].split(".")[0])
     assert pd.read_parquet("run").equals(geomob.simulate(tuscany, MODEL, agents=9000, seed=seed))
 
@@ -104,3 +105,12 @@ def test_a_run_that_the_disk_cannot_hold_is_refused(tuscany, monkeypatch, files)
     with pytest.raises(geomob.TooLargeError, match="GB of disk"):
         geomob.simulate_to_files(tuscany, MODEL, agents=100_000, **files)
     assert [path.name for path in Path().iterdir()] == ["sample_data"]
+
+
+def test_a_dataset_takes_no_other_file_and_is_read_only_whole(tuscany, visits, small_parts):
+    geomob.simulate_to_files(tuscany, MODEL, dataset="run", **RUN)
+    with pytest.raises(FileExistsError, match="is a dataset"):
+        geomob.export("run/more.parquet", visits)
+    next(Path("run").glob("*.parquet")).unlink()
+    with pytest.raises(geomob.InputError, match=r"has 5 Parquet files.*wrote 6"):
+        geomob.read_visits("run")

@@ -17,6 +17,10 @@ def test_format_1_opens():
     stored = geomob.read_visits(FORMAT_1 / "visits.parquet")
     assert list(geomob.profile(stored)["visits"]) == [10, 10]
     pd.testing.assert_frame_equal(geomob.read_visits(FORMAT_1 / "result.gpkg"), stored)
+    pd.testing.assert_frame_equal(
+        geomob.read_visits(FORMAT_1 / "dataset").iloc[:, :2], stored.iloc[:, :2]
+    )
+    assert geomob.load_model(FORMAT_1 / "mixed.json").reach_km == 3
 
 
 def test_a_file_from_a_later_release_is_refused():
