@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import analyze, calibrate, simulate, tessellate
+from geomob.cli import analyze, calibrate, flows, simulate, tessellate
 from geomob.cli.console import with_flags
 from geomob.errors import GeomobError
 
@@ -19,6 +19,7 @@ for command in (
     analyze.invasion,
     calibrate.compare,
     calibrate.fit,
+    flows.flows,
 ):
     app.command(no_args_is_help=True)(command)
 

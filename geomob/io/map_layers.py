@@ -65,6 +65,13 @@ def add_flow_lines(
     package.add("flows", pd.DataFrame(ends | volumes), lines, "MultiLineString")
 
 
+def describe_flows(drawn: int, distinct: int) -> str:
+    """Say how many of the flows have a line."""
+    if drawn < distinct:
+        return f"The busiest {drawn:,} of {distinct:,} flows between zones"
+    return f"All {counted(distinct, 'flow')} between zones"
+
+
 def write_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
     """Write the busiest flows, or all, and return the layer's description."""
     territory = totals.territory
@@ -73,9 +80,7 @@ def write_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
         for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
             origin, destination = np.divmod(pairs[rows].astype(np.int64), len(territory))
             add_flow_lines(package, territory, origin, destination, trips=counts[rows])
-    text = f"All {counted(distinct, 'flow')} between zones"
-    if most != "all" and len(shown.pairs) < distinct:
-        text = f"The busiest {len(shown.pairs):,} of {distinct:,} flows between zones"
+    text = describe_flows(distinct if most == "all" else len(shown.pairs), distinct)
     text += ", counting everybody's trips."
     package.describe("flows", text, styles.flows_by("trips", shown.counts))
     return text

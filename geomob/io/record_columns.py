@@ -22,7 +22,7 @@ from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_HOUR
 
 _PEOPLE = ("user", "caller", "vehicle", "device", "person", "agent", "subscriber", "individual")
-_USER_NAMES = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "uid", "username", "imsi", "msisdn")
+USER_NAMES = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "uid", "username", "imsi", "msisdn")
 _TIME_NAMES = (
     "time", "timestamp", "datetime", "ts", "epoch", "utc_time", "utc_timestamp", "local_time",
     "unix_time", "checkin_time", "created_at", "tracked_at", "started_at", "arrival_time",
@@ -88,7 +88,7 @@ class RecordReader:
     def _find_user(self, head: pd.DataFrame) -> str | None:
         if _is_none(self._options.user, head):
             return None
-        found = find_column(head, self._options.user, "user", _USER_NAMES)
+        found = find_column(head, self._options.user, "user", USER_NAMES)
         try:
             return found or require_column(head, None, "user", ["id"])
         except InputError as error:

@@ -44,7 +44,8 @@ def read_tessellation(
         The column that says how much each location attracts, such as population. By default, one
         named ``relevance``. Columns are given by name, in any letter case, or by 0-based position.
     id : str or int, optional
-        The column of unique ids. By default one named ``zone`` or ``id``, or else row numbers.
+        The column of unique ids. By default one named ``zone``, ``id`` or ``tile_id``, or else row
+        numbers.
     layer : str, optional
         The layer, where the file has several.
     where : str, optional
@@ -132,7 +133,9 @@ def _with_ids(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataF
         if name == "geometry":
             raise InputError("`id` must be a column of ids, not the geometry.")
     else:
-        usual = (n for usual in ("zone", "id") for n in features if str(n).lower() == usual)
+        usual = (
+            n for usual in ("zone", "id", "tile_id") for n in features if str(n).lower() == usual
+        )
         name = next((n for n in usual if features[n].is_unique and not features[n].hasnans), "")
         if not name:
             return features.copy()

@@ -1,7 +1,6 @@
 """Read a column of times of any type into UTC."""
 
 import re
-import zoneinfo
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -15,22 +14,13 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, listing
 from geomob.io.dates import NO_TIME, ORDERS, Dates
 from geomob.io.values import as_text, decimal_mark, describe_cell, is_missing, to_numbers
+from geomob.records.calendar import time_zone
 from geomob.records.ledger import Ledger
 from geomob.records.table import microseconds_of
 
 _UNITS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 864e8}
 _EXCEL_1970 = 25_569
 _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-
-
-def time_zone(name: str | None) -> Any:
-    """Look up a zone by its name, in any letter case."""
-    if name is None:
-        return zoneinfo.ZoneInfo("UTC")
-    known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
-    if str(name).lower() not in known:
-        raise InputError(f"`timezone` {name!r} is not known. Write it like Europe/Rome.")
-    return zoneinfo.ZoneInfo(known[str(name).lower()])
 
 
 class TimeReader:

@@ -130,18 +130,21 @@ def per_person(
     measure: Callable[[Tracks, Places], pd.DataFrame],
     workers: int | None = None,
     client: Any = None,
+    locate: bool = True,
 ) -> pd.DataFrame:
     """Run a measure that gives a row for each person over all batches, and index it by user."""
 
-    table = pd.concat(Batches(visits).map(partial(_measure, measure, weight), workers, client))
+    table = pd.concat(
+        Batches(visits).map(partial(_measure, measure, weight, locate), workers, client)
+    )
     require_whole_people(table)
     return table
 
 
 def _measure(
-    measure: Callable[[Tracks, Places], pd.DataFrame], weight: str, batch: Tracks
+    measure: Callable[[Tracks, Places], pd.DataFrame], weight: str, locate: bool, batch: Tracks
 ) -> pd.DataFrame:
-    return measure(batch, rank_places(batch, weight)).set_axis(batch.users)
+    return measure(batch, rank_places(batch, weight, locate=locate)).set_axis(batch.users)
 
 
 def require_whole_people(people: pd.DataFrame) -> None:

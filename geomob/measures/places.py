@@ -25,10 +25,11 @@ class Places(NamedTuple):
     of_row: Ints
 
 
-def rank_places(tracks: Tracks, weight: str = "visits") -> Places:
+def rank_places(tracks: Tracks, weight: str = "visits", *, locate: bool = True) -> Places:
     """Group visits into places. Ties go to the earlier first visit, and then to the lesser id.
 
-    A location whose rows disagree on coordinates stands at their mean.
+    A location whose rows disagree on coordinates stands at their mean. Without ``locate``,
+    places get no vectors, which saves half the time.
     """
     require_choice("weight", weight, WEIGHTS)
     rows = len(tracks.time)
@@ -39,7 +40,7 @@ def rank_places(tracks: Tracks, weight: str = "visits") -> Places:
         first_row=np.empty(rows, np.int64),
         visits=np.empty(rows, np.int64),
         weight=np.empty(rows),
-        vectors=np.empty((rows, 3)),
+        vectors=np.empty((rows * locate, 3)),
         is_scattered=np.empty(rows, np.bool_),
         of_row=np.empty(rows, np.int64),
     )
@@ -107,6 +108,23 @@ def _heaviest_first(weight: Ints, count: int, order: Ints, spare: Ints) -> tuple
     return order, spare
 
 
+@inlined
+def _most_visited_first(visits: Ints, count: int, ahead: Array, order: Ints) -> None:
+    """Sort place numbers by counting, which suits small whole weights. Ties keep their order."""
+    most = 0
+    for place in range(count):
+        most = max(most, visits[place])
+    for times in range(most + 1):
+        ahead[times] = 0
+    for place in range(count):
+        ahead[visits[place] - 1] += 1
+    for times in range(most, 0, -1):
+        ahead[times - 1] += ahead[times]
+    for place in range(count):
+        order[ahead[visits[place]]] = place
+        ahead[visits[place]] += 1
+
+
 @kernel
 def _rank(
     offsets: Ints,
@@ -130,19 +148,24 @@ def _rank(
             visits[places.of_row[row]] += 1
             weight[places.of_row[row]] += dwell[row] if len(dwell) else 1
 
-        order, rank_of = _heaviest_first(weight, count, scratch[3], scratch[4])
+        order, rank_of = scratch[3], scratch[4]
+        if len(dwell):
+            order, rank_of = _heaviest_first(weight, count, order, rank_of)
+        else:
+            _most_visited_first(visits, count, table, order)
         for rank in range(count):
             place, at = order[rank], base + rank
             rank_of[place], places.is_scattered[at] = at, False
             row = places.first_row[at] = first_row[place]
             places.visits[at], places.weight[at] = visits[place], weight[place]
-            vectors[at, 0], vectors[at, 1], vectors[at, 2] = unit_vector(lon[row], lat[row])
+            if len(vectors):
+                vectors[at, 0], vectors[at, 1], vectors[at, 2] = unit_vector(lon[row], lat[row])
 
         scattered = False
         for row in range(start, stop):
             at = places.of_row[row] = rank_of[places.of_row[row]]
             first = places.first_row[at]
-            if (lon[row] != lon[first]) | (lat[row] != lat[first]):
+            if len(vectors) and (lon[row] != lon[first]) | (lat[row] != lat[first]):
                 scattered = places.is_scattered[at] = True
         if scattered:
             _average_positions(start, stop, base, count, lon, lat, places)

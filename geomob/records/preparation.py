@@ -12,8 +12,9 @@ from geomob.errors import InputError, from_options, require_between, require_cho
 from geomob.geo.index import NOWHERE
 from geomob.records import filters, locating
 from geomob.records.ledger import Ledger
+from geomob.records.other_names import with_our_names
 from geomob.records.stops import find_stops, impossible_jumps
-from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, check_visits, with_our_names
+from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, check_visits
 from geomob.territory.tessellation import Territory
 
 LOG_SPEED_KMH = 500.0

@@ -9,12 +9,15 @@ import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints, kernel
 from geomob.errors import InputError, listing
+from geomob.records.other_names import with_our_names
+from geomob.resources import in_threads, spans
 from geomob.territory.tessellation import check_degrees
 
 COLUMNS = ("user", "time", "location", "lon", "lat")
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
 ROWS_PER_BATCH = 250_000
+_NO_TIME = np.iinfo(np.int64).min
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
 
 
@@ -52,6 +55,10 @@ class Tracks:
         if isinstance(values, pd.Categorical):
             return values.categories.array.take(values.codes)
         return values
+
+    def period(self) -> tuple[int, int]:
+        """Return the first and the last time of anybody."""
+        return int(self.time[self.offsets[:-1]].min()), int(self.time[self.offsets[1:] - 1].max())
 
     def dwell(self) -> Ints:
         """Return the microseconds of each visit: its duration, or the time to the next record."""
@@ -91,16 +98,6 @@ def microseconds_of(times: pd.Series) -> Ints:
     return (index if index.unit == "us" else index.as_unit("us")).asi8
 
 
-def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
-    """Refuse what is not a frame."""
-    if not isinstance(visits, pd.DataFrame):
-        raise InputError(
-            f"Visits must be a DataFrame, not a {type(visits).__name__}. Read a file with "
-            f"read_visits first."
-        )
-    return visits
-
-
 def check_visits(visits: pd.DataFrame) -> Tracks:
     """Refuse a frame that is not a visits table; sort one that is, if it needs it."""
     visits = with_our_names(visits)
@@ -113,27 +110,48 @@ def check_visits(visits: pd.DataFrame) -> Tracks:
         if len(visits):
             raise InputError("'time' must hold datetimes. Convert it with pandas.to_datetime.")
         visits = visits.astype({"time": UTC_TIME})
-    for name in ("user", "time", "location"):
-        if visits[name].hasnans:
-            count = visits[name].isna().sum()
-            raise InputError(f"{count:,} of {len(visits):,} visits have no '{name}'. Remove them.")
+    for name in ("user", "location"):
+        if visits[name].dtype != np.int64 and visits[name].hasnans:
+            _refuse_missing(visits, name)
     try:
         lon, lat = (_frozen(visits[axis].to_numpy(np.float64)) for axis in ("lon", "lat"))
     except (TypeError, ValueError):
         raise InputError("'lon' and 'lat' must hold numbers, in degrees.") from None
-    check_degrees(lon, lat)
-
     user, location = sort_keys(visits["user"]), sort_keys(visits["location"])
     time = _frozen(microseconds_of(visits["time"]))
-    if not _is_sorted(user, time, location):
+    offsets = _offsets_if_sound(user, time, location, lon, lat)
+    if offsets is None:
+        _refuse_missing(visits, "time")
+        check_degrees(lon, lat)
         order = np.lexsort((location, time, user))
         visits = visits.take(order)
         user, time, location, lon, lat = (
             _frozen(a[order]) for a in (user, time, location, lon, lat)
         )
-    changes = np.flatnonzero(user[1:] != user[:-1]) + 1
-    offsets = np.concatenate([[0], changes, [len(user)]]) if len(user) else np.zeros(1, np.int64)
+        offsets = np.concatenate([[0], np.flatnonzero(user[1:] != user[:-1]) + 1, [len(user)]])
     return Tracks(visits, offsets, time, location, lon, lat)
+
+
+def _refuse_missing(visits: pd.DataFrame, name: str) -> None:
+    if count := visits[name].isna().sum():
+        raise InputError(f"{count:,} of {len(visits):,} visits have no '{name}'. Remove them.")
+
+
+def _offsets_if_sound(
+    user: Ints, time: Ints, location: Ints, lon: Floats, lat: Floats
+) -> Ints | None:
+    """Return where people begin and end, if one pass finds the table sorted and whole."""
+
+    def survey(rows: slice) -> Ints | None:
+        firsts = np.empty(rows.stop - rows.start, np.int64)
+        count = _survey(user, time, location, lon, lat, rows.start, rows.stop, firsts)
+        return None if count < 0 else firsts[:count].copy()
+
+    size = 4 * ROWS_PER_BATCH
+    parts: list[Any] = list(
+        in_threads(survey, spans(len(user), size), None if len(user) > size else 1)
+    )
+    return None if any(part is None for part in parts) else np.concatenate([*parts, [len(user)]])
 
 
 def sort_keys(ids: pd.Series) -> Ints:
@@ -157,11 +175,36 @@ def _frozen(values: Array) -> Array:
 
 
 @kernel
-def _is_sorted(user: Ints, time: Ints, location: Ints) -> bool:
-    faults = 0
-    for row in range(len(user) - 1):
-        earlier = (time[row + 1] < time[row]) | (
-            (time[row + 1] == time[row]) & (location[row + 1] < location[row])
-        )
-        faults += (user[row + 1] < user[row]) | ((user[row + 1] == user[row]) & earlier)
-    return faults == 0
+def _survey(
+    user: Ints,
+    time: Ints,
+    location: Ints,
+    lon: Floats,
+    lat: Floats,
+    start: int,
+    stop: int,
+    firsts: Ints,
+) -> int:
+    """Note the rows where a person begins and count them, or return -1 at any fault."""
+    count, one = 0, np.uint64(1)
+    for block in range(start, stop, 128):
+        begin, end, events = np.uint64(block), np.uint64(min(block + 128, stop)), int(block == 0)
+        for row in range(begin, end):
+            if not ((abs(lon[row]) <= 360) & (abs(lat[row]) <= 90) & (time[row] != _NO_TIME)):
+                count = -len(user) - 1
+        for row in range(max(begin, one), end):
+            events += (user[row] != user[row - one]) | (time[row] <= time[row - one])
+        # Only the few blocks with a new person, a tie or a fault need a closer look.
+        for at in range(block, block + (events > 0) * int(end - begin)):
+            if count < 0:
+                return -1
+            if at == 0 or user[at] > user[at - 1]:
+                firsts[count] = at
+                count += 1
+            elif (user[at], time[at], location[at]) < (
+                user[at - 1],
+                time[at - 1],
+                location[at - 1],
+            ):
+                return -1
+    return max(count, -1)

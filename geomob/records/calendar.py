@@ -1,0 +1,88 @@
+"""Local clocks, and slices of time that follow them."""
+
+import zoneinfo
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints, kernel
+from geomob.errors import InputError, TooLargeError
+from geomob.records.table import MICROSECONDS_PER_MINUTE, as_times
+
+MOST_SLICES = 5_000_000
+
+_QUARTER_HOUR = 15 * MICROSECONDS_PER_MINUTE
+
+
+@cache
+def time_zone(name: str | None) -> Any:
+    """Look up a zone by its name, in any letter case. None is UTC."""
+    known = {zone.lower(): zone for zone in zoneinfo.available_timezones()} if name else {}
+    if name and str(name).lower() not in known:
+        raise InputError(f"`timezone` {name!r} is not known. Write it like Europe/Rome.")
+    return zoneinfo.ZoneInfo(known.get(str(name).lower(), "UTC"))
+
+
+def wall_clock(time: Ints, timezone: str) -> Ints:
+    """Return what local clocks show at these instants, as microseconds since 1970."""
+    if len(time) == 0:
+        return time
+    # Clocks change only on quarter hours, and there are far fewer of those than records.
+    quarter = time // _QUARTER_HOUR
+    first, count = quarter.min(), np.ptp(quarter) + 1
+    rows, quarters = (
+        (quarter - first, np.arange(first, first + count))
+        if count < len(time)
+        else pd.factorize(quarter)
+    )
+    instants = quarters * _QUARTER_HOUR
+    local = pd.DatetimeIndex(as_times(instants)).tz_convert(time_zone(timezone)).tz_localize(None)
+    return time + (local.asi8 - instants).take(rows)
+
+
+def slice_edges(first: int, last: int, every: str, timezone: str | None) -> pd.DatetimeIndex:
+    """Return the edges of the slices that cover a period, counted from local midnight."""
+    try:
+        step = pd.tseries.frequencies.to_offset(every)
+    except (ValueError, TypeError):
+        step = None
+    begin, end = pd.DatetimeIndex(as_times(np.array([first, last]))).tz_convert(time_zone(timezone))
+    if step is None or step.n <= 0:
+        raise InputError(f"`every` must be a span such as 15min, 1h, 1D or MS, not {every!r}.")
+    is_days = not isinstance(step, pd.offsets.Tick) or isinstance(step, pd.offsets.Day)
+    midnight = begin.tz_localize(None).normalize()
+    if is_days:
+        days = pd.date_range(step.rollback(midnight), end.tz_localize(None) + 2 * step, freq=step)
+        edges = days.tz_localize(
+            begin.tz, ambiguous=np.ones(len(days), np.bool_), nonexistent="shift_forward"
+        )
+    else:
+        midnight = midnight.tz_localize(begin.tz, ambiguous=True, nonexistent="shift_forward")
+        if (end - midnight) / pd.Timedelta(step) > MOST_SLICES:
+            raise TooLargeError(f"That makes over {MOST_SLICES:,} slices of time. Raise `every`.")
+        edges = pd.date_range(midnight, end + step, freq=step)
+    return edges.as_unit("us")[
+        edges.searchsorted(begin, "right") - 1 : edges.searchsorted(end, "right") + 1
+    ].rename("time")
+
+
+def slice_of(time: Ints, edges: Ints) -> Ints:
+    """Return the number of the slice that holds each instant."""
+    numbers = np.empty(len(time), np.int64)
+    _find_slices(time, edges, numbers)
+    return numbers
+
+
+@kernel
+def _find_slices(time: Ints, edges: Ints, numbers: Ints) -> None:
+    # Slices are nearly equal, so a division comes within a step or two.
+    rate, last = (len(edges) - 1) / (edges[-1] - edges[0]), len(edges) - 2
+    for row in range(len(time)):
+        number = min(int((time[row] - edges[0]) * rate), last)
+        while time[row] < edges[np.uint64(number)]:
+            number -= 1
+        while time[row] >= edges[np.uint64(number + 1)]:
+            number += 1
+        numbers[row] = number

@@ -1,0 +1,36 @@
+import geopandas as gpd
+import pandas as pd
+import pytest
+
+import geomob
+
+
+def as_scikit_mobility(visits):
+    table = visits.rename(columns={"user": "uid", "time": "datetime", "lon": "lng"})
+    leaving = (visits["time"] + visits["duration"]).dt.tz_localize(None)
+    return table[["uid", "lat", "lng"]].assign(
+        datetime=visits["time"].dt.tz_localize(None), leaving_datetime=leaving
+    )
+
+
+def as_trackintel(visits):
+    columns = {
+        "user_id": visits["user"],
+        "started_at": visits["time"],
+        "location_id": visits["location"],
+    }
+    columns["finished_at"] = visits["time"] + visits["duration"]
+    points = gpd.points_from_xy(visits["lon"], visits["lat"], crs=4326)
+    return gpd.GeoDataFrame(columns, geometry=points).rename_geometry("geom").to_crs(32632)
+
+
+@pytest.mark.parametrize("convert", [as_scikit_mobility, as_trackintel])
+def test_other_libraries_frames_are_measured_as_they_are(visits, convert):
+    expected = geomob.profile(visits, weight="dwell").drop(columns="home")
+    for table in (convert(visits), geomob.read_visits(convert(visits))):
+        pd.testing.assert_frame_equal(
+            geomob.profile(table, weight="dwell").drop(columns="home"), expected
+        )
+    pd.testing.assert_series_equal(
+        geomob.jump_lengths(convert(visits)), geomob.jump_lengths(visits)
+    )
