@@ -93,7 +93,7 @@ def generate_flows(
         shares = shares_of(origins)
         flows: Array = sent[origins, None] * shares
         if sample:
-            trips = sent[origins] * shares.any(axis=1)
+            trips: Array = sent[origins] * shares.any(axis=1)
             flows = np.random.default_rng([seed, origins[0]]).multinomial(
                 trips, shares * (1 - 1e-15)
             )
@@ -104,8 +104,8 @@ def generate_flows(
     for part in in_threads(block, origin_blocks(np.flatnonzero(sent), territory)):
         found.append(part)
         _require_few(count := count + len(part[0]))
-    if not found:
-        raise InputError("The `outflows` add up to no trip.")
+    if not count:
+        raise InputError("No flow is left. Lower `min_flow`, or check the zones' relevance.")
     return flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
 
 

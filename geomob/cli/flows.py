@@ -143,4 +143,6 @@ def _modelled(name: str, zones: Any, observed: Any, gravity: Any, **generating: 
             f"The common part of commuters between different zones is "
             f"{geomob.common_part(observed, modelled):.3f}."
         )
+        if "min_flow" in generating:
+            print("That counts the flows under --min-flow as 0.")
     return modelled

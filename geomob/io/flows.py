@@ -73,6 +73,8 @@ def read_flows(
     # Both ends take one type, so that 007 at one end keeps every id text.
     text = pd.concat([id_text(table[end]).to_pandas() for end in ends], ignore_index=True)
     known = (text != "").to_numpy().reshape(2, -1).all(axis=0) & ~np.isnan(amounts)
+    if not known.any():
+        raise InputError(f"No row of {file.name} has an origin, a destination and a flow.")
     if not known.all():
         log.warning(
             f"Left out {counted((~known).sum(), 'row')} with no origin, destination or flow."

@@ -44,11 +44,13 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
 
 
 def to_arrow(frame: pd.DataFrame) -> Any:
-    """Convert a frame's columns, writing categories out as plain values."""
+    """Convert a frame's columns, with categories as plain values and times in UTC."""
     columns = {str(name): pa.array(frame[name]) for name in frame.columns}
     for name, column in columns.items():
         if pa.types.is_dictionary(column.type):
             columns[name] = column.cast(column.type.value_type)
+        elif pa.types.is_timestamp(column.type) and column.type.tz:
+            columns[name] = column.cast(pa.timestamp(column.type.unit, "UTC"))
     return pa.table(columns)
 
 

@@ -96,10 +96,13 @@ def _settle_decimal(column: pd.Series, text: Any, hint: str | None) -> str:
 
 
 def id_text(column: pd.Series) -> Any:
-    """Return ids as Arrow text, where 7.0 is 7."""
+    """Return ids as Arrow text, where 7.0 is 7 and a spreadsheet's 36,001 is 36001."""
     text = as_text(to_ids(column) if pd.api.types.is_float_dtype(column) else column)
     if pc.any(pc.ends_with(text, ".0")).as_py():
-        return pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    if pc.any(pc.match_substring(text, ",")).as_py():
+        grouped = _matches(text, r"^[1-9]\d{0,2}(,\d{3})+$")
+        text = pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)
     return text
 
 

@@ -143,5 +143,5 @@ def _lempel_ziv(offsets: Ints, place: Ints, by_place: Ints, scratch: Ints, bits:
                 lag = row - by_place[earlier]
                 run[lag], run_at[lag] = 1 + run[lag] * (run_at[lag] == row + 1), row
                 longest, earlier = max(longest, min(run[lag], lag)), earlier - 1
-            total += longest + 1 if row + longest + 1 < stop else stop - row + 1
+            total += longest + 1
         bits[person] = (stop - start) * math.log2(stop - start) / total

@@ -15,7 +15,7 @@ from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks
 from geomob.resources import in_threads, require_memory
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory
+from geomob.territory.tessellation import Territory, has_row_numbers
 
 COLUMNS = ["origin", "destination", "flow"]
 
@@ -210,7 +210,7 @@ def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
     digits, missing = _as_text(ids), rows == NOWHERE
     if missing.any():
         rows[missing] = pd.Index(ids.astype(str)).get_indexer(distinct[missing].astype(str))
-    if digits.is_unique and (missing := rows == NOWHERE).any():
+    if digits.is_unique and not has_row_numbers(ids) and (missing := rows == NOWHERE).any():
         rows[missing] = digits.get_indexer(_as_text(distinct[missing]))
     return np.append(rows, NOWHERE)[codes].astype(np.int64)
 

@@ -51,13 +51,18 @@ def slice_edges(first: int, last: int, every: str, timezone: str | None) -> pd.D
     begin, end = pd.DatetimeIndex(as_times(np.array([first, last]))).tz_convert(time_zone(timezone))
     if step is None or step.n <= 0:
         raise InputError(f"`every` must be a span such as 15min, 1h, 1D or MS, not {every!r}.")
-    is_days = not isinstance(step, pd.offsets.Tick) or isinstance(step, pd.offsets.Day)
+    if type(step).__name__.endswith("End"):
+        raise InputError(
+            f"`every` must name the start of a span, such as MS, QS or YS, not {every!r}."
+        )
+    # Hours and less run on through a clock change. Longer spans keep to the local clock.
+    is_short = isinstance(step, pd.offsets.Tick) and pd.Timedelta(step) <= pd.Timedelta(hours=1)
     midnight = begin.tz_localize(None).normalize()
-    if is_days:
+    if not is_short:
         days = pd.date_range(step.rollback(midnight), end.tz_localize(None) + 2 * step, freq=step)
         edges = days.tz_localize(
             begin.tz, ambiguous=np.ones(len(days), np.bool_), nonexistent="shift_forward"
-        )
+        ).unique()
     else:
         midnight = midnight.tz_localize(begin.tz, ambiguous=True, nonexistent="shift_forward")
         if (end - midnight) / pd.Timedelta(step) > MOST_SLICES:

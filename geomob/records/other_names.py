@@ -11,6 +11,7 @@ _OURS = {
     "started_at": "time", "lng": "lon", "longitude": "lon", "latitude": "lat",
     "location_id": "location",
 }  # fmt: skip
+_OF_ONE_PERSON = {"datetime", "lat", "lng", "leaving_datetime", "cluster", "tid"}
 
 
 def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
@@ -28,12 +29,15 @@ def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(visits).rename(columns={theirs: ours for ours, theirs in renamed.items()})
     if isinstance(visits, gpd.GeoDataFrame) and visits.active_geometry_name and "lon" not in table:
         table["lon"], table["lat"] = degrees_of_records(visits)
-    if "user" not in table and renamed.get("time") == "datetime":
+    if "user" not in table and set(visits.columns) <= _OF_ONE_PERSON:
         table["user"] = 0  # scikit-mobility's way to hold one person
     for leaving in {"finished_at", "leaving_datetime"} & set(table.columns):
         table["duration"] = pd.to_datetime(table[leaving], utc=True) - pd.to_datetime(
             table["time"], utc=True
         )
-    if "location" in renamed and table["location"].hasnans:
-        table = table.drop(columns="location")  # trackintel leaves lone stays without one
+    if "location" in renamed and pd.api.types.is_numeric_dtype(table["location"]):
+        # trackintel leaves a lone stay without a location, so each gets its own, below zero.
+        lone = table["location"].isna()
+        if not lone.all():
+            table["location"] = table["location"].where(~lone, -lone.cumsum()).astype("int64")
     return table

@@ -24,6 +24,9 @@ class Territory:
 
     def __init__(self, tessellation: gpd.GeoDataFrame) -> None:
         check_tessellation(tessellation)
+        tiles = [name for name in tessellation if str(name).lower() == "tile_id"]
+        if tiles and has_row_numbers(tessellation.index) and tessellation[tiles[0]].is_unique:
+            tessellation = tessellation.set_index(tiles[0])  # scikit-mobility's ids
         self.frame = tessellation
         self.ids: pd.Index = tessellation.index
         self.crs = tessellation.crs
@@ -97,7 +100,7 @@ class Territory:
             numeric = self.frame.select_dtypes("number").columns
             raise InputError(
                 "The zones have no relevance. Name a column with `relevance` "
-                f"(numeric: {listing(numeric, 6)}), or take it from a file with `population` "
+                f"(numeric: {listing(numeric, 6)}), or simulate with a `population` file "
                 "(add_relevance in Python). s-EPR needs none."
             )
         return self.frame["relevance"].to_numpy(np.float64)
@@ -115,6 +118,11 @@ class Territory:
         if self.has_relevance:
             digest.update(self.relevance.tobytes())
         return digest.hexdigest()
+
+
+def has_row_numbers(ids: pd.Index) -> bool:
+    """Say whether ids merely count the rows."""
+    return isinstance(ids, pd.RangeIndex) and ids.name is None
 
 
 def as_boundary(boundary: Any, crs: Any = WGS84) -> Territory:

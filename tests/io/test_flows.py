@@ -20,6 +20,11 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
     assert geomob.read_flows("f.csv").to_numpy().tolist() == [["01", "2", 1200], ["2", "01", 0.5]]
 
 
+def test_ids_that_a_spreadsheet_has_formatted_are_whole_again():
+    Path("f.csv").write_text('origin,destination,flow\n"36,001",36005.0,"1,200"\n')
+    assert geomob.read_flows("f.csv").to_numpy().tolist() == [[36001, 36005, 1200]]
+
+
 def test_the_command_fits_a_table_and_draws_it(command, tuscany, qgis_python):
     truth = geomob.generate_flows(
         tuscany.set_index("code"), geomob.Gravity(exponent=1.5, constraint="doubly")

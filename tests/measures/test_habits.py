@@ -58,7 +58,7 @@ def test_real_entropy_agrees_with_searching_text():
     ):
         text = "".join(map(str, track))
         lengths = [
-            next((j for j in range(i + 1, 60) if text[i:j] not in text[:i]), 61) - i
+            next((j for j in range(i + 1, 61) if text[i:j] not in text[:i]), 61) - i
             for i in range(60)
         ]
         assert bits == pytest.approx(60 * np.log2(60) / sum(lengths))

@@ -66,3 +66,17 @@ def test_few_records_give_the_same_columns_and_types(visits, measure, rows):
     few, many = (pd.DataFrame(measure(table)) for table in (visits[:rows], visits))
     pd.testing.assert_series_equal(few.dtypes, many.dtypes)
     assert len(few) == rows
+
+
+def test_parts_of_a_day_keep_to_the_local_clock():
+    visits = on_equator([1, 2]).assign(
+        time=pd.to_datetime(["2023-10-28T12:00Z", "2023-10-30T12:00Z"])
+    )
+    assert set(geomob.visits_per_time(visits, every="6h", timezone="Europe/Rome").index.hour) == {
+        0,
+        6,
+        12,
+        18,
+    }
+    with pytest.raises(geomob.InputError, match="MS"):
+        geomob.visits_per_time(visits, every="ME")

@@ -34,3 +34,18 @@ def test_other_libraries_frames_are_measured_as_they_are(visits, convert):
     pd.testing.assert_series_equal(
         geomob.jump_lengths(convert(visits)), geomob.jump_lengths(visits)
     )
+
+
+def test_people_are_never_merged_for_want_of_a_known_name(visits):
+    table = as_scikit_mobility(visits)
+    assert len(geomob.distance_travelled(table.drop(columns="uid"))) == 1
+    with pytest.raises(geomob.InputError, match="lack 'user'"):
+        geomob.distance_travelled(table.rename(columns={"uid": "device"}))
+
+
+def test_a_lone_stay_and_a_tile_id_are_understood(visits, tuscany):
+    stays = as_trackintel(visits[:3]).assign(location_id=[7, None, 7])
+    assert geomob.profile(stays)[["home", "locations"]].to_numpy().tolist() == [[7, 2]]
+    assert set(geomob.find_zones(visits, tuscany.assign(tile_ID=tuscany["name"]))) <= set(
+        tuscany["name"]
+    )
