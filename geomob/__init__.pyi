@@ -24,7 +24,7 @@ from .measures.analysis import analyze as analyze
 from .measures.entropies import entropy as entropy
 from .measures.entropies import location_entropy as location_entropy
 from .measures.entropies import real_entropy as real_entropy
-from .measures.flows import common_part as common_part
+from .measures.flow_tables import common_part as common_part
 from .measures.flows import count_flows as count_flows
 from .measures.flows import occupancy as occupancy
 from .measures.habits import location_ranks as location_ranks

@@ -12,7 +12,7 @@ from scipy.special import logsumexp, softmax
 from geomob.compiled import Floats, Ints
 from geomob.errors import InputError
 from geomob.geo.sphere import haversine_km
-from geomob.measures.flows import flows_by_row
+from geomob.measures.flow_tables import flows_by_row
 from geomob.models.flow_models import (
     Gravity,
     all_costs,

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, TooLargeError, require_between, require_whole
-from geomob.measures.flows import flows_by_row, flows_table
+from geomob.measures.flow_tables import flows_by_row, flows_table
 from geomob.models.flow_models import (
     Gravity,
     Radiation,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import analyze, calibrate, flows, simulate, tessellate
+from geomob.cli import analyze, calibrate, flows, plugin, simulate, tessellate
 from geomob.cli.console import with_flags
 from geomob.errors import GeomobError
 
@@ -22,6 +22,7 @@ for command in (
     flows.flows,
 ):
     app.command(no_args_is_help=True)(command)
+app.command()(plugin.qgis_plugin)
 
 
 def _print_version(asked: bool) -> None:

@@ -29,7 +29,7 @@ def analyze(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
-    with working():
+    with working() as progress:
         from geomob.report.analysis_report import headlines
 
         check_outputs(
@@ -38,9 +38,11 @@ def analyze(
         zones, is_map = flags.zones(), output is not None and output.suffix.lower() == ".gpkg"
         beside = (output or report or Path()).parent
         with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
+            progress(1, 4)
             analysis = geomob.analyze(
                 visits, zones, k=k, method=method, weight=weight, workers=workers, client=client
             )
+            progress(2, 4)
             print(*headlines(analysis), sep="\n")
             if output and is_map:
                 written = geomob.export(
@@ -51,6 +53,7 @@ def analyze(
         if output and not is_map:
             geomob.write_table(output, analysis.people, overwrite=overwrite)
             print(f"Wrote {output}.")
+        progress(3, 4)
         if report:
             geomob.write_report(report, analysis, overwrite=overwrite)
             print(f"Wrote {report}.")

@@ -32,7 +32,7 @@ def compare(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Measure how near simulations come to observed records."""
-    with working():
+    with working() as progress:
         models, files = model or ([] if simulated else ["d-epr"]), simulated or []
         check_outputs(
             output,
@@ -49,8 +49,10 @@ def compare(
                 geomob.read_visits(source) if isinstance(source, Path) else choose_model(source, {})
             )
         zones = flags.zones()
+        visits = flags.visits(records, zones)
+        progress(1, 3)
         result = geomob.compare(
-            flags.visits(records, zones),
+            visits,
             rivals,
             zones,
             agents=agents,
@@ -59,6 +61,7 @@ def compare(
             seed=seed,
             workers=workers,
         )
+        progress(2, 3)
         print(
             result,
             "ks: 0 is best. flows_cpc: 1 is best. floor: half of the people against the rest.",

@@ -1,6 +1,7 @@
 """What commands show while they work, and when they are done."""
 
 import logging
+import os
 import re
 import sys
 import time
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from geomob.errors import log
+
+Progress = Callable[[int, int], None]
 
 
 def with_flags(message: str) -> str:
@@ -21,18 +24,16 @@ class _Notices(logging.Handler):
 
 
 @contextmanager
-def working() -> Iterator[None]:
-    """Show the library's notices while a command works, and the time taken at its end."""
+def working() -> Iterator[Progress]:
+    """Show the library's notices and the progress reported, and at the end the time taken."""
     began, handler, level = time.perf_counter(), _Notices(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        yield
+        with _progress_bar() as progress:
+            yield progress
     except KeyboardInterrupt:
-        print(
-            "Stopped. No partial file was left. A --dataset resumes with the same command.",
-            file=sys.stderr,
-        )
+        print("Stopped. No partial file was left, and a --dataset can resume.", file=sys.stderr)
         raise
     finally:
         log.removeHandler(handler)
@@ -41,13 +42,19 @@ def working() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
-    """Give a function of the work done and in all, which moves a bar if there is a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
+def _progress_bar() -> Iterator[Progress]:
+    """Give a function of the work done and in all: for a terminal, or for the QGIS plugin."""
+    if os.environ.get("GEOMOB_PROGRESS"):
+        yield lambda done, total: print(f"progress: {100 * done / total:.1f}", flush=True)
+    elif not sys.stderr.isatty():
+        yield lambda done, total: None
+    else:
+        import rich.console
+        import rich.progress
 
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task(doing, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        console = rich.console.Console(stderr=True, soft_wrap=True, markup=False, highlight=False)
+        with rich.progress.Progress(
+            console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            task = bar.add_task("Working", total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -7,7 +7,7 @@ import typer
 
 import geomob
 from geomob.cli import options as o
-from geomob.cli.console import progress_bar, working
+from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs, choose_model, with_population
 from geomob.cluster import connected
 from geomob.errors import counted
@@ -66,7 +66,7 @@ def simulate(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Simulate people moving in a territory."""
-    with working():
+    with working() as progress:
         inputs = [territory, boundary, model, population]
         check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, inputs)
         parameters = o.given(
@@ -82,7 +82,7 @@ def simulate(
         )  # fmt: skip
         coordinates = {} if zones.geom_type.iloc[0] == "Point" else {"lon": lon, "lat": lat}
         zones = with_population(zones, population, column, relevance, population_crs, **coordinates)
-        with connected(scheduler) as client, progress_bar("Simulating") as progress:
+        with connected(scheduler) as client:
             written = geomob.simulate_to_files(
                 zones, chosen, output=output, dataset=dataset, agents=agents, hours=hours,
                 steps=steps, start_time=start_time, seed=seed, workers=workers, client=client,

@@ -38,7 +38,7 @@ def tessellate(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Cut a territory into cells, and give them a population."""
-    with working():
+    with working() as progress:
         from geomob.io.tessellations import TESSELLATION_FORMATS
 
         inputs = [boundary, points, population]
@@ -53,9 +53,12 @@ def tessellate(
                 places = geomob.read_tessellation(
                     points, relevance=relevance, id=id, lon=lon, lat=lat, crs=points_crs
                 )
+        progress(1, 4)
         cells = geomob.tessellate(land, shape=shape, size_km=size_km, points=places)
+        progress(2, 4)
         coordinates = {"lon": lon, "lat": lat} if points in (None, population) else {}
         cells = with_population(cells, population, column, relevance, population_crs, **coordinates)
+        progress(3, 4)
         area = cells["area_km2"].sum()
         geomob.write_tessellation(output, cells, overwrite=overwrite)
         print(f"Wrote {output}: {counted(len(cells), 'cell')} over {area:,.0f} km².")

@@ -19,7 +19,7 @@ from geomob.io.record_files import open_records
 from geomob.io.result_map import parse_limit
 from geomob.io.tables import Column, find_column, is_table, require_column
 from geomob.io.values import describe_cell, id_text, to_ids, to_numbers
-from geomob.measures.flows import flows_by_row
+from geomob.measures.flow_tables import flows_by_row
 from geomob.territory.tessellation import Territory
 
 _ORIGINS = ("origin", "orig", "o", "from", "source", "origin_id", "residence", "home")

@@ -72,7 +72,7 @@ def describe_flows(drawn: int, distinct: int) -> str:
     return f"All {counted(distinct, 'flow')} between zones"
 
 
-def write_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
+def write_counted_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
     """Write the busiest flows, or all, and return the layer's description."""
     territory = totals.territory
     shown, distinct = totals.flows.busiest(DEFAULT_FLOW_LINES if most == "all" else int(most))

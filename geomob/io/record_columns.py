@@ -1,25 +1,19 @@
-"""Work out which column plays which role, and convert chunks of records accordingly."""
+"""Work out which column of the records plays which role."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import InputError, listing
 from geomob.files import AnyPath, existing_file
 from geomob.geo.sphere import haversine_km
 from geomob.io import positions
-from geomob.io.dates import NO_TIME
 from geomob.io.record_files import Source
 from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, find_column, require_column
-from geomob.io.times import TimeReader
-from geomob.io.values import as_text, decimal_mark, describe_cell, id_text, is_missing, to_numbers
-from geomob.records.ledger import Ledger
-from geomob.records.table import MICROSECONDS_PER_HOUR
+from geomob.io.values import as_text, id_text, is_missing
 
 _PEOPLE = ("user", "caller", "vehicle", "device", "person", "agent", "subscriber", "individual")
 USER_NAMES = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "uid", "username", "imsi", "msisdn")
@@ -58,32 +52,25 @@ class Reading:
     layer: str | None = None
 
 
-class RecordReader:
-    """Turns a source into chunks of user, time, location, lon and lat, in the file's order."""
+class RecordColumns:
+    """The columns of a source that hold who, when and where."""
 
-    def __init__(self, source: Source, options: Reading, ledger: Ledger) -> None:
-        self._chunks, self._ledger = source.chunks, ledger
-        self._options = options = replace(options, **source.fixed)
+    def __init__(self, source: Source, options: Reading) -> None:
+        self._chunks = source.chunks
+        self._options = options
         head = next(source.chunks())
-        self._user = self._find_user(head)
-        self._time, self._date = self._find_time(head)
-        self._times = TimeReader(
-            options.time_format, options.timezone, lambda: map(self._time_cells, source.chunks())
-        )
-        self._leaving = find_column(head, None, "time", _LEAVING_NAMES)
-        self._location: str | None = None
-        self._origin_id: str | None = None
-        self._origin: positions.Positions | None = None
-        self._where = self._find_positions(head)
-        self.has_locations = self._location is not None
-        roles = {
-            "user": self._user,
-            "date": self._date,
-            "time": self._time,
-            "location": self._location,
-        }
+        self.user = self._find_user(head)
+        self.time, self.date = self._find_time(head)
+        self.leaving = find_column(head, None, "time", _LEAVING_NAMES)
+        self.location: str | None = None
+        self.origin_id: str | None = None
+        self.origin: positions.Positions | None = None
+        self.where = self._find_positions(head)
+
+    def __str__(self) -> str:
+        roles = {"user": self.user, "date": self.date, "time": self.time, "location": self.location}
         named = ", ".join(f"{role} from '{name}'" for role, name in roles.items() if name)
-        ledger.notes.append(f"Took {named}, and coordinates from {self._where.description}.")
+        return f"Took {named}, and coordinates from {self.where.description}."
 
     def _find_user(self, head: pd.DataFrame) -> str | None:
         if _is_none(self._options.user, head):
@@ -113,11 +100,12 @@ class RecordReader:
         )
         return time, date
 
-    def _time_cells(self, chunk: pd.DataFrame) -> pd.Series:
-        if self._date is None:
-            return chunk[self._time]
-        date = pc.replace_substring_regex(as_text(chunk[self._date]), r"[ T]00:00(:00)?$", "")
-        clock = as_text(chunk[self._time])
+    def time_cells(self, chunk: pd.DataFrame) -> pd.Series:
+        """Return the times, joined to their dates if those stand apart."""
+        if self.date is None:
+            return chunk[self.time]
+        date = pc.replace_substring_regex(as_text(chunk[self.date]), r"[ T]00:00(:00)?$", "")
+        clock = as_text(chunk[self.time])
         if "%" not in (self._options.time_format or "") and (
             pc.max(pc.utf8_length(clock)).as_py() or 0
         ) in (5, 6):
@@ -129,7 +117,7 @@ class RecordReader:
             pc.binary_join_element_wise(date, clock, " "),
         )
         cells = pd.Series(
-            pd.arrays.ArrowExtensionArray(joined), chunk.index, name=f"{self._date} {self._time}"
+            pd.arrays.ArrowExtensionArray(joined), chunk.index, name=f"{self.date} {self.time}"
         )
         cells.attrs = chunk.attrs
         return cells
@@ -140,23 +128,23 @@ class RecordReader:
             find_column(head, getattr(options, end), end, [end]) for end in _ENDS
         )
         if options.locations is not None:
-            self._location = destination or require_column(
+            self.location = destination or require_column(
                 head, options.location, "location", positions.LOCATION_NAMES
             )
             places = positions.read_locations(
-                existing_file(options.locations), self._location, options.location_id, options.lon,
+                existing_file(options.locations), self.location, options.location_id, options.lon,
                 options.lat, options.crs, options.encoding,
             )  # fmt: skip
             if origin and destination:
-                self._origin_id, self._origin = origin, positions.from_lookup(origin, places)
-            return positions.from_lookup(self._location, places)
+                self.origin_id, self.origin = origin, positions.from_lookup(origin, places)
+            return positions.from_lookup(self.location, places)
 
         pairs = [name for name in head if positions.holds_pairs(head[name])]
         pair = find_column(head, options.coordinates, "coordinates", [])
         if pair is None and (options.lon is not None or find_column(head, None, "lon", LON_NAMES)):
             where = self._two_columns(head)
         elif pair is None and origin in pairs and destination in pairs:
-            self._origin, where = self._pairs(origin, destination)
+            self.origin, where = self._pairs(origin, destination)
             return where
         elif pair or len(pairs) == 1:
             (where,) = self._pairs(pair or pairs[0])
@@ -166,7 +154,7 @@ class RecordReader:
                 f"`destination`."
             )
         elif all(ends := [self._end_columns(head, end) for end in _ENDS]):
-            self._origin, where = (positions.from_columns(x, y, options.crs) for x, y in ends)
+            self.origin, where = (positions.from_columns(x, y, options.crs) for x, y in ends)
             return where
         elif (
             find_column(head, options.location, "location", positions.LOCATION_NAMES) or destination
@@ -176,7 +164,7 @@ class RecordReader:
             )
         else:
             where = self._two_columns(head)
-        self._location = self._find_location(head.drop(columns=pairs), where.read(head))
+        self.location = self._find_location(head.drop(columns=pairs), where.read(head))
         return where
 
     def _two_columns(self, head: pd.DataFrame) -> positions.Positions:
@@ -220,64 +208,6 @@ class RecordReader:
             )
         return name
 
-    def __iter__(self) -> Iterator[Any]:
-        """Yield Arrow tables. Ids are text, unless the file types them as whole numbers."""
-        for chunk in self._chunks():
-            self._ledger.count("Read {rows}.", len(chunk))
-            lon, lat = self._where.read(chunk)
-            time = self._times(self._time_cells(chunk), self._ledger)
-            user = (
-                _ids(chunk[self._user]) if self._user else pa.array(np.zeros(len(chunk), np.int64))
-            )
-            columns = {"user": user, "time": time, "lon": lon, "lat": lat}
-            faults = {"with no user": _is_blank(user), "with no usable time": time == NO_TIME}
-            faults[self._where.blank_reason] = np.isnan(lon)
-            if self._location:
-                columns["location"] = _ids(chunk[self._location])
-                faults["with no location"] = _is_blank(columns["location"])
-            if self._origin:
-                columns["origin_lon"], columns["origin_lat"] = self._origin.read(chunk)
-            if self._origin_id:
-                columns["origin"] = _ids(chunk[self._origin_id])
-            columns |= self._duration(chunk, time)
-            keep = np.ones(len(chunk), np.bool_)
-            for reason, fault in faults.items():
-                self._ledger.leave_out(reason, np.sum(keep & fault))
-                keep &= ~fault
-            yield pa.table(columns) if keep.all() else pa.table(columns).filter(keep)
-
-    def _duration(self, chunk: pd.DataFrame, time: Any) -> dict[str, Any]:
-        """Read dwell times. A bare number called duration is more often a call's length."""
-        if "duration" in chunk and chunk["duration"].dtype.kind == "m":
-            return {"duration": chunk["duration"].to_numpy("timedelta64[us]").view(np.int64)}
-        if "duration_hours" in chunk:
-            hours = to_numbers(
-                chunk["duration_hours"], decimal_mark(chunk["duration_hours"]) or "."
-            )
-            if (hours < 0).any():
-                raise InputError(
-                    f"{describe_cell(chunk['duration_hours'], (hours < 0).argmax())}, which is "
-                    f"negative. Mend it."
-                )
-            spans = np.rint(np.nan_to_num(hours) * MICROSECONDS_PER_HOUR).astype(np.int64)
-            return {"duration": np.where(np.isnan(hours), NO_TIME, spans)}
-        if self._leaving:
-            left = self._times(chunk[self._leaving], Ledger())
-            return {"duration": np.where(left == NO_TIME, NO_TIME, left - time)}
-        return {}
-
 
 def _is_none(option: Column | None, head: pd.DataFrame) -> bool:
     return str(option).lower() == "none" and option is not None and option not in head
-
-
-def _ids(column: pd.Series) -> Any:
-    if pd.api.types.is_signed_integer_dtype(column):
-        return pa.array(column, pa.int64())
-    # The apostrophe that export puts before a formula is not part of the id.
-    return pc.replace_substring_regex(id_text(column), r"^'('*[-=+@])", r"\1")
-
-
-def _is_blank(ids: Any) -> Any:
-    blank = pc.equal(ids, "") if pa.types.is_string(ids.type) else pc.is_null(ids)
-    return blank.to_numpy(zero_copy_only=False)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from geomob.errors import InputError, counted, require_choice, require_whole
 from geomob.io.geopackage import GeoPackage
-from geomob.io.map_layers import TrackWriter, write_flows, write_people, write_zones
+from geomob.io.map_layers import TrackWriter, write_counted_flows, write_people, write_zones
 from geomob.measures.places import WEIGHTS
 from geomob.measures.totals import Totals
 from geomob.records.table import Tracks
@@ -70,7 +70,7 @@ class ResultMap:
                 raise InputError("`people` must have a row for every user in the visits.")
             people = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
         notes += [
-            write_flows(package, totals, options.flow_lines),
+            write_counted_flows(package, totals, options.flow_lines),
             self._tracks.finish(len(people)),
         ]
         write_zones(

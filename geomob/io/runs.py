@@ -1,7 +1,5 @@
 """Simulate straight into files, in flat memory, on one machine or many."""
 
-import shutil
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,23 +8,21 @@ import geopandas as gpd
 import pandas as pd
 
 from geomob.cluster import in_parallel
-from geomob.errors import InputError, TooLargeError, counted, log
-from geomob.files import AnyPath, check_output, scratch_folder, staged
+from geomob.errors import InputError, counted, log
+from geomob.files import AnyPath, check_output, staged
 from geomob.io.dataset import Dataset
 from geomob.io.export import FORMATS, Exported, export, visit_table
-from geomob.io.map_layers import DEFAULT_FLOW_LINES, DEFAULT_TRACK_VISITS
+from geomob.io.map_layers import DEFAULT_FLOW_LINES
 from geomob.io.provenance import run_record
 from geomob.io.result_map import MapOptions, ResultMap
-from geomob.io.table_writers import write_tables
+from geomob.io.room import require_room
 from geomob.measures.totals import Tally, combined, tally
 from geomob.models.parameters import Model
 from geomob.models.simulation import Simulation
 from geomob.records.table import check_visits
-from geomob.resources import require_memory, spans
+from geomob.resources import spans
 
 VISITS_PER_PART = 3_000_000
-
-_BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
 
 
 class _Job(NamedTuple):
@@ -98,7 +94,7 @@ def simulate_to_files(
     run = Simulation(tessellation, model, **options)
     run.require_independent(client)
     job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
-    _require_room(job, file)
+    require_room(run, file, job.mapping, parts)
     report = progress or (lambda done, total: None)
 
     if file is not None and not is_map:
@@ -168,49 +164,3 @@ def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, Tally | None]:
     else:
         list(tables())
     return sum(counts), combined(tallies) if tallies else None
-
-
-def _require_room(job: _Job, file: Path | None) -> None:
-    """Scale a small sample of the output up to the whole run, and check each disk."""
-    run, needed = job.run, Counter[Path]()
-    if job.mapping:
-        require_memory(
-            run.agents * _MEMORY_PER_PERSON,
-            f"A map of {run.agents:,} people",
-            "Write only a `dataset`.",
-        )
-    if run.expected_visits < VISITS_PER_PART:
-        return
-    sample = check_visits(run.visits(next(run.batches())))
-    scale = run.expected_visits / len(sample.time)
-    if file and job.mapping:
-        most = job.mapping.tracks
-        drawn = (
-            run.expected_visits
-            if most == "all"
-            else DEFAULT_TRACK_VISITS
-            if most is None
-            else min(int(most), run.agents) * run.clock.mean_visits
-        )
-        flows = tally(sample, run.territory, 2, "visits").flows.nbytes * scale
-        spill = 0 if len(run.territory) < 1400 else flows
-        needed[file.parent] += int(
-            run.agents * _BYTES_PER_PERSON + drawn * _BYTES_PER_TRACK_VISIT + spill
-        )
-    table = job.dataset.path if job.dataset else None if job.mapping else file
-    if table is not None:
-        with scratch_folder(table.parent) as scratch:
-            trial = Path(scratch, "trial" + (".parquet" if job.dataset else table.suffix.lower()))
-            write_tables(trial, [visit_table(sample, run.territory)])
-            size = int(trial.stat().st_size * scale)
-        log.info(f"The visits will take about {size / 1e9:,.2f} GB.")
-        needed[table.parent] += size - (job.dataset.bytes_done() if job.dataset else 0)
-    for folder in needed:
-        size = sum(needed[other] for other in needed if other.stat().st_dev == folder.stat().st_dev)
-        free = shutil.disk_usage(folder).free
-        if size > 0.95 * free:
-            raise TooLargeError(
-                f"This run needs about {size / 1e9:,.1f} GB of disk, and {free / 1e9:,.1f} GB is "
-                f"free in '{folder}'. "
-                "Ask for fewer `agents` or `hours`, or write elsewhere."
-            )

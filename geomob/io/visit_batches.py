@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 
 from geomob.errors import GeomobError, TooLargeError, from_options, log
 from geomob.files import AnyPath, existing_file, scratch_folder
-from geomob.io.record_columns import Reading, RecordReader
+from geomob.io.record_columns import Reading
+from geomob.io.record_reader import RecordReader
 from geomob.io.values import are_whole
 from geomob.io.visits import (
     AS_PLACES,

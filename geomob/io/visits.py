@@ -11,8 +11,9 @@ import pyarrow as pa
 from geomob.errors import InputError, from_options
 from geomob.files import AnyPath, existing_file
 from geomob.geo.sphere import haversine_km
-from geomob.io.record_columns import Reading, RecordReader
+from geomob.io.record_columns import Reading
 from geomob.io.record_files import open_frame, open_records
+from geomob.io.record_reader import RecordReader
 from geomob.io.values import are_whole
 from geomob.records import locating
 from geomob.records.filters import repeated_rows

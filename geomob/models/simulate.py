@@ -15,7 +15,7 @@ from geomob.resources import in_threads, require_memory, run_in_threads
 
 def simulate(
     tessellation: gpd.GeoDataFrame,
-    model: Model,
+    model: Model | str,
     *,
     agents: int | None = None,
     hours: float | None = None,
@@ -33,8 +33,8 @@ def simulate(
     ----------
     tessellation : GeoDataFrame
         Zones or places, in any CRS. d-EPR needs a ``relevance`` column.
-    model : Model
-        Such as ``DensityEPR()``, ``SpatialEPR()`` or ``EPR()``.
+    model : Model or str
+        Such as ``DensityEPR()``, ``SpatialEPR()`` or ``EPR()``, or a name such as "d-epr".
     agents : int, optional
         By default, one for each of ``starts`` or ``steps``, or else 1,000.
     hours : float, optional

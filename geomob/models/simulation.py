@@ -24,6 +24,7 @@ from geomob.models.parameters import (
     MixedEPR,
     Model,
     SpatialEPR,
+    make_model,
 )
 from geomob.models.randomness import checked_seed
 from geomob.models.starts import LocationStarts, PointStarts, parse_starts, require_overlap, within
@@ -53,7 +54,7 @@ class Simulation:
     def __init__(
         self,
         tessellation: gpd.GeoDataFrame,
-        model: Model,
+        model: Model | str,
         *,
         agents: int | None = None,
         hours: float | None = None,
@@ -64,6 +65,7 @@ class Simulation:
         seed: int | None = None,
         workers: int | None = None,
     ) -> None:
+        model = make_model(model.lower(), {}) if isinstance(model, str) else model
         if not isinstance(model, GravityModel | JumpModel):
             raise InputError(f"`model` must be a model such as DensityEPR(), not {model!r}.")
         self.model = model

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
 from matplotlib.ticker import LogLocator, NullFormatter
 
 RETURNER, EXPLORER, GREY = "#0072b2", "#d55e00", "#666666"
@@ -84,7 +84,9 @@ def log_cloud(ax: Axes, people: pd.DataFrame, x: str, y: str) -> tuple[float, fl
     ]
     for some, style in by_kind(people):
         counts = np.ma.masked_equal(np.histogram2d(some[x], some[y], edges)[0].T, 0)
-        shades = LinearSegmentedColormap.from_list("", [(style["color"], 0.3), (style["color"], 1)])
+        shades = LinearSegmentedColormap.from_list(
+            "", [to_rgba(style["color"], a) for a in (0.3, 1)]
+        )
         ax.pcolormesh(*edges, counts, cmap=shades, norm=LogNorm(1, max(counts.max(), 2)))
         ax.plot([], [], "s", **style)
     ax.set(xscale="log", yscale="log", xlim=edges[0][[0, -1]], ylim=edges[1][[0, -1]])

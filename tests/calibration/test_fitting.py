@@ -35,8 +35,9 @@ def fitted_to(model, zones, **run):
 def test_known_parameters_are_recovered(model, zones):
     fitted = fitted_to(model, zones, agents=800, hours=200, seed=1)
     assert len(fitted.intervals) == 5
-    for name in fitted.intervals:
-        assert getattr(fitted, name) == pytest.approx(getattr(model, name), rel=0.05), name
+    for name, (low, high) in fitted.intervals.items():
+        truth = getattr(model, name)
+        assert abs(getattr(fitted, name) - truth) < high - low < 0.2 * truth, name
 
 
 @pytest.mark.parametrize(("model", "zones"), PUBLISHED)

@@ -1,0 +1,108 @@
+"""The four algorithms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingParameterString
+
+from .command import POINTS, POLYGONS, TABLES, Command
+
+_MODELS = ("d-epr", "s-epr", "epr", "collective")
+_SAVED_MODEL = "MODEL_FILE", "Or a model from geomob fit", "JSON (*.json)"
+
+
+class Tessellate(Command):
+    help = (
+        "Cuts polygons into cells of true ground size, and gives them a population.\n"
+        "The population comes from a field of the boundary, a layer of points or polygons, or a "
+        "GeoTIFF of counts. With none, a cell's relevance is its area.\n"
+        "For Voronoi cells, choose that shape and a layer of towers or places."
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.layer("INPUT", "Boundary", POLYGONS, optional=False)
+        self.choice("SHAPE", "Shape", "square", "hexagon", "h3", "voronoi")
+        self.number("SIZE_KM", "Cell width (km)", whole=False)
+        self.layer("POINTS", "Points, for Voronoi cells", POINTS)
+        self.field("RELEVANCE", "Population: a field of the boundary", "INPUT", numeric=True)
+        self.layer("POPULATION", "Or a population layer", POINTS, POLYGONS)
+        self.field("COLUMN", "Its field of counts", "POPULATION", numeric=True)
+        self.file("POPULATION_FILE", "Or a population raster", "GeoTIFF (*.tif *.tiff)")
+        self.outputs("Cells")
+
+
+class Simulate(Command):
+    help = (
+        "Simulates people moving among zones or places, and maps their homes, flows and tracks.\n"
+        "d-epr is drawn to zones by their relevance, such as population; cells from Tessellate "
+        "have one already. s-epr jumps anywhere inside the polygons, and epr anywhere at all. "
+        "collective makes its own relevance.\n"
+        "To play the tracks, switch on visits or trips and open the Temporal Controller."
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
+        self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
+        self.field("ID", "Zone id", "INPUT")
+        self.choice("MODEL", "Model", *_MODELS)
+        self.file(*_SAVED_MODEL)
+        self.number("AGENTS", "People", 1000)
+        self.number("HOURS", "Hours", 2160)
+        self.number("SEED", "Seed, to repeat a run")
+        self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
+        self.outputs("Simulation")
+
+
+class _OnRecords(Command):
+    def records(self) -> None:
+        self.layer("INPUT", "Records", TABLES)
+        self.file("INPUT_FILE", "Or a file of records, which is quicker if large")
+        for name, label in (
+            ("USER", "Person"),
+            ("TIME", "Time"),
+            ("LOCATION", "Tower or venue id"),
+        ):
+            self.field(name, f"{label}, if not found by its name", "INPUT")
+        self.layer("ZONES", "Zones to total by", POLYGONS, POINTS)
+        self.field("RELEVANCE", "Their population", "ZONES", numeric=True)
+        self.advanced(
+            QgsProcessingParameterString(
+                "TIME_FORMAT", "Time format, such as dayfirst", optional=True
+            )
+        )
+        self.advanced(
+            QgsProcessingParameterString(
+                "TIMEZONE", "Time zone, such as Europe/Rome", optional=True
+            )
+        )
+
+
+class Analyze(_OnRecords):
+    help = (
+        "Sorts the people in call, GPS or check-in records into returners, whose top k locations "
+        "explain their range, and explorers. GPS logs are turned into stops first.\n"
+        "The map names people and holds their tracks. The report does not, and is made to be "
+        "passed around."
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.records()
+        self.number("K", "Top locations, k", 2)
+        self.choice("METHOD", "Split by", "bisector", "svm", "em")
+        self.choice("WEIGHT", "Rank locations by", "visits", "dwell")
+        self.outputs("Analysis", report=True)
+
+
+class Compare(_OnRecords):
+    help = (
+        "Runs one agent for each observed person, and measures how near the model comes to the "
+        "records. In the scores, 0 is best for rows that begin with ks.\n"
+        "The map is red where the model has too many visits, and blue where too few."
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.records()
+        self.choice("MODEL", "Model", *_MODELS)
+        self.file(*_SAVED_MODEL)
+        self.outputs("Residuals", report=True)

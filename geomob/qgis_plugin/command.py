@@ -1,0 +1,176 @@
+"""An algorithm that is a geomob command: each parameter is named after the flag that it sets."""
+
+from __future__ import annotations
+
+import shlex
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from qgis import core
+
+from .layers import add_results, file_of, save_features
+from .program import run_geomob
+
+POLYGONS = core.QgsProcessing.SourceType.TypeVectorPolygon
+POINTS = core.QgsProcessing.SourceType.TypeVectorPoint
+TABLES = core.QgsProcessing.SourceType.TypeVector
+
+# Parameters that are not flags. A name ending in _FILE stands in for the one without it.
+_OWN = ("LOAD", "EXTRA")
+
+
+class Command(core.QgsProcessingAlgorithm):
+    """Subclasses are named after their command, and declare its parameters."""
+
+    help = ""
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return type(self).__name__
+
+    def shortHelpString(self) -> str:
+        return self.help
+
+    def createInstance(self) -> Command:
+        return type(self)()
+
+    def layer(self, name: str, label: str, *kinds: Any, optional: bool = True) -> None:
+        self.addParameter(
+            core.QgsProcessingParameterFeatureSource(name, label, list(kinds), optional=optional)
+        )
+
+    def field(self, name: str, label: str, layer: str, numeric: bool = False) -> None:
+        kinds = core.QgsProcessingParameterField.DataType
+        kind = kinds.Numeric if numeric else kinds.Any
+        self.addParameter(
+            core.QgsProcessingParameterField(name, label, None, layer, kind, optional=True)
+        )
+
+    def file(self, name: str, label: str, patterns: str = "All files (*.*)") -> None:
+        self.addParameter(
+            core.QgsProcessingParameterFile(name, label, optional=True, fileFilter=patterns)
+        )
+
+    def number(
+        self, name: str, label: str, default: float | None = None, whole: bool = True
+    ) -> None:
+        kinds = core.QgsProcessingParameterNumber.Type
+        kind = kinds.Integer if whole else kinds.Double
+        self.addParameter(
+            core.QgsProcessingParameterNumber(name, label, kind, default, default is None, 0)
+        )
+
+    def choice(self, name: str, label: str, *choices: str) -> None:
+        self.addParameter(
+            core.QgsProcessingParameterEnum(
+                name, label, list(choices), defaultValue=choices[0], usesStaticStrings=True
+            )
+        )
+
+    def advanced(self, parameter: Any) -> None:
+        parameter.setFlags(
+            parameter.flags() | core.QgsProcessingParameterDefinition.Flag.FlagAdvanced
+        )
+        self.addParameter(parameter)
+
+    def outputs(self, label: str, report: bool = False) -> None:
+        """Add what every command ends with."""
+        self.advanced(
+            core.QgsProcessingParameterString(
+                "EXTRA", f"More flags, from geomob {self.name()} --help", optional=True
+            )
+        )
+        self.addParameter(
+            core.QgsProcessingParameterBoolean("OVERWRITE", "Replace existing files", False)
+        )
+        self.addParameter(
+            core.QgsProcessingParameterBoolean("LOAD", "Add the result to the map", True)
+        )
+        self.addParameter(
+            core.QgsProcessingParameterFileDestination("OUTPUT", label, "GeoPackage (*.gpkg)")
+        )
+        if report:
+            self.addParameter(
+                core.QgsProcessingParameterFileDestination(
+                    "REPORT", "Report", "HTML files (*.html)", optional=True
+                )
+            )
+
+    def prepareAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> bool:
+        # geomob sees only copies of the layers, so it cannot guard their files itself.
+        layers = list(context.project().mapLayers().values()) if context.project() else []
+        sources = [own.name() for own in self.parameterDefinitions() if own.type() == "source"]
+        layers += [
+            core.QgsProcessingUtils.mapLayerFromString(own, context)
+            for own in map(parameters.get, sources)
+            if isinstance(own, str) and own
+        ]
+        layers += [own for own in map(parameters.get, sources) if isinstance(own, core.QgsMapLayer)]
+        self._in_use = {file_of(layer) for layer in layers if layer}
+        return True
+
+    def processAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> dict[str, str]:
+        self._to_load = None
+        with tempfile.TemporaryDirectory() as folder:
+            values = {
+                own.name(): self._value(own, parameters, Path(folder), context, feedback)
+                for own in self.parameterDefinitions()
+            }
+            if Path(values["OUTPUT"]).resolve() in self._in_use:
+                raise core.QgsProcessingException(
+                    f"'{values['OUTPUT']}' is an input, or is on the map. Choose another name."
+                )
+            if feedback.isCanceled() or not run_geomob(
+                [self.name(), *_arguments(values)], feedback
+            ):
+                return {}
+        self._to_load = values["OUTPUT"] if values["LOAD"] else None
+        return {name: values[name] for name in ("OUTPUT", "REPORT") if values.get(name)}
+
+    def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, str]:
+        if self._to_load and context.project():
+            stem = Path(self._to_load).stem
+            add_results(
+                self._to_load, self.displayName() if stem == "OUTPUT" else stem, context.project()
+            )
+        return {}
+
+    def _value(
+        self, definition: Any, parameters: Any, folder: Path, context: Any, feedback: Any
+    ) -> Any:
+        asked, kind = (parameters, definition.name(), context), definition.type()
+        if parameters.get(definition.name(), definition.defaultValue()) in (None, ""):
+            return None
+        if kind == "source":
+            return save_features(
+                self.parameterAsSource(*asked), folder / definition.name(), context, feedback
+            )
+        if kind == "number":
+            return f"{self.parameterAsDouble(*asked):.15g}"
+        readers: Any = {
+            "boolean": self.parameterAsBoolean,
+            "enum": self.parameterAsEnumString,
+            "fileDestination": self.parameterAsFileOutput,
+        }
+        return readers.get(kind, self.parameterAsString)(*asked)
+
+
+def _arguments(values: dict[str, Any]) -> list[str]:
+    given = {name: value for name, value in values.items() if value and name not in _OWN}
+    for name in [name for name in given if name.endswith("_FILE")]:
+        given[name.removesuffix("_FILE")] = given.pop(name)
+    if "INPUT" not in given:
+        raise core.QgsProcessingException("Choose the records: a layer or a file.")
+    main = given.pop("INPUT")
+    flags = [
+        "--" + name.lower().replace("_", "-") + ("" if value is True else f"={value}")
+        for name, value in given.items()
+    ]
+    try:
+        # Doubled, the backslashes of a Windows path stay as they were typed.
+        return [*flags, *shlex.split((values["EXTRA"] or "").replace("\\", "\\\\")), "--", main]
+    except ValueError as error:
+        raise core.QgsProcessingException(f"The further flags cannot be read: {error}.") from None

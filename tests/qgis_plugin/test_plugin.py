@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyogrio
+import pytest
+
+import geomob
+
+
+def test_every_algorithm_in_real_qgis(command, qgis_python, tuscany):
+    pd.read_csv("sample_data/simulated_calls.csv.gz")[:4000].to_csv("calls.csv", index=False)
+    assert command("qgis-plugin -o plugin.zip").code == 0
+    seen = json.loads(qgis_python(Path(__file__).with_name("use_in_qgis.py"), "plugin.zip"))
+    folder = Path("città e più")
+
+    cells = geomob.read_tessellation(folder / "celle è.gpkg")
+    selected = tuscany[tuscany["name"].isin(["Pisa", "Lucca", "Livorno"])]
+    assert cells["relevance"].sum() == pytest.approx(selected["population"].sum())
+    assert seen["tessellate"]["layers"] == [["zones", True, len(cells), "graduatedSymbol"]]
+
+    expected = geomob.simulate(cells, geomob.DensityEPR(rho=0.3), agents=20, hours=50, seed=0)
+    pd.testing.assert_frame_equal(geomob.read_visits(folder / "run.gpkg"), expected)
+    assert [layer[:2] for layer in seen["simulate"]["layers"]] == [
+        ["people", True],
+        ["visits", False],
+        ["trips", False],
+        ["flows", True],
+        ["zones", True],
+    ]
+    assert 100 in seen["simulate"]["steps"]
+
+    people = pyogrio.read_dataframe(folder / "analysis.gpkg", layer="people")
+    assert list(people["rg_km"]) == pytest.approx(
+        list(geomob.profile(geomob.read_visits("calls.csv"))["rg_km"])
+    )
+    assert "no time zone as UTC" in str(seen["analyze"]["said"])
+    assert seen["analyze"]["results"]["REPORT"].endswith("è.html")
+    assert seen["compare"]["layers"] == [["residuals", True, 273, "graduatedSymbol"]]
+
+    assert "The zones have no relevance" in seen["failing"]["error"]
+    assert "is an input" in seen["onto its input"]["error"]
+    assert "Settings" in seen["no program"]["error"]
+    assert not seen["cancelled"]["layers"]
+    assert 0 < max(seen["cancelled"]["steps"]) < 50
+    written = {
+        path.name
+        for path in folder.iterdir()
+        if not path.name.endswith(("-wal", "-shm", ".aux.xml"))
+    }
+    assert written == {
+        "plugins",
+        "celle è.gpkg",
+        "run.gpkg",
+        "analysis.gpkg",
+        "è.html",
+        "scores.gpkg",
+    }

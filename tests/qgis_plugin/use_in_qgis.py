@@ -1,0 +1,101 @@
+"""Install the plugin's zip, use it as a person would, and print what happened as JSON."""
+
+import json
+import os
+import sys
+import zipfile
+from pathlib import Path
+
+from qgis import core, utils
+
+FOLDER = Path("città e più").resolve()
+
+
+class Feedback(core.QgsProcessingFeedback):
+    def __init__(self):
+        super().__init__()
+        self.said, self.steps = [], []
+        self.progressChanged.connect(self.steps.append)
+
+    def pushInfo(self, text):
+        self.said.append(text)
+
+
+def install(archive):
+    sys.path[:0] = [str(FOLDER / "plugins"), core.QgsApplication.pkgDataPath() + "/python/plugins"]
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall(FOLDER / "plugins")
+    from processing.core.Processing import Processing
+
+    Processing.initialize()
+    utils.plugin_paths = [str(FOLDER / "plugins")]
+    utils.updateAvailablePlugins()
+    (name,) = utils.available_plugins
+    assert utils.loadPlugin(name)
+    assert utils.startProcessingPlugin(name)
+
+
+def run(algorithm, output, feedback=None, **parameters):
+    import processing
+
+    feedback, root = feedback or Feedback(), core.QgsProject.instance().layerTreeRoot()
+    parameters["OUTPUT"] = str(FOLDER / output)
+    try:
+        outcome = {"results": processing.run(f"geomob:{algorithm}", parameters, feedback=feedback)}
+    except core.QgsProcessingException as error:
+        outcome = {"error": str(error)}
+    group = root.findGroup(Path(output).stem)
+    outcome["layers"] = [
+        [node.name(), node.isVisible(), node.layer().featureCount(), node.layer().renderer().type()]
+        for node in (group.findLayers() if group else [])
+        if node.layer().isSpatial()
+    ]
+    return outcome | {"said": feedback.said, "steps": feedback.steps}
+
+
+def main():
+    from processing.core.ProcessingConfig import ProcessingConfig
+
+    project = core.QgsProject.instance()
+    tuscany = core.QgsVectorLayer("sample_data/tuscany.shp", "Toscana/è", "ogr")
+    address = Path("calls.csv").resolve().as_uri() + "?xField=lon&yField=lat&crs=EPSG:4326"
+    calls = core.QgsVectorLayer(address, "calls", "delimitedtext")
+    project.addMapLayers([tuscany, calls])
+    tuscany.selectByExpression("name IN ('Pisa', 'Lucca', 'Livorno')")
+    selected = core.QgsProcessingFeatureSourceDefinition(tuscany.id(), True)
+    cells, impatient = str(FOLDER / "celle è.gpkg"), Feedback()
+    impatient.progressChanged.connect(impatient.cancel)
+    os.environ.update(PYTHONHOME="/nowhere", PYTHONPATH="/nowhere")
+
+    outcomes = {
+        "tessellate": run(
+            "tessellate", cells, INPUT=selected, SHAPE="hexagon", SIZE_KM=2, RELEVANCE="population"
+        ),
+        "simulate": run(
+            "simulate", "run.gpkg", INPUT=cells, AGENTS=20, HOURS=50, SEED=0, EXTRA="--rho 0.3"
+        ),
+        "analyze": run(
+            "analyze", "analysis.gpkg", INPUT=calls, USER="caller", REPORT=str(FOLDER / "è.html")
+        ),
+        "compare": run(
+            "compare", "scores.gpkg", INPUT_FILE="calls.csv", ZONES=tuscany, MODEL="s-epr"
+        ),
+        "failing": run("simulate", "failed.gpkg", INPUT=tuscany),
+        "cancelled": run("simulate", "cancelled.gpkg", impatient, INPUT=cells, AGENTS=2_000_000),
+        "onto its input": run("simulate", cells, INPUT=cells, OVERWRITE=True),
+    }
+    ProcessingConfig.setSettingValue("GEOMOB_PROGRAM", str(FOLDER / "nothing"))
+    outcomes["no program"] = run("simulate", "failed.gpkg", INPUT=cells)
+    project.clear()
+    print(json.dumps(outcomes))
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir()
+    os.environ["XDG_CONFIG_HOME"] = str(Path("settings").resolve())
+    application = core.QgsApplication([], False, str(Path("profile").resolve()))
+    application.initQgis()
+    install(sys.argv[1])
+    main()
+    sys.stdout.flush()
+    os._exit(0)  # QGIS can crash while it tears down Python's providers.
