@@ -12,7 +12,7 @@ from geomob.cli.inputs import check_outputs, choose_model, with_population
 from geomob.cluster import connected
 from geomob.errors import counted
 
-WALK, GRAVITY, JUMPS, CROWD = "Every model", "d-EPR", "EPR and s-EPR", "Collective EPR"
+WALK, GRAVITY, JUMPS, CROWD = "Every model", "Gravity", "EPR and s-EPR", "Collective EPR"
 Number = float | None
 
 
@@ -24,7 +24,9 @@ def simulate(
     dataset: Annotated[
         Path | None, o.option("A folder of every visit, in Parquet parts. It resumes.", o.OUTPUT)
     ] = None,
-    model: Annotated[str, o.option("d-epr, s-epr, epr, collective, or a saved model.")] = "d-epr",
+    model: Annotated[
+        str, o.option("d-epr, s-epr, epr, collective, mixed, or a saved model.")
+    ] = "d-epr",
     agents: Annotated[int, o.option("How many people to simulate.")] = 1000,
     hours: Annotated[Number, o.option("The length of the run. Default: 2160.")] = None,
     steps: Annotated[int | None, o.option("Moves for each agent, instead of --hours.")] = None,
@@ -54,7 +56,9 @@ def simulate(
     ] = None,
     exponent: Annotated[Number, o.option("Gravity's exponent. Default: 2.", GRAVITY)] = None,
     min_distance_km: Annotated[Number, o.option("Least distance. Default: 0.1.", GRAVITY)] = None,
-    explore: Annotated[str | None, o.option("any (the default) or unvisited.", GRAVITY)] = None,
+    explore: Annotated[
+        str | None, o.option("In d-EPR: any (default) or unvisited.", GRAVITY)
+    ] = None,
     alpha: Annotated[Number, o.option("The exponent of jumps. Default: 0.55.", JUMPS)] = None,
     min_jump_km: Annotated[Number, o.option("The least jump. Default: 1.", JUMPS)] = None,
     cutoff_km: Annotated[Number, o.option("The cutoff of jumps. Default: none.", JUMPS)] = None,

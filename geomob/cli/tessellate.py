@@ -19,7 +19,9 @@ def tessellate(
     boundary: Annotated[Path, typer.Argument(help="Polygons, in any GIS file.")],
     output: Annotated[Path, o.output("The cells: .gpkg, .parquet or .geojson.")],
     shape: Annotated[str | None, o.option("square (the default), hexagon, h3 or voronoi.")] = None,
-    size_km: Annotated[float | None, o.option("A cell's width, from side to side.")] = None,
+    size_km: Annotated[
+        float | None, o.option("A cell's width. Default: about 3,000 cells.")
+    ] = None,
     points: Annotated[Path | None, o.option("Towers or places, one for each cell.", POINTS)] = None,
     id: Annotated[str | None, o.column("The points' unique ids.", POINTS)] = None,
     lon: Annotated[str | None, o.column("Longitude, in a table of points.", POINTS)] = None,

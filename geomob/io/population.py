@@ -57,7 +57,8 @@ def add_relevance(
     >>> int(geomob.add_relevance(zones, visits)["relevance"].sum()) == len(visits)
     True
     """
-    territory = Territory(tessellation.drop(columns="relevance", errors="ignore"))
+    has_old = isinstance(tessellation, pd.DataFrame) and "relevance" in tessellation
+    territory = Territory(tessellation.drop(columns="relevance") if has_old else tessellation)
     if isinstance(source, str | os.PathLike):
         file = existing_file(source)
         if file.suffix.lower() in RASTER_SUFFIXES:

@@ -17,7 +17,7 @@ class Tessellate(Command):
         "Cuts polygons into cells of true ground size, and gives them a population.\n"
         "The population comes from a field of the boundary, a layer of points or polygons, or a "
         "GeoTIFF of counts. With none, a cell's relevance is its area.\n"
-        "For Voronoi cells, choose that shape and a layer of towers or places."
+        "For Voronoi cells, choose a layer of towers or places."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
@@ -26,6 +26,7 @@ class Tessellate(Command):
         self.number("SIZE_KM", "Cell width (km)", whole=False)
         self.layer("POINTS", "Points, for Voronoi cells", POINTS)
         self.field("RELEVANCE", "Population: a field of the boundary", "INPUT", numeric=True)
+        self.field("POINTS_RELEVANCE", "Or a field of the points", "POINTS", numeric=True)
         self.layer("POPULATION", "Or a population layer", POINTS, POLYGONS)
         self.field("COLUMN", "Its field of counts", "POPULATION", numeric=True)
         self.file("POPULATION_FILE", "Or a population raster", "GeoTIFF (*.tif *.tiff)")
@@ -48,7 +49,7 @@ class Simulate(Command):
         self.choice("MODEL", "Model", *_MODELS)
         self.file(*_SAVED_MODEL)
         self.number("AGENTS", "People", 1000)
-        self.number("HOURS", "Hours", 2160)
+        self.number("HOURS", "Hours, if not 2,160")
         self.number("SEED", "Seed, to repeat a run")
         self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
         self.outputs("Simulation")
@@ -64,7 +65,7 @@ class _OnRecords(Command):
             ("LOCATION", "Tower or venue id"),
         ):
             self.field(name, f"{label}, if not found by its name", "INPUT")
-        self.layer("ZONES", "Zones to total by", POLYGONS, POINTS)
+        self.layer("ZONES", "Zones, instead of the records' own locations", POLYGONS, POINTS)
         self.field("RELEVANCE", "Their population", "ZONES", numeric=True)
         self.advanced(
             QgsProcessingParameterString(

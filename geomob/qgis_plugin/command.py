@@ -9,15 +9,21 @@ from typing import Any
 
 from qgis import core
 
-from .layers import add_results, file_of, save_features
+from .layers import add_results, origin_of, save_features
 from .program import run_geomob
 
 POLYGONS = core.QgsProcessing.SourceType.TypeVectorPolygon
 POINTS = core.QgsProcessing.SourceType.TypeVectorPoint
 TABLES = core.QgsProcessing.SourceType.TypeVector
 
-# Parameters that are not flags. A name ending in _FILE stands in for the one without it.
+# Parameters that are not flags, and those that are another way to give one.
 _OWN = ("LOAD", "EXTRA")
+_STAND_INS = {
+    "INPUT_FILE": "INPUT",
+    "MODEL_FILE": "MODEL",
+    "POPULATION_FILE": "POPULATION",
+    "POINTS_RELEVANCE": "RELEVANCE",
+}
 
 
 class Command(core.QgsProcessingAlgorithm):
@@ -100,16 +106,12 @@ class Command(core.QgsProcessingAlgorithm):
             )
 
     def prepareAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> bool:
-        # geomob sees only copies of the layers, so it cannot guard their files itself.
-        layers = list(context.project().mapLayers().values()) if context.project() else []
         sources = [own.name() for own in self.parameterDefinitions() if own.type() == "source"]
-        layers += [
-            core.QgsProcessingUtils.mapLayerFromString(own, context)
-            for own in map(parameters.get, sources)
-            if isinstance(own, str) and own
-        ]
-        layers += [own for own in map(parameters.get, sources) if isinstance(own, core.QgsMapLayer)]
-        self._in_use = {file_of(layer) for layer in layers if layer}
+        self._origins = {name: origin_of(_layer(parameters.get(name), context)) for name in sources}
+        # geomob sees only copies of the layers, so it cannot guard their files itself.
+        on_map = context.project().mapLayers().values() if context.project() else []
+        origins = [*self._origins.values(), *map(origin_of, on_map)]
+        self._in_use = {Path(origin["path"]).resolve() for origin in origins if "path" in origin}
         return True
 
     def processAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> dict[str, str]:
@@ -145,8 +147,15 @@ class Command(core.QgsProcessingAlgorithm):
         if parameters.get(definition.name(), definition.defaultValue()) in (None, ""):
             return None
         if kind == "source":
+            given = parameters[definition.name()]
+            if isinstance(given, str) and given.lower().endswith(".gpkg") and Path(given).is_file():
+                return given  # Of an earlier result's layers, geomob knows which it needs.
             return save_features(
-                self.parameterAsSource(*asked), folder / definition.name(), context, feedback
+                self.parameterAsSource(*asked),
+                self._origins[definition.name()],
+                folder / definition.name(),
+                context,
+                feedback,
             )
         if kind == "number":
             return f"{self.parameterAsDouble(*asked):.15g}"
@@ -158,10 +167,23 @@ class Command(core.QgsProcessingAlgorithm):
         return readers.get(kind, self.parameterAsString)(*asked)
 
 
+def _layer(value: Any, context: Any) -> Any:
+    if isinstance(value, core.QgsProcessingFeatureSourceDefinition):
+        value = value.source.staticValue()
+    if isinstance(value, str) and value:
+        return core.QgsProcessingUtils.mapLayerFromString(value, context)
+    return value if isinstance(value, core.QgsMapLayer) else None
+
+
 def _arguments(values: dict[str, Any]) -> list[str]:
     given = {name: value for name, value in values.items() if value and name not in _OWN}
-    for name in [name for name in given if name.endswith("_FILE")]:
-        given[name.removesuffix("_FILE")] = given.pop(name)
+    for name, usual in _STAND_INS.items():
+        if name in given:
+            if usual in given and usual != "MODEL":
+                raise core.QgsProcessingException(f"Give either {usual} or {name}, not both.")
+            given[usual] = given.pop(name)
+    if "POINTS" in given and given["SHAPE"] == "square":
+        del given["SHAPE"]  # That is only the default, and points mean Voronoi cells.
     if "INPUT" not in given:
         raise core.QgsProcessingException("Choose the records: a layer or a file.")
     main = given.pop("INPUT")

@@ -52,6 +52,7 @@ def run_geomob(arguments: list[str], feedback: Any) -> bool:
         if line.startswith(_PROGRESS):
             feedback.setProgress(float(line[len(_PROGRESS) :]))
         else:
+            line = line.replace("use --overwrite", "tick Replace existing files")
             said.append(line)
             if not line.startswith("Error: "):
                 feedback.pushInfo(line)
@@ -65,7 +66,9 @@ def _start(arguments: list[str]) -> Any:
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(_QGIS_VARIABLES)
     }
-    environment.update(GEOMOB_PROGRESS="1", PYTHONUNBUFFERED="1", PYTHONIOENCODING="utf-8")
+    environment.update(
+        GEOMOB_PROGRESS="1", TYPER_USE_RICH="0", PYTHONUNBUFFERED="1", PYTHONIOENCODING="utf-8"
+    )
     try:
         return subprocess.Popen(
             [program, *arguments],

@@ -80,6 +80,13 @@ def main():
         "compare": run(
             "compare", "scores.gpkg", INPUT_FILE="calls.csv", ZONES=tuscany, MODEL="s-epr"
         ),
+        "chained": run("analyze", "chained.gpkg", INPUT=str(FOLDER / "run.gpkg")),
+        "zoned times": run(
+            "analyze",
+            "times.gpkg",
+            INPUT=str(FOLDER / "run.gpkg|layername=visits"),
+            TIMEZONE="Asia/Tokyo",
+        ),
         "failing": run("simulate", "failed.gpkg", INPUT=tuscany),
         "cancelled": run("simulate", "cancelled.gpkg", impatient, INPUT=cells, AGENTS=2_000_000),
         "onto its input": run("simulate", cells, INPUT=cells, OVERWRITE=True),
