@@ -101,7 +101,9 @@ def _read(
     from geomob.io.flows import holds_flows
 
     reading, zoning = flags.reading, flags.zoning
-    is_flows = flow is not None or holds_flows(source, reading.layer, reading.encoding)
+    is_flows = flow is not None or (
+        reading.user is None and holds_flows(source, reading.layer, reading.encoding)
+    )
     if model and zoning.zones is None:
         if is_flows:
             raise InputError("A `model` of these flows needs their `zones`.")

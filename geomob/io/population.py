@@ -59,8 +59,13 @@ def add_relevance(
     """
     has_old = isinstance(tessellation, pd.DataFrame) and "relevance" in tessellation
     territory = Territory(tessellation.drop(columns="relevance") if has_old else tessellation)
+    tessellation = tessellation.copy()
     if isinstance(source, str | os.PathLike):
         file = existing_file(source)
+        chosen = {"population": file.name, "column": None if column is None else str(column)}
+        tessellation.attrs = tessellation.attrs | {
+            "options": tessellation.attrs.get("options", {}) | chosen
+        }
         if file.suffix.lower() in RASTER_SUFFIXES:
             return tessellation.assign(
                 relevance=sum_raster(territory, file, column, reading.get("crs"))

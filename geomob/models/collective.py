@@ -51,11 +51,15 @@ class CollectiveExplorer:
 
     def walk(self, cohort: Cohort, starts: Array) -> Sites:
         """Copy the cohort's part of everybody's paths."""
-        with self._lock:
-            everybody = self._everybody
+        everybody = self.everybody()
         first = everybody.offsets[cohort.first_agent]
         cohort.path[:] = everybody.path[first : first + len(cohort.path)]
         return self._gravity.sites
+
+    def everybody(self) -> Cohort:
+        """Return all paths, which are walked once."""
+        with self._lock:
+            return self._everybody
 
     @cached_property
     def _everybody(self) -> Cohort:

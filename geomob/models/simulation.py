@@ -155,6 +155,8 @@ class Simulation:
 
     def batches(self, agents: slice | None = None) -> Iterator[Batch]:
         """Cut the agents, or a span of them, into batches small enough to recycle memory."""
+        if isinstance(self.explorer, CollectiveExplorer):
+            self.explorer.everybody()  # In the caller's thread, where Ctrl-C can stop it.
         agents = agents or slice(0, self.agents)
         size = max(int(VISITS_PER_BATCH / self.clock.mean_visits), 1)
         for block in spans(agents.stop, size * max(_STARTS_AT_ONCE // size, 1), agents.start):

@@ -1,4 +1,5 @@
 import numpy as np
+import pyogrio
 import pytest
 import rasterio
 import shapely
@@ -63,3 +64,10 @@ def test_a_total_survives_any_change_of_zones(counts, first, second):
     squares = geomob.tessellate(ZONES.assign(relevance=counts), size_km=first)
     hexagons = geomob.tessellate(ZONES, shape="hexagon", size_km=second)
     assert sum(relevance(hexagons, squares)) == pytest.approx(sum(counts))
+
+
+def test_a_run_records_its_population_file():
+    zones = geomob.add_relevance(ZONES, raster([1, 2]))
+    geomob.simulate_to_files(zones, geomob.DensityEPR(), output="o.gpkg", agents=1, steps=1)
+    assert "p.tif" in pyogrio.read_dataframe("o.gpkg", layer="run")["input_options"][0]
+    assert not ZONES.attrs
