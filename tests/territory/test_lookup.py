@@ -39,3 +39,8 @@ def test_an_anchor_lies_inside_its_zone(shape):
 def test_all_records_outside_suggest_the_cause():
     with pytest.raises(geomob.InputError, match=r"CRS.*swapped"):
         geomob.find_zones(pd.DataFrame({"lon": [0.5], "lat": [1.5]}), SIDE_BY_SIDE)
+
+
+def test_a_point_in_many_zones_goes_to_the_least_id():
+    nested = polygons(*(shapely.box(0, 0, size, size) for size in range(9, 1, -1)))
+    assert list(geomob.find_zones(pd.DataFrame({"lon": [1, 1.5], "lat": 1}), nested)) == [0, 0]
