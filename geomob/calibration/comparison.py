@@ -8,7 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.observed import Observed, in_zones, observe, some_people
+from geomob.calibration.observed import Observed, home_rows, in_zones, observe, some_people
 from geomob.calibration.signature import SCORED, ks_distance, signature, waits_in_hours
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, require_whole
@@ -104,7 +104,7 @@ def compare(
     people.require_moves()
     territory = people.territory
     truth = _describe(people.zoned, people.zoned, territory, k)
-    described = {"observed": truth}
+    described, were_moved = {"observed": truth}, _were_moved(people)
     for name, rival in rivals.items():
         is_model = isinstance(rival, Model)
         visits = _run(rival, people, agents, hours, seed, workers) if is_model else rival
@@ -115,7 +115,7 @@ def compare(
         zoned = in_zones(tracks, territory)
         if not len(zoned):
             raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
-        described[name] = _describe(zoned if _were_moved(people) else tracks, zoned, territory, k)
+        described[name] = _describe(zoned if were_moved else tracks, zoned, territory, k)
 
     columns = {"observed": _own_scores(truth), "floor": _floor(people, k, seed)}
     columns |= {
@@ -169,7 +169,7 @@ def _run(
 ) -> pd.DataFrame:
     options: dict[str, Any] = {"agents": agents or len(people.zoned), "hours": hours}
     if agents is None and hours is None:
-        homes = people.homes()
+        homes = home_rows(people.zoned)
         starts = (
             np.column_stack(people.territory.anchors)[homes]
             if isinstance(model, JumpModel)
@@ -191,7 +191,7 @@ class _Population(NamedTuple):
 def _describe(tracks: Tracks, zoned: Tracks, territory: Territory, k: int) -> _Population:
     samples = signature(tracks, rank_places(tracks), k)
     visits = np.bincount(zoned.location, minlength=len(territory))
-    homes = np.bincount(Observed(territory, tracks, zoned).homes(), minlength=len(territory))
+    homes = np.bincount(home_rows(zoned), minlength=len(territory))
     more = waits_in_hours(tracks), visits[visits > 0], homes[homes > 0]
     samples |= {
         name: np.sort(values).astype(np.float64) for name, values in zip(_ALSO, more, strict=True)

@@ -8,7 +8,13 @@ from scipy.special import logsumexp
 
 from geomob.calibration.likelihood import GAMMA, RHO, Estimates, Steps, fit_exploration, maximize
 from geomob.compiled import Floats, Ints, inlined, kernel
-from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km, squared_chord, unit_vectors, vector_at
+from geomob.geo.sphere import (
+    arcs_km,
+    haversine_km,
+    squared_chord,
+    unit_vectors,
+    vector_at,
+)
 from geomob.models.parameters import DensityEPR, JumpModel
 from geomob.models.simulate import simulate
 from geomob.records.table import Tracks
@@ -21,7 +27,7 @@ _SHIFT, _FIRST_BIN, _BINS = 46, (1023 - 52) << 6, 55 << 6
 _ALTERNATIVES, _MOST_JUMPS = 12, 50_000
 
 
-def fit_gravity(
+def fit_density(
     tracks: Tracks, steps: Steps, territory: Territory, model: DensityEPR, workers: int | None
 ) -> Estimates:
     """Fit ρ, γ and the exponent to people whose locations are rows of the territory."""
@@ -30,9 +36,7 @@ def fit_gravity(
         territory.relevance / territory.relevance.max(),
     )
     chord2 = (((np.arange(_BINS) + _FIRST_BIN) << _SHIFT) + (1 << _SHIFT - 1)).view(np.float64)
-    km = (2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(chord2) / 2, 1))).clip(
-        model.min_distance_km
-    )
+    km = arcs_km(chord2).clip(model.min_distance_km)
     pulls = km[:, None] ** -_EXPONENTS
 
     # Steps that the model cannot make say nothing about its parameters.

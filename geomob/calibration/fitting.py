@@ -7,7 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.exploring import fit_gravity, fit_jumps
+from geomob.calibration.exploring import fit_density, fit_jumps
 from geomob.calibration.likelihood import (
     Estimates,
     Steps,
@@ -98,7 +98,7 @@ def fit(
             start = replace(start, return_to_current=False)
         settings["min_wait_hours"] = _least(waits, start.min_wait_hours, "waits", "hours")
         if isinstance(start, DensityEPR):
-            found = fit_gravity(tracks, steps, observed.territory, start, workers)
+            found = fit_density(tracks, steps, observed.territory, start, workers)
         elif isinstance(start, JumpModel):
             settings["min_jump_km"], found = _fit_jumpers(observed, steps, start, seed, workers)
     found |= fit_waits(observed.recorded, settings["min_wait_hours"])

@@ -12,7 +12,7 @@ from scipy.special import logsumexp, softmax
 from geomob.compiled import Floats, Ints
 from geomob.errors import InputError
 from geomob.geo.sphere import haversine_km
-from geomob.measures.flow_tables import flows_by_row
+from geomob.measures.flow_tables import flows_by_row, zone_totals
 from geomob.models.flow_models import (
     Gravity,
     all_costs,
@@ -68,9 +68,7 @@ def fit_gravity(
     if np.count_nonzero(flow) < 3 or len(territory) < 3:
         raise InputError("Fitting takes flows between at least three pairs of different zones.")
     shares = flow / flow.sum()
-    leaving, entering = (
-        np.bincount(end, shares, len(territory)).astype(np.float64) for end in (origin, destination)
-    )
+    leaving, entering = zone_totals(origin, destination, shares, len(territory))
     lon, lat = territory.anchors
     km = haversine_km(lon[origin], lat[origin], lon[destination], lat[destination])
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, TooLargeError, require_between, require_whole
-from geomob.measures.flow_tables import flows_by_row, flows_table
+from geomob.measures.flow_tables import flows_by_row, flows_table, zone_totals
 from geomob.models.flow_models import (
     Gravity,
     Radiation,
@@ -123,12 +123,7 @@ def _margins(
     if observed is not None:
         if outflows is not None or inflows is not None:
             raise InputError("Give observed flows, or `outflows` and `inflows`, not both.")
-        origin, destination, flow = flows_by_row(observed, territory)
-        leaving, entering = (
-            np.bincount(end, flow, len(territory)).astype(np.float64)
-            for end in (origin, destination)
-        )
-        return leaving, entering
+        return zone_totals(*flows_by_row(observed, territory), len(territory))
 
     def totals(name: str, given: Any) -> Floats:
         column = territory.frame.get(given) if isinstance(given, str) else given

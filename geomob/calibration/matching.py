@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from geomob.calibration.observed import Observed
+from geomob.calibration.observed import Observed, home_rows
 from geomob.calibration.signature import share_up_to, signature
 from geomob.compiled import Floats, Ints
 from geomob.measures.places import rank_places
@@ -105,7 +105,7 @@ def match_distributions(
 
 def _matched_agents(observed: Observed) -> tuple[Ints, Ints]:
     """Thin or repeat the people evenly, to a number that is quick to simulate but not noisy."""
-    counts, homes = np.diff(observed.zoned.offsets), observed.homes()
+    counts, homes = np.diff(observed.zoned.offsets), home_rows(observed.zoned)
     agents = max(
         _VISITS_PER_TRIAL / counts.mean(),
         min(_FEWEST_AGENTS, _MOST_VISITS_PER_TRIAL / counts.mean()),

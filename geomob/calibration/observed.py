@@ -32,10 +32,11 @@ class Observed(NamedTuple):
         if as_recorded and not in_zones:
             raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
 
-    def homes(self) -> Ints:
-        """Return the row of each zoned person's most visited zone."""
-        places = rank_places(self.zoned)
-        return self.zoned.location[places.first_row[places.offsets[:-1]]]
+
+def home_rows(zoned: Tracks) -> Ints:
+    """Return the row of each person's most visited zone."""
+    places = rank_places(zoned)
+    return zoned.location[places.first_row[places.offsets[:-1]]]
 
 
 def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None) -> Observed:

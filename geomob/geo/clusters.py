@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from geomob.compiled import Floats, Ints, kernel
-from geomob.geo.sphere import EARTH_RADIUS_KM
+from geomob.geo.sphere import arcs_km
 
 
 def cluster_labels(offsets: Ints, vectors: Floats, radii_km: Iterable[float]) -> Iterator[Ints]:
@@ -23,7 +23,7 @@ def cluster_labels(offsets: Ints, vectors: Floats, radii_km: Iterable[float]) ->
     _spanning_trees(
         offsets, vectors, parent, chord2, np.empty((4, longest)), np.empty((2, longest), np.int64)
     )
-    km = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(chord2) / 2, 1))
+    km = arcs_km(chord2)
     labels = np.arange(size)
     for radius in radii_km:
         joins = np.flatnonzero((km <= radius) & (labels != labels[parent]))

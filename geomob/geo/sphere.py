@@ -40,6 +40,11 @@ def haversine_km(lon1: ArrayLike, lat1: ArrayLike, lon2: ArrayLike, lat2: ArrayL
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(half_chord2, 1)))
 
 
+def arcs_km(chord2: Floats) -> Floats:
+    """Return the great-circle distances under an array of squared chords."""
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(chord2) / 2, 1))
+
+
 def wrap_longitude(lon: Floats) -> Floats:
     """Bring longitudes into [-180, 180], leaving those already there untouched."""
     return np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon)

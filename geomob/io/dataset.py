@@ -68,8 +68,7 @@ class Dataset:
         if differing:
             shutil.rmtree(self.staging)
         self.staging.mkdir(exist_ok=True)
-        for draft in self.staging.glob(".draft-*"):
-            draft.unlink()
+        self._clear_drafts()
         draft = self._draft()
         draft.write_text(json.dumps(run, indent=2), encoding="utf-8")
         _settle(draft, self.staging / MANIFEST)
@@ -97,14 +96,17 @@ class Dataset:
 
     def finish(self) -> None:
         """Give the parts, and then the folder, their real names."""
-        for draft in self.staging.glob(".draft-*"):
-            draft.unlink()
+        self._clear_drafts()
         for part in self.staging.glob("*.done"):
             part.rename(part.with_suffix(".parquet"))
         if self.path.exists():
             old = self.path.rename(self.path.with_name(f".geomob-{uuid.uuid4().hex}"))
             shutil.rmtree(old)
         self.staging.rename(self.path)
+
+    def _clear_drafts(self) -> None:
+        for draft in self.staging.glob(".draft-*"):
+            draft.unlink()
 
     def _part(self, part: int) -> Path:
         return self.staging / f"part-{part:07d}.done"

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.compiled import Flags, Ints
+from geomob.records.table import NO_TIME
 
-NO_TIME = np.iinfo(np.int64).min
 ORDERS = ("dayfirst", "monthfirst", "yearfirst")
 
 _MONTHS = pa.array(

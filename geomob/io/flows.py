@@ -19,7 +19,7 @@ from geomob.io.record_files import open_records
 from geomob.io.result_map import parse_limit
 from geomob.io.tables import Column, find_column, is_table, require_column
 from geomob.io.values import describe_cell, id_text, to_ids, to_numbers
-from geomob.measures.flow_tables import flows_by_row
+from geomob.measures.flow_tables import flows_by_row, zone_totals
 from geomob.territory.tessellation import Territory
 
 _ORIGINS = ("origin", "orig", "o", "from", "source", "origin_id", "residence", "home")
@@ -146,10 +146,8 @@ def write_flows(
     check_output(path, overwrite=overwrite, formats=(".gpkg",))
     most, territory = parse_limit("flow_lines", flow_lines), Territory(tessellation)
     origin, destination, flow = flows_by_row(flows, territory)
-    totals = {
-        name: np.bincount(end, flow, len(territory))
-        for name, end in (("outflow", origin), ("inflow", destination))
-    }
+    leaving, entering = zone_totals(origin, destination, flow, len(territory))
+    totals = {"outflow": leaving, "inflow": entering}
     pairs, inverse = np.unique(origin * len(territory) + destination, return_inverse=True)
     flow = np.bincount(inverse, flow)
     drawn = np.argsort(-flow, kind="stable")[: None if most == "all" else int(most)][::-1]

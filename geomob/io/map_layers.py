@@ -78,7 +78,7 @@ def write_counted_flows(package: GeoPackage, totals: Totals, most: int | str) ->
     shown, distinct = totals.flows.busiest(DEFAULT_FLOW_LINES if most == "all" else int(most))
     for pairs, counts in totals.flows if most == "all" else [shown]:
         for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
-            origin, destination = np.divmod(pairs[rows].astype(np.int64), len(territory))
+            origin, destination = np.divmod(pairs[rows], len(territory))
             add_flow_lines(package, territory, origin, destination, trips=counts[rows])
     text = describe_flows(distinct if most == "all" else len(shown.pairs), distinct)
     text += ", counting everybody's trips."

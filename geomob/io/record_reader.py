@@ -10,13 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import InputError
-from geomob.io.dates import NO_TIME
 from geomob.io.record_columns import Reading, RecordColumns
 from geomob.io.record_files import Source
 from geomob.io.times import TimeReader
 from geomob.io.values import decimal_mark, describe_cell, id_text, to_numbers
 from geomob.records.ledger import Ledger
-from geomob.records.table import MICROSECONDS_PER_HOUR
+from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME
 
 
 class RecordReader:

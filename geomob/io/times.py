@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, listing
-from geomob.io.dates import NO_TIME, ORDERS, Dates
+from geomob.io.dates import ORDERS, Dates
 from geomob.io.values import as_text, decimal_mark, describe_cell, is_missing, to_numbers
 from geomob.records.calendar import time_zone
 from geomob.records.ledger import Ledger
-from geomob.records.table import microseconds_of
+from geomob.records.table import NO_TIME, microseconds_of
 
 _UNITS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 864e8}
 _EXCEL_1970 = 25_569

@@ -16,7 +16,6 @@ from geomob.errors import GeomobError, TooLargeError, from_options, log
 from geomob.files import AnyPath, existing_file, scratch_folder
 from geomob.io.record_columns import Reading
 from geomob.io.record_reader import RecordReader
-from geomob.io.values import are_whole
 from geomob.io.visits import (
     AS_PLACES,
     ID_COLUMNS,
@@ -24,6 +23,7 @@ from geomob.io.visits import (
     as_tracks,
     in_memory,
     open_reader,
+    whole_id_groups,
     with_whole_ids,
 )
 from geomob.records.ledger import Ledger
@@ -116,12 +116,7 @@ class _Survey:
 
     def watch(self, tables: Iterable[Any]) -> Iterator[Any]:
         for table in filter(len, tables):
-            present = table.column_names
-            self.whole_ids = {
-                names
-                for names in self.whole_ids
-                if all(are_whole(table[n]) for n in names if n in present)
-            }
+            self.whole_ids = whole_id_groups(table, self.whole_ids)
             self.first = min(self.first, pc.min(table["time"]).as_py())
             self.last = max(self.last, pc.max(table["time"]).as_py())
             self.rows += len(table)

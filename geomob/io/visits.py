@@ -77,6 +77,12 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     return in_memory(pa.concat_tables(reader), reader, ledger, path)
 
 
+def whole_id_groups(table: Any, groups: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """Return the groups of id columns that hold only whole numbers in this table."""
+    present = table.column_names
+    return {names for names in groups if all(are_whole(table[n]) for n in names if n in present)}
+
+
 def with_whole_ids(table: Any, groups: Iterable[tuple[str, ...]]) -> Any:
     """Make these id columns whole numbers."""
     for name in set(chain(*groups)) & set(table.column_names):
@@ -90,11 +96,7 @@ def in_memory(
     """Turn all of a reader's records into a visits table."""
     if len(table) == 0 and any(ledger.counts.values()):
         raise InputError(f"No record can be used. {' '.join(ledger.lines()[1:])}")
-    present = table.column_names
-    table = with_whole_ids(
-        table,
-        (names for names in ID_COLUMNS if all(are_whole(table[n]) for n in names if n in present)),
-    )
+    table = with_whole_ids(table, whole_id_groups(table, ID_COLUMNS))
     tracks = as_tracks(table, ledger)
     visits = tracks.frame.reset_index(drop=True)
     if not reader.has_locations and are_fixes(tracks):

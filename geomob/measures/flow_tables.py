@@ -98,6 +98,12 @@ def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints,
     return origin[kept], destination[kept], flow[kept]
 
 
+def zone_totals(origin: Ints, destination: Ints, flow: Array, zones: int) -> tuple[Array, Array]:
+    """Return what leaves each zone, and what enters it."""
+    leaving, entering = (np.bincount(end, flow, zones) for end in (origin, destination))
+    return leaving.astype(np.float64), entering.astype(np.float64)
+
+
 def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
     """Find ids, where 6001 may stand for '06001' if a spreadsheet has lost its zero."""
     codes, distinct = pd.factorize(wanted)

@@ -11,7 +11,7 @@ import numpy as np
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.errors import TooLargeError
-from geomob.geo.sphere import EARTH_RADIUS_KM, centre_of, unit_vectors
+from geomob.geo.sphere import EARTH_RADIUS_KM, arcs_km, centre_of, unit_vectors
 from geomob.resources import require_memory, run_in_threads, spans
 
 BAND_BITS = 9
@@ -81,7 +81,7 @@ def band_edges_km() -> Floats:
     """Return the least distance in each band, and in one more beyond the last."""
     chord2 = ((np.arange(BAND_MASK + 2) + _FIRST_BAND) << _BAND_SHIFT).view(np.float64)
     chord2[0] = 0
-    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(chord2) / 2, 1))
+    return arcs_km(chord2)
 
 
 @inlined

@@ -17,7 +17,7 @@ COLUMNS = ("user", "time", "location", "lon", "lat")
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
 ROWS_PER_BATCH = 250_000
-_NO_TIME = np.iinfo(np.int64).min
+NO_TIME = np.iinfo(np.int64).min
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
 
 
@@ -190,7 +190,7 @@ def _survey(
     for block in range(start, stop, 128):
         begin, end, events = np.uint64(block), np.uint64(min(block + 128, stop)), int(block == 0)
         for row in range(begin, end):
-            if not ((abs(lon[row]) <= 360) & (abs(lat[row]) <= 90) & (time[row] != _NO_TIME)):
+            if not ((abs(lon[row]) <= 360) & (abs(lat[row]) <= 90) & (time[row] != NO_TIME)):
                 count = -len(user) - 1
         for row in range(max(begin, one), end):
             events += (user[row] != user[row - one]) | (time[row] <= time[row - one])
