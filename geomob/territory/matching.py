@@ -1,0 +1,68 @@
+"""Match the codes in somebody else's table to zones."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.errors import InputError, listing, log
+from geomob.geo.index import NOWHERE
+from geomob.territory.tessellation import Territory
+
+
+def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
+    """Find ids, where 6001 may stand for '06001' if a spreadsheet has lost its zero."""
+    codes, distinct = pd.factorize(wanted)
+    rows = ids.get_indexer(distinct)
+    for spelling in (_as_text, without_leading_zeros):
+        missing = rows == NOWHERE
+        if missing.any() and (spelt := spelling(ids)).is_unique:
+            rows[missing] = spelt.get_indexer(spelling(distinct[missing]))
+    return np.append(rows, NOWHERE)[codes].astype(np.int64)
+
+
+def _as_text(ids: pd.Index | pd.Series) -> pd.Index:
+    return pd.Index(ids).astype(str)
+
+
+def without_leading_zeros(ids: pd.Index | pd.Series) -> pd.Index:
+    """Spell ids as text, with '06001' as '6001'."""
+    return _as_text(ids).str.replace(r"^0+(\d+)$", r"\1", regex=True)
+
+
+def keyed_for(tessellation: gpd.GeoDataFrame, wanted: pd.Series, what: str) -> gpd.GeoDataFrame:
+    """Return zones whose ids the codes of ``what`` can be matched to, which row numbers are not.
+
+    Zones with no ids of their own take the one column that holds the codes.
+    """
+    zones = Territory(tessellation).frame
+    if zones.index.name is not None or not pd.api.types.is_integer_dtype(zones.index):
+        return zones
+    codes = pd.Series(wanted.dropna().unique())
+    fitting = _fitting_columns(zones, codes)
+    may_be_rows = bool((matching_rows(zones.index, codes) != NOWHERE).all())
+    if len(fitting) == 1 and not may_be_rows:
+        log.info(f"Took '{fitting[0]}' as the zones' `id`, as it holds the codes of the {what}.")
+        return zones.set_index(fitting[0])
+    others = zones.columns.drop([zones.active_geometry_name, "relevance"], errors="ignore")
+    raise InputError(
+        f"The zones have no ids, and the {what} name zones such as {listing(codes[:3])}. Give "
+        f"the column of those codes as `id` ({'these fit' if fitting else 'there are'}: "
+        f"{listing(fitting or others)})."
+        + (" If they are the zones' row numbers, set `id` to row_number." if may_be_rows else "")
+    )
+
+
+def _fitting_columns(zones: gpd.GeoDataFrame, codes: pd.Series) -> list[str]:
+    """Return the unique columns that hold most codes. Of those that agree, one is enough."""
+    matches: dict[bytes, str] = {}
+    for name in zones.columns.drop([zones.active_geometry_name, "relevance"], errors="ignore"):
+        column = zones[name]
+        if column.dtype.kind == "f" and (column % 1 == 0).all():
+            column = column.astype(np.int64)
+        if column.dtype.kind not in "iuO" or column.hasnans or not column.astype(str).is_unique:
+            continue
+        rows = matching_rows(pd.Index(column), codes)
+        if 2 * np.count_nonzero(rows != NOWHERE) > min(len(codes), len(zones)):
+            matches.setdefault(rows.tobytes(), name)
+    return list(matches.values())
