@@ -1,9 +1,12 @@
-"""The machine's cores and memory."""
+"""The cores and the memory that this process may use."""
 
-import os
+import re
+import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 import psutil
@@ -13,15 +16,23 @@ from geomob.errors import TooLargeError, require_whole
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
+# By controller, for cgroups v2 and v1: the files of limit and use, and the lines on cached files.
+_MEMORY_FILES = {
+    "": ("memory.max", "memory.current", "(?:in)?active_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_(?:in)?active_file"),
+}
+
 
 def worker_count(workers: int | None) -> int:
     """Return the threads asked for, or else one for each core that this process may use."""
     if workers is not None:
         require_whole("workers", workers, 1, 1024)
         return int(workers)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    import joblib  # Imported late, to keep --help quick.
+
+    return joblib.cpu_count()
 
 
 def in_threads(
@@ -57,9 +68,44 @@ def spans(total: int, size: int, first: int = 0) -> Generator[slice, None, None]
     return (slice(start, min(start + size, total)) for start in range(first, total, size))
 
 
+def free_memory() -> int:
+    """Return the bytes that this process can still take, within a container's limit and ulimit."""
+    room = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        room += [*_room_under_ulimit(), *_room_in_control_groups()]
+    return max(min(room), 0)
+
+
+def _room_under_ulimit() -> Iterator[int]:
+    process = psutil.Process()
+    used = process.memory_info()
+    for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+        limit, _ = process.rlimit(kind)
+        if limit != psutil.RLIM_INFINITY:
+            yield limit - taken
+
+
+def _room_in_control_groups() -> Iterator[int]:
+    """Yield what is left in this process's group and each above it: a container, or a batch job."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, path = line.split(":", 2)
+        if controller not in _MEMORY_FILES:
+            continue
+        limit_file, use_file, cache_lines = _MEMORY_FILES[controller]
+        own = Path(path.lstrip("/"))
+        for group in (_GROUPS / controller / name for name in (own, *own.parents)):
+            # A group may be out of sight, or have "max" for its limit.
+            with suppress(OSError, ValueError):
+                limit, used = (int((group / name).read_text()) for name in (limit_file, use_file))
+                usage = (group / "memory.stat").read_text()
+                # Cached files count as use, but give way.
+                cached = re.findall(rf"^{cache_lines} (\d+)", usage, re.MULTILINE)
+                yield limit - used + sum(map(int, cached))
+
+
 def require_memory(size: float, what: str, remedy: str) -> None:
     """Refuse, before any work, a result of ``size`` bytes that memory cannot hold."""
-    free = psutil.virtual_memory().available
+    free = free_memory()
     if size > 0.9 * free:
         raise TooLargeError(
             f"{what} would take about {size / 1e9:,.1f} GB of memory, "

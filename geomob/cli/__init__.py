@@ -48,3 +48,5 @@ def main() -> None:
         app(prog_name="geomob")
     except (GeomobError, OSError) as error:
         sys.exit(f"Error: {with_flags(str(error))}")
+    except MemoryError:
+        sys.exit("Error: Memory ran out. Use fewer --workers or less data, or allow more memory.")
