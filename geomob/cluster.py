@@ -5,7 +5,7 @@ import threading
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -43,7 +43,7 @@ def in_parallel(
     tasks: Iterable[Task],
     workers: int | None,
     client: Any,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield ``work(shared, task)`` for each task. A cluster's workers unpickle ``shared`` once."""
     if client is None:
         return in_threads(partial(work, shared), tasks, workers)
@@ -54,7 +54,7 @@ def in_parallel(
 
 def _on_cluster(
     work: Callable[[Any, Task], Result], shared: Any, tasks: Iterable[Task], client: Any
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     def submit(function: Callable[..., Any], *arguments: Any) -> Any:
         with warnings.catch_warnings():
             # Dask advises scattering, but scattered data is lost for good with its worker.

@@ -2,16 +2,22 @@
 
 import json
 import os
-import shutil
+import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from geomob.errors import InputError, MissingFileError, OutputExistsError
-from geomob.files import MANIFEST, UNFINISHED, AnyPath
+from geomob.errors import InputError, OutputExistsError, listing, log
+from geomob.files import MANIFEST, UNFINISHED, AnyPath, check_place, read_manifest
 from geomob.io.table_writers import write_tables
+from geomob.scratch import reserved
+
+_PART = re.compile(r"part-[0-9]{7}\.(done|parquet)")
+_DRAFT = re.compile(r"\.draft-[0-9a-f]{32}")
+_FINDER_NOTES = ".DS_Store"  # macOS puts one in any folder that it shows.
 
 
 @dataclass(frozen=True)
@@ -21,36 +27,40 @@ class Dataset:
     path: Path
 
     @classmethod
-    def checked(cls, path: AnyPath, overwrite: bool) -> "Dataset":
-        """Refuse, before any work, a folder that cannot or must not be written."""
+    @contextmanager
+    def claimed(
+        cls, path: AnyPath, overwrite: bool, inputs: Iterable[AnyPath | None]
+    ) -> Iterator["Dataset"]:
+        """Keep a folder for this run, or refuse one that cannot or must not be written."""
         dataset = cls(Path(path).expanduser().resolve())
-        if not dataset.path.parent.is_dir():
-            raise MissingFileError(f"There is no folder '{dataset.path.parent}'. Create it first.")
-        for folder in (dataset.path, dataset.staging):
-            if folder.exists() and not _is_ours(folder):
+        check_place(dataset.path, inputs)
+        with reserved(dataset.path):
+            for folder in (dataset.path, dataset.staging):
+                _require_ours(folder)
+            if (dataset.path / MANIFEST).exists() and not overwrite:
                 raise OutputExistsError(
-                    f"'{folder}' holds something other than a `dataset`. Choose another name."
+                    f"'{path}' is a finished dataset, which analyze can map. To run again, choose "
+                    f"another name or `overwrite`."
                 )
-        if (dataset.path / MANIFEST).exists() and not overwrite:
-            raise OutputExistsError(
-                f"'{path}' is a finished dataset, which analyze can map. To run again, choose "
-                f"another name or `overwrite`."
-            )
-        return dataset
+            yield dataset
 
     @property
     def staging(self) -> Path:
         """The folder of the run in progress."""
         return self.path.with_name(self.path.name + UNFINISHED)
 
-    def interrupted_run(self) -> dict[str, Any]:
-        """Return the record of the run that was left unfinished, if any."""
-        manifest = self.staging / MANIFEST
-        return json.loads(manifest.read_bytes()) if manifest.exists() else {}
+    def interrupted_run(self, overwrite: bool) -> dict[str, Any]:
+        """Return the record of the unfinished run, if there is one that can be resumed."""
+        try:
+            return read_manifest(self.staging) if (self.staging / MANIFEST).exists() else {}
+        except InputError:
+            if overwrite:
+                return {}
+            raise
 
     def begin(self, run: dict[str, Any], overwrite: bool) -> int:
         """Start, or resume the same run. Return the bytes that are already written."""
-        earlier = self.interrupted_run()
+        earlier = self.interrupted_run(overwrite)
         before, now = (
             record | json.loads(record.get("parameters", "{}")) for record in (earlier, run)
         )
@@ -65,8 +75,8 @@ class Dataset:
                 f"{str(before.get(differing[0]))[:80]}. "
                 "Repeat that run to resume it, or use `overwrite` to start afresh."
             )
-        if differing:
-            shutil.rmtree(self.staging)
+        if differing or not earlier:
+            _clear(self.staging)
         self.staging.mkdir(exist_ok=True)
         self._clear_drafts()
         draft = self._draft()
@@ -76,7 +86,7 @@ class Dataset:
 
     def bytes_done(self) -> int:
         """Return the size of the parts written so far."""
-        return sum(part.stat().st_size for part in self.staging.glob("part-*"))
+        return sum(part.stat().st_size for part in _named(self.staging, _PART))
 
     def has(self, part: int) -> bool:
         """Say whether a part is written."""
@@ -95,17 +105,33 @@ class Dataset:
         _settle(draft, self._part(part))
 
     def finish(self) -> None:
-        """Give the parts, and then the folder, their real names."""
+        """Give the parts, and then the folder, their real names. Other files stay in it."""
         self._clear_drafts()
-        for part in self.staging.glob("*.done"):
+        for part in _named(self.staging, _PART):
             part.rename(part.with_suffix(".parquet"))
         if self.path.exists():
-            old = self.path.rename(self.path.with_name(f".geomob-{uuid.uuid4().hex}"))
-            shutil.rmtree(old)
+            self._take_over_folder()
         self.staging.rename(self.path)
+        if others := _other_files(self.path):
+            log.warning(
+                f"'{self.path.name}' also holds {listing(others)}, which geomob did not write. "
+                "Move that out before you read the folder as one table."
+            )
+
+    def _take_over_folder(self) -> None:
+        """Remove the earlier dataset, and carry over whatever was saved beside it meanwhile."""
+        if twice := [name for name in _other_files(self.path) if (self.staging / name).exists()]:
+            raise OutputExistsError(
+                f"Both '{self.path}' and '{self.staging.name}' hold {listing(twice)}. "
+                "Move that out of the first, and repeat the command to finish the run."
+            )
+        _clear(self.path)
+        for file in list(self.path.iterdir()):
+            file.replace(self.staging / file.name)
+        self.path.rmdir()
 
     def _clear_drafts(self) -> None:
-        for draft in self.staging.glob(".draft-*"):
+        for draft in _named(self.staging, _DRAFT):
             draft.unlink()
 
     def _part(self, part: int) -> Path:
@@ -115,15 +141,34 @@ class Dataset:
         return self.staging / f".draft-{uuid.uuid4().hex}"
 
 
-def _is_ours(folder: Path) -> bool:
-    if not folder.is_dir():
-        return False
-    names = [
-        file.name for file in folder.iterdir() if not file.name.startswith((".draft-", ".DS_Store"))
-    ]
-    return not names or (
-        MANIFEST in names and all(name == MANIFEST or name.startswith("part-") for name in names)
-    )
+def _named(folder: Path, name: re.Pattern[str]) -> list[Path]:
+    return [file for file in folder.glob("*") if name.fullmatch(file.name)]
+
+
+def _own_files(folder: Path) -> list[Path]:
+    """List what geomob wrote. The manifest vouches for the parts, so it comes last."""
+    drafts, manifest = _named(folder, _DRAFT), folder / MANIFEST
+    return [*drafts, *_named(folder, _PART), manifest] if manifest.exists() else drafts
+
+
+def _other_files(folder: Path) -> list[str]:
+    others = set(folder.glob("*")) - {*_own_files(folder), folder / _FINDER_NOTES}
+    return sorted(file.name for file in others)
+
+
+def _clear(folder: Path) -> None:
+    for file in _own_files(folder):
+        file.unlink()
+
+
+def _require_ours(folder: Path) -> None:
+    if folder.is_file():
+        raise OutputExistsError(f"'{folder}' is a file. Choose another name for the `dataset`.")
+    if others := _other_files(folder):
+        raise OutputExistsError(
+            f"'{folder}' holds something other than a `dataset`: {listing(others, 3)}. "
+            "Move that out, or choose another name."
+        )
 
 
 def _settle(draft: Path, final: Path) -> None:

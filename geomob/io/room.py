@@ -5,7 +5,6 @@ from collections import Counter
 from pathlib import Path
 
 from geomob.errors import TooLargeError, log
-from geomob.files import scratch_folder
 from geomob.io.dataset import Dataset
 from geomob.io.export import visit_table
 from geomob.io.map_layers import DEFAULT_TRACK_VISITS
@@ -16,6 +15,7 @@ from geomob.measures.totals import tally
 from geomob.models.simulation import Simulation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import require_memory
+from geomob.scratch import scratch_folder
 
 _SURELY_FITS = 3_000_000
 _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400

@@ -1,6 +1,7 @@
 """Simulate straight into files, in flat memory, on one machine or many."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,18 +87,19 @@ def simulate_to_files(
     )
     mapping = MapOptions.checked(tracks, flow_lines, k, "visits")
     is_map = file is not None and file.suffix.lower() == ".gpkg"
-    parts = None if dataset is None else Dataset.checked(dataset, overwrite)
-    if parts and file and (not is_map or file.resolve().is_relative_to(parts.path)):
-        raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
-    if parts and options.get("seed") is None:
-        options["seed"] = parts.interrupted_run().get("seed")
-    run = Simulation(tessellation, model, **options)
-    run.require_independent(client)
-    job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
-    require_room(run, file, job.mapping, parts)
-    report = progress or (lambda done, total: None)
-
-    if file is not None and not is_map:
+    claim = nullcontext() if dataset is None else Dataset.claimed(dataset, overwrite, inputs)
+    with claim as parts:
+        if parts and file and (not is_map or file.resolve().parent in (parts.path, parts.staging)):
+            raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
+        if parts and options.get("seed") is None:
+            options["seed"] = parts.interrupted_run(overwrite).get("seed")
+        run = Simulation(tessellation, model, **options)
+        run.require_independent(client)
+        job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
+        require_room(run, file, job.mapping, parts)
+        report = progress or (lambda done, total: None)
+        if file is None or is_map:
+            return _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
 
         def batches() -> Iterator[pd.DataFrame]:
             for frame in in_parallel(Simulation.visits, run, run.batches(), run.workers, client):
@@ -106,6 +108,17 @@ def simulate_to_files(
 
         return [export(file, batches(), tessellation, overwrite=overwrite, workers=run.workers)]
 
+
+def _write_in_parts(
+    job: _Job,
+    file: Path | None,
+    folder: Path,
+    overwrite: bool,
+    client: Any,
+    report: Callable[[int, int], object],
+) -> list[Exported]:
+    """Write the job's map to ``file``, its dataset to ``folder``, or both."""
+    run, parts = job.run, job.dataset
     size = max(int(VISITS_PER_PART / run.clock.mean_visits), 1)
     part_count = -(-run.agents // size)
     if parts and parts.begin(job.record | {"parts": part_count}, overwrite):
@@ -115,17 +128,19 @@ def simulate_to_files(
         results = in_parallel(
             _run_part, job, enumerate(spans(run.agents, size)), run.workers, client
         )
-        for agents, result in zip(spans(run.agents, size), results, strict=True):
-            report(agents.stop, run.agents)
-            yield result
+        # Closing waits for the threads, so that none writes once the dataset's lock is gone.
+        with closing(results):
+            for agents, result in zip(spans(run.agents, size), results, strict=True):
+                report(agents.stop, run.agents)
+                yield result
 
     written = []
-    if file is None:
+    if file is None or job.mapping is None:
         visits = sum(count for count, _ in each_part())
     else:
         with (
-            staged(file, overwrite=overwrite, inputs=inputs) as draft,
-            ResultMap(draft, run.territory, mapping) as drawing,
+            staged(file, overwrite=overwrite) as draft,
+            ResultMap(draft, run.territory, job.mapping) as drawing,
         ):
             # Tracks are few, and cheaper to simulate again than to send back from a cluster.
             for batch in run.batches():
@@ -138,7 +153,7 @@ def simulate_to_files(
     if parts:
         parts.finish()
         count = counted(part_count, "Parquet file")
-        written.append(Exported(Path(dataset or ""), run.agents, visits, [f"{count}."], run.seed))
+        written.append(Exported(folder, run.agents, visits, [f"{count}."], run.seed))
     return written
 
 
