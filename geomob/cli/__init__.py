@@ -1,7 +1,12 @@
 """The command line. A command parses, calls the library and prints; it imports late."""
 
+import _thread
+import os
 import signal
 import sys
+import threading
+import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -40,10 +45,19 @@ def _root(
     """Simulate and analyse human mobility, from a shapefile to a map in QGIS."""
 
 
+def _stop_when_present(file: Path) -> None:
+    """Wait for the QGIS plugin's Cancel, which is a file because Windows can only kill."""
+    while not file.exists():
+        time.sleep(0.1)
+    _thread.interrupt_main(signal.SIGTERM)
+
+
 def main() -> None:
     """Run a command, and report a user's mistake without a traceback."""
     # Being told to stop must tidy up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if stop_file := os.environ.get("GEOMOB_STOP_FILE"):
+        threading.Thread(target=_stop_when_present, args=[Path(stop_file)], daemon=True).start()
     try:
         app(prog_name="geomob")
     except (GeomobError, OSError) as error:
