@@ -29,6 +29,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False
 
 def kernel(function: Function) -> Function:
     """Compile a serial function that allocates nothing, and keep the result on disk."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        # Compiled code wraps its random words around, and divides by zero, without a warning.
+        return np.errstate(all="ignore")(function)
     dispatcher = numba.njit(**_OPTIONS)(function)
     previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(_cache_folder(function))  # type: ignore[attr-defined]

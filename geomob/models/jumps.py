@@ -101,7 +101,7 @@ def _explore(state: _Jumps, stream: Words, origin: int) -> tuple[int, bool]:
         x, z = cos_lat * up - sin_lat * north, sin_lat * up + cos_lat * north
         turn = math.atan(east / x) if x > 0 else math.atan2(east, x)
         lon = state.sites.lon[origin] + math.degrees(turn)
-        lon += 360 * ((lon < -180) - (lon > 180))
+        lon += 360 * (int(lon < -180) - int(lon > 180))
         from_axis = math.sqrt(x * x + east * east)
         lat = math.degrees(math.atan(z / from_axis))
         if not state.grid.covers.size or is_inside(state.grid, lon, lat):

@@ -1,0 +1,67 @@
+"""Run the kernels on small inputs, and pickle the results to the file named."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import geomob
+from geomob.calibration import matching
+
+SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
+MEASURES = (
+    geomob.centres,
+    geomob.cluster_radius,
+    geomob.cohesion,
+    geomob.distance_travelled,
+    geomob.max_distance_from_home,
+    geomob.real_entropy,
+)
+
+
+def gps_log(visits):
+    """Four fixes a few metres apart for each visit, over its first half hour."""
+    fixes = visits.loc[visits.index.repeat(4), ["user", "lon", "lat"]].reset_index(drop=True)
+    minutes = 600 * (fixes.index // 4) + 10 * (fixes.index % 4)
+    fixes["time"] = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(minutes, unit="min")
+    fixes[["lon", "lat"]] += np.random.default_rng(0).normal(0, 1e-4, (len(fixes), 2))
+    return fixes
+
+
+def results():
+    matching._ROUNDS, matching._VISITS_PER_TRIAL, matching._FEWEST_AGENTS = 1, 500, 20
+    zones = geomob.read_tessellation(SAMPLE_DATA / "tuscany.shp", relevance="population")
+    zones = zones.nlargest(40, "relevance").set_index("name")
+    models = {
+        "d-epr": geomob.DensityEPR(),
+        "unvisited": geomob.DensityEPR(explore="unvisited"),
+        "epr": geomob.EPR(),
+        "s-epr": geomob.SpatialEPR(),
+        "collective": geomob.CollectiveEPR(),
+        "mixed": geomob.MixedEPR(),
+    }
+    found = {
+        name: geomob.simulate(zones, model, agents=20, hours=60, seed=1)
+        for name, model in models.items()
+    }
+    visits = found["d-epr"]
+    return found | {
+        "stops": geomob.prepare(gps_log(visits[:100])),
+        "people": geomob.analyze(visits, zones).people,
+        "by dwell": geomob.analyze(found["epr"], zones, weight="dwell").people,
+        "flows": geomob.count_flows(visits, zones),
+        "hourly flows": geomob.count_flows(visits, zones, every="1h"),
+        "occupancy": geomob.occupancy(visits, zones),
+        "invasion": geomob.invasion_threshold(visits, zones, sample_size=2, samples=5),
+        "homes": pd.DataFrame(geomob.night_home(visits, timezone="UTC")),
+        "measures": pd.concat([measure(visits) for measure in MEASURES], axis=1),
+        **{
+            f"fit {name}": pd.DataFrame([geomob.fit(visits, zones, model=name).parameters()])
+            for name in ("d-epr", "mixed")
+        },
+    }
+
+
+if __name__ == "__main__":
+    pd.to_pickle(results(), sys.argv[1])
