@@ -50,7 +50,10 @@ class Simulate(Command):
         self.file(*_SAVED_MODEL)
         self.number("AGENTS", "People", 1000)
         self.number("HOURS", "Hours, if not 2,160")
-        self.number("SEED", "Seed, to repeat a run")
+        # As text, because QGIS's box for whole numbers holds only nine digits.
+        self.addParameter(
+            QgsProcessingParameterString("SEED", "Seed, to repeat a run", optional=True)
+        )
         self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
         self.outputs("Simulation")
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from qgis import core
 
-from .layers import add_results, origin_of, save_features
+from .layers import add_results, save_features
 from .program import run_geomob
+from .stored import origin_of
 
 POLYGONS = core.QgsProcessing.SourceType.TypeVectorPolygon
 POINTS = core.QgsProcessing.SourceType.TypeVectorPoint
@@ -126,7 +127,7 @@ class Command(core.QgsProcessingAlgorithm):
                     f"'{values['OUTPUT']}' is an input, or is on the map. Choose another name."
                 )
             if feedback.isCanceled() or not run_geomob(
-                [self.name(), *_arguments(values)], feedback
+                [self.name(), *_arguments(values)], Path(folder, "stop"), feedback
             ):
                 return {}
         self._to_load = values["OUTPUT"] if values["LOAD"] else None

@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from osgeo import ogr
 from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
@@ -21,6 +20,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDateTime, Qt, QVariant
 
+from .stored import stored_texts
+
 _TOP_TO_BOTTOM = ("people", "visits", "trips", "flows", "zones", "residuals", "scores", "run")
 _HIDDEN = ("visits", "trips")
 
@@ -32,18 +33,17 @@ def save_features(
     if source.featureCount() == 0:
         raise QgsProcessingException(f"'{source.sourceName()}' has no features, or none selected.")
     folder.mkdir()
-    times = [field.name() for field in source.fields() if field.type() == QVariant.DateTime]
-    offsets = _stored_offsets(origin, times)
+    stored = stored_texts(origin, source.fields(), folder)
+    # As text, a time keeps its zone or its lack of one. A GeoPackage would call it UTC.
+    times = {field.name() for field in source.fields() if field.type() == QVariant.DateTime}
+    texts = times | set(stored)
     path = str(folder / (re.sub(r"[^\w -]", "_", source.sourceName() or "layer")[:60] + ".gpkg"))
     fields = QgsFields()
     for field in source.fields():
-        # As text, a time keeps its zone or its lack of one. A GeoPackage would call it UTC.
-        fields.append(
-            QgsField(field.name(), QVariant.String) if field.type() == QVariant.DateTime else field
-        )
+        fields.append(QgsField(field.name(), QVariant.String) if field.name() in texts else field)
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", "input"
-    options.layerOptions = ["FID=geomob_row", "SPATIAL_INDEX=NO"]
+    options.layerOptions = ["FID=geomob_row", "GEOMETRY_NAME=geomob_shape", "SPATIAL_INDEX=NO"]
     kind = (
         source.wkbType()
         if source.wkbType() == QgsWkbTypes.Type.NoGeometry
@@ -52,6 +52,9 @@ def save_features(
     writer = QgsVectorFileWriter.create(
         path, fields, kind, source.sourceCrs(), context.transformContext(), options
     )
+    failure = f"'{source.sourceName()}' cannot be copied"
+    if writer.hasError():
+        raise QgsProcessingException(f"{failure}: {writer.errorMessage()}")
     # geomob repairs invalid polygons itself, and counts them.
     unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
     for feature in source.getFeatures(QgsFeatureRequest(), unchecked):
@@ -60,50 +63,21 @@ def save_features(
         copy = QgsFeature(fields)
         copy.setGeometry(feature.geometry())
         copy.setAttributes(feature.attributes())
-        for name in times:
-            copy[name] = _as_text(feature[name], offsets.get((feature.id(), name)))
+        for name in texts:
+            copy[name] = _as_text(stored.get(name, {}).get(feature.id(), feature[name]))
         if not writer.addFeature(copy):
-            raise QgsProcessingException(
-                f"'{source.sourceName()}' cannot be copied: {writer.errorMessage()}"
-            )
+            raise QgsProcessingException(f"{failure}: {writer.errorMessage()}")
     return path  # The writer closes the file as it goes out of scope.
 
 
-def _stored_offsets(origin: dict[str, Any], names: list[str]) -> dict[tuple[int, str], int]:
-    """Read the times' seconds east of UTC from the layer's file, as older QGIS drops them."""
-    dataset = (
-        ogr.Open(origin["path"])
-        if names and origin.get("provider") == "ogr" and "path" in origin
-        else None
-    )
-    if dataset is None:
-        return {}
-    offsets = {}
-    for feature in dataset.GetLayer(origin.get("layerName") or origin.get("layerId") or 0):
-        for name in (name for name in names if feature.GetFieldIndex(name) >= 0):
-            flag = feature.GetFieldAsDateTime(name)[-1]
-            if flag > 1:  # 100 is UTC, and each step from it a quarter of an hour.
-                offsets[feature.GetFID(), name] = 900 * (flag - 100)
-    return offsets
-
-
-def _as_text(time: Any, offset: int | None) -> Any:
-    if not isinstance(time, QDateTime):
-        return time
-    if offset is not None and time.timeSpec() == Qt.TimeSpec.LocalTime:
-        time = QDateTime(time.date(), time.time(), Qt.TimeSpec.OffsetFromUTC, offset)
-    return time.toString(Qt.DateFormat.ISODateWithMs)
-
-
-def origin_of(layer: Any) -> dict[str, Any]:
-    """Return a layer's provider and, if it has them, its file's path and its name in there."""
-    if layer is None:
-        return {}
-    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    return {
-        "provider": layer.providerType(),
-        **{name: part for name, part in parts.items() if part},
-    }
+def _as_text(value: Any) -> Any:
+    if not isinstance(value, QDateTime):
+        return value
+    iso = Qt.DateFormat.ISODateWithMs
+    if value.isValid() or value.isNull():
+        return value.toString(iso)
+    # The computer's clocks skip this time, but the records' clocks need not.
+    return f"{value.date().toString(iso)}T{value.time().toString(iso)}"
 
 
 def add_results(path: str, title: str, project: Any) -> None:

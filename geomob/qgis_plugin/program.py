@@ -17,6 +17,7 @@ SETTING = "GEOMOB_PROGRAM"
 # These point at QGIS's own Python, PROJ and GDAL, which would break geomob's.
 _QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "QT_", "LD_LIBRARY_PATH", "DYLD_")
 _PROGRESS = "progress: "
+_SECONDS_TO_STOP = 15
 
 
 def default_program() -> str:
@@ -24,9 +25,9 @@ def default_program() -> str:
     return Path(__file__).with_name("program.txt").read_text(encoding="utf-8")
 
 
-def run_geomob(arguments: list[str], feedback: Any) -> bool:
+def run_geomob(arguments: list[str], stop_file: Path, feedback: Any) -> bool:
     """Run a command to its end and return True, or until it is cancelled and return False."""
-    process = _start(arguments)
+    process = _start(arguments, stop_file)
     lines: queue.Queue[str | None] = queue.Queue()
 
     def listen() -> None:
@@ -56,18 +57,27 @@ def run_geomob(arguments: list[str], feedback: Any) -> bool:
             said.append(line)
             if not line.startswith("Error: "):
                 feedback.pushInfo(line)
-    process.terminate()  # geomob then removes its draft.
-    process.wait()
+    # Windows has no signal that would let geomob remove its draft, so a file asks it to stop.
+    stop_file.touch()
+    try:
+        process.wait(_SECONDS_TO_STOP)
+    except subprocess.TimeoutExpired:
+        process.terminate()
+        process.wait()
     return False
 
 
-def _start(arguments: list[str]) -> Any:
+def _start(arguments: list[str], stop_file: Path) -> Any:
     program = ProcessingConfig.getSetting(SETTING) or default_program()
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(_QGIS_VARIABLES)
     }
     environment.update(
-        GEOMOB_PROGRESS="1", TYPER_USE_RICH="0", PYTHONUNBUFFERED="1", PYTHONIOENCODING="utf-8"
+        GEOMOB_PROGRESS="1",
+        GEOMOB_STOP_FILE=str(stop_file),
+        TYPER_USE_RICH="0",
+        PYTHONUNBUFFERED="1",
+        PYTHONIOENCODING="utf-8",
     )
     try:
         return subprocess.Popen(

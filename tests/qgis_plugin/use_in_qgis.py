@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -65,6 +66,8 @@ def main():
     selected = core.QgsProcessingFeatureSourceDefinition(tuscany.id(), True)
     cells, impatient = str(FOLDER / "celle è.gpkg"), Feedback()
     impatient.progressChanged.connect(impatient.cancel)
+    # On Windows, terminating a program gives it no time to tidy up.
+    subprocess.Popen.terminate = subprocess.Popen.kill
     os.environ.update(PYTHONHOME="/nowhere", PYTHONPATH="/nowhere")
 
     outcomes = {
@@ -97,12 +100,16 @@ def main():
     print(json.dumps(outcomes))
 
 
-if __name__ == "__main__":
+def in_qgis(use):
     FOLDER.mkdir()
     os.environ["XDG_CONFIG_HOME"] = str(Path("settings").resolve())
     application = core.QgsApplication([], False, str(Path("profile").resolve()))
     application.initQgis()
     install(sys.argv[1])
-    main()
+    use()
     sys.stdout.flush()
     os._exit(0)  # QGIS can crash while it tears down Python's providers.
+
+
+if __name__ == "__main__":
+    in_qgis(main)
