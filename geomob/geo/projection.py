@@ -20,6 +20,9 @@ WGS84 = CRS.from_epsg(4326)
 _EDGE_STEP_METRES = 500
 EDGE_TOLERANCE_DEGREES = 2e-7
 
+# An edge drawn in degrees is straight on the map, unless its ends lie this close across the seam.
+_SEAM_DEGREES = 40
+
 
 def parse_crs(crs: Any) -> CRS:
     """Understand a CRS however the user wrote it."""
@@ -74,7 +77,7 @@ def polygons_in_degrees(polygons: Array, crs: CRS) -> Array:
     shapes = reproject(polygons, crs, WGS84)
     if not np.isfinite(shapely.bounds(shapes)).all():
         raise InputError(f"The coordinates do not fit '{crs.name}'. Give the right one with `crs`.")
-    return cut_at_180(shapes)
+    return cut_at_180(shapes, drawn_in_degrees=crs.is_geographic)
 
 
 def polygons_from_degrees(shapes: Array, crs: CRS) -> Array:
@@ -87,12 +90,13 @@ def polygons_from_degrees(shapes: Array, crs: CRS) -> Array:
     return moved
 
 
-def cut_at_180(polygons: Array) -> Array:
-    """Fold polygons in degrees into ±180°, reading an edge over 180° long as crossing that line."""
+def cut_at_180(polygons: Array, *, drawn_in_degrees: bool) -> Array:
+    """Fold polygons in degrees into ±180°. Edges that came from a projection go the short way."""
+    longest = 360 - _SEAM_DEGREES if drawn_in_degrees else 180
     shapes = np.array(polygons)
     west, _, east, _ = shapely.bounds(shapes).T
-    for row in np.flatnonzero((east - west > 180) | (east > 180) | (west < -180)):
-        shapes[row] = _cut_polygon(shapes[row])
+    for row in np.flatnonzero((east - west > longest) | (east > 180) | (west < -180)):
+        shapes[row] = _cut_polygon(shapes[row], longest)
     return shapes
 
 
@@ -106,23 +110,23 @@ def repaired(shapes: Any) -> Any:
     return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
 
 
-def _cut_polygon(shape: Any) -> Any:
+def _cut_polygon(shape: Any, longest: float) -> Any:
     pieces = []
     for part in shapely.get_parts(shape):
         west, _, east, _ = part.bounds
-        if west >= -180 and east <= 180 and east - west <= 180:
+        if west >= -180 and east <= 180 and east - west <= longest:
             pieces.append(repaired(part))
             continue
-        shell, *holes = (_ring_on_map(ring) for ring in shapely.get_rings(part))
+        shell, *holes = (_ring_on_map(ring, longest) for ring in shapely.get_rings(part))
         pieces.append(shell.difference(shapely.union_all(holes)) if holes else shell)
     return shapely.union_all(pieces)
 
 
-def _ring_on_map(ring: Any) -> Any:
-    """Fill a ring whose edges go the short way round the globe, and fold it into ±180°."""
+def _ring_on_map(ring: Any, longest: float) -> Any:
+    """Fill a ring whose edges over ``longest`` go the other way round, and fold it into ±180°."""
     points = shapely.get_coordinates(ring)
     steps = np.diff(points[:, 0])
-    crosses = np.abs(steps) > 180
+    crosses = np.abs(steps) > longest
     # An edge from -180 to 180 may be the side of a world map rather than a step of no length.
     on_side = np.abs(points[:, 0]) == 180
     crosses &= ~(on_side[1:] & on_side[:-1] & (on_side.all() | (np.abs(points[1:, 1]) > 89)))

@@ -26,7 +26,7 @@ def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     invalid = is_polygon & ~shapely.is_valid(shapes)
     if features.crs.is_geographic:
         check_degrees(*shapely.get_coordinates(shapes).T)
-        shapes[is_polygon] = cut_at_180(shapes[is_polygon])
+        shapes[is_polygon] = cut_at_180(shapes[is_polygon], drawn_in_degrees=True)
         shapes[shapely.equals_exact(shapes, shapely.Point(0, 0))] = None
     if invalid.any():
         shapes[invalid] = repaired(shapes[invalid])
@@ -38,7 +38,7 @@ def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if nowhere.any():
         log.warning(
             f"Left out {counted(nowhere.sum(), 'feature')} with no geometry, or at exactly (0, 0) "
-            f"(first: {features.index[nowhere.argmax()]})."
+            f"(first: row {features.index[nowhere.argmax()]})."
         )
     cleaned = features.set_geometry(gpd.array.from_shapely(shapes, crs=features.crs))
     return cleaned[~nowhere]

@@ -105,7 +105,7 @@ def _flattened(land: Territory, kind: str) -> tuple[CRS, shapely.Geometry, float
 
 def _clipped(whole: Array, plane: CRS, land: Territory) -> Array:
     shapes = reproject(shapely.segmentize(whole, _EDGE_STEP_METRES), plane, WGS84)
-    return clip(cut_at_180(shapes), shapely.union_all(land.shapes))
+    return clip(cut_at_180(shapes, drawn_in_degrees=False), shapely.union_all(land.shapes))
 
 
 def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFrame, Array]:
