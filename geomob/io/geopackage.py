@@ -1,7 +1,9 @@
 """Write styled layers that QGIS and GDAL's validator both accept."""
 
+import shutil
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,12 @@ import numpy as np
 import pandas as pd
 import pyogrio
 import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from geomob.compiled import Array, Floats
 from geomob.files import FORMAT_VERSION
 from geomob.geo.projection import from_degrees
+from geomob.io.gdal_paths import gdal_path
 from geomob.io.layers import VERSION_KEY
 from geomob.resources import spans
 
@@ -29,6 +33,7 @@ class GeoPackage:
     def __init__(self, path: Path, crs: Any) -> None:
         self.path = path
         self.crs = crs
+        self._address = gdal_path(path)
         self._layers: set[str] = set()
         self._styles: dict[str, str] = {}
         self._descriptions: dict[str, str] = {}
@@ -41,19 +46,20 @@ class GeoPackage:
         if geometry is not None:
             table = gpd.GeoDataFrame(table, geometry=gpd.array.from_shapely(geometry, crs=self.crs))
         for rows in spans(max(len(table), 1), ROWS_PER_WRITE):
-            pyogrio.write_dataframe(
-                table.iloc[rows],
-                self.path,
-                layer=layer,
-                driver="GPKG",
-                append=layer in self._layers,
-                geometry_type=None if geometry is None else kind,
-                promote_to_multi=kind.startswith("Multi"),
-                use_arrow=True,
-                # Version 1.4 makes the GDAL of older QGIS releases warn.
-                dataset_options={"VERSION": "1.3"},
-                dataset_metadata=None if self._layers else {VERSION_KEY: str(FORMAT_VERSION)},
-            )
+            with _writing(self.path):
+                pyogrio.write_dataframe(
+                    table.iloc[rows],
+                    self._address,
+                    layer=layer,
+                    driver="GPKG",
+                    append=layer in self._layers,
+                    geometry_type=None if geometry is None else kind,
+                    promote_to_multi=kind.startswith("Multi"),
+                    use_arrow=True,
+                    # Version 1.4 makes the GDAL of older QGIS releases warn.
+                    dataset_options={"VERSION": "1.3"},
+                    dataset_metadata=None if self._layers else {VERSION_KEY: str(FORMAT_VERSION)},
+                )
             self._layers.add(layer)
 
     def describe(self, layer: str, description: str, style: str | None = None) -> None:
@@ -79,7 +85,11 @@ class GeoPackage:
             "update_time": pd.Timestamp.now("UTC").floor("s"),
         }
         self.add("layer_styles", pd.DataFrame(styles))
-        with closing(sqlite3.connect(self.path)) as database, database:
+        with _writing(self.path), closing(sqlite3.connect(self.path)) as database, database:
+            # GDAL builds a spatial index while closing the file, and a failure then goes unsaid.
+            spatial = database.execute("SELECT table_name FROM gpkg_geometry_columns").fetchall()
+            for (layer,) in spatial:
+                database.execute(f'SELECT 1 FROM "rtree_{layer}_geom" LIMIT 1')
             database.executemany(
                 "UPDATE gpkg_contents SET description = ? WHERE table_name = ?",
                 [(text, layer) for layer, text in self._descriptions.items()],
@@ -113,6 +123,20 @@ class GeoPackage:
             crosses = np.abs(ends_xy[:, 0, 0] - ends_xy[:, 1, 0]) > 180
             lines[crosses] = _split_at_180(ends_xy[crosses])
         return lines
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Explain a failed write, which GDAL may report as no more than a missing table."""
+    try:
+        yield
+    except (DataSourceError, DataLayerError, sqlite3.Error) as error:
+        free = shutil.disk_usage(path.parent).free
+        raise OSError(
+            f"The GeoPackage could not be written. Its disk, with {free / 1e6:,.0f} MB free, may "
+            f"be full or limit the size of your files. Make room, or write elsewhere. "
+            f"({str(error)[-150:]})"
+        ) from error
 
 
 def _split_at_180(ends: Floats) -> Array:

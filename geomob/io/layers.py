@@ -1,31 +1,45 @@
-"""Open a GIS file, or a table of points, as a GeoDataFrame with a CRS."""
+"""Open a GIS file, or a table of points or WKT, as a GeoDataFrame with a CRS."""
 
 import json
-import sqlite3
 import warnings
 import zipfile
-from contextlib import closing
+from contextlib import ExitStack
+from importlib.resources.abc import Traversable
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from geomob.errors import InputError, MissingFileError, listing, log
+from geomob.errors import InputError, counted, listing, log
 from geomob.files import require_known_version
-from geomob.geo.projection import WGS84, parse_crs
-from geomob.io.delimited import text_encoding
-from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, is_table, read_table, require_column
-from geomob.io.values import decimal_mark, to_natural_type, to_numbers
+from geomob.geo.projection import parse_crs
+from geomob.io.gdal_paths import gdal_path
+from geomob.io.layer_ids import exact_ids, id_columns, with_key
+from geomob.io.selection import select
+from geomob.io.shapefiles import decoded_again, require_whole_shapefile
+from geomob.io.table_features import OwnGeometryError, features_from_table
+from geomob.io.tables import Column, is_table, read_table
 
 VERSION_KEY = "geomob_format_version"
 
 _ARCHIVED_SUFFIXES = (".shp", ".gpkg", ".geojson", ".fgb", ".gml", ".kml", ".tab")
+
+
+class _Dataset(NamedTuple):
+    """A GIS file, on disk or in a zip. ``parts`` are the files named like it, by suffix."""
+
+    name: str
+    address: str
+    parts: dict[str, Traversable]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
 
 
 def read_layer(
@@ -37,18 +51,64 @@ def read_layer(
     encoding: str | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
+    id: Column | None = None,
     own_layer: str = "zones",
 ) -> gpd.GeoDataFrame:
-    """Read features. ``own_layer`` is taken from geomob's own files when none is named."""
-    crs = None if crs is None else parse_crs(crs)
+    """Read features. ``own_layer`` is taken from geomob's own files when none is named.
+
+    Zones and places also get their key as a column, and the column ``id`` is kept exact.
+    """
+    rows = read_rows(file, layer, encoding, own_layer, asked=f"{id} {where}")
+    return as_features(rows, file, where=where, crs=crs, lon=lon, lat=lat, id=id)
+
+
+def read_rows(
+    file: Path, layer: str | None, encoding: str | None, own_layer: str = "zones", asked: str = ""
+) -> pd.DataFrame:
+    """Read a layer or a table as it is stored. ``asked`` holds the names that the user wrote."""
+    suffix = file.suffix.lower()
+    is_parquet = suffix in (".parquet", ".geoparquet")
+    if layer is not None and (is_parquet or (is_table(file) and suffix != ".xlsx")):
+        raise InputError(f"{file.name} has no layers. Leave out `layer`.")
+    if encoding is not None and (is_parquet or suffix == ".xlsx"):
+        raise InputError(f"The text in {file.name} is always Unicode. Leave out `encoding`.")
     if is_table(file):
-        frame = points_from_table(read_table(file, encoding, layer), lon, lat, crs)
-    elif file.suffix.lower() in (".parquet", ".geoparquet"):
-        frame = _read_parquet(file, lon, lat, crs)
+        return read_table(file, encoding, layer)
+    if is_parquet:
+        return _read_parquet(file)
+    try:
+        with ExitStack() as archives, warnings.catch_warnings():
+            # GDAL's remarks on ring order and the like: the geometry is repaired afterwards.
+            warnings.simplefilter("ignore", RuntimeWarning)
+            dataset, layer = _choose_layer(file, _datasets(file, archives), layer, own_layer)
+            return _read_with_gdal(dataset, layer, encoding, own_layer == "zones", asked)
+    except (UnicodeError, LookupError):
+        raise InputError(f"The text in {file.name} cannot be read. Give its `encoding`.") from None
+    except (DataSourceError, DataLayerError, zipfile.BadZipFile) as error:
+        reason = str(error).replace(str(file.resolve()), file.name).split("; ")[0]
+        raise InputError(f"{file.name} cannot be opened as a GIS file: {reason}") from None
+
+
+def as_features(
+    rows: pd.DataFrame,
+    file: Path,
+    *,
+    where: str | None = None,
+    crs: Any = None,
+    lon: Column | None = None,
+    lat: Column | None = None,
+    id: Column | None = None,
+) -> gpd.GeoDataFrame:
+    """Give the rows of a file a geometry and a CRS, and pick among them."""
+    crs = None if crs is None else parse_crs(crs)
+    if rows.empty:
+        raise InputError(f"{file.name} has no features.")
+    if not isinstance(rows, gpd.GeoDataFrame):
+        frame = features_from_table(rows, lon, lat, crs, id_columns(rows, id))
+    elif lon is not None or lat is not None:
+        raise OwnGeometryError(f"{file.name} has its own geometry. Leave out `lon` and `lat`.")
     else:
-        frame = _read_with_gdal(file, layer, encoding, own_layer)
-        if not isinstance(frame, gpd.GeoDataFrame):
-            frame = points_from_table(frame, lon, lat, crs)
+        frame = rows
     if crs is not None:
         if frame.crs not in (None, crs):
             log.warning(f"{file.name} says it is in '{frame.crs.name}'. `crs` overrules that.")
@@ -58,32 +118,8 @@ def read_layer(
         raise InputError(
             f"{file.name} does not say its CRS{why}. Give its `crs`, such as EPSG:4326 for degrees."
         )
-    if frame.empty:
-        raise InputError(f"{file.name} has no features.")
     frame = frame.rename_geometry("geometry") if "geometry" not in frame else frame
-    return frame if where is None else _select(frame, where)
-
-
-def points_from_table(
-    table: pd.DataFrame, lon: Column | None, lat: Column | None, crs: Any
-) -> gpd.GeoDataFrame:
-    """Make points from two columns, and give the columns of text their natural types."""
-    x_name = require_column(table, lon, "lon", LON_NAMES)
-    y_name = require_column(table, lat, "lat", LAT_NAMES)
-    decimal = decimal_mark(table[x_name], table[y_name])
-    x, y = (to_numbers(table[name], decimal or ".") for name in (x_name, y_name))
-    typed = table.assign(**{x_name: x, y_name: y})
-    delimiter = table.attrs.get("delimiter")
-    if decimal != ",":
-        # Where semicolons part the cells, 117.000 may be thousands even beside 43.7167.
-        decimal = {",": ".", ";": None}.get(str(delimiter), decimal)
-    for name, dtype in typed.dtypes.items():
-        if isinstance(dtype, pd.ArrowDtype):
-            typed[name] = to_natural_type(typed[name], decimal)
-    typed = typed.drop(columns=[n for n in typed if str(n).isdecimal() and typed[n].isna().all()])
-    points = gpd.points_from_xy(x, y)
-    points[np.isnan(x + y)] = None
-    return gpd.GeoDataFrame(typed.reset_index(drop=True), geometry=points, crs=crs or WGS84)
+    return frame if where is None else select(frame, where)
 
 
 def parquet_metadata(file: Path) -> dict[str, str]:
@@ -98,104 +134,106 @@ def parquet_metadata(file: Path) -> dict[str, str]:
     return metadata
 
 
-def _read_parquet(file: Path, lon: Column | None, lat: Column | None, crs: Any) -> Any:
-    is_geoparquet = "geo" in parquet_metadata(file)
-    table = gpd.read_parquet(file) if is_geoparquet else pd.read_parquet(file)
-    table = table.reset_index(drop=table.index.name is None or table.index.name in table)
-    return table if is_geoparquet else points_from_table(table, lon, lat, crs)
+def _read_parquet(file: Path) -> pd.DataFrame:
+    table = gpd.read_parquet(file) if "geo" in parquet_metadata(file) else pd.read_parquet(file)
+    named = [name for name in table.index.names if name is not None and name not in table]
+    table = (table.reset_index(named) if named else table).reset_index(drop=True)
+    whole = [field.name for field in pq.read_schema(file) if pa.types.is_integer(field.type)]
+    return exact_ids(table, whole, lambda name: pq.read_table(file, columns=[name])[0])
 
 
-def _read_with_gdal(file: Path, layer: str | None, encoding: str | None, own_layer: str) -> Any:
-    try:
-        source, layer, siblings = _choose_layer(file, layer, own_layer)
-        is_shapefile = source.lower().endswith(".shp")
-        if is_shapefile and ".dbf" not in siblings:
-            log.warning(f"{file.name} lacks its .dbf file, so it has no columns.")
-        with warnings.catch_warnings():
-            # GDAL's remarks on ring order and the like: the geometry is repaired afterwards.
-            warnings.simplefilter("ignore", RuntimeWarning)
-            frame = pyogrio.read_dataframe(source, layer=layer, encoding=encoding, force_2d=True)
-        if is_shapefile and encoding is None and ".cpg" not in siblings:
-            return _decoded_again(frame)
-        return frame
-    except (UnicodeError, LookupError):
-        raise InputError(f"The text in {file.name} cannot be read. Give its `encoding`.") from None
-    except (DataSourceError, DataLayerError, zipfile.BadZipFile) as error:
-        reason = str(error).split(";")[0].replace(str(file.resolve()), file.name)
-        raise InputError(f"{file.name} cannot be opened as a GIS file: {reason}") from None
+def _read_with_gdal(
+    dataset: _Dataset, layer: str, encoding: str | None, keyed: bool, asked: str
+) -> pd.DataFrame:
+    is_shapefile = dataset.suffix == ".shp"
+    options: dict[str, Any] = {"layer": layer, "encoding": encoding}
+    if is_shapefile:
+        require_whole_shapefile(dataset.parts)
+        options["ADJUST_TYPE"] = True  # or else a field 19 digits wide is read as floats
+    elif keyed and dataset.suffix in (".geojson", ".json"):
+        options["DATE_AS_STRING"] = True  # or else an id such as 2024-01-02 becomes a date
+    info = pyogrio.read_info(dataset.address, **options)
+    frame = pyogrio.read_dataframe(
+        dataset.address, force_2d=True, fid_as_index=True, on_invalid="fix", **options
+    )
+    if (missing := info["features"] - len(frame)) > 0:
+        if not is_shapefile:
+            raise InputError(
+                f"Only {len(frame):,} of the {info['features']:,} features of {dataset.name} can "
+                "be read. Copy or download it again."
+            )
+        log.warning(f"Left out {counted(missing, 'feature')} that {dataset.name} marks as deleted.")
+
+    def stored(name: str) -> pa.ChunkedArray:
+        table = pyogrio.read_arrow(dataset.address, columns=[name], read_geometry=False, **options)
+        return table[1][name]
+
+    whole = [n for n, kind in zip(info["fields"], info["dtypes"], strict=True) if "int" in kind]
+    frame = exact_ids(frame, whole, stored)
+    if is_shapefile and encoding is None and ".cpg" not in dataset.parts:
+        frame = decoded_again(frame)
+    if keyed:
+        geojson = dataset.parts[dataset.suffix] if info["driver"] == "GeoJSON" else None
+        frame = with_key(frame, info["fid_column"], geojson, asked)
+    return frame.reset_index(drop=True)
 
 
-def _choose_layer(file: Path, layer: str | None, own_layer: str) -> tuple[str, str, set[str]]:
-    """Return GDAL's path to the layer, its name, and the suffixes of the files named like it."""
-    # An absolute path is never taken for a web address or a connection string.
+def _datasets(file: Path, archives: ExitStack) -> list[_Dataset]:
+    """List the GIS files in a zip or a folder, or else the file itself."""
     file = file.resolve()
-    if file.suffix.lower() == ".zip":
-        with zipfile.ZipFile(file) as archive:
-            inside = [name for name in archive.namelist() if "__MACOSX" not in name]
-        members = [f"/vsizip/{file.as_posix()}/{name}" for name in inside]
+    is_zip = file.suffix.lower() == ".zip"
+    members: dict[str, Traversable]
+    if is_zip:
+        archive = archives.enter_context(zipfile.ZipFile(file))
+        names = [name for name in archive.namelist() if "__MACOSX" not in name]
+        members = {name: zipfile.Path(archive, name) for name in names}
     else:
-        members = [path.as_posix() for path in (file if file.is_dir() else file.parent).iterdir()]
-    sources = [file.as_posix()]
-    if file.is_dir() or file.suffix.lower() == ".zip":
-        sources = [name for name in sorted(members) if name.lower().endswith(_ARCHIVED_SUFFIXES)]
-        sources = sources or [file.as_posix()]
-    present = {member.lower() for member in members}
-    if any(
-        name.endswith(".shp") and name[:-1] + "x" not in present for name in map(str.lower, sources)
-    ):
-        raise MissingFileError(
-            f"{file.name} lacks its .shx file. Copy the .shx, .dbf and .prj too."
-        )
-    listed = [(source, *found) for source in sources for found in pyogrio.list_layers(source)]
-    found = [entry[:2] for entry in listed if entry[2]] or [entry[:2] for entry in listed]
+        members = {path.name: path for path in (file if file.is_dir() else file.parent).iterdir()}
+
+    def dataset(name: str, address: str) -> _Dataset:
+        stem = PurePosixPath(name).with_suffix("")
+        alike = (path for path in map(PurePosixPath, members) if path.with_suffix("") == stem)
+        return _Dataset(name, address, {path.suffix.lower(): members[str(path)] for path in alike})
+
+    inside = sorted(name for name in members if name.lower().endswith(_ARCHIVED_SUFFIXES))
+    if is_zip:
+        root = f"/vsizip/{file.as_posix()}"
+        found = [dataset(name, f"{root}/{name}") for name in inside]
+        return found or [_Dataset(file.name, root, {})]
+    if file.is_dir() and inside:
+        return [dataset(name, gdal_path(file / name)) for name in inside]
+    return [dataset(file.name, gdal_path(file))]
+
+
+def _choose_layer(
+    file: Path, datasets: list[_Dataset], layer: str | None, own_layer: str
+) -> tuple[_Dataset, str]:
+    listed = [(dataset, *found) for dataset in datasets for found in _layers_of(dataset)]
+    spatial = [entry[:2] for entry in listed if entry[2]]
+    found = spatial if spatial and layer is None else [entry[:2] for entry in listed]
     if not found:
         raise InputError(f"{file.name} has no layers.")
     if file.suffix.lower() == ".gpkg":
-        metadata = pyogrio.read_info(found[0][0], layer=found[0][1])["dataset_metadata"] or {}
-        require_known_version(int(metadata.get(VERSION_KEY, 0)), file)
-        layer = layer or (own_layer if VERSION_KEY in metadata and len(found) > 1 else None)
+        metadata = pyogrio.read_info(found[0][0].address, layer=found[0][1])["dataset_metadata"]
+        version = int((metadata or {}).get(VERSION_KEY, 0))
+        require_known_version(version, file)
+        layer = layer or (own_layer if version and len(found) > 1 else None)
 
     names = [name for _, name in found]
     if len(set(names)) < len(names):
-        names = [source.removeprefix(f"/vsizip/{file.as_posix()}/") for source, _ in found]
+        names = [dataset.name for dataset, _ in found]
     chosen = [i for i, name in enumerate(names) if layer is None or name.lower() == layer.lower()]
     if len(chosen) != 1:
         fault = f"has {len(names)} layers" if chosen else f"has no layer '{layer}'"
         raise InputError(f"{file.name} {fault}. Choose a `layer` from {listing(names, 40)}.")
-    source, name = found[chosen[0]]
-    stem = PurePosixPath(source).with_suffix("")
-    paths = map(PurePosixPath, members)
-    return source, name, {path.suffix.lower() for path in paths if path.with_suffix("") == stem}
+    return found[chosen[0]]
 
 
-def _decoded_again(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Redo a shapefile's text, which GDAL reads as Latin-1 when no .cpg file says otherwise."""
-    textual = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
-    words = [*frame.columns, *(word for name in textual for word in frame[name].dropna().unique())]
-    accented = [word for word in words if not word.isascii()]
-    if not accented or max("".join(accented)) > "\xff":
-        return frame
-    encoding = text_encoding("\n".join(accented).encode("latin-1"))
-    mended = {word: word.encode("latin-1").decode(encoding) for word in accented}
-    for name in textual:
-        frame[name] = frame[name].map(lambda word: mended.get(word, word))
-    return frame.rename(columns=mended)
-
-
-def _select(frame: gpd.GeoDataFrame, where: str) -> gpd.GeoDataFrame:
-    """Keep the rows that meet an SQL condition, in one dialect whatever the format."""
-    used = [name for name in frame if name != "geometry" and str(name).lower() in where.lower()]
-    table = pd.DataFrame(frame[used]).reset_index(drop=True)
+def _layers_of(dataset: _Dataset) -> list[tuple[str, str | None]]:
+    """Return each layer's name and kind of geometry."""
     try:
-        with closing(sqlite3.connect(":memory:")) as database:
-            table.to_sql("features", database, index_label="_row")
-            rows = database.execute(f"SELECT _row FROM features WHERE ({where})").fetchall()
-    except (sqlite3.Error, pd.errors.DatabaseError) as error:
-        raise InputError(
-            f"`where` failed: {error}. Write it like name = 'Toscana'. "
-            f"The columns are {listing(frame.columns.drop('geometry'), 30)}."
-        ) from None
-    if not rows:
-        examples = "".join(f" '{n}' holds {listing(frame[n].unique(), 5)}." for n in used[:2])
-        raise InputError(f"No feature meets `where` {where}.{examples} Text goes in 'quotes'.")
-    return frame.iloc[sorted(row for (row,) in rows)]
+        return [(name, kind) for name, kind in pyogrio.list_layers(dataset.address)]
+    except DataSourceError:
+        if dataset.suffix == ".shp":
+            require_whole_shapefile(dataset.parts)
+        raise

@@ -1,18 +1,22 @@
 """Read and write a tessellation."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
+import shapely
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, listing
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, existing_file, staged
 from geomob.io.geopackage import GeoPackage, storable
+from geomob.io.layer_ids import indexed_by_id
 from geomob.io.layers import VERSION_KEY, read_layer
 from geomob.io.map_layers import write_zones, zone_table
-from geomob.io.tables import Column, find_column, named_column
-from geomob.io.values import to_ids, to_numbers
+from geomob.io.tables import Column, find_column
+from geomob.io.values import to_numbers
 from geomob.territory.cleaning import clean_geometry, merge_identical_places
 from geomob.territory.tessellation import Territory, check_relevance, check_tessellation
 
@@ -39,13 +43,14 @@ def read_tessellation(
     Parameters
     ----------
     path : path
-        A shapefile (also zipped), GeoPackage, GeoJSON, GeoParquet, or a table of points.
+        A shapefile (also zipped), GeoPackage, GeoJSON, GeoParquet, or a table of points or WKT.
     relevance : str or int, optional
         The column that says how much each location attracts, such as population. By default, one
         named ``relevance``. Columns are given by name, in any letter case, or by 0-based position.
     id : str or int, optional
         The column of unique ids. By default one named ``zone``, ``id`` or ``tile_id``, or else row
-        numbers.
+        numbers, which no code from another file matches. ``"fid"`` is the file's own key, and
+        ``"row_number"`` makes the row numbers real ids.
     layer : str, optional
         The layer, where the file has several.
     where : str, optional
@@ -71,14 +76,13 @@ def read_tessellation(
     """
     file = existing_file(path)
     options = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
-    zones = read_layer(file, lon=lon, lat=lat, **options)
+    zones = clean_geometry(read_layer(file, lon=lon, lat=lat, id=id, **options))
     weights = find_column(zones, relevance, "relevance", ["relevance"])
     values = None if weights is None else zones[weights]
-    zones = _with_ids(zones, id)
+    zones = indexed_by_id(zones, id)
     if values is not None:
         zones = zones.drop(columns=[n for n in zones if n != weights and n.lower() == "relevance"])
         zones["relevance"] = as_relevance(values.set_axis(zones.index), zones)
-    zones = clean_geometry(zones)
     if weights is not None:
         check_relevance(zones["relevance"].rename(weights))
     if (zones.geom_type == "Point").all():
@@ -98,7 +102,8 @@ def write_tessellation(
     Parameters
     ----------
     path : path
-        A ``.gpkg`` (shaded by relevance in QGIS), ``.parquet`` or ``.geojson`` file.
+        A ``.gpkg`` (shaded by relevance in QGIS), ``.parquet`` or ``.geojson`` file. GeoJSON is
+        always in WGS 84, and the others keep the CRS.
     tessellation : GeoDataFrame
         Zones or places. Their ids become the column ``zone``.
     overwrite : bool
@@ -119,35 +124,24 @@ def write_tessellation(
             package.finish()
             return
         table = storable(zone_table(territory, None))
+        if draft.suffix == ".geojson":
+            _write_geojson(draft, table, territory)
+            return
         zones = gpd.GeoDataFrame(table, geometry=tessellation.geometry.array)
         zones.attrs = {VERSION_KEY: FORMAT_VERSION}
-        if draft.suffix == ".parquet":
-            zones.to_parquet(draft)
-        else:
-            zones.to_file(draft, layer="zones")
+        zones.to_parquet(draft)
 
 
-def _with_ids(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataFrame:
-    if column is not None:
-        name = named_column(features, column, "id")
-        if name == "geometry":
-            raise InputError("`id` must be a column of ids, not the geometry.")
-    else:
-        usual = (
-            n for usual in ("zone", "id", "tile_id") for n in features if str(n).lower() == usual
-        )
-        name = next((n for n in usual if features[n].is_unique and not features[n].hasnans), "")
-        if not name:
-            return features.copy()
-    ids = features[name]
-    # A GIS file knows its types: text stays text there, even if it is all digits.
-    ids = to_ids(ids) if pd.api.types.is_numeric_dtype(ids) else ids
-    return features.drop(columns=name).set_index(pd.Index(ids, name=name))
+def _write_geojson(file: Path, table: pd.DataFrame, territory: Territory) -> None:
+    """Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise."""
+    zones = gpd.GeoDataFrame(table, geometry=shapely.orient_polygons(territory.shapes))
+    collection = {"name": "zones"} | zones.to_geo_dict(drop_id=True)
+    file.write_text(json.dumps(collection, ensure_ascii=False, default=str), encoding="utf-8")
 
 
-def as_relevance(values: pd.Series, zones: pd.DataFrame) -> Floats:
+def as_relevance(values: pd.Series, zones: pd.DataFrame, decimal: str | None = None) -> Floats:
     """Read a column of counts."""
     if not values.head(100).astype(str).str.match(r"[-+\d.,]").any():
         numeric = listing(zones.select_dtypes("number").columns)
         raise InputError(f"'{values.name}' holds no numbers. Choose a column from {numeric}.")
-    return to_numbers(values)
+    return to_numbers(values, decimal)
