@@ -4,11 +4,26 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import geomob
+from geomob.cli import options as o
 from geomob.errors import InputError, listing
 from geomob.files import check_output
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+    from geomob.io.population import Counts
+
+PopulationCode = Annotated[
+    str | None, o.column("The zones' codes, in a --population table.", o.POPULATION)
+]
+PopulationWhere = Annotated[str | None, o.option('Pick its rows: "year = 2021".', o.POPULATION)]
+PopulationLayer = Annotated[str | None, o.option("Its layer or sheet.", o.POPULATION)]
+PopulationEncoding = Annotated[str | None, o.option("Its text's encoding.", o.POPULATION)]
+
+_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding")
 
 
 @contextmanager
@@ -34,23 +49,31 @@ def check_outputs(
             check_output(path, overwrite=overwrite, inputs=inputs, formats=allowed)
 
 
-def with_population(
-    zones: Any,
-    population: Path | None,
-    column: str | None,
-    relevance: str | None,
-    crs: str | None,
-    **coordinates: str | None,
-) -> Any:
-    """Apply --population, if it was given."""
+def open_population(
+    population: Path | None, column: str | None, relevance: str | None, **reading: str | None
+) -> "Counts | None":
+    """Open --population, if it was given."""
+    from geomob.io.population import read_counts
+
     if population is None:
         if column is not None:
             raise InputError("`column` belongs to a `population` file. Did you mean `relevance`?")
-        return zones
+        for name in o.given(**reading):
+            flag = f"population_{name}" if name in _POPULATION_FLAGS else name
+            raise InputError(f"`{flag}` belongs to a `population` file. Give one, or leave it out.")
+        return None
     if relevance is not None:
         raise InputError("Give `relevance` or `population`, not both. The latter takes a `column`.")
-    with flags_of("population"):
-        return geomob.add_relevance(zones, population, column=column, crs=crs, **coordinates)
+    with flags_of("population", *_POPULATION_FLAGS):
+        return read_counts(population, column=column, **reading)
+
+
+def with_population(zones: "gpd.GeoDataFrame", counts: "Counts | None") -> "gpd.GeoDataFrame":
+    """Apply --population, if it was given."""
+    from geomob.io.population import with_counts
+
+    with flags_of("population", *_POPULATION_FLAGS):
+        return zones if counts is None else with_counts(zones, counts)
 
 
 def choose_model(name: str, parameters: dict[str, Any]) -> "geomob.Model":

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import geomob
+from geomob.cli import inputs
 from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs, choose_model, with_population
 from geomob.cluster import connected
 from geomob.errors import counted
 
@@ -39,6 +39,10 @@ def simulate(
     population: o.Population = None,
     column: o.PopulationColumn = None,
     population_crs: o.PopulationCrs = None,
+    population_code: inputs.PopulationCode = None,
+    population_where: inputs.PopulationWhere = None,
+    population_layer: inputs.PopulationLayer = None,
+    population_encoding: inputs.PopulationEncoding = None,
     id: o.Id = None,
     layer: o.Layer = None,
     where: o.Where = None,
@@ -71,21 +75,34 @@ def simulate(
 ) -> None:
     """Simulate people moving in a territory."""
     with working() as progress:
-        inputs = [territory, boundary, model, population]
-        check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, inputs)
+        from geomob.io.table_features import OwnGeometryError
+
+        sources = [territory, boundary, model, population]
+        inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, sources)
         parameters = o.given(
             rho=rho, gamma=gamma, beta=beta, tau_hours=tau_hours, min_wait_hours=min_wait_hours,
             return_to_current=return_to_current, exponent=exponent, explore=explore,
             min_distance_km=min_distance_km, alpha=alpha, min_jump_km=min_jump_km,
             cutoff_km=cutoff_km, prior=prior, refresh_hours=refresh_hours,
         )  # fmt: skip
-        chosen = choose_model(model, parameters)
-        zones = geomob.read_tessellation(
-            territory, relevance=relevance, id=id, layer=layer, where=where, crs=crs,
-            encoding=encoding, lon=lon, lat=lat,
+        chosen = inputs.choose_model(model, parameters)
+        reading = o.given(
+            relevance=relevance, id=id, layer=layer, where=where, crs=crs, encoding=encoding
+        )
+        try:
+            zones = geomob.read_tessellation(territory, lon=lon, lat=lat, **reading)
+            coordinates = {}
+        except OwnGeometryError:
+            if population is None:
+                raise
+            zones = geomob.read_tessellation(territory, **reading)
+            coordinates = {"lon": lon, "lat": lat}
+        counts = inputs.open_population(
+            population, column, relevance, crs=population_crs, code=population_code,
+            where=population_where, layer=population_layer, encoding=population_encoding,
+            **coordinates,
         )  # fmt: skip
-        coordinates = {} if zones.geom_type.iloc[0] == "Point" else {"lon": lon, "lat": lat}
-        zones = with_population(zones, population, column, relevance, population_crs, **coordinates)
+        zones = inputs.with_population(zones, counts)
         with connected(scheduler) as client:
             written = geomob.simulate_to_files(
                 zones, chosen, output=output, dataset=dataset, agents=agents, hours=hours,

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import geomob
+from geomob.cli import inputs
 from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import flags_of, with_population
-from geomob.errors import counted
+from geomob.errors import InputError, counted
 from geomob.files import check_output
 
 POINTS = "Voronoi cells"
@@ -23,7 +23,9 @@ def tessellate(
         float | None, o.option("A cell's width. Default: about 3,000 cells.")
     ] = None,
     points: Annotated[Path | None, o.option("Towers or places, one for each cell.", POINTS)] = None,
-    id: Annotated[str | None, o.column("The points' unique ids.", POINTS)] = None,
+    id: Annotated[
+        str | None, o.column("The points' unique ids, or else the boundary's.", POINTS)
+    ] = None,
     lon: Annotated[str | None, o.column("Longitude, in a table of points.", POINTS)] = None,
     lat: Annotated[str | None, o.column("Latitude, in a table of points.", POINTS)] = None,
     points_crs: Annotated[str | None, o.option("Their CRS, if not stated.", POINTS)] = None,
@@ -33,6 +35,10 @@ def tessellate(
     population: o.Population = None,
     column: o.PopulationColumn = None,
     population_crs: o.PopulationCrs = None,
+    population_code: inputs.PopulationCode = None,
+    population_where: inputs.PopulationWhere = None,
+    population_layer: inputs.PopulationLayer = None,
+    population_encoding: inputs.PopulationEncoding = None,
     layer: o.Layer = None,
     where: o.Where = None,
     crs: o.Crs = None,
@@ -43,23 +49,41 @@ def tessellate(
     with working() as progress:
         from geomob.io.tessellations import TESSELLATION_FORMATS
 
-        inputs = [boundary, points, population]
-        check_output(output, overwrite=overwrite, inputs=inputs, formats=TESSELLATION_FORMATS)
-        land = geomob.read_tessellation(
-            boundary, relevance=None if points else relevance, layer=layer, where=where, crs=crs,
-            encoding=encoding,
+        sources = [boundary, points, population]
+        check_output(output, overwrite=overwrite, inputs=sources, formats=TESSELLATION_FORMATS)
+        coordinates = {"lon": lon, "lat": lat} if points in (None, population) else {}
+        counts = inputs.open_population(
+            population, column, relevance, crs=population_crs, code=population_code,
+            where=population_where, layer=population_layer, encoding=population_encoding,
+            **coordinates,
         )  # fmt: skip
+        # Codes name the points, or else the boundary's polygons, and never new cells.
+        joins_boundary = not points and counts is not None and counts.kind == "codes"
+        if not points and points_crs is not None:
+            raise InputError("`points_crs` belongs to `points`. The boundary takes `crs`.")
+        if not (points or joins_boundary) and id is not None:
+            raise InputError(
+                "`id` is for `points`, or a `population` table of codes. Leave it out."
+            )
+        land = geomob.read_tessellation(
+            boundary, layer=layer, where=where, crs=crs, encoding=encoding,
+            **({} if points else o.given(relevance=relevance, id=id)),
+        )  # fmt: skip
+        if joins_boundary:
+            land = inputs.with_population(land, counts)
+        elif population and "relevance" in land:
+            land = land.drop(columns="relevance")
         places = None
         if points:
-            with flags_of("points"):
+            with inputs.flags_of("points"):
                 places = geomob.read_tessellation(
                     points, relevance=relevance, id=id, lon=lon, lat=lat, crs=points_crs
                 )
         progress(1, 4)
         cells = geomob.tessellate(land, shape=shape, size_km=size_km, points=places)
         progress(2, 4)
-        coordinates = {"lon": lon, "lat": lat} if points in (None, population) else {}
-        cells = with_population(cells, population, column, relevance, population_crs, **coordinates)
+        if not joins_boundary:
+            cells = inputs.with_population(cells, counts)
         progress(3, 4)
         area = cells["area_km2"].sum()
         geomob.write_tessellation(output, cells, overwrite=overwrite)
