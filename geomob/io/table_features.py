@@ -18,7 +18,6 @@ from geomob.io.values import (
     decimal_mark,
     describe_cell,
     id_text,
-    is_missing,
     to_ids,
     to_natural_type,
     to_numbers,
@@ -111,7 +110,8 @@ def _wkt_column(table: pd.DataFrame) -> str | None:
 
 def _parsed_wkt(column: pd.Series) -> Array:
     text = as_text(column)
-    cells = pc.if_else(is_missing(text), None, text).to_numpy()
+    # Any other cell, such as the label of a total, is a feature with no geometry.
+    cells = pc.if_else(pc.match_substring_regex(text, f"^{_WKT}"), text, None).to_numpy()
     try:
         shapes = shapely.from_wkt(cells, on_invalid="fix")
     except NotImplementedError:
@@ -120,7 +120,7 @@ def _parsed_wkt(column: pd.Series) -> Array:
     if unread.any():
         cell = describe_cell(column.astype("string").str[:40], unread.argmax())
         raise InputError(
-            f"{cell}, which is not the start of whole WKT. Spreadsheets cut long cells short, so "
+            f"{cell}, which begins WKT that is broken. Spreadsheets cut long cells short, so "
             "export the layer again."
         )
     return shapely.force_2d(shapes)

@@ -131,10 +131,10 @@ def test_a_table_of_wkt_opens_as_zones(separator, crs):
 
 
 def test_wkt_that_is_blank_is_counted_and_wkt_that_is_cut_is_named(caplog):
-    text = f'WKT,id,pop\n"{ZONES.geometry[0]}",A,1\n,B,2\n'
+    text = f'WKT,id,pop\n"{ZONES.geometry[0]}",A,1\n,B,2\nTotal,,3\n'
     Path("z.csv").write_text(text)
     assert list(geomob.read_tessellation("z.csv").index) == ["A"]
-    assert "Left out 1 feature" in caplog.text
+    assert "Left out 2 features" in caplog.text
     Path("z.csv").write_text(text + '"POLYGON ((10 43, 11",C,3\n')
-    with pytest.raises(geomob.InputError, match="line 4"):
+    with pytest.raises(geomob.InputError, match="line 5"):
         geomob.read_tessellation("z.csv")
