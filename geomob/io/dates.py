@@ -63,7 +63,9 @@ class Dates:
     def _read_clock(self) -> "_Clock":
         hour, minute, second = (self._number(name) for name in ("hour", "minute", "second"))
         morning, evening = (pc.equal(self._text("half"), half).to_numpy() for half in "ap")
-        valid = (hour < np.where(morning | evening, 13, 24)) & (minute < 60) & (second < 61)
+        is_next_midnight = (hour == 24) & (minute == 0) & (second == 0)
+        valid = np.where(morning | evening, hour < 13, (hour < 24) | is_next_midnight)
+        valid &= (minute < 60) & (second < 61)
         hour = np.where(morning | evening, hour % 12 + 12 * evening, hour)
         east = self._number("east") * 60 + self._number("east_minutes")
         east = np.where(pc.equal(self._text("sign"), "-").to_numpy(), -east, east)

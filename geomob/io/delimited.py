@@ -1,4 +1,4 @@
-"""Delimited text as people save it: find its layout, then read every cell as text."""
+"""Delimited text as people save it: find its delimiter, then read every cell as text."""
 
 import csv
 import re
@@ -6,30 +6,23 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from geomob.compiled import Ints
 from geomob.errors import InputError
+from geomob.io.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout
 
 _SAMPLE_BYTES = 2**22
-_SAMPLE_LINES = 300
 _BLOCK_BYTES = 2**24
-_NUMBER_OR_TIME = re.compile(r"[-+(\[ ]*\d[-+\d.,:/ TZeE)\]]*")
-
-Row = list[str]
-
-
-class Layout(NamedTuple):
-    """Where a table's data begins, and what its columns are called."""
-
-    names: Row
-    first_data_row: int
-    has_header: bool
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2"}
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def text_encoding(sample: bytes) -> str:
@@ -61,22 +54,32 @@ def _encoding_error(file: Path, encoding: str | None) -> InputError:
     )
 
 
+def _open(file: Path) -> pa.NativeFile:
+    return pa.input_stream(file, compression=_COMPRESSIONS.get(file.suffix.lower()))
+
+
+def _sample(file: Path) -> bytes:
+    """Return the first few megabytes, or as much more as three lines take."""
+    with _open(file) as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+        while sample.count(b"\n") + sample.count(b"\r") < 6 and (more := stream.read(len(sample))):
+            sample += more
+        if not stream.read(1):
+            return sample
+    # End on a whole line, and on a whole character of UTF-16.
+    sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1]
+    return sample[: len(sample) // 2 * 2]
+
+
 def _read_chunks(
     file: Path, encoding: str | None, preamble: re.Pattern[str] | None
 ) -> Iterator[pd.DataFrame]:
-    with pa.input_stream(file) as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES:
-        # End on a whole line, and on a whole character of UTF-16.
-        sample = sample[: sample.rfind(b"\n") + 1]
-        sample = sample[: len(sample) // 2 * 2]
+    sample = _sample(file)
     encoding = encoding or text_encoding(sample)
-    lines = re.split(r"\r\n?|\n", sample.decode(encoding).lstrip("\ufeff"), maxsplit=_SAMPLE_LINES)
-    lines = [
-        "" if preamble and preamble.fullmatch(line) else line for line in lines[:_SAMPLE_LINES]
-    ]
+    lines = _LINE_END.split(sample.decode(encoding).lstrip("\ufeff"), maxsplit=SAMPLE_ROWS)
+    lines = ["" if preamble and preamble.fullmatch(line) else line for line in lines[:SAMPLE_ROWS]]
     delimiter, rows = _split(lines)
-    layout = find_layout(rows, file)
+    layout = find_layout(rows, file.name)
     ragged: list[Any] = []
 
     def on_ragged_row(row: Any) -> str:
@@ -87,114 +90,127 @@ def _read_chunks(
 
     line = layout.first_data_row + 1
     try:
-        reader = pyarrow.csv.open_csv(
-            file,
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=_BLOCK_BYTES,
-                skip_rows=layout.first_data_row,
-                column_names=layout.names,
-                encoding="utf8" if encoding in ("utf_8", "ascii") else encoding,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_ragged_row,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(layout.names, pa.string())),
-        )
-        for batch in reader:
-            chunk = text_frame(batch, line, layout)
-            chunk.attrs["delimiter"] = delimiter
-            yield chunk
-            line += len(batch)
-    except pa.ArrowInvalid:
+        with _open(file) as stream:
+            reader = pyarrow.csv.open_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=max(_BLOCK_BYTES, 4 * max(map(len, lines))),
+                    skip_rows=layout.first_data_row,
+                    column_names=layout.names,
+                    encoding="utf8" if encoding in ("utf_8", "ascii") else encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=on_ragged_row,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(layout.names, pa.string())),
+            )
+            for batch in reader:
+                numbers = _line_numbers(batch, line, layout, delimiter, file)
+                chunk = text_frame(batch, numbers[:-1], layout)
+                chunk.attrs["delimiter"] = delimiter
+                yield chunk
+                line = numbers[-1]
+    except pa.ArrowInvalid as error:
+        if "straddling" in str(error):
+            raise InputError(
+                f"A quote in {file.name}, on or after line {line}, is never closed. Remove it."
+            ) from None
         if not ragged:
             raise
         row = ragged[0]
+        if _LINE_END.search(row.text.strip()):
+            raise _open_quote_error(file, row.number) from None
         raise InputError(
             f"Line {row.number} of {file.name} has {row.actual_columns} fields, and the others "
             f"have {row.expected_columns}: {row.text[:60]!r}. Mend or remove that line."
         ) from None
 
 
-def text_frame(cells: Any, first_line: int, layout: Layout) -> pd.DataFrame:
+def _open_quote_error(file: Path, line: int) -> InputError:
+    return InputError(
+        f"Line {line} of {file.name} opens a quote that runs on into the next rows. Close it or "
+        "remove it."
+    )
+
+
+def _line_numbers(
+    batch: pa.RecordBatch, first: int, layout: Layout, delimiter: str, file: Path
+) -> Ints:
+    """Return where each row begins, and the next batch. No quoted cell may hold other rows."""
+    lengths, swallowing = np.ones(len(batch), np.int64), []
+    for position, column in enumerate(batch.columns):
+        text = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+        if not ((text == ord("\n")) | (text == ord("\r"))).any():
+            continue
+        breaks = pc.count_substring_regex(column, _LINE_END.pattern).to_numpy()
+        lengths += breaks
+        swallowing += [
+            row
+            for row in np.flatnonzero(breaks)
+            if _holds_rows(column[row].as_py(), position, layout, delimiter)
+        ]
+    numbers = first + np.append(0, np.cumsum(lengths))
+    if swallowing:
+        raise _open_quote_error(file, numbers[min(swallowing)])
+    return numbers
+
+
+def _holds_rows(cell: str, position: int, layout: Layout, delimiter: str) -> bool:
+    first, *later = (line.split(delimiter) for line in _LINE_END.split(cell))
+    # Between two stray quotes lie the end of one row and the start of another.
+    spliced = later[-1][:-1] + first if len(later[-1]) == position + 1 else []
+    return any(map(layout.looks_like_data, [spliced, *later]))
+
+
+def text_frame(cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout) -> pd.DataFrame:
     """Trim an Arrow table of text, and drop rows that are empty or repeat the header."""
     columns = {name: pc.utf8_trim_whitespace(cells[name]) for name in layout.names}
     frame = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
-    frame.index = pd.RangeIndex(first_line, first_line + len(frame), name="line")
+    frame.index = pd.Index(lines, name="line")
     empty = repeats = pd.Series(True, index=frame.index)
     for name in layout.names:
         empty = empty & (frame[name] == "")
         repeats = repeats & (frame[name] == name)
-    unwanted = (empty | (repeats & layout.has_header)).to_numpy(bool)
+    is_header = layout.has_header and not layout.header_may_be_data
+    unwanted = (empty | (repeats & is_header)).to_numpy(bool)
     frame = frame[~unwanted] if unwanted.any() else frame
-    frame.attrs["has_header"] = layout.has_header
+    frame.attrs |= {
+        "has_header": layout.has_header,
+        "header_may_be_data": layout.header_may_be_data,
+        "title_rows": layout.title_rows,
+    }
     return frame
 
 
 def _split(lines: list[str]) -> tuple[str, list[Row]]:
     """Choose the delimiter that cuts most lines into the same number of cells."""
 
-    def rows_by(delimiter: str) -> list[Row]:
-        return [next(csv.reader([line], delimiter=delimiter), []) for line in lines]
-
     def steadiness(delimiter: str) -> float:
-        widths = Counter(len(row) for row in rows_by(delimiter) if _filled(row))
+        widths = Counter(len(row) for row in tables[delimiter] if filled(row))
         steady = max((count for width, count in widths.items() if width > 1), default=0)
         # Commas and spaces also occur inside cells, so they must do clearly better.
         return steady * {",": 0.9, " ": 0.3}.get(delimiter, 1)
 
-    delimiter = max("\t;|, ", key=steadiness)
-    return delimiter, rows_by(delimiter)
+    usual_limit = csv.field_size_limit(2**31 - 1)
+    try:
+        tables = {delimiter: _rows_by(lines, delimiter) for delimiter in "\t;|, "}
+    finally:
+        csv.field_size_limit(usual_limit)
+    delimiter = max(tables, key=steadiness)
+    return delimiter, tables[delimiter]
 
 
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def find_layout(rows: list[Row], file: Path) -> Layout:
-    """Find the header, if there is one, below any title. Columns without one are named 0, 1, …"""
-    widths = Counter(len(row) for row in reversed(rows) if _filled(row) > 1)
-    if not widths:
-        raise InputError(f"{file.name} holds no table: no line has two or more columns.")
-    width = widths.most_common(1)[0][0]
-    body = [row for row in rows if len(row) == width and _filled(row) > 1]
-    is_number = [[bool(_NUMBER_OR_TIME.fullmatch(cell.strip())) for cell in row] for row in body]
-    numeric = [i for i in range(width) if 2 * sum(row[i] for row in is_number) >= len(body)]
-    usual = sorted(map(_filled, body))[len(body) // 2]
-
-    def is_data(row: Row) -> bool:
-        cells = [row[i].strip() for i in numeric if i < len(row) and row[i].strip()]
-        return 2 * sum(bool(_NUMBER_OR_TIME.fullmatch(cell)) for cell in cells) >= max(
-            len(cells), 1
-        )
-
-    # A header is the fullest row above the data; anything else up there is a title.
-    full = (i for i, row in enumerate(rows) if is_data(row) and _filled(row) >= usual)
-    above = [i for i in range(next(full, len(rows))) if len(rows[i]) >= width - 1]
-    header = max(
-        (i for i in above if not is_data(rows[i])), key=lambda i: _filled(rows[i]), default=-1
-    )
-    if header < 0 or _filled(rows[header]) <= max(usual / 2, 1):
-        first = next((i for i, row in enumerate(rows) if is_data(row)), 0)
-        return Layout([str(column) for column in range(width)], first, False)
-    if not any(map(_filled, rows[header + 1 :])):
-        raise InputError(f"{file.name} has a header and no rows.")
-    cells = [*rows[header], ""]
-    # A delimiter at the end of the header alone, or of every row but the header, adds no column.
-    if _filled(cells[width:]) or (len(cells) == width and any(row[-1].strip() for row in body)):
-        raise InputError(
-            f"The header on line {header + 1} of {file.name} has {len(cells) - 1} fields, and the "
-            f"rows have {width}. Mend it."
-        )
-    return Layout(_distinct(cells[:width]), header + 1, True)
-
-
-def _distinct(cells: Row) -> Row:
-    names: Row = []
-    for position, cell in enumerate(cells):
-        name = cell.strip() or str(position)
-        names.append(f"{name}_{position}" if name in names else name)
-    return names
+def _rows_by(lines: list[str], delimiter: str) -> list[Row]:
+    """Return a row for each line. One that spans lines stands at its last, after empty ones."""
+    rows: list[Row] = []
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True)
+    try:
+        for row in reader:
+            rows += [*[[]] * (reader.line_num - len(rows) - 1), row]
+    except csv.Error:
+        rows += [next(csv.reader([line], delimiter=delimiter), []) for line in lines[len(rows) :]]
+    return rows

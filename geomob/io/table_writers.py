@@ -14,12 +14,10 @@ import pyarrow.parquet as pq
 
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.io.layers import VERSION_KEY
+from geomob.io.values import guarded
 
 RUN_KEY = "geomob_run"
 TABLE_FORMATS = (".parquet", ".csv")
-
-# What a spreadsheet would run as a formula. A plain negative number is left alone.
-_FORMULA = r"^('*(?:[=+@\t\r]|-.*[^\d.]))"
 
 
 def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) -> None:
@@ -85,11 +83,11 @@ def _for_spreadsheets(table: Any) -> Any:
         if pa.types.is_duration(column.type):
             microseconds = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
             name, column = f"{name}_hours", pc.divide(microseconds, 3.6e9)
+        elif pa.types.is_timestamp(column.type) and column.type.tz:
+            # On Windows, older pyarrow writes a zone only if a database has been downloaded.
+            clock = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+            column = pc.binary_join_element_wise(clock, "Z", "")
         elif pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            column = _defused(column)
-        columns[_defused(pa.array([name]))[0].as_py()] = column
+            column = guarded(column)
+        columns[guarded(pa.array([name]))[0].as_py()] = column
     return pa.table(columns)
-
-
-def _defused(text: Any) -> Any:
-    return pc.replace_substring_regex(text, _FORMULA, r"'\1")

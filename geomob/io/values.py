@@ -14,11 +14,19 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
 
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
-_WHOLE = r"^(0|-?[1-9]\d{0,17}|[1-8]\d{18})$"
+_GROUPED_ID = r"[1-9]\d{0,2}(?:,\d{3})+$"
+_ROUNDED_ID = r"^\d\.\d+[eE]\+\d\d$"
+# Text that a spreadsheet would run as a formula, or that reading would trim or mend, is written
+# after an apostrophe. A plain negative number is left alone.
+_NEEDS_GUARD = rf"'*(?:[=+@\s\p{{Z}}]|-(?s:.*)[^\d.]|\d+\.0$|{_GROUPED_ID}|{_ROUNDED_ID[1:]})"
+_ENDS_IN_SPACE = r"[\s\p{Z}]'*"
+_WHOLE = r"^(0|-?[1-9]\d{0,17}|-?[1-8]\d{18})$"
 
 
 def as_text(column: pd.Series) -> Any:
     """Return a column as an Arrow array of text, with '' for what is missing."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "bytes":
+        column = column.map(bytes.hex, na_action="ignore")
     if not isinstance(column.dtype, pd.ArrowDtype):
         column = column.astype("string")
     return pc.fill_null(pa.table({"": column.array})[0].cast(pa.string()), "")
@@ -36,8 +44,8 @@ def is_missing(text: Any) -> Any:
 def describe_cell(column: pd.Series, row: Any) -> str:
     """Point to one cell for a message."""
     where = "line" if column.index.name == "line" else "row"
-    file = f" of {column.attrs['file']}" if "file" in column.attrs else ""
-    return f"'{column.name}' is {str(column.iloc[row])!r} on {where} {column.index[row]}{file}"
+    file = f" of {column.attrs['file']}" if column.attrs.get("file") else ""
+    return f"'{column.name}' is {str(column.iloc[row])[:80]!r} on {where} {column.index[row]}{file}"
 
 
 def decimal_mark(*columns: pd.Series) -> str | None:
@@ -96,14 +104,33 @@ def _settle_decimal(column: pd.Series, text: Any, hint: str | None) -> str:
 
 
 def id_text(column: pd.Series) -> Any:
-    """Return ids as Arrow text, where 7.0 is 7 and a spreadsheet's 36,001 is 36001."""
-    text = as_text(to_ids(column) if pd.api.types.is_float_dtype(column) else column)
-    if pc.any(pc.ends_with(text, ".0")).as_py():
-        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
-    if pc.any(pc.match_substring(text, ",")).as_py():
-        grouped = _matches(text, r"^[1-9]\d{0,2}(,\d{3})+$")
-        text = pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)
-    return text
+    """Return ids as Arrow text. From a text file, 7.0 is 7 and a spreadsheet's 36,001 is 36001."""
+    if pd.api.types.is_float_dtype(column):
+        return as_text(to_ids(column))
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return as_text(column)
+    text = as_text(column)
+    if not pc.any(_matches(text, r"[.,']")).as_py():
+        return text
+    if (rounded := _matches(text, _ROUNDED_ID).to_numpy()).any():
+        raise _lost_digits(column, rounded.argmax())
+    text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    text = pc.if_else(_matches(text, f"^{_GROUPED_ID}"), pc.replace_substring(text, ",", ""), text)
+    text = pc.replace_substring_regex(text, f"^'({_NEEDS_GUARD})", r"\1")
+    return pc.replace_substring_regex(text, f"({_ENDS_IN_SPACE})'$", r"\1")
+
+
+def guarded(text: Any) -> Any:
+    """Add the apostrophes that keep text as it is in a CSV file, and that ``id_text`` removes."""
+    text = pc.replace_substring_regex(text, f"({_ENDS_IN_SPACE})$", r"\1'")
+    return pc.replace_substring_regex(text, f"^({_NEEDS_GUARD})", r"'\1")
+
+
+def _lost_digits(column: pd.Series, row: Any) -> InputError:
+    return InputError(
+        f"{describe_cell(column, row)}, an id that was rounded to a number and has lost digits. "
+        "Save the ids as text from their source."
+    )
 
 
 def are_whole(ids: Any) -> bool:
@@ -114,10 +141,13 @@ def are_whole(ids: Any) -> bool:
 def to_ids(column: pd.Series) -> pd.Series:
     """Make ids whole numbers only if that loses nothing: 007 and NA stay text."""
     if pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
+        exact_below = 2.0 ** (24 if column.dtype.itemsize == 4 else 53)
+        if (rounded := np.abs(to_numbers(column)) > exact_below).any():
+            raise _lost_digits(column, rounded.argmax())
         return column.astype("Int64" if column.hasnans else "int64")
     if pd.api.types.is_numeric_dtype(column):
         return column
-    text = as_text(column)
+    text = id_text(column)
     if are_whole(text):
         return pd.Series(text.cast(pa.int64()).to_numpy(), column.index, name=column.name)
     ids = pc.if_else(pc.equal(text, ""), None, text).to_pandas()
@@ -126,10 +156,10 @@ def to_ids(column: pd.Series) -> pd.Series:
 
 def to_natural_type(column: pd.Series, decimal: str | None) -> pd.Series:
     """Make a column of text numeric if it all reads as numbers and none has a leading zero."""
-    ids = to_ids(column)
-    if pd.api.types.is_numeric_dtype(ids):
-        return ids
-    if pc.any(_matches(as_text(column), r"^(0\d|\+|\d{16})")).as_py():
+    text = as_text(column)
+    # Without its Arrow type, text is taken as it stands.
+    ids = to_ids(text.to_pandas().set_axis(column.index).rename(column.name))
+    if pd.api.types.is_numeric_dtype(ids) or pc.any(_matches(text, r"^(0\d|\+|\d{16})")).as_py():
         return ids
     try:
         return to_ids(pd.Series(to_numbers(column, decimal), column.index, name=column.name))

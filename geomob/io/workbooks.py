@@ -3,13 +3,13 @@
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from geomob.errors import InputError, listing
-from geomob.io.delimited import find_layout, text_frame
-
-_SAMPLE_ROWS = 300
+from geomob.io.delimited import text_frame
+from geomob.io.layout import SAMPLE_ROWS, find_layout
 
 
 def read_sheet(file: Path, sheet: str | None) -> pd.DataFrame:
@@ -25,10 +25,11 @@ def read_sheet(file: Path, sheet: str | None) -> pd.DataFrame:
     if len(chosen) != 1:
         raise InputError(f"Choose a sheet of {file.name} as the `layer`, from {listing(filled)}.")
     cells = sheets[chosen[0]].fillna("")
-    layout = find_layout(cells.head(_SAMPLE_ROWS).to_numpy().tolist(), file)
+    layout = find_layout(cells.head(SAMPLE_ROWS).to_numpy().tolist(), file.name)
     body = cells.iloc[layout.first_data_row :]
     columns = [pa.array(body[position].to_list(), pa.string()) for position in body]
-    table = text_frame(pa.table(columns, layout.names), layout.first_data_row + 1, layout)
+    lines = np.arange(layout.first_data_row, len(cells)) + 1
+    table = text_frame(pa.table(columns, layout.names), lines, layout)
     # Numbers in a workbook come out with a decimal point, as in a file with commas.
     table.attrs["delimiter"] = ","
     return table
