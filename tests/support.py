@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from scipy import stats
 
 RADIUS_KM = 6371.0088
@@ -89,3 +91,21 @@ def run_geomob(*arguments, **options):
     return subprocess.run(
         [*GEOMOB, *map(str, arguments)], capture_output=True, text=True, **options
     )
+
+
+def squares():
+    """Four zones in a row, A to D, whose middles are at 10.05°, 10.15°, 10.25° and 10.35° east."""
+    boxes = [shapely.box(10 + i / 10, 43, 10.1 + i / 10, 43.1) for i in range(4)]
+    zones = polygons(*boxes, relevance=[1000.0, 2000, 3000, 4000])
+    return zones.set_axis(pd.Index(list("ABCD"), name="id"))
+
+
+def saved(text, name="r.csv", encoding="utf-8"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+def flow_counts(table):
+    """Spell flows as {"AB": 2}."""
+    return {f"{row.origin}{row.destination}": row.flow for row in table.itertuples()}

@@ -19,16 +19,17 @@ COUNTING, MODELLING = "Counting", "Modelling"
 def flows(
     flags: Records,
     source: Annotated[
-        Path, typer.Argument(help="Records, an origin-destination table, or zones to model.")
+        Path, typer.Argument(help="Records, trips, an origin-destination table, or zones to model.")
     ],
     output: Annotated[Path, o.output("A table (.csv, .parquet), or lines for QGIS (.gpkg).")],
     every: Annotated[str | None, o.option("Slices of time, such as 1h or 1D.", COUNTING)] = None,
     occupancy: Annotated[
         bool, o.option("Count people in zones, not trips.", COUNTING, "--occupancy")
     ] = False,
-    flow: Annotated[
-        str | None, o.column("The volume, in an origin-destination table.", COUNTING)
-    ] = None,
+    flow: Annotated[str | None, o.column("Each row's number of trips, or none.", COUNTING)] = None,
+    within_zones: Annotated[
+        bool, o.option("Count trips within one zone too.", COUNTING, "--within-zones")
+    ] = False,
     model: Annotated[str | None, o.option("gravity or radiation.", MODELLING)] = None,
     constraint: Annotated[
         str | None, o.option("singly (the default), doubly or none.", MODELLING)
@@ -44,8 +45,11 @@ def flows(
     ] = None,
     sample: Annotated[bool, o.option("Draw whole trips.", MODELLING, "--sample")] = False,
     min_flow: Annotated[float | None, o.option("Leave out smaller flows.", MODELLING)] = None,
-    seed: o.FixedSeed = 0,
-    flow_lines: o.FlowLimit = "20000",
+    seed: Annotated[int | None, o.option("Fixes a sample. Default: 0.", MODELLING)] = None,
+    flow_lines: Annotated[
+        str | None,
+        o.option("Lines drawn, busiest first. Default: 20000.", o.OUTPUT, metavar="N|all"),
+    ] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Count the flows between zones, or model them."""
@@ -59,20 +63,30 @@ def flows(
             exponent=exponent,
             scale_km=scale_km,
         )
-        generating = o.given(sample=sample or None, min_flow=min_flow)
-        _check_flags(model, gravity, generating, o.given(every=every, occupancy=occupancy or None))
-        zones, table = _read(source, flags, flow, model, every, occupancy)
+        generating = o.given(sample=sample or None, min_flow=min_flow, seed=seed)
+        counting = o.given(every=every, within_zones=within_zones or None)
+        _check_flags(model, gravity, generating, counting | o.given(occupancy=occupancy or None))
+        for flag, is_stray, why in (
+            ("flow_lines", flow_lines is not None and not is_map, "a table has no lines"),
+            ("seed", seed is not None and not sample, "only a `sample` is random"),
+            (
+                "within_zones",
+                within_zones and (is_map or occupancy),
+                "only a table of flows has them",
+            ),
+            ("flow", flow is not None and occupancy, "`occupancy` counts people"),
+        ):
+            if is_stray:
+                raise InputError(f"`{flag}` does not apply: {why}.")
+        zones, table = _read(source, flags, flow, model is not None, occupancy, counting, is_map)
         if model is not None:
-            table = _modelled(model.lower(), zones, table, gravity, seed=seed, **generating)
+            table = _modelled(model.lower(), zones, table, gravity, **generating)
         if is_map and zones is None:
             raise InputError("To draw these flows, give their `zones`.")
         if is_map:
-            print(
-                f"Wrote {output}.",
-                geomob.write_flows(
-                    output, table, zones, flow_lines=flow_lines, overwrite=overwrite
-                ),
-            )
+            lines = o.given(flow_lines=flow_lines)
+            drawn = geomob.write_flows(output, table, zones, overwrite=overwrite, **lines)
+            print(f"Wrote {output}.", drawn)
         else:
             geomob.write_table(output, table, overwrite=overwrite)
             print(f"Wrote {output}: {counted(len(table), 'row')} of {','.join(table.columns)}.")
@@ -93,39 +107,59 @@ def _read(
     source: Path,
     flags: Records,
     flow: str | None,
-    model: str | None,
-    every: str | None,
+    is_modelled: bool,
     occupancy: bool,
+    counting: dict[str, Any],
+    is_map: bool,
 ) -> tuple[Any, Any]:
     """Return the zones, and the observed flows or occupancy. Either may be None."""
-    from geomob.io.flows import holds_flows
+    from geomob.io.records.trips import trips_if_any
+    from geomob.records.trips import end_ids, end_places, has_points
+    from geomob.territory.matching import keyed_for
 
-    reading, zoning = flags.reading, flags.zoning
-    is_flows = flow is not None or (
-        reading.user is None and holds_flows(source, reading.layer, reading.encoding)
-    )
-    if model and zoning.zones is None:
-        if is_flows:
-            raise InputError("A `model` of these flows needs their `zones`.")
-        log.info("With no `zones`, the input is taken as the zones.")
-        shared = {
-            name: getattr(reading, name) for name in ("layer", "crs", "encoding", "lon", "lat")
-        }
-        return geomob.read_tessellation(
-            source, relevance=zoning.relevance, id=zoning.id, where=zoning.where, **shared
-        ), None
+    reading = o.given(**vars(flags.reading))
+    has_slices = "every" in counting or occupancy
+    in_slices = o.given(timezone=flags.reading.timezone) if has_slices else {}
+    trips = None
+    if not (occupancy or flags.preparation()):
+        trips = trips_if_any(source, flow, has_slices, **reading)
+    elif flow is not None:
+        raise InputError(f"`{next(iter(flags.preparation()))}` needs people's records, not flows.")
+    if trips is None and is_modelled and flags.zoning.zones is None:
+        return _as_zones(source, flags), None
     zones = flags.zones()
-    if is_flows:
-        if every or occupancy:
-            raise InputError("`every` and `occupancy` need people's records, and these are flows.")
-        ends = {"origin": reading.origin, "destination": reading.destination}
-        return zones, geomob.read_flows(
-            source, flow=flow, layer=reading.layer, encoding=reading.encoding, **ends
-        )
-    visits = flags.visits(source, zones)
-    count = geomob.occupancy if occupancy else geomob.count_flows
-    table = count(visits, zones, timezone=reading.timezone, **o.given(every=every))
-    return geomob.visited_places(visits) if zones is None else zones, table
+    if trips is None:
+        visits = flags.visits(source, zones)
+        count = geomob.occupancy if occupancy else geomob.count_flows
+        table = count(visits, zones, **counting, **in_slices)
+        return geomob.visited_places(visits) if zones is None else zones, table
+    if zones is not None and not has_points(trips):
+        zones = keyed_for(zones, end_ids(trips), "flows")
+    if "flow" in trips and not is_map:
+        counting = counting | {"within_zones": True}  # A table of flows keeps its diagonal.
+    table = geomob.count_flows(trips, zones, **counting, **in_slices)
+    if zones is None and is_modelled:
+        raise InputError("A `model` of these flows needs their `zones`.")
+    if zones is None and has_points(trips):
+        zones = end_places(trips)
+    return zones, table
+
+
+def _as_zones(source: Path, flags: Records) -> Any:
+    log.info("With no `zones`, the input is taken as the zones.")
+    given = o.given(**vars(flags.reading), **vars(flags.zoning), **flags.preparation())
+    for name in given.keys() - {
+        "layer",
+        "crs",
+        "encoding",
+        "lon",
+        "lat",
+        "relevance",
+        "id",
+        "where",
+    }:
+        raise InputError(f"`{name}` does not apply to zones. To model records, give their `zones`.")
+    return geomob.read_tessellation(source, **given)
 
 
 def _modelled(name: str, zones: Any, observed: Any, gravity: Any, **generating: Any) -> Any:

@@ -27,7 +27,10 @@ Relevance = Annotated[
     str | None, column("What makes a zone attract, such as population.", POPULATION)
 ]
 Population = Annotated[
-    Path | None, option("Take relevance from polygons, points, visits or a GeoTIFF.", POPULATION)
+    Path | None,
+    option(
+        "Take relevance from polygons, points, visits, a GeoTIFF or a table of codes.", POPULATION
+    ),
 ]
 PopulationColumn = Annotated[str | None, column("The counts in --population.", POPULATION)]
 PopulationCrs = Annotated[str | None, option("Its CRS, if it states none.", POPULATION)]

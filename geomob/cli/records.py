@@ -17,7 +17,7 @@ READING, PREPARING = "Reading the records", "Preparing the records"
 
 RecordsFile = Annotated[
     Path,
-    typer.Argument(help="Records: CSV, xlsx, Parquet, a point layer, GPX, or a Geolife folder."),
+    typer.Argument(help="Records: a table, a layer, GPX, a Google Timeline, a folder or a zip."),
 ]
 
 
@@ -26,16 +26,23 @@ class Reading:
     """Flags for ``read_visits``."""
 
     user: Annotated[str | None, o.column("Who. 'none' if all is one person's.", READING)] = None
-    time: Annotated[str | None, o.column("When.", READING)] = None
+    time: Annotated[str | None, o.column("When a visit begins, or a trip arrives.", READING)] = None
     date: Annotated[str | None, o.column("The date, if apart from the clock.", READING)] = None
+    departure: Annotated[str | None, o.column("When a visit ends, or a trip leaves.", READING)] = (
+        None
+    )
     lon: Annotated[str | None, o.column("Longitude, in --locations if given.", READING)] = None
     lat: Annotated[str | None, o.column("Latitude, in --locations if given.", READING)] = None
     location: Annotated[str | None, o.column("The tower's or venue's id.", READING)] = None
     locations: Annotated[Path | None, o.option("A table of their coordinates.", READING)] = None
     location_id: Annotated[str | None, o.column("The ids in --locations.", READING)] = None
-    coordinates: Annotated[str | None, o.column("A pair in each cell.", READING)] = None
-    origin: Annotated[str | None, o.column("Where a trip began.", READING)] = None
-    destination: Annotated[str | None, o.column("Where it ended, at --time.", READING)] = None
+    coordinates: Annotated[
+        str | None, o.column("A pair, or a trip's path, in each cell.", READING)
+    ] = None
+    origin: Annotated[
+        str | None, o.column("Where a trip begins: ids, pairs, or LON,LAT.", READING)
+    ] = None
+    destination: Annotated[str | None, o.column("Where it ends, likewise.", READING)] = None
     order: Annotated[str | None, o.option("Within a pair: lonlat or latlon.", READING)] = None
     time_format: Annotated[
         str | None, o.option("dayfirst, monthfirst, s, ms, or like %d/%m/%Y.", READING)
@@ -59,6 +66,9 @@ class Preparing:
     cluster_km: Annotated[float | None, o.option("Joins stops. Default: 0.1.", PREPARING)] = None
     max_speed_kmh: Annotated[
         float | None, o.option("Drops faster jumps. Default: 500 for GPS.", PREPARING)
+    ] = None
+    max_gap_hours: Annotated[
+        float | None, o.option("A longer silence is no stay. Default: 24.", PREPARING)
     ] = None
     filters: Annotated[str | None, o.option("The papers': calls or vehicles.", PREPARING)] = None
     min_visits: Annotated[int | None, o.option("Drops people with fewer.", PREPARING)] = None
@@ -109,6 +119,14 @@ class Records:
                 layer=flags.zones_layer,
                 crs=flags.zones_crs,
             )
+
+    def preparation(self) -> dict[str, Any]:
+        """Return the flags for ``prepare`` that were given."""
+        return {
+            name: value
+            for name, value in o.given(**vars(self.preparing)).items()
+            if value is not False
+        }
 
     def visits(self, path: Path, zones: Any) -> Any:
         """Read and prepare the records."""

@@ -39,7 +39,12 @@ class GeoPackage:
         self._descriptions: dict[str, str] = {}
 
     def add(
-        self, layer: str, table: pd.DataFrame, geometry: Array | None = None, kind: str = "Point"
+        self,
+        layer: str,
+        table: pd.DataFrame,
+        geometry: Array | None = None,
+        kind: str = "Point",
+        metadata: dict[str, str] | None = None,
     ) -> None:
         """Create a layer or append to it. Without geometry it is a plain table."""
         table = storable(table)
@@ -59,6 +64,7 @@ class GeoPackage:
                     # Version 1.4 makes the GDAL of older QGIS releases warn.
                     dataset_options={"VERSION": "1.3"},
                     dataset_metadata=None if self._layers else {VERSION_KEY: str(FORMAT_VERSION)},
+                    layer_metadata=None if layer in self._layers else metadata,
                 )
             self._layers.add(layer)
 

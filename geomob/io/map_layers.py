@@ -10,8 +10,9 @@ from geomob.errors import counted
 from geomob.geo.sphere import haversine_km
 from geomob.io import styles
 from geomob.io.geopackage import ROWS_PER_WRITE, GeoPackage, storable
+from geomob.io.own_maps import FLOW_COUNT_KEY
 from geomob.measures.totals import Totals, trip_rows, zones_of_visits
-from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, as_times
+from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, Tracks, as_times
 from geomob.resources import spans
 from geomob.territory.tessellation import Territory
 
@@ -56,13 +57,24 @@ def write_zones(
 
 
 def add_flow_lines(
-    package: GeoPackage, territory: Territory, origin: Ints, destination: Ints, **volumes: Any
+    package: GeoPackage,
+    territory: Territory,
+    origin: Ints,
+    destination: Ints,
+    distinct: int,
+    **volumes: Any,
 ) -> None:
-    """Append lines between the anchors of zones, which are given by row."""
+    """Append lines between the anchors of zones, which are given by row, of ``distinct`` flows."""
     lon, lat = territory.anchors
     ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
     lines = package.lines(lon[origin], lat[origin], lon[destination], lat[destination])
-    package.add("flows", pd.DataFrame(ends | volumes), lines, "MultiLineString")
+    package.add(
+        "flows",
+        pd.DataFrame(ends | volumes),
+        lines,
+        "MultiLineString",
+        {FLOW_COUNT_KEY: str(distinct)},
+    )
 
 
 def describe_flows(drawn: int, distinct: int) -> str:
@@ -79,7 +91,7 @@ def write_counted_flows(package: GeoPackage, totals: Totals, most: int | str) ->
     for pairs, counts in totals.flows if most == "all" else [shown]:
         for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
             origin, destination = np.divmod(pairs[rows], len(territory))
-            add_flow_lines(package, territory, origin, destination, trips=counts[rows])
+            add_flow_lines(package, territory, origin, destination, distinct, trips=counts[rows])
     text = describe_flows(distinct if most == "all" else len(shown.pairs), distinct)
     text += ", counting everybody's trips."
     package.describe("flows", text, styles.flows_by("trips", shown.counts))
@@ -135,6 +147,9 @@ class TrackWriter:
         visits |= {"location": location, "zone": zone, "lon": lon, "lat": lat}
         if "duration" in tracks.frame:
             visits["duration_hours"] = (end - start) / MICROSECONDS_PER_HOUR
+        if (travel := tracks.spans("trip_duration")) is not None:
+            hours = np.where(travel == NO_TIME, np.nan, travel / MICROSECONDS_PER_HOUR)
+            visits["trip_duration_hours"] = hours
         points = self._package.points(lon, lat)
         self.visits_off_map += int(pd.isna(points).sum())
         self._package.add("visits", pd.DataFrame(visits), points)
@@ -142,6 +157,7 @@ class TrackWriter:
         a = trip_rows(tracks, tracks.location)
         b = a + 1
         left = np.minimum(end[a], start[b]) if "duration" in tracks.frame else start[a]
+        left = left if travel is None else start[b] - travel[b]
         trips = {"user": user[a], "start": as_times(left), "end": as_times(start[b])}
         trips |= {"origin": location[a], "destination": location[b]}
         trips["length_km"] = haversine_km(lon[a], lat[a], lon[b], lat[b])

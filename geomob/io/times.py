@@ -3,28 +3,57 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geomob.compiled import Flags, Floats, Ints
+from geomob.compiled import Flags, Ints
 from geomob.errors import InputError, listing
+from geomob.io import time_numbers
 from geomob.io.dates import ORDERS, Dates
-from geomob.io.values import as_text, decimal_mark, describe_cell, is_missing, to_numbers
+from geomob.io.time_numbers import UNITS
+from geomob.io.values import as_text, describe_cell, is_missing
 from geomob.records.calendar import time_zone
 from geomob.records.ledger import Ledger
-from geomob.records.table import NO_TIME, microseconds_of
+from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, microseconds_of
 
-_UNITS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 864e8}
-_EXCEL_1970 = 25_569
-_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_DAY = 24 * MICROSECONDS_PER_HOUR
+_HOUR_24 = r"24(:?00(?::?00)?)$"
+
+
+class Times(NamedTuple):
+    """Microseconds since 1970 in UTC, or NO_TIME. They differ in an hour that the clocks repeat."""
+
+    earliest: Ints
+    latest: Ints
+
+    def not_before(self, start: Ints) -> Ints:
+        """Settle repeated hours so that nothing ends before it starts."""
+        return np.where(self.earliest < start, self.latest, self.earliest)
+
+    def in_order_of(self, people: pa.Array | pa.ChunkedArray) -> Ints:
+        """Settle repeated hours by where each person's records, otherwise in order, step back."""
+        is_repeated = self.earliest != self.latest
+        if not is_repeated.any():
+            return self.earliest
+        rows = pd.DataFrame(
+            {"person": people.to_pandas(), "time": self.earliest, "is_repeated": is_repeated}
+        )[self.earliest != NO_TIME]
+        steps_back = (rows.groupby("person")["time"].diff() < 0) & rows["is_repeated"]
+        is_second = steps_back.groupby([rows["person"], rows["time"] // _DAY]).cummax()
+        settled = rows["time"].where(~is_second, self.latest[rows.index])
+        is_shuffled = (settled.groupby(rows["person"]).diff() < 0).groupby(rows["person"])
+        chosen = rows.index[is_second.eq(True) & is_shuffled.transform("any").eq(False)]
+        times = self.earliest.copy()
+        times[chosen] = self.latest[chosen]
+        return times
 
 
 class TimeReader:
-    """Reads chunks of one column. ``whole`` yields them all, to tell day from month."""
+    """Reads chunks of one column in one way, which ``whole`` settles by yielding them all."""
 
     def __init__(
         self,
@@ -32,10 +61,10 @@ class TimeReader:
         timezone: str | None,
         whole: Callable[[], Iterable[pd.Series]],
     ) -> None:
-        if time_format and "%" not in time_format and time_format not in (*_UNITS, *ORDERS):
+        if time_format and "%" not in time_format and time_format not in (*UNITS, *ORDERS):
             raise InputError(
                 f"`time_format` must be like '%d/%m/%Y %H:%M', or one of "
-                f"{listing([*ORDERS, *_UNITS])}."
+                f"{listing([*ORDERS, *UNITS])}."
             )
         if "%" in (time_format or "") and not re.search("%[YyGcx]", time_format or ""):
             raise InputError(
@@ -43,32 +72,38 @@ class TimeReader:
             )
         self._format, self._zone, self._whole = time_format, time_zone(timezone), whole
 
-    def __call__(self, column: pd.Series, ledger: Ledger) -> Ints:
-        """Return microseconds since 1970 in UTC, or NO_TIME where a cell is blank."""
+    def __call__(self, column: pd.Series, ledger: Ledger) -> Times:
+        """Read some cells. A blank one has no time, and any other that is none is an error."""
         times, has_zone = self._as_written(column, ledger)
         local = (times != NO_TIME) & ~np.asarray(has_zone)
         ledger.count(
             f"Took {{rows}} with no time zone as {self._zone} (see `timezone`).", local.sum()
         )
-        if local.any() and self._zone.key != "UTC":
-            times = times.copy()
-            times[local] = self._localized(times[local], ledger)
-        return times
-
-    def _localized(self, times: Ints, ledger: Ledger) -> Ints:
-        clock = pd.DatetimeIndex(times.view("datetime64[us]"))
-        unsure = clock.tz_localize(self._zone, ambiguous="NaT", nonexistent="NaT").isna()
+        if self._zone.key == "UTC":
+            return Times(times, times)
         ledger.count(
-            "Took {rows} in an hour that the clocks repeat or skip as before the change.",
-            unsure.sum(),
+            "Kept the time zone that the file gives for {rows}, whatever the `timezone`.",
+            np.sum((times != NO_TIME) & ~local),
         )
-        summer = np.ones(len(clock), np.bool_)
-        return clock.tz_localize(
-            self._zone, ambiguous=summer, nonexistent=pd.Timedelta(hours=1)
-        ).asi8
+        clock, found = pd.DatetimeIndex(times[local].view("datetime64[us]")), []
+        for is_summer in (True, False):
+            found.append(times.copy())
+            found[-1][local] = clock.tz_localize(
+                self._zone,
+                ambiguous=np.full(len(clock), is_summer),
+                nonexistent=pd.Timedelta(hours=1),
+            ).asi8
+        ledger.count(
+            "Took {rows} in an hour that the clocks repeat or skip as before the change, unless "
+            "their order shows otherwise.",
+            clock.tz_localize(self._zone, ambiguous="NaT", nonexistent="NaT").isna().sum(),
+        )
+        return Times(np.minimum(*found), np.maximum(*found))
 
     def _as_written(self, column: pd.Series, ledger: Ledger) -> tuple[Ints, Flags | bool]:
         if pd.api.types.is_datetime64_any_dtype(column):
+            if self._format:
+                raise InputError(f"'{column.name}' holds times already. Leave out `time_format`.")
             return microseconds_of(column), column.dt.tz is not None
         text = as_text(column)
         blank = is_missing(text).to_numpy()
@@ -76,46 +111,44 @@ class TimeReader:
         has_zone: Flags | bool
         if self._format and "%" in self._format:
             times, has_zone = self._by_pattern(text, self._format)
-        elif self._format in _UNITS or _are_numbers(text.slice(blank.argmin(), 1)):
-            times, has_zone = self._from_numbers(column, ledger)
+        elif self._format in UNITS:
+            times, has_zone = time_numbers.in_unit(column, self._format), self._format != "excel"
+        elif self._number_style == "epoch":
+            times, has_zone = time_numbers.since_1970(column), True
+            ledger.count("Took {rows} as time since 1970 in UTC.", np.sum(~blank))
+        elif self._number_style == "digits":
+            times, has_zone = time_numbers.from_digits(column, self._format or "yearfirst"), False
+            ledger.count("Took {rows} as dates written without separators.", np.sum(~blank))
         else:
             times, has_zone = self._from_dates(text, ledger)
         unread = (times == NO_TIME) & ~blank
         if unread.any():
             raise InputError(
-                f"{describe_cell(column, unread.argmax())}, which is no date, or is not in the "
-                f"order of the others. Mend it, choose another `time`, or give a `time_format` "
+                f"{describe_cell(column, unread.argmax())}, which is no date, or is not written "
+                f"like the others. Mend it, choose another `time`, or give a `time_format` "
                 f"such as '%d/%m/%Y %H:%M', 's' or 'excel'."
             )
         return times, has_zone
 
+    @cached_property
+    def _number_style(self) -> str | None:
+        return time_numbers.style_of(self._whole, self._format)
+
     def _by_pattern(self, text: Any, pattern: str) -> tuple[Ints, bool]:
+        def parse(cells: Any) -> Ints:
+            return microseconds_of(
+                pd.to_datetime(cells.to_pandas(), format=pattern, errors="coerce", utc=True)
+            )
+
         try:
-            times = pd.to_datetime(text.to_pandas(), format=pattern, errors="coerce", utc=True)
+            times = parse(text)
         except (ValueError, re.error) as error:
             raise InputError(f"`time_format` {pattern!r} cannot be used: {error}") from None
-        return microseconds_of(times), "%z" in pattern.lower() or pattern.endswith("Z")
-
-    def _from_numbers(self, column: pd.Series, ledger: Ledger) -> tuple[Ints, bool]:
-        numbers = to_numbers(column, decimal_mark(column) or ".")
-        if self._format == "excel":
-            return _whole(np.round((numbers - _EXCEL_1970) * 864e5) * 1000), False
-        if self._format in _UNITS:
-            return _whole(numbers * _UNITS[self._format]), True
-        first = numbers[np.isfinite(numbers).argmax()]
-        digits = f"{first:.0f}"
-        if len(digits) in _COMPACT and "1970" <= digits[:4] < "2100":
-            as_digits = (
-                pa.array(numbers, from_pandas=True).cast(pa.int64(), safe=False).cast(pa.string())
-            )
-            times = self._by_pattern(as_digits, _COMPACT[len(digits)])[0]
-            if ((times == NO_TIME) == np.isnan(numbers)).all():
-                ledger.count("Took {rows} as dates written without separators.", len(numbers))
-                return times, False
-        # From 1973 on, the size of an epoch time tells its unit.
-        scale = np.select([numbers < 10.0**n for n in (8, 11, 14, 17)], [np.nan, 1e6, 1e3, 1], 1e-3)
-        ledger.count("Took {rows} as time since 1970 in UTC.", np.isfinite(numbers).sum())
-        return _whole(numbers * scale), True
+        if "%H" in pattern and (times == NO_TIME).sum() > text.null_count:
+            midnight = parse(pc.replace_substring_regex(text, _HOUR_24, r"00\1"))
+            is_hour_24 = (times == NO_TIME) & (midnight != NO_TIME) & (midnight % _DAY == 0)
+            times = np.where(is_hour_24, midnight + _DAY, times)
+        return times, "%z" in pattern.lower() or pattern.endswith("Z")
 
     def _from_dates(self, text: Any, ledger: Ledger) -> tuple[Ints, Flags | bool]:
         for zone in (None, "UTC"):
@@ -152,14 +185,3 @@ class TimeReader:
                 f"Give a `time_format`: {' or '.join(fitting)}."
             )
         return fitting[0]
-
-
-def _are_numbers(text: Any) -> bool:
-    return bool(
-        pc.all(pc.match_substring_regex(text, r"^-?[\d., ']+([eE]\+?\d+)?$")).as_py()
-    ) and not (pc.any(pc.match_substring_regex(text, r"^\d+\. ?\d\d?\.")).as_py())
-
-
-def _whole(microseconds: Floats) -> Ints:
-    known = np.abs(microseconds) < 2.5e17
-    return np.where(known, np.rint(np.where(known, microseconds, 0)).astype(np.int64), NO_TIME)

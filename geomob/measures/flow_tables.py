@@ -6,8 +6,9 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
+from geomob.territory.matching import matching_rows, require_ids, without_leading_zeros
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory, has_row_numbers
+from geomob.territory.tessellation import Territory
 
 COLUMNS = ["origin", "destination", "flow"]
 
@@ -39,7 +40,7 @@ def common_part(observed: pd.DataFrame, modelled: pd.DataFrame) -> float:
         # Ids that the other table lacks have no row, so they are told apart by name.
         between = origin != destination
         unknown = (origin == NOWHERE) & ~between
-        between[unknown] = _as_text(table["origin"][unknown]) != _as_text(
+        between[unknown] = without_leading_zeros(table["origin"][unknown]) != without_leading_zeros(
             table["destination"][unknown]
         )
         pairs = np.where(
@@ -70,20 +71,30 @@ def check_flows(flows: pd.DataFrame) -> pd.DataFrame:
         raise InputError(
             f"Flows must be a table with {listing(COLUMNS)}. Read a file with read_flows."
         )
-    flow = flows["flow"]
+    check_volumes(flows["flow"])
+    return flows
+
+
+def check_volumes(flow: pd.Series) -> pd.Series:
+    """Refuse numbers of trips that are missing or negative."""
     if (
         not pd.api.types.is_numeric_dtype(flow)
         or not (np.isfinite(flow.astype(float)) & (flow >= 0)).all()
     ):
         raise InputError("Each 'flow' must be a number, and none may be missing or negative.")
-    return flows
+    return flow
+
+
+def require_matchable(flows: pd.DataFrame, territory: Territory) -> None:
+    """Refuse to match the codes of a file to zones that have only row numbers."""
+    if "source" in flows.attrs:
+        require_ids(territory.frame, pd.concat([flows["origin"], flows["destination"]]), "flows")
 
 
 def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array]:
     """Return the flows between different zones of a territory, and report those that leave it."""
-    origin, destination = (
-        matching_rows(territory.ids, check_flows(flows)[end]) for end in COLUMNS[:2]
-    )
+    require_matchable(check_flows(flows), territory)
+    origin, destination = (matching_rows(territory.ids, flows[end]) for end in COLUMNS[:2])
     flow, inside = (
         flows["flow"].to_numpy(np.float64),
         (origin != NOWHERE) & (destination != NOWHERE),
@@ -102,19 +113,3 @@ def zone_totals(origin: Ints, destination: Ints, flow: Array, zones: int) -> tup
     """Return what leaves each zone, and what enters it."""
     leaving, entering = (np.bincount(end, flow, zones) for end in (origin, destination))
     return leaving.astype(np.float64), entering.astype(np.float64)
-
-
-def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
-    """Find ids, where 6001 may stand for '06001' if a spreadsheet has lost its zero."""
-    codes, distinct = pd.factorize(wanted)
-    rows = ids.get_indexer(distinct)
-    digits, missing = _as_text(ids), rows == NOWHERE
-    if missing.any():
-        rows[missing] = pd.Index(ids.astype(str)).get_indexer(distinct[missing].astype(str))
-    if digits.is_unique and not has_row_numbers(ids) and (missing := rows == NOWHERE).any():
-        rows[missing] = digits.get_indexer(_as_text(distinct[missing]))
-    return np.append(rows, NOWHERE)[codes].astype(np.int64)
-
-
-def _as_text(ids: pd.Index | pd.Series) -> pd.Index:
-    return pd.Index(ids).astype(str).str.replace(r"^0+(\d+)$", r"\1", regex=True)

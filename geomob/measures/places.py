@@ -26,7 +26,7 @@ class Places(NamedTuple):
 
 
 def rank_places(tracks: Tracks, weight: str = "visits", *, locate: bool = True) -> Places:
-    """Group visits into places. Ties go to the earlier first visit, and then to the lesser id.
+    """Group visits into places. Ties go to the earlier first visit.
 
     A location whose rows disagree on coordinates stands at their mean. Without ``locate``,
     places get no vectors, which saves half the time.

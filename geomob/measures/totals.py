@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints, kernel
+from geomob.compiled import Flags, Ints, kernel
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.pair_counts import PairCounter, merged, run_of
@@ -45,25 +45,23 @@ def zones_of_visits(tracks: Tracks, territory: Territory) -> Ints:
 
 def trip_rows(tracks: Tracks, where: Ints) -> Ints:
     """Return the rows after which the same person is somewhere else."""
-    leaves = where[1:] != where[:-1]
-    leaves[tracks.offsets[1:-1] - 1] = False
-    return np.flatnonzero(leaves)
+    return tracks.trip_rows(where)
 
 
 def zone_pairs(tracks: Tracks, zones: Ints, zone_count: int) -> Ints:
     """Return ``origin * zone_count + destination`` for each trip from one zone to another."""
     pairs = np.empty(len(zones), np.int64)
-    return pairs[: _fill_pairs(tracks.offsets, zones, zone_count, pairs)]
+    return pairs[: _fill_pairs(tracks.follows_trip, zones, zone_count, pairs)]
 
 
 @kernel
-def _fill_pairs(offsets: Ints, zones: Ints, zone_count: int, pairs: Ints) -> int:
+def _fill_pairs(follows_trip: Flags, zones: Ints, zone_count: int, pairs: Ints) -> int:
     count = np.uint64(0)
-    for person in range(len(offsets) - 1):
-        for row in range(np.uint64(offsets[person] + 1), np.uint64(offsets[person + 1])):
-            origin, destination = zones[row - np.uint64(1)], zones[row]
-            pairs[count] = origin * zone_count + destination
-            count += np.uint64((origin != destination) & (min(origin, destination) != NOWHERE))
+    for row in range(np.uint64(1), np.uint64(len(zones))):
+        origin, destination = zones[row - np.uint64(1)], zones[row]
+        pairs[count] = origin * zone_count + destination
+        is_between = (origin != destination) & (min(origin, destination) != NOWHERE)
+        count += np.uint64(is_between & follows_trip[row])
     return int(count)
 
 

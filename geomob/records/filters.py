@@ -24,7 +24,7 @@ def filter_calls(tracks: Tracks, period_hours: float, ledger: Ledger) -> Flags:
 
 def filter_vehicles(tracks: Tracks, inside: Flags, period_hours: float, ledger: Ledger) -> Flags:
     """Return the stops at the ends of Note 2's trips, for vehicles with one or more a day."""
-    trip = inside[:-1] & inside[1:] & (np.diff(tracks.person) == 0)
+    trip = inside[:-1] & inside[1:] & tracks.follows_trip[1:]
     keep = np.zeros(len(inside), np.bool_)
     keep[:-1] |= trip
     keep[1:] |= trip
@@ -42,16 +42,22 @@ def filter_movers(tracks: Tracks, ledger: Ledger) -> Flags:
 def drop_people(tracks: Tracks, keep: Flags, failed: Flags, reason: str, ledger: Ledger) -> Flags:
     """Drop the remaining rows of the people who fail a test."""
     dropped = keep & failed[tracks.person]
-    ledger.count(f"Left out {{people}} with {reason}.", len(np.unique(tracks.person[dropped])))
+    ledger.count(
+        f"Left out {{people}} with {reason}.",
+        len(np.unique(tracks.person[dropped])),
+        is_warning=True,
+    )
     ledger.leave_out(f"of people with {reason}", dropped.sum())
     return keep & ~dropped
 
 
 def repeated_rows(tracks: Tracks) -> Flags:
-    """Mark records with the same person, time and location as the one before."""
-    same = np.zeros(len(tracks.time), np.bool_)
-    same[1:] = (np.diff(tracks.time) == 0) & (np.diff(tracks.location) == 0)
-    same[tracks.offsets[:-1]] = False
+    """Mark records with the same person, time and location as an earlier one."""
+    ties = np.append(False, np.diff(tracks.time) == 0)[: len(tracks.time)]
+    ties[tracks.offsets[:-1]] = False
+    rows, same = np.flatnonzero(ties | np.roll(ties, -1)), np.zeros(len(ties), np.bool_)
+    tied = pd.DataFrame({"instant": np.cumsum(~ties[rows]), "location": tracks.location[rows]})
+    same[rows] = tied.duplicated()
     return same
 
 

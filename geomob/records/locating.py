@@ -88,7 +88,5 @@ def by_zone(tracks: Tracks, territory: Territory, ledger: Ledger) -> pd.DataFram
     rows = territory.index.find(tracks.lon, tracks.lat)
     inside = rows != NOWHERE
     ledger.leave_out("outside every zone", np.sum(~inside))
-    lon, lat = (axis[rows] for axis in territory.anchors)
-    # Time spent outside must not pass to the stop before.
-    frame = tracks.frame.assign(duration=tracks.dwell().view("timedelta64[us]"))
-    return frame.assign(location=territory.ids[rows], lon=lon, lat=lat)[inside]
+    lon, lat = (axis[rows[inside]] for axis in territory.anchors)
+    return tracks.only(inside).frame.assign(location=territory.ids[rows[inside]], lon=lon, lat=lat)

@@ -14,7 +14,13 @@ from geomob.records import filters, locating
 from geomob.records.ledger import Ledger
 from geomob.records.other_names import with_our_names
 from geomob.records.stops import find_stops, impossible_jumps
-from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, check_visits
+from geomob.records.table import (
+    LONGEST_SILENCE,
+    MICROSECONDS_PER_HOUR,
+    Tracks,
+    as_spans,
+    check_visits,
+)
 from geomob.territory.tessellation import Territory
 
 LOG_SPEED_KMH = 500.0
@@ -47,6 +53,9 @@ def prepare(
         Stops this near to each other (0.1) are in one cluster.
     max_speed_kmh : float, optional
         Brief jumps faster than this are left out. By default 500 for a log, and otherwise none.
+    max_gap_hours : float, optional
+        A longer time with no record is a silence, which is neither dwell nor presence. By default
+        24, and no limit under the vehicles' filters, where it is time parked.
     filters : {"calls", "vehicles"}, optional
         The supplement's filters for call records (Note 1) or vehicle GPS (Note 2).
     min_visits : int
@@ -74,8 +83,8 @@ def prepare(
     steps = from_options(Preparation, options).settled(tracks, is_bare, territory, period, ledger)
     prepared = [steps.apply(batch, ledger).frame for batch in tracks.batches()]
     visits = pd.concat(prepared, ignore_index=True)
-    require_some_left(len(records), len(visits), ledger)
-    visits.attrs = records.attrs | {"notes": [*records.attrs.get("notes", []), *ledger.publish()]}
+    require_some_left(len(records), len(visits), steps, ledger)
+    visits.attrs = records.attrs | ledger.publish(records.attrs)
     return visits
 
 
@@ -85,12 +94,11 @@ def tracks_of(visits: pd.DataFrame) -> Tracks:
     return check_visits(prepare(visits) if locating.lacks_locations(visits) else visits)
 
 
-def require_some_left(before: int, after: int, ledger: Ledger) -> None:
+def require_some_left(before: int, after: int, steps: "Preparation", ledger: Ledger) -> None:
     """Refuse a preparation that left nothing, and say where it all went."""
     if before and not after:
-        outside = any("outside" in line or "inside" in line for line in ledger.lines())
-        hint = " Is a CRS wrong, or are lon and lat swapped?" if outside else ""
-        raise InputError(f"No visits are left. {' '.join(ledger.lines())}{hint}")
+        hint = " Is a CRS wrong, or are lon and lat swapped?" if steps.uses_zones else ""
+        raise InputError(f"No visits are left. {ledger.losses()}{hint}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +111,7 @@ class Preparation:
     locate: str = "auto"
     cluster_km: float = locating.CLUSTER_KM
     max_speed_kmh: float | None = None
+    max_gap_hours: float | None = None
     filters: str | None = None
     min_visits: int = 1
     drop_duplicates: bool = False
@@ -118,8 +127,23 @@ class Preparation:
         require_whole("min_visits", self.min_visits, 1)
         if self.max_speed_kmh is not None:
             require_between("max_speed_kmh", self.max_speed_kmh, 1, np.inf)
+        if self.max_gap_hours is not None:
+            require_between("max_gap_hours", self.max_gap_hours, 0.1, np.inf)
         if self.filters is not None:
             require_choice("filters", self.filters, ("calls", "vehicles"))
+
+    @property
+    def uses_zones(self) -> bool:
+        """Whether visits outside the zones are dropped."""
+        by_zone = self.locate == "zones" or self.filters == "vehicles"
+        return by_zone and self._territory is not None
+
+    @property
+    def longest_silence(self) -> float:
+        """The limit of ``max_gap_hours``, in microseconds."""
+        if self.max_gap_hours is not None:
+            return self.max_gap_hours * MICROSECONDS_PER_HOUR
+        return np.inf if self.filters == "vehicles" else LONGEST_SILENCE
 
     def settled(
         self,
@@ -136,11 +160,13 @@ class Preparation:
             is_log = is_bare and "duration" not in tracks.frame and locating.is_log(sample)
             stops = "both" if is_log else "none"
         if stops != "none":
+            if "trip_duration" in tracks.frame:
+                raise InputError("These are the ends of trips already, so leave out `stops`.")
             speed = speed or LOG_SPEED_KMH
             stay = f"{self.stop_minutes:g} minutes within {self.stop_radius_km:g} km"
             gap = f"either side of a gap of over {self.stop_minutes:g} minutes"
             rule = {"stays": stay, "gaps": gap, "both": f"{stay}, or {gap}"}[stops]
-            ledger.notes.append(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
+            ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
         if locate == "auto":
             loose = stops != "none" or (is_bare and locating.is_scattered(sample))
             locate = "keep" if not loose else "cluster" if territory is None else "zones"
@@ -148,12 +174,13 @@ class Preparation:
             if territory is None:
                 raise InputError("To `locate` by zone, give the `zones`.")
             where = "nearest place" if territory.is_points else "zone that holds it"
-            ledger.notes.append(f"Made each point a visit to the {where} (see `locate`).")
+            ledger.note(f"Made each point a visit to the {where} (see `locate`).")
         if locate == "cluster":
-            ledger.notes.append(
+            ledger.note(
                 f"Made a person's stops within {self.cluster_km:g} km of each other one location "
                 f"(see `locate`)."
             )
+        self._refuse_unused(stops, locate)
         # The papers count the period in whole days.
         hours = 24.0 * max(np.ceil(period / (24 * MICROSECONDS_PER_HOUR)), 1)
         return replace(
@@ -165,6 +192,15 @@ class Preparation:
             _period_hours=hours,
         )
 
+    def _refuse_unused(self, stops: str, locate: str) -> None:
+        for option, is_used, needs in (
+            ("stop_minutes", stops != "none", "`stops` to both"),
+            ("stop_radius_km", stops in ("both", "stays"), "`stops` to both"),
+            ("cluster_km", locate == "cluster", "`locate` to cluster"),
+        ):
+            if not is_used and getattr(self, option) != getattr(Preparation, option):
+                raise InputError(f"`{option}` has no effect on these records. Set {needs} too.")
+
     def apply(self, tracks: Tracks, ledger: Ledger) -> Tracks:
         """Prepare some whole people."""
         if self.drop_duplicates:
@@ -174,26 +210,42 @@ class Preparation:
             tracks = _without(
                 tracks, spikes, f"jumping at over {self.max_speed_kmh:g} km/h", ledger
             )
+        limit = self.longest_silence
+        ledger.count(
+            f"Silences of over {limit / MICROSECONDS_PER_HOUR:g} hours, which count as no stay "
+            "(see `max_gap_hours`): {number}.",
+            np.count_nonzero(tracks.dwell(np.inf) != tracks.dwell(limit)),
+        )
         if self.stops != "none":
-            fixes, kinds = tracks, {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
-            tracks = check_visits(
-                find_stops(fixes, self.stop_radius_km, self.stop_minutes, **kinds)
-            )
-            ledger.count("Made {number} stops from the fixes.", len(tracks.time))
-            ledger.count("Left out {people} with no stop.", len(fixes) - len(tracks))
+            tracks = self._stops(tracks, ledger)
+        elif limit != LONGEST_SILENCE:
+            tracks = check_visits(tracks.frame.assign(duration=as_spans(tracks.dwell(limit))))
         if self.filters == "vehicles":
             inside = np.ones(len(tracks.time), np.bool_)
             if self._territory is not None:
                 inside = self._territory.index.find(tracks.lon, tracks.lat) != NOWHERE
-            keep = filters.filter_vehicles(tracks, inside, self._period_hours, ledger)
-            tracks = check_visits(
-                tracks.frame.assign(duration=tracks.dwell().view("timedelta64[us]"))[keep]
+            tracks = tracks.only(
+                filters.filter_vehicles(tracks, inside, self._period_hours, ledger)
             )
         if self.locate == "cluster":
             tracks = check_visits(locating.by_cluster(tracks, self.cluster_km))
         elif self.locate == "zones" and self._territory is not None:
             tracks = check_visits(locating.by_zone(tracks, self._territory, ledger))
         return self._filtered(tracks, ledger)
+
+    def _stops(self, fixes: Tracks, ledger: Ledger) -> Tracks:
+        kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
+        stops = check_visits(
+            find_stops(fixes, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds)
+        )
+        has_none = ~fixes.users.isin(stops.users)
+        filters.drop_people(fixes, np.ones(len(fixes.time), np.bool_), has_none, "no stop", ledger)
+        ledger.count(
+            "Made {number} stops from the fixes. From here on, a row is a stop.",
+            len(stops.time),
+            is_warning=True,
+        )
+        return stops
 
     def _filtered(self, tracks: Tracks, ledger: Ledger) -> Tracks:
         keep = np.ones(len(tracks.time), np.bool_)
@@ -204,9 +256,18 @@ class Preparation:
         if self.min_visits > 1:
             few = np.bincount(tracks.person[keep], minlength=len(tracks)) < self.min_visits
             keep = filters.drop_people(tracks, keep, few, f"under {self.min_visits} visits", ledger)
-        return tracks if keep.all() else check_visits(tracks.frame[keep])
+        return _kept(tracks, keep)
 
 
 def _without(tracks: Tracks, unwanted: Flags, reason: str, ledger: Ledger) -> Tracks:
     ledger.leave_out(reason, unwanted.sum())
-    return check_visits(tracks.frame[~unwanted]) if unwanted.any() else tracks
+    return _kept(tracks, ~unwanted)
+
+
+def _kept(tracks: Tracks, keep: Flags) -> Tracks:
+    """Drop records as noise. Only trips that the file itself states must not be joined up."""
+    if keep.all():
+        return tracks
+    return (
+        tracks.only(keep) if "trip_duration" in tracks.frame else check_visits(tracks.frame[keep])
+    )

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Floats, Ints, kernel
+from geomob.compiled import Array, Flags, Floats, Ints, kernel
 from geomob.errors import InputError, listing
 from geomob.records.other_names import with_our_names
 from geomob.resources import in_threads, spans
 from geomob.territory.tessellation import check_degrees
 
 COLUMNS = ("user", "time", "location", "lon", "lat")
+SPAN_COLUMNS = ("duration", "trip_duration")
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
+LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR
 ROWS_PER_BATCH = 250_000
 NO_TIME = np.iinfo(np.int64).min
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
@@ -60,17 +62,50 @@ class Tracks:
         """Return the first and the last time of anybody."""
         return int(self.time[self.offsets[:-1]].min()), int(self.time[self.offsets[1:] - 1].max())
 
-    def dwell(self) -> Ints:
-        """Return the microseconds of each visit: its duration, or the time to the next record."""
+    def dwell(self, longest_silence: float = LONGEST_SILENCE) -> Ints:
+        """Return the microseconds of each visit: its duration, or else the time until leaving.
+
+        A silence longer than the limit says nothing of where a person was, so it counts as 0.
+        """
+        stated = self.spans("duration")
+        if stated is not None and not (stated == NO_TIME).any():
+            return stated
         until_next = np.diff(self.time, append=0)
+        if (travel := self.spans("trip_duration")) is not None:
+            until_next[:-1] -= np.minimum(travel[1:].clip(0), until_next[:-1])
         until_next[self.offsets[1:] - 1] = 0
-        if "duration" not in self.frame:
-            return until_next
-        duration = self.frame["duration"]
-        if not pd.api.types.is_timedelta64_dtype(duration) or duration.min() < pd.Timedelta(0):
-            raise InputError("'duration' must hold time spans (timedelta) that are not negative.")
-        spans = duration.to_numpy("timedelta64[us]")
-        return np.where(np.isnat(spans), until_next, spans.view(np.int64))
+        until_next[until_next > longest_silence] = 0
+        return until_next if stated is None else np.where(stated == NO_TIME, until_next, stated)
+
+    def spans(self, column: str) -> Ints | None:
+        """Return a column of time spans in microseconds, with NO_TIME for the missing."""
+        if column not in self.frame:
+            return None
+        spans = self.frame[column]
+        if not pd.api.types.is_timedelta64_dtype(spans) or spans.min() < pd.Timedelta(0):
+            raise InputError(f"'{column}' must hold time spans (timedelta) that are not negative.")
+        return spans.to_numpy("timedelta64[us]").view(np.int64)
+
+    @cached_property
+    def follows_trip(self) -> Flags:
+        """Whether the person came to each visit straight from the one before."""
+        travel = self.spans("trip_duration")
+        follows = np.ones(len(self.time), np.bool_) if travel is None else travel != NO_TIME
+        follows[self.offsets[:-1]] = False
+        return follows
+
+    def trip_rows(self, where: Ints) -> Ints:
+        """Return the rows that a trip leaves from, given the location or zone of each row."""
+        return np.flatnonzero((where[1:] != where[:-1]) & self.follows_trip[1:])
+
+    def only(self, keep: Flags) -> "Tracks":
+        """Drop some visits, so that neither their time nor their trips pass to the others."""
+        dwell, travel = self.dwell(), self.spans("trip_duration")
+        if travel is None:
+            travel = (self.time - np.roll(self.time + dwell, 1)).clip(0)
+        travel = np.where(self.follows_trip & np.roll(keep, 1), travel, NO_TIME)
+        frame = self.frame.assign(duration=as_spans(dwell), trip_duration=as_spans(travel))
+        return check_visits(frame[keep])
 
     def people(self, span: slice) -> "Tracks":
         """Return a view of some consecutive people."""
@@ -92,6 +127,11 @@ def as_times(microseconds: Ints) -> Any:
     return pd.DatetimeIndex(microseconds, dtype=UTC_TIME, copy=False).array
 
 
+def as_spans(microseconds: Ints) -> Array:
+    """View microseconds as spans of time, which are missing at NO_TIME."""
+    return microseconds.view("timedelta64[us]")
+
+
 def microseconds_of(times: pd.Series) -> Ints:
     """Return microseconds since 1970. Times without a zone are taken as UTC."""
     index = pd.DatetimeIndex(times, copy=False)
@@ -99,9 +139,11 @@ def microseconds_of(times: pd.Series) -> Ints:
 
 
 def check_visits(visits: pd.DataFrame) -> Tracks:
-    """Refuse a frame that is not a visits table; sort one that is, if it needs it."""
+    """Refuse a frame that is not a visits table; sort one that is. Tied times keep their order."""
     visits = with_our_names(visits)
     missing = [name for name in COLUMNS if name not in visits]
+    if missing and {"origin", "origin_lon"} & set(visits.columns):
+        raise InputError("These are trips or flows. Read trips as visits with read_visits first.")
     if missing:
         raise InputError(
             f"The visits lack {listing(missing)}. They have {listing(visits.columns)}."
@@ -119,11 +161,11 @@ def check_visits(visits: pd.DataFrame) -> Tracks:
         raise InputError("'lon' and 'lat' must hold numbers, in degrees.") from None
     user, location = sort_keys(visits["user"]), sort_keys(visits["location"])
     time = _frozen(microseconds_of(visits["time"]))
-    offsets = _offsets_if_sound(user, time, location, lon, lat)
+    offsets = _offsets_if_sound(user, time, lon, lat)
     if offsets is None:
         _refuse_missing(visits, "time")
         check_degrees(lon, lat)
-        order = np.lexsort((location, time, user))
+        order = np.lexsort((time, user))
         visits = visits.take(order)
         user, time, location, lon, lat = (
             _frozen(a[order]) for a in (user, time, location, lon, lat)
@@ -137,14 +179,12 @@ def _refuse_missing(visits: pd.DataFrame, name: str) -> None:
         raise InputError(f"{count:,} of {len(visits):,} visits have no '{name}'. Remove them.")
 
 
-def _offsets_if_sound(
-    user: Ints, time: Ints, location: Ints, lon: Floats, lat: Floats
-) -> Ints | None:
+def _offsets_if_sound(user: Ints, time: Ints, lon: Floats, lat: Floats) -> Ints | None:
     """Return where people begin and end, if one pass finds the table sorted and whole."""
 
     def survey(rows: slice) -> Ints | None:
         firsts = np.empty(rows.stop - rows.start, np.int64)
-        count = _survey(user, time, location, lon, lat, rows.start, rows.stop, firsts)
+        count = _survey(user, time, lon, lat, rows.start, rows.stop, firsts)
         return None if count < 0 else firsts[:count].copy()
 
     size = 4 * ROWS_PER_BATCH
@@ -176,14 +216,7 @@ def _frozen(values: Array) -> Array:
 
 @kernel
 def _survey(
-    user: Ints,
-    time: Ints,
-    location: Ints,
-    lon: Floats,
-    lat: Floats,
-    start: int,
-    stop: int,
-    firsts: Ints,
+    user: Ints, time: Ints, lon: Floats, lat: Floats, start: int, stop: int, firsts: Ints
 ) -> int:
     """Note the rows where a person begins and count them, or return -1 at any fault."""
     count, one = 0, np.uint64(1)
@@ -193,18 +226,14 @@ def _survey(
             if not ((abs(lon[row]) <= 360) & (abs(lat[row]) <= 90) & (time[row] != NO_TIME)):
                 count = -len(user) - 1
         for row in range(max(begin, one), end):
-            events += (user[row] != user[row - one]) | (time[row] <= time[row - one])
-        # Only the few blocks with a new person, a tie or a fault need a closer look.
+            events += (user[row] != user[row - one]) | (time[row] < time[row - one])
+        # Only the few blocks with a new person or a fault need a closer look.
         for at in range(block, block + (events > 0) * int(end - begin)):
             if count < 0:
                 return -1
             if at == 0 or user[at] > user[at - 1]:
                 firsts[count] = at
                 count += 1
-            elif (user[at], time[at], location[at]) < (
-                user[at - 1],
-                time[at - 1],
-                location[at - 1],
-            ):
+            elif (user[at], time[at]) < (user[at - 1], time[at - 1]):
                 return -1
     return max(count, -1)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geomob.compiled import Floats
+from geomob.compiled import Flags, Floats
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import to_degrees
@@ -57,6 +57,11 @@ def degrees_of_records(records: pd.DataFrame) -> tuple[Floats, Floats]:
         lon, lat = (records[axis].to_numpy(np.float64, na_value=np.nan) for axis in ("lon", "lat"))
     else:
         raise InputError("The records must be points, or a table with 'lon' and 'lat'.")
-    known = np.isfinite(lon + lat) & ((lon != 0) | (lat != 0))
+    known = is_somewhere(lon, lat)
     check_degrees(*((lon, lat) if known.all() else (lon[known], lat[known])))
     return np.where(known, wrap_longitude(lon), np.nan), lat
+
+
+def is_somewhere(x: Floats, y: Floats) -> Flags:
+    """Mark coordinates that are neither blank nor exactly (0, 0), which stands for no fix."""
+    return np.isfinite(x + y) & ((x != 0) | (y != 0))

@@ -36,21 +36,46 @@ def keyed_for(tessellation: gpd.GeoDataFrame, wanted: pd.Series, what: str) -> g
     Zones with no ids of their own take the one column that holds the codes.
     """
     zones = Territory(tessellation).frame
-    if zones.index.name is not None or not pd.api.types.is_integer_dtype(zones.index):
-        return zones
     codes = pd.Series(wanted.dropna().unique())
+    if not has_own_ids(zones):
+        fitting = _fitting_columns(zones, codes)
+        if len(fitting) == 1 and not _are_all_in(zones.index, codes):
+            log.info(f"Took '{fitting[0]}' as the zones' `id`: it holds the codes of the {what}.")
+            return zones.set_index(fitting[0])
+    require_ids(zones, codes, what)
+    return zones
+
+
+def has_own_ids(zones: gpd.GeoDataFrame) -> bool:
+    """Say whether zones are indexed by more than their row numbers."""
+    return zones.index.name is not None or not pd.api.types.is_integer_dtype(zones.index)
+
+
+def require_ids(zones: gpd.GeoDataFrame, wanted: pd.Series, what: str) -> None:
+    """Refuse zones whose index is not what the codes of ``what`` mean, and name what may be."""
+    codes = pd.Series(wanted.dropna().unique())
+    if has_own_ids(zones):
+        # A column called id is taken unasked, and may be no more than a serial number.
+        if str(zones.index.name).lower() in ("id", "zone") and not _are_all_in(zones.index, codes):
+            for name in _fitting_columns(zones, codes):
+                if _are_all_in(pd.Index(zones[name]), codes):
+                    raise InputError(
+                        f"The codes of the {what} are all in the zones' '{name}', and not all in "
+                        f"their '{zones.index.name}'. Give the former as `id`."
+                    )
+        return
     fitting = _fitting_columns(zones, codes)
-    may_be_rows = bool((matching_rows(zones.index, codes) != NOWHERE).all())
-    if len(fitting) == 1 and not may_be_rows:
-        log.info(f"Took '{fitting[0]}' as the zones' `id`, as it holds the codes of the {what}.")
-        return zones.set_index(fitting[0])
     others = zones.columns.drop([zones.active_geometry_name, "relevance"], errors="ignore")
+    as_rows = " If they are the zones' row numbers, set `id` to row_number."
     raise InputError(
         f"The zones have no ids, and the {what} name zones such as {listing(codes[:3])}. Give "
         f"the column of those codes as `id` ({'these fit' if fitting else 'there are'}: "
-        f"{listing(fitting or others)})."
-        + (" If they are the zones' row numbers, set `id` to row_number." if may_be_rows else "")
+        f"{listing(fitting or others)}).{as_rows if _are_all_in(zones.index, codes) else ''}"
     )
+
+
+def _are_all_in(ids: pd.Index, codes: pd.Series) -> bool:
+    return bool((matching_rows(ids, codes) != NOWHERE).all())
 
 
 def _fitting_columns(zones: gpd.GeoDataFrame, codes: pd.Series) -> list[str]:

@@ -31,8 +31,7 @@ def test_the_command_fits_a_table_and_draws_it(command, tuscany, qgis_python):
     )
     geomob.write_table("commuters.csv", truth)
     line = "flows commuters.csv --zones sample_data/tuscany.shp --model gravity --constraint doubly"
-    assert "--id" in command(f"{line} -o fitted.csv").text
-    assert "exponent=1.5," in command(f"{line} --id code -o fitted.csv").text
+    assert "exponent=1.5," in command(f"{line} -o fitted.csv").text
     assert list(pd.read_csv("fitted.csv")) == ["origin", "destination", "flow"]
     assert geomob.common_part(truth, geomob.read_flows("fitted.csv")) > 0.9999
 

@@ -18,8 +18,8 @@ def test_hand_worked_radii_and_classes():
     ]
 
 
-def test_ties_go_to_the_earlier_visit_and_then_to_the_lesser_id():
-    assert list(geomob.profile(on_equator([9, 3], [9, 3], hours=[0, 1, 0, 0]))["home"]) == [9, 3]
+def test_ties_go_to_the_earlier_visit_and_then_to_the_earlier_row():
+    assert list(geomob.profile(on_equator([9, 3], [9, 3], hours=[0, 1, 0, 0]))["home"]) == [9, 9]
 
 
 def test_dwell_weighs_by_the_time_spent():

@@ -117,3 +117,38 @@ def test_duplicates_and_quiet_people_go_only_on_request():
 def test_a_logger_that_repeats_its_coordinates_is_still_a_log():
     COMMUTE.assign(lon=COMMUTE["lon"].round(2)).to_csv("log.csv")
     assert len(geomob.prepare(geomob.read_visits("log.csv"))) == 3
+
+
+@pytest.mark.parametrize("way_back", [False, True])
+def test_a_few_fixes_after_a_long_flight_are_a_stop(way_back):
+    minutes = [*range(61), *range(480, 551, 10), *range(1000, 1061 * way_back)]
+    east = [0] * 61 + [5600] * 8 + [0] * 61 * way_back
+    fixes = on_equator(east, hours=np.divide(minutes, 60)).drop(columns="location")
+    assert east_of(geomob.prepare(fixes, stops="both")) == [0, 5600, 0][: 2 + way_back]
+
+
+def test_a_long_silence_is_neither_dwell_nor_presence():
+    early = COMMUTE[:1].assign(time=COMMUTE["time"][0] - pd.Timedelta(days=1461))
+    visits = geomob.prepare(pd.concat([early, COMMUTE]))
+    assert minutes_of(visits) == [0, 60, 120, 30]
+    assert "(see `max_gap_hours`): 1." in str(visits.attrs["notes"])
+    calls = on_equator([0, 10, 0], hours=[0, 25, 49])
+    assert geomob.profile(calls, weight="dwell")["home"][0] == 10
+    assert geomob.occupancy(calls).groupby("zone")["people"].sum().to_dict() == {10: 24}
+    assert geomob.profile(geomob.prepare(calls, max_gap_hours=30), weight="dwell")["home"][0] == 0
+
+
+def test_a_parked_vehicle_stays_however_long():
+    stops = on_equator([0, 1, 0, 1], hours=[0, 1, 49, 50])
+    assert minutes_of(geomob.prepare(stops, filters="vehicles")) == [60, 48 * 60, 60, 0]
+
+
+def test_no_trip_joins_the_stops_on_either_side_of_one_outside_the_zones():
+    zones = polygons(shapely.box(9.9, -1, 10.1, 1), shapely.box(10.1, -1, 10.3, 1))
+    visits = geomob.prepare(on_equator([0, 99, 20, 0]), zones, locate="zones")
+    assert geomob.count_flows(visits, zones).to_numpy().tolist() == [[1, 0, 1]]
+
+
+def test_an_option_that_would_have_no_effect_is_refused():
+    with pytest.raises(geomob.InputError, match="`stop_minutes` has no effect"):
+        geomob.prepare(on_equator([0, 10]), stop_minutes=5)

@@ -4,31 +4,31 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from geomob.errors import InputError, from_options
+from geomob.errors import from_options
 from geomob.files import AnyPath, existing_file
-from geomob.geo.sphere import haversine_km
-from geomob.io.record_columns import Reading
-from geomob.io.record_files import open_frame, open_records
-from geomob.io.record_reader import RecordReader
+from geomob.io.records.ends import find_ends
+from geomob.io.records.matrices import is_matrix
+from geomob.io.records.options import Reading
+from geomob.io.records.reader import Reader, VisitReader
+from geomob.io.records.sources import Source, open_source
+from geomob.io.records.trip_reader import TravelReader, refuse_flows
 from geomob.io.values import are_whole
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
-from geomob.records.table import COLUMNS, Tracks, as_times, check_visits
+from geomob.records.table import COLUMNS, SPAN_COLUMNS, Tracks, as_spans, as_times, check_visits
+from geomob.records.trips import stays_between
 
 ID_COLUMNS = (("user",), ("location", "origin"))
 
 AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
 
-_SAME_STOP_KM = 0.2
-
 
 def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """Read call, GPS or check-in records.
+    """Read call, GPS or check-in records, or people's trips.
 
     Columns with usual names are found by themselves. Give others by name, in any letter case, or
     by 0-based position. ``attrs["notes"]`` and the ``geomob`` log account for every row.
@@ -36,20 +36,22 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     Parameters
     ----------
     path : path or DataFrame
-        Delimited text (also gzipped), xlsx, Parquet, a point layer, GPX, or a folder of GPX,
-        Geolife or Parquet files.
+        Delimited text, xlsx, Parquet, a GIS layer, GPX, a Geolife log or a Google Timeline; or a
+        folder or a zip of them.
     user, time, lon, lat, location : str or int, optional
         The columns. ``user="none"`` reads one person's records, and ``location="none"`` ignores
         that column.
     date : str or int, optional
         The date's column, where ``time`` holds only the clock.
+    departure : str or int, optional
+        The column of times at which visits end or trips leave, or "none". ``time`` is the arrival.
     locations : path, optional
         A second table with each location's coordinates. ``lon`` and ``lat`` then name its
         columns, and ``location_id`` its ids.
     coordinates : str or int, optional
-        A column with a pair in each cell.
+        A column with a pair, or a trip's path, in each cell.
     origin, destination : str or int, optional
-        The pairs or location ids of trips whose ``time`` is their arrival.
+        The ends of trips: columns of ids or of pairs, or two columns each, as "lon,lat".
     order : {"lonlat", "latlon"}, optional
         The order within a pair. Required if both would do.
     time_format : str, optional
@@ -65,6 +67,7 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     DataFrame
         A visits table. Without ids, each distinct point is a location. GPS points are not, so
         their ``location`` is missing until ``prepare``, or any measure, turns them into stops.
+        Trips become the stays between them, each with the ``trip_duration`` that led there.
 
     Examples
     --------
@@ -72,9 +75,18 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     >>> list(calls.columns)
     ['user', 'time', 'location', 'lon', 'lat']
     """
-    ledger = Ledger()
-    reader = open_reader(path, from_options(Reading, options), ledger)
-    return in_memory(pa.concat_tables(reader), reader, ledger, path)
+    reading = from_options(Reading, options)
+    with open_source(path, reading) as source:
+        reader = visit_reader(source, reading)
+        return in_memory(pa.concat_tables(reader), reader, path)
+
+
+def visit_reader(source: Source, options: Reading) -> Reader:
+    """Settle the columns of records, whether each row is a visit or a trip."""
+    if is_matrix(source.head):
+        refuse_flows()
+    ends = find_ends(source, options)
+    return VisitReader(source, options) if ends is None else TravelReader(source, options, ends)
 
 
 def whole_id_groups(table: Any, groups: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
@@ -90,31 +102,25 @@ def with_whole_ids(table: Any, groups: Iterable[tuple[str, ...]]) -> Any:
     return table
 
 
-def in_memory(
-    table: Any, reader: RecordReader, ledger: Ledger, path: AnyPath | pd.DataFrame
-) -> pd.DataFrame:
+def in_memory(table: Any, reader: Reader, path: AnyPath | pd.DataFrame) -> pd.DataFrame:
     """Turn all of a reader's records into a visits table."""
-    if len(table) == 0 and any(ledger.counts.values()):
-        raise InputError(f"No record can be used. {' '.join(ledger.lines()[1:])}")
     table = with_whole_ids(table, whole_id_groups(table, ID_COLUMNS))
-    tracks = as_tracks(table, ledger)
+    tracks = as_tracks(table, reader.ledger)
     visits = tracks.frame.reset_index(drop=True)
-    if not reader.has_locations and are_fixes(tracks):
+    if not reader.has_ids and are_fixes(tracks):
         visits["location"] = pd.Series(pd.NA, visits.index, "Int64")
-    elif not reader.has_locations:
-        ledger.notes.append(AS_PLACES)
-    visits.attrs = {"notes": ledger.publish()}
-    if not isinstance(path, pd.DataFrame):
-        visits.attrs["source"] = str(existing_file(path).resolve())
+    elif not reader.has_ids:
+        reader.ledger.note(AS_PLACES)
+    visits.attrs = record_of(reader, path)
     return visits
 
 
-def open_reader(path: AnyPath | pd.DataFrame, options: Reading, ledger: Ledger) -> RecordReader:
-    """Open records, and settle their columns."""
-    if isinstance(path, pd.DataFrame):
-        return RecordReader(open_frame(path), options, ledger)
-    source = open_records(existing_file(path), options.layer, options.crs, options.encoding)
-    return RecordReader(source, options, ledger)
+def record_of(reader: Reader, path: AnyPath | pd.DataFrame) -> dict[str, Any]:
+    """Publish the account of a reading, and return it with the file that was read."""
+    record: dict[str, Any] = reader.ledger.publish()
+    if not isinstance(path, pd.DataFrame):
+        record["source"] = str(existing_file(path).resolve())
+    return record
 
 
 def are_fixes(points: Tracks) -> bool:
@@ -127,50 +133,15 @@ def as_tracks(table: Any, ledger: Ledger) -> Tracks:
     """Turn the converted records of some whole people into sorted visits."""
     frame = table.to_pandas()
     frame["time"] = as_times(frame["time"].to_numpy())
-    if "duration" in frame:
-        frame["duration"] = frame["duration"].to_numpy().view("timedelta64[us]")
+    for name in set(SPAN_COLUMNS) & set(frame.columns):
+        frame[name] = as_spans(frame[name].to_numpy())
     if "location" not in frame:
         frame["location"] = locating.point_ids(frame["lon"].to_numpy(), frame["lat"].to_numpy())
-    frame = _in_full_order(check_visits(frame))
-    if "origin_lon" in frame:
-        frame = _with_origins(check_visits(frame), ledger)
-    tracks = check_visits(frame[[name for name in (*COLUMNS, "duration") if name in frame]])
+    if "origin" in frame:
+        frame = stays_between(check_visits(frame), ledger)
+    tracks = check_visits(frame[[name for name in (*COLUMNS, *SPAN_COLUMNS) if name in frame]])
     ledger.count(
         "Kept {rows} repeating another exactly (see `drop_duplicates`).",
         repeated_rows(tracks).sum(),
     )
     return tracks
-
-
-def _in_full_order(tracks: Tracks) -> pd.DataFrame:
-    """Order records that tie by their other columns, so that the file's order never shows."""
-    repeated = repeated_rows(tracks)
-    tied = np.flatnonzero(repeated | np.roll(repeated, -1))
-    if len(tied) == 0:
-        return tracks.frame
-    others = [
-        tracks.frame[name].to_numpy()[tied]
-        for name in tracks.frame
-        if tracks.frame[name].dtype.kind in "fm"
-    ]
-    order = np.arange(len(repeated))
-    order[tied] = tied[np.lexsort([*others, np.cumsum(~repeated[tied])])]
-    return tracks.frame.take(order)
-
-
-def _with_origins(arrivals: Tracks, ledger: Ledger) -> pd.DataFrame:
-    """Add a visit, just before the arrival, for each trip that began where none had ended."""
-    trips = arrivals.frame
-    lon, lat = trips["origin_lon"].to_numpy(), trips["origin_lat"].to_numpy()
-    unseen = (
-        haversine_km(lon, lat, np.roll(arrivals.lon, 1), np.roll(arrivals.lat, 1)) > _SAME_STOP_KM
-    )
-    unseen[arrivals.offsets[:-1]] = True
-    unseen &= ~np.isnan(lon)
-    ledger.count(
-        "Made a visit of the origin of {rows}, as no earlier trip ended there.", unseen.sum()
-    )
-    trips, lon, lat = trips[unseen], lon[unseen], lat[unseen]
-    location = trips["origin"] if "origin" in trips else locating.point_ids(lon, lat)
-    time = as_times(arrivals.time[unseen] - 1000)
-    return pd.concat([arrivals.frame, trips.assign(time=time, location=location, lon=lon, lat=lat)])

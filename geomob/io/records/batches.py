@@ -8,21 +8,24 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import GeomobError, TooLargeError, from_options, log
-from geomob.files import AnyPath, existing_file, scratch_folder
-from geomob.io.record_columns import Reading
-from geomob.io.record_reader import RecordReader
-from geomob.io.visits import (
+from geomob.files import AnyPath
+from geomob.io.records.options import Reading
+from geomob.io.records.reader import Reader
+from geomob.io.records.sources import open_source
+from geomob.io.records.visits import (
     AS_PLACES,
     ID_COLUMNS,
     are_fixes,
     as_tracks,
     in_memory,
-    open_reader,
+    record_of,
+    visit_reader,
     whole_id_groups,
     with_whole_ids,
 )
@@ -30,12 +33,14 @@ from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS
 from geomob.records.preparation import Preparation, prepare, require_some_left
 from geomob.records.table import ROWS_PER_BATCH
-from geomob.resources import in_threads
+from geomob.resources import free_memory, in_threads, worker_count
+from geomob.scratch import scratch_folder
 from geomob.territory.tessellation import Territory
 
 ROWS_IN_MEMORY = 8_000_000
 
-_SORT_MEMORY = "1200MB"
+_SORT_BYTES = 1_200_000_000
+_BYTES_PER_ROW = 300
 
 
 @contextmanager
@@ -73,33 +78,29 @@ def read_visit_batches(
     ...     len(geomob.profile(batches))
     250
     """
-    reading = {
-        f.name: options.pop(f.name) for f in dataclasses.fields(Reading) if f.name in options
-    }
-    steps, ledger = from_options(Preparation, options), Ledger()
-    reader = open_reader(path, Reading(**reading), ledger)
-    tables, held = iter(reader), []
-    for table in tables:
-        held.append(table)
-        if sum(map(len, held)) > ROWS_IN_MEMORY:
-            break
-    else:
-        yield [
-            prepare(
-                in_memory(pa.concat_tables(_drained(held)), reader, ledger, path),
-                tessellation,
-                **options,
-            )
-        ]
-        return
-    log.info("Sorting the records on disk.")
-    territory = None if tessellation is None else Territory(tessellation)
-    with scratch_folder(scratch) as folder:
-        survey = _Survey()
-        people = _sorted_by_person(survey.watch(chain(_drained(held), tables)), survey, folder)
-        stored = _prepared(people, survey, reader, steps, territory, ledger, folder)
-        stored.attrs["source"] = str(existing_file(path).resolve())
-        yield stored
+    reading = Reading(
+        **{f.name: options.pop(f.name) for f in dataclasses.fields(Reading) if f.name in options}
+    )
+    steps = from_options(Preparation, options)
+    most_rows = min(ROWS_IN_MEMORY, free_memory() // _BYTES_PER_ROW)
+    with open_source(path, reading, scratch=scratch) as source:
+        reader = visit_reader(source, reading)
+        tables, held = iter(reader), []
+        for table in tables:
+            held.append(table)
+            if sum(map(len, held)) > most_rows:
+                break
+        else:
+            visits = in_memory(pa.concat_tables(_drained(held)), reader, path)
+            visits = prepare(visits, tessellation, **options)
+            yield [visits]
+            return
+        log.info("Sorting the records on disk.")
+        territory = None if tessellation is None else Territory(tessellation)
+        with scratch_folder(scratch) as folder:
+            survey = _Survey()
+            people = _sorted_by_person(survey.watch(chain(_drained(held), tables)), survey, folder)
+            yield _prepared(people, survey, reader, path, steps, territory, folder)
 
 
 def _drained(held: list[Any]) -> Iterator[Any]:
@@ -119,35 +120,37 @@ class _Survey:
             self.whole_ids = whole_id_groups(table, self.whole_ids)
             self.first = min(self.first, pc.min(table["time"]).as_py())
             self.last = max(self.last, pc.max(table["time"]).as_py())
+            rows = np.arange(self.rows, self.rows + len(table))
             self.rows += len(table)
-            yield table
+            yield table.append_column("row", pa.array(rows))
 
 
 def _sorted_by_person(tables: Iterator[Any], survey: _Survey, folder: Path) -> Iterator[Any]:
     import duckdb
 
     first, unsorted = next(tables), folder / "unsorted.arrow"
-    with pa.ipc.new_stream(
-        str(unsorted), first.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
-    ) as writer:
+    compressed = pa.ipc.IpcWriteOptions(compression="lz4")
+    with (
+        pa.OSFile(str(unsorted), "wb") as file,
+        pa.ipc.new_stream(file, first.schema, options=compressed) as writer,
+    ):
         for table in chain([first], tables):
             writer.write_table(table.cast(first.schema), max_chunksize=ROWS_PER_BATCH)
     settings: dict[str, Any] = {
-        "memory_limit": _SORT_MEMORY,
+        "memory_limit": f"{min(_SORT_BYTES, free_memory() // 2)}B",
         "temp_directory": str(folder / "sort"),
-        "threads": 4,
+        "threads": min(4, 2 * worker_count(None)),
     }
     try:
         with (
             duckdb.connect(config=settings) as database,
-            pa.ipc.open_stream(pa.OSFile(str(unsorted))) as stream,
+            pa.OSFile(str(unsorted)) as file,
+            pa.ipc.open_stream(file) as stream,
         ):
             schema = with_whole_ids(first.slice(0, 0), survey.whole_ids).schema
             records = database.from_arrow(stream.cast(schema))
-            keys = ", ".join(
-                f'"{name}"' for name in ("user", "time", "location") if name in schema.names
-            )
-            ordered = records.order(keys).to_arrow_reader(ROWS_PER_BATCH // 4)
+            # The row keeps tied times in the file's order.
+            ordered = records.order('"user", "time", "row"').to_arrow_reader(ROWS_PER_BATCH // 4)
             yield from _whole_people(ordered)
     except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
         raise TooLargeError(f"The sort ran out of room in '{folder.parent}': {error}") from None
@@ -170,8 +173,8 @@ def _whole_people(pieces: Iterable[Any]) -> Iterator[Any]:
 class _Stored:
     """Prepared batches on disk."""
 
-    def __init__(self, files: list[Path], notes: list[str]) -> None:
-        self._files, self.attrs = files, dict[str, Any](notes=notes)
+    def __init__(self, files: list[Path], attrs: dict[str, Any]) -> None:
+        self._files, self.attrs = files, attrs
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for file in self._files:
@@ -185,17 +188,17 @@ class _Stored:
 def _prepared(
     people: Iterator[Any],
     survey: _Survey,
-    reader: RecordReader,
+    reader: Reader,
+    path: AnyPath,
     steps: Preparation,
     territory: Territory | None,
-    reading: Ledger,
     folder: Path,
 ) -> _Stored:
     first, preparing = next(people), Ledger()
     sample = as_tracks(first, Ledger())
-    is_bare = not reader.has_locations and are_fixes(sample)
-    if not (reader.has_locations or is_bare):
-        reading.notes.append(AS_PLACES)
+    is_bare = not reader.has_ids and are_fixes(sample)
+    if not (reader.has_ids or is_bare):
+        reader.ledger.note(AS_PLACES)
     steps = steps.settled(sample, is_bare, territory, survey.last - survey.first, preparing)
 
     def store(task: tuple[int, Any]) -> tuple[Path | None, Ledger, Ledger]:
@@ -207,7 +210,8 @@ def _prepared(
     files = []
     for file, read, changed in in_threads(store, enumerate(chain([first], people))):
         files += [file] if file else []
-        reading.counts.update(read.counts)
+        reader.ledger.counts.update(read.counts)
         preparing.counts.update(changed.counts)
-    require_some_left(survey.rows, len(files), preparing)
-    return _Stored(files, [*reading.publish(), *preparing.publish()])
+    require_some_left(survey.rows, len(files), steps, preparing)
+    record = record_of(reader, path)
+    return _Stored(files, record | preparing.publish(record))

@@ -1,0 +1,1 @@
+"""From records and trips in any format to the visits and trips tables."""

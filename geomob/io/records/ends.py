@@ -1,0 +1,207 @@
+"""Tell a table of trips from one of visits, and find the two ends of each trip."""
+
+import re
+from typing import NamedTuple
+
+import pandas as pd
+import shapely
+
+from geomob.errors import InputError, listing
+from geomob.files import existing_file
+from geomob.io.records import positions
+from geomob.io.records.clocks import holds_times
+from geomob.io.records.end_names import EndPair, coordinate_pairs, end_pairs
+from geomob.io.records.options import Reading
+from geomob.io.records.people import USER_NAMES
+from geomob.io.records.positions import Positions
+from geomob.io.records.sources import Source
+from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, columns_named, find_column, named_column
+
+
+class Ends(NamedTuple):
+    """The origins and the destinations, as points, as ids, or as both."""
+
+    points: tuple[Positions, Positions] | None
+    ids: tuple[str, str] | None
+    columns: tuple[str, ...] = ()  # that hold the points
+
+    def __str__(self) -> str:
+        found = [f"'{self.ids[0]}' to '{self.ids[1]}'"] if self.ids else []
+        if self.points:
+            a, b = (own.description for own in self.points)
+            found.append(f"the ends of {a}" if a == b else f"{a} to {b}")
+        return f"each row as a trip, from {', at '.join(found)}"
+
+
+def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> Ends | None:
+    """Return the ends, or None if each row has one place.
+
+    Where trips ``are_wanted``, the coordinates of just one end are never taken for visits.
+    """
+    pairs = [pair for pair in end_pairs(source.head) if not holds_times(source.head[pair.origin])]
+    if options.origin is not None or options.destination is not None:
+        ends: Ends | None = _chosen(source, options, pairs)
+    else:
+        ends = _found(source, options, pairs, are_wanted)
+    if ends is None:
+        return None
+    options.refuse("location", "these are trips, with an `origin` and a `destination`")
+    if options.locations is None:
+        options.refuse("lon lat", "these are trips. Give `origin` and `destination` as LON,LAT")
+        options.refuse("location_id", "it names a column of `locations`")
+        if ends.points is None:
+            options.refuse("crs order", "these trips have no coordinates")
+        return ends
+    if ends.ids is None:
+        raise InputError("`locations` needs ids. Name their columns: `origin` and `destination`.")
+    options.refuse("order coordinates", "the coordinates come from `locations`")
+    places = positions.read_locations(existing_file(options.locations), ends.ids[1], options)
+    origin, destination = (positions.from_lookup(name, places) for name in ends.ids)
+    return Ends((origin, destination), ends.ids)
+
+
+def _chosen(source: Source, options: Reading, pairs: list[EndPair]) -> Ends:
+    options.refuse("coordinates", "`origin` and `destination` give the ends")
+    head = source.head
+    origin = _columns_of(head, options.origin, "origin")
+    destination = _columns_of(head, options.destination, "destination")
+    if len(origin) != len(destination):
+        raise InputError("Give `origin` and `destination` alike: one column each, or LON,LAT each.")
+    if origin == destination:
+        raise InputError("`origin` and `destination` are the same column.")
+    if len(origin) == 2:
+        return _in_columns((*origin, *destination), options)
+    names = origin[0], destination[0]
+    if all(positions.holds_pairs(head[name]) for name in names):
+        return _in_cells(names, source, options)
+    if any(set(names) & set(pair[:2]) for both in coordinate_pairs(pairs) for pair in both):
+        raise InputError(f"{listing(names)} are half of each point. Give `origin` as LON,LAT.")
+    # Ids take the points of the same two ends, whichever way round the user wants them.
+    for pair in (pair for pair in pairs if set(pair[:2]) == set(names)):
+        points = _points(source, options, [own for own in pairs if own.is_weak == pair.is_weak])
+        if points and points.points:
+            a, b = points.points
+            return Ends((a, b) if names == pair[:2] else (b, a), names, points.columns)
+    return Ends(None, names)
+
+
+def _columns_of(head: pd.DataFrame, column: Column | None, end: str) -> list[str]:
+    if column is None:
+        if found := find_column(head, None, end, [end]):
+            return [found]
+        raise InputError("Give both `origin` and `destination`.")
+    if isinstance(column, str) and column not in head and column.count(",") == 1:
+        return [named_column(head, name.strip(), end) for name in column.split(",")]
+    return [named_column(head, column, end)]
+
+
+def _found(source: Source, options: Reading, pairs: list[EndPair], are_wanted: bool) -> Ends | None:
+    head = source.head
+    if options.coordinates is not None:
+        name = named_column(head, options.coordinates, "coordinates")
+        return _along_paths(name, options) if positions.holds_paths(head[name]) else None
+    strong = [pair for pair in pairs if not pair.is_weak]
+    if options.location is not None or (options.lon is not None and options.locations is None):
+        lon = find_column(head, options.lon, "lon", []) if options.locations is None else None
+        if are_wanted and any(lon in x[:2] for x, _ in coordinate_pairs(strong)):
+            raise InputError(f"'{lon}' is one end of a trip. Leave out `lon` and `lat`.")
+        return None
+    has_columns = bool(columns_named(head, LON_NAMES) and columns_named(head, LAT_NAMES))
+    points = _points(source, options, strong) or _lines(source, options)
+    if points and has_columns and points.columns:
+        raise InputError(
+            f"Each row has a position, and also two ends in {listing(points.columns)}. For "
+            "visits give `lon` and `lat`, and for trips `origin` and `destination`."
+        )
+    if points is None and has_columns:
+        _refuse_lone_end(head)
+    has_place = (
+        has_columns
+        or source.geometry is not None
+        or bool(options.locations and columns_named(head, positions.LOCATION_NAMES))
+        or sum(positions.holds_pairs(head[name]) for name in head) == 1
+    )
+    has_people = options.user is not None or columns_named(head, USER_NAMES)
+    if points is None and has_place and has_people:
+        is_plain = any(pair[:2] == ("origin", "destination") for pair in pairs)
+        if not (is_plain and options.locations):
+            return None
+    if points is None and not _ids(strong):
+        if has_place:
+            return None
+        strong = [pair for pair in pairs if pair.is_weak]
+        points = _points(source, options, strong)
+    ids = _ids([pair for pair in strong if not points or pair.origin not in points.columns])
+    if points:
+        return points._replace(ids=ids[0][:2] if len(ids) == 1 else None)
+    if len(ids) > 1:
+        raise InputError(
+            f"{listing(pair.origin for pair in ids)} could each be the origin. Choose with "
+            "`origin` and `destination`."
+        )
+    return Ends(None, ids[0][:2]) if ids else None
+
+
+def _refuse_lone_end(head: pd.DataFrame) -> None:
+    for name in head:
+        if re.fullmatch(r"(?i)(end|dest(ination)?|to|dropoff)[\W_]*(lon|lng|long|longitude)", name):
+            raise InputError(
+                f"'{name}' suggests that each row is a trip. If so, give `origin` and "
+                "`destination`, each as LON,LAT. If not, give `lon` and `lat`."
+            )
+
+
+def _ids(pairs: list[EndPair]) -> list[EndPair]:
+    """Return the likeliest pairs of ids."""
+    pairs = [pair for pair in pairs if pair.id_rank is not None]
+    best = min((pair.id_rank or 0 for pair in pairs), default=0)
+    return [pair for pair in pairs if pair.id_rank == best]
+
+
+def _points(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | None:
+    columns = [
+        (x.origin, y.origin, x.destination, y.destination) for x, y in coordinate_pairs(pairs)
+    ]
+    cells = [pair[:2] for pair in pairs if positions.holds_pairs(source.head[pair.origin])]
+    if len(columns or cells) > 1:
+        raise InputError(
+            f"{listing(names[0] for names in columns or cells)} could each be the origin. Choose "
+            "with `origin` and `destination`, each a column or LON,LAT."
+        )
+    if columns:
+        return _in_columns(columns[0], options)
+    return _in_cells(cells[0], source, options) if cells else None
+
+
+def _lines(source: Source, options: Reading) -> Ends | None:
+    shapes = source.geometry
+    if shapes is not None:
+        is_path = (shapely.get_num_coordinates(shapes) > 1) & (shapely.get_dimensions(shapes) < 2)
+        if is_path.any():
+            options.refuse("order", "a layer's lines have their own")
+            crs = source.crs(options.crs)
+            return Ends((positions.from_shapes(crs), positions.from_shapes(crs, -1)), None)
+    paths = [name for name in source.head if positions.holds_paths(source.head[name])]
+    if len(paths) > 1:
+        raise InputError(f"{listing(paths)} each hold paths. Choose one as the `coordinates`.")
+    return _along_paths(paths[0], options) if paths else None
+
+
+def _in_columns(names: tuple[str, ...], options: Reading) -> Ends:
+    options.refuse("order", "longitude and latitude have their own columns")
+    origin = positions.from_columns(names[0], names[1], options.crs)
+    return Ends((origin, positions.from_columns(names[2], names[3], options.crs)), None, names)
+
+
+def _in_cells(names: tuple[str, str], source: Source, options: Reading) -> Ends:
+    cells = (chunk[name] for chunk in source.chunks() for name in names)
+    order = positions.pair_order(options.order, cells, options.crs)
+    origin, destination = (positions.from_cells(name, order, options.crs) for name in names)
+    return Ends((origin, destination), None, names)
+
+
+def _along_paths(name: str, options: Reading) -> Ends:
+    # WKT and GeoJSON both put longitude first.
+    order = positions.pair_order(options.order or "lonlat", [], options.crs)
+    origin, destination = (positions.from_cells(name, order, options.crs, end) for end in (0, -1))
+    return Ends((origin, destination), None, (name,))

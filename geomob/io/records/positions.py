@@ -1,0 +1,248 @@
+"""Find where each row is: in two columns, in one cell, in its shape, or in a second table."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from geomob.compiled import Flags, Floats
+from geomob.errors import InputError, require_choice
+from geomob.geo.projection import parse_crs, to_degrees
+from geomob.geo.sphere import wrap_longitude
+from geomob.io.layers import as_features, read_rows
+from geomob.io.records.options import Reading
+from geomob.io.tables import LAT_NAMES, LON_NAMES, find_column, is_table, require_column
+from geomob.io.values import as_text, decimal_mark, describe_cell, id_text, is_missing, to_numbers
+from geomob.territory.lookup import is_somewhere
+from geomob.territory.matching import matching_rows
+from geomob.territory.tessellation import Territory
+
+LOCATION_NAMES = tuple(
+    place + suffix
+    for place in ("location", "loc", "venue", "tower", "cell", "antenna", "site", "place", "poi")
+    for suffix in ("", "_id")
+)
+BLANK = "with no coordinates, or at exactly (0, 0)"
+IMPOSSIBLE = "with coordinates that cannot be on Earth"
+
+_NUMBER = r"[-+]?\d+(?:{mark}\d*)?(?:[eE][-+]?\d+)?"
+_DECIMAL = _NUMBER.format(mark=r"\.")
+_PAIR = r"^(?i:(?:srid=\d+;)?point(?: z)? ?)?[(\[]? ?(?P<a>{0})(?:{1})(?P<b>{0})(?: {0})? ?[)\]]?$"
+_PAIRS = (
+    _PAIR.format(_DECIMAL, " ?[,;] ?| "),
+    _PAIR.format(_NUMBER.format(mark=","), " ?; ?|,? "),
+)
+_PATH = r"(?i:(?:srid=\d+;)?(?:(?:multi)?linestring|multipoint)[ zm]*)\(|\[ ?[\[(] ?[-+\d]"
+_EMPTY_PATH = r"^(\[ ?\]|(?i:[a-z ]*empty))$"
+_XY = rf"(?P<a>{_DECIMAL})(?:{{0}})(?P<b>{_DECIMAL})(?:(?:{{0}}){_DECIMAL}){{{{0,2}}}}"
+# The first and the last point, in WKT and in a JSON list.
+_PATH_ENDS = {
+    0: (r"^[^(\[]*[( ]+" + _XY.format(" "), r"^\[ ?[\[(] ?" + _XY.format(" ?, ?")),
+    -1: (r"[(,] ?" + _XY.format(" ") + r"[) ]+$", r"[\[(] ?" + _XY.format(" ?, ?") + r"[)\] ]+$"),
+}
+
+
+class Positions(NamedTuple):
+    """Reads a chunk's longitudes and latitudes, NaN where a row has none."""
+
+    read: Callable[[pd.DataFrame], tuple[Floats, Floats]]
+    description: str
+    blank_reason: str = BLANK
+
+
+class Screen:
+    """Lets a rare impossible point be left out, and refuses a file that is full of them."""
+
+    def __init__(self) -> None:
+        self._points = self._impossible = self._swappable = 0
+        self._example = (0.0, 0.0)
+
+    def __call__(self, lon: Floats, lat: Floats) -> tuple[Floats, Floats, Flags]:
+        """Return the points with NaN for the impossible ones, and which those are."""
+        is_point = ~np.isnan(lon)
+        impossible = is_point & ~((np.abs(lon) <= 360) & (np.abs(lat) <= 90))
+        self._points += int(is_point.sum())
+        if impossible.any():
+            x, y = lon[impossible], lat[impossible]
+            self._example = self._example if self._impossible else (x[0], y[0])
+            self._impossible += len(x)
+            self._swappable += int(np.sum((np.abs(x) <= 90) & (np.abs(y) <= 180)))
+            lon = np.where(impossible, np.nan, lon)
+        if self._points > 100_000:
+            self.require_rare()
+        return wrap_longitude(lon), lat, impossible
+
+    def require_rare(self) -> None:
+        """Refuse the points so far, if they look swapped or are not in degrees."""
+        found = "{:,} of {:,} points cannot be on Earth (first: lon {:.8g}, lat {:.8g}).".format(
+            self._impossible, self._points, *self._example
+        )
+        if self._swappable > max(self._points / 100, self._impossible / 2):
+            raise InputError(f"{found} Are longitude and latitude swapped?")
+        if 2 * self._impossible >= self._points > 0:
+            raise InputError(f"{found} If they are not degrees, give their `crs`: EPSG:32632, say.")
+
+
+def _in_degrees(x: Floats, y: Floats, crs: Any) -> tuple[Floats, Floats]:
+    known = is_somewhere(x, y)
+    if crs is not None and not parse_crs(crs).equals(4326, ignore_axis_order=True):
+        x, y = to_degrees(x, y, parse_crs(crs))
+        x = np.where(np.isnan(x), np.inf, x)
+    return np.where(known, x, np.nan), y
+
+
+def from_columns(x: str, y: str, crs: Any) -> Positions:
+    """Read two columns."""
+
+    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+        mark = decimal_mark(chunk[x], chunk[y]) or "."
+        return _in_degrees(to_numbers(chunk[x], mark), to_numbers(chunk[y], mark), crs)
+
+    return Positions(read, f"'{x}' and '{y}'")
+
+
+def from_shapes(crs: Any, end: int = 0) -> Positions:
+    """Read a layer's points, or the first (0) or last (-1) points of its lines."""
+
+    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+        shapes = chunk.geometry.to_numpy()
+        if (shapely.get_dimensions(shapes) == 2).any():
+            raise InputError("Records must be points, and trips lines. These are polygons.")
+        sizes = shapely.get_num_coordinates(shapes)
+        rows = np.where(sizes > 0, np.cumsum(sizes) - (1 if end else sizes), -1)
+        x, y = np.vstack([shapely.get_coordinates(shapes), [np.nan, np.nan]])[rows].T
+        return _in_degrees(x, y, crs)
+
+    return Positions(read, "the geometry")
+
+
+def _spelt(cell: object) -> object:
+    return str(cell) if isinstance(cell, tuple | list) else cell
+
+
+def _sample(column: pd.Series) -> list[str]:
+    if column.dtype.kind in "iufbmM":
+        return []
+    column = column.head(2000).map(_spelt) if column.dtype == object else column
+    cells = (cell for cell in column.head(2000) if isinstance(cell, str))
+    return list(islice((cell for cell in cells if len(cell) > 2 and cell.lower() != "null"), 20))
+
+
+def holds_pairs(column: pd.Series) -> bool:
+    """Say whether a column's cells look like (12.5, 41.9) or POINT (12.5 41.9)."""
+    cells = [cell for cell in _sample(column) if not re.match(_EMPTY_PATH, cell)]
+    return bool(cells) and all(
+        any(re.match(pair, cell) for pair in _PAIRS)
+        and not re.fullmatch(r"-?\d+,\d+(?:[eE][-+]?\d+)?|[\d ]+", cell)
+        for cell in cells
+    )
+
+
+def holds_paths(column: pd.Series) -> bool:
+    """Say whether a column's cells are lines or several points, in WKT or as a JSON list."""
+    cells = [cell for cell in _sample(column) if not re.match(_EMPTY_PATH, cell)]
+    return bool(cells) and all(re.match(_PATH, cell) for cell in cells)
+
+
+def _split(column: pd.Series, patterns: Iterable[str]) -> tuple[Floats, Floats]:
+    text = as_text(column)
+    halves = pc.coalesce(*(pc.extract_regex(text, pattern) for pattern in patterns))
+    is_blank = pc.or_(is_missing(text), pc.match_substring_regex(text, _EMPTY_PATH))
+    unread = pc.and_not(pc.is_null(halves), is_blank).to_numpy()
+    if unread.any():
+        raise InputError(
+            f"{describe_cell(column, unread.argmax())}, which is not a pair of coordinates."
+        )
+    a, b = (
+        pc.utf8_ltrim(pc.replace_substring(pc.struct_field(halves, half), ",", "."), "+")
+        for half in "ab"
+    )
+    return a.cast(pa.float64()).to_numpy(), b.cast(pa.float64()).to_numpy()
+
+
+def pair_order(order: str | None, columns: Iterable[pd.Series], crs: Any) -> str:
+    """Return the order given, or the only one that makes every pair a point on Earth."""
+    if order is not None:
+        order = re.sub(r"[\W_]", "", order.lower())
+        require_choice("order", order, ("lonlat", "latlon"))
+        return order
+    example = ""
+    for column in filter(len, columns):
+        example = example or describe_cell(column, 0)
+        if any("POINT" in cell.upper() for cell in _sample(column)):
+            return "lonlat"
+        halves = np.abs(_split(column, _PAIRS))
+        # One wild fix settles nothing.
+        first, second = ((halves > 90) & (halves <= 180)).mean(axis=1) > 0.01
+        if crs is None and first != second:
+            return "lonlat" if first else "latlon"
+    raise InputError(
+        f"{example}, and the pairs make sense either way round. Give their `order`: lonlat "
+        f"or latlon."
+    )
+
+
+def from_cells(name: str, order: str, crs: Any, end: int | None = None) -> Positions:
+    """Read a column of pairs, or the first (0) or last (-1) points of a column of paths."""
+
+    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+        a, b = _split(chunk[name], _PAIRS if end is None else _PATH_ENDS[end])
+        return _in_degrees(a, b, crs) if order == "lonlat" else _in_degrees(b, a, crs)
+
+    return Positions(read, f"'{name}' as ({order[:3]}, {order[3:]})")
+
+
+def from_lookup(name: str, places: pd.DataFrame) -> Positions:
+    """Look a column's ids up in a table from ``read_locations``."""
+    lon, lat = (np.append(places[axis], np.nan) for axis in ("lon", "lat"))
+
+    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+        rows = matching_rows(places.index, id_text(chunk[name]).to_pandas())
+        return lon[rows], lat[rows]
+
+    return Positions(read, "the second table", f"whose '{name}' has no coordinates in `locations`")
+
+
+def read_locations(file: Path, key: str, options: Reading) -> pd.DataFrame:
+    """Read the coordinates of towers, venues or zones, indexed by their ids as text."""
+    is_text = is_table(file) and file.suffix.lower() != ".xlsx"
+    encoding = options.encoding if is_text or file.suffix.lower() == ".shp" else None
+    table = read_rows(file, None, encoding, asked=str(options.location_id))
+    if is_table(file) and find_column(table, options.lon, "lon", LON_NAMES):
+        axes = (
+            require_column(table, options.lon, "lon", LON_NAMES),
+            require_column(table, options.lat, "lat", LAT_NAMES),
+        )
+        screen = Screen()
+        x, y, _ = screen(*from_columns(*axes, options.crs).read(table))
+        screen.require_rare()
+        others = [name for name in table if name not in axes]
+    else:
+        table = as_features(
+            table, file, crs=options.crs, lon=options.lon, lat=options.lat, id=options.location_id
+        )
+        table = table[~(table.geometry.isna() | table.is_empty)]
+        x, y = Territory(table[["geometry"]]).anchors
+        others = list(table.columns.drop("geometry"))
+    same_name = [] if key.isdecimal() else [key]
+    name = find_column(table, options.location_id, "location_id", same_name) or (
+        others[0] if len(others) == 1 else None
+    )
+    usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
+    name = name or find_column(table, None, "location_id", usual)
+    name = name or require_column(table, None, "location_id", ("id", "zone"))
+    places = pd.DataFrame({"id": id_text(table[name]).to_pandas(), "lon": x, "lat": y})
+    places = places[places["id"] != ""].dropna().drop_duplicates().set_index("id")
+    if not places.index.is_unique:
+        raise InputError(
+            f"{file.name} puts '{name}' {places.index[places.index.duplicated()][0]} at more than "
+            "one point. Keep one row for each id."
+        )
+    return places

@@ -1,0 +1,142 @@
+"""The trips table: each row is one trip, with two ends, a departure and an arrival."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Flags, Floats, Ints
+from geomob.errors import InputError
+from geomob.geo.index import NOWHERE
+from geomob.geo.projection import WGS84
+from geomob.geo.sphere import haversine_km
+from geomob.records.ledger import Ledger
+from geomob.records.locating import point_ids
+from geomob.records.table import LONGEST_SILENCE, NO_TIME, Tracks, as_spans, as_times
+from geomob.territory.matching import has_own_ids, matching_rows
+from geomob.territory.tessellation import Territory
+
+ENDS = ("origin", "destination")
+
+_SAME_STOP_KM = 0.2
+
+
+def is_trips(table: object) -> bool:
+    """Say whether something is a table of trips, rather than of visits."""
+    return (
+        isinstance(table, pd.DataFrame)
+        and not {"lon", "lng", "geometry"} & set(table.columns)
+        and (has_ids(table) or has_points(table))
+    )
+
+
+def has_ids(trips: pd.DataFrame) -> bool:
+    """Say whether trips name their ends."""
+    return all(end in trips for end in ENDS)
+
+
+def has_points(trips: pd.DataFrame) -> bool:
+    """Say whether trips give the coordinates of their ends."""
+    return all(f"{end}_{axis}" in trips for end in ENDS for axis in ("lon", "lat"))
+
+
+def end_points(trips: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Return the longitudes and latitudes of all origins, and then of all destinations."""
+    lon, lat = (
+        np.concatenate([trips[f"{end}_{axis}"].to_numpy(np.float64) for end in ENDS])
+        for axis in ("lon", "lat")
+    )
+    return lon, lat
+
+
+def end_ids(trips: pd.DataFrame) -> pd.Series:
+    """Return the ids of all origins, and then of all destinations. A bare point is its own id."""
+    if has_ids(trips):
+        return pd.concat([trips[end] for end in ENDS], ignore_index=True)
+    return pd.Series(point_ids(*end_points(trips)))
+
+
+def end_places(trips: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Make a tessellation of the trips' own ends, each at the first point given for it."""
+    lon, lat = end_points(trips)
+    ends = pd.DataFrame({"lon": lon, "lat": lat}, pd.Index(end_ids(trips), name="location"))
+    places = ends.dropna().groupby("location").first()
+    return gpd.GeoDataFrame(
+        geometry=gpd.points_from_xy(places["lon"], places["lat"]), index=places.index, crs=WGS84
+    )
+
+
+def zones_of_ends(trips: pd.DataFrame, territory: Territory) -> Ints:
+    """Return the row of each origin's zone and of each destination's, or NOWHERE.
+
+    Where ends have both ids and points, the ids count only if the points show that they are the
+    zones' ids. Bike station 7 has nothing to do with zone 7.
+    """
+    named = matching_rows(territory.ids, end_ids(trips)) if has_ids(trips) else None
+    if not has_points(trips):
+        assert named is not None
+        return named.reshape(2, -1)
+    found = territory.index.find(*end_points(trips))
+    if named is not None and has_own_ids(territory.frame):
+        placed = found != NOWHERE
+        if np.count_nonzero(named[placed] == found[placed]) > 0.8 * placed.sum():
+            found = np.where(named == NOWHERE, found, named)
+    return found.reshape(2, -1)
+
+
+def trip_times(trips: pd.DataFrame) -> pd.Series:
+    """Return when each trip arrives, or leaves if that is the table's only time."""
+    for name in ("arrival", "time", "departure"):
+        if name in trips:
+            return trips[name]
+    raise InputError("To count by `every`, the trips need a `time`, and they have none.")
+
+
+def stays_between(arrivals: Tracks, ledger: Ledger) -> pd.DataFrame:
+    """Turn people's trips, sorted by arrival, into visits that last until the next departure.
+
+    The frame has each trip's ``departure`` and its origin. An origin is a visit too, unless the
+    trip before ended there, and no trip leads to it.
+    """
+    trips, is_first = arrivals.frame, np.diff(arrivals.person, prepend=-1) != 0
+    before = np.where(is_first, NO_TIME, np.roll(arrivals.time, 1))
+    departure = np.maximum(trips["departure"].to_numpy(), before)
+    ledger.count(
+        "Took {rows} that left before the same person's previous trip arrived as leaving then. "
+        "If there are many, `user` is not one person or vehicle.",
+        np.sum(departure != trips["departure"].to_numpy()),
+        is_warning=True,
+    )
+    lon, lat = trips["origin_lon"].to_numpy(), trips["origin_lat"].to_numpy()
+    has_origin = ~np.isnan(lon)
+    is_new = has_origin & (is_first | ~_begins_where_last_ended(arrivals))
+    ledger.count(
+        "Made a visit of the origin of {rows}, as no earlier trip ended there.", is_new.sum()
+    )
+    stay = np.roll(departure, -1) - arrivals.time
+    # A long silence is left open, for `max_gap_hours` to judge.
+    stay = np.where(stay > LONGEST_SILENCE, NO_TIME, stay)
+    stay[arrivals.offsets[1:] - 1] = 0
+    destinations = trips.assign(
+        duration=as_spans(stay),
+        trip_duration=as_spans(np.where(has_origin, arrivals.time - departure, NO_TIME)),
+    )
+    origins = trips[is_new].assign(
+        time=as_times(departure[is_new]),
+        location=trips["origin"][is_new],
+        lon=lon[is_new],
+        lat=lat[is_new],
+        duration=as_spans(np.zeros(is_new.sum(), np.int64)),
+        trip_duration=as_spans(np.full(is_new.sum(), NO_TIME)),
+    )
+    order = np.argsort(np.append(np.flatnonzero(is_new), np.arange(len(trips))), kind="stable")
+    return pd.concat([origins, destinations]).take(order)
+
+
+def _begins_where_last_ended(arrivals: Tracks) -> Flags:
+    trips = arrivals.frame
+    lon, lat = trips["origin_lon"].to_numpy(), trips["origin_lat"].to_numpy()
+    origin, destination = trips["origin"].to_numpy(), trips["location"].to_numpy()
+    km = haversine_km(lon, lat, np.roll(arrivals.lon, 1), np.roll(arrivals.lat, 1))
+    # Two stations may be neighbours, while a bare point is never met exactly again.
+    is_near = (km <= _SAME_STOP_KM) & ~trips["is_named"].to_numpy()
+    return (origin == np.roll(destination, 1)) | is_near

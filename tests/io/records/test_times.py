@@ -1,0 +1,158 @@
+"""Time is never invented or reordered."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import flow_counts, saved, squares
+
+import geomob
+from geomob.io.records import batches
+
+
+def times(*cells, header="time", **options):
+    rows = "".join(f"a,{cell},1,1\n" for cell in cells)
+    visits = geomob.read_visits(saved(f"user,{header},lon,lat\n{rows}"), **options)
+    return list(visits["time"].dt.strftime("%Y-%m-%d %H:%M:%S"))
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("date,hour", "2024-05-16,8"),
+        ("Date,HOUR", "16/05/2024,08:00"),
+        ("date,hour,minute", "2024-05-16,8,0"),
+        ("date,time", "20240516,800"),
+        ("date,time", "2024-05-16,80000"),
+        ("start_date,start_time", "2024-05-16,08:00"),
+        ("year,month,day,hour", "2024,5,16,8"),
+        ("time", "2024051608"),
+        ("time", "20240516080000000"),
+    ],
+)
+def test_a_date_and_its_clock_are_read_together(header, cell):
+    assert times(cell, header=header) == ["2024-05-16 08:00:00"]
+
+
+def test_a_clock_under_an_unknown_name_is_not_passed_over():
+    with pytest.raises(geomob.InputError, match="'ora' looks like one"):
+        times("2024-05-16,08:30", header="date,ora")
+    assert times("2024-05-16,08:30", header="date,ora", time="ora") == ["2024-05-16 08:30:00"]
+
+
+@pytest.mark.parametrize("options", [{}, {"time_format": "%Y%m%d%H%M%S"}])
+def test_hour_24_is_the_next_midnight_and_any_other_bad_cell_is_named(options):
+    cells = "20240329080000", "20240329120000"
+    assert times(*cells, "20240329240000", **options)[2] == "2024-03-30 00:00:00"
+    with pytest.raises(geomob.InputError, match="'20240329250000' on line 4"):
+        times(*cells, "20240329250000", **options)
+
+
+@pytest.mark.parametrize(
+    ("cell", "time_format"),
+    [
+        ("240310080000", "%y%m%d%H%M%S"),
+        ("2403100800", "%y%m%d%H%M"),
+        ("10032024080000", "dayfirst"),
+        ("3102024080000", "monthfirst"),
+    ],
+)
+def test_digits_that_do_not_show_their_order_are_never_taken_for_epoch_times(cell, time_format):
+    with pytest.raises(geomob.InputError, match="time_format"):
+        times(cell)
+    assert times(cell, time_format=time_format) == ["2024-03-10 08:00:00"]
+
+
+def test_the_account_gives_the_period():
+    visits = geomob.read_visits(saved("user,time,lon,lat\na,1715846400,1,1\na,1715932800,1,1\n"))
+    assert "from 2024-05-16 08:00 to 2024-05-17 08:00 UTC" in str(visits.attrs["notes"])
+
+
+def test_the_hour_that_the_clocks_repeat_keeps_the_files_order():
+    cells = (f"2024-10-27 {clock}" for clock in ("01:50", "02:40", "02:10", "02:50", "03:05"))
+    found = [time[11:16] for time in times(*cells, timezone="Europe/Rome")]
+    assert found == ["23:50", "00:40", "01:10", "01:50", "02:05"]
+
+
+def test_sparks_times_are_utc():
+    table = pa.table({"user": [1], "time": [pd.Timestamp("2024-05-06 08:00")], "x": [1], "y": [1]})
+    pq.write_table(table, "r.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    visits = geomob.read_visits("r.parquet", timezone="Europe/Rome")
+    assert visits["time"][0] == pd.Timestamp("2024-05-06T08:00Z")
+
+
+@pytest.mark.parametrize("rows_in_memory", [10, 1])
+def test_tied_times_keep_the_files_order(monkeypatch, rows_in_memory):
+    monkeypatch.setattr(batches, "ROWS_IN_MEMORY", rows_in_memory)
+    rows = [(12, 10.15), (8, 10.25), (9, 10.25), (9, 10.15)]
+    saved("user,time,lon,lat\n" + "".join(f"a,2024-05-06 {h}:00,{x},43.05\n" for h, x in rows))
+    with geomob.read_visit_batches("r.csv") as visits:
+        assert flow_counts(geomob.count_flows(pd.concat(visits), squares())) == {"CB": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "start_time,end_time\n2024-05-06 08:00,2024-05-06 08:30\n2024-05-06 20:00,2024-05-07 07:00",
+        "date,arrival_time,departure_time\n2024-05-06,08:00,08:30\n2024-05-06,20:00,07:00",
+        "time,dwell_minutes\n2024-05-06 08:00,30\n2024-05-06 20:00,660",
+    ],
+)
+def test_a_stop_lasts_until_its_end(text):
+    places = "user,lon,lat", "p,10.15,43.05", "p,10.05,43.05"
+    saved("\n".join(map(",".join, zip(places, text.split("\n"), strict=True))))
+    visits = geomob.read_visits("r.csv")
+    person = geomob.profile(visits, weight="dwell").iloc[0]
+    assert person["rg_km"] == pytest.approx(8.1257 * (0.5 * 11) ** 0.5 / 11.5, rel=1e-4)
+    assert person["home"] == visits["location"][1]
+
+
+def phone_visit(start, end, name, point):
+    place = {"placeID" if isinstance(point, str) else "placeId": name, "placeLocation": point}
+    return {"startTime": start, "endTime": end, "visit": {"topCandidate": place}}
+
+
+def takeout_visit(start, end, name, east):
+    place = {"placeId": name, "latitudeE7": 430500000, "longitudeE7": east}
+    span = {"startTimestamp": start, "endTimestamp": end}
+    return {"placeVisit": {"location": place, "duration": span}}
+
+
+NIGHT = "2024-05-06T00:00:00.000+02:00", "2024-05-06T07:00:00.000+02:00", "h"
+DAY = "2024-05-06T08:00:00.000+02:00", "2024-05-06T17:00:00.000+02:00", "w"
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        [
+            phone_visit(*NIGHT, "geo:43.05,10.05"),
+            {"activity": {}},
+            phone_visit(*DAY, "geo:43.05,10.15"),
+        ],
+        {
+            "semanticSegments": [
+                phone_visit(*NIGHT, {"latLng": "43.05°, 10.05°"}),
+                {"timelinePath": []},
+                phone_visit(*DAY, {"latLng": "43.05°, 10.15°"}),
+            ]
+        },
+        {
+            "timelineObjects": [
+                takeout_visit(*NIGHT, 100500000),
+                {"activitySegment": {}},
+                takeout_visit(*DAY, 101500000),
+            ]
+        },
+    ],
+)
+def test_a_google_timeline_is_one_persons_visits(stored):
+    visits = geomob.read_visits(saved(json.dumps(stored), "me.json"))
+    assert visits[["user", "location", "lon"]].to_numpy().tolist() == [
+        ["me", "h", 10.05],
+        ["me", "w", 10.15],
+    ]
+    assert list(visits["duration"].dt.total_seconds() / 3600) == [7, 9]
+    assert "Left out 1 row of the timeline" in str(visits.attrs["notes"])
