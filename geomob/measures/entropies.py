@@ -1,12 +1,11 @@
 """Entropies of people and of locations, in bits, and the bound on predictability."""
 
-import math
-
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from geomob.compiled import Floats, Ints, kernel
+from geomob.compiled import Floats, Ints
+from geomob.measures.lempel_ziv import lempel_ziv_bits
 from geomob.measures.people import per_person
 from geomob.measures.places import Places, rank_places
 from geomob.records.batches import Batches
@@ -61,9 +60,7 @@ def real_entropy(visits: pd.DataFrame) -> pd.DataFrame:
     """
 
     def measure(tracks: Tracks, places: Places) -> pd.DataFrame:
-        bits, order = np.empty(len(tracks)), np.argsort(places.of_row, kind="stable")
-        scratch = np.empty((3, np.diff(tracks.offsets).max(initial=0) + 1), np.int64)
-        _lempel_ziv(tracks.offsets, places.of_row, order, scratch, bits)
+        bits = lempel_ziv_bits(tracks.offsets, places.of_row)
         return pd.DataFrame(
             {"real_bits": bits, "predictability": _fano_bound(bits, np.diff(places.offsets))}
         )
@@ -123,25 +120,3 @@ def _fano_bound(bits: Floats, locations: Ints) -> Floats:
         ) / np.log(2)
         low, high = np.where(allowed >= bits, middle, low), np.where(allowed >= bits, high, middle)
     return low
-
-
-@kernel
-def _lempel_ziv(offsets: Ints, place: Ints, by_place: Ints, scratch: Ints, bits: Floats) -> None:
-    """Sum, over positions, the length of the shortest run from there that has not been seen before.
-
-    Going backwards, a match at some lag is one longer than the match at that lag a step later.
-    """
-    slot, run, run_at = scratch[0], scratch[1], scratch[2]
-    for person in range(len(bits)):
-        start, stop = offsets[person], offsets[person + 1]
-        for row in range(start, stop):
-            slot[by_place[row] - start], run_at[row - start] = row, -1
-        total = 1
-        for row in range(stop - 1, start, -1):
-            longest, earlier = 0, slot[row - start] - 1
-            while earlier >= start and place[by_place[earlier]] == place[row]:
-                lag = row - by_place[earlier]
-                run[lag], run_at[lag] = 1 + run[lag] * (run_at[lag] == row + 1), row
-                longest, earlier = max(longest, min(run[lag], lag)), earlier - 1
-            total += longest + 1
-        bits[person] = (stop - start) * math.log2(stop - start) / total
