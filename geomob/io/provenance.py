@@ -5,25 +5,95 @@ import platform
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 import geomob
+from geomob.compiled import Ints
 from geomob.files import FORMAT_VERSION
+from geomob.models.simulation import mark_of
+from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 from geomob.territory.tessellation import Territory
 
-_SETTINGS = ("model", "parameters", "seed", "agents", "hours", "steps", "starts", "start_time")
+_SETTINGS = (
+    "model", "parameters", "seed", "agents", "hours", "steps", "starts", "start_time", "boundary",
+    "boundary_sha256",
+)  # fmt: skip
+_INPUT = ("input", "input_options", "input_sha256")
 _LIBRARIES = ("numba", "numpy", "pyproj", "shapely")
 
 
 def run_record(attrs: dict[Any, Any], territory: Territory | None) -> dict[str, Any]:
     """Describe the visits' origin in plain values. No folder of the user's is named."""
     record = {"format_version": FORMAT_VERSION, "geomob_version": geomob.__version__}
-    record |= {name: attrs.get(name) for name in (*_SETTINGS, "boundary", "boundary_sha256")}
+    record |= {name: attrs.get(name) for name in _SETTINGS}
     if territory is not None:
         record["input"] = territory.source
         record["input_options"] = territory.frame.attrs.get("options")
         record["input_sha256"] = territory.sha256()
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     record["versions"] = versions
+    return _as_text(record)
+
+
+def _as_text(record: dict[str, Any]) -> dict[str, Any]:
     return {
         name: json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
         for name, value in record.items()
     }
+
+
+def _run_of(attrs: dict[Any, Any]) -> dict[str, Any]:
+    """Return the settings of the simulation that visits say they are from, if any."""
+    names = (*_SETTINGS, "input", "input_mark")
+    return {name: attrs[name] for name in names} if attrs.keys() >= set(names) else {}
+
+
+class RunCheck:
+    """Checks visits against the run that they name, as pandas keeps ``attrs`` on any selection."""
+
+    def __init__(self, attrs: dict[Any, Any]) -> None:
+        self._run, self._people = _run_of(attrs), 0
+        self._is_one_run, self._is_whole_so_far = bool(self._run), True
+        self._steps = np.array(json.loads(self._run.get("steps") or "[]"))
+
+    def add(self, tracks: Tracks) -> None:
+        """Take the next batch."""
+        first, self._people = self._people, self._people + len(tracks)
+        self._is_one_run &= _run_of(tracks.frame.attrs) == self._run
+        if self._is_one_run and self._is_whole_so_far and len(tracks):
+            self._is_whole_so_far = self._are_whole_agents(tracks, np.arange(first, self._people))
+
+    def _are_whole_agents(self, tracks: Tracks, numbers: Ints) -> bool:
+        run, firsts = self._run, tracks.offsets[:-1]
+        start = pd.Timestamp(run["start_time"]).as_unit("us").asm8.view(np.int64)
+        if numbers[-1] >= run["agents"] or not np.array_equal(tracks.users, numbers):
+            return False
+        if (tracks.time[firsts] != start).any():
+            return False
+        if run["hours"] is None:
+            steps = self._steps[numbers] if self._steps.ndim else self._steps
+            return bool((np.diff(tracks.offsets) == steps + 1).all())
+        stays = tracks.frame.get("duration")
+        if not pd.api.types.is_timedelta64_dtype(stays):
+            return False
+        # An agent's stays fill the run, which is timed to the millisecond.
+        filled = np.add.reduceat(stays.to_numpy("timedelta64[us]").view(np.int64), firsts)
+        return bool((np.abs(filled - run["hours"] * MICROSECONDS_PER_HOUR) < 1000).all())
+
+    def claimed_record(self, territory: Territory | None) -> dict[str, Any]:
+        """Return the record that holds if the visits are the whole run."""
+        record = run_record(self._run, territory)
+        if not self._run or (territory and mark_of(territory) == self._run["input_mark"]):
+            return record
+        if territory is not None:
+            record |= {name.replace("input", "zones"): record[name] for name in _INPUT}
+        return record | dict.fromkeys(_INPUT) | {"input": self._run["input"]}
+
+    def true_record(self, territory: Territory | None) -> dict[str, Any]:
+        """Return the record of the batches taken. Part of a run says what it is ``taken_from``."""
+        if not self._is_one_run:
+            return run_record({}, territory)
+        if self._is_whole_so_far and self._people == self._run["agents"]:
+            return self.claimed_record(territory)
+        return run_record({"agents": self._people}, territory) | _as_text({"taken_from": self._run})

@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
 from geomob.errors import InputError, counted, require_choice, require_whole
 from geomob.io.geopackage import GeoPackage
 from geomob.io.map_layers import TrackWriter, write_counted_flows, write_people, write_zones
+from geomob.measures.classes import METHODS
+from geomob.measures.people import classed_by
 from geomob.measures.places import WEIGHTS
 from geomob.measures.totals import Totals
 from geomob.records.table import Tracks
@@ -21,14 +24,18 @@ class MapOptions(NamedTuple):
     flow_lines: int | str
     k: int
     weight: str
+    method: str
 
     @classmethod
-    def checked(cls, tracks: Any, flow_lines: Any, k: int, weight: str) -> Self:
+    def checked(
+        cls, tracks: Any, flow_lines: Any, k: int, weight: str, method: str = "bisector"
+    ) -> Self:
         """Refuse bad options before any work."""
         require_whole("k", k, 1)
         require_choice("weight", weight, WEIGHTS)
+        require_choice("method", method, METHODS)
         tracks = None if tracks is None else parse_limit("tracks", tracks)
-        return cls(tracks, parse_limit("flow_lines", flow_lines), k, weight)
+        return cls(tracks, parse_limit("flow_lines", flow_lines), k, weight, method)
 
 
 def parse_limit(name: str, limit: Any) -> int | str:
@@ -63,12 +70,15 @@ class ResultMap:
         """Complete the file, with any more columns for its people, and return notes on it."""
         package, totals, options = self._package, self.totals, self._options
         totals.require_overlap()
-        people = totals.people()
+        people = classed_by(totals.people(), options.method)
         notes = [_describe_classes(people, options.k)] if measured is None else []
-        if measured is not None:
-            if not people.index.isin(measured.index).all():
-                raise InputError("`people` must have a row for every user in the visits.")
-            people = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
+        kinds, people = people["kind"], people if measured is None else _joined(people, measured)
+        is_own = people["kind"].astype(object).equals(kinds.astype(object))
+        classing = {
+            "k": options.k,
+            "weight": options.weight,
+            "method": options.method if is_own else None,
+        }
         notes += [
             write_counted_flows(package, totals, options.flow_lines),
             self._tracks.finish(len(people)),
@@ -77,7 +87,7 @@ class ResultMap:
             package, totals.territory, totals.by_zone(people), "visits", "Totals over everybody."
         )
         write_people(package, totals.territory, people, options.k)
-        package.add("run", pd.DataFrame([run | {"k": options.k, "weight": options.weight}]))
+        package.add("run", pd.DataFrame([run | classing]))
         package.describe("run", "The settings and versions that made this file.")
         package.finish(totals.territory.frame.total_bounds)
         if totals.visits_outside:
@@ -86,6 +96,20 @@ class ResultMap:
             far = counted(self._tracks.visits_off_map, "visit")
             notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
         return notes
+
+
+def _joined(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
+    """Add the user's columns, unless they measure the same visits with another k or weight."""
+    if not people.index.isin(measured.index).all():
+        raise InputError("`people` must have a row for every user in the visits.")
+    joined = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
+    same = (joined["visits"] == people["visits"]).to_numpy()
+    if not np.allclose(joined["s_k"][same], people["s_k"][same], atol=1e-4, equal_nan=True):
+        raise InputError(
+            "The s_k in `people` is not that of these visits. Give the `k` and `weight` that it "
+            "was measured with, or drop the column."
+        )
+    return joined
 
 
 def _describe_classes(people: pd.DataFrame, k: int) -> str:

@@ -36,7 +36,7 @@ def simulate(
     model : Model or str
         Such as ``DensityEPR()``, ``SpatialEPR()`` or ``EPR()``, or a name such as "d-epr".
     agents : int, optional
-        By default, one for each of ``starts`` or ``steps``, or else 1,000.
+        By default, one for each in a list of ``steps`` or ``starts``, or else 1,000.
     hours : float, optional
         The length of the run: 2,160 (90 days) unless ``steps`` is given.
     steps : int or sequence of int, optional

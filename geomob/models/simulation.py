@@ -1,6 +1,7 @@
 """One run of a model: its checked settings, and the visits of any span of its agents."""
 
 import json
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from geomob.compiled import Array, Ints, kernel
 from geomob.errors import InputError, log, require_whole
@@ -27,7 +29,14 @@ from geomob.models.parameters import (
     make_model,
 )
 from geomob.models.randomness import checked_seed
-from geomob.models.starts import LocationStarts, PointStarts, parse_starts, require_overlap, within
+from geomob.models.starts import (
+    LocationStarts,
+    PointStarts,
+    is_one_start,
+    parse_starts,
+    require_overlap,
+    within,
+)
 from geomob.models.walk import Explorer, Sites, new_cohort
 from geomob.records.table import as_times
 from geomob.resources import require_memory, spans, worker_count
@@ -73,7 +82,7 @@ class Simulation:
         self.workers = worker_count(workers)
         self.seed = checked_seed(seed)
         given = None if starts is None else parse_starts(starts, self.territory)
-        self.agents = _count_agents(agents, steps, given)
+        self.agents = _count_agents(agents, steps, given, is_one_start(starts))
         self.clock = Clock(model, self.agents, hours, steps, start_time, self.seed)
         self.expected_visits = self.agents * self.clock.mean_visits
         require_memory(
@@ -150,7 +159,8 @@ class Simulation:
             "start_time": self.clock.start.isoformat(),
             "boundary": boundary and boundary.source,
             "boundary_sha256": boundary and boundary.sha256(),
-            "locations_are_zones": isinstance(self.model, GravityModel),
+            "input": self.territory.source,
+            "input_mark": mark_of(self.territory),
         }
 
     def batches(self, agents: slice | None = None) -> Iterator[Batch]:
@@ -206,10 +216,17 @@ class Simulation:
         return visits
 
 
-def _count_agents(agents: int | None, steps: Any, starts: Array | None) -> int:
-    if agents is None:
-        agents = len(steps) if np.ndim(steps) else DEFAULT_AGENTS
-        agents = len(starts) if starts is not None and len(starts) > 1 else agents
+def mark_of(territory: Territory) -> int:
+    """Return a checksum that tells a run's own zones from others, far sooner than their SHA-256."""
+    mark = zlib.crc32(shapely.bounds(territory.frame.geometry.to_numpy()).tobytes())
+    return zlib.crc32(territory.relevance.tobytes(), mark) if territory.has_relevance else mark
+
+
+def _count_agents(agents: int | None, steps: Any, starts: Array | None, is_one_start: bool) -> int:
+    if agents is None and np.ndim(steps) and (starts is None or len(starts) == 1):
+        agents = len(steps)
+    elif agents is None:
+        agents = DEFAULT_AGENTS if starts is None or is_one_start else len(starts)
     require_whole("agents", agents, 1, MOST_AGENTS)
     if starts is not None and len(starts) not in (1, agents):
         raise InputError(f"`starts` has {len(starts):,} values for {agents:,} agents.")

@@ -18,9 +18,14 @@ from geomob.territory.tessellation import Territory, check_degrees
 _MOST_ROUNDS = 20_000
 
 
+def is_one_start(starts: object) -> bool:
+    """Tell a bare id or point, which every agent shares, from a list with one for each."""
+    return isinstance(starts, shapely.Geometry) or np.isscalar(starts)
+
+
 def parse_starts(starts: Any, territory: Territory) -> Array:
     """Return given starts as rows of the tessellation, or as pairs of longitude and latitude."""
-    if isinstance(starts, shapely.Geometry) or np.isscalar(starts):
+    if is_one_start(starts):
         starts = [starts]
     if isinstance(starts, pd.DataFrame) and not isinstance(starts, gpd.GeoDataFrame):
         starts = starts[["lon", "lat"]] if {"lon", "lat"} <= set(starts) else starts

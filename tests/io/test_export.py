@@ -111,7 +111,7 @@ def test_a_file_is_replaced_only_on_request_and_only_by_a_whole_one(visits, tusc
     with pytest.raises(FileExistsError, match="overwrite"):
         geomob.export(name, visits, tuscany)
     with pytest.raises(KeyboardInterrupt):
-        geomob.export(name, interrupted(), tuscany, overwrite=True, tracks=1, workers=1)
+        geomob.export(name, interrupted(), tuscany, overwrite=True, workers=1)
     assert Path(name).read_text() == "old"
     assert {path.name for path in Path().iterdir()} == {name, "sample_data"}
 

@@ -44,3 +44,20 @@ def test_starts_are_ids_and_never_row_numbers():
     assert visits["location"][1] != 10
     with pytest.raises(geomob.InputError, match="not location ids"):
         starts(zones, geomob.DensityEPR(), starts=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "agents"),
+    [
+        ({"starts": [1]}, 1),
+        ({"starts": [(2, 1)]}, 1),
+        ({"starts": [1, 1]}, 2),
+        ({"starts": [1], "agents": 7}, 7),
+        ({"starts": [1], "steps": [0, 0, 0]}, 3),
+        ({"starts": 1}, 1000),
+        ({"starts": shapely.Point(2, 1)}, 1000),
+    ],
+)
+def test_a_list_of_starts_gives_one_agent_each(options, agents):
+    visits = geomob.simulate(places([1, 2, 3], 1), "d-epr", **{"steps": 0} | options)
+    assert list(visits["location"]) == [1] * agents
