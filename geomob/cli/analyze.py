@@ -23,19 +23,31 @@ def analyze(
     method: o.Method = "bisector",
     weight: o.Weight = "visits",
     tracks: o.TrackLimit = None,
-    flow_lines: o.FlowLimit = "20000",
+    flow_lines: Annotated[
+        str | None,
+        o.option("Flow lines drawn, busiest first. Default: 20000.", o.OUTPUT, metavar="N|all"),
+    ] = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
     with working() as progress:
+        from geomob.io.result_map import parse_limit
         from geomob.report.analysis_report import headlines
 
         check_outputs(
             output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]
         )
-        zones, is_map = flags.zones(), output is not None and output.suffix.lower() == ".gpkg"
+        is_map = output is not None and output.suffix.lower() == ".gpkg"
+        limits = o.given(tracks=tracks, flow_lines=flow_lines)
+        for name, limit in limits.items():
+            parse_limit(name, limit)
+            if not is_map:
+                raise geomob.InputError(
+                    f"`{name}` applies only to a map. Leave it out, or write a .gpkg."
+                )
+        zones = flags.zones()
         beside = (output or report or Path()).parent
         with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
             progress(1, 4)
@@ -46,8 +58,8 @@ def analyze(
             print(*headlines(analysis), sep="\n")
             if output and is_map:
                 written = geomob.export(
-                    output, visits, zones, people=analysis.people, tracks=tracks,
-                    flow_lines=flow_lines, k=k, weight=weight, overwrite=overwrite, workers=workers,
+                    output, visits, zones, people=analysis.people, k=k, method=method,
+                    weight=weight, overwrite=overwrite, workers=workers, **limits,
                 )  # fmt: skip
                 print(written)
         if output and not is_map:

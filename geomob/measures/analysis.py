@@ -13,7 +13,7 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures import structure
-from geomob.measures.classes import METHODS, shares_table
+from geomob.measures.classes import METHODS, least_balanced_k, shares_table
 from geomob.measures.invasion import SHARES, invasion_table
 from geomob.measures.locations import Confounders, confounder_tables, territory_for
 from geomob.measures.network import Links, joined, links_of
@@ -26,6 +26,7 @@ from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
 MOST_BALANCE_K = 100
+MOST_SHARES_K = 10
 INVASION_POOL = 2000
 INVASION_SAMPLES = 100
 
@@ -44,7 +45,7 @@ class Analysis:
     shares : dict of DataFrame
         ``shares_by_k`` for each method that these people allow.
     balance_k : int or None
-        By the bisector. None if it is above 100, or nobody moves.
+        By the ``method``. None if no k up to 100 balances the classes, or nobody moves.
     by_rank, confounders
         As from ``weight_by_rank`` and ``confounders``.
     spread : DataFrame
@@ -52,7 +53,8 @@ class Analysis:
     invasion : DataFrame or None
         ``invasion_threshold`` over 100 samples from 2,000 people. None if there is no network.
     k, method, weight, notes
-        The options, and the account of how the records were read and prepared.
+        The options, and the account of how the records were read and prepared, in sentences that
+        hold no text from them.
     """
 
     people: pd.DataFrame
@@ -108,9 +110,11 @@ def analyze(
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
     found = batches.map(
-        partial(measure_batch, territory=territory, k=k, weight=weight), workers, client
+        partial(measure_batch, territory=territory, k=k, method=method, weight=weight),
+        workers,
+        client,
     )
-    notes = batches.attrs.get("notes", [])
+    notes = batches.attrs.get("public_notes", [])
     return gathered(found, territory, tessellation is not None, k, method, weight, notes)
 
 
@@ -126,7 +130,9 @@ class Findings(NamedTuple):
     lots: Array  # who is in the pool for the invasion threshold: those with the least
 
 
-def measure_batch(tracks: Tracks, territory: Territory, k: int, weight: str) -> Findings:
+def measure_batch(
+    tracks: Tracks, territory: Territory, k: int, method: str, weight: str
+) -> Findings:
     """Measure some whole people. This is the heavy part, and is safe in any thread or process."""
     if not len(tracks):
         raise InputError("There are no visits.")
@@ -139,7 +145,8 @@ def measure_batch(tracks: Tracks, territory: Territory, k: int, weight: str) -> 
     ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
     return Findings(
         tally._replace(people=people),
-        ratios.iloc[:, :10].copy(),
+        # The bisector's counts add up over batches. The other methods learn from everybody's s_k.
+        ratios.loc[:, :MOST_SHARES_K].copy() if method == "bisector" else ratios,
         (ratios > 0.5).sum().to_numpy(),
         structure.rank_table(tracks, places, 10).astype(np.float32),
         spread_table(tracks, places, 10, weight).astype(np.float32),
@@ -168,12 +175,16 @@ def gathered(
     ratios, returners, by_rank, spread = zip(*kept, strict=True)
     people = classed_by(totals.people(), method)
     s_k = pd.concat(ratios)
-    shares = {name: shares_table(s_k, name) for name in METHODS}
+    shares = {name: shares_table(s_k.loc[:, :MOST_SHARES_K], name) for name in METHODS}
     invasion = None
     with suppress(InputError):
         members, links = pool.members()
         invasion = invasion_table(people.iloc[members], links, SHARES, None, INVASION_SAMPLES, 1, 0)
-    balanced = np.flatnonzero(2 * sum(returners) >= max(people["kind"].count(), 1))
+    if method == "bisector":
+        balanced = np.flatnonzero(2 * sum(returners) >= max(people["kind"].count(), 1))
+        balance_k = int(balanced[0]) + 1 if len(balanced) else None
+    else:
+        balance_k = least_balanced_k(((at, s_k[at].to_numpy()) for at in s_k.columns[1:]), method)
     by_kind = pd.concat(spread).groupby(people["kind"].array, observed=True).mean()
     return Analysis(
         people=people.drop(columns=["home_lon", "home_lat"]).assign(
@@ -181,9 +192,9 @@ def gathered(
         ),
         zones=territory.frame.assign(**totals.by_zone(people)),
         shares={name: table for name, table in shares.items() if len(table)},
-        balance_k=int(balanced[0]) + 1 if len(balanced) else None,
+        balance_k=balance_k,
         by_rank=structure.mean_by_rank(pd.concat(by_rank)),
-        confounders=confounder_tables(people, territory if has_zones else None),
+        confounders=confounder_tables(people, totals, has_zones),
         spread=by_kind.stack(future_stack=True).rename_axis(["kind", "slot"]),
         invasion=invasion,
         k=k,

@@ -1,5 +1,6 @@
 """Split people into returners and explorers by s_k (Note 4), and follow the split as k grows."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -60,6 +61,17 @@ def _by_em(training: Floats, s_k: Floats) -> Floats:
         raise InputError("EM needs people who differ in s_k. Use the `method` bisector.")
     mixture = GaussianMixture(2, covariance_type="tied", random_state=0).fit(training[:, None])
     return mixture.predict_proba(s_k[:, None])[:, mixture.means_.argmax()]
+
+
+def least_balanced_k(s_by_k: Iterable[tuple[int, Floats]], method: str) -> int | None:
+    """Return the first k with half of the movers as returners, among those that can be learnt."""
+    require_choice("method", method, METHODS)
+    for k, s_k in s_by_k:
+        movers = s_k[~np.isnan(s_k)]
+        with suppress(InputError):
+            if len(movers) and np.mean(returner_chance(movers, method) > 0.5) >= 0.5:
+                return k
+    return None
 
 
 def shares_table(s_by_k: pd.DataFrame, method: str) -> pd.DataFrame:

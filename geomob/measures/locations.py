@@ -7,8 +7,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.errors import InputError, require_whole
+from geomob.compiled import Floats
+from geomob.errors import InputError, require_choice, require_whole
 from geomob.geo.projection import WGS84
+from geomob.measures.classes import METHODS
+from geomob.measures.people import classed_by
 from geomob.measures.places import coordinates_of, rank_places
 from geomob.measures.totals import Totals, tally
 from geomob.records.batches import Batches
@@ -77,6 +80,7 @@ def location_totals(
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     k: int = 2,
+    method: str = "bisector",
     weight: str = "visits",
 ) -> pd.DataFrame:
     """Total the visits, visitors and homes of each location (the 2016 paper's Figure 1b and c).
@@ -87,7 +91,7 @@ def location_totals(
         Observed or simulated visits.
     tessellation : GeoDataFrame, optional
         Zones to total by, instead of the visits' own locations.
-    k, weight
+    k, method, weight
         As for ``profile``.
 
     Returns
@@ -101,18 +105,21 @@ def location_totals(
     >>> int(geomob.location_totals(visits, zones)["homes"].sum())
     100
     """
-    totals = _totals(Batches(visits), tessellation, k, weight)
-    return totals.by_zone(totals.people())
+    totals, people = _totals(Batches(visits), tessellation, k, method, weight)
+    return totals.by_zone(people)
 
 
-def _totals(batches: Batches, tessellation: gpd.GeoDataFrame | None, k: int, weight: str) -> Totals:
+def _totals(
+    batches: Batches, tessellation: gpd.GeoDataFrame | None, k: int, method: str, weight: str
+) -> tuple[Totals, pd.DataFrame]:
     require_whole("k", k, 1)
+    require_choice("method", method, METHODS)
     totals = Totals(territory_for(batches, tessellation))
     with closing(totals.flows):
         for measured in batches.map(lambda batch: tally(batch, totals.territory, k, weight)):
             totals.add(measured._replace(flows=measured.flows[:0]))
     totals.require_overlap()
-    return totals
+    return totals, classed_by(totals.people(), method)
 
 
 class Confounders(NamedTuple):
@@ -127,6 +134,7 @@ def confounders(
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     k: int = 2,
+    method: str = "bisector",
     weight: str = "visits",
 ) -> Confounders:
     """Check the classes against activity and the size of the home town (Note 6).
@@ -136,8 +144,8 @@ def confounders(
     visits : DataFrame
         Observed or simulated visits.
     tessellation : GeoDataFrame, optional
-        Zones whose relevance is their population. Without one, that is the homes in the data.
-    k, weight
+        Zones whose relevance is their population. Without those, ``by_population`` is empty.
+    k, method, weight
         As for ``profile``.
 
     Returns
@@ -151,20 +159,28 @@ def confounders(
     >>> int(geomob.confounders(visits, zones).by_population["people"].sum())
     100
     """
-    totals = _totals(Batches(visits), tessellation, k, weight)
-    return confounder_tables(totals.people(), None if tessellation is None else totals.territory)
+    totals, people = _totals(Batches(visits), tessellation, k, method, weight)
+    return confounder_tables(people, totals, tessellation is not None)
 
 
-def confounder_tables(people: pd.DataFrame, territory: Territory | None) -> Confounders:
-    """Check people whose ``home_zone`` is a row of the territory."""
+def _population_of(people: pd.DataFrame, totals: Totals) -> Floats | None:
+    """Return the zones' relevance, unless it is merely their area or these very visits."""
+    territory = totals.territory
+    if not territory.has_relevance:
+        return None
+    stand_ins = territory.frame.get("area_km2"), totals.by_zone(people)["visits"]
+    is_stand_in = any(np.array_equal(territory.relevance, other) for other in stand_ins)
+    return None if is_stand_in else territory.relevance
+
+
+def confounder_tables(people: pd.DataFrame, totals: Totals, has_zones: bool) -> Confounders:
+    """Check classed people, whose ``home_zone`` is a row of the territory."""
     home = people["home_zone"].to_numpy()
-    has_census = territory is not None and territory.has_relevance
-    population = (
-        territory.relevance[home] if territory and has_census else np.bincount(home + 1)[home + 1]
-    )
-    known = (home >= 0) & people["kind"].notna().to_numpy()
+    census = _population_of(people, totals) if has_zones else None
+    known = (home >= 0) & people["kind"].notna().to_numpy() & (census is not None)
+    population = np.empty(0) if census is None else census[home[known]]
     edges = np.append(0, np.outer(10 ** np.arange(12), [1, 3]))
-    band = edges[np.searchsorted(edges, population[known], side="right") - 1]
+    band = edges[np.searchsorted(edges, population, side="right") - 1]
     by_population = (
         (people["kind"][known] == "returner")
         .groupby(band)

@@ -9,7 +9,13 @@ import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice, require_whole
-from geomob.measures.classes import METHODS, kinds_of, returner_chance, shares_table
+from geomob.measures.classes import (
+    METHODS,
+    kinds_of,
+    least_balanced_k,
+    returner_chance,
+    shares_table,
+)
 from geomob.measures.places import Places, rank_places
 from geomob.measures.radii import radii_km
 from geomob.records.batches import Batches, Visits
@@ -106,7 +112,8 @@ def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "
     Returns
     -------
     int
-        The balance k. The papers' phone records have 4.
+        The balance k. The papers' phone records have 4. As in ``shares_by_k``, a k at which the
+        SVM or EM has nobody to learn from is passed over.
 
     Examples
     --------
@@ -117,11 +124,15 @@ def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "
     rg_km = np.concatenate([radii_km(places) for places in ranked])
     if not rg_km.any():
         raise InputError("Nobody moves, so there are no returners or explorers.")
-    for k in range(2, max(np.diff(places.offsets).max() for places in ranked)):
-        s_k = ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)
-        if np.mean(returner_chance(s_k, method)[rg_km > 0] > 0.5) >= 0.5:
-            return k
-    return int(max(np.diff(places.offsets).max() for places in ranked))
+    ks = range(2, max(np.diff(places.offsets).max() for places in ranked) + 1)
+    ratios = (
+        (k, ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)) for k in ks
+    )
+    if (found := least_balanced_k(ratios, method)) is None:
+        raise InputError(
+            f"Returners are half at no k that {method} can learn. Use the `method` bisector."
+        )
+    return found
 
 
 def per_person(

@@ -86,7 +86,11 @@ def analysis_page(analysis: Analysis) -> Page:
             x="l1_l2_km",
             y="sse_km2",
         ),
-        draw(figures.plane, "The k-radius about the overall centre (Figure 8).", y="rgk_cm_km"),
+        draw(
+            figures.plane,
+            "Classed again by the k-radius about the overall centre (Figure 8).",
+            y="rgk_cm_km",
+        ),
         draw(
             figures.centre_shift, "How far the routine's centre is from the overall one (Figure 9)."
         ),
@@ -101,17 +105,18 @@ def analysis_page(analysis: Analysis) -> Page:
         "Other explanations",
         "If the classes come from activity, town size or the scale of locations, it shows here.",
     )
+    by_town = draw(
+        figures.share_by_population,
+        "Returners by the relevance of the home zone, taken as its population (Figure 7).",
+    )
     page.figures(
         draw(figures.distribution, "Records for each person (Figure 7).", column="visits"),
-        draw(
-            figures.share_by_population,
-            "Returners by the zones' relevance, or else by homes in the data (Figure 7).",
-        ),
+        *([by_town] if len(analysis.confounders.by_population) else []),
         *(
             draw(
                 figures.plane,
-                f"With locations within {eps} km clustered; people with one cluster drop out "
-                f"(Figure 12).",
+                f"Classed again with locations within {eps} km clustered, among the people with "
+                f"more than one cluster (Figure 12).",
                 y=f"cluster{eps}_rgk_km",
             )
             for eps in (5, 10, 50, 100)
@@ -153,6 +158,8 @@ def headlines(analysis: Analysis) -> list[str]:
         lines.append(f"{len(people) - len(movers):,} of them never move, and are in neither class.")
     share = round((movers["kind"] == "returner").mean(), 3)
     balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
+    if not analysis.balance_k and analysis.method != "bisector":
+        balance += f" that {analysis.method.upper()} can learn"
     lines += [
         f"{share:.1%} are returners, whose top {k} locations explain most of their range. "
         f"{1 - share:.1%} are explorers, whose top {k} do not.",

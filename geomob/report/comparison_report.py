@@ -14,7 +14,7 @@ _LABELS = {
     "rg_km": "Radius of gyration (km)",
     "s_k": "s_k",
     "locations": "Distinct locations",
-    "home_share": "Share of visits at home",
+    "home_share": "Share of visits or dwell at home",
     "jump_km": "Jump length (km)",
     "wait_hours": "Wait (hours)",
     "visits_per_location": "Visits per location",
@@ -68,8 +68,8 @@ def comparison_page(comparison: Comparison) -> Page:
     page.section(
         "Distances",
         "A Kolmogorov-Smirnov distance runs from 0, for equal distributions, to 1. The floor is "
-        "the distance between two random halves of the observed people, and shows what chance "
-        "alone does. A model fitted to these same people can beat it.",
+        f"what a true model would score on average, in the place of {scores.index[2]}. A good "
+        "model falls on either side of it.",
     )
     rows = {f"ks_{name}": label for name, label in _LABELS.items()} | _OTHER_ROWS
     page.table(

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from geomob.errors import InputError, require_choice
 from geomob.measures.analysis import Analysis
 from geomob.measures.classes import METHODS
-from geomob.measures.people import classed_by
+from geomob.measures.people import classed_by, ratio
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
 from geomob.report.plotting import (
@@ -62,6 +62,9 @@ def plane(
 ) -> Axes:
     """Draw the classes' density over two columns of ``analysis.people``, by any ``method``.
 
+    Against ``rg_km``, any k-radius splits the people itself, and the legend gives their shares.
+    A cluster k-radius leaves out those who have only one cluster.
+
     Examples
     --------
     >>> ax = geomob.figures.plane(geomob.analyze(visits), x="l1_l2_km", y="sse_km2")
@@ -69,23 +72,32 @@ def plane(
     for name, column in (("x", x), ("y", y)):
         require_choice(name, column, analysis.people.select_dtypes("number").columns)
     ax = labelled(ax, _LABELS.get(x, x), _LABELS.get(y, y))
+    method = analysis.method if method is None else method
+    require_choice("method", method, METHODS)
+    people, is_split = analysis.people, x == "rg_km" and "rgk" in y
+    if is_split and y != "rgk_km":
+        people = people[people[y] > 0]
+        people = people.assign(s_k=ratio(people[y].to_numpy(), people[x].to_numpy()))
     try:
-        people = analysis.people if method is None else classed_by(analysis.people, method)
+        people = classed_by(people, method)
     except InputError:
-        require_choice("method", method, METHODS)
         return say(ax, "Too few people for this method")
     ends = log_cloud(ax, people, x, y)
     if ends is None:
         return ax
     if x.endswith("_km") and y.endswith("_km"):
         ax.plot(ends, ends, color=GREY, linewidth=0.7)
-    if x == "rg_km" and "rgk" in y:
+    if is_split:
+        movers = people["kind"].count()
+        for line, (some, _) in zip(ax.get_lines(), by_kind(people), strict=False):
+            line.set_label(f"{line.get_label()}, {len(some) / movers:.1%} of {movers:,}")
         ax.plot(ends, np.divide(ends, 2), "--", color=GREY, linewidth=0.9, label="bisector")
     if y == "l1_l2_km":
         for line, (some, _) in zip(ax.get_lines(), by_kind(people), strict=False):
             if some[x].nunique() > 2 and some[y].nunique() > 2:
                 line.set_label(f"{line.get_label()}, r² = {some[x].corr(some[y]) ** 2:.2f}")
-    return legend(ax)
+    # Hardly anybody lies far above the diagonal, and matplotlib does not avoid a mesh by itself.
+    return legend(ax, "upper left" if is_split else "best")
 
 
 def ratio_distribution(analysis: Analysis, ax: Axes | None = None) -> Axes:
@@ -154,7 +166,9 @@ def transitions(analysis: Analysis, ax: Axes | None = None) -> Axes:
     >>> ax = geomob.figures.transitions(geomob.analyze(visits))
     """
     ax = labelled(ax, "k", "Returners who turn explorers (% of all)")
-    shares = analysis.shares["bisector"]["transition_share"].loc[3:]
+    if analysis.method not in analysis.shares:
+        return say(ax, "Too few people for this method")
+    shares = analysis.shares[analysis.method]["transition_share"].loc[3:]
     ax.bar(shares.index, 100 * shares, color=EXPLORER)
     ax.set_ylim(0, None)
     return ax
@@ -186,6 +200,8 @@ def share_by_population(analysis: Analysis, ax: Axes | None = None) -> Axes:
     >>> ax = geomob.figures.share_by_population(geomob.analyze(visits, zones))
     """
     ax = labelled(ax, "Population of the home zone, from", "Returners (%)")
+    if analysis.confounders.by_population.empty:
+        return say(ax, "Needs zones with a population")
     table = analysis.confounders.by_population.query("people >= 5")
     if table.empty:
         return say(ax, "Too few people")

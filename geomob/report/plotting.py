@@ -1,7 +1,7 @@
 """The few kinds of plot that the figures are made of. None draws a single person."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,11 @@ def say(ax: Axes, text: str) -> Axes:
     return ax
 
 
-def legend(ax: Axes) -> Axes:
+def legend(ax: Axes, corner: Literal["best", "upper left"] = "best") -> Axes:
     """Add a quiet legend, if anything was drawn."""
     if not ax.get_legend_handles_labels()[0]:
         return say(ax, "Too few people")
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(loc=corner, frameon=False, fontsize="small")
     for axis in (ax.xaxis, ax.yaxis):
         if axis.get_scale() == "log":
             # Within a decade or two, the default labels run into each other.

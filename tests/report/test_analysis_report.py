@@ -34,3 +34,26 @@ def test_the_map_shows_no_group_under_five():
 def test_one_person_still_gets_a_report(track, words):
     geomob.write_report("r.html", geomob.analyze(on_equator(track)))
     assert words in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_no_text_from_the_records_reaches_either_report(visits):
+    marked = visits.assign(
+        user="secret " + visits["user"].astype(str),
+        location="secret " + visits["location"].astype(str),
+        secret="secret",
+    )
+    marked.attrs = {"notes": ["secret"], "source": "secret.csv", "public_notes": ["Read it all."]}
+    zones = geomob.visited_places(marked).rename_axis("secret").assign(secret_name="secret")
+    pages = []
+    for result in (geomob.analyze(marked, zones), geomob.compare(marked, [marked, "epr"], zones)):
+        geomob.write_report("r.html", result, overwrite=True)
+        pages.append(re.sub(r'src="data:[^"]+"', "", Path("r.html").read_text(encoding="utf-8")))
+    assert "secret" not in "".join(pages)
+    assert "Read it all." in pages[0]
+
+
+@pytest.mark.parametrize("flags", ["--tracks 5 -o p.csv", "--flow-lines 5 --report r.html"])
+def test_a_maps_options_are_refused_without_a_map(command, flags):
+    done = command(f"analyze sample_data/simulated_calls.csv.gz {flags}")
+    assert done.code == 1
+    assert f"{flags.split()[0]} applies only to a map" in done.text
