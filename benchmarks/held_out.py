@@ -25,16 +25,13 @@ def scores_of_split(visits, split, ablate):
     users = np.random.default_rng(split).permutation(visits["user"].unique())
     is_seen = visits["user"].isin(users[::2])
     seen, unseen = visits[is_seen], visits[~is_seen]
-    # Every location is there to be visited, but relevance knows nothing of the unseen people.
-    zones = geomob.visited_places(visits)
-    zones["relevance"] = seen["location"].value_counts().reindex(zones.index, fill_value=0) + 1
+    zones = geomob.visited_places(seen)
     rivals = {
         "d-EPR as published": geomob.DensityEPR(),
         "d-EPR fitted, unvisited": geomob.fit(
             seen, zones, model=geomob.DensityEPR(explore="unvisited")
         ),
         "mixed": geomob.fit(seen, zones),
-        "the other half": seen,
     }
     for name, fixed in WITHOUT.items() if ablate else ():
         rivals[f"mixed without {name}"] = geomob.fit(seen, zones, fixed=fixed)
@@ -43,14 +40,7 @@ def scores_of_split(visits, split, ablate):
 
 def held_out_scores(visits, ablate=False):
     tables = [table for split in range(SPLITS) for table in scores_of_split(visits, split, ablate)]
-    return (
-        pd.concat(tables)
-        .groupby("measure")
-        .mean()
-        .loc[["mean_ks", "returner_share"]]
-        .drop(columns="floor")
-        .T
-    )
+    return pd.concat(tables).groupby("measure").mean().loc[["mean_ks", "returner_share"]].T
 
 
 if __name__ == "__main__":

@@ -8,11 +8,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.observed import Observed, home_rows, in_zones, observe, some_people
+from geomob.calibration.floor import floor_distances
+from geomob.calibration.observed import Observed, home_rows, in_zones, observe, start_rows
 from geomob.calibration.signature import SCORED, ks_distance, signature, waits_in_hours
 from geomob.compiled import Array, Floats
-from geomob.errors import InputError, require_whole
-from geomob.measures.people import balance_k
+from geomob.errors import InputError, log, require_choice, require_whole
+from geomob.measures.classes import METHODS
+from geomob.measures.people import balance_k, profile
 from geomob.measures.places import rank_places
 from geomob.measures.totals import zone_pairs
 from geomob.models.parameters import JumpModel, Model, make_model
@@ -21,7 +23,6 @@ from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
-_SPLITS = 5
 _ALSO = ("wait_hours", "visits_per_location", "homes_per_location")
 
 
@@ -58,12 +59,15 @@ def compare(
     agents: int | None = None,
     hours: float | None = None,
     k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
     seed: int = 0,
     workers: int | None = None,
 ) -> Comparison:
-    """Measure how far simulations are from observed people, beside the data's own noise.
+    """Measure how far simulations are from observed people, beside what a true model would score.
 
-    That floor is the same distance between two random halves of the observed people.
+    That floor is estimated from halves of the observed people, for a true model that is run as the
+    first simulation is. It is an average, so a good model falls on either side of it.
 
     Parameters
     ----------
@@ -71,13 +75,14 @@ def compare(
         Observed visits.
     simulated : DataFrame, Model, or a list or dict of them
         Simulated visits, or models to run. A model gets one agent for each observed person, which
-        starts at their home and makes as many visits. A dict's keys name the columns.
+        makes as many visits. It starts where they are first seen, or in the mixed model at their
+        home. A dict's keys name the columns.
     tessellation : GeoDataFrame, optional
         The zones. Observed visits move to their anchors, and those outside are left out. By
         default, the observed locations. Without a relevance, zones take their observed visits.
     agents, hours : optional
         Give either to run the models as ``simulate`` would, unmatched.
-    k : int
+    k, method, weight
         As for ``profile``.
     seed, workers
         As for ``simulate``.
@@ -94,34 +99,42 @@ def compare(
     'd-epr'
     """
     require_whole("k", k, 1)
+    require_choice("method", method, METHODS)
     require_whole("seed", seed, 0)
     rivals = _named(simulated)
-    if (agents or hours) and not any(isinstance(rival, Model) for rival in rivals.values()):
+    is_matched = agents is None and hours is None
+    if not (is_matched or any(isinstance(rival, Model) for rival in rivals.values())):
         raise InputError(
             "`agents` and `hours` apply to a `model`, not to visits already simulated."
         )
-    people = observe(observed, tessellation)
+    people = observe(observed, tessellation, weight)
     people.require_moves()
     territory = people.territory
-    truth = _describe(people.zoned, people.zoned, territory, k)
+    truth = _describe(people.zoned, people.zoned, territory, k, method, weight)
     described, were_moved = {"observed": truth}, _were_moved(people)
     for name, rival in rivals.items():
         is_model = isinstance(rival, Model)
-        visits = _run(rival, people, agents, hours, seed, workers) if is_model else rival
+        visits = _run(rival, people, agents, hours, weight, seed, workers) if is_model else rival
         tracks = tracks_of(visits)
         if not len(tracks):
             raise InputError(f"The simulation '{name}' has no visits.")
         # Continuous points are measured as they are, unless the observed ones were too, and moved.
-        zoned = in_zones(tracks, territory)
+        zoned = in_zones(tracks, territory, weight)
         if not len(zoned):
             raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
-        described[name] = _describe(zoned if were_moved else tracks, zoned, territory, k)
+        measured = zoned if were_moved else tracks
+        described[name] = _describe(measured, zoned, territory, k, method, weight)
 
-    columns = {"observed": _own_scores(truth), "floor": _floor(people, k, seed)}
+    first = next(iter(rivals))
+    starts, size = None, len(described[first].samples["rg_km"])
+    if is_matched and isinstance(rivals[first], Model):
+        starts = start_rows(people.zoned, rivals[first], weight)
+    floor = floor_distances(people, size, starts, k, weight, seed)
+    columns = {"observed": truth.classes, "floor": _ks_rows(floor) if floor else {}}
     columns |= {
-        name: _distances(truth, described[name]) | _own_scores(described[name]) for name in rivals
+        name: _distances(truth, described[name]) | described[name].classes for name in rivals
     }
-    table = pd.DataFrame(columns).loc[list(columns[next(iter(rivals))])].rename_axis("measure")
+    table = pd.DataFrame(columns).loc[list(columns[first])].rename_axis("measure")
     residuals = {"observed_visits": truth.visits}
     for name in rivals:
         scaled = described[name].visits * truth.visits.sum() / max(described[name].visits.sum(), 1)
@@ -164,16 +177,20 @@ def _run(
     people: Observed,
     agents: int | None,
     hours: float | None,
+    weight: str,
     seed: int,
     workers: int | None,
 ) -> pd.DataFrame:
-    options: dict[str, Any] = {"agents": agents or len(people.zoned), "hours": hours}
+    options: dict[str, Any] = {
+        "agents": len(people.zoned) if agents is None else agents,
+        "hours": hours,
+    }
     if agents is None and hours is None:
-        homes = home_rows(people.zoned)
+        rows = start_rows(people.zoned, model, weight)
         starts = (
-            np.column_stack(people.territory.anchors)[homes]
+            np.column_stack(people.territory.anchors)[rows]
             if isinstance(model, JumpModel)
-            else people.territory.ids[homes]
+            else people.territory.ids[rows]
         )
         options = {"starts": starts, "steps": np.diff(people.zoned.offsets) - 1}
     if model.name == "s-epr" and people.territory.is_points:
@@ -185,13 +202,15 @@ class _Population(NamedTuple):
     samples: dict[str, Floats]
     visits: Array
     flows: pd.Series
-    balance_k: float
+    classes: dict[str, float]
 
 
-def _describe(tracks: Tracks, zoned: Tracks, territory: Territory, k: int) -> _Population:
-    samples = signature(tracks, rank_places(tracks), k)
+def _describe(
+    tracks: Tracks, zoned: Tracks, territory: Territory, k: int, method: str, weight: str
+) -> _Population:
+    samples = signature(tracks, rank_places(tracks, weight), k)
     visits = np.bincount(zoned.location, minlength=len(territory))
-    homes = np.bincount(home_rows(zoned), minlength=len(territory))
+    homes = np.bincount(home_rows(zoned, weight), minlength=len(territory))
     more = waits_in_hours(tracks), visits[visits > 0], homes[homes > 0]
     samples |= {
         name: np.sort(values).astype(np.float64) for name, values in zip(_ALSO, more, strict=True)
@@ -199,32 +218,27 @@ def _describe(tracks: Tracks, zoned: Tracks, territory: Territory, k: int) -> _P
     flows = pd.Series(zone_pairs(zoned, zoned.location, len(territory))).value_counts(
         normalize=True
     )
-    return _Population(
-        samples, visits, flows, balance_k(tracks.frame) if len(samples["s_k"]) else np.nan
-    )
+    return _Population(samples, visits, flows, _classes(tracks.frame, k, method, weight))
+
+
+def _classes(visits: pd.DataFrame, k: int, method: str, weight: str) -> dict[str, float]:
+    """One population that cannot be classed should not cost the others their scores."""
+    found = {"returner_share": np.nan, "balance_k": np.nan}
+    try:
+        kinds = profile(visits, k=k, method=method, weight=weight)["kind"].dropna()
+        found["returner_share"] = (kinds == "returner").mean()
+        found["balance_k"] = balance_k(visits, method=method, weight=weight)
+    except InputError as error:
+        log.warning(f"Some of the classes' rows are left blank. {error}")
+    return found
 
 
 def _distances(a: _Population, b: _Population) -> dict[str, float]:
     ks = {name: ks_distance(a.samples[name], b.samples[name]) for name in a.samples}
-    scores = {f"ks_{name}": ks[name] for name in SCORED}
-    scores["mean_ks"] = float(np.mean(list(scores.values())))
-    scores |= {f"ks_{name}": ks[name] for name in _ALSO}
-    return scores | {"flows_cpc": np.minimum(*a.flows.align(b.flows, join="inner")).sum()}
+    return _ks_rows(ks) | {"flows_cpc": np.minimum(*a.flows.align(b.flows, join="inner")).sum()}
 
 
-def _own_scores(population: _Population) -> dict[str, float]:
-    s_k = population.samples["s_k"]
-    return {
-        "returner_share": float(np.mean(s_k > 0.5)) if len(s_k) else np.nan,
-        "balance_k": population.balance_k,
-    }
-
-
-def _floor(people: Observed, k: int, seed: int) -> dict[str, float]:
-    tracks, rng, scores = people.zoned, np.random.default_rng(seed), []
-    for _ in range(0 if len(tracks) < 2 else _SPLITS if len(tracks.time) < 10**6 else 1):
-        halves = [
-            some_people(tracks, half) for half in np.array_split(rng.permutation(len(tracks)), 2)
-        ]
-        scores.append(_distances(*(_describe(half, half, people.territory, k) for half in halves)))
-    return pd.DataFrame(scores).mean().to_dict()
+def _ks_rows(ks: dict[str, float]) -> dict[str, float]:
+    rows = {f"ks_{name}": ks[name] for name in SCORED}
+    rows["mean_ks"] = float(np.mean(list(rows.values())))
+    return rows | {f"ks_{name}": ks[name] for name in _ALSO if name in ks}

@@ -36,6 +36,8 @@ def fit(
     *,
     model: str | Model = "mixed",
     fixed: dict[str, float] | None = None,
+    k: int = 2,
+    weight: str = "visits",
     seed: int = 0,
     workers: int | None = None,
 ) -> Model:
@@ -53,6 +55,8 @@ def fit(
         maximum likelihood. Give a model to set what is not fitted, such as ``explore``.
     fixed : dict, optional
         Parameters of the mixed model to hold at given values.
+    k, weight
+        As for ``profile``: how the mixed model measures the people and its agents.
     seed : int
         Fixes the simulations that fitting runs.
     workers : int, optional
@@ -70,14 +74,21 @@ def fit(
     >>> round(model.rho, 1), round(model.exponent, 1), sorted(model.intervals)
     (0.6, 2.0, ['beta', 'exponent', 'gamma', 'rho', 'tau_hours'])
     """
+    require_whole("k", k, 1)
     require_whole("seed", seed, 0)
     start = make_model(model.lower(), {}) if isinstance(model, str) else model
     if not isinstance(start, MixedEPR | DensityEPR | JumpModel):
         raise InputError("The `model` to fit must be mixed, d-epr, s-epr or epr.")
     if fixed and not isinstance(start, MixedEPR):
         raise InputError("Only the mixed model takes `fixed` parameters.")
-    start = make_model(start.name, start.parameters() | (fixed or {}))
-    observed = _thinned(observe(visits, tessellation))
+    if (k, weight) != (2, "visits") and not isinstance(start, MixedEPR):
+        raise InputError(
+            f"{start.name} is fitted to each move, and ranks no locations. Leave out `k` and "
+            "`weight`, or fit the mixed `model`."
+        )
+    fixed = fixed or {}
+    start = make_model(start.name, start.parameters() | fixed)
+    observed = _thinned(observe(visits, tessellation, weight))
     tracks = observed.recorded if isinstance(start, JumpModel) else observed.zoned
     if tracks is observed.zoned:
         observed.require_moves()
@@ -86,10 +97,12 @@ def fit(
     _require_enough("visits to a known location", (~steps.is_new).sum())
     waits = waits_in_hours(observed.recorded)
     settings: dict[str, Any] = {}
+    found: Estimates = {}
     if isinstance(start, MixedEPR):
         _require_enough("waits above a few seconds", np.sum(waits >= 0.001))
-        settings["min_wait_hours"] = best_least_wait(observed.recorded)
-        start, found = match_distributions(observed, start, fixed or {}, seed, workers), {}
+        settings["min_wait_hours"] = fixed.get("min_wait_hours") or best_least_wait(
+            observed.recorded
+        )
     else:
         if start.return_to_current and len(trip_rows(tracks, tracks.location)) == len(steps.row):
             log.info(
@@ -104,11 +117,14 @@ def fit(
     found |= fit_waits(observed.recorded, settings["min_wait_hours"])
     if found["beta"].value > 9.9 or found["tau_hours"].value < 0.002:
         log.warning("The waits are too regular for a power law, so beta and tau_hours mean little.")
-    found = {name: estimate for name, estimate in found.items() if name not in (fixed or {})}
+    found = {name: estimate for name, estimate in found.items() if name not in fixed}
     settings |= {name: float(f"{estimate.value:.6g}") for name, estimate in found.items()}
     settings["intervals"] = {name: list(estimate[1:]) for name, estimate in found.items()}
-    settings |= fixed or {}
-    return replace(start, **settings)
+    settings |= fixed
+    fitted = replace(start, **settings)
+    if isinstance(fitted, MixedEPR):
+        return match_distributions(observed, fitted, fixed, k, weight, seed, workers)
+    return fitted
 
 
 def _thinned(observed: Observed) -> Observed:

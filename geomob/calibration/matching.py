@@ -15,6 +15,7 @@ from geomob.calibration.observed import Observed, home_rows
 from geomob.calibration.signature import share_up_to, signature
 from geomob.compiled import Floats, Ints
 from geomob.measures.places import rank_places
+from geomob.models.clock import Clock
 from geomob.models.density import GravityExplorer
 from geomob.models.mixed import MixedExplorer
 from geomob.models.parameters import MixedEPR
@@ -35,20 +36,27 @@ _LEVELS = np.arange(0.05, 1, 0.1)
 
 
 def match_distributions(
-    observed: Observed, start: MixedEPR, fixed: Mapping[str, float], seed: int, workers: int | None
+    observed: Observed,
+    start: MixedEPR,
+    fixed: Mapping[str, float],
+    k: int,
+    weight: str,
+    seed: int,
+    workers: int | None,
 ) -> MixedEPR:
     """Return the model, near ``start``, whose agents are most like the observed people."""
     tracks, territory = observed.zoned, observed.territory
-    samples = _samples(tracks, territory.relevance)
+    samples = _samples(tracks, territory.relevance, k, weight)
     limits = {name: np.quantile(sample, _LEVELS) for name, sample in samples.items()}
     limits["s_k"] = np.append(limits["s_k"], [0.5] * 5)  # The returner share counts five times.
     limits["jump_km"] = np.append(limits["jump_km"], np.quantile(samples["jump_km"], [0.02, 0.98]))
     limits["relevance"] = limits["relevance"][1::2]
-    wanted = _moments(tracks, territory.relevance, limits)
+    wanted = _moments(tracks, territory.relevance, k, weight, limits)
     gravity = GravityExplorer(start, territory, territory.relevance, workers)
     relevance = gravity.by_site(territory.relevance)
-    counts, homes = _matched_agents(observed)
+    counts, homes = _matched_agents(observed, weight)
     offsets = np.append(0, np.cumsum(counts))
+    stays = _stays(start, counts, seed) if weight == "dwell" else pd.DataFrame()
     start = replace(start, reach_km=float(np.clip(np.median(samples["jump_km"]), 0.05, 1000)))
     free = [name for name in _CEILINGS if name not in fixed]
     ceilings = np.array([_CEILINGS[name] for name in free])
@@ -67,11 +75,8 @@ def match_distributions(
             MixedExplorer(model, gravity, task[1]).walk(cohort, homes),
             cohort.path.astype(np.int64),
         )
-        return _moments(
-            Tracks(pd.DataFrame(), offsets, path, path, sites.lon[path], sites.lat[path]),
-            relevance,
-            limits,
-        )
+        agents = Tracks(stays, offsets, path, path, sites.lon[path], sites.lat[path])
+        return _moments(agents, relevance, k, weight, limits)
 
     prior = logit(np.clip([getattr(start, name) for name in free] / ceilings, 1e-5, 0.99))
     # The fewer the people, the less their distributions are trusted against the starting point.
@@ -103,9 +108,17 @@ def match_distributions(
     return model_at(np.mean(visited[-5:], axis=0))
 
 
-def _matched_agents(observed: Observed) -> tuple[Ints, Ints]:
+def _stays(model: MixedEPR, counts: Ints, seed: int) -> pd.DataFrame:
+    """Draw each visit's duration. Waits do not depend on the walk, so all trials share them."""
+    user, time, duration = np.empty((3, counts.sum()), np.int64)
+    clock = Clock(model, len(counts), None, counts - 1, None, seed)
+    clock.fill(slice(0, len(counts)), user, time, duration)
+    return pd.DataFrame({"duration": duration.view("timedelta64[us]")})
+
+
+def _matched_agents(observed: Observed, weight: str) -> tuple[Ints, Ints]:
     """Thin or repeat the people evenly, to a number that is quick to simulate but not noisy."""
-    counts, homes = np.diff(observed.zoned.offsets), home_rows(observed.zoned)
+    counts, homes = np.diff(observed.zoned.offsets), home_rows(observed.zoned, weight)
     agents = max(
         _VISITS_PER_TRIAL / counts.mean(),
         min(_FEWEST_AGENTS, _MOST_VISITS_PER_TRIAL / counts.mean()),
@@ -119,13 +132,15 @@ def _matched_agents(observed: Observed) -> tuple[Ints, Ints]:
     return counts[picks], homes[picks]
 
 
-def _samples(tracks: Tracks, relevance: Floats) -> dict[str, Floats]:
+def _samples(tracks: Tracks, relevance: Floats, k: int, weight: str) -> dict[str, Floats]:
     """Add the relevance of people's places, which the scored measures do not pin down."""
-    places = rank_places(tracks)
+    places = rank_places(tracks, weight)
     chosen = np.sort(relevance[tracks.location[places.first_row]])
-    return signature(tracks, places, 2) | {"relevance": chosen}
+    return signature(tracks, places, k) | {"relevance": chosen}
 
 
-def _moments(tracks: Tracks, relevance: Floats, limits: dict[str, Floats]) -> Floats:
-    samples = _samples(tracks, relevance)
+def _moments(
+    tracks: Tracks, relevance: Floats, k: int, weight: str, limits: dict[str, Floats]
+) -> Floats:
+    samples = _samples(tracks, relevance, k, weight)
     return np.concatenate([share_up_to(samples[name], at) for name, at in limits.items()])

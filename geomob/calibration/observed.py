@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints
-from geomob.errors import InputError
+from geomob.errors import InputError, require_choice
 from geomob.geo.index import NOWHERE
 from geomob.measures.locations import territory_for
-from geomob.measures.places import rank_places
+from geomob.measures.places import WEIGHTS, rank_places
 from geomob.measures.totals import trip_rows, zones_of_visits
+from geomob.models.parameters import MixedEPR, Model
 from geomob.records.batches import Batches
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, check_visits
@@ -33,19 +34,31 @@ class Observed(NamedTuple):
             raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
 
 
-def home_rows(zoned: Tracks) -> Ints:
-    """Return the row of each person's most visited zone."""
-    places = rank_places(zoned)
+def home_rows(zoned: Tracks, weight: str) -> Ints:
+    """Return the row of each person's heaviest zone."""
+    places = rank_places(zoned, weight)
     return zoned.location[places.first_row[places.offsets[:-1]]]
 
 
-def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None) -> Observed:
+def start_rows(zoned: Tracks, model: Model, weight: str) -> Ints:
+    """Return the zone where each person's agent starts, were the model true of them.
+
+    Only the mixed model takes its start for home. Others drift to a heaviest location, so starting
+    them there would make them drift twice, and even a true model would score badly.
+    """
+    if isinstance(model, MixedEPR):
+        return home_rows(zoned, weight)
+    return zoned.location[zoned.offsets[:-1]]
+
+
+def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, weight: str) -> Observed:
     """Place visits in zones. Those with no relevance take the visits, as in the papers."""
+    require_choice("weight", weight, WEIGHTS)
     recorded = tracks_of(visits)
     if not len(recorded):
         raise InputError("There are no observed visits.")
     territory = territory_for(Batches(recorded.frame), tessellation)
-    zoned = in_zones(recorded, territory)
+    zoned = in_zones(recorded, territory, weight)
     report_outside(len(zoned.time), len(recorded.time), "observed visits")
     if not territory.has_relevance:
         counts = np.bincount(zoned.location, minlength=len(territory))
@@ -53,11 +66,14 @@ def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None) -> Obse
     return Observed(territory, recorded, zoned)
 
 
-def in_zones(tracks: Tracks, territory: Territory) -> Tracks:
+def in_zones(tracks: Tracks, territory: Territory, weight: str) -> Tracks:
     """Move each visit to its zone's anchor, and drop those in none."""
     rows = np.concatenate([zones_of_visits(batch, territory) for batch in tracks.batches()])
     lon, lat = territory.anchors
     moved = tracks.frame[["user", "time"]].assign(location=rows, lon=lon[rows], lat=lat[rows])
+    if weight == "dwell":
+        # Time spent outside must not pass to the visit before.
+        moved["duration"] = tracks.dwell().view("timedelta64[us]")
     return check_visits(moved[rows != NOWHERE])
 
 

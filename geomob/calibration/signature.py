@@ -20,12 +20,14 @@ def signature(tracks: Tracks, places: Places, k: int) -> dict[str, Floats]:
     jumps = haversine_km(
         tracks.lon[rows], tracks.lat[rows], tracks.lon[rows + 1], tracks.lat[rows + 1]
     )
+    homes = places.offsets[:-1]
+    home_share = ratio(places.weight[homes], np.add.reduceat(places.weight, homes))
     samples = {
         "rg_km": rg_km,
         # Rounded, so that everybody whose s_k is 1 ties.
         "s_k": ratio(radii_km(places, k), rg_km)[rg_km > 0].round(9),
         "locations": np.diff(places.offsets),
-        "home_share": places.visits[places.offsets[:-1]] / np.diff(tracks.offsets),
+        "home_share": home_share[~np.isnan(home_share)],
         "jump_km": jumps[jumps > 0],
     }
     return {name: np.sort(values).astype(np.float64) for name, values in samples.items()}

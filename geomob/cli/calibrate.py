@@ -27,6 +27,8 @@ def compare(
     agents: Annotated[int | None, o.option("Run so many agents, unmatched to the people.")] = None,
     hours: Annotated[float | None, o.option("Run so long, unmatched to the people.")] = None,
     k: o.K = 2,
+    method: o.Method = "bisector",
+    weight: o.Weight = "visits",
     seed: o.FixedSeed = 0,
     workers: o.Workers = None,
     overwrite: o.Overwrite = False,
@@ -58,13 +60,15 @@ def compare(
             agents=agents,
             hours=hours,
             k=k,
+            method=method,
+            weight=weight,
             seed=seed,
             workers=workers,
         )
         progress(2, 3)
         print(
             result,
-            "ks: 0 is best. flows_cpc: 1 is best. floor: half of the people against the rest.",
+            "ks: 0 is best. flows_cpc: 1 is best. floor: what a true model would score.",
             sep="\n",
         )
         if output and output.suffix.lower() == ".gpkg":
@@ -86,6 +90,8 @@ def fit(
         str, o.option("mixed, d-epr, s-epr, epr, or a saved model to start from.")
     ] = "mixed",
     explore: Annotated[str | None, o.option("For d-EPR: any (the default) or unvisited.")] = None,
+    k: o.K = 2,
+    weight: o.Weight = "visits",
     seed: o.FixedSeed = 0,
     workers: o.Workers = None,
     overwrite: o.Overwrite = False,
@@ -95,7 +101,13 @@ def fit(
         check_outputs(output, (".json",), None, overwrite, [records, model, *flags.files()])
         start, zones = choose_model(model, o.given(explore=explore)), flags.zones()
         fitted = geomob.fit(
-            flags.visits(records, zones), zones, model=start, seed=seed, workers=workers
+            flags.visits(records, zones),
+            zones,
+            model=start,
+            k=k,
+            weight=weight,
+            seed=seed,
+            workers=workers,
         )
         print(f"Fitted {fitted.name}:")
         for name, value in fitted.parameters().items():

@@ -18,7 +18,7 @@ def test_hand_worked_distances_flows_and_residuals():
         scores[["ks_rg_km", "ks_locations", "ks_home_share", "ks_jump_km", "flows_cpc"]]
     ) == pytest.approx([0.5, 0, 0, 0.5, 0.5])
     assert list(result.residuals["sim_residual"]) == pytest.approx(np.log2([4 / 5, 4 / 2, 1 / 2]))
-    assert result.table.loc["ks_rg_km", "floor"] == 1
+    assert result.table.loc["ks_rg_km", "floor"] == pytest.approx(0.5**0.5)
 
 
 def test_distances_are_scipys(visits, tuscany):
@@ -31,11 +31,14 @@ def test_distances_are_scipys(visits, tuscany):
     )
 
 
-def test_agents_are_matched_to_homes_and_record_counts():
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [(geomob.DensityEPR(rho=0), [0, 3, 5]), (geomob.MixedEPR(rho=0, rho_spread=0), [3, 0, 5])],
+)
+def test_agents_match_record_counts_and_start_at_first_visits_or_homes(model, expected):
     observed = on_equator([50, 0, 0], [100] * 5)
-    zones = places([10, 10.45, 10.9], 0, ids=list("abc"))
-    result = geomob.compare(observed, geomob.DensityEPR(rho=0), zones)
-    assert result.residuals["d-epr_visits"].to_dict() == {"a": 3, "b": 0, "c": 5}
+    result = geomob.compare(observed, model, places([10, 10.45, 10.9], 0))
+    assert list(result.residuals[f"{model.name}_visits"]) == expected
 
 
 def test_the_commands_fit_compare_and_write_a_map_for_qgis(command, qgis_python):

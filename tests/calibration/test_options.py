@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+from shapely import box
+from support import on_equator, polygons
+
+import geomob
+
+
+@pytest.mark.parametrize(
+    "options", [{"weight": "dwell"}, {"method": "svm"}, {"k": 3, "method": "em", "weight": "dwell"}]
+)
+def test_compare_classes_people_as_analyze_does(visits, options):
+    analysis = geomob.analyze(visits, **options)
+    expected = [(analysis.people["kind"].dropna() == "returner").mean(), analysis.balance_k]
+    table = geomob.compare(visits, {"same": visits}, **options).table
+    for column in ("observed", "same"):
+        assert list(table.loc[["returner_share", "balance_k"], column]) == expected
+
+
+def test_time_outside_the_zones_is_nobodys_dwell():
+    visits = on_equator([0, 500, 20, 0], hours=[0, 1, 11, 14])
+    zones = polygons(box(9.9, -1, 10.1, 1), box(10.1, -1, 10.3, 1))
+    result = geomob.compare(visits, visits, zones, weight="dwell")
+    assert list(result.samples["observed"]["home_share"]) == [0.75]
+
+
+def test_the_mixed_model_is_fitted_to_the_weight_asked_for(tuscany, command):
+    visits = geomob.simulate(tuscany, geomob.MixedEPR(), agents=150, steps=40, seed=1)
+    at_home = visits["location"] == visits.groupby("user")["location"].transform("first")
+    visits["duration"] = pd.to_timedelta(np.where(at_home, 10, 1), unit="h")
+    geomob.export("stays.parquet", visits)
+    assert command("fit stays.parquet --weight dwell -o fitted.json").code == 0
+    command("compare stays.parquet --weight dwell --model fitted.json --model mixed -o scores.csv")
+    scores = pd.read_csv("scores.csv", index_col=0).loc["ks_home_share"]
+    # By visits, the model that made these people could not be beaten.
+    assert scores["fitted"] < scores["mixed"] / 2
+
+
+@pytest.mark.parametrize("option", [{"k": 3}, {"weight": "dwell"}])
+def test_a_fit_by_likelihood_refuses_options_that_it_cannot_use(visits, option):
+    with pytest.raises(geomob.InputError, match="ranks no locations"):
+        geomob.fit(visits, model="d-epr", **option)
+
+
+def test_no_agents_is_refused_and_not_taken_for_the_default(visits):
+    with pytest.raises(geomob.InputError, match="`agents`"):
+        geomob.compare(visits, "d-epr", agents=0)
