@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from geomob.errors import InputError, MissingFileError, OutputExistsError, listing
-from geomob.scratch import reserved
-from geomob.scratch import scratch_folder as scratch_folder
+from geomob.scratch import reserved, scratch_folder
 
 # Raise this only together with a migration for the files that users already hold.
 FORMAT_VERSION = 1

@@ -119,7 +119,7 @@ def compare(
         if not len(tracks):
             raise InputError(f"The simulation '{name}' has no visits.")
         # Continuous points are measured as they are, unless the observed ones were too, and moved.
-        zoned = in_zones(tracks, territory, weight)
+        zoned = in_zones(tracks, territory)
         if not len(zoned):
             raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
         measured = zoned if were_moved else tracks

@@ -58,7 +58,7 @@ def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, weight:
     if not len(recorded):
         raise InputError("There are no observed visits.")
     territory = territory_for(Batches(recorded.frame), tessellation)
-    zoned = in_zones(recorded, territory, weight)
+    zoned = in_zones(recorded, territory)
     report_outside(len(zoned.time), len(recorded.time), "observed visits")
     if not territory.has_relevance:
         counts = np.bincount(zoned.location, minlength=len(territory))
@@ -66,15 +66,13 @@ def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, weight:
     return Observed(territory, recorded, zoned)
 
 
-def in_zones(tracks: Tracks, territory: Territory, weight: str) -> Tracks:
+def in_zones(tracks: Tracks, territory: Territory) -> Tracks:
     """Move each visit to its zone's anchor, and drop those in none."""
     rows = np.concatenate([zones_of_visits(batch, territory) for batch in tracks.batches()])
     lon, lat = territory.anchors
-    moved = tracks.frame[["user", "time"]].assign(location=rows, lon=lon[rows], lat=lat[rows])
-    if weight == "dwell":
-        # Time spent outside must not pass to the visit before.
-        moved["duration"] = tracks.dwell().view("timedelta64[us]")
-    return check_visits(moved[rows != NOWHERE])
+    inside = rows != NOWHERE
+    kept, rows = tracks if inside.all() else tracks.only(inside), rows[inside]
+    return check_visits(kept.frame.assign(location=rows, lon=lon[rows], lat=lat[rows]))
 
 
 def some_people(tracks: Tracks, chosen: Ints) -> Tracks:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import geomob
 from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs, choose_model
+from geomob.cli.inputs import check_outputs, choose_model, model_files
 from geomob.cli.records import Records, RecordsFile, with_record_flags
 
 
@@ -41,7 +41,7 @@ def compare(
             (".gpkg", ".csv", ".parquet"),
             report,
             overwrite,
-            [records, *models, *files, *flags.files()],
+            [records, *model_files(*models), *files, *flags.files()],
         )
         rivals: dict[str, Any] = {}
         sources: list[str | Path] = [*models, *files]
@@ -98,7 +98,9 @@ def fit(
 ) -> None:
     """Fit a model to observed records."""
     with working():
-        check_outputs(output, (".json",), None, overwrite, [records, model, *flags.files()])
+        check_outputs(
+            output, (".json",), None, overwrite, [records, *model_files(model), *flags.files()]
+        )
         start, zones = choose_model(model, o.given(explore=explore)), flags.zones()
         fitted = geomob.fit(
             flags.visits(records, zones),

@@ -76,6 +76,13 @@ def with_population(zones: "gpd.GeoDataFrame", counts: "Counts | None") -> "gpd.
         return zones if counts is None else with_counts(zones, counts)
 
 
+def model_files(*models: str) -> list[str]:
+    """Keep the values of --model that are files, which no output may replace."""
+    from geomob.models.parameters import MODELS
+
+    return [model for model in models if model.lower() not in MODELS]
+
+
 def choose_model(name: str, parameters: dict[str, Any]) -> "geomob.Model":
     """Build a model by name, or load one and change the parameters given."""
     from geomob.models.parameters import MODELS, make_model

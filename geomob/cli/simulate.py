@@ -11,6 +11,7 @@ from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cluster import connected
 from geomob.errors import counted
+from geomob.files import check_place
 
 WALK, GRAVITY, JUMPS, CROWD = "Every model", "Gravity", "EPR and s-EPR", "Collective EPR"
 Number = float | None
@@ -77,8 +78,10 @@ def simulate(
     with working() as progress:
         from geomob.io.table_features import OwnGeometryError
 
-        sources = [territory, boundary, model, population]
+        sources = [territory, boundary, population, *inputs.model_files(model)]
         inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, sources)
+        if dataset:
+            check_place(dataset, sources)
         parameters = o.given(
             rho=rho, gamma=gamma, beta=beta, tau_hours=tau_hours, min_wait_hours=min_wait_hours,
             return_to_current=return_to_current, exponent=exponent, explore=explore,

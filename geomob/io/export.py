@@ -100,7 +100,7 @@ def export(
     options = MapOptions.checked(tracks, flow_lines, k, weight, method)
     is_map = file.suffix.lower() == ".gpkg"
     if not is_map:
-        _refuse_map_options(options, people)
+        refuse_map_options(options, people)
     # A table keeps GPS fixes as they are; only a map needs them to be places.
     is_raw = not is_map and isinstance(visits, pd.DataFrame) and lacks_locations(visits)
     batches = Batches(as_points(visits).frame if is_raw else visits)
@@ -128,7 +128,8 @@ def export(
     return result
 
 
-def _refuse_map_options(options: MapOptions, people: pd.DataFrame | None) -> None:
+def refuse_map_options(options: MapOptions, people: pd.DataFrame | None = None) -> None:
+    """Refuse what only a map can use."""
     usual = MapOptions(None, DEFAULT_FLOW_LINES, 2, "visits", "bisector")
     given = [name for name in usual._fields if getattr(options, name) != getattr(usual, name)]
     if given or people is not None:

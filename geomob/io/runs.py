@@ -12,7 +12,7 @@ from geomob.cluster import in_parallel
 from geomob.errors import InputError, counted, log
 from geomob.files import AnyPath, check_output, staged
 from geomob.io.dataset import Dataset
-from geomob.io.export import FORMATS, Exported, export, visit_table
+from geomob.io.export import FORMATS, Exported, export, refuse_map_options, visit_table
 from geomob.io.map_layers import DEFAULT_FLOW_LINES
 from geomob.io.provenance import run_record
 from geomob.io.result_map import MapOptions, ResultMap
@@ -87,6 +87,8 @@ def simulate_to_files(
     )
     mapping = MapOptions.checked(tracks, flow_lines, k, "visits")
     is_map = file is not None and file.suffix.lower() == ".gpkg"
+    if not is_map:
+        refuse_map_options(mapping)
     claim = nullcontext() if dataset is None else Dataset.claimed(dataset, overwrite, inputs)
     with claim as parts:
         if parts and file and (not is_map or file.resolve().parent in (parts.path, parts.staging)):

@@ -34,8 +34,8 @@ class Gravity:
 
     Examples
     --------
-    >>> geomob.DensityEPR(exponent=geomob.Gravity(exponent=1.5).exponent).exponent
-    1.5
+    >>> geomob.Gravity(decay="exponential").scale_km
+    25.0
     """
 
     name: ClassVar[str] = "gravity"

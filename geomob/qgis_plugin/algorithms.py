@@ -59,6 +59,11 @@ class Simulate(Command):
 
 
 class _OnRecords(Command):
+    def classes(self) -> None:
+        self.number("K", "Top locations, k", 2)
+        self.choice("METHOD", "Split by", "bisector", "svm", "em")
+        self.choice("WEIGHT", "Rank locations by", "visits", "dwell")
+
     def records(self) -> None:
         self.layer("INPUT", "Records", TABLES)
         self.file("INPUT_FILE", "Or a file of records, which is quicker if large")
@@ -92,9 +97,7 @@ class Analyze(_OnRecords):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.records()
-        self.number("K", "Top locations, k", 2)
-        self.choice("METHOD", "Split by", "bisector", "svm", "em")
-        self.choice("WEIGHT", "Rank locations by", "visits", "dwell")
+        self.classes()
         self.outputs("Analysis", report=True)
 
 
@@ -109,4 +112,5 @@ class Compare(_OnRecords):
         self.records()
         self.choice("MODEL", "Model", *_MODELS)
         self.file(*_SAVED_MODEL)
+        self.classes()
         self.outputs("Residuals", report=True)

@@ -152,10 +152,22 @@ def headlines(analysis: Analysis) -> list[str]:
         f"{counted(len(people), 'person', 'people')} made "
         f"{counted(people['visits'].sum(), 'visit')}."
     ]
-    if movers.empty:
+    # By dwell, somebody may move and yet have no known time at a second location.
+    unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
+        analysis.weight == "dwell"
+    )
+    still = len(people) - len(movers) - unweighed
+    if still == len(people):
         return [*lines, "Nobody moves, so there are no returners or explorers."]
-    if len(movers) < len(people):
-        lines.append(f"{len(people) - len(movers):,} of them never move, and are in neither class.")
+    if still:
+        lines.append(f"{still:,} of them never move, and are in neither class.")
+    if unweighed:
+        lines.append(
+            f"{unweighed:,} of them move, but have a known dwell at under two locations, and are "
+            "in neither class. Weighing by visits would class them."
+        )
+    if movers.empty:
+        return lines
     share = round((movers["kind"] == "returner").mean(), 3)
     balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
     if not analysis.balance_k and analysis.method != "bisector":

@@ -60,3 +60,10 @@ def test_help_imports_nothing_heavy():
     run = [sys.executable, "-X", "importtime", "-m", "geomob", "--help"]
     imports = subprocess.run(run, capture_output=True, text=True, check=True).stderr
     assert not {"numpy", "pandas", "numba", "shapely"} & set(imports.split())
+
+
+def test_a_folder_named_like_the_model_is_no_input_and_a_table_takes_no_tracks(command, workspace):
+    (workspace / "epr").mkdir()
+    line = "simulate sample_data/tuscany.shp --model epr --agents 2 --steps 2 -o epr/run.csv"
+    assert "--tracks applies only to a map" in command(f"{line} --tracks 1").text
+    assert command(line).code == 0

@@ -57,3 +57,8 @@ def test_a_maps_options_are_refused_without_a_map(command, flags):
     done = command(f"analyze sample_data/simulated_calls.csv.gz {flags}")
     assert done.code == 1
     assert f"{flags.split()[0]} applies only to a map" in done.text
+
+
+def test_somebody_seen_only_days_apart_is_not_said_to_stay_put():
+    geomob.write_report("r.html", geomob.analyze(on_equator([1, 9], hours=[0, 99]), weight="dwell"))
+    assert "1 of them move, but have a known dwell" in Path("r.html").read_text(encoding="utf-8")
