@@ -18,9 +18,12 @@ from geomob.io.time_numbers import UNITS
 from geomob.io.values import as_text, describe_cell, is_missing
 from geomob.records.calendar import time_zone
 from geomob.records.ledger import Ledger
-from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, microseconds_of
+from geomob.records.table import (
+    MICROSECONDS_PER_DAY,
+    NO_TIME,
+    microseconds_of,
+)
 
-_DAY = 24 * MICROSECONDS_PER_HOUR
 _HOUR_24 = r"24(:?00(?::?00)?)$"
 
 
@@ -43,7 +46,9 @@ class Times(NamedTuple):
             {"person": people.to_pandas(), "time": self.earliest, "is_repeated": is_repeated}
         )[self.earliest != NO_TIME]
         steps_back = (rows.groupby("person")["time"].diff() < 0) & rows["is_repeated"]
-        is_second = steps_back.groupby([rows["person"], rows["time"] // _DAY]).cummax()
+        is_second = steps_back.groupby(
+            [rows["person"], rows["time"] // MICROSECONDS_PER_DAY]
+        ).cummax()
         settled = rows["time"].where(~is_second, self.latest[rows.index])
         is_shuffled = (settled.groupby(rows["person"]).diff() < 0).groupby(rows["person"])
         chosen = rows.index[is_second.eq(True) & is_shuffled.transform("any").eq(False)]
@@ -146,8 +151,10 @@ class TimeReader:
             raise InputError(f"`time_format` {pattern!r} cannot be used: {error}") from None
         if "%H" in pattern and (times == NO_TIME).sum() > text.null_count:
             midnight = parse(pc.replace_substring_regex(text, _HOUR_24, r"00\1"))
-            is_hour_24 = (times == NO_TIME) & (midnight != NO_TIME) & (midnight % _DAY == 0)
-            times = np.where(is_hour_24, midnight + _DAY, times)
+            is_hour_24 = (
+                (times == NO_TIME) & (midnight != NO_TIME) & (midnight % MICROSECONDS_PER_DAY == 0)
+            )
+            times = np.where(is_hour_24, midnight + MICROSECONDS_PER_DAY, times)
         return times, "%z" in pattern.lower() or pattern.endswith("Z")
 
     def _from_dates(self, text: Any, ledger: Ledger) -> tuple[Ints, Flags | bool]:

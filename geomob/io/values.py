@@ -16,9 +16,12 @@ _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
 _GROUPED_ID = r"[1-9]\d{0,2}(?:,\d{3})+$"
 _ROUNDED_ID = r"^\d\.\d+[eE]\+\d\d$"
+_NO_ID = r"(?:NULL|NaN|\\N)$"  # as databases write it
 # Text that a spreadsheet would run as a formula, or that reading would trim or mend, is written
 # after an apostrophe. A plain negative number is left alone.
-_NEEDS_GUARD = rf"'*(?:[=+@\s\p{{Z}}]|-(?s:.*)[^\d.]|\d+\.0$|{_GROUPED_ID}|{_ROUNDED_ID[1:]})"
+_NEEDS_GUARD = (
+    rf"'*(?:[=+@\s\p{{Z}}]|-(?s:.*)[^\d.]|\d+\.0$|{_GROUPED_ID}|{_ROUNDED_ID[1:]}|{_NO_ID})"
+)
 _ENDS_IN_SPACE = r"[\s\p{Z}]'*"
 _WHOLE = r"^(0|-?[1-9]\d{0,17}|-?[1-8]\d{18})$"
 
@@ -110,11 +113,11 @@ def id_text(column: pd.Series) -> Any:
     if not isinstance(column.dtype, pd.ArrowDtype):
         return as_text(column)
     text = as_text(column)
-    if not pc.any(_matches(text, r"[.,']")).as_py():
+    if not pc.any(_matches(text, rf"[.,']|^{_NO_ID}")).as_py():
         return text
     if (rounded := _matches(text, _ROUNDED_ID).to_numpy()).any():
         raise _lost_digits(column, rounded.argmax())
-    text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    text = pc.replace_substring_regex(text, rf"^(\d+)\.0$|^{_NO_ID}", r"\1")
     text = pc.if_else(_matches(text, f"^{_GROUPED_ID}"), pc.replace_substring(text, ",", ""), text)
     text = pc.replace_substring_regex(text, f"^'({_NEEDS_GUARD})", r"\1")
     return pc.replace_substring_regex(text, f"({_ENDS_IN_SPACE})'$", r"\1")

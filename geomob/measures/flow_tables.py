@@ -6,7 +6,7 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
-from geomob.territory.matching import matching_rows, require_ids, without_leading_zeros
+from geomob.territory.matching import matching_rows, require_ids, without_leading_zeros, zones_named
 from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
 
@@ -94,7 +94,7 @@ def require_matchable(flows: pd.DataFrame, territory: Territory) -> None:
 def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array]:
     """Return the flows between different zones of a territory, and report those that leave it."""
     require_matchable(check_flows(flows), territory)
-    origin, destination = (matching_rows(territory.ids, flows[end]) for end in COLUMNS[:2])
+    origin, destination = (zones_named(territory.frame, flows[end]) for end in COLUMNS[:2])
     flow, inside = (
         flows["flow"].to_numpy(np.float64),
         (origin != NOWHERE) & (destination != NOWHERE),

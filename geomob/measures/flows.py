@@ -60,7 +60,7 @@ def count_flows(
     is_inside = (trips["origin"] != NOWHERE) & (trips["destination"] != NOWHERE)
     faults = {"with an end outside every zone": ~is_inside}
     if not within_zones:
-        faults["within one zone (see `within_zones`)"] = trips["origin"] == trips["destination"]
+        faults["within one zone"] = trips["origin"] == trips["destination"]
     if every is not None:
         faults["with no time"] = trips["time"] == NO_TIME
     keep = np.ones(len(trips), np.bool_)
@@ -87,7 +87,7 @@ def _of_visits(
     visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, has_time: bool
 ) -> tuple[pd.Index, pd.DataFrame, tuple[int, int]]:
     tracks, territory, zones = _zoned(visits, tessellation)
-    rows = tracks.trip_rows(tracks.location)
+    rows = np.flatnonzero(tracks.ends_trip) - 1
     trips = {"origin": zones[rows], "destination": zones[rows + 1], "time": tracks.time[rows + 1]}
     return territory.ids, pd.DataFrame(trips).assign(flow=1), tracks.period()
 

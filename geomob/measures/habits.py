@@ -10,9 +10,7 @@ from geomob.measures.people import per_person
 from geomob.measures.places import WEIGHTS, Places, coordinates_of, person_of_place, rank_places
 from geomob.records.batches import Batches
 from geomob.records.calendar import time_zone, wall_clock
-from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
-
-_DAY = 24 * MICROSECONDS_PER_HOUR
+from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks
 
 
 def location_ranks(visits: pd.DataFrame) -> pd.DataFrame:
@@ -153,7 +151,7 @@ def _night_homes(
         np.empty(len(tracks)),
         np.zeros(len(places.visits), np.int64),
     )
-    _weigh_nights(start, end, dusk, (dawn - dusk) % _DAY, places.of_row, nights)
+    _weigh_nights(start, end, dusk, (dawn - dusk) % MICROSECONDS_PER_DAY, places.of_row, nights)
     _fill_heaviest(places.offsets, nights, home, share)
     return home, share
 
@@ -163,13 +161,16 @@ def _weigh_nights(
     start: Ints, end: Ints, dusk: int, length: int, of_row: Ints, nights: Ints
 ) -> None:
     for row in range(len(start)):
-        days, since_dusk = (start[row] - dusk) // _DAY, (start[row] - dusk) % _DAY
+        days, since_dusk = (
+            (start[row] - dusk) // MICROSECONDS_PER_DAY,
+            (start[row] - dusk) % MICROSECONDS_PER_DAY,
+        )
         weight = int(since_dusk < length)
         if len(end):
             until = end[row] - dusk
             weight = max(
-                (until // _DAY - days) * length
-                + min(until % _DAY, length)
+                (until // MICROSECONDS_PER_DAY - days) * length
+                + min(until % MICROSECONDS_PER_DAY, length)
                 - min(since_dusk, length),
                 0,
             )

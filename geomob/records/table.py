@@ -17,7 +17,7 @@ COLUMNS = ("user", "time", "location", "lon", "lat")
 SPAN_COLUMNS = ("duration", "trip_duration")
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
-LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR
+MICROSECONDS_PER_DAY = LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR
 ROWS_PER_BATCH = 250_000
 NO_TIME = np.iinfo(np.int64).min
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
@@ -94,6 +94,13 @@ class Tracks:
         follows[self.offsets[:-1]] = False
         return follows
 
+    @property
+    def ends_trip(self) -> Flags:
+        """Whether a trip leads to each visit. Only a stated one can be a round trip."""
+        if "trip_duration" in self.frame:
+            return self.follows_trip
+        return self.follows_trip & (self.location != np.roll(self.location, 1))
+
     def trip_rows(self, where: Ints) -> Ints:
         """Return the rows that a trip leaves from, given the location or zone of each row."""
         return np.flatnonzero((where[1:] != where[:-1]) & self.follows_trip[1:])
@@ -103,7 +110,7 @@ class Tracks:
         dwell, travel = self.dwell(), self.spans("trip_duration")
         if travel is None:
             travel = (self.time - np.roll(self.time + dwell, 1)).clip(0)
-        travel = np.where(self.follows_trip & np.roll(keep, 1), travel, NO_TIME)
+        travel = np.where(self.ends_trip & np.roll(keep, 1), travel, NO_TIME)
         frame = self.frame.assign(duration=as_spans(dwell), trip_duration=as_spans(travel))
         return check_visits(frame[keep])
 

@@ -12,7 +12,7 @@ from geomob.geo.sphere import haversine_km
 from geomob.records.ledger import Ledger
 from geomob.records.locating import point_ids
 from geomob.records.table import LONGEST_SILENCE, NO_TIME, Tracks, as_spans, as_times
-from geomob.territory.matching import has_own_ids, matching_rows
+from geomob.territory.matching import has_own_ids, zones_named
 from geomob.territory.tessellation import Territory
 
 ENDS = ("origin", "destination")
@@ -71,7 +71,7 @@ def zones_of_ends(trips: pd.DataFrame, territory: Territory) -> Ints:
     Where ends have both ids and points, the ids count only if the points show that they are the
     zones' ids. Bike station 7 has nothing to do with zone 7.
     """
-    named = matching_rows(territory.ids, end_ids(trips)) if has_ids(trips) else None
+    named = zones_named(territory.frame, end_ids(trips)) if has_ids(trips) else None
     if not has_points(trips):
         assert named is not None
         return named.reshape(2, -1)
@@ -108,7 +108,13 @@ def stays_between(arrivals: Tracks, ledger: Ledger) -> pd.DataFrame:
     )
     lon, lat = trips["origin_lon"].to_numpy(), trips["origin_lat"].to_numpy()
     has_origin = ~np.isnan(lon)
-    is_new = has_origin & (is_first | ~_begins_where_last_ended(arrivals))
+    is_lost = trips["is_lost"].to_numpy()
+    is_new = has_origin & (is_first | np.roll(is_lost, 1) | ~_begins_where_last_ended(arrivals))
+    ledger.count(
+        "Took only one end of {rows}, and no trip, as the other end is not known.",
+        np.sum(is_lost | ~has_origin),
+        is_warning=True,
+    )
     ledger.count(
         "Made a visit of the origin of {rows}, as no earlier trip ended there.", is_new.sum()
     )
@@ -128,8 +134,8 @@ def stays_between(arrivals: Tracks, ledger: Ledger) -> pd.DataFrame:
         duration=as_spans(np.zeros(is_new.sum(), np.int64)),
         trip_duration=as_spans(np.full(is_new.sum(), NO_TIME)),
     )
-    order = np.argsort(np.append(np.flatnonzero(is_new), np.arange(len(trips))), kind="stable")
-    return pd.concat([origins, destinations]).take(order)
+    rows = np.append(np.flatnonzero(is_new), np.flatnonzero(~is_lost))
+    return pd.concat([origins, destinations[~is_lost]]).take(np.argsort(rows, kind="stable"))
 
 
 def _begins_where_last_ended(arrivals: Tracks) -> Flags:

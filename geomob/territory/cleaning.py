@@ -7,6 +7,7 @@ import shapely
 
 from geomob.errors import InputError, counted, log
 from geomob.geo.projection import cut_at_180, repaired
+from geomob.territory.matching import MERGED_IDS
 from geomob.territory.tessellation import check_degrees
 
 _MULTIPOINT, _COLLECTION = 4, 7
@@ -56,4 +57,9 @@ def merge_identical_places(places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if "relevance" in places:
         places = places.assign(relevance=places["relevance"].groupby(point).transform("sum"))
     by_id = places.index.argsort()
-    return places.iloc[np.sort(by_id[np.unique(point[by_id], return_index=True)[1]])]
+    kept = np.sort(by_id[np.unique(point[by_id], return_index=True)[1]])
+    if places.index.name is not None:
+        absorbed = np.delete(np.arange(len(places)), kept)
+        ids = pd.Series(places.index[absorbed].astype(str)).groupby(point[absorbed]).agg("|".join)
+        places = places.assign(**{MERGED_IDS: ids.reindex(point).array})
+    return places.iloc[kept]

@@ -7,7 +7,7 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
-from geomob.territory.matching import keyed_for, matching_rows
+from geomob.territory.matching import keyed_for, matching_rows, zones_named
 from geomob.territory.tessellation import Territory
 
 # The zone of each row, by the table's column and the zones' column that it was matched to.
@@ -34,16 +34,19 @@ def zones_of_rows(territory: Territory, codes: pd.DataFrame, is_chosen: bool) ->
             f"(first: '{code}' {codes[code].iloc[repeated.idxmax()]}). Pick one year or group "
             "with `where`, or add the rows up first."
         )
+    if key == territory.ids.name:
+        zone = zones_named(territory.frame, codes[code])
+        matched = pd.Series(zone)[zone != NOWHERE]
     log.info(f"Joined {counted(len(matched), 'row')} by '{code}' to the zones' '{key}'.")
     if len(matched) < len(zone):
         log.warning(
             f"Left out {len(zone) - len(matched):,} of {len(zone):,} rows whose '{code}' matches "
             f"no zone: {listing(codes[code][zone == NOWHERE].astype('string').fillna(''), 5)}."
         )
-    if len(matched) < len(territory):
+    if matched.nunique() < len(territory):
         log.warning(
-            f"{len(territory) - len(matched):,} of {len(territory):,} zones have no row in the "
-            f"table: {listing(territory.ids.delete(matched.to_numpy()), 5)}."
+            f"{len(territory) - matched.nunique():,} of {len(territory):,} zones have no row in "
+            f"the table: {listing(territory.ids.delete(matched.unique()), 5)}."
         )
     return matched
 

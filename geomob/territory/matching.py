@@ -9,6 +9,9 @@ from geomob.errors import InputError, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.territory.tessellation import Territory
 
+# The column that lists the other places that were merged into one.
+MERGED_IDS = "merged_ids"
+
 
 def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
     """Find ids, where 6001 may stand for '06001' if a spreadsheet has lost its zero."""
@@ -19,6 +22,17 @@ def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
         if missing.any() and (spelt := spelling(ids)).is_unique:
             rows[missing] = spelt.get_indexer(spelling(distinct[missing]))
     return np.append(rows, NOWHERE)[codes].astype(np.int64)
+
+
+def zones_named(zones: gpd.GeoDataFrame, wanted: pd.Series) -> Ints:
+    """Find the row of each id, or of the place that it was merged into."""
+    rows = matching_rows(zones.index, wanted)
+    if MERGED_IDS in zones and (rows == NOWHERE).any():
+        merged = zones[MERGED_IDS].reset_index(drop=True).dropna().astype(str).str.split("|")
+        merged = merged.explode().drop_duplicates()
+        into = np.append(merged.index, NOWHERE)[matching_rows(pd.Index(merged), wanted)]
+        rows = np.where(rows == NOWHERE, into, rows)
+    return rows
 
 
 def _as_text(ids: pd.Index | pd.Series) -> pd.Index:

@@ -1,7 +1,7 @@
 """Find the columns that say when: one, or a date and a clock that stand apart."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import InputError
-from geomob.io.records.end_names import stems
+from geomob.io.records.end_names import stems, words_of
 from geomob.io.records.options import Reading
 from geomob.io.records.sources import Source
 from geomob.io.tables import Column, columns_named, find_column, plain_name, require_column
@@ -24,6 +24,15 @@ TIME_NAMES = (
 )  # fmt: skip
 
 _HOUR_NAMES = ("hour", "hr", "hh", "hour_of_day", "time_of_day", "clock", "hhmm", "hhmmss")
+# What is left of a name without its 'start' or 'end', likeliest first.
+_MOMENT_STEMS = (
+    "(date)?time|timestamp|ts|at",
+    ".*(datetime|timestamp)",
+    "(trip)?((date)?time|timestamp|at)(local|utc|ms)?",
+    "",
+    "date",
+    "hour",
+)
 _CLOCK = r"^\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([AaPp][Mm])?$"
 _DATE = r"\d[-/.] ?\d\d?[-/.] ?\d|\d[- ][A-Za-z]{3,9}[- ]\d|\d:\d\d"
 _MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?(Z|\+00:?00)?$"
@@ -53,21 +62,18 @@ def holds_times(column: pd.Series) -> bool:
     return column.dtype.kind == "M" or (column.dtype.kind not in "iufbm" and _mostly(column, _DATE))
 
 
-def find_moment(head: pd.DataFrame, option: str, words: Iterable[str]) -> str | None:
+def find_moment(head: pd.DataFrame, option: str, words: Collection[str]) -> str | None:
     """Find a time that is named with one of these words, such as 'tpep_pickup_datetime'."""
-    named = {name: stems(name, words) for name in head}
-    for pattern in ("(date)?time|timestamp|ts|at", ".*(datetime|timestamp)", "", "date", "hour"):
+    named = {
+        name: stems(name, [word for word in words if len(word) > 2 or word in words_of(name)])
+        for name in head
+    }
+    for pattern in _MOMENT_STEMS:
         found = [
             name
             for name, own in named.items()
             if any(re.fullmatch(pattern, stem) for stem in own)
-            and not re.match(r"[od](ate|ts)|.*(to|do)$", plain_name(name))
             and (pattern or holds_times(head[name]))
-        ] or [
-            name
-            for name, own in named.items()
-            if pattern == "date"
-            and any(re.fullmatch(r"(trip|journey|ride)?time(local|utc)?", stem) for stem in own)
         ]
         if found:
             return find_column(head, None, option, found)
@@ -99,7 +105,10 @@ class Clock:
         self._companions = [self]
         if start:
             start._companions.append(self)
-        self._reader = TimeReader(self._format, options.timezone, self._all_cells)
+        is_utc = {"utc", "gmt"} & set(words_of(name))
+        self._reader = TimeReader(
+            self._format, "UTC" if is_utc else options.timezone, self._all_cells
+        )
 
     def __str__(self) -> str:
         return " and ".join(f"'{name}'" for name in self.columns)
@@ -205,9 +214,16 @@ def find_plain_time(head: pd.DataFrame, options: Reading) -> str | None:
 
 
 def find_date_as_time(head: pd.DataFrame, options: Reading) -> str | None:
-    """Return the last resort for a time: a date, or the hour beside a year, a month and a day."""
-    if found := find_column(head, options.date, "date", ["date"]):
+    """Return the last resort for a time: a name that ends like one, a date, or a lone hour."""
+    alike = [
+        name
+        for name in head
+        if re.search("(time|timestamp)(utc|local|ms)?$", plain_name(name))
+        and (holds_times(head[name]) or _mostly(head[name], r"^\d{9,}"))
+    ]
+    found = find_column(head, None, "time", alike) or find_column(
+        head, options.date, "date", ["date"]
+    )
+    if found or not columns_named(head, ["day"]):
         return found
-    if columns_named(head, ["day"]):
-        return find_column(head, None, "time", _HOUR_NAMES)
-    return None
+    return find_column(head, None, "time", _HOUR_NAMES)

@@ -16,7 +16,14 @@ from geomob.io.records.clocks import Clock, find_date_as_time, find_moment, find
 from geomob.io.records.options import Reading
 from geomob.io.records.people import Ids, is_blank
 from geomob.io.records.sources import Source
-from geomob.io.tables import LAT_NAMES, LON_NAMES, find_column, is_none, require_column
+from geomob.io.tables import (
+    LAT_NAMES,
+    LON_NAMES,
+    columns_named,
+    find_column,
+    is_none,
+    require_column,
+)
 from geomob.io.values import id_text, is_missing
 from geomob.records.locating import point_ids
 
@@ -25,6 +32,10 @@ _LEAVING = (
     "end", "ended", "finish", "finished", "stop", "departure", "depart", "departed", "leave",
     "leaving", "left", "exit", "checkout",
 )  # fmt: skip
+_HEMISPHERES = (
+    ("ew", "lon_dir", "lon_hemisphere", "longitude_ref"),
+    ("ns", "lat_dir", "lat_hemisphere", "latitude_ref"),
+)
 
 
 class Place(NamedTuple):
@@ -82,7 +93,7 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
             )
         lon = require_column(head, options.lon, "lon", LON_NAMES)
         lat = require_column(head, options.lat, "lat", LAT_NAMES)
-        return positions.from_columns(lon, lat, options.crs)
+        return _in_hemispheres(positions.from_columns(lon, lat, options.crs), head)
     elif len(pairs) > 1:
         raise InputError(
             f"{listing(pairs)} each hold pairs. Choose `coordinates`, or `origin` and "
@@ -93,6 +104,24 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
     return positions.from_cells(
         name, positions.pair_order(options.order, cells, options.crs), options.crs
     )
+
+
+def _in_hemispheres(points: positions.Positions, head: pd.DataFrame) -> positions.Positions:
+    """Heed the columns of E or W, and of N or S, that some loggers write in place of a sign."""
+    east, north = (columns_named(head, names) for names in _HEMISPHERES)
+    if not (east and north):
+        return points
+
+    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+        lon, lat = (
+            np.where(chunk[name].isin([side, side.lower()]), -np.abs(degrees), degrees)
+            for degrees, name, side in zip(
+                points.read(chunk), (east[0], north[0]), "WS", strict=True
+            )
+        )
+        return lon, lat
+
+    return points._replace(read=read, description=f"{points.description}, with their hemispheres")
 
 
 def _find_ids(head: pd.DataFrame, options: Reading, lon: Floats, lat: Floats) -> str | None:

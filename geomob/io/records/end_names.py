@@ -9,11 +9,11 @@ from geomob.io.tables import LAT_NAMES, LON_NAMES, plain_name
 
 LEAVING_WORDS = (
     "origin", "orig", "o", "from", "start", "started", "begin", "source", "src", "pickup", "pu",
-    "departure", "depart", "dep", "rent",
+    "departure", "depart", "dep", "rent", "origen", "origine", "origem",
 )  # fmt: skip
 ARRIVING_WORDS = (
     "destination", "dest", "dst", "d", "to", "end", "ended", "stop", "finish", "finished", "target",
-    "dropoff", "do", "arrival", "arrive", "arr", "return",
+    "dropoff", "do", "arrival", "arrive", "arr", "return", "destino", "destinazione",
 )  # fmt: skip
 # These are as often facts about a person, so they count only where nothing else gives a place.
 _WEAK_WORDS = (("home", "h", "residence", "1"), ("work", "w", "workplace", "2"))
@@ -40,10 +40,15 @@ class EndPair(NamedTuple):
         return next((i for i, own in enumerate(patterns) if re.fullmatch(own, self.stem)), None)
 
 
+def words_of(name: str) -> list[str]:
+    """Split a name such as 'PULocationID' or 'start_time' into lower-case words."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
 def stems(name: str, words: Iterable[str]) -> set[str]:
     """Return what is left of a name without one of these words."""
     plain = plain_name(name)
-    tokens = [token.lower() for token in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+    tokens = words_of(name)
     found = set()
     for word in words:
         found |= {plain.removeprefix(word), plain.removesuffix(word)} - {plain}

@@ -70,6 +70,12 @@ def _chosen(source: Source, options: Reading, pairs: list[EndPair]) -> Ends:
     if origin == destination:
         raise InputError("`origin` and `destination` are the same column.")
     if len(origin) == 2:
+        cells = pd.concat([head[name].astype(str) for name in origin + destination])
+        if options.crs is None and cells.str.fullmatch(r"\d*").all():
+            raise InputError(
+                f"{listing(origin)} hold codes, and two columns are taken as LON,LAT. Join the "
+                "parts of each code in one column first."
+            )
         return _in_columns((*origin, *destination), options)
     names = origin[0], destination[0]
     if all(positions.holds_pairs(head[name]) for name in names):

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from geomob.compiled import Flags, Floats
+from geomob.io.records.end_names import ARRIVING_WORDS, words_of
 from geomob.io.records.sources import Source
-from geomob.io.records.trip_reader import read_volumes
+from geomob.io.records.trip_reader import TOTALS, read_volumes
 from geomob.io.values import id_text
 from geomob.territory.matching import without_leading_zeros
-
-_MARGINS = r"(?i)(grand |row |column )?(totals?|totale|sum|all)"
 
 
 def _split(table: pd.DataFrame) -> tuple[pd.Index, pd.Index, pd.DataFrame]:
@@ -47,15 +47,25 @@ def as_long_table(source: Source) -> Source:
     table = pd.concat(source.chunks())
     table.attrs = source.head.attrs
     origins, destinations, cells = _split(table)
-    rows, columns = (~ids.str.fullmatch(_MARGINS) & (ids != "") for ids in (origins, destinations))
-    if not (rows.all() and columns.all()):
-        source.ledger.note("Passed over the matrix's totals.")
-    cells, origins, destinations = cells.loc[rows, columns], origins[rows], destinations[columns]
     # As one column, the cells settle their decimal mark together.
     stacked = pd.concat([cells[name] for name in cells]).rename("the matrix")
     stacked.attrs = table.attrs
-    flow = read_volumes(stacked).reshape(len(destinations), -1).T
-    origin, destination = np.nonzero(flow > 0)
+    flow = np.nan_to_num(read_volumes(stacked).reshape(len(destinations), -1).T)
+    rows, columns = _without_totals(flow, origins, destinations)
+    if not (rows.all() and columns.all()):
+        source.ledger.note("Passed over the matrix's totals.")
+    flow, origins, destinations = flow[rows][:, columns], origins[rows], destinations[columns]
+    # A spreadsheet may have kept a code's leading zero on one side only.
+    spellings = sorted({*origins, *destinations}, key=len)
+    fullest = dict(zip(without_leading_zeros(pd.Index(spellings)), spellings, strict=True))
+    if len(fullest) >= max(len(origins), len(destinations)):
+        origins, destinations = (
+            without_leading_zeros(ids).map(fullest) for ids in (origins, destinations)
+        )
+    side = "down its side"
+    if set(words_of(table.columns[0])[:1]) & set(ARRIVING_WORDS):
+        flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
+    origin, destination = np.nonzero(flow)
     pairs = pd.DataFrame(
         {
             "origin": origins[origin],
@@ -64,7 +74,25 @@ def as_long_table(source: Source) -> Source:
         }
     )
     source.ledger.note(
-        f"Took the table as a matrix from {len(origins):,} origins, down its side, to "
+        f"Took the table as a matrix from {len(origins):,} origins, {side}, to "
         f"{len(destinations):,} destinations. From here on, a row is a cell above 0."
     )
     return Source(lambda: iter([pairs]), source.ledger)
+
+
+def _without_totals(flow: Floats, origins: pd.Index, destinations: pd.Index) -> tuple[Flags, Flags]:
+    """Keep the rows and columns that neither are called totals nor add up all the others."""
+    sums = [
+        np.isclose(2 * cells, cells.sum(axis=0)).all(axis=1) & (len(cells) > 2) & cells.any(axis=1)
+        for cells in (flow, flow.T)
+    ]
+    # By chance a zone's row may equal the others', but then hardly its column too.
+    are_both = sums[0].any() and sums[1].any()
+    rows, columns = (
+        ~(ids.str.match(f"{TOTALS}|^(all)?$") | (is_sum & (are_both | ~ids.isin(others))))
+        for ids, others, is_sum in (
+            (origins, destinations, sums[0]),
+            (destinations, origins, sums[1]),
+        )
+    )
+    return rows, columns

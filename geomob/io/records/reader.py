@@ -15,18 +15,18 @@ from geomob.io.records.columns import find_place, find_stay_clocks, or_own_point
 from geomob.io.records.options import Reading
 from geomob.io.records.people import IdReader, Ids, find_user, is_blank
 from geomob.io.records.sources import Source
+from geomob.io.tables import plain_name
 from geomob.io.values import decimal_mark, describe_cell, to_numbers
 from geomob.records.ledger import Ledger
-from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, as_times
+from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, NO_TIME, as_times
 
 Columns = dict[str, Array | Ids]
 
-_DAY = 24 * MICROSECONDS_PER_HOUR
 _MOMENTS = ("time", "departure", "arrival")
 _SPAN_UNITS = {
-    "hours?|h": MICROSECONDS_PER_HOUR,
+    r"hours?|[\W_]h": MICROSECONDS_PER_HOUR,
     "minutes|mins?": MICROSECONDS_PER_HOUR // 60,
-    "seconds|secs?|s": MICROSECONDS_PER_HOUR // 3600,
+    r"seconds|secs?|[\W_]s": MICROSECONDS_PER_HOUR // 3600,
 }
 
 
@@ -80,7 +80,7 @@ class Reader:
         self.ledger.count("Used {rows}.", used)
         if self.period is not None:
             first, last = (f"{time:%Y-%m-%d %H:%M}" for time in as_times(np.array(self.period)))
-            days = f"{(self.period[1] - self.period[0]) / _DAY:,.1f} days"
+            days = f"{(self.period[1] - self.period[0]) / MICROSECONDS_PER_DAY:,.1f} days"
             self.ledger.quote(
                 f"The times run from {first} to {last} UTC ({days}).", f"The times span {days}."
             )
@@ -104,7 +104,7 @@ class Reader:
     def ending(self, clock: Clock, chunk: pd.DataFrame, start: Ints) -> Ints:
         """Read when rows end. A clock with no date of its own may have passed midnight."""
         end = clock(chunk, Ledger()).not_before(start)
-        return end + _DAY * (clock.borrows_date & (end < start) & (end != NO_TIME))
+        return end + MICROSECONDS_PER_DAY * (clock.borrows_date & (end < start) & (end != NO_TIME))
 
 
 class VisitReader(Reader):
@@ -168,13 +168,14 @@ def find_span(
     head: pd.DataFrame, words: str, *, not_in_seconds: str = "", only: tuple[str, ...] = ()
 ) -> tuple[str, int] | None:
     """Find a column of time spans whose type or name gives the unit, and its microseconds."""
-    for name in only or head:
-        plain = re.sub(r"[\W_]", "", name.lower())
-        if name in head and head[name].dtype.kind == "m" and re.fullmatch(words, plain):
+    for name in (name for name in head if name in only or not only):
+        if head[name].dtype.kind == "m" and re.fullmatch(words, plain_name(name)):
             return name, 1
         for unit, size in _SPAN_UNITS.items():
-            found = name in head and re.fullmatch(f"({words})({unit})", plain)
-            if found and not (size == 10**6 and found[1] == not_in_seconds):
+            # A lone letter is a unit only if it stands apart: 'trips' is no 'trip' in seconds.
+            is_unit = re.search(f"({unit})\\W*$", name.lower())
+            stem = is_unit and plain_name(name[: is_unit.start()])
+            if stem and re.fullmatch(words, stem) and (size, stem) != (10**6, not_in_seconds):
                 return name, size
     return None
 

@@ -174,7 +174,8 @@ def _of_parts(
                     columns = chunk.columns if columns is None else columns
                     if set(chunk.columns) != set(columns):
                         raise InputError(
-                            f"{part.name} has other columns than {parts[0].name}. Move one out."
+                            f"{part.name} has other columns than {parts[0].name}. Name a file "
+                            "or a subfolder that holds one kind of table."
                         )
                     chunk.attrs["file"] = part.name
                     yield chunk[columns]

@@ -12,21 +12,26 @@ from geomob.compiled import Floats, Ints
 from geomob.errors import InputError, listing
 from geomob.io.records.clocks import Clock, find_date_as_time, find_moment, find_plain_time
 from geomob.io.records.columns import or_own_points
-from geomob.io.records.end_names import ARRIVING_WORDS, LEAVING_WORDS, end_pairs
+from geomob.io.records.end_names import ARRIVING_WORDS, LEAVING_WORDS, end_pairs, words_of
 from geomob.io.records.ends import Ends
 from geomob.io.records.options import Reading
 from geomob.io.records.people import USER_NAMES, VEHICLE_NAMES, IdReader, find_user, is_blank
+from geomob.io.records.positions import BLANK
 from geomob.io.records.reader import Columns, Faults, Reader, find_span, read_spans
 from geomob.io.records.sources import Source
 from geomob.io.tables import Column, columns_named, find_column, is_none, plain_name
 from geomob.io.values import as_text, describe_cell, is_missing, to_numbers
 from geomob.records.locating import point_ids
-from geomob.records.table import NO_TIME
+from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
 from geomob.records.trips import ENDS
 
 _VOLUMES = (
     r"(.*[\W_])?flows?|((n|num|no|number|total)(_of)?[\W_]*)?(trips|journeys|commuters)"
     r"|trip[\W_]*count|volume"
+)
+TOTALS = (
+    r"(?i)^((grand |sub|row |column )?tota+l(e|s|es)?( trips| flows?)?|(ins)?gesamt|ensemble|sum"
+    r"|all zones)$"
 )
 _MAYBE_VOLUMES = ("count", "weight", "n")
 _NO_VOLUMES = (
@@ -38,6 +43,8 @@ _TRIP_IDS = ("trip_id", "ride_id", "rental_id", "journey_id", "tid")
 
 class TripReader(Reader):
     """Reads a table with two places in each row. No row needs a person or a time."""
+
+    _needs_both_ends = True
 
     def __init__(self, source: Source, options: Reading, ends: Ends, flow: Column | None) -> None:
         super().__init__(source)
@@ -76,7 +83,9 @@ class TripReader(Reader):
             leaving = find_column(head, options.departure, "departure", [])
             leaving = leaving or find_moment(head, "departure", LEAVING_WORDS)
         arriving = find_column(head, options.time, "time", [])
-        if arriving in (None, leaving):
+        if arriving is not None and arriving == leaving:
+            leaving = None  # The user wants to go by this time alone.
+        elif arriving is None:
             arriving = find_moment(head, "time", ARRIVING_WORDS)
         if not (leaving or arriving):
             arriving = find_plain_time(head, options) or find_date_as_time(head, options)
@@ -84,6 +93,11 @@ class TripReader(Reader):
             leaving = find_plain_time(head, options)
         if not (leaving or arriving):
             options.refuse("date time_format", "no column looks like the `time`")
+        if leaving and arriving and (date := find_column(head, options.date, "date", [])):
+            shared = [len({*words_of(date)} & {*words_of(name)}) for name in (leaving, arriving)]
+            if shared[1] > shared[0]:
+                arrival = Clock(source, options, arriving)
+                return Clock(source, options, leaving, arrival), arrival
         departure = Clock(source, options, leaving) if leaving else None
         return departure, Clock(source, options, arriving, departure) if arriving else None
 
@@ -114,28 +128,39 @@ class TripReader(Reader):
         if self.user:
             columns["user"] = self._user_ids(chunk[self.user])
         columns |= self._times(chunk)
-        for side, end in enumerate(ENDS):
-            columns |= self._end(chunk, side, faults, is_needed=self._needs(end))
+        for side in range(len(ENDS)):
+            columns |= self._end(chunk, side, faults)
         if self.flow:
             columns["flow"] = flow = read_volumes(chunk[self.flow])
             faults.add("with no flow", np.isnan(flow))
+            for name in self._ends.ids or ():
+                is_total = pc.match_substring_regex(as_text(chunk[name]), TOTALS)
+                faults.add("of totals", is_total.to_numpy())
         return columns
-
-    def _needs(self, end: str) -> bool:
-        return True
 
     def _times(self, chunk: pd.DataFrame) -> dict[str, Ints]:
         if self._departure is None:
             return {"arrival": self._arrival(chunk, self.ledger).earliest} if self._arrival else {}
         times = {"departure": (left := self._departure(chunk, self.ledger).earliest)}
         if self._arrival:
-            times["arrival"] = self.ending(self._arrival, chunk, left)
+            arrived = self.ending(self._arrival, chunk, left)
+            is_early = (arrived != NO_TIME) & (arrived < left)
+            if self._departure.borrows_date:
+                times["departure"] = left - MICROSECONDS_PER_DAY * is_early
+            else:
+                arrived = np.where(is_early, NO_TIME, arrived)
+                self.ledger.count(
+                    "Took the arrival of {rows} that end before they begin as unknown.",
+                    is_early.sum(),
+                    is_warning=True,
+                )
+            times["arrival"] = arrived
         elif self._length:
             length = read_spans(chunk[self._length[0]], self._length[1])
             times["arrival"] = np.where(np.minimum(left, length) == NO_TIME, NO_TIME, left + length)
         return times
 
-    def _end(self, chunk: pd.DataFrame, side: int, faults: Faults, is_needed: bool) -> Columns:
+    def _end(self, chunk: pd.DataFrame, side: int, faults: Faults) -> Columns:
         end, columns = ENDS[side], Columns()
         if self._ends.ids:
             columns[end] = ids = self._end_ids(chunk[self._ends.ids[side]])
@@ -147,23 +172,29 @@ class TripReader(Reader):
         is_nowhere = np.isnan(lon)
         if self._ends.ids:
             columns[end], _ = or_own_points(ids, lon, lat)
-            is_nowhere = self._is_nowhere(is_nowhere, is_blank(ids))
-        if is_needed:
+            is_nowhere = is_nowhere & is_blank(ids)
+        if self._needs_both_ends:
             faults.add_points(where, is_nowhere, impossible & is_nowhere)
         return columns | {f"{end}_lon": lon, f"{end}_lat": np.where(np.isnan(lon), np.nan, lat)}
 
-    def _is_nowhere(self, has_no_point: np.ndarray, has_no_id: np.ndarray) -> np.ndarray:
-        return has_no_point & has_no_id
-
 
 class TravelReader(TripReader):
-    """Reads trips to make visits of them, so each needs a person, a time and a destination."""
+    """Reads trips to make visits of them, so each needs a person, a time and one end."""
+
+    _needs_both_ends = False
 
     def __init__(self, source: Source, options: Reading, ends: Ends) -> None:
         head = source.head
         has_people = options.user is not None or columns_named(head, (*USER_NAMES, *VEHICLE_NAMES))
         if not has_people:
             refuse_flows()
+        for name in volume_columns(head):
+            if (read_volumes(head[name]) != 1).any():
+                raise InputError(
+                    f"By its '{name}', a row stands for a number of trips, and not for one "
+                    "person's. geomob flows counts such rows, if no option for preparing records "
+                    "is given."
+                )
         if ends.points is None:
             raise InputError("The trips' ends have no coordinates. Give a table of `locations`.")
         super().__init__(source, options, ends, "none")
@@ -173,38 +204,37 @@ class TravelReader(TripReader):
     def _find_user(self, head: pd.DataFrame, options: Reading) -> str | None:
         return find_user(head, options.user)
 
-    def _needs(self, end: str) -> bool:
-        return end == "destination"
-
-    def _is_nowhere(self, has_no_point: np.ndarray, has_no_id: np.ndarray) -> np.ndarray:
-        return has_no_point
-
     def convert(self, chunk: pd.DataFrame, faults: Faults) -> Columns:
         """Return each trip as a visit to its destination, with its departure and its origin."""
         trips = super().convert(chunk, faults)
         user = trips.get("user", pa.array(np.zeros(len(chunk), np.int64)))
         arrival = np.asarray(trips.get("arrival", trips.get("departure")))
         departure = np.asarray(trips.get("departure", arrival))
-        faults.add("with no user", is_blank(user))
-        faults.add("with no usable time", arrival == NO_TIME)
-        faults.add("that end before they begin", arrival < departure)
-        points = {end: (trips[f"{end}_lon"], trips[f"{end}_lat"]) for end in ENDS}
+        departure = np.where(departure == NO_TIME, arrival, departure)
+        start, end = (np.array([trips[f"{end}_lon"], trips[f"{end}_lat"]]) for end in ENDS)
         origin, location = (
-            trips[end] if self.has_ids else point_ids(*np.nan_to_num(points[end])) for end in ENDS
+            trips[name] if self.has_ids else pa.array(point_ids(*np.nan_to_num(point)))
+            for name, point in zip(ENDS, (start, end), strict=True)
         )
-        if self.has_ids:
-            origin = pc.if_else(np.isnan(points["origin"][0]), location, origin)
+        # A trip whose arrival is lost still shows when and where its person left.
+        is_lost = np.isnan(end[0]) | (arrival == NO_TIME)
+        lon, lat = np.where(is_lost, start, end)
+        assert self._ends.points is not None
+        faults.add("with no user", is_blank(user))
+        faults.add("with no usable time", departure == NO_TIME)
+        faults.add(self._ends.points[0].blank_reason, np.isnan(lon), BLANK)
         return {
             "user": user,
-            "time": arrival,
-            "location": location,
-            "lon": points["destination"][0],
-            "lat": points["destination"][1],
-            "departure": np.where(departure == NO_TIME, arrival, departure),
-            "origin": origin,
-            "origin_lon": points["origin"][0],
-            "origin_lat": points["origin"][1],
+            "time": np.where(is_lost, departure, arrival),
+            "location": pc.if_else(is_lost, origin, location),
+            "lon": lon,
+            "lat": lat,
+            "departure": departure,
+            "origin": pc.if_else(np.isnan(start[0]), location, origin),
+            "origin_lon": start[0],
+            "origin_lat": start[1],
             "is_named": np.full(len(chunk), self.has_ids),
+            "is_lost": is_lost,
         }
 
 

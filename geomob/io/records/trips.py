@@ -114,7 +114,8 @@ def trips_if_any(
         reader = find_trips(source, reading, flow)
         has_people = columns_named(source.head, (*USER_NAMES, *VEHICLE_NAMES, "id"))
         has_place = source.geometry is not None or columns_named(source.head, LON_NAMES)
-        if reader is None and (flow is not None or not (options or has_people or has_place)):
+        are_named = {"user", "lon", "location", "locations", "coordinates"} & set(options)
+        if reader is None and (flow is not None or not (are_named or has_people or has_place)):
             require_trips(source, reading, flow)
         return reader and _trips_in(reader, path)
 

@@ -27,6 +27,7 @@ def times(*cells, header="time", **options):
         ("date,time", "20240516,800"),
         ("date,time", "2024-05-16,80000"),
         ("start_date,start_time", "2024-05-16,08:00"),
+        ("call_date,call_time", "2024-05-16,08:00"),
         ("year,month,day,hour", "2024,5,16,8"),
         ("time", "2024051608"),
         ("time", "20240516080000000"),

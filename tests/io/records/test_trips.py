@@ -248,3 +248,80 @@ FORMS = {
 def test_tables_read_the_same_however_they_were_saved(table, form):
     read, text = TABLES[table]
     pd.testing.assert_frame_equal(read(FORMS[form](text)), read(saved(text)))
+
+
+def test_a_column_of_trips_is_no_duration_in_seconds(flows):
+    table = "origin,destination,start_time,trips\nA,C,2023-01-13 08:00,4000\n"
+    assert flows(table, "--every 1h")["time"][0][11:16] == "08:00"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",A,B,Exits\nA,1,2,3\nB,4,5,9\nEntries,5,7,12\n",
+        ",A,B,Yhteensä\nA,1,2,3\nB,4,5,9\nYhteensä,5,7,12\n",
+        "to\\from,A,B\nA,1,4\nB,2,5\n",
+        "from,to,trips\nA,A,1\nA,B,2\nA,Total,3\nB,A,4\nB,B,5\nTotal,Total,12\n",
+    ],
+)
+def test_totals_are_no_flows_and_a_corner_names_the_sides(text):
+    assert flow_counts(geomob.read_flows(saved(text))) == {"AA": 1, "AB": 2, "BA": 4, "BB": 5}
+
+
+def test_preparing_trips_loses_neither_volumes_nor_round_trips(flows):
+    rides = f"user,time,{ENDS},trips\n1,2023-01-13 08:00,{A},{A},1\n1,2023-01-13 09:00,{A},{B},"
+    assert flow_counts(flows(rides + "1", "--within-zones --min-visits 1")) == {"AA": 1, "AB": 1}
+    assert "a number of trips" in flows(rides + "9", "--min-visits 1")
+
+
+@pytest.mark.parametrize(
+    ("times", "options"),
+    [
+        ("day_in,hour_out,hour_in\n14/01/2023,23:50,0:10", {"date": 2, "departure": 3, "time": 4}),
+        ("start_date,start_time,end_time\n2023-01-13,23:50,00:10", {}),
+        (
+            "start_utc,end_utc\n2023-01-13 23:50,2023-01-14 00:10",
+            {"departure": 2, "time": 3, "timezone": "Asia/Tokyo"},
+        ),
+    ],
+)
+def test_a_trip_over_midnight_keeps_both_its_days(times, options):
+    trip = geomob.read_trips(saved("from,to," + times.replace("\n", "\nA,B,")), **options).iloc[0]
+    assert [f"{trip[name]:%d %H:%M}" for name in ("departure", "arrival")] == [
+        "13 23:50",
+        "14 00:10",
+    ]
+
+
+def test_trips_can_be_counted_by_their_departure(flows):
+    slices = flows(RIDES, "--every 1h --time start_time")["time"]
+    assert [time[11:13] for time in slices] == ["08", "10", "13"]
+
+
+@pytest.mark.parametrize("lost", ["2024-05-06 09:20,{},,", "1970-01-01 00:00,{},10.25,43.05"])
+def test_a_trip_with_no_known_arrival_ends_a_stay_and_is_in_no_slice(flows, lost):
+    day = f"""bike_id,start_time,end_time,{ENDS}
+k,2024-05-06 07:00,2024-05-06 07:30,{A},{B}
+k,2024-05-06 09:10,{lost.format(B)}
+k,2024-05-06 14:00,2024-05-06 14:30,{C},{D}
+"""
+    assert [time[11:13] for time in flows(day, "--occupancy")["time"]] == ["08", "09"]
+    assert flow_counts(flows(day, "--every 1D")) == {"AB": 1, "CD": 1}
+
+
+def test_null_is_no_station():
+    trips = geomob.read_trips(saved(f"from_id,to_id,{ENDS}\n1,2,{A},{B}\nNULL,NULL,{A},{C}\n"))
+    assert geomob.count_flows(trips)["flow"].sum() == 2
+
+
+def test_flows_and_counts_find_a_place_that_was_merged_into_another():
+    zones = geomob.read_tessellation(saved(f"id,lon,lat\n1,{A}\n2,{B}\n3,{B}\n", "z.csv"))
+    trips = geomob.read_trips(saved("origin,destination,flow\n1,2,5\n1,3,7\n2,3,1\n"))
+    assert flow_counts(geomob.count_flows(trips, zones)) == {"12": 12}
+    census = saved("id,population\n1,10\n2,20\n3,30\n")
+    assert list(geomob.add_relevance(zones, census)["relevance"]) == [10, 50]
+
+
+def test_the_parts_of_a_code_are_not_taken_for_coordinates(flows):
+    table = "state_o,county_o,state_d,county_d,flow\n01,001,01,003,22\n"
+    assert "hold codes" in flows(table, "--origin 0,1 --destination 2,3")

@@ -200,3 +200,8 @@ def test_offsets_and_summer_time_end_in_utc():
 def test_what_is_ambiguous_or_wrong_is_refused_with_the_cause(text, cause):
     with pytest.raises(geomob.InputError, match=cause):
         read(text)
+
+
+def test_a_loggers_hemispheres_are_signs():
+    visits = read("user,time,latitude,N/S,longitude,E/W\n1,2023-01-13 08:00,33.4,S,70.6,W\n")
+    assert visits[["lon", "lat"]].to_numpy().tolist() == [[-70.6, -33.4]]
