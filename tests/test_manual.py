@@ -48,8 +48,8 @@ def test_imports_point_one_way():
         re.MULTILINE,
     )
     level = {folder: i for i, row in enumerate(rows) for folder in re.findall(r"\w+", row)}
-    for file in ROOT.glob("geomob/*/*.py"):
-        own = file.parent.name
+    for file in ROOT.glob("geomob/*/**/*.py"):
+        own = file.relative_to(ROOT).parts[1]
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("geomob."):
                 used = node.module.split(".")[1]

@@ -13,10 +13,10 @@ from geomob.calibration.observed import Observed, home_rows, in_zones, observe, 
 from geomob.calibration.signature import SCORED, ks_distance, signature, waits_in_hours
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, log, require_choice, require_whole
-from geomob.measures.classes import METHODS
-from geomob.measures.people import balance_k, profile
-from geomob.measures.places import rank_places
-from geomob.measures.totals import zone_pairs
+from geomob.measures.people.classes import METHODS
+from geomob.measures.people.places import rank_places
+from geomob.measures.people.profiles import balance_k, profile
+from geomob.measures.population.totals import zone_pairs
 from geomob.models.parameters import JumpModel, Model, make_model
 from geomob.models.simulate import simulate
 from geomob.records.preparation import tracks_of

@@ -19,11 +19,11 @@ from geomob.calibration.likelihood import (
 from geomob.calibration.matching import match_distributions
 from geomob.calibration.observed import Observed, observe, some_people
 from geomob.calibration.signature import waits_in_hours
+from geomob.engine.starts import within
 from geomob.errors import InputError, log, require_whole
 from geomob.geo.sphere import haversine_km
-from geomob.measures.totals import trip_rows
+from geomob.measures.population.totals import trip_rows
 from geomob.models.parameters import DensityEPR, JumpModel, MixedEPR, Model, SpatialEPR, make_model
-from geomob.models.starts import within
 from geomob.records.table import Tracks
 
 FEWEST = 10

@@ -14,12 +14,12 @@ from scipy.special import expit, logit
 from geomob.calibration.observed import Observed, home_rows
 from geomob.calibration.signature import share_up_to, signature
 from geomob.compiled import Floats, Ints
-from geomob.measures.places import rank_places
-from geomob.models.clock import Clock
-from geomob.models.density import GravityExplorer
-from geomob.models.mixed import MixedExplorer
+from geomob.engine.clock import Clock
+from geomob.engine.walk import new_cohort
+from geomob.measures.people.places import rank_places
+from geomob.models.density.mover import GravityExplorer
+from geomob.models.mixed.mover import MixedExplorer
 from geomob.models.parameters import MixedEPR
-from geomob.models.walk import new_cohort
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
 

@@ -9,9 +9,9 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.errors import InputError, require_choice
 from geomob.geo.index import NOWHERE
-from geomob.measures.locations import territory_for
-from geomob.measures.places import WEIGHTS, rank_places
-from geomob.measures.totals import trip_rows, zones_of_visits
+from geomob.measures.people.places import WEIGHTS, rank_places
+from geomob.measures.population.locations import territory_for
+from geomob.measures.population.totals import trip_rows, zones_of_visits
 from geomob.models.parameters import MixedEPR, Model
 from geomob.records.batches import Batches
 from geomob.records.preparation import tracks_of

@@ -4,10 +4,10 @@ import numpy as np
 
 from geomob.compiled import Floats
 from geomob.geo.sphere import haversine_km
-from geomob.measures.people import ratio
-from geomob.measures.places import Places
-from geomob.measures.radii import radii_km
-from geomob.measures.totals import trip_rows
+from geomob.measures.people.places import Places
+from geomob.measures.people.profiles import ratio
+from geomob.measures.people.radii import radii_km
+from geomob.measures.population.totals import trip_rows
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 SCORED = ("rg_km", "s_k", "locations", "home_share", "jump_km")

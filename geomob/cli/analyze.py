@@ -33,7 +33,7 @@ def analyze(
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
     with working() as progress:
-        from geomob.io.result_map import parse_limit
+        from geomob.maps.result_map import parse_limit
         from geomob.report.analysis_report import headlines
 
         check_outputs(

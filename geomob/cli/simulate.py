@@ -76,7 +76,7 @@ def simulate(
 ) -> None:
     """Simulate people moving in a territory."""
     with working() as progress:
-        from geomob.io.table_features import OwnGeometryError
+        from geomob.io.gis.table_features import OwnGeometryError
 
         sources = [territory, boundary, population, *inputs.model_files(model)]
         inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, sources)

@@ -47,7 +47,7 @@ def tessellate(
 ) -> None:
     """Cut a territory into cells, and give them a population."""
     with working() as progress:
-        from geomob.io.tessellations import TESSELLATION_FORMATS
+        from geomob.maps.zone_map import TESSELLATION_FORMATS
 
         sources = [boundary, points, population]
         check_output(output, overwrite=overwrite, inputs=sources, formats=TESSELLATION_FORMATS)

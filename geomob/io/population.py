@@ -14,13 +14,13 @@ import shapely
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
-from geomob.io.layers import as_features, read_rows
-from geomob.io.rasters import RASTER_SUFFIXES, sum_raster
-from geomob.io.selection import select
-from geomob.io.table_features import decimal_hint, has_positions, with_natural_types
-from geomob.io.tables import Column, find_column, named_column
+from geomob.io.gis.layers import as_features, read_rows
+from geomob.io.gis.rasters import RASTER_SUFFIXES, sum_raster
+from geomob.io.gis.selection import select
+from geomob.io.gis.table_features import decimal_hint, has_positions, with_natural_types
 from geomob.io.tessellations import as_relevance
-from geomob.io.values import id_text
+from geomob.io.text.tables import Column, find_column, named_column
+from geomob.io.text.values import id_text
 from geomob.territory.cleaning import clean_geometry
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records

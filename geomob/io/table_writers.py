@@ -13,8 +13,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
-from geomob.io.layers import VERSION_KEY
-from geomob.io.values import guarded
+from geomob.io.gis.layers import VERSION_KEY
+from geomob.io.text.values import guarded
 
 RUN_KEY = "geomob_run"
 TABLE_FORMATS = (".parquet", ".csv")

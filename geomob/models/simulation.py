@@ -12,12 +12,22 @@ import pandas as pd
 import shapely
 
 from geomob.compiled import Array, Ints, kernel
+from geomob.engine.clock import Clock
+from geomob.engine.randomness import checked_seed
+from geomob.engine.starts import (
+    LocationStarts,
+    PointStarts,
+    is_one_start,
+    parse_starts,
+    require_overlap,
+    within,
+)
+from geomob.engine.walk import Explorer, Sites, new_cohort
 from geomob.errors import InputError, log, require_whole
-from geomob.models.clock import Clock
-from geomob.models.collective import CollectiveExplorer
-from geomob.models.density import DensityExplorer, GravityExplorer
-from geomob.models.jumps import JumpExplorer
-from geomob.models.mixed import MixedExplorer
+from geomob.models.collective.mover import CollectiveExplorer
+from geomob.models.density.mover import DensityExplorer, GravityExplorer
+from geomob.models.jumps.mover import JumpExplorer
+from geomob.models.mixed.mover import MixedExplorer
 from geomob.models.parameters import (
     CollectiveEPR,
     DensityEPR,
@@ -28,16 +38,6 @@ from geomob.models.parameters import (
     SpatialEPR,
     make_model,
 )
-from geomob.models.randomness import checked_seed
-from geomob.models.starts import (
-    LocationStarts,
-    PointStarts,
-    is_one_start,
-    parse_starts,
-    require_overlap,
-    within,
-)
-from geomob.models.walk import Explorer, Sites, new_cohort
 from geomob.records.table import as_times
 from geomob.resources import require_memory, spans, worker_count
 from geomob.territory.tessellation import Territory, as_boundary

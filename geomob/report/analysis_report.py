@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from geomob.errors import counted
-from geomob.measures.analysis import MOST_BALANCE_K, Analysis
+from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
 from geomob.report import figures
 from geomob.report.home_map import FEWEST_PEOPLE
 from geomob.report.page import Drawing, Page

@@ -12,9 +12,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from geomob.errors import InputError, require_choice
-from geomob.measures.analysis import Analysis
-from geomob.measures.classes import METHODS
-from geomob.measures.people import classed_by, ratio
+from geomob.measures.people.classes import METHODS
+from geomob.measures.people.profiles import classed_by, ratio
+from geomob.measures.population.analysis import Analysis
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
 from geomob.report.plotting import (

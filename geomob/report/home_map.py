@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from geomob.compiled import Floats
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import centre_of
-from geomob.measures.analysis import Analysis
+from geomob.measures.population.analysis import Analysis
 from geomob.report.plotting import EXPLORER, RETURNER, labelled, say
 from geomob.territory.tessellation import Territory
 

@@ -3,7 +3,7 @@
 from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError
 from geomob.files import AnyPath
-from geomob.measures.analysis import Analysis
+from geomob.measures.population.analysis import Analysis
 from geomob.report.analysis_report import analysis_page
 from geomob.report.comparison_report import comparison_page
 

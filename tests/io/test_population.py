@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import on_equator, places, polygons
 
 import geomob
-from geomob.io import rasters
+from geomob.io.gis import rasters
 
 ZONES = polygons(shapely.box(10, -1, 11, 1), shapely.box(11, -1, 14, 1))
 

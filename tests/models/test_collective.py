@@ -4,7 +4,7 @@ import pytest
 from support import assert_frequencies, gravity_row, paths, places
 
 import geomob
-from geomob.models import collective
+from geomob.models.collective import mover as collective
 
 ZONES = places([10, 10.1, 10.3, 10.6], 43)
 RESTLESS = {"rho": 1, "gamma": 0}

@@ -15,9 +15,7 @@ import pyarrow.compute as pc
 
 from geomob.errors import GeomobError, TooLargeError, from_options, log
 from geomob.files import AnyPath
-from geomob.io.records.options import Reading
 from geomob.io.records.reader import Reader
-from geomob.io.records.sources import open_source
 from geomob.io.records.visits import (
     AS_PLACES,
     ID_COLUMNS,
@@ -29,6 +27,8 @@ from geomob.io.records.visits import (
     whole_id_groups,
     with_whole_ids,
 )
+from geomob.io.sources.opening import open_source
+from geomob.io.sources.options import Reading
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS
 from geomob.records.preparation import Preparation, prepare, require_some_left

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from geomob.errors import InputError
 from geomob.io.records.end_names import stems, words_of
-from geomob.io.records.options import Reading
-from geomob.io.records.sources import Source
-from geomob.io.tables import Column, columns_named, find_column, plain_name, require_column
-from geomob.io.times import TimeReader, Times
-from geomob.io.values import as_text, is_missing
+from geomob.io.sources.opening import Source
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import Column, columns_named, find_column, plain_name, require_column
+from geomob.io.text.times import TimeReader, Times
+from geomob.io.text.values import as_text, is_missing
 from geomob.records.ledger import Ledger
 
 TIME_NAMES = (

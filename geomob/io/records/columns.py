@@ -13,10 +13,10 @@ from geomob.files import existing_file
 from geomob.geo.sphere import haversine_km
 from geomob.io.records import positions
 from geomob.io.records.clocks import Clock, find_date_as_time, find_moment, find_plain_time
-from geomob.io.records.options import Reading
 from geomob.io.records.people import Ids, is_blank
-from geomob.io.records.sources import Source
-from geomob.io.tables import (
+from geomob.io.sources.opening import Source
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import (
     LAT_NAMES,
     LON_NAMES,
     columns_named,
@@ -24,7 +24,7 @@ from geomob.io.tables import (
     is_none,
     require_column,
 )
-from geomob.io.values import id_text, is_missing
+from geomob.io.text.values import id_text, is_missing
 from geomob.records.locating import point_ids
 
 _ARRIVING = ("start", "started", "begin", "arrival", "arrive", "arrived", "entry")

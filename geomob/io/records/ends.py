@@ -11,11 +11,18 @@ from geomob.files import existing_file
 from geomob.io.records import positions
 from geomob.io.records.clocks import holds_times
 from geomob.io.records.end_names import EndPair, coordinate_pairs, end_pairs
-from geomob.io.records.options import Reading
 from geomob.io.records.people import USER_NAMES
 from geomob.io.records.positions import Positions
-from geomob.io.records.sources import Source
-from geomob.io.tables import LAT_NAMES, LON_NAMES, Column, columns_named, find_column, named_column
+from geomob.io.sources.opening import Source
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import (
+    LAT_NAMES,
+    LON_NAMES,
+    Column,
+    columns_named,
+    find_column,
+    named_column,
+)
 
 
 class Ends(NamedTuple):

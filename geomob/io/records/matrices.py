@@ -5,9 +5,9 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats
 from geomob.io.records.end_names import ARRIVING_WORDS, words_of
-from geomob.io.records.sources import Source
 from geomob.io.records.trip_reader import TOTALS, read_volumes
-from geomob.io.values import id_text
+from geomob.io.sources.opening import Source
+from geomob.io.text.values import id_text
 from geomob.territory.matching import without_leading_zeros
 
 

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Flags
 from geomob.errors import InputError
-from geomob.io.tables import Column, find_column, is_none, plain_name, require_column
-from geomob.io.values import are_whole, id_text
+from geomob.io.text.tables import Column, find_column, is_none, plain_name, require_column
+from geomob.io.text.values import are_whole, id_text
 
 _PEOPLE = ("user", "caller", "vehicle", "device", "person", "agent", "subscriber", "individual")
 USER_NAMES = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "uid", "username", "imsi", "msisdn")

@@ -16,10 +16,17 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, require_choice
 from geomob.geo.projection import parse_crs, to_degrees
 from geomob.geo.sphere import wrap_longitude
-from geomob.io.layers import as_features, read_rows
-from geomob.io.records.options import Reading
-from geomob.io.tables import LAT_NAMES, LON_NAMES, find_column, is_table, require_column
-from geomob.io.values import as_text, decimal_mark, describe_cell, id_text, is_missing, to_numbers
+from geomob.io.gis.layers import as_features, read_rows
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import LAT_NAMES, LON_NAMES, find_column, is_table, require_column
+from geomob.io.text.values import (
+    as_text,
+    decimal_mark,
+    describe_cell,
+    id_text,
+    is_missing,
+    to_numbers,
+)
 from geomob.territory.lookup import is_somewhere
 from geomob.territory.matching import matching_rows
 from geomob.territory.tessellation import Territory

@@ -12,11 +12,11 @@ from geomob.errors import InputError
 from geomob.io.records import positions
 from geomob.io.records.clocks import Clock
 from geomob.io.records.columns import find_place, find_stay_clocks, or_own_points
-from geomob.io.records.options import Reading
 from geomob.io.records.people import IdReader, Ids, find_user, is_blank
-from geomob.io.records.sources import Source
-from geomob.io.tables import plain_name
-from geomob.io.values import decimal_mark, describe_cell, to_numbers
+from geomob.io.sources.opening import Source
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import plain_name
+from geomob.io.text.values import decimal_mark, describe_cell, to_numbers
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, NO_TIME, as_times
 

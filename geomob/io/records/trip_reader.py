@@ -14,13 +14,13 @@ from geomob.io.records.clocks import Clock, find_date_as_time, find_moment, find
 from geomob.io.records.columns import or_own_points
 from geomob.io.records.end_names import ARRIVING_WORDS, LEAVING_WORDS, end_pairs, words_of
 from geomob.io.records.ends import Ends
-from geomob.io.records.options import Reading
 from geomob.io.records.people import USER_NAMES, VEHICLE_NAMES, IdReader, find_user, is_blank
 from geomob.io.records.positions import BLANK
 from geomob.io.records.reader import Columns, Faults, Reader, find_span, read_spans
-from geomob.io.records.sources import Source
-from geomob.io.tables import Column, columns_named, find_column, is_none, plain_name
-from geomob.io.values import as_text, describe_cell, is_missing, to_numbers
+from geomob.io.sources.opening import Source
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import Column, columns_named, find_column, is_none, plain_name
+from geomob.io.text.values import as_text, describe_cell, is_missing, to_numbers
 from geomob.records.locating import point_ids
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
 from geomob.records.trips import ENDS

@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 
 from geomob.errors import InputError, from_options, listing
 from geomob.files import AnyPath
-from geomob.io.own_maps import own_layer_of
+from geomob.io.gis.own_maps import own_layer_of
 from geomob.io.records.ends import find_ends
 from geomob.io.records.matrices import as_long_table, is_matrix
-from geomob.io.records.options import Reading
 from geomob.io.records.people import USER_NAMES, VEHICLE_NAMES
-from geomob.io.records.sources import Source, open_source
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.records.visits import record_of, whole_id_groups, with_whole_ids
-from geomob.io.tables import LON_NAMES, Column, columns_named
+from geomob.io.sources.opening import Source, open_source
+from geomob.io.sources.options import Reading
+from geomob.io.text.tables import LON_NAMES, Column, columns_named
 from geomob.records.table import as_times
 from geomob.records.trips import ENDS, end_ids
 

@@ -11,11 +11,11 @@ from geomob.errors import from_options
 from geomob.files import AnyPath, existing_file
 from geomob.io.records.ends import find_ends
 from geomob.io.records.matrices import is_matrix
-from geomob.io.records.options import Reading
 from geomob.io.records.reader import Reader, VisitReader
-from geomob.io.records.sources import Source, open_source
 from geomob.io.records.trip_reader import TravelReader, refuse_flows
-from geomob.io.values import are_whole
+from geomob.io.sources.opening import Source, open_source
+from geomob.io.sources.options import Reading
+from geomob.io.text.values import are_whole
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger

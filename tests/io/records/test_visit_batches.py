@@ -4,8 +4,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import geomob
-from geomob.io import delimited
 from geomob.io.records import batches as visit_batches
+from geomob.io.text import delimited
 
 
 def calls(visits):

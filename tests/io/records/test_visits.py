@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import geomob
-from geomob.io import delimited
+from geomob.io.text import delimited
 
 CLEAN = (
     "user,time,lon,lat\nZoë,2012-04-13 18:00:00,11.25,43.77\n"

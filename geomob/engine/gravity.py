@@ -1,0 +1,170 @@
+"""Exact gravity draws without an N × N matrix.
+
+Pick an entry of the origin's row as if all of its relevance stood at its least distance, pick a
+site in it by relevance, and accept that site by how much its true pull falls short.
+"""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats, inlined
+from geomob.engine.randomness import Words, uniform
+from geomob.engine.site_tree import (
+    BAND_BITS,
+    BAND_MASK,
+    SiteTree,
+    band_edges_km,
+    band_of,
+)
+from geomob.engine.walk import NO_SITE
+from geomob.errors import InputError
+from geomob.geo.sphere import arc_km, haversine_km, squared_chord, vector_at
+from geomob.models.parameters import DensityEPR
+from geomob.resources import require_memory, run_in_threads, spans
+from geomob.territory.tessellation import Territory
+
+
+class Decay(NamedTuple):
+    """How pull falls with distance, and its greatest value in each band."""
+
+    exponent: float
+    min_distance_km: float
+    ceiling: Floats
+
+
+def distance_decay(exponent: float, min_distance_km: float) -> Decay:
+    """Prepare the pull ``max(r, min_distance_km) ** -exponent``."""
+    ceiling = np.maximum(band_edges_km(), min_distance_km) ** -float(exponent)
+    return Decay(float(exponent), float(min_distance_km), ceiling)
+
+
+def gravity_matrix(
+    tessellation: gpd.GeoDataFrame, *, exponent: float = 2.0, min_distance_km: float = 0.1
+) -> pd.DataFrame:
+    """Return the 2016 paper's p(i, j), in proportion to ``d[i] * d[j] / r[i, j] ** exponent``.
+
+    Simulations never build this matrix; it is here to be inspected.
+
+    Parameters
+    ----------
+    tessellation : GeoDataFrame
+        Zones or places with a relevance d.
+    exponent : float
+        How fast attraction falls with distance.
+    min_distance_km : float
+        Shorter distances count as this.
+
+    Returns
+    -------
+    DataFrame
+        Origins by destinations, with a zero diagonal, summing to 1.
+
+    Examples
+    --------
+    >>> matrix = geomob.gravity_matrix(zones)
+    >>> matrix.shape, float(matrix.to_numpy().sum().round(9))
+    ((273, 273), 1.0)
+    """
+    DensityEPR(exponent=exponent, min_distance_km=min_distance_km)
+    territory = Territory(tessellation)
+    size, (lon, lat) = len(territory), territory.anchors
+    relevance = territory.relevance / territory.relevance.max()
+    if np.count_nonzero(relevance) < 2:
+        raise InputError("A gravity matrix needs two locations with relevance above 0.")
+    require_memory(8 * size**2, f"A matrix of {size:,} locations", "simulate needs no matrix.")
+    matrix = np.empty((size, size))
+
+    def fill(rows: slice) -> None:
+        km = haversine_km(lon[rows, None], lat[rows, None], lon, lat).clip(min_distance_km)
+        matrix[rows] = relevance[rows, None] * relevance / km**exponent
+
+    run_in_threads(fill, spans(size, max(2**18 // size, 1)))
+    np.fill_diagonal(matrix, 0)
+    matrix /= matrix.sum()
+    return pd.DataFrame(matrix, index=territory.ids, columns=territory.ids, copy=False)
+
+
+@inlined
+def pull(decay: Decay, chord2: float) -> float:
+    """Return the pull of a unit of relevance, at a squared chord."""
+    return max(arc_km(chord2), decay.min_distance_km) ** -decay.exponent
+
+
+@inlined
+def _descend(mass: Floats, node: int, stream: Words) -> int:
+    """Pick a site under a node, in proportion to mass."""
+    leaves = len(mass) // 2
+    target = uniform(stream) * mass[node]
+    while node < leaves:
+        left = mass[np.uint64(2 * node)]
+        # The second test keeps rounding from ever reaching a site without mass.
+        go_right = (target >= left) & (mass[np.uint64(2 * node + 1)] > 0)
+        target -= left * go_right
+        node = 2 * node + go_right
+    return node - leaves
+
+
+@inlined
+def accepts(
+    vectors: Floats, decay: Decay, stream: Words, origin: int, site: int, entry: int
+) -> bool:
+    """Accept a site drawn through an entry, by its true pull over the entry's ceiling."""
+    chord2 = squared_chord(vector_at(vectors, origin), vector_at(vectors, site))
+    return is_under(decay, uniform(stream) * decay.ceiling[entry & BAND_MASK], chord2)
+
+
+@inlined
+def is_under(decay: Decay, height: float, chord2: float) -> bool:
+    """Say whether a height is under the pull. The band's bounds mostly spare the exact test."""
+    band = np.uint64(band_of(chord2))
+    surely = height < decay.ceiling[band + np.uint64(1)]
+    if surely != (height < decay.ceiling[band]):
+        return height < pull(decay, chord2)
+    return surely
+
+
+@inlined
+def draw_by_scan(
+    tree: SiteTree, sums: Floats, mass: Floats, decay: Decay, stream: Words, origin: int
+) -> int:
+    """Draw a site other than the origin by weighing its row afresh, for ``mass`` that changes."""
+    start = tree.row_start[origin]
+    count = tree.row_start[origin + 1] - start
+    total = 0.0
+    for slot in range(np.uint64(count)):
+        entry = tree.entries[np.uint64(start) + slot]
+        total += mass[np.uint64(entry >> BAND_BITS)] * decay.ceiling[np.uint64(entry & BAND_MASK)]
+        sums[slot] = total
+    while total > 0:
+        target = uniform(stream) * total
+        passed = 0
+        for slot in range(np.uint64(count)):
+            passed += sums[slot] <= target
+        if passed < count:
+            entry = int(tree.entries[start + passed])
+            site = _descend(mass, entry >> BAND_BITS, stream)
+            if accepts(tree.vectors, decay, stream, origin, site, entry):
+                return site
+    return NO_SITE
+
+
+@inlined
+def set_mass(mass: Floats, site: int, value: float) -> None:
+    """Change one site's mass. Sums are redone, not adjusted, so an emptied node is exactly 0."""
+    node = np.uint64(len(mass) // 2 + site)
+    while node:
+        mass[node] = value
+        value += mass[node ^ np.uint64(1)]
+        node >>= np.uint64(1)
+
+
+@inlined
+def restore_mass(mass: Floats, original: Floats, site: int) -> None:
+    """Undo the changes on the way from one site to the root."""
+    node = len(mass) // 2 + site
+    while node and mass[node] != original[node]:
+        mass[node] = original[node]
+        node >>= 1

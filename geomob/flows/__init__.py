@@ -1,0 +1,1 @@
+"""Tables of flows: counting them, modelling them, and fitting the models."""

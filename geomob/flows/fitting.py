@@ -1,0 +1,169 @@
+"""Fit gravity to observed flows."""
+
+from dataclasses import replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq, minimize
+from scipy.special import logsumexp, softmax
+
+from geomob.compiled import Floats, Ints
+from geomob.errors import InputError
+from geomob.flows.models import (
+    Gravity,
+    all_costs,
+    balanced,
+    distances_from,
+    gravity_shares,
+    log_relevance,
+    origin_blocks,
+)
+from geomob.flows.table import flows_by_row, zone_totals
+from geomob.geo.sphere import haversine_km
+from geomob.resources import in_threads
+from geomob.territory.tessellation import Territory
+
+
+def fit_gravity(
+    flows: pd.DataFrame,
+    tessellation: gpd.GeoDataFrame,
+    *,
+    constraint: str = "singly",
+    decay: str | None = None,
+) -> Gravity:
+    """Fit gravity to the flows between different zones, by Poisson likelihood.
+
+    Parameters
+    ----------
+    flows : DataFrame
+        ``origin``, ``destination`` and ``flow``. A pair that is not listed has a flow of 0.
+    tessellation : GeoDataFrame
+        The zones. The doubly constrained model needs no relevance.
+    constraint, decay
+        As for ``Gravity``. By default both decays are fitted, and the likelier is kept.
+
+    Returns
+    -------
+    Gravity
+        With its decay fitted, and the exponents of relevance that the constraint leaves free.
+
+    Examples
+    --------
+    >>> flows = geomob.generate_flows(zones, geomob.Gravity(exponent=1.7))
+    >>> round(geomob.fit_gravity(flows, zones).exponent, 3)
+    1.7
+    """
+    starts = [
+        Gravity(constraint=constraint, decay=own)
+        for own in ([decay] if decay else ["power", "exponential"])
+    ]
+    territory = Territory(tessellation)
+    origin, destination, flow = flows_by_row(flows, territory)
+    if constraint != "doubly":
+        # A zone without relevance has no flow under any parameters, so it cannot inform them.
+        has_mass = territory.relevance > 0
+        flow = flow * has_mass[destination] * (has_mass[origin] if constraint == "none" else 1)
+    if np.count_nonzero(flow) < 3 or len(territory) < 3:
+        raise InputError("Fitting takes flows between at least three pairs of different zones.")
+    shares = flow / flow.sum()
+    leaving, entering = zone_totals(origin, destination, shares, len(territory))
+    lon, lat = territory.anchors
+    km = haversine_km(lon[origin], lat[origin], lon[destination], lat[destination])
+
+    def fitted(model: Gravity) -> tuple[float, Gravity]:
+        mean_cost = float(shares @ model.cost(km))
+        # The search runs in units in which a usual steepness is about 1.
+        unit = 1.0 if model.decay == "power" else 1 / max(mean_cost, 0.01)
+        if constraint == "doubly":
+            cost = all_costs(model, territory)
+            steepness, found = (
+                unit * _fit_doubly(model, cost, leaving, entering, mean_cost, unit),
+                dict[str, float](),
+            )
+            likelihood = shares @ np.log(
+                balanced(cost, steepness, leaving, entering)[origin, destination].clip(1e-300)
+            )
+        else:
+            likelihood, steepness, found = _fit_freely(
+                model, territory, leaving, entering, mean_cost, unit
+            )
+        found |= (
+            {"exponent": steepness}
+            if model.decay == "power"
+            else {"scale_km": 1 / max(steepness, 1e-9)}
+        )
+        rounded: dict[str, Any] = {name: float(f"{value:.6g}") for name, value in found.items()}
+        return likelihood, replace(model, **rounded)
+
+    return max(map(fitted, starts), key=lambda fit: fit[0])[1]
+
+
+def _fit_doubly(
+    model: Gravity,
+    cost: Floats,
+    leaving: Floats,
+    entering: Floats,
+    mean_cost: float,
+    unit: float,
+) -> float:
+    """The likelihood is greatest where the model's mean cost is the observed one."""
+
+    def excess(steepness: float) -> float:
+        return float(np.vdot(balanced(cost, steepness * unit, leaving, entering), cost) - mean_cost)
+
+    low = 0.0
+    if excess(low) <= 0:
+        return low
+    for high in (2.0, 4.0, 10.0) if model.decay == "power" else (2.0, 5.0, 15.0, 50.0):
+        if excess(high) < 0:
+            return brentq(excess, low, high, xtol=1e-8)
+        low = high
+    return low
+
+
+def _fit_freely(
+    model: Gravity,
+    territory: Territory,
+    leaving: Floats,
+    entering: Floats,
+    mean_cost: float,
+    unit: float,
+) -> tuple[float, float, dict[str, float]]:
+    """With its constants profiled out, the Poisson likelihood is a multinomial one."""
+    log_mass, is_open, is_free = (
+        log_relevance(territory),
+        territory.relevance > 0,
+        model.constraint == "none",
+    )
+    log_mass = log_mass - entering @ log_mass
+    senders = np.flatnonzero(is_open if is_free else leaving)
+    observed = np.array([-mean_cost * unit, 0, leaving @ log_mass])
+
+    def cost_and_slope(point: Floats) -> tuple[float, Floats]:
+        def moments(origins: Ints) -> Floats:
+            cost = model.cost(distances_from(territory, origins)) * unit
+            shares, total = gravity_shares(point[1] * log_mass - point[0] * cost, origins, is_open)
+            return np.column_stack(
+                [total, -np.einsum("ij,ij->i", shares, cost), shares @ log_mass, log_mass[origins]]
+            )
+
+        found = np.concatenate(list(in_threads(moments, origin_blocks(senders, territory))))
+        total = found[:, 0] + point[2] * found[:, 3]
+        weights = softmax(total) if is_free else leaving[senders]
+        return float(
+            (logsumexp(total) if is_free else weights @ total) - observed @ point
+        ), weights @ found[:, 1:] - observed
+
+    bounds = [(0, 10 if model.decay == "power" else 50), (-5, 5), (-5, 5) if is_free else (1, 1)]
+    best = minimize(
+        cost_and_slope,
+        [1.5, 1, 1],
+        jac=True,
+        method="L-BFGS-B",
+        bounds=bounds,
+        options={"ftol": 1e-14, "gtol": 1e-8},
+    )
+    exponents = {"destination_exponent": best.x[1], "origin_exponent": best.x[2]}
+    return -best.fun, best.x[0] * unit, exponents

@@ -1,0 +1,179 @@
+"""Generate flows from a model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from geomob.compiled import Array, Floats, Ints
+from geomob.errors import InputError, TooLargeError, require_between, require_whole
+from geomob.flows.models import (
+    Gravity,
+    Radiation,
+    all_costs,
+    balanced,
+    distances_from,
+    gravity_shares,
+    log_relevance,
+    origin_blocks,
+    radiation_shares,
+)
+from geomob.flows.table import flows_by_row, flows_table, zone_totals
+from geomob.resources import in_threads
+from geomob.territory.tessellation import Territory
+
+MOST_FLOWS = 20_000_000
+
+
+def generate_flows(
+    tessellation: gpd.GeoDataFrame,
+    model: Gravity | Radiation,
+    *,
+    observed: pd.DataFrame | None = None,
+    outflows: Any = None,
+    inflows: Any = None,
+    sample: bool = False,
+    min_flow: float = 0.0,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Model the flows between different zones.
+
+    Parameters
+    ----------
+    tessellation : GeoDataFrame
+        Zones or places with a relevance.
+    model : Gravity or Radiation
+        Such as ``fit_gravity`` returns.
+    observed : DataFrame, optional
+        Flows whose totals leaving and entering each zone are to be kept.
+    outflows, inflows : str or Series, optional
+        Those totals, as a column of the zones or indexed like them. With neither these nor
+        ``observed``, both are the relevance: everybody makes one trip.
+    sample : bool
+        Draw whole trips, instead of giving expected flows. Outflows are kept, except by
+        unconstrained gravity; inflows only on average.
+    min_flow : float
+        Leave out smaller flows. This or ``sample`` keeps a result within 20 million rows.
+    seed : int
+        Fixes a sample.
+
+    Returns
+    -------
+    DataFrame
+        ``origin``, ``destination`` and ``flow``, where there is any.
+
+    Examples
+    --------
+    >>> int(geomob.generate_flows(zones, geomob.Gravity(), sample=True)["flow"].sum())
+    3651152
+    """
+    if not isinstance(model, Gravity | Radiation):
+        raise InputError(f"A `model` of flows is Gravity() or Radiation(), not {model!r}.")
+    require_between("min_flow", min_flow, 0, np.inf)
+    require_whole("seed", seed, 0)
+    territory = Territory(tessellation)
+    leaving, entering = _margins(territory, observed, outflows, inflows)
+    if not (sample or min_flow):
+        _require_few(np.count_nonzero(leaving) * (len(territory) - 1))
+    sent: Array
+    shares_of, sent = _shares(model, territory, leaving, entering)
+    if sample:
+        rng = np.random.default_rng(seed)
+        is_free = isinstance(model, Gravity) and model.constraint == "none"
+        sent = (
+            rng.multinomial(round(sent.sum()), sent / sent.sum())
+            if is_free
+            else np.floor(sent + rng.random(len(sent))).astype(np.int64)
+        )
+
+    def block(origins: Ints) -> tuple[Ints, Ints, Array]:
+        shares = shares_of(origins)
+        flows: Array = sent[origins, None] * shares
+        if sample:
+            trips: Array = sent[origins] * shares.any(axis=1)
+            flows = np.random.default_rng([seed, origins[0]]).multinomial(
+                trips, shares * (1 - 1e-15)
+            )
+        row, destination = np.nonzero((flows >= min_flow) & (flows > 0))
+        return origins[row], destination, flows[row, destination]
+
+    found, count = [], 0
+    for part in in_threads(block, origin_blocks(np.flatnonzero(sent), territory)):
+        found.append(part)
+        _require_few(count := count + len(part[0]))
+    if not count:
+        raise InputError("No flow is left. Lower `min_flow`, or check the zones' relevance.")
+    return flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
+
+
+def _require_few(count: Any) -> None:
+    if count > MOST_FLOWS:
+        raise TooLargeError(
+            f"That would be over {MOST_FLOWS:,} flows, too many to hold. Draw whole trips with "
+            f"`sample`, or leave out small flows with a `min_flow` such as 1."
+        )
+
+
+def _margins(
+    territory: Territory, observed: Any, outflows: Any, inflows: Any
+) -> tuple[Floats, Floats]:
+    if observed is not None:
+        if outflows is not None or inflows is not None:
+            raise InputError("Give observed flows, or `outflows` and `inflows`, not both.")
+        return zone_totals(*flows_by_row(observed, territory), len(territory))
+
+    def totals(name: str, given: Any) -> Floats:
+        column = territory.frame.get(given) if isinstance(given, str) else given
+        values = (
+            pd.to_numeric(column.reindex(territory.ids), errors="coerce")
+            if isinstance(column, pd.Series)
+            else None
+        )
+        if values is None or not ((values >= 0) & np.isfinite(values)).all():
+            raise InputError(f"`{name}` must be a column with a number, 0 or more, for every zone.")
+        return values.to_numpy(np.float64)
+
+    leaving = territory.relevance if outflows is None else totals("outflows", outflows)
+    if inflows is None:
+        return leaving, territory.relevance if territory.has_relevance else leaving
+    return leaving, totals("inflows", inflows)
+
+
+def _shares(
+    model: Gravity | Radiation, territory: Territory, leaving: Floats, entering: Floats
+) -> tuple[Callable[[Ints], Floats], Floats]:
+    """Return a function that gives some origins' shares, and what each origin sends."""
+    if isinstance(model, Radiation):
+        return lambda origins: radiation_shares(
+            distances_from(territory, origins), origins, territory.relevance
+        ), leaving
+    if model.constraint == "doubly":
+        entering = entering * leaving.sum() / entering.sum()
+        if (leaving + entering).max() > leaving.sum() * (1 + 1e-9):
+            raise InputError("One zone sends and takes more trips than all the others can match.")
+        flows = balanced(all_costs(model, territory), model.steepness, leaving, entering)
+        return lambda origins: flows[origins] / flows[origins].sum(axis=1, keepdims=True), leaving
+    log_mass, is_open = log_relevance(territory), territory.relevance > 0
+
+    def pulls(origins: Ints) -> tuple[Floats, Floats]:
+        cost = model.cost(distances_from(territory, origins))
+        return gravity_shares(
+            model.destination_exponent * log_mass - model.steepness * cost, origins, is_open
+        )
+
+    if model.constraint == "none":
+        totals = np.concatenate(
+            [
+                total
+                for _, total in in_threads(
+                    pulls, origin_blocks(np.arange(len(territory)), territory)
+                )
+            ]
+        )
+        leaving = leaving.sum() * softmax(
+            np.where(is_open, model.origin_exponent * log_mass + totals, -np.inf)
+        )
+    return lambda origins: pulls(origins)[0], leaving

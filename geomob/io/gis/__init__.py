@@ -1,0 +1,1 @@
+"""GIS files: layers, rasters and GeoPackages."""

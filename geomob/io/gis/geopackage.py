@@ -1,0 +1,179 @@
+"""Write styled layers that QGIS and GDAL's validator both accept."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from geomob.compiled import Array, Floats
+from geomob.files import FORMAT_VERSION
+from geomob.geo.projection import from_degrees
+from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.gis.layers import VERSION_KEY
+from geomob.resources import spans
+
+# GDAL cannot be interrupted, so each call is kept to about a second.
+ROWS_PER_WRITE = 200_000
+
+_TOP_TO_BOTTOM = ("people", "flows", "visits", "trips", "zones", "run", "layer_styles")
+
+
+class GeoPackage:
+    """A new GeoPackage in one CRS. Add rows to layers, then ``finish``."""
+
+    def __init__(self, path: Path, crs: Any) -> None:
+        self.path = path
+        self.crs = crs
+        self._address = gdal_path(path)
+        self._layers: set[str] = set()
+        self._styles: dict[str, str] = {}
+        self._descriptions: dict[str, str] = {}
+
+    def add(
+        self,
+        layer: str,
+        table: pd.DataFrame,
+        geometry: Array | None = None,
+        kind: str = "Point",
+        metadata: dict[str, str] | None = None,
+    ) -> None:
+        """Create a layer or append to it. Without geometry it is a plain table."""
+        table = storable(table)
+        if geometry is not None:
+            table = gpd.GeoDataFrame(table, geometry=gpd.array.from_shapely(geometry, crs=self.crs))
+        for rows in spans(max(len(table), 1), ROWS_PER_WRITE):
+            with _writing(self.path):
+                pyogrio.write_dataframe(
+                    table.iloc[rows],
+                    self._address,
+                    layer=layer,
+                    driver="GPKG",
+                    append=layer in self._layers,
+                    geometry_type=None if geometry is None else kind,
+                    promote_to_multi=kind.startswith("Multi"),
+                    use_arrow=True,
+                    # Version 1.4 makes the GDAL of older QGIS releases warn.
+                    dataset_options={"VERSION": "1.3"},
+                    dataset_metadata=None if self._layers else {VERSION_KEY: str(FORMAT_VERSION)},
+                    layer_metadata=None if layer in self._layers else metadata,
+                )
+            self._layers.add(layer)
+
+    def describe(self, layer: str, description: str, style: str | None = None) -> None:
+        """Give a layer its description and its default style."""
+        self._descriptions[layer] = description
+        if style:
+            self._styles[layer] = style
+
+    def finish(self, extent: Floats | None = None) -> None:
+        """Store the styles and descriptions. ``extent`` is where QGIS first zooms to."""
+        styles = {
+            "f_table_catalog": "",
+            "f_table_schema": "",
+            "f_table_name": list(self._styles),
+            "f_geometry_column": "geom",
+            "styleName": list(self._styles),
+            "styleQML": list(self._styles.values()),
+            "styleSLD": "",
+            "useAsDefault": True,
+            "description": "geomob's default style",
+            "owner": "",
+            "ui": "",
+            "update_time": pd.Timestamp.now("UTC").floor("s"),
+        }
+        self.add("layer_styles", pd.DataFrame(styles))
+        with _writing(self.path), closing(sqlite3.connect(self.path)) as database, database:
+            # GDAL builds a spatial index while closing the file, and a failure then goes unsaid.
+            spatial = database.execute("SELECT table_name FROM gpkg_geometry_columns").fetchall()
+            for (layer,) in spatial:
+                database.execute(f'SELECT 1 FROM "rtree_{layer}_geom" LIMIT 1')
+            database.executemany(
+                "UPDATE gpkg_contents SET description = ? WHERE table_name = ?",
+                [(text, layer) for layer, text in self._descriptions.items()],
+            )
+            # GDAL lists layers in the order of these rows, and QGIS draws the first on top.
+            for table in ("gpkg_contents", "gpkg_geometry_columns"):
+                database.executemany(
+                    f"UPDATE {table} SET rowid = ? WHERE table_name = ?",
+                    enumerate(_TOP_TO_BOTTOM, start=1000),
+                )
+            if extent is not None:
+                database.execute(
+                    "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? "
+                    "WHERE data_type = 'features'",
+                    extent.tolist(),
+                )
+
+    def points(self, lon: Floats, lat: Floats) -> Array:
+        """Make points in the package's CRS. One that the CRS cannot show has no geometry."""
+        x, y = from_degrees(lon, lat, self.crs)
+        return np.where(np.isnan(x), np.array(None), shapely.points(x, y))
+
+    def lines(self, lon1: Floats, lat1: Floats, lon2: Floats, lat2: Floats) -> Array:
+        """Make straight lines. On a map that ends at 180°, those that cross it come in two."""
+        ends = [from_degrees(lon1, lat1, self.crs), from_degrees(lon2, lat2, self.crs)]
+        ends_xy = np.array(ends).transpose(2, 0, 1)
+        shown = ~np.isnan(ends_xy).any(axis=(1, 2))
+        lines = np.full(len(lon1), None)
+        lines[shown] = shapely.linestrings(ends_xy[shown])
+        if self.crs.is_geographic:
+            crosses = np.abs(ends_xy[:, 0, 0] - ends_xy[:, 1, 0]) > 180
+            lines[crosses] = _split_at_180(ends_xy[crosses])
+        return lines
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Explain a failed write, which GDAL may report as no more than a missing table."""
+    try:
+        yield
+    except (DataSourceError, DataLayerError, sqlite3.Error) as error:
+        free = shutil.disk_usage(path.parent).free
+        raise OSError(
+            f"The GeoPackage could not be written. Its disk, with {free / 1e6:,.0f} MB free, may "
+            f"be full or limit the size of your files. Make room, or write elsewhere. "
+            f"({str(error)[-150:]})"
+        ) from error
+
+
+def _split_at_180(ends: Floats) -> Array:
+    (x1, y1), (x2, y2) = ends.transpose(1, 2, 0)
+    edge = np.copysign(180, x1)
+    y = y1 + (y2 - y1) * np.abs(edge - x1) / np.maximum(360 - np.abs(x2 - x1), 1e-12)
+    halves = np.array([[[x1, y1], [edge, y]], [[-edge, y], [x2, y2]]]).transpose(3, 0, 1, 2)
+    return shapely.multilinestrings(shapely.linestrings(halves))
+
+
+def storable(table: pd.DataFrame) -> pd.DataFrame:
+    """Give columns names and types that a GeoPackage keeps. Of two alike, the first wins."""
+    taken = {"fid", "geom", "geometry"}
+    columns = {}
+    for position, original in enumerate(table.columns):
+        name = str(original)
+        while name.lower() in taken:
+            name += "_input"
+        taken.add(name.lower())
+        columns[name] = _storable_column(table.iloc[:, position].reset_index(drop=True))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _storable_column(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        whole = pd.api.types.is_integer_dtype(column.cat.categories)
+        column = column.astype("Int64" if whole else object)
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        return column.dt.tz_convert("UTC").dt.as_unit("ms")
+    if pd.api.types.is_unsigned_integer_dtype(column):
+        return column.astype("string" if (column >= 2**63).any() else "Int64")
+    if column.dtype.kind in "ifb":
+        return column
+    return pd.Series(column.to_numpy(object)).map(str, na_action="ignore").astype("string")

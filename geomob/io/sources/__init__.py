@@ -1,0 +1,1 @@
+"""Files, folders and zips of records, opened as chunks of a plain table."""

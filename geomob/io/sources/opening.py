@@ -1,0 +1,206 @@
+"""Open records of any format as chunks of a plain table."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from urllib.parse import unquote
+
+import geopandas as gpd
+import pandas as pd
+from pyproj import CRS
+
+from geomob.errors import InputError, counted, listing
+from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
+from geomob.geo.projection import parse_crs
+from geomob.io.gis.layers import read_rows
+from geomob.io.gis.own_maps import is_own_map, require_whole_layer
+from geomob.io.sources import gps_logs, timeline
+from geomob.io.sources.options import Reading
+from geomob.io.sources.parquet import parquet_chunks
+from geomob.io.text.archives import files_in, unzipped
+from geomob.io.text.layout import EmptyTableError
+from geomob.io.text.tables import table_chunks, tables_among
+from geomob.records.ledger import Ledger
+
+Chunks = Iterator[pd.DataFrame]
+
+_HEAD_ROWS = 20_000
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_FIXED_BY_FORMAT = "lon lat date coordinates order origin destination locations time_format crs"
+
+
+@dataclass
+class Source:
+    """A table that can be read more than once."""
+
+    chunks: Callable[[], Chunks]
+    ledger: Ledger = field(default_factory=Ledger)
+    # A column that says why a row is no record, in formats that mix records with other things.
+    fault_column: str | None = None
+
+    @cached_property
+    def first_rows(self) -> pd.DataFrame:
+        """Enough rows to tell the columns' roles by, however small the parts of a folder are."""
+        held: list[pd.DataFrame] = []
+        for chunk in self.chunks():
+            held.append(chunk.head(_HEAD_ROWS))
+            if sum(map(len, held)) >= _HEAD_ROWS:
+                break
+        if not held:
+            raise InputError("None of the files has any rows.")
+        rows = pd.concat(held)
+        rows.attrs = held[0].attrs if len(held) == 1 else held[0].attrs | {"file": None}
+        return rows
+
+    @cached_property
+    def geometry(self) -> gpd.GeoSeries | None:
+        """The shapes of the first rows, if this is a GIS layer."""
+        rows = self.first_rows
+        return rows.geometry if isinstance(rows, gpd.GeoDataFrame) else None
+
+    @cached_property
+    def head(self) -> pd.DataFrame:
+        """The first rows, without their shapes."""
+        if self.geometry is None:
+            return self.first_rows
+        return pd.DataFrame(self.first_rows.drop(columns=self.geometry.name))
+
+    def cells(self, read: Callable[[pd.DataFrame], pd.Series]) -> Iterator[pd.Series]:
+        """Yield a column in pieces. The first rows come at once, and again with the rest."""
+        yield read(self.head)
+        yield from map(read, self.chunks())
+
+    def crs(self, chosen: object) -> CRS:
+        """Return the CRS of the shapes."""
+        assert self.geometry is not None
+        crs = self.geometry.crs if chosen is None else parse_crs(chosen)
+        if crs is None or crs.name.startswith("Undefined"):
+            raise InputError("The layer does not say its CRS. Give its `crs`, such as EPSG:4326.")
+        return crs
+
+
+@contextmanager
+def open_source(
+    path: AnyPath | pd.DataFrame,
+    options: Reading,
+    own_layer: str = "visits",
+    scratch: AnyPath | None = None,
+) -> Iterator[Source]:
+    """Open a frame, a file, a zip or a folder. Of geomob's own maps, ``own_layer`` is read."""
+    if isinstance(path, pd.DataFrame):
+        options.refuse("layer", "a frame has no layers")
+        if options.locations is None:
+            options.refuse("encoding", "a frame is decoded already")
+        yield _of_frame(path)
+        return
+    with unzipped(existing_file(path), scratch) as content:
+        source = _of_files(content, options, own_layer)
+        source.ledger.count(
+            "Passed over the title above the table, in {rows}.",
+            source.first_rows.attrs.get("title_rows", 0),
+        )
+        yield source
+
+
+def _of_frame(frame: pd.DataFrame) -> Source:
+    named = [name for name in frame.index.names if name and name not in frame]
+    frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
+    if isinstance(frame, gpd.GeoDataFrame) and not frame.active_geometry_name:
+        frame = pd.DataFrame(frame)
+    frame = frame.rename(columns=str)
+    frame.attrs = {}
+    return Source(lambda: iter([frame]))
+
+
+def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
+    """Choose the reader by the file's name, or by what a folder holds."""
+    files = files_in(path) if path.is_dir() else [path]
+    if path.is_dir() and (named := [file for file in files if options.layer == file.name]):
+        return _of_parts(path, named, files, partial(table_chunks, encoding=options.encoding))
+
+    def ending(*suffixes: str) -> list[Path]:
+        return [file for file in files if file.suffix.lower() in suffixes]
+
+    if logs := ending(".plt", ".gpx"):
+        options.refuse(f"{_FIXED_BY_FORMAT} layer", "GPX and Geolife files fix it")
+        read = partial(gps_logs.read_log, root=path, encoding=options.encoding)
+        return _of_parts(path, logs, files, read)
+    if parts := ending(".parquet", ".geoparquet", ".parq", ".pq"):
+        options.refuse("layer" if options.locations else "layer encoding", "this is Parquet")
+        _require_all_parts(path, parts)
+        return _of_parts(path, parts, files, parquet_chunks)
+    if histories := [file for file in ending(".json") if timeline.is_timeline(file)]:
+        options.refuse(f"{_FIXED_BY_FORMAT} layer encoding", "a Google Timeline fixes it")
+        source = _of_parts(path, histories, files, partial(timeline.read_timeline, user=path.stem))
+        source.fault_column = timeline.FAULT
+        return source
+    if (tables := tables_among(files)) and not ending(".shp", ".gdbtable"):
+        if not ending(".xlsx"):
+            options.refuse("layer", f"{path.name} has no layer or file of that name")
+        read = partial(table_chunks, encoding=options.encoding, sheet=options.layer)
+        return _of_parts(path, tables, files, read)
+    if path.is_dir() and not ending(".shp", ".gdbtable"):
+        raise InputError(f"The folder '{path}' holds no tables, GPX files or Geolife logs.")
+    return _of_layer(path, options, own_layer)
+
+
+def _of_layer(file: Path, options: Reading, own_layer: str) -> Source:
+    rows = read_rows(file, options.layer, options.encoding, own_layer)
+    if is_own_map(file):
+        layer = (options.layer or own_layer).lower()
+        require_whole_layer(file, layer, rows)
+        if layer == "visits":
+            # Its degrees are exact, even for points that the CRS cannot show. The end of a visit
+            # is only for drawing.
+            rows = pd.DataFrame(rows.drop(columns=["geometry", "end"]))
+    return _of_frame(rows)
+
+
+def _of_parts(
+    folder: Path, parts: list[Path], files: list[Path], read: Callable[[Path], Chunks]
+) -> Source:
+    """Read files as one table. A folder such as ``user=7`` is a column of the files in it."""
+
+    def chunks() -> Chunks:
+        columns: pd.Index | None = None
+        for part in parts:
+            with suppress(EmptyTableError):
+                for chunk in read(part):
+                    for name, value in _partitions(part.relative_to(folder)).items():
+                        if name not in chunk:
+                            chunk[name] = pd.Series(value, chunk.index, "string")
+                    columns = chunk.columns if columns is None else columns
+                    if set(chunk.columns) != set(columns):
+                        raise InputError(
+                            f"{part.name} has other columns than {parts[0].name}. Name a file "
+                            "or a subfolder that holds one kind of table."
+                        )
+                    chunk.attrs["file"] = part.name
+                    yield chunk[columns]
+
+    if not folder.is_dir():
+        return Source(lambda: read(folder))
+    source = Source(chunks)
+    if others := [file.name for file in sorted(set(files) - set(parts))]:
+        passed = f"Passed over {counted(len(others), 'file')} of other kinds"
+        source.ledger.quote(f"{passed}: {listing(others, 3)}.", f"{passed}.")
+    return source
+
+
+def _partitions(part: Path) -> dict[str, str | None]:
+    pairs = (name.split("=", 1) for name in part.parent.parts if "=" in name)
+    return {
+        unquote(key): None if value == _NO_PARTITION else unquote(value) for key, value in pairs
+    }
+
+
+def _require_all_parts(folder: Path, parts: list[Path]) -> None:
+    if (folder / MANIFEST).is_file():
+        expected = read_manifest(folder)["parts"]
+        if len(parts) != expected:
+            raise InputError(
+                f"'{folder}' has {len(parts):,} Parquet files, and its run wrote {expected:,}. "
+                f"Copy it again."
+            )

@@ -1,0 +1,47 @@
+"""Read a Parquet file in chunks, with its ids and times exact."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from geomob.errors import InputError
+from geomob.io.gis.layers import parquet_metadata, read_rows
+
+_ROWS_PER_CHUNK = 1_000_000
+
+
+def parquet_chunks(file: Path) -> Iterator[pd.DataFrame]:
+    """Yield at least one chunk, indexed by row number."""
+    if "geo" in parquet_metadata(file):
+        yield read_rows(file, None, None)
+        return
+    row = 0
+    try:
+        # Buffering ahead would keep the whole file in memory.
+        with pq.ParquetFile(file, pre_buffer=False, coerce_int96_timestamp_unit="us") as stored:
+            # Spark's old type of time says no zone, but is always UTC.
+            in_utc = {column.name for column in stored.schema if column.physical_type == "INT96"}
+            batches = stored.iter_batches(_ROWS_PER_CHUNK)
+            for batch in batches if stored.metadata.num_rows else [stored.read()]:
+                names = batch.schema.names
+                chunk = pd.DataFrame(
+                    {name: _exact(batch[name], name in in_utc) for name in names}, copy=False
+                )
+                yield chunk.set_axis(pd.RangeIndex(row, row := row + len(chunk)))
+    except (pa.ArrowInvalid, OSError):
+        raise InputError(f"{file.name} is not a whole Parquet file.") from None
+
+
+def _exact(column: pa.Array, is_utc: bool) -> pd.Series:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if is_utc:
+        column = column.cast(pa.timestamp("us", "UTC"))
+    if pa.types.is_integer(column.type) and column.null_count:
+        # As floats, long ids would lose their last digits.
+        nullable = pd.UInt64Dtype() if column.type == pa.uint64() else pd.Int64Dtype()
+        return column.to_pandas(types_mapper=lambda _: nullable)
+    return column.to_pandas()

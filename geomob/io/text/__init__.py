@@ -1,0 +1,1 @@
+"""Tables as people save them: their layout, and the numbers, ids and times in their cells."""

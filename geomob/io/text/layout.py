@@ -1,0 +1,123 @@
+"""Find a table's header, if it has one, below any title."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from geomob.errors import InputError
+from geomob.io.text.values import MISSING
+
+SAMPLE_ROWS = 300
+
+Row = list[str]
+
+_VALUE = re.compile(
+    r"[-+−(\[ ]*\.?\d[-+\d.,:;/ TZeE()\[\]°'’\u00a0\u202f]*"  # numbers, dates and pairs
+    r"|.{0,30}\d:\d\d.{0,30}"  # anything with a clock in it
+    r"|\d\d?[-. ]+[^\W\d]{3,9}[-., ]+\d{2,4}|[^\W\d]{3,9}\.? \d\d?\w*,? \d{4}"
+    r"|(?i:(srid=\d+;)?(multi)?(point|linestring|polygon)[ zm]*\().*"
+)
+
+
+class EmptyTableError(InputError):
+    """A file has no rows, which is no fault in one part of a folder."""
+
+
+class Layout(NamedTuple):
+    """Where a table's data begins, and what its columns are called."""
+
+    names: Row
+    first_data_row: int
+    has_header: bool
+    value_columns: list[int]  # those of numbers, times or coordinates
+    title_rows: int
+    header_may_be_data: bool = False
+
+    def looks_like_data(self, row: Row) -> bool:
+        """Say whether cells have the shape of this table's rows."""
+        return len(row) == len(self.names) and (
+            not self.value_columns or _is_data(row, self.value_columns)
+        )
+
+
+def filled(row: Row) -> int:
+    """Count the cells with something in them."""
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(cell.strip()[:200]))
+
+
+def _cells_in(row: Row, columns: list[int]) -> Row:
+    return [row[i] for i in columns if i < len(row) and row[i].strip().lower() not in MISSING]
+
+
+def _is_data(row: Row, value_columns: list[int]) -> bool:
+    cells = _cells_in(row, value_columns)
+    return 2 * sum(map(_is_value, cells)) >= max(len(cells), 1)
+
+
+def find_layout(rows: list[Row], name: str) -> Layout:
+    """Lay out the first rows of the file ``name``. Columns without a header are named 0, 1, …"""
+    widths = Counter(len(row) for row in reversed(rows) if filled(row) > 1)
+    if not widths:
+        kind = InputError if any(map(filled, rows)) else EmptyTableError
+        raise kind(f"{name} holds no table: no line has two or more columns.")
+    width = widths.most_common(1)[0][0]
+    body = [row for row in rows if len(row) == width and filled(row) > 1]
+    valued = [i for i in range(width) if 2 * sum(_is_value(row[i]) for row in body) >= len(body)]
+    header, is_sure = _find_header(rows, body, valued)
+    if header is None:
+        first = next(
+            i
+            for i, row in enumerate(rows)
+            if _is_data(row, valued) or (len(row) == width and filled(row) > 1)
+        )
+        titles = sum(filled(row) > 0 for row in rows[:first])
+        return Layout([str(column) for column in range(width)], first, False, valued, titles)
+    if not any(map(filled, rows[header + 1 :])):
+        raise EmptyTableError(f"{name} has a header and no rows.")
+    cells = [*rows[header], ""]
+    # A delimiter at the end of the header alone, or of every row but the header, adds no column.
+    if filled(cells[width:]) or (len(cells) == width and any(row[-1].strip() for row in body)):
+        raise InputError(
+            f"The header on line {header + 1} of {name} has {len(cells) - 1} fields, and the "
+            f"rows have {width}. Mend it."
+        )
+    titles = sum(filled(row) > 0 for row in rows[:header])
+    return Layout(_distinct(cells[:width]), header + 1, True, valued, titles, not is_sure)
+
+
+def _find_header(rows: list[Row], body: list[Row], valued: list[int]) -> tuple[int | None, bool]:
+    """Return the header's row, and whether anything shows that it is not just the first row."""
+    width, usual = len(body[0]), sorted(map(filled, body))[len(body) // 2]
+    full = (i for i, row in enumerate(rows) if _is_data(row, valued) and filled(row) >= usual)
+    above = [i for i in range(next(full, len(rows))) if len(rows[i]) >= width - 1]
+    # A header is the fullest row above the data; anything else up there is a title.
+    header = max(
+        (i for i in above if not _is_data(rows[i], valued)),
+        key=lambda i: filled(rows[i]),
+        default=None,
+    )
+    if header is None or filled(rows[header]) <= max(usual / 2, 1):
+        return None, True
+    names = rows[header]
+    if _cells_in(names, valued):
+        return header, True
+    below = [row for row in rows[header + 1 :] if len(row) == width and row != names]
+    for column, name in enumerate(names[:width]):
+        coded = sum(bool(re.search(r"\d", row[column])) for row in below)
+        if name and not re.search(r"\d", name) and coded == len(below):
+            return header, True
+    if set(filter(None, names)) & {cell for row in below for cell in row}:
+        return None, True
+    return header, False
+
+
+def _distinct(cells: Row) -> Row:
+    names: Row = []
+    for position, cell in enumerate(cells):
+        name = " ".join(cell.split()) or str(position)
+        names.append(f"{name}_{position}" if name in names else name)
+    return names

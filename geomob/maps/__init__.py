@@ -1,0 +1,1 @@
+"""The layers and styles of the maps that QGIS opens."""

@@ -1,0 +1,177 @@
+"""The layers of a result: zones, flows, trips, visits and people."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.errors import counted
+from geomob.geo.sphere import haversine_km
+from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
+from geomob.io.gis.own_maps import FLOW_COUNT_KEY
+from geomob.maps import styles
+from geomob.measures.population.totals import Totals, trip_rows, zones_of_visits
+from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, Tracks, as_times
+from geomob.resources import spans
+from geomob.territory.tessellation import Territory
+
+DEFAULT_TRACK_VISITS = 50_000
+DEFAULT_FLOW_LINES = 20_000
+
+_INK = "#1b7a6e"
+
+
+def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFrame:
+    """Return each zone's id, its measures and the user's own columns."""
+    frame = territory.frame
+    own = pd.DataFrame(frame.drop(columns=frame.active_geometry_name))
+    ids = {"zone": territory.ids}
+    if territory.ids.name is not None and territory.ids.name not in ("zone", *own.columns):
+        ids[territory.ids.name] = territory.ids
+    return pd.concat([pd.DataFrame(ids, index=territory.ids), measures, own], axis=1)
+
+
+def add_zones(package: GeoPackage, layer: str, territory: Territory, table: pd.DataFrame) -> None:
+    """Write a layer with the zones' own geometry."""
+    kind = "Point" if territory.is_points else "MultiPolygon"
+    package.add(layer, table, territory.frame.geometry.force_2d().to_numpy(), kind)
+
+
+def write_zones(
+    package: GeoPackage,
+    territory: Territory,
+    measures: pd.DataFrame | None,
+    shade: str,
+    description: str,
+) -> None:
+    """Write the zones, shaded by one of their columns."""
+    table = storable(zone_table(territory, measures))
+    add_zones(package, "zones", territory, table)
+    style = styles.plain(
+        styles.dot(styles.SAND[3], 1.2) if territory.is_points else styles.fill(styles.SAND[1])
+    )
+    if shade in table:
+        style = styles.zones_by(shade, table[shade].to_numpy(np.float64), territory.is_points)
+    package.describe("zones", description, style)
+
+
+def add_flow_lines(
+    package: GeoPackage,
+    territory: Territory,
+    origin: Ints,
+    destination: Ints,
+    distinct: int,
+    **volumes: Any,
+) -> None:
+    """Append lines between the anchors of zones, which are given by row, of ``distinct`` flows."""
+    lon, lat = territory.anchors
+    ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
+    lines = package.lines(lon[origin], lat[origin], lon[destination], lat[destination])
+    package.add(
+        "flows",
+        pd.DataFrame(ends | volumes),
+        lines,
+        "MultiLineString",
+        {FLOW_COUNT_KEY: str(distinct)},
+    )
+
+
+def describe_flows(drawn: int, distinct: int) -> str:
+    """Say how many of the flows have a line."""
+    if drawn < distinct:
+        return f"The busiest {drawn:,} of {distinct:,} flows between zones"
+    return f"All {counted(distinct, 'flow')} between zones"
+
+
+def write_counted_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
+    """Write the busiest flows, or all, and return the layer's description."""
+    territory = totals.territory
+    shown, distinct = totals.flows.busiest(DEFAULT_FLOW_LINES if most == "all" else int(most))
+    for pairs, counts in totals.flows if most == "all" else [shown]:
+        for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
+            origin, destination = np.divmod(pairs[rows], len(territory))
+            add_flow_lines(package, territory, origin, destination, distinct, trips=counts[rows])
+    text = describe_flows(distinct if most == "all" else len(shown.pairs), distinct)
+    text += ", counting everybody's trips."
+    package.describe("flows", text, styles.flows_by("trips", shown.counts))
+    return text
+
+
+def write_people(package: GeoPackage, territory: Territory, people: pd.DataFrame, k: int) -> None:
+    """Write one point for each person, at home."""
+    spiral = people.groupby(["home_lon", "home_lat"]).cumcount().to_numpy()
+    for rows in spans(max(len(people), 1), ROWS_PER_WRITE):
+        some = people.iloc[rows]
+        table = some.drop(columns=["home_lon", "home_lat"]).reset_index()
+        table["home_zone"] = territory.ids_at(some["home_zone"].to_numpy())
+        table["spiral"] = spiral[rows]
+        homes = package.points(some["home_lon"].to_numpy(), some["home_lat"].to_numpy())
+        package.add("people", table, homes)
+    text = f"All {counted(len(people), 'person', 'people')} at home, classed with k = {k}."
+    package.describe("people", text, styles.people_by_kind(len(people), spiral.max(initial=0) + 1))
+
+
+class TrackWriter:
+    """Writes the visits and trips of the first people, up to a limit."""
+
+    def __init__(self, package: GeoPackage, territory: Territory, most: int | str | None) -> None:
+        self._package, self._territory = package, territory
+        self._people_left = most if isinstance(most, int) else np.inf
+        self._visits_left = DEFAULT_TRACK_VISITS if most is None else np.inf
+        self._begun = False
+        self.people = self.visits = self.visits_off_map = 0
+
+    def add(self, tracks: Tracks) -> bool:
+        """Write as many of these people as the limit allows, and say whether more are wanted."""
+        fit = int(np.searchsorted(tracks.offsets[1:], self._visits_left, side="right"))
+        count = int(min(max(fit, self.people == 0), self._people_left, len(tracks)))
+        self._people_left = self._people_left - count if count == len(tracks) else 0
+        if count == 0 and self._begun:
+            return False
+        self._begun = True
+        tracks = tracks.people(slice(0, count))
+        self._visits_left -= len(tracks.time)
+        self.people += count
+        self.visits += len(tracks.time)
+        self._write(tracks)
+        return self._people_left > 0
+
+    def _write(self, tracks: Tracks) -> None:
+        rows = np.arange(len(tracks.time))
+        user, location = tracks.values_at("user", rows), tracks.values_at("location", rows)
+        zone = self._territory.ids_at(zones_of_visits(tracks, self._territory))
+        lon, lat, start = tracks.lon, tracks.lat, tracks.time
+        end = start + tracks.dwell()
+        visits = {"user": user, "start": as_times(start), "end": as_times(end)}
+        visits |= {"location": location, "zone": zone, "lon": lon, "lat": lat}
+        if "duration" in tracks.frame:
+            visits["duration_hours"] = (end - start) / MICROSECONDS_PER_HOUR
+        if (travel := tracks.spans("trip_duration")) is not None:
+            hours = np.where(travel == NO_TIME, np.nan, travel / MICROSECONDS_PER_HOUR)
+            visits["trip_duration_hours"] = hours
+        points = self._package.points(lon, lat)
+        self.visits_off_map += int(pd.isna(points).sum())
+        self._package.add("visits", pd.DataFrame(visits), points)
+
+        a = trip_rows(tracks, tracks.location)
+        b = a + 1
+        left = np.minimum(end[a], start[b]) if "duration" in tracks.frame else start[a]
+        left = left if travel is None else start[b] - travel[b]
+        trips = {"user": user[a], "start": as_times(left), "end": as_times(start[b])}
+        trips |= {"origin": location[a], "destination": location[b]}
+        trips["length_km"] = haversine_km(lon[a], lat[a], lon[b], lat[b])
+        lines = self._package.lines(lon[a], lat[a], lon[b], lat[b])
+        self._package.add("trips", pd.DataFrame(trips), lines, "MultiLineString")
+
+    def finish(self, everybody: int) -> str:
+        """Describe and style both layers, and return whose tracks they hold."""
+        who = f"all {counted(everybody, 'person', 'people')}"
+        if self.people < everybody:
+            who = f"the first {self.people:,} of {everybody:,} people"
+        opacity = float(np.clip(400 / max(self.visits, 1), 0.01, 0.5))
+        dots = styles.dot(_INK, 2.4), styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
+        lines = styles.line(_INK, 0.45, 0.9), styles.line(_INK, 0.04 + opacity / 2, opacity)
+        self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
+        self._package.describe("trips", f"Trips of {who}. Times are UTC.", styles.timed(*lines))
+        return f"Visits and trips of {who}."

@@ -1,0 +1,41 @@
+"""Write a comparison as a map."""
+
+import pandas as pd
+
+from geomob.calibration.comparison import Comparison
+from geomob.files import AnyPath, check_output, staged
+from geomob.io.gis.geopackage import GeoPackage, storable
+from geomob.maps import styles
+from geomob.maps.layers import add_zones, zone_table
+from geomob.territory.tessellation import Territory
+
+
+def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool = False) -> None:
+    """Write a GeoPackage with the ``residuals`` of each zone, and the ``scores`` as a table.
+
+    Parameters
+    ----------
+    path : path
+        A ``.gpkg`` file. QGIS shades it by the first simulation's residual.
+    comparison : Comparison
+        What ``compare`` returned.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> geomob.write_comparison("residuals.gpkg", geomob.compare(visits, geomob.EPR(), zones))
+    """
+    check_output(path, overwrite=overwrite, formats=(".gpkg",))
+    territory = Territory(comparison.residuals)
+    with staged(path, overwrite=overwrite, inputs=[territory.frame.attrs.get("source")]) as draft:
+        package, table = GeoPackage(draft, territory.crs), zone_table(territory, None)
+        shade = pd.Index(storable(table).columns)[
+            table.columns.get_loc(f"{comparison.table.columns[2]}_residual")
+        ]
+        add_zones(package, "residuals", territory, table)
+        text = "Simulated against observed visits. A residual of 1 is twice as many, and -1 half."
+        package.describe("residuals", text, styles.residuals(shade, territory.is_points))
+        package.add("scores", comparison.table.reset_index())
+        package.describe("scores", "Each simulation's distances from the observed people.")
+        package.finish()

@@ -1,0 +1,126 @@
+"""Assemble a result's GeoPackage from batches of people."""
+
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from geomob.errors import InputError, counted, require_choice, require_whole
+from geomob.io.gis.geopackage import GeoPackage
+from geomob.maps.layers import TrackWriter, write_counted_flows, write_people, write_zones
+from geomob.measures.people.classes import METHODS
+from geomob.measures.people.places import WEIGHTS
+from geomob.measures.people.profiles import classed_by
+from geomob.measures.population.totals import Totals
+from geomob.records.table import Tracks
+from geomob.territory.tessellation import Territory
+
+
+class MapOptions(NamedTuple):
+    """How much a map draws, and how it classes people."""
+
+    tracks: int | str | None
+    flow_lines: int | str
+    k: int
+    weight: str
+    method: str
+
+    @classmethod
+    def checked(
+        cls, tracks: Any, flow_lines: Any, k: int, weight: str, method: str = "bisector"
+    ) -> Self:
+        """Refuse bad options before any work."""
+        require_whole("k", k, 1)
+        require_choice("weight", weight, WEIGHTS)
+        require_choice("method", method, METHODS)
+        tracks = None if tracks is None else parse_limit("tracks", tracks)
+        return cls(tracks, parse_limit("flow_lines", flow_lines), k, weight, method)
+
+
+def parse_limit(name: str, limit: Any) -> int | str:
+    """Accept a count, or 'all'."""
+    if isinstance(limit, str) and not limit.isdecimal():
+        if limit.lower() != "all":
+            raise InputError(f"`{name}` must be a whole number or 'all', not {limit!r}.")
+        return "all"
+    require_whole(name, int(limit) if isinstance(limit, str) else limit, 0)
+    return int(limit)
+
+
+class ResultMap:
+    """Takes tracks and totals as they come, and writes the remaining layers at the end."""
+
+    def __init__(self, path: Path, territory: Territory, options: MapOptions) -> None:
+        self._package, self._options = GeoPackage(path, territory.crs), options
+        self._tracks = TrackWriter(self._package, territory, options.tracks)
+        self.totals = Totals(territory, path.parent)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.totals.flows.close()
+
+    def add_tracks(self, tracks: Tracks) -> bool:
+        """Draw some people's tracks, and say whether more are wanted."""
+        return self._tracks.add(tracks)
+
+    def finish(self, run: dict[str, Any], measured: pd.DataFrame | None = None) -> list[str]:
+        """Complete the file, with any more columns for its people, and return notes on it."""
+        package, totals, options = self._package, self.totals, self._options
+        totals.require_overlap()
+        people = classed_by(totals.people(), options.method)
+        notes = [_describe_classes(people, options.k)] if measured is None else []
+        kinds, people = people["kind"], people if measured is None else _joined(people, measured)
+        is_own = people["kind"].astype(object).equals(kinds.astype(object))
+        classing = {
+            "k": options.k,
+            "weight": options.weight,
+            "method": options.method if is_own else None,
+        }
+        notes += [
+            write_counted_flows(package, totals, options.flow_lines),
+            self._tracks.finish(len(people)),
+        ]
+        write_zones(
+            package, totals.territory, totals.by_zone(people), "visits", "Totals over everybody."
+        )
+        write_people(package, totals.territory, people, options.k)
+        package.add("run", pd.DataFrame([run | classing]))
+        package.describe("run", "The settings and versions that made this file.")
+        package.finish(totals.territory.frame.total_bounds)
+        if totals.visits_outside:
+            notes.append(f"{totals.visits_outside / totals.visits:.1%} of visits are in no zone.")
+        if self._tracks.visits_off_map:
+            far = counted(self._tracks.visits_off_map, "visit")
+            notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
+        return notes
+
+
+def _joined(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
+    """Add the user's columns, unless they measure the same visits with another k or weight."""
+    if not people.index.isin(measured.index).all():
+        raise InputError("`people` must have a row for every user in the visits.")
+    joined = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
+    same = (joined["visits"] == people["visits"]).to_numpy()
+    if not np.allclose(joined["s_k"][same], people["s_k"][same], atol=1e-4, equal_nan=True):
+        raise InputError(
+            "The s_k in `people` is not that of these visits. Give the `k` and `weight` that it "
+            "was measured with, or drop the column."
+        )
+    return joined
+
+
+def _describe_classes(people: pd.DataFrame, k: int) -> str:
+    """Sum up a people table in a sentence."""
+    kinds = people["kind"].dropna()
+    if kinds.empty:
+        return "Nobody moves, so there are no returners or explorers."
+    share = round((kinds == "returner").mean(), 3)
+    still = len(people) - len(kinds)
+    return (
+        f"{share:.1%} are {k}-returners and {1 - share:.1%} are {k}-explorers"
+        + (f", apart from {still:,} who never move" if still else "")
+        + f". The median radius of gyration is {people['rg_km'].median():,.1f} km."
+    )

@@ -1,0 +1,203 @@
+"""The people table, and the classes as k grows."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats
+from geomob.errors import InputError, require_choice, require_whole
+from geomob.measures.people.classes import (
+    METHODS,
+    kinds_of,
+    least_balanced_k,
+    returner_chance,
+    shares_table,
+)
+from geomob.measures.people.places import Places, rank_places
+from geomob.measures.people.radii import radii_km
+from geomob.records.batches import Batches, Visits
+from geomob.records.preparation import tracks_of
+from geomob.records.table import Tracks
+
+
+def profile(
+    visits: Visits,
+    *,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+    workers: int | None = None,
+    client: Any = None,
+) -> pd.DataFrame:
+    """Measure each person's range, and class them as a returner or an explorer.
+
+    Parameters
+    ----------
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits in any order, or batches of whole people.
+    k : int
+        How many of a person's heaviest locations make their routine.
+    method : {"bisector", "svm", "em"}
+        The bisector's returners have ``s_k > 0.5``. The others learn the split from the people.
+    weight : {"visits", "dwell"}
+        What makes a location heavy: the visits to it, or the time spent there.
+    workers : int, optional
+        Threads to use. By default, one for each core.
+    client : dask.distributed.Client, optional
+        A cluster to run on.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``user``: the numbers of ``visits`` and ``locations``, the heaviest location
+        ``home``, the radius of gyration ``rg_km``, the same over the top k ``rgk_km``, their ratio
+        ``s_k``, and ``kind``, which someone who never moves lacks. EM adds ``p_returner``.
+
+    Examples
+    --------
+    >>> people = geomob.profile(visits)
+    >>> list(people.columns)
+    ['visits', 'locations', 'home', 'rg_km', 'rgk_km', 's_k', 'kind']
+    """
+    require_whole("k", k, 1)
+    require_choice("method", method, METHODS)
+    people = per_person(visits, weight, partial(people_table, k=k), workers, client)
+    return people if method == "bisector" else classed_by(people, method)
+
+
+def shares_by_k(
+    visits: pd.DataFrame, *, max_k: int = 10, method: str = "bisector", weight: str = "visits"
+) -> pd.DataFrame:
+    """Count returners and explorers for each k from 2 (Supplementary Figure 3 and Note 8).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    max_k : int
+        The last k.
+    method, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``k``: ``returners``, ``explorers``, ``returner_share``, and the
+        ``transition_share`` who are returners at k - 1 but explorers at k. Shares are of the
+        people who move. A k at which the SVM or EM has nobody to learn from is left out.
+
+    Examples
+    --------
+    >>> list(geomob.shares_by_k(visits, max_k=4).index)
+    [2, 3, 4]
+    """
+    require_whole("max_k", max_k, 2, 1000)
+    ks = range(1, max_k + 1)
+    return shares_table(per_person(visits, weight, lambda _, places: s_by_k(places, ks)), method)
+
+
+def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "visits") -> int:
+    """Find the least k at which returners are half of the people who move.
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    method, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    int
+        The balance k. The papers' phone records have 4. As in ``shares_by_k``, a k at which the
+        SVM or EM has nobody to learn from is passed over.
+
+    Examples
+    --------
+    >>> 2 <= geomob.balance_k(visits) <= 10
+    True
+    """
+    ranked = [rank_places(batch, weight) for batch in tracks_of(visits).batches()]
+    rg_km = np.concatenate([radii_km(places) for places in ranked])
+    if not rg_km.any():
+        raise InputError("Nobody moves, so there are no returners or explorers.")
+    ks = range(2, max(np.diff(places.offsets).max() for places in ranked) + 1)
+    ratios = (
+        (k, ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)) for k in ks
+    )
+    if (found := least_balanced_k(ratios, method)) is None:
+        raise InputError(
+            f"Returners are half at no k that {method} can learn. Use the `method` bisector."
+        )
+    return found
+
+
+def per_person(
+    visits: Visits,
+    weight: str,
+    measure: Callable[[Tracks, Places], pd.DataFrame],
+    workers: int | None = None,
+    client: Any = None,
+    locate: bool = True,
+) -> pd.DataFrame:
+    """Run a measure that gives a row for each person over all batches, and index it by user."""
+
+    table = pd.concat(
+        Batches(visits).map(partial(_measure, measure, weight, locate), workers, client)
+    )
+    require_whole_people(table)
+    return table
+
+
+def _measure(
+    measure: Callable[[Tracks, Places], pd.DataFrame], weight: str, locate: bool, batch: Tracks
+) -> pd.DataFrame:
+    return measure(batch, rank_places(batch, weight, locate=locate)).set_axis(batch.users)
+
+
+def require_whole_people(people: pd.DataFrame) -> None:
+    """Refuse results from batches that cut through a person."""
+    if not people.index.is_unique:
+        raise InputError(
+            f"User {people.index[people.index.duplicated()][0]} is in more than one batch. "
+            "Each batch must hold whole people."
+        )
+
+
+def people_table(tracks: Tracks, places: Places, k: int) -> pd.DataFrame:
+    """Profile people whose places are already ranked, with the bisector's classes."""
+    rg_km, rgk_km = radii_km(places), radii_km(places, k)
+    s_k = ratio(rgk_km, rg_km)
+    columns = {
+        "visits": np.diff(tracks.offsets),
+        "locations": np.diff(places.offsets),
+        "home": tracks.values_at("location", places.first_row[places.offsets[:-1]]),
+        "rg_km": rg_km,
+        "rgk_km": rgk_km,
+        "s_k": s_k,
+        "kind": kinds_of(returner_chance(s_k, "bisector")),
+    }
+    return pd.DataFrame(columns, index=tracks.users, copy=False)
+
+
+def classed_by(people: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Class a whole population again, by any method."""
+    chance = returner_chance(people["s_k"].to_numpy(), method)
+    people = people.assign(kind=kinds_of(chance))
+    return people.assign(p_returner=chance) if method == "em" else people
+
+
+def s_by_k(places: Places, ks: Sequence[int]) -> pd.DataFrame:
+    """Return each person's s_k, in a column for each k."""
+    whole = radii_km(places)
+    radii = np.column_stack([radii_km(places, k, whole) for k in ks])
+    return pd.DataFrame(ratio(radii, whole[:, None]), columns=list(ks))
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """Divide, leaving NaN where there is nothing to divide by."""
+    out = np.full(np.broadcast(numerator, denominator).shape, np.nan)
+    return np.divide(numerator, denominator, out=out, where=denominator > 0)

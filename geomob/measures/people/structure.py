@@ -1,0 +1,224 @@
+"""How a person's other locations lie around their top k (Notes 3, 5, 7, 9 and 10)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats, Ints, kernel
+from geomob.errors import require_between, require_whole
+from geomob.geo.clusters import cluster_labels
+from geomob.geo.sphere import arc_km, squared_chord, vector_at
+from geomob.measures.people.places import Places, person_of_place
+from geomob.measures.people.profiles import per_person, ratio
+from geomob.measures.people.radii import centre_of_mass, radii_km, radius_about
+from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
+
+CLUSTER_RADII_KM = (5, 10, 50, 100)
+
+
+def cohesion(visits: pd.DataFrame, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
+    """Measure how tightly each person's locations gather around their top k (Note 5).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    k, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``user``. ``sse_km2`` sums each location's squared distance to the nearest of the
+        top k, and ``sse_star`` divides that by the same sum to the other k - 1. ``l1_l2_km`` is
+        the distance between the top two.
+
+    Examples
+    --------
+    >>> list(geomob.cohesion(visits).columns)
+    ['sse_km2', 'sse_star', 'l1_l2_km']
+    """
+    require_whole("k", k, 1)
+    return per_person(visits, weight, lambda _, places: cohesion_table(places, k))
+
+
+def centres(visits: pd.DataFrame, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
+    """Measure each person's top k against their overall centre of mass (Notes 7 and 9).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    k, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``user``. ``rgk_cm_km`` is r_g(k) about the overall centre. ``shift_km`` is the
+        distance between the two centres, and ``shift_ratio`` that over r_g(k). ``mu_k_km`` and
+        ``mu_rest_km`` are the plain mean distances to the overall centre of the top k and the rest.
+
+    Examples
+    --------
+    >>> list(geomob.centres(visits).columns)
+    ['rgk_cm_km', 'shift_km', 'shift_ratio', 'mu_k_km', 'mu_rest_km']
+    """
+    require_whole("k", k, 1)
+    return per_person(visits, weight, lambda _, places: centres_table(places, k))
+
+
+def cluster_radius(
+    visits: pd.DataFrame,
+    *,
+    k: int = 2,
+    eps_km: float | Sequence[float] = CLUSTER_RADII_KM,
+    weight: str = "visits",
+) -> pd.DataFrame:
+    """Take r_g over each person's k heaviest DBSCAN clusters of locations (Note 10).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    eps_km : float or sequence of float
+        Locations this near to each other are in one cluster, which stands at its heaviest.
+    k, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``user``, with a column such as ``cluster5_rgk_km`` for each eps, least first.
+
+    Examples
+    --------
+    >>> list(geomob.cluster_radius(visits, eps_km=[5, 50]).columns)
+    ['cluster5_rgk_km', 'cluster50_rgk_km']
+    """
+    require_whole("k", k, 1)
+    radii = np.unique(eps_km).tolist()
+    for radius in radii or [None]:
+        require_between("eps_km", radius, 0, 20_000)
+    return per_person(visits, weight, lambda _, places: cluster_table(places, k, radii))
+
+
+def weight_by_rank(visits: pd.DataFrame, *, top: int = 10, weight: str = "visits") -> pd.DataFrame:
+    """Average the visits and dwell time of people's top locations (Supplementary Figure 1).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    top : int
+        How many ranks.
+    weight
+        What ranks the locations, as for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``rank`` from 1: the ``people`` who have such a location, and their mean
+        ``visits`` and ``dwell_hours`` there.
+
+    Examples
+    --------
+    >>> geomob.weight_by_rank(visits)["visits"].is_monotonic_decreasing
+    True
+    """
+    require_whole("top", top, 1, 1000)
+    return mean_by_rank(
+        per_person(visits, weight, lambda tracks, places: rank_table(tracks, places, top))
+    )
+
+
+def rank_table(tracks: Tracks, places: Places, top: int) -> pd.DataFrame:
+    """Return the visits and dwell hours at each person's top locations, NaN where there is none."""
+    hours = np.bincount(places.of_row, tracks.dwell()) / MICROSECONDS_PER_HOUR
+    at = places.offsets[:-1, None] + np.arange(top)
+    at = np.where(at < places.offsets[1:, None], at, -1)
+    values = np.hstack([np.append(column, np.nan)[at] for column in (places.visits, hours)])
+    return pd.DataFrame(
+        values, columns=pd.MultiIndex.from_product([["visits", "dwell_hours"], range(1, top + 1)])
+    )
+
+
+def mean_by_rank(table: pd.DataFrame) -> pd.DataFrame:
+    """Average a ``rank_table`` over people."""
+    means = {name: table[name].mean() for name in ("visits", "dwell_hours")}
+    return pd.DataFrame({"people": table["visits"].count()} | means).rename_axis("rank")
+
+
+def cohesion_table(places: Places, k: int) -> pd.DataFrame:
+    """Measure the cohesion of ranked places."""
+    sums = np.empty((3, len(places.offsets) - 1))
+    _fill_cohesion(places.offsets, places.vectors, k, sums)
+    return pd.DataFrame(
+        {"sse_km2": sums[0], "sse_star": ratio(sums[0], sums[1]), "l1_l2_km": sums[2]}
+    )
+
+
+def centres_table(places: Places, k: int) -> pd.DataFrame:
+    """Measure ranked places against the overall centre."""
+    km = np.empty((4, len(places.offsets) - 1))
+    _fill_centres(places.offsets, places.vectors, places.weight, k, km)
+    columns = {
+        "rgk_cm_km": km[0],
+        "shift_km": km[1],
+        "shift_ratio": ratio(km[1], radii_km(places, k)),
+    }
+    return pd.DataFrame(columns | {"mu_k_km": km[2], "mu_rest_km": km[3]})
+
+
+def cluster_table(places: Places, k: int, radii: Sequence[float]) -> pd.DataFrame:
+    """Measure the cluster k-radius of ranked places, for rising radii."""
+    person, columns = person_of_place(places), {}
+    for radius, labels in zip(
+        radii, cluster_labels(places.offsets, places.vectors, radii), strict=True
+    ):
+        heaviest = np.unique(labels, return_index=True)[1]
+        weight, first_row = np.bincount(labels, places.weight), places.first_row[heaviest]
+        np.minimum.at(first_row, labels, places.first_row)
+        order = np.lexsort((first_row, -weight, person[heaviest]))
+        clusters = places._replace(
+            offsets=np.searchsorted(person[heaviest[order]], np.arange(len(places.offsets))),
+            vectors=places.vectors[heaviest[order]],
+            weight=weight[order].astype(np.float64),
+        )
+        columns[f"cluster{radius:g}_rgk_km"] = radii_km(clusters, k)
+    return pd.DataFrame(columns)
+
+
+@kernel
+def _fill_cohesion(offsets: Ints, vectors: Floats, k: int, sums: Floats) -> None:
+    for person in range(len(offsets) - 1):
+        start, stop = offsets[person], offsets[person + 1]
+        own = others = 0.0
+        sums[2, person] = np.nan
+        for place in range(start, stop):
+            nearest, total = np.inf, 0.0
+            for top in range(start, start + min(k, stop - start)):
+                km = arc_km(squared_chord(vector_at(vectors, place), vector_at(vectors, top)))
+                nearest, total = min(nearest, km * km), total + km * km
+                if place == start + 1 and top == start:
+                    sums[2, person] = km
+            own, others = own + nearest, others + (total - nearest)
+        sums[0, person], sums[1, person] = own, others
+
+
+@kernel
+def _fill_centres(offsets: Ints, vectors: Floats, weight: Floats, k: int, km: Floats) -> None:
+    for person in range(len(offsets) - 1):
+        start, stop = offsets[person], offsets[person + 1]
+        cut = start + min(k, stop - start)
+        centre = centre_of_mass(vectors, weight, start, stop)
+        km[0, person] = radius_about(centre, vectors, weight, start, cut)
+        km[1, person] = arc_km(squared_chord(centre, centre_of_mass(vectors, weight, start, cut)))
+        km[2, person] = km[3, person] = 0
+        for place in range(start, stop):
+            km[2 + (place >= cut), person] += arc_km(
+                squared_chord(vector_at(vectors, place), centre)
+            )
+        km[2, person] /= cut - start
+        km[3, person] /= stop - cut

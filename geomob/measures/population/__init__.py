@@ -1,0 +1,1 @@
+"""Measures of locations and of everybody together."""

@@ -1,0 +1,232 @@
+"""The whole of the supplement's analysis, in one pass over batches of people."""
+
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array, Ints
+from geomob.errors import InputError, require_choice, require_whole
+from geomob.measures.people import structure
+from geomob.measures.people.classes import METHODS, least_balanced_k, shares_table
+from geomob.measures.people.places import rank_places
+from geomob.measures.people.profiles import classed_by, s_by_k
+from geomob.measures.people.spread import spread_table
+from geomob.measures.population.invasion import SHARES, invasion_table
+from geomob.measures.population.locations import Confounders, confounder_tables, territory_for
+from geomob.measures.population.network import Links, joined, links_of
+from geomob.measures.population.totals import Tally, Totals, tally_of, zones_of_places
+from geomob.records.batches import Batches, Visits
+from geomob.records.table import Tracks
+from geomob.territory.tessellation import Territory
+
+MOST_BALANCE_K = 100
+MOST_SHARES_K = 10
+INVASION_POOL = 2000
+INVASION_SAMPLES = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """What ``analyze`` found.
+
+    Attributes
+    ----------
+    people : DataFrame
+        The columns of ``profile``, ``cohesion``, ``centres`` and ``cluster_radius``, and
+        ``home_zone``.
+    zones : GeoDataFrame
+        The tessellation, or the visited places, with the columns of ``location_totals``.
+    shares : dict of DataFrame
+        ``shares_by_k`` for each method that these people allow.
+    balance_k : int or None
+        By the ``method``. None if no k up to 100 balances the classes, or nobody moves.
+    by_rank, confounders
+        As from ``weight_by_rank`` and ``confounders``.
+    spread : DataFrame
+        The mean of ``spread_over_time`` for each class and slot.
+    invasion : DataFrame or None
+        ``invasion_threshold`` over 100 samples from 2,000 people. None if there is no network.
+    k, method, weight, notes
+        The options, and the account of how the records were read and prepared, in sentences that
+        hold no text from them.
+    """
+
+    people: pd.DataFrame
+    zones: gpd.GeoDataFrame
+    shares: dict[str, pd.DataFrame]
+    balance_k: int | None
+    by_rank: pd.DataFrame
+    confounders: Confounders
+    spread: pd.DataFrame
+    invasion: pd.DataFrame | None
+    k: int
+    method: str
+    weight: str
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {len(self.people):,} people with k = {self.k}>"
+
+
+def analyze(
+    visits: Visits,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+    workers: int | None = None,
+    client: Any = None,
+) -> Analysis:
+    """Take every measure of the supplement at once, for ``write_report`` and the figures.
+
+    Parameters
+    ----------
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
+    tessellation : GeoDataFrame, optional
+        Zones to total by. Without them, the visits' own locations serve.
+    k, method, weight, workers, client
+        As for ``profile``.
+
+    Returns
+    -------
+    Analysis
+        Tables of people, zones and the population.
+
+    Examples
+    --------
+    >>> geomob.analyze(visits, zones).people.shape
+    (100, 20)
+    """
+    require_whole("k", k, 1)
+    require_choice("method", method, METHODS)
+    batches = Batches(visits)
+    territory = territory_for(batches, tessellation)
+    found = batches.map(
+        partial(measure_batch, territory=territory, k=k, method=method, weight=weight),
+        workers,
+        client,
+    )
+    notes = batches.attrs.get("public_notes", [])
+    return gathered(found, territory, tessellation is not None, k, method, weight, notes)
+
+
+class Findings(NamedTuple):
+    """All that is kept of a batch."""
+
+    tally: Tally
+    s_by_k: pd.DataFrame
+    returners_by_k: Ints
+    by_rank: pd.DataFrame
+    spread: pd.DataFrame
+    links: Links
+    lots: Array  # who is in the pool for the invasion threshold: those with the least
+
+
+def measure_batch(
+    tracks: Tracks, territory: Territory, k: int, method: str, weight: str
+) -> Findings:
+    """Measure some whole people. This is the heavy part, and is safe in any thread or process."""
+    if not len(tracks):
+        raise InputError("There are no visits.")
+    places = rank_places(tracks, weight)
+    zones = zones_of_places(tracks, places, territory)
+    tally = tally_of(tracks, places, zones, territory, k)
+    more = [structure.cohesion_table(places, k), structure.centres_table(places, k)]
+    more.append(structure.cluster_table(places, k, structure.CLUSTER_RADII_KM))
+    people = pd.concat([tally.people, *(table.set_axis(tracks.users) for table in more)], axis=1)
+    ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
+    return Findings(
+        tally._replace(people=people),
+        # The bisector's counts add up over batches. The other methods learn from everybody's s_k.
+        ratios.loc[:, :MOST_SHARES_K].copy() if method == "bisector" else ratios,
+        (ratios > 0.5).sum().to_numpy(),
+        structure.rank_table(tracks, places, 10).astype(np.float32),
+        spread_table(tracks, places, 10, weight).astype(np.float32),
+        links_of(tracks, zones[places.of_row]),
+        pd.util.hash_array(tracks.time[tracks.offsets[1:] - 1] + people["locations"].to_numpy()),
+    )
+
+
+def gathered(
+    found: Iterable[Findings],
+    territory: Territory,
+    has_zones: bool,
+    k: int,
+    method: str,
+    weight: str,
+    notes: list[str],
+) -> Analysis:
+    """Add batches up, in the order of their people."""
+    totals, kept, pool = Totals(territory), [], _Pool()
+    with closing(totals.flows):
+        for batch in found:
+            totals.add(batch.tally)
+            pool.add(batch.links, batch.lots)
+            kept.append((batch.s_by_k, batch.returners_by_k, batch.by_rank, batch.spread))
+    totals.require_overlap()
+    ratios, returners, by_rank, spread = zip(*kept, strict=True)
+    people = classed_by(totals.people(), method)
+    s_k = pd.concat(ratios)
+    shares = {name: shares_table(s_k.loc[:, :MOST_SHARES_K], name) for name in METHODS}
+    invasion = None
+    with suppress(InputError):
+        members, links = pool.members()
+        invasion = invasion_table(people.iloc[members], links, SHARES, None, INVASION_SAMPLES, 1, 0)
+    if method == "bisector":
+        balanced = np.flatnonzero(2 * sum(returners) >= max(people["kind"].count(), 1))
+        balance_k = int(balanced[0]) + 1 if len(balanced) else None
+    else:
+        balance_k = least_balanced_k(((at, s_k[at].to_numpy()) for at in s_k.columns[1:]), method)
+    by_kind = pd.concat(spread).groupby(people["kind"].array, observed=True).mean()
+    return Analysis(
+        people=people.drop(columns=["home_lon", "home_lat"]).assign(
+            home_zone=territory.ids_at(people["home_zone"].to_numpy())
+        ),
+        zones=territory.frame.assign(**totals.by_zone(people)),
+        shares={name: table for name, table in shares.items() if len(table)},
+        balance_k=balance_k,
+        by_rank=structure.mean_by_rank(pd.concat(by_rank)),
+        confounders=confounder_tables(people, totals, has_zones),
+        spread=by_kind.stack(future_stack=True).rename_axis(["kind", "slot"]),
+        invasion=invasion,
+        k=k,
+        method=method,
+        weight=weight,
+        notes=list(notes),
+    )
+
+
+class _Pool:
+    """Keeps the links of a bounded number of people, drawn by lot, however they are batched."""
+
+    def __init__(self) -> None:
+        self._seen = 0
+        self._lots = pd.Series([], dtype=np.uint64)
+        self._links: list[Links] = []
+
+    def add(self, links: Links, lots: Array) -> None:
+        entrants = pd.Series(lots, np.arange(len(lots)) + self._seen)
+        self._lots = (
+            pd.concat([self._lots, entrants]).sort_values(kind="stable").head(INVASION_POOL)
+        )
+        self._links.append(self._of_members(links._replace(person=links.person + self._seen)))
+        self._seen += len(lots)
+        if len(self._links) > 50:
+            self._links = [self._of_members(joined(self._links))]
+
+    def _of_members(self, links: Links) -> Links:
+        stays = np.isin(links.person, self._lots.index)
+        return Links(*(column[stays] for column in links))
+
+    def members(self) -> tuple[Ints, Links]:
+        """Return the members' numbers, and their links renumbered from 0."""
+        members, links = np.sort(self._lots.index), self._of_members(joined(self._links))
+        return members, links._replace(person=np.searchsorted(members, links.person))

@@ -1,0 +1,192 @@
+"""Measures of locations, and the checks for confounders (Note 6)."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats
+from geomob.errors import InputError, require_choice, require_whole
+from geomob.geo.projection import WGS84
+from geomob.measures.people.classes import METHODS
+from geomob.measures.people.places import coordinates_of, rank_places
+from geomob.measures.people.profiles import classed_by
+from geomob.measures.population.totals import Totals, tally
+from geomob.records.batches import Batches
+from geomob.records.table import Tracks
+from geomob.territory.tessellation import Territory
+
+
+def visited_places(visits: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Make a tessellation of the visits' own locations, with their visits as relevance.
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+
+    Returns
+    -------
+    GeoDataFrame
+        Points in degrees, indexed by location id.
+
+    Examples
+    --------
+    >>> int(geomob.visited_places(visits)["relevance"].sum()) == len(visits)
+    True
+    """
+    return places_of(Batches(visits))
+
+
+def territory_for(batches: Batches, tessellation: gpd.GeoDataFrame | None) -> Territory:
+    """Return the zones given, or else the visits' own locations."""
+    if tessellation is None and not batches.can_repeat:
+        raise InputError("Batches that can be read only once need a `tessellation` to total by.")
+    return Territory(places_of(batches) if tessellation is None else tessellation)
+
+
+def places_of(batches: Batches) -> gpd.GeoDataFrame:
+    """Gather the locations of batches. If people disagree on a point, the southernmost stands."""
+
+    def own(tracks: Tracks) -> pd.DataFrame:
+        places = rank_places(tracks)
+        lon, lat = coordinates_of(places, tracks)
+        ids = tracks.values_at("location", places.first_row)
+        return _merged(
+            [pd.DataFrame({"location": ids, "lon": lon, "lat": lat, "relevance": places.visits})]
+        )
+
+    tables: list[pd.DataFrame] = []
+    for table in batches.map(own):
+        tables.append(table)
+        if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
+            tables = [_merged(tables)]
+    table = _merged(tables).sort_values(["location", "lat", "lon"])
+    relevance = table.groupby("location")["relevance"].sum().astype(np.float64)
+    if relevance.empty:
+        raise InputError("There are no visits.")
+    points = gpd.points_from_xy(*table.drop_duplicates("location")[["lon", "lat"]].to_numpy().T)
+    return gpd.GeoDataFrame({"relevance": relevance}, geometry=points, crs=WGS84)
+
+
+def _merged(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).groupby(["location", "lon", "lat"], sort=False, as_index=False).sum()
+
+
+def location_totals(
+    visits: pd.DataFrame,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+) -> pd.DataFrame:
+    """Total the visits, visitors and homes of each location (the 2016 paper's Figure 1b and c).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    tessellation : GeoDataFrame, optional
+        Zones to total by, instead of the visits' own locations.
+    k, method, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by location or zone: ``visits``, ``visitors``, ``homes`` (the papers' n_L1), and the
+        ``returner_share`` of those who live there.
+
+    Examples
+    --------
+    >>> int(geomob.location_totals(visits, zones)["homes"].sum())
+    100
+    """
+    totals, people = _totals(Batches(visits), tessellation, k, method, weight)
+    return totals.by_zone(people)
+
+
+def _totals(
+    batches: Batches, tessellation: gpd.GeoDataFrame | None, k: int, method: str, weight: str
+) -> tuple[Totals, pd.DataFrame]:
+    require_whole("k", k, 1)
+    require_choice("method", method, METHODS)
+    totals = Totals(territory_for(batches, tessellation))
+    with closing(totals.flows):
+        for measured in batches.map(lambda batch: tally(batch, totals.territory, k, weight)):
+            totals.add(measured._replace(flows=measured.flows[:0]))
+    totals.require_overlap()
+    return totals, classed_by(totals.people(), method)
+
+
+class Confounders(NamedTuple):
+    """Whether the classes differ merely in how active people are, or in where they live."""
+
+    activity: pd.DataFrame
+    by_population: pd.DataFrame
+
+
+def confounders(
+    visits: pd.DataFrame,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+) -> Confounders:
+    """Check the classes against activity and the size of the home town (Note 6).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    tessellation : GeoDataFrame, optional
+        Zones whose relevance is their population. Without those, ``by_population`` is empty.
+    k, method, weight
+        As for ``profile``.
+
+    Returns
+    -------
+    Confounders
+        ``activity`` describes the visits per person in each class. ``by_population`` gives the
+        ``people`` and ``returner_share`` in home zones ``from_population`` 1, 3, 10, 30, … upwards.
+
+    Examples
+    --------
+    >>> int(geomob.confounders(visits, zones).by_population["people"].sum())
+    100
+    """
+    totals, people = _totals(Batches(visits), tessellation, k, method, weight)
+    return confounder_tables(people, totals, tessellation is not None)
+
+
+def _population_of(people: pd.DataFrame, totals: Totals) -> Floats | None:
+    """Return the zones' relevance, unless it is merely their area or these very visits."""
+    territory = totals.territory
+    if not territory.has_relevance:
+        return None
+    stand_ins = territory.frame.get("area_km2"), totals.by_zone(people)["visits"]
+    is_stand_in = any(np.array_equal(territory.relevance, other) for other in stand_ins)
+    return None if is_stand_in else territory.relevance
+
+
+def confounder_tables(people: pd.DataFrame, totals: Totals, has_zones: bool) -> Confounders:
+    """Check classed people, whose ``home_zone`` is a row of the territory."""
+    home = people["home_zone"].to_numpy()
+    census = _population_of(people, totals) if has_zones else None
+    known = (home >= 0) & people["kind"].notna().to_numpy() & (census is not None)
+    population = np.empty(0) if census is None else census[home[known]]
+    edges = np.append(0, np.outer(10 ** np.arange(12), [1, 3]))
+    band = edges[np.searchsorted(edges, population, side="right") - 1]
+    by_population = (
+        (people["kind"][known] == "returner")
+        .groupby(band)
+        .agg(people="size", returner_share="mean")
+    )
+    activity = people.groupby("kind", observed=False)["visits"].agg(
+        people="size", mean="mean", median="median"
+    )
+    return Confounders(activity, by_population.rename_axis("from_population"))

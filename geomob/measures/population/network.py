@@ -1,0 +1,74 @@
+"""The undirected network of locations that trips join."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.geo.index import NOWHERE
+from geomob.measures.population.locations import territory_for
+from geomob.measures.population.totals import trip_rows, zones_of_visits
+from geomob.records.batches import Batches
+from geomob.records.table import Tracks
+
+
+class Links(NamedTuple):
+    """Each person's distinct edges, in order of person. ``a < b`` are rows of the territory."""
+
+    person: Ints
+    a: Ints
+    b: Ints
+    trips: Ints
+
+
+def mobility_network(
+    visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None = None
+) -> pd.DataFrame:
+    """List the pairs of locations that anybody travels between, in either direction (Note 16).
+
+    Parameters
+    ----------
+    visits : DataFrame
+        Observed or simulated visits.
+    tessellation : GeoDataFrame, optional
+        Zones to be the nodes, instead of the visits' own locations.
+
+    Returns
+    -------
+    DataFrame
+        An edge list: ``source`` and ``target``, the lesser id first, with the ``trips`` between
+        them and the ``people`` who made those.
+
+    Examples
+    --------
+    >>> list(geomob.mobility_network(visits).columns)
+    ['source', 'target', 'trips', 'people']
+    """
+    batches = Batches(visits)
+    territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
+    found = batches.map(lambda batch: links_of(batch, zones_of_visits(batch, territory)))
+    links = pd.DataFrame(joined(found)._asdict())
+    edges = links.groupby(["a", "b"], as_index=False).agg(
+        trips=("trips", "sum"), people=("trips", "size")
+    )
+    ends = pd.DataFrame({"source": territory.ids[edges["a"]], "target": territory.ids[edges["b"]]})
+    return ends.join(edges[["trips", "people"]])
+
+
+def links_of(tracks: Tracks, zones: Ints) -> Links:
+    """Count each person's trips on each edge, given the zone of each visit."""
+    rows = trip_rows(tracks, zones)
+    rows = rows[(zones[rows] != NOWHERE) & (zones[rows + 1] != NOWHERE)]
+    a, b = np.minimum(zones[rows], zones[rows + 1]), np.maximum(zones[rows], zones[rows + 1])
+    edge, distinct = pd.factorize(a << 32 | b)
+    keys, trips = np.unique(tracks.person[rows] << 32 | edge, return_counts=True)
+    pair = distinct[keys & (2**32 - 1)]
+    return Links(keys >> 32, pair >> 32, pair & (2**32 - 1), trips)
+
+
+def joined(parts: Iterable[Links]) -> Links:
+    """Put links end to end."""
+    return Links(*map(np.concatenate, zip(*parts, strict=True)))

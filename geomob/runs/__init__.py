@@ -1,0 +1,1 @@
+"""Streaming visits into their outputs: maps, tables and datasets."""

@@ -1,0 +1,183 @@
+"""Simulate straight into files, in flat memory, on one machine or many."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import pandas as pd
+
+from geomob.cluster import in_parallel
+from geomob.errors import InputError, counted, log
+from geomob.files import AnyPath, check_output, staged
+from geomob.maps.layers import DEFAULT_FLOW_LINES
+from geomob.maps.result_map import MapOptions, ResultMap
+from geomob.measures.population.totals import Tally, combined, tally
+from geomob.models.parameters import Model
+from geomob.models.simulation import Simulation
+from geomob.records.table import check_visits
+from geomob.resources import spans
+from geomob.runs.capacity import require_room
+from geomob.runs.dataset import Dataset
+from geomob.runs.export import FORMATS, Exported, export, refuse_map_options, visit_table
+from geomob.runs.provenance import run_record
+
+VISITS_PER_PART = 3_000_000
+
+
+class _Job(NamedTuple):
+    run: Simulation
+    record: dict[str, Any]
+    dataset: Dataset | None
+    mapping: MapOptions | None
+
+
+def simulate_to_files(
+    tessellation: gpd.GeoDataFrame,
+    model: Model,
+    *,
+    output: AnyPath | None = None,
+    dataset: AnyPath | None = None,
+    tracks: int | str | None = None,
+    flow_lines: int | str = DEFAULT_FLOW_LINES,
+    k: int = 2,
+    overwrite: bool = False,
+    client: Any = None,
+    progress: Callable[[int, int], object] | None = None,
+    **options: Any,
+) -> list[Exported]:
+    """Simulate any number of agents into a map, a table or a dataset, as ``geomob simulate`` does.
+
+    A run that the disk cannot hold is refused first.
+
+    Parameters
+    ----------
+    tessellation, model, **options
+        As for ``simulate``.
+    output : path, optional
+        A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
+    dataset : path, optional
+        A folder for every visit, in Parquet parts. If the run is stopped, the same call resumes it.
+    tracks, flow_lines, k, overwrite
+        As for ``export``.
+    client : dask.distributed.Client, optional
+        A cluster to run on. Its workers must share the dataset's disk.
+    progress : callable, optional
+        Called with the numbers of agents done and in all.
+
+    Returns
+    -------
+    list of Exported
+        What was written, and the ``seed``.
+
+    Examples
+    --------
+    >>> written = geomob.simulate_to_files(zones, geomob.EPR(), dataset="run", agents=9, steps=9)
+    >>> len(geomob.read_visits("run"))
+    90
+    """
+    if output is None and dataset is None:
+        raise InputError("Give an `output` file, a `dataset` folder, or both.")
+    inputs = [getattr(tessellation, "attrs", {}).get("source")]
+    file = (
+        None
+        if output is None
+        else check_output(output, overwrite=overwrite, inputs=inputs, formats=FORMATS)
+    )
+    mapping = MapOptions.checked(tracks, flow_lines, k, "visits")
+    is_map = file is not None and file.suffix.lower() == ".gpkg"
+    if not is_map:
+        refuse_map_options(mapping)
+    claim = nullcontext() if dataset is None else Dataset.claimed(dataset, overwrite, inputs)
+    with claim as parts:
+        if parts and file and (not is_map or file.resolve().parent in (parts.path, parts.staging)):
+            raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
+        if parts and options.get("seed") is None:
+            options["seed"] = parts.interrupted_run(overwrite).get("seed")
+        run = Simulation(tessellation, model, **options)
+        run.require_independent(client)
+        job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
+        require_room(run, file, job.mapping, parts)
+        report = progress or (lambda done, total: None)
+        if file is None or is_map:
+            return _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
+
+        def batches() -> Iterator[pd.DataFrame]:
+            for frame in in_parallel(Simulation.visits, run, run.batches(), run.workers, client):
+                report(int(frame["user"].iloc[-1]) + 1, run.agents)
+                yield frame
+
+        return [export(file, batches(), tessellation, overwrite=overwrite, workers=run.workers)]
+
+
+def _write_in_parts(
+    job: _Job,
+    file: Path | None,
+    folder: Path,
+    overwrite: bool,
+    client: Any,
+    report: Callable[[int, int], object],
+) -> list[Exported]:
+    """Write the job's map to ``file``, its dataset to ``folder``, or both."""
+    run, parts = job.run, job.dataset
+    size = max(int(VISITS_PER_PART / run.clock.mean_visits), 1)
+    part_count = -(-run.agents // size)
+    if parts and parts.begin(job.record | {"parts": part_count}, overwrite):
+        log.info(f"Resuming from '{parts.staging.name}'.")
+
+    def each_part() -> Iterator[tuple[int, Tally | None]]:
+        results = in_parallel(
+            _run_part, job, enumerate(spans(run.agents, size)), run.workers, client
+        )
+        # Closing waits for the threads, so that none writes once the dataset's lock is gone.
+        with closing(results):
+            for agents, result in zip(spans(run.agents, size), results, strict=True):
+                report(agents.stop, run.agents)
+                yield result
+
+    written = []
+    if file is None or job.mapping is None:
+        visits = sum(count for count, _ in each_part())
+    else:
+        with (
+            staged(file, overwrite=overwrite) as draft,
+            ResultMap(draft, run.territory, job.mapping) as drawing,
+        ):
+            # Tracks are few, and cheaper to simulate again than to send back from a cluster.
+            for batch in run.batches():
+                if not drawing.add_tracks(check_visits(run.visits(batch))):
+                    break
+            for _, measured in each_part():
+                drawing.totals.add(measured)  # type: ignore[arg-type]
+            notes, visits = drawing.finish(job.record), drawing.totals.visits
+        written.append(Exported(file, run.agents, visits, notes, run.seed))
+    if parts:
+        parts.finish()
+        count = counted(part_count, "Parquet file")
+        written.append(Exported(folder, run.agents, visits, [f"{count}."], run.seed))
+    return written
+
+
+def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, Tally | None]:
+    """Simulate some agents, write their part if it is missing, and count them up."""
+    (number, agents), run = task, job.run
+    must_write = job.dataset is not None and not job.dataset.has(number)
+    if not (must_write or job.mapping):
+        return int(run.clock.count_visits(agents).sum()), None
+    counts, tallies = [], []
+
+    def tables() -> Iterator[Any]:
+        for batch in run.batches(agents):
+            tracks = check_visits(run.visits(batch))
+            counts.append(len(tracks.time))
+            if job.mapping:
+                tallies.append(tally(tracks, run.territory, job.mapping.k, job.mapping.weight))
+            if must_write:
+                yield visit_table(tracks, run.territory)
+
+    if job.dataset and must_write:
+        job.dataset.write(number, tables(), job.record)
+    else:
+        list(tables())
+    return sum(counts), combined(tallies) if tallies else None
