@@ -12,13 +12,14 @@ from geomob.calibration.floor import floor_distances
 from geomob.calibration.observed import Observed, home_rows, in_zones, observe, start_rows
 from geomob.calibration.signature import SCORED, ks_distance, signature, waits_in_hours
 from geomob.compiled import Array, Floats
+from geomob.engine.model import Model
 from geomob.errors import InputError, log, require_choice, require_whole
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.places import rank_places
 from geomob.measures.people.profiles import balance_k, profile
 from geomob.measures.population.totals import zone_pairs
-from geomob.models.parameters import JumpModel, Model, make_model
 from geomob.models.simulate import simulate
+from geomob.models.table import as_model
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
@@ -162,7 +163,7 @@ def _named(simulated: Any) -> dict[str, Any]:
     for key, rival in (
         simulated.items() if isinstance(simulated, Mapping) else (("", r) for r in simulated)
     ):
-        rival = make_model(rival, {}) if isinstance(rival, str) else rival
+        rival = as_model(rival) if isinstance(rival, str) else rival
         name = (
             str(key)
             or getattr(rival, "attrs", {}).get("model")
@@ -189,7 +190,7 @@ def _run(
         rows = start_rows(people.zoned, model, weight)
         starts = (
             np.column_stack(people.territory.anchors)[rows]
-            if isinstance(model, JumpModel)
+            if model.makes_own_points
             else people.territory.ids[rows]
         )
         options = {"starts": starts, "steps": np.diff(people.zoned.offsets) - 1}

@@ -15,7 +15,8 @@ from geomob.geo.sphere import (
     unit_vectors,
     vector_at,
 )
-from geomob.models.parameters import DensityEPR, JumpModel
+from geomob.models.density import DensityEPR
+from geomob.models.jumps import JumpModel
 from geomob.models.simulate import simulate
 from geomob.records.table import Tracks
 from geomob.resources import in_threads, spans

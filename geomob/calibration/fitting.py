@@ -19,11 +19,15 @@ from geomob.calibration.likelihood import (
 from geomob.calibration.matching import match_distributions
 from geomob.calibration.observed import Observed, observe, some_people
 from geomob.calibration.signature import waits_in_hours
+from geomob.engine.model import Model
 from geomob.engine.starts import within
 from geomob.errors import InputError, log, require_whole
 from geomob.geo.sphere import haversine_km
 from geomob.measures.population.totals import trip_rows
-from geomob.models.parameters import DensityEPR, JumpModel, MixedEPR, Model, SpatialEPR, make_model
+from geomob.models.density import DensityEPR
+from geomob.models.jumps import JumpModel, SpatialEPR
+from geomob.models.mixed import MixedEPR
+from geomob.models.table import as_model
 from geomob.records.table import Tracks
 
 FEWEST = 10
@@ -76,7 +80,7 @@ def fit(
     """
     require_whole("k", k, 1)
     require_whole("seed", seed, 0)
-    start = make_model(model.lower(), {}) if isinstance(model, str) else model
+    start = as_model(model)
     if not isinstance(start, MixedEPR | DensityEPR | JumpModel):
         raise InputError("The `model` to fit must be mixed, d-epr, s-epr or epr.")
     if fixed and not isinstance(start, MixedEPR):
@@ -87,7 +91,8 @@ def fit(
             "`weight`, or fit the mixed `model`."
         )
     fixed = fixed or {}
-    start = make_model(start.name, start.parameters() | fixed)
+    start = as_model(start, fixed)
+    assert isinstance(start, MixedEPR | DensityEPR | JumpModel)
     observed = _thinned(observe(visits, tessellation, weight))
     tracks = observed.recorded if isinstance(start, JumpModel) else observed.zoned
     if tracks is observed.zoned:

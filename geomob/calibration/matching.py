@@ -15,11 +15,12 @@ from geomob.calibration.observed import Observed, home_rows
 from geomob.calibration.signature import share_up_to, signature
 from geomob.compiled import Floats, Ints
 from geomob.engine.clock import Clock
+from geomob.engine.locations import LocationTree
+from geomob.engine.run import DEFAULT_START
 from geomob.engine.walk import new_cohort
 from geomob.measures.people.places import rank_places
-from geomob.models.density.mover import GravityExplorer
+from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.mover import MixedExplorer
-from geomob.models.parameters import MixedEPR
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
 
@@ -52,7 +53,7 @@ def match_distributions(
     limits["jump_km"] = np.append(limits["jump_km"], np.quantile(samples["jump_km"], [0.02, 0.98]))
     limits["relevance"] = limits["relevance"][1::2]
     wanted = _moments(tracks, territory.relevance, k, weight, limits)
-    gravity = GravityExplorer(start, territory, territory.relevance, workers)
+    gravity = LocationTree(territory, territory.relevance, start.min_distance_km, workers)
     relevance = gravity.by_site(territory.relevance)
     counts, homes = _matched_agents(observed, weight)
     offsets = np.append(0, np.cumsum(counts))
@@ -111,7 +112,7 @@ def match_distributions(
 def _stays(model: MixedEPR, counts: Ints, seed: int) -> pd.DataFrame:
     """Draw each visit's duration. Waits do not depend on the walk, so all trials share them."""
     user, time, duration = np.empty((3, counts.sum()), np.int64)
-    clock = Clock(model, len(counts), None, counts - 1, None, seed)
+    clock = Clock(model, None, counts - 1, DEFAULT_START, seed)
     clock.fill(slice(0, len(counts)), user, time, duration)
     return pd.DataFrame({"duration": duration.view("timedelta64[us]")})
 

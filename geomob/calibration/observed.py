@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints
+from geomob.engine.model import Model
 from geomob.errors import InputError, require_choice
 from geomob.geo.index import NOWHERE
 from geomob.measures.people.places import WEIGHTS, rank_places
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import trip_rows, zones_of_visits
-from geomob.models.parameters import MixedEPR, Model
 from geomob.records.batches import Batches
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, check_visits
@@ -46,7 +46,7 @@ def start_rows(zoned: Tracks, model: Model, weight: str) -> Ints:
     Only the mixed model takes its start for home. Others drift to a heaviest location, so starting
     them there would make them drift twice, and even a true model would score badly.
     """
-    if isinstance(model, MixedEPR):
+    if model.starts_at_home:
         return home_rows(zoned, weight)
     return zoned.location[zoned.offsets[:-1]]
 

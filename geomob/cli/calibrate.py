@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import geomob
 from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs, choose_model, model_files
+from geomob.cli.inputs import check_outputs
+from geomob.cli.models import choose_model, model_files
 from geomob.cli.records import Records, RecordsFile, with_record_flags
 
 

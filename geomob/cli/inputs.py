@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import geomob
 from geomob.cli import options as o
-from geomob.errors import InputError, listing
+from geomob.errors import InputError
 from geomob.files import check_output
 
 if TYPE_CHECKING:
@@ -74,22 +73,3 @@ def with_population(zones: "gpd.GeoDataFrame", counts: "Counts | None") -> "gpd.
 
     with flags_of("population", *_POPULATION_FLAGS):
         return zones if counts is None else with_counts(zones, counts)
-
-
-def model_files(*models: str) -> list[str]:
-    """Keep the values of --model that are files, which no output may replace."""
-    from geomob.models.parameters import MODELS
-
-    return [model for model in models if model.lower() not in MODELS]
-
-
-def choose_model(name: str, parameters: dict[str, Any]) -> "geomob.Model":
-    """Build a model by name, or load one and change the parameters given."""
-    from geomob.models.parameters import MODELS, make_model
-
-    if name.lower() in MODELS:
-        return make_model(name.lower(), parameters)
-    if not (Path(name).suffix or Path(name).exists()):
-        raise InputError(f"`model` must be one of {listing(MODELS)} or a saved file, not '{name}'.")
-    saved = geomob.load_model(name)
-    return make_model(saved.name, saved.parameters() | parameters)

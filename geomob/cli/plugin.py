@@ -9,6 +9,7 @@ from typing import Annotated
 import geomob
 from geomob.cli import options as o
 from geomob.files import check_output, staged
+from geomob.models.table import MODELS
 
 _FOLDER = "geomob_processing"
 
@@ -27,4 +28,5 @@ def qgis_plugin(
             archive.writestr(f"{_FOLDER}/{module.name}", module.read_bytes())
         archive.writestr(f"{_FOLDER}/metadata.txt", metadata.format(version=geomob.__version__))
         archive.writestr(f"{_FOLDER}/program.txt", program or "geomob")
+        archive.writestr(f"{_FOLDER}/models.txt", "\n".join(MODELS))
     print(f"Wrote {output}. In QGIS: Plugins > Manage and Install Plugins > Install from ZIP.")

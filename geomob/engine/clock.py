@@ -1,23 +1,18 @@
 """When agents move. Waits have their own random stream, so they never disturb the moves."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints, inlined, kernel
 from geomob.engine.randomness import CLOCK, Words, new_stream, open_stream, stream_key
+from geomob.engine.run import MOST_HOURS, MOST_STEPS
 from geomob.engine.sampling import PowerLaw, draw, mean_of, power_law
-from geomob.errors import InputError, require_between, require_whole
-from geomob.models.parameters import Model
-
-DEFAULT_START = pd.Timestamp("2025-01-06", tz="UTC")
-DEFAULT_HOURS = 2160
-MOST_STEPS = 10**9 - 1
+from geomob.engine.walk_models import WalkModel
+from geomob.errors import InputError
 
 _MS_PER_HOUR = 3_600_000
-_MOST_HOURS = 1e7
 _NEVER = 2**62
 
 
@@ -25,40 +20,40 @@ class Clock:
     """The times of every agent's visits, in whole milliseconds, stored as microseconds."""
 
     def __init__(
-        self, model: Model, agents: int, hours: float | None, steps: Any, start_time: Any, seed: int
+        self,
+        model: WalkModel,
+        hours: float | None,
+        steps: Ints | None,
+        start: pd.Timestamp,
+        seed: int,
     ) -> None:
-        if hours is not None and steps is not None:
-            raise InputError("Give either `hours` or `steps`, not both.")
-        self.start = _parse_start(start_time)
+        self._start, self._steps = int(start.as_unit("us").asm8.view(np.int64)), steps
         self._key = stream_key(seed, CLOCK)
         self._waits = power_law(
             1 + model.beta, model.min_wait_hours * _MS_PER_HOUR, model.tau_hours * _MS_PER_HOUR
         )
         mean_wait_hours = mean_of(self._waits) / _MS_PER_HOUR
-        self.steps = None if steps is None else _parse_steps(steps, agents)
-        self.hours = DEFAULT_HOURS if hours is None and steps is None else hours
-        if self.steps is not None:
+        if steps is not None:
             self._horizon = _NEVER
-            self.mean_visits = float(np.mean(self.steps)) + 1
-            self.longest_hours = float(np.max(self.steps) * mean_wait_hours)
-            if self.longest_hours > _MOST_HOURS:
+            self.mean_visits = float(np.mean(steps)) + 1
+            self.longest_hours = float(np.max(steps) * mean_wait_hours)
+            if self.longest_hours > MOST_HOURS:
                 raise InputError("These `steps` would take over a thousand years. Ask for fewer.")
         else:
-            require_between("hours", self.hours, 0.0001, _MOST_HOURS)
-            assert self.hours is not None
-            self.longest_hours = self.hours
-            self._horizon = round(self.hours * _MS_PER_HOUR) * 1000
-            self.mean_visits = self.hours / mean_wait_hours + 1
+            assert hours is not None
+            self._horizon = round(hours * _MS_PER_HOUR) * 1000
+            self.mean_visits = hours / mean_wait_hours + 1
+            self.longest_hours = hours
             if self.mean_visits > MOST_STEPS / 2:
                 raise InputError("These `hours` hold too many visits for one agent. Ask for fewer.")
 
     def count_visits(self, agents: slice) -> Ints:
         """Return how many visits each of these agents makes."""
         counts = np.empty(agents.stop - agents.start, np.int64)
-        if self.steps is None:
+        if self._steps is None:
             _count_visits(self._waits, new_stream(), self._key, agents.start, self._horizon, counts)
         else:
-            counts[:] = (self.steps[agents] if self.steps.ndim else self.steps) + 1
+            counts[:] = (self._steps[agents] if self._steps.ndim else self._steps) + 1
         return counts
 
     def fill(self, agents: slice, user: Ints, time: Ints, duration: Ints) -> Ints | None:
@@ -66,14 +61,13 @@ class Clock:
 
         Returns where each agent's rows begin and end, or None if the columns are too short.
         """
-        start = int(self.start.as_unit("us").asm8.view(np.int64))
         offsets = np.full(agents.stop - agents.start + 1, _NEVER)
-        if self.steps is not None:
+        if self._steps is not None:
             offsets[1:] = np.cumsum(self.count_visits(agents))
         offsets[0] = 0
         fits = _fill_times(
             self._waits, new_stream(), self._key, agents.start, offsets,
-            start, self._horizon, user, time, duration,
+            self._start, self._horizon, user, time, duration,
         )  # fmt: skip
         return offsets if fits else None
 
@@ -86,29 +80,6 @@ class Clock:
             until += round(interval_hours * _MS_PER_HOUR) * 1000
             _run_until(self._waits, streams, self._key, until, counts, made, next_time)
             yield made
-
-
-def _parse_start(start_time: Any) -> pd.Timestamp:
-    if start_time is None:
-        return DEFAULT_START
-    try:
-        start = pd.to_datetime(start_time, format="ISO8601", utc=True)
-    except (ValueError, TypeError):
-        start = None
-    if not isinstance(start, pd.Timestamp):
-        raise InputError(f"`start_time` must be like 2025-03-31T08:00, not {start_time!r}.")
-    return start.floor("ms")
-
-
-def _parse_steps(steps: Any, agents: int) -> Ints:
-    counts = np.asarray(steps)
-    if counts.ndim and counts.shape != (agents,):
-        raise InputError(f"`steps` has {counts.size:,} values for {agents:,} agents.")
-    if counts.dtype.kind not in "iu":
-        raise InputError("`steps` must be whole numbers.")
-    for extreme in (counts.min(), counts.max()):
-        require_whole("steps", int(extreme), 0, MOST_STEPS)
-    return counts.astype(np.int64)
 
 
 @inlined

@@ -6,9 +6,7 @@ site in it by relevance, and accept that site by how much its true pull falls sh
 
 from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
-import pandas as pd
 
 from geomob.compiled import Floats, inlined
 from geomob.engine.randomness import Words, uniform
@@ -20,11 +18,7 @@ from geomob.engine.site_tree import (
     band_of,
 )
 from geomob.engine.walk import NO_SITE
-from geomob.errors import InputError
-from geomob.geo.sphere import arc_km, haversine_km, squared_chord, vector_at
-from geomob.models.parameters import DensityEPR
-from geomob.resources import require_memory, run_in_threads, spans
-from geomob.territory.tessellation import Territory
+from geomob.geo.sphere import arc_km, squared_chord, vector_at
 
 
 class Decay(NamedTuple):
@@ -39,52 +33,6 @@ def distance_decay(exponent: float, min_distance_km: float) -> Decay:
     """Prepare the pull ``max(r, min_distance_km) ** -exponent``."""
     ceiling = np.maximum(band_edges_km(), min_distance_km) ** -float(exponent)
     return Decay(float(exponent), float(min_distance_km), ceiling)
-
-
-def gravity_matrix(
-    tessellation: gpd.GeoDataFrame, *, exponent: float = 2.0, min_distance_km: float = 0.1
-) -> pd.DataFrame:
-    """Return the 2016 paper's p(i, j), in proportion to ``d[i] * d[j] / r[i, j] ** exponent``.
-
-    Simulations never build this matrix; it is here to be inspected.
-
-    Parameters
-    ----------
-    tessellation : GeoDataFrame
-        Zones or places with a relevance d.
-    exponent : float
-        How fast attraction falls with distance.
-    min_distance_km : float
-        Shorter distances count as this.
-
-    Returns
-    -------
-    DataFrame
-        Origins by destinations, with a zero diagonal, summing to 1.
-
-    Examples
-    --------
-    >>> matrix = geomob.gravity_matrix(zones)
-    >>> matrix.shape, float(matrix.to_numpy().sum().round(9))
-    ((273, 273), 1.0)
-    """
-    DensityEPR(exponent=exponent, min_distance_km=min_distance_km)
-    territory = Territory(tessellation)
-    size, (lon, lat) = len(territory), territory.anchors
-    relevance = territory.relevance / territory.relevance.max()
-    if np.count_nonzero(relevance) < 2:
-        raise InputError("A gravity matrix needs two locations with relevance above 0.")
-    require_memory(8 * size**2, f"A matrix of {size:,} locations", "simulate needs no matrix.")
-    matrix = np.empty((size, size))
-
-    def fill(rows: slice) -> None:
-        km = haversine_km(lon[rows, None], lat[rows, None], lon, lat).clip(min_distance_km)
-        matrix[rows] = relevance[rows, None] * relevance / km**exponent
-
-    run_in_threads(fill, spans(size, max(2**18 // size, 1)))
-    np.fill_diagonal(matrix, 0)
-    matrix /= matrix.sum()
-    return pd.DataFrame(matrix, index=territory.ids, columns=territory.ids, copy=False)
 
 
 @inlined

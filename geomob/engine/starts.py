@@ -1,11 +1,13 @@
 """Where agents begin: drawn by relevance, or where the user says."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import ArrayLike
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.engine.randomness import STARTS, stream_key, uniforms
@@ -15,6 +17,8 @@ from geomob.geo.polygons import area_km2
 from geomob.geo.projection import WGS84, to_degrees
 from geomob.territory.tessellation import Territory, check_degrees
 
+Starts: TypeAlias = Hashable | ArrayLike | pd.DataFrame
+
 _MOST_ROUNDS = 20_000
 
 
@@ -23,7 +27,7 @@ def is_one_start(starts: object) -> bool:
     return isinstance(starts, shapely.Geometry) or np.isscalar(starts)
 
 
-def parse_starts(starts: Any, territory: Territory) -> Array:
+def parse_starts(starts: Starts, territory: Territory) -> Array:
     """Return given starts as rows of the tessellation, or as pairs of longitude and latitude."""
     if is_one_start(starts):
         starts = [starts]
@@ -47,7 +51,7 @@ def parse_starts(starts: Any, territory: Territory) -> Array:
     return rows.astype(np.int64)
 
 
-def _refuse(bad: Flags, starts: Any, fault: str, remedy: str) -> None:
+def _refuse(bad: Flags, starts: Array | pd.Index, fault: str, remedy: str) -> None:
     if bad.any():
         first = starts[bad.argmax()]
         raise InputError(
@@ -55,7 +59,7 @@ def _refuse(bad: Flags, starts: Any, fault: str, remedy: str) -> None:
         )
 
 
-def _refuse_outside(outside: Flags, starts: Any) -> None:
+def _refuse_outside(outside: Flags, starts: Array | pd.Index) -> None:
     _refuse(outside, starts, "lie outside the boundary", "Move or remove them.")
 
 

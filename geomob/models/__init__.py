@@ -1,1 +1,1 @@
-"""Model parameters, the walk and its explorers."""
+"""A folder for each model, the table of them all, and running any of them."""

@@ -1,16 +1,23 @@
 """Run a model, into one table or a batch at a time."""
 
 from collections.abc import Iterator
-from typing import Any
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 
 from geomob.cluster import in_parallel
-from geomob.models.parameters import Model
-from geomob.models.simulation import BYTES_PER_VISIT, Batch, Simulation
-from geomob.resources import in_threads, require_memory, run_in_threads
+from geomob.engine.model import Model
+from geomob.engine.run import Run, Steps
+from geomob.engine.starts import Starts
+from geomob.models.simulation import Simulation
+from geomob.models.table import as_model
+from geomob.resources import require_memory
+from geomob.territory.tessellation import Boundary
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def simulate(
@@ -19,13 +26,13 @@ def simulate(
     *,
     agents: int | None = None,
     hours: float | None = None,
-    steps: Any = None,
-    starts: Any = None,
-    start_time: Any = None,
-    boundary: Any = None,
+    steps: Steps | None = None,
+    starts: Starts | None = None,
+    start_time: str | datetime | None = None,
+    boundary: Boundary | None = None,
     seed: int | None = None,
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | None" = None,
 ) -> pd.DataFrame:
     """Simulate people moving in a territory.
 
@@ -68,32 +75,35 @@ def simulate(
     >>> len(visits), visits.attrs["seed"]
     (1000, 1)
     """
-    run = Simulation(
-        tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
+    model = as_model(model)
+    run = Run.checked(
+        tessellation, model.default_hours, agents=agents, hours=hours, steps=steps, starts=starts,
         start_time=start_time, boundary=boundary, seed=seed, workers=workers,
     )  # fmt: skip
+    simulation = Simulation(model, run)
     require_memory(
-        run.expected_visits * BYTES_PER_VISIT + run.agents * 32,
-        f"About {run.expected_visits:,.0f} visits",
+        simulation.expected_visits * simulation.mover.bytes_per_visit + run.agents * 32,
+        f"About {simulation.expected_visits:,.0f} visits",
         "Ask for fewer `agents`, or take them a batch at a time from simulate_batches.",
     )
-    if client is not None:
-        return pd.concat(_batches_of(run, client), ignore_index=True)
-    batches = list(run.batches())
-    counts = in_threads(run.clock.count_visits, [batch.agents for batch in batches], workers)
-    offsets = np.cumsum(np.concatenate([[0], *counts]))
-    columns = run.allocate(offsets[-1])
-
-    def fill(batch: Batch) -> None:
-        rows = slice(offsets[batch.agents.start], offsets[batch.agents.stop])
-        run.fill(batch, {name: column[rows] for name, column in columns.items()})
-
-    run_in_threads(fill, batches, workers)
-    return run.frame(columns)
+    if client is None:
+        return simulation.all_visits()
+    return pd.concat(_batches_of(simulation, client), ignore_index=True)
 
 
 def simulate_batches(
-    tessellation: gpd.GeoDataFrame, model: Model, *, client: Any = None, **options: Any
+    tessellation: gpd.GeoDataFrame,
+    model: Model | str,
+    *,
+    agents: int | None = None,
+    hours: float | None = None,
+    steps: Steps | None = None,
+    starts: Starts | None = None,
+    start_time: str | datetime | None = None,
+    boundary: Boundary | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    client: "Client | None" = None,
 ) -> Iterator[pd.DataFrame]:
     """Simulate as ``simulate`` does, but yield whole agents a batch at a time.
 
@@ -101,7 +111,7 @@ def simulate_batches(
 
     Parameters
     ----------
-    tessellation, model, client, **options
+    tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers, client
         As for ``simulate``. They are checked at once, before the first batch is asked for.
 
     Returns
@@ -115,9 +125,15 @@ def simulate_batches(
     >>> sum(len(batch) for batch in batches)
     500000
     """
-    return _batches_of(Simulation(tessellation, model, **options), client)
+    model = as_model(model)
+    run = Run.checked(
+        tessellation, model.default_hours, agents=agents, hours=hours, steps=steps, starts=starts,
+        start_time=start_time, boundary=boundary, seed=seed, workers=workers,
+    )  # fmt: skip
+    return _batches_of(Simulation(model, run), client)
 
 
-def _batches_of(run: Simulation, client: Any) -> Iterator[pd.DataFrame]:
-    run.require_independent(client)
-    return in_parallel(Simulation.visits, run, run.batches(), run.workers, client)
+def _batches_of(simulation: Simulation, client: "Client | None") -> Iterator[pd.DataFrame]:
+    simulation.require_independent(client)
+    batches = simulation.batches()
+    return in_parallel(Simulation.visits, simulation, batches, simulation.workers, client)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingParameterString
 
 from .command import POINTS, POLYGONS, TABLES, Command
 
-_MODELS = ("d-epr", "s-epr", "epr", "collective")
+_MODELS = Path(__file__).with_name("models.txt").read_text(encoding="utf-8").split()
 _SAVED_MODEL = "MODEL_FILE", "Or a model from geomob fit", "JSON (*.json)"
 
 
@@ -38,7 +39,7 @@ class Simulate(Command):
         "Simulates people moving among zones or places, and maps their homes, flows and tracks.\n"
         "d-epr is drawn to zones by their relevance, such as population; cells from Tessellate "
         "have one already. s-epr jumps anywhere inside the polygons, and epr anywhere at all. "
-        "collective makes its own relevance.\n"
+        "collective makes its own relevance, and mixed has people who differ.\n"
         "To play the tracks, switch on visits or trips and open the Temporal Controller."
     )
 

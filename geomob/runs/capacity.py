@@ -55,9 +55,7 @@ def require_room(
 def _map_bytes(run: Simulation, sample: Tracks, tracks: int | str | None) -> int:
     drawn: float = DEFAULT_TRACK_VISITS
     if tracks is not None:
-        drawn = (
-            run.agents if tracks == "all" else min(int(tracks), run.agents)
-        ) * run.clock.mean_visits
+        drawn = (run.agents if tracks == "all" else min(int(tracks), run.agents)) * run.mean_visits
     spill = 0.0
     if len(run.territory) ** 2 > WORDS_IN_MEMORY // 4:
         spill = (

@@ -9,13 +9,15 @@ import geopandas as gpd
 import pandas as pd
 
 from geomob.cluster import in_parallel
+from geomob.engine.model import Model
+from geomob.engine.run import Run
 from geomob.errors import InputError, counted, log
 from geomob.files import AnyPath, check_output, staged
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, ResultMap
 from geomob.measures.population.totals import Tally, combined, tally
-from geomob.models.parameters import Model
 from geomob.models.simulation import Simulation
+from geomob.models.table import as_model
 from geomob.records.table import check_visits
 from geomob.resources import spans
 from geomob.runs.capacity import require_room
@@ -95,7 +97,8 @@ def simulate_to_files(
             raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
         if parts and options.get("seed") is None:
             options["seed"] = parts.interrupted_run(overwrite).get("seed")
-        run = Simulation(tessellation, model, **options)
+        model = as_model(model)
+        run = Simulation(model, Run.checked(tessellation, model.default_hours, **options))
         run.require_independent(client)
         job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
         require_room(run, file, job.mapping, parts)
@@ -121,7 +124,7 @@ def _write_in_parts(
 ) -> list[Exported]:
     """Write the job's map to ``file``, its dataset to ``folder``, or both."""
     run, parts = job.run, job.dataset
-    size = max(int(VISITS_PER_PART / run.clock.mean_visits), 1)
+    size = max(int(VISITS_PER_PART / run.mean_visits), 1)
     part_count = -(-run.agents // size)
     if parts and parts.begin(job.record | {"parts": part_count}, overwrite):
         log.info(f"Resuming from '{parts.staging.name}'.")
@@ -164,7 +167,7 @@ def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, Tally | None]:
     (number, agents), run = task, job.run
     must_write = job.dataset is not None and not job.dataset.has(number)
     if not (must_write or job.mapping):
-        return int(run.clock.count_visits(agents).sum()), None
+        return run.count_visits(agents), None
     counts, tallies = [], []
 
     def tables() -> Iterator[Any]:

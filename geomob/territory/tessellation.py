@@ -3,7 +3,7 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -15,6 +15,8 @@ from geomob.errors import InputError, listing
 from geomob.geo.index import SpatialIndex
 from geomob.geo.polygons import anchors
 from geomob.geo.projection import WGS84, polygons_in_degrees, repaired, to_degrees
+
+Boundary: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry
 
 _POINT, _POLYGONS = 0, (3, 6)
 
@@ -125,7 +127,7 @@ def has_row_numbers(ids: pd.Index) -> bool:
     return isinstance(ids, pd.RangeIndex) and ids.name is None
 
 
-def as_boundary(boundary: Any, crs: Any = WGS84) -> Territory:
+def as_boundary(boundary: Boundary, crs: Any = WGS84) -> Territory:
     """Accept polygons as a frame, a series, or one shapely geometry in ``crs``."""
     if isinstance(boundary, shapely.Geometry):
         boundary = gpd.GeoSeries([boundary], crs=crs)

@@ -1,6 +1,5 @@
-"""The explorer of collective EPR, in which relevance is made by the other agents' visits."""
+"""The walk of collective EPR, in which relevance is made by the other agents' visits."""
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from threading import Lock
 from typing import NamedTuple
@@ -8,53 +7,49 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
-from geomob.engine.clock import Clock
 from geomob.engine.gravity import Decay, distance_decay, draw_by_scan
+from geomob.engine.locations import LocationWalker
 from geomob.engine.randomness import Words, new_stream, open_stream, uniform
+from geomob.engine.run import Run
 from geomob.engine.site_tree import SiteTree, up_the_tree
 from geomob.engine.walk import NO_SITE, Cohort, Sites, by_frequency, new_cohort, walk
 from geomob.errors import InputError
-from geomob.models.density.mover import GravityExplorer
-from geomob.models.parameters import CollectiveEPR
+from geomob.models.collective import CollectiveEPR
 from geomob.resources import in_threads, require_memory, spans
 
 MOST_REFRESHES = 100_000
 _AGENTS_PER_TASK = 2000
 
 
-class CollectiveExplorer:
+class CollectiveWalker(LocationWalker):
     """Walks everybody together, an interval at a time, and then hands out their paths."""
 
-    def __init__(
-        self,
-        model: CollectiveEPR,
-        gravity: GravityExplorer,
-        clock: Clock,
-        starts: Callable[[slice], Ints],
-        agents: int,
-        seed: int,
-        workers: int,
-    ) -> None:
+    are_independent = False
+
+    def __init__(self, model: CollectiveEPR, run: Run) -> None:
+        super().__init__(model, run, np.ones(len(run.territory)))
         require_memory(
-            agents * (4 * clock.mean_visits + 100),
+            run.agents * (4 * self.mean_visits + 100),
             "The paths of agents who interact",
             "Ask for fewer `agents`.",
         )
-        if clock.longest_hours / model.refresh_hours > MOST_REFRESHES:
+        if self.clock.longest_hours / model.refresh_hours > MOST_REFRESHES:
             raise InputError(
                 f"That would refresh over {MOST_REFRESHES:,} times. Raise `refresh_hours`."
             )
-        self._model, self._gravity, self._clock, self._starts = model, gravity, clock, starts
-        self._agents, self._seed, self._workers = agents, seed, workers
-        self._lock = Lock()
-        self.location_dtype = gravity.location_dtype
+        self._collective, self._lock = model, Lock()
+
+    def starts(self, agents: slice) -> Array:
+        """Walk everybody first, here in the caller's thread, where Ctrl-C can stop it."""
+        self.everybody()
+        return super().starts(agents)
 
     def walk(self, cohort: Cohort, starts: Array) -> Sites:
         """Copy the cohort's part of everybody's paths."""
         everybody = self.everybody()
         first = everybody.offsets[cohort.first_agent]
         cohort.path[:] = everybody.path[first : first + len(cohort.path)]
-        return self._gravity.sites
+        return self.locations.sites
 
     def everybody(self) -> Cohort:
         """Return all paths, which are walked once."""
@@ -63,21 +58,21 @@ class CollectiveExplorer:
 
     @cached_property
     def _everybody(self) -> Cohort:
-        model, gravity, everyone = self._model, self._gravity, slice(0, self._agents)
-        offsets = np.append(0, np.cumsum(self._clock.count_visits(everyone)))
-        cohort = new_cohort(model, self._seed, 0, offsets)
+        model, locations, everyone = self._collective, self.locations, slice(0, self.run.agents)
+        offsets = np.append(0, np.cumsum(self.clock.count_visits(everyone)))
+        cohort = new_cohort(model, self.run.seed, 0, offsets)
         cohort.path[:] = NO_SITE
-        cohort.path[offsets[:-1]] = homes = gravity.site_of_row[self._starts(everyone)]
-        leaves = len(gravity.tree.vectors)
-        is_open = gravity.mass[leaves:] > 0
+        cohort.path[offsets[:-1]] = homes = locations.site_of_row[self.draw_starts(everyone)]
+        leaves = len(locations.tree.vectors)
+        is_open = locations.mass[leaves:] > 0
         visits = np.bincount(homes, minlength=leaves).astype(np.float64)
-        done, distinct = np.ones((2, self._agents), np.int64)
+        done, distinct = np.ones((2, self.run.agents), np.int64)
         decay = distance_decay(model.exponent, model.min_distance_km)
 
         def advance(turn: int, mass: Floats, due: Ints, agents: slice) -> Ints:
             state = _Collective(
-                gravity.tree,
-                np.empty(gravity.widest_row),
+                locations.tree,
+                np.empty(locations.widest_row),
                 mass,
                 decay,
                 cohort.path,
@@ -87,10 +82,12 @@ class CollectiveExplorer:
             _advance(state, own, turn, agents.start, agents.stop, due, done, distinct, added)
             return added
 
-        for turn, due in enumerate(self._clock.visits_due(np.diff(offsets), model.refresh_hours)):
+        for turn, due in enumerate(self.clock.visits_due(np.diff(offsets), model.refresh_hours)):
             mass = up_the_tree((model.prior + visits) * is_open, np.add)
-            tasks = spans(self._agents, max(_AGENTS_PER_TASK, self._agents // (4 * self._workers)))
-            visits += sum(in_threads(partial(advance, turn, mass, due), tasks, self._workers))
+            tasks = spans(
+                self.run.agents, max(_AGENTS_PER_TASK, self.run.agents // (4 * self.run.workers))
+            )
+            visits += sum(in_threads(partial(advance, turn, mass, due), tasks, self.run.workers))
         return cohort
 
 
@@ -153,7 +150,7 @@ def _advance(
             _explore,
             by_frequency,
             state,
-            cohort.habits,
+            cohort.choices,
             1.0,
             cohort.stream,
             path,

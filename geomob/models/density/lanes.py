@@ -31,10 +31,13 @@ class _Lanes(NamedTuple):
     bit: Ints
     retrying: Ints
     origin: Ints
-    slot: Ints
-    coin: Ints
+    slot: Ints  # of the origin's row
+    entry_coin: Ints  # decides between that slot's entry and its alias
     entry: Ints
+    height: Ints  # of the entry's node above the leaves
+    site_coin: Ints  # decides between a site under that node and its alias
     site: Ints
+    seen_by: Ints  # the bits of the lanes that know the site
 
 
 def walk_in_lanes(tables: AliasTables, cohort: Cohort) -> None:
@@ -70,35 +73,35 @@ def _propose(tables: AliasTables, lanes: _Lanes, count: int) -> None:
     for lane in range(_U(count)):
         origin = _U(lanes.origin[lane])
         start = tables.row_start[origin]
-        position, lanes.coin[lane] = two_halves(lanes.streams[lane])
+        position, lanes.entry_coin[lane] = two_halves(lanes.streams[lane])
         lanes.slot[lane] = start + (position * (tables.row_start[origin + _U(1)] - start) >> 32)
     for lane in range(_U(count)):
         slot = _U(lanes.slot[lane])
         lanes.entry[lane] = tables.entries[
-            slot, _U(1 + (lanes.coin[lane] >> 1 >= tables.entries[slot, 0]))
+            slot, _U(1 + (lanes.entry_coin[lane] >> 1 >= tables.entries[slot, 0]))
         ]
     leaves = len(tables.vectors)
     for lane in range(_U(count)):
         node = lanes.entry[lane] >> BAND_BITS
         height = len(tables.sites) - 1 - _log2(node)
-        position, lanes.coin[lane] = two_halves(lanes.streams[lane])
+        position, lanes.site_coin[lane] = two_halves(lanes.streams[lane])
         lanes.site[lane] = (node << height) - leaves + (position >> (32 - height))
-        lanes.slot[lane] = height
+        lanes.height[lane] = height
     for lane in range(_U(count)):
-        height, site = _U(lanes.slot[lane]), lanes.site[lane]
-        swapped = lanes.coin[lane] >> 1 >= tables.sites[height, _U(site), 0]
+        height, site = _U(lanes.height[lane]), lanes.site[lane]
+        swapped = lanes.site_coin[lane] >> 1 >= tables.sites[height, _U(site), 0]
         lanes.site[lane] = site + swapped * (tables.sites[height, _U(site), 1] - site)
     for lane in range(_U(count)):
         here, there = _U(lanes.origin[lane]), _U(lanes.site[lane])
         lanes.chord2[lane] = squared_chord(
             vector_at(tables.vectors, here), vector_at(tables.vectors, there)
         )
-        lanes.coin[lane] = lanes.seen[there]
+        lanes.seen_by[lane] = lanes.seen[there]
 
 
 @kernel
 def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
-    agents, habits = len(cohort.offsets) - 1, cohort.habits
+    agents, choices = len(cohort.offsets) - 1, cohort.choices
     count = waiting = min(_LANES, agents)
     for lane in range(count):
         lanes.bit[lane] = 1 << lane
@@ -112,7 +115,7 @@ def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
             agent, stream, distinct = lanes.agent[lane], lanes.streams[lane], lanes.distinct[lane]
             path = cohort.path[cohort.offsets[agent] : cohort.offsets[agent + 1]]
             step = return_until_exploring(
-                by_frequency, 0, habits, 1.0, stream, path, lanes.step[lane], distinct
+                by_frequency, 0, choices, 1.0, stream, path, lanes.step[lane], distinct
             )
             if step < len(path):
                 origin = lanes.origin[lane] = path[step - 1]
@@ -121,7 +124,7 @@ def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
                     tables.has_dead_ends
                     and tables.row_start[origin] == tables.row_start[origin + 1]
                 ):
-                    return_once(by_frequency, 0, habits, stream, path, step, distinct)
+                    return_once(by_frequency, 0, choices, stream, path, step, distinct)
                     lanes.step[lane] += 1
                 else:
                     lane += 1
@@ -137,14 +140,14 @@ def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
 
         _propose(tables, lanes, count)
         for lane in range(count):
-            height = (
+            threshold = (
                 uniform(lanes.streams[lane])
                 * tables.decay.ceiling[_U(lanes.entry[lane] & BAND_MASK)]
             )
-            accepted = is_under(tables.decay, height, lanes.chord2[lane])
+            accepted = is_under(tables.decay, threshold, lanes.chord2[lane])
             # A rejected site is written too, and overwritten by the next try: that saves a branch.
             cohort.path[_U(cohort.offsets[lanes.agent[lane]] + lanes.step[lane])] = lanes.site[lane]
             lanes.seen[_U(lanes.site[lane])] |= accepted * lanes.bit[lane]
-            lanes.distinct[lane] += accepted & (lanes.coin[lane] & lanes.bit[lane] == 0)
+            lanes.distinct[lane] += accepted & (lanes.seen_by[lane] & lanes.bit[lane] == 0)
             lanes.step[lane] += accepted
             lanes.retrying[lane] = not accepted

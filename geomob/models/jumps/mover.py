@@ -1,4 +1,4 @@
-"""The explorer of EPR and s-EPR: power-law jumps along great circles."""
+"""The walk of EPR and s-EPR: power-law jumps along great circles."""
 
 import math
 from typing import NamedTuple
@@ -8,13 +8,16 @@ import shapely
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words, open_stream, uniform
+from geomob.engine.run import Run
 from geomob.engine.sampling import PowerLaw, draw, power_law
+from geomob.engine.starts import PointStarts
 from geomob.engine.walk import NO_SITE, Cohort, Sites, by_frequency, walk
+from geomob.engine.walker import Walker
 from geomob.errors import InputError, log
 from geomob.geo.boundary import BoundaryGrid, boundary_grid, is_inside
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import EARTH_RADIUS_KM, HALF_GLOBE_KM, KM_PER_DEGREE, centre_of
-from geomob.models.parameters import JumpModel
+from geomob.models.jumps import JumpModel
 
 # Agent 7's third new location is 7_000_000_003, and its start is 7_000_000_000.
 LOCATIONS_PER_AGENT = 10**9
@@ -26,18 +29,22 @@ _NO_GRID = BoundaryGrid(
 _STRANDED = -1.0
 
 
-class JumpExplorer:
+class JumpWalker(Walker):
     """Makes a new location with every jump, inside a boundary if there is one."""
 
-    location_dtype = np.dtype(np.int64)
-
-    def __init__(self, model: JumpModel, boundary: Array | None) -> None:
+    def __init__(self, model: JumpModel, run: Run) -> None:
+        super().__init__(model, run)
+        boundary = run.boundary
+        if model.stays_inside and boundary is None:
+            if run.territory.is_points:
+                raise InputError("s-EPR on points needs a `boundary`: the polygons to stay in.")
+            boundary = run.territory
+        self.draw_starts = PointStarts(run.territory, boundary, run.start_of_each, run.seed)
         self._jumps = power_law(1 + model.alpha, model.min_jump_km, model.cutoff_km, HALF_GLOBE_KM)
-        self._grid = _NO_GRID
-        self._warned = False
-        if boundary is not None:
-            _require_room(boundary, model.min_jump_km)
-            self._grid = boundary_grid(boundary)
+        self._grid, self._warned = _NO_GRID, False
+        if model.stays_inside and boundary is not None:
+            _require_room(boundary.shapes, model.min_jump_km)
+            self._grid = boundary_grid(boundary.shapes)
 
     def walk(self, cohort: Cohort, starts: Floats) -> Sites:
         """Fill the cohort's path, given each agent's first longitude and latitude."""
@@ -120,4 +127,4 @@ def _walk(state: _Jumps, cohort: Cohort, starts: Floats) -> None:
         sin, cos = math.sin(math.radians(lat)), math.cos(math.radians(lat))
         path[0] = _add_site(state, number * LOCATIONS_PER_AGENT, lon, lat, sin, cos)
         open_stream(cohort.stream, cohort.key, number, 0)
-        walk(_explore, by_frequency, state, cohort.habits, 1.0, cohort.stream, path, 1, 1)
+        walk(_explore, by_frequency, state, cohort.choices, 1.0, cohort.stream, path, 1, 1)

@@ -1,4 +1,4 @@
-"""The explorer of the mixed model, whose agents differ and whose returns know distance."""
+"""The walk of the mixed model, whose agents differ and whose returns know distance."""
 
 import math
 from typing import NamedTuple
@@ -8,12 +8,13 @@ from scipy.special import expit, logit, ndtri
 
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.engine.gravity import Decay, draw_by_scan, restore_mass, set_mass
+from geomob.engine.locations import LocationTree, LocationWalker, given_relevance
 from geomob.engine.randomness import TRAITS, Words, open_stream, stream_key, uniform, uniforms
+from geomob.engine.run import Run
 from geomob.engine.site_tree import SiteTree, band_edges_km, up_the_tree
 from geomob.engine.walk import NO_SITE, Cohort, Sites, by_frequency, walk
 from geomob.geo.sphere import EARTH_RADIUS_KM, HALF_GLOBE_KM, squared_chord, vector_at
-from geomob.models.density.mover import GravityExplorer
-from geomob.models.parameters import MixedEPR
+from geomob.models.mixed import MixedEPR
 
 # Agents share tables of pull, one for each class of reach. The last is for trips to anywhere.
 _CLASSES_PER_DOUBLING = 2
@@ -21,13 +22,24 @@ _REACHES_KM = np.append(2.0 ** (np.arange(-10, 25) / _CLASSES_PER_DOUBLING), HAL
 _MOST_RETURN_TRIES = 20
 
 
+class MixedWalker(LocationWalker):
+    """Walks by an explorer, which fitting also tries with many models on one tree."""
+
+    def __init__(self, model: MixedEPR, run: Run) -> None:
+        super().__init__(model, run, given_relevance(run.territory))
+        self._explorer = MixedExplorer(model, self.locations, run.seed)
+
+    def walk(self, cohort: Cohort, starts: Ints) -> Sites:
+        """Fill the cohort's path, given each agent's home as a row of the tessellation."""
+        return self._explorer.walk(cohort, starts)
+
+
 class MixedExplorer:
     """Draws each agent's traits, and explores unvisited locations within its reach."""
 
-    def __init__(self, model: MixedEPR, gravity: GravityExplorer, seed: int) -> None:
-        self._model, self._gravity, self._key = model, gravity, stream_key(seed, TRAITS)
-        self.location_dtype = gravity.location_dtype
-        relevance = gravity.mass[len(gravity.mass) // 2 :]
+    def __init__(self, model: MixedEPR, locations: LocationTree, seed: int) -> None:
+        self._model, self._locations, self._key = model, locations, stream_key(seed, TRAITS)
+        relevance = locations.mass[len(locations.mass) // 2 :]
         self._mass = up_the_tree(
             np.where(relevance > 0, relevance**model.relevance_exponent, 0), np.add
         )
@@ -35,13 +47,13 @@ class MixedExplorer:
 
     def walk(self, cohort: Cohort, starts: Ints) -> Sites:
         """Fill the cohort's path, given each agent's home as a row of the tessellation."""
-        model, gravity = self._model, self._gravity
-        cohort.path[cohort.offsets[:-1]] = gravity.site_of_row[starts]
-        sums, agent = np.empty(gravity.widest_row), np.empty(_EAGERNESS)
+        model, locations = self._model, self._locations
+        cohort.path[cohort.offsets[:-1]] = locations.site_of_row[starts]
+        sums, agent = np.empty(locations.widest_row), np.empty(_EAGERNESS)
         laws = self._ceilings, _REACHES_KM, float(model.exponent), float(model.return_decay)
-        state = _Mixed(gravity.tree, sums, self._mass.copy(), agent, *laws)
+        state = _Mixed(locations.tree, sums, self._mass.copy(), agent, *laws)
         _walk(state, self._mass, self._traits(cohort.first_agent + np.arange(len(starts))), cohort)
-        return gravity.sites
+        return locations.sites
 
     def _traits(self, agents: Ints) -> Floats:
         model = self._model
@@ -116,7 +128,7 @@ def _walk(state: _Mixed, full_mass: Floats, traits: Floats, cohort: Cohort) -> N
             _explore,
             _come_back,
             state,
-            cohort.habits,
+            cohort.choices,
             traits[agent, _EAGERNESS],
             cohort.stream,
             path,

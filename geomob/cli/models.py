@@ -1,0 +1,71 @@
+"""--model, and a flag for every parameter in the table of models."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated
+
+from geomob.cli import options as o
+from geomob.engine.model import Model
+from geomob.errors import InputError, listing
+from geomob.models.table import MODELS, as_model, load_model
+
+DEFAULT_MODEL = next(iter(MODELS))
+
+
+def choose_model(name: str, changes: dict[str, object]) -> Model:
+    """Build a model by name, or load one, and change the parameters given."""
+    if name.lower() in MODELS:
+        return as_model(name, changes)
+    if not (Path(name).suffix or Path(name).exists()):
+        raise InputError(f"`model` must be one of {listing(MODELS)} or a saved file, not '{name}'.")
+    return as_model(load_model(name), changes)
+
+
+def model_files(*models: str) -> list[str]:
+    """Keep the values of --model that are files, which no output may replace."""
+    return [model for model in models if model.lower() not in MODELS]
+
+
+def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer every model's parameters in place of a command's ``parameters``."""
+    names = dict.fromkeys(name for kind in MODELS.values() for name in kind.declared())
+
+    @wraps(command)
+    def run(**given: object) -> None:
+        command(parameters=o.given(**{name: given.pop(name) for name in names}), **given)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "parameters"]
+    flags = own + [_flag(name) for name in names]
+    run.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+    run.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return run
+
+
+def _flag(name: str) -> inspect.Parameter:
+    kinds = [kind for kind in MODELS.values() if name in kind.declared()]
+    parameter, usual = kinds[0].declared()[name], getattr(kinds[0], name)
+    defaults = [_spelt(usual)] + [
+        f"{_spelt(getattr(kind, name))} in {kind.name}"
+        for kind in kinds
+        if getattr(kind, name) != usual
+    ]
+    choices = f": {' or '.join(parameter.choices)}" if parameter.choices else ""
+    option = o.option(
+        f"{parameter.meaning}{choices}. Default: {', or '.join(defaults)}.",
+        f"Parameters of {', '.join(kind.name for kind in kinds)}",
+    )
+    value = float if parameter.bounds else str if parameter.choices else bool
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[value | None, option],
+    )
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.3g}" if isinstance(value, float) else str(value).lower()

@@ -1,0 +1,128 @@
+"""What a model is: frozen parameters that describe themselves, and a way to build its mover.
+
+The command line reads this for its flags, so it imports nothing heavy.
+"""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from geomob.errors import InputError, require_between, require_choice
+from geomob.files import FORMAT_VERSION, AnyPath, staged
+from geomob.written import Written
+
+if TYPE_CHECKING:
+    from geomob.engine.mover import Mover
+    from geomob.engine.run import Run
+
+
+class Parameter(NamedTuple):
+    """What a parameter means, and the values that it may take."""
+
+    meaning: str
+    bounds: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    def check(self, name: str, value: object) -> None:
+        """Refuse a value that is out of bounds, or none of the choices."""
+        if self.bounds:
+            require_between(name, value, *self.bounds)
+        elif self.choices:
+            require_choice(name, value, self.choices)
+        elif value not in (True, False):
+            raise InputError(f"`{name}` must be True or False.")
+
+
+def number(default: float | None, least: float, most: float, meaning: str) -> Any:
+    """Declare a parameter that is a number. If its default is None, it may be left out."""
+    return _field(default, Parameter(meaning, bounds=(least, most)))
+
+
+def choice(*choices: str, meaning: str) -> Any:
+    """Declare a parameter that is one of some words, by default the first."""
+    return _field(choices[0], Parameter(meaning, choices=choices))
+
+
+def switch(default: bool, meaning: str) -> Any:
+    """Declare a parameter that is on or off."""
+    return _field(default, Parameter(meaning))
+
+
+def _field(default: object, parameter: Parameter) -> Any:
+    return dataclasses.field(default=default, metadata={"parameter": parameter})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """The base of every model of people, such as ``DensityEPR``.
+
+    Parameters
+    ----------
+    intervals : dict, optional
+        The 95% intervals that ``fit`` found. They do not affect a simulation.
+    """
+
+    name: ClassVar[str]
+    # The name of the way in which `fit` finds the parameters, if it can.
+    fitted_by: ClassVar[str | None] = None
+    # How `compare` matches an agent to a person: from a point or a zone, and from home or not.
+    makes_own_points: ClassVar[bool] = False
+    starts_at_home: ClassVar[bool] = False
+    default_hours: ClassVar[float] = 2160
+
+    intervals: dict[str, list[float]] | None = dataclasses.field(
+        default=None, compare=False, repr=False
+    )
+
+    def __post_init__(self) -> None:
+        for name, parameter in self.declared().items():
+            if getattr(self, name) is not None or getattr(type(self), name) is not None:
+                parameter.check(name, getattr(self, name))
+
+    @classmethod
+    def declared(cls) -> dict[str, Parameter]:
+        """Describe the parameters. A subclass may give one a new default by plain assignment."""
+        return {
+            field.name: field.metadata["parameter"]
+            for kind in reversed(cls.__mro__)
+            if dataclasses.is_dataclass(kind)
+            for field in dataclasses.fields(kind)
+            if "parameter" in field.metadata
+        }
+
+    def mover(self, run: "Run") -> "Mover":
+        """Prepare to move the agents of one run."""
+        raise NotImplementedError
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the parameters as plain values that JSON can hold."""
+        values = {name: value for name, value in vars(self).items() if name != "intervals"}
+        return json.loads(json.dumps(values, default=lambda value: value.item()))
+
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> Written:
+        """Write the model as JSON, for ``load_model`` or ``geomob simulate --model``.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        overwrite : bool
+            Whether an existing file may be replaced.
+
+        Returns
+        -------
+        Written
+            The file.
+
+        Examples
+        --------
+        >>> print(geomob.EPR(alpha=0.7).save("model.json"))
+        Wrote model.json: the parameters of epr.
+        """
+        saved = {"format_version": FORMAT_VERSION, "model": self.name}
+        saved |= {"parameters": self.parameters(), "intervals": self.intervals}
+        with staged(path, overwrite=overwrite) as draft:
+            draft.write_text(json.dumps(saved, indent=2) + "\n")
+        return Written(Path(path), f"the parameters of {self.name}")

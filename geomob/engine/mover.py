@@ -1,0 +1,60 @@
+"""A mover makes the visits of any span of a run's agents: their times and places together."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array
+from geomob.engine.run import Run
+from geomob.records.table import as_spans, as_times
+from geomob.resources import in_threads
+
+
+class Batch(NamedTuple):
+    """Consecutive agents, and what ``Mover.starts`` drew for each."""
+
+    agents: slice
+    starts: Array
+
+
+class Mover(ABC):
+    """A model, prepared for one run. Only ``move`` and ``mean_visits`` must be supplied."""
+
+    # A guess at each agent's visits, which sizes the batches and the check of memory and disk.
+    mean_visits: float
+    # The memory that `move_all` takes, which by default holds every visit twice for a moment.
+    bytes_per_visit = 96
+    # Whether each agent can be moved without the others, and so on any machine.
+    are_independent = True
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @property
+    def start(self) -> pd.Timestamp:
+        """The time of every first visit, in UTC."""
+        return pd.to_datetime(self.run.start_time, utc=True).floor("ms")
+
+    def starts(self, agents: slice) -> Array:
+        """Draw a row for each of many agents. This alone runs in the caller's thread."""
+        return np.arange(agents.start, agents.stop)
+
+    @abstractmethod
+    def move(self, batch: Batch) -> pd.DataFrame:
+        """Return a visits table. An agent's rows may depend only on the seed and its number."""
+
+    def move_all(self, batches: list[Batch]) -> pd.DataFrame:
+        """Return the visits of the whole run."""
+        return pd.concat(in_threads(self.move, batches, self.run.workers), ignore_index=True)
+
+    def count_visits(self, batch: Batch) -> int:
+        """Return how many visits some agents make."""
+        return len(self.move(batch))
+
+
+def visits_frame(columns: dict[str, Array]) -> pd.DataFrame:
+    """Wrap columns without copying them. ``time`` and ``duration`` are in microseconds."""
+    typed = {"time": as_times(columns["time"]), "duration": as_spans(columns["duration"])}
+    return pd.DataFrame(columns | typed, copy=False)
