@@ -8,7 +8,6 @@ from .errors import MissingFileError as MissingFileError
 from .errors import OutputExistsError as OutputExistsError
 from .errors import TooLargeError as TooLargeError
 from .flows.counting import count_flows as count_flows
-from .flows.counting import occupancy as occupancy
 from .flows.fitting import fit_gravity as fit_gravity
 from .flows.generation import generate_flows as generate_flows
 from .flows.models import Gravity as Gravity
@@ -33,7 +32,6 @@ from .measures.people.homes import night_home as night_home
 from .measures.people.movement import distance_travelled as distance_travelled
 from .measures.people.movement import jump_lengths as jump_lengths
 from .measures.people.movement import mean_square_displacement as mean_square_displacement
-from .measures.people.movement import visits_per_time as visits_per_time
 from .measures.people.movement import waiting_times as waiting_times
 from .measures.people.profiles import balance_k as balance_k
 from .measures.people.profiles import profile as profile
@@ -50,6 +48,8 @@ from .measures.population.locations import confounders as confounders
 from .measures.population.locations import location_totals as location_totals
 from .measures.population.locations import visited_places as visited_places
 from .measures.population.network import mobility_network as mobility_network
+from .measures.population.presence import occupancy as occupancy
+from .measures.population.presence import visits_per_time as visits_per_time
 from .models.collective import CollectiveEPR as CollectiveEPR
 from .models.density import DensityEPR as DensityEPR
 from .models.density.matrix import gravity_matrix as gravity_matrix

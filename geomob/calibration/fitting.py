@@ -23,7 +23,6 @@ from geomob.engine.model import Model
 from geomob.engine.starts import within
 from geomob.errors import InputError, log, require_whole
 from geomob.geo.sphere import haversine_km
-from geomob.measures.population.totals import trip_rows
 from geomob.models.density import DensityEPR
 from geomob.models.jumps import JumpModel, SpatialEPR
 from geomob.models.mixed import MixedEPR
@@ -109,7 +108,7 @@ def fit(
             observed.recorded
         )
     else:
-        if start.return_to_current and len(trip_rows(tracks, tracks.location)) == len(steps.row):
+        if start.return_to_current and len(tracks.trip_rows(tracks.location)) == len(steps.row):
             log.info(
                 "Nobody is ever seen twice running at one location, so returns may not stay put."
             )

@@ -12,7 +12,7 @@ from geomob.errors import InputError, require_choice
 from geomob.geo.index import NOWHERE
 from geomob.measures.people.places import WEIGHTS, rank_places
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import trip_rows, zones_of_visits
+from geomob.measures.population.totals import zones_of_visits
 from geomob.records.batches import Batches
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, check_visits
@@ -29,7 +29,7 @@ class Observed(NamedTuple):
 
     def require_moves(self) -> None:
         """Refuse zones so coarse that they hide every move."""
-        in_zones, as_recorded = (len(trip_rows(t, t.location)) for t in (self.zoned, self.recorded))
+        in_zones, as_recorded = (len(t.trip_rows(t.location)) for t in (self.zoned, self.recorded))
         if as_recorded and not in_zones:
             raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
 

@@ -7,7 +7,6 @@ from geomob.geo.sphere import haversine_km
 from geomob.measures.people.places import Places
 from geomob.measures.people.profiles import ratio
 from geomob.measures.people.radii import radii_km
-from geomob.measures.population.totals import trip_rows
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 SCORED = ("rg_km", "s_k", "locations", "home_share", "jump_km")
@@ -16,7 +15,7 @@ SCORED = ("rg_km", "s_k", "locations", "home_share", "jump_km")
 def signature(tracks: Tracks, places: Places, k: int) -> dict[str, Floats]:
     """Return the five scored samples, each sorted."""
     rg_km = radii_km(places)
-    rows = trip_rows(tracks, tracks.location)
+    rows = tracks.trip_rows(tracks.location)
     jumps = haversine_km(
         tracks.lon[rows], tracks.lat[rows], tracks.lon[rows + 1], tracks.lat[rows + 1]
     )

@@ -1,28 +1,32 @@
-"""Count the trips between zones, and who is in each zone when."""
+"""Count the trips between zones, in visits or in tables of trips."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.flows.table import check_volumes, require_matchable
 from geomob.geo.index import NOWHERE
-from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import zones_of_visits
-from geomob.records.batches import Batches
-from geomob.records.calendar import slice_edges, slice_of
+from geomob.measures.population.locations import require_repeatable, territory_for
+from geomob.measures.population.totals import report_visits_outside, zones_of_visits
+from geomob.measures.slicing import Period, Slicing
+from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.records.batches import Batches, Visits, peek
 from geomob.records.ledger import Ledger
-from geomob.records.preparation import tracks_of
 from geomob.records.table import NO_TIME, Tracks, microseconds_of
-from geomob.records.trips import ENDS, end_ids, has_points, is_trips, trip_times, zones_of_ends
-from geomob.resources import in_threads, require_memory
-from geomob.territory.relevance import report_outside
+from geomob.records.trips import EndFinder, end_ids, has_points, is_trips, trip_times
+from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
 
 
 def count_flows(
-    visits: pd.DataFrame,
+    visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     every: str | None = None,
@@ -33,8 +37,9 @@ def count_flows(
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits, or trips as from ``read_trips``.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people. Or trips as from ``read_trips``,
+        in one table or many.
     tessellation : GeoDataFrame, optional
         The zones. By default, the visits' own locations. Trips to or from outside do not count.
     every, timezone : str, optional
@@ -54,137 +59,158 @@ def count_flows(
     """
     if every is None and timezone is not None:
         raise InputError("`timezone` sets the slices of `every`, so give that too.")
+    first, frames = peek(visits)
+    source = (
+        _TripTables(first, frames, tessellation, every is not None)
+        if is_trips(first)
+        else _Visits(Batches(frames), tessellation)
+    )
+    zones = len(source.ids)
+    slicing = None if every is None else Slicing.near(source.some_times, every, timezone, zones**2)
+    rules = FlowRules(zones, within_zones, slicing)
+    table, left_out = _flows_table(source.counts(rules), rules, source.ids)
+
     ledger = Ledger()
-    found = _of_table if is_trips(visits) else _of_visits
-    ids, trips, period = found(visits, tessellation, every is not None)
-    is_inside = (trips["origin"] != NOWHERE) & (trips["destination"] != NOWHERE)
-    faults = {"with an end outside every zone": ~is_inside}
-    if not within_zones:
-        faults["within one zone"] = trips["origin"] == trips["destination"]
-    if every is not None:
-        faults["with no time"] = trips["time"] == NO_TIME
-    keep = np.ones(len(trips), np.bool_)
-    for reason, fault in faults.items():
-        lost = round(trips["flow"][keep & fault].sum())
-        ledger.count(f"Trips left out {reason}: {{number}}.", lost, is_warning=True)
-        keep &= ~fault.to_numpy()
-    trips, keys = trips[keep], ["origin", "destination"]
-    ledger.count("Trips counted: {number}.", round(trips["flow"].sum()))
-    if every is not None:
-        time, keys = trips["time"].to_numpy(), ["time", *keys]
-        edges = slice_edges(*period, every, timezone)
-        trips = trips.assign(time=edges[slice_of(time, edges.asi8)])
-    table = trips.groupby(keys, as_index=False)["flow"].sum()
-    table = table[table["flow"] > 0].reset_index(drop=True)
-    table = table.assign(**{end: ids[table[end]] for end in ENDS})
-    table.attrs = ledger.publish(visits.attrs)
-    if tessellation is None and is_trips(visits):
-        table.attrs = visits.attrs | table.attrs  # The ids are still those of the file.
+    for reason, trips in left_out.items():
+        ledger.count(f"Trips left out {reason}: {{number}}.", round(trips), is_warning=True)
+    ledger.count("Trips counted: {number}.", round(table["flow"].sum()))
+    # Without zones, the ids of trips are still those of the file.
+    kept = first.attrs if tessellation is None and is_trips(first) else {}
+    table.attrs = kept | ledger.publish(first.attrs)
     return table
 
 
-def _of_visits(
-    visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, has_time: bool
-) -> tuple[pd.Index, pd.DataFrame, tuple[int, int]]:
-    tracks, territory, zones = _zoned(visits, tessellation)
-    rows = np.flatnonzero(tracks.ends_trip) - 1
-    trips = {"origin": zones[rows], "destination": zones[rows + 1], "time": tracks.time[rows + 1]}
-    return territory.ids, pd.DataFrame(trips).assign(flow=1), tracks.period()
+class FlowCount(NamedTuple):
+    """What one batch adds to a table of flows."""
+
+    sums: Sums
+    left_out: dict[str, float]  # trips, by reason
+    period: Period | None  # of its records
+    is_whole: bool  # whether trips come in whole numbers
 
 
-def _of_table(
-    trips: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, has_time: bool
-) -> tuple[pd.Index, pd.DataFrame, tuple[int, int]]:
-    if tessellation is None:
-        rows, ids = pd.factorize(end_ids(trips), sort=True)
-    else:
-        territory = Territory(tessellation)
-        if not has_points(trips):
-            require_matchable(trips, territory)
-        rows, ids = zones_of_ends(trips, territory), territory.ids
-        if len(trips) and (rows == NOWHERE).all():
+@dataclass(frozen=True)
+class FlowRules:
+    """Which trips count, and under which key: ``origin * zones + destination``, in its slice."""
+
+    zones: int
+    within_zones: bool = False
+    slicing: Slicing | None = None
+
+    def count(
+        self, origin: Ints, destination: Ints, time: Ints, flow: Array | None, period: Period | None
+    ) -> FlowCount:
+        """Count trips whose ends are rows of the zones. Each stands for its ``flow``, or for 1."""
+        faults = {"with an end outside every zone": np.minimum(origin, destination) == NOWHERE}
+        if not self.within_zones:
+            faults["within one zone"] = origin == destination
+        if self.slicing:
+            faults["with no time"] = time == NO_TIME
+        keep, left_out = np.ones(len(origin), np.bool_), {}
+        for reason, fault in faults.items():
+            left_out[reason] = float((keep & fault if flow is None else flow[keep & fault]).sum())
+            keep &= ~fault
+        keys = (origin * self.zones + destination)[keep]
+        if self.slicing:
+            keys = self.slicing.keys(time[keep], keys)
+        sums = sums_of(keys, None if flow is None else flow[keep])
+        return FlowCount(sums, left_out, period, flow is None or flow.dtype.kind != "f")
+
+
+def _flows_table(
+    counts: Iterable[FlowCount], rules: FlowRules, ids: pd.Index
+) -> tuple[pd.DataFrame, dict[str, float]]:
+    """Add batches up into a table, and the trips that they left out."""
+    left_out, periods, is_whole = Counter[str](), [], True
+    with RunningSums() as total:
+        for count in counts:
+            total.add(count.sums)
+            left_out.update(count.left_out)
+            periods += [count.period] if count.period else []
+            is_whole &= count.is_whole
+        if rules.slicing:
+            edges = rules.slicing.edges(periods or [(0, 0)])
+            keys, flow = rules.slicing.by_slice(total, edges)
+        else:
+            keys, flow = add_sums(total)
+    keys, flow = keys[flow > 0], flow[flow > 0]
+    columns = {"time": edges[keys // rules.zones**2]} if rules.slicing else {}
+    columns["origin"] = ids[keys // rules.zones % rules.zones]
+    columns["destination"] = ids[keys % rules.zones]
+    columns["flow"] = flow.astype(np.int64) if is_whole else flow
+    return pd.DataFrame(columns, copy=False), dict(left_out)
+
+
+class _Visits:
+    """The trips between people's consecutive visits."""
+
+    def __init__(self, batches: Batches, tessellation: gpd.GeoDataFrame | None) -> None:
+        self._batches, self._territory = batches, territory_for(batches, tessellation)
+        self.ids, self.some_times = self._territory.ids, batches.first.time
+
+    def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
+        def count(tracks: Tracks) -> tuple[FlowCount, int, int]:
+            zones, rows = zones_of_visits(tracks, self._territory), tracks.trip_rows()
+            period = tracks.period() if len(tracks) else None
+            found = rules.count(zones[rows], zones[rows + 1], tracks.time[rows + 1], None, period)
+            return found, int(np.sum(zones != NOWHERE)), len(zones)
+
+        inside = visits = 0
+        for found, own_inside, own_visits in self._batches.map(count):
+            inside, visits = inside + own_inside, visits + own_visits
+            yield found
+        report_visits_outside(inside, visits)
+
+
+class _TripTables:
+    """The trips that tables state. The first table shows how their ends are to be placed."""
+
+    def __init__(
+        self,
+        first: pd.DataFrame,
+        tables: Iterable[pd.DataFrame],
+        tessellation: gpd.GeoDataFrame | None,
+        is_timed: bool,
+    ) -> None:
+        self._first, self._tables, self._is_timed = first, tables, is_timed
+        self._finder = None
+        if tessellation is None:
+            require_repeatable(not isinstance(tables, Iterator))
+            distinct = pd.concat(end_ids(trips).drop_duplicates() for trips in tables)
+            self.ids = pd.Index(pd.factorize(distinct, sort=True)[1])
+        else:
+            territory = Territory(tessellation)
+            if not has_points(first):
+                require_matchable(first, territory)
+            self._finder, self.ids = EndFinder.judging_by(first, territory), territory.ids
+        times = self._times(first)
+        self.some_times = times[times != NO_TIME][:1]
+
+    def _times(self, trips: pd.DataFrame) -> Ints:
+        return microseconds_of(trip_times(trips)) if self._is_timed else np.empty(0, np.int64)
+
+    def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
+        def count(trips: pd.DataFrame) -> tuple[FlowCount, int, int]:
+            if self._finder:
+                ends = self._finder.zones_of_ends(trips)
+            else:
+                ends = self.ids.get_indexer(end_ids(trips)).astype(np.int64).reshape(2, -1)
+            flow = check_volumes(trips["flow"]).to_numpy() if "flow" in trips else None
+            time = self._times(trips)
+            known = time[time != NO_TIME]
+            period = (int(known.min()), int(known.max())) if len(known) else None
+            found = rules.count(ends[0], ends[1], time, flow, period)
+            return found, int(np.sum(ends != NOWHERE)), len(trips)
+
+        placed = rows = 0
+        for found, own_placed, own_rows in in_threads(count, self._tables):
+            placed, rows = placed + own_placed, rows + own_rows
+            yield found
+        if self._finder and rows and not placed:
             raise InputError(
                 "No trip has an end in the zones. Is a CRS wrong, or are lon and lat swapped?"
-                if has_points(trips)
+                if has_points(self._first)
                 else f"No trip names one of the zones: trips name "
-                f"{listing(trips['origin'].unique(), 3)}, "
-                f"and zones are {listing(ids, 3)}. Choose the zones' `id`."
+                f"{listing(self._first['origin'].unique(), 3)}, "
+                f"and zones are {listing(self.ids, 3)}. Choose the zones' `id`."
             )
-    table = pd.DataFrame(dict(zip(ENDS, rows.reshape(2, -1), strict=True)))
-    table["flow"] = check_volumes(trips["flow"]).to_numpy() if "flow" in trips else 1
-    if has_time:
-        table["time"] = microseconds_of(trip_times(trips))
-        if len(times := table["time"][table["time"] != NO_TIME]):
-            return pd.Index(ids), table, (times.min(), times.max())
-    return pd.Index(ids), table, (0, 0)
-
-
-def occupancy(
-    visits: pd.DataFrame,
-    tessellation: gpd.GeoDataFrame | None = None,
-    *,
-    every: str = "1h",
-    timezone: str | None = None,
-) -> pd.DataFrame:
-    """Count the people in each zone at regular instants.
-
-    A visit lasts its ``duration``, or else until the person's next record, unless that is over
-    24 hours away (see ``prepare``'s ``max_gap_hours``). Nobody is counted while on a trip.
-
-    Parameters
-    ----------
-    visits, tessellation
-        As for ``count_flows``.
-    every, timezone : str
-        The instants, as in ``visits_per_time``.
-
-    Returns
-    -------
-    DataFrame
-        ``time``, ``zone`` and ``people``, where there are any.
-
-    Examples
-    --------
-    >>> int(geomob.occupancy(visits, zones).groupby("time")["people"].sum().iloc[24])
-    100
-    """
-    tracks, territory, zones = _zoned(visits, tessellation)
-    # Nobody is in two places at once, even if a duration runs past the next record.
-    following = np.append(tracks.time[1:], 0)
-    following[tracks.offsets[1:] - 1] = 2**62
-    end = np.minimum(tracks.time + tracks.dwell(), following)
-    if (travel := tracks.spans("trip_duration")) is not None:
-        # Somebody who leaves at 17:00 is still there at 17:00.
-        end += (end > tracks.time) & (np.roll(travel, -1) > 0) & (end < following)
-    edges = slice_edges(tracks.period()[0], int(end.max()), every, timezone)
-    require_memory(
-        12 * len(edges) * (len(territory) + 1),
-        "That table",
-        "Raise `every`, or use larger `zones`.",
-    )
-    changes = np.zeros((len(edges), len(territory) + 1), np.int32)
-    for instants, change in ((tracks.time, 1), (end, -1)):
-        np.add.at(changes, (np.searchsorted(edges.asi8, instants), zones), np.int32(change))
-    present = np.cumsum(changes, axis=0, out=changes)[:, :NOWHERE]
-    when, zone = np.nonzero(present)
-    return pd.DataFrame(
-        {
-            "time": edges[when],
-            "zone": territory.ids[zone],
-            "people": present[when, zone].astype(np.int64),
-        }
-    )
-
-
-def _zoned(
-    visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None
-) -> tuple[Tracks, Territory, Ints]:
-    tracks = tracks_of(visits)
-    if not len(tracks):
-        raise InputError("There are no visits.")
-    territory = territory_for(Batches(tracks.frame), tessellation)
-    zones = np.concatenate(
-        list(in_threads(lambda batch: zones_of_visits(batch, territory), tracks.batches()))
-    )
-    report_outside((zones != NOWHERE).sum(), len(zones), "visits")
-    return tracks, territory, zones

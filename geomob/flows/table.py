@@ -6,6 +6,7 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
+from geomob.measures.sums import Sums, sums_of
 from geomob.territory.matching import matching_rows, require_ids, without_leading_zeros, zones_named
 from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
@@ -34,7 +35,7 @@ def common_part(observed: pd.DataFrame, modelled: pd.DataFrame) -> float:
     """
     tables = [check_flows(table) for table in (observed, modelled)]
     known = pd.Index(pd.concat([tables[1]["origin"], tables[1]["destination"]]).unique())
-    sums, total = [], 0.0
+    sums = []
     for table in tables:
         origin, destination = (matching_rows(known, table[end]) for end in COLUMNS[:2])
         # Ids that the other table lacks have no row, so they are told apart by name.
@@ -46,13 +47,16 @@ def common_part(observed: pd.DataFrame, modelled: pd.DataFrame) -> float:
         pairs = np.where(
             np.minimum(origin, destination) == NOWHERE, NOWHERE, origin * len(known) + destination
         )
-        sums.append(table["flow"][between].groupby(pairs[between]).sum())
-        total += sums[-1].sum()
-    return (
-        float(2 * np.minimum(*sums[0].align(sums[1], join="inner")).sum() / total)
-        if total
-        else np.nan
-    )
+        sums.append(sums_of(pairs[between], table["flow"].to_numpy(np.float64)[between]))
+    return common_part_of(*sums)
+
+
+def common_part_of(a: Sums, b: Sums) -> float:
+    """Return the common part of two sets of flows with the same keys, or NaN if both are empty."""
+    _, in_a, in_b = np.intersect1d(a.keys, b.keys, assume_unique=True, return_indices=True)
+    total = a.amounts.sum() + b.amounts.sum()
+    common = np.minimum(a.amounts[in_a], b.amounts[in_b]).sum()
+    return float(2 * common / total) if total else np.nan
 
 
 def flows_table(

@@ -11,7 +11,8 @@ from geomob.geo.sphere import haversine_km
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.io.gis.own_maps import FLOW_COUNT_KEY
 from geomob.maps import styles
-from geomob.measures.population.totals import Totals, trip_rows, zones_of_visits
+from geomob.measures.population.totals import zones_of_visits
+from geomob.measures.sums import RunningSums
 from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, Tracks, as_times
 from geomob.resources import spans
 from geomob.territory.tessellation import Territory
@@ -84,17 +85,19 @@ def describe_flows(drawn: int, distinct: int) -> str:
     return f"All {counted(distinct, 'flow')} between zones"
 
 
-def write_counted_flows(package: GeoPackage, totals: Totals, most: int | str) -> str:
+def write_counted_flows(
+    package: GeoPackage, territory: Territory, flows: RunningSums, most: int | str
+) -> str:
     """Write the busiest flows, or all, and return the layer's description."""
-    territory = totals.territory
-    shown, distinct = totals.flows.busiest(DEFAULT_FLOW_LINES if most == "all" else int(most))
-    for pairs, counts in totals.flows if most == "all" else [shown]:
+    busiest, trips, distinct = flows.largest(DEFAULT_FLOW_LINES if most == "all" else int(most))
+    for pairs, amounts in flows if most == "all" else [(busiest, trips)]:
         for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
             origin, destination = np.divmod(pairs[rows], len(territory))
-            add_flow_lines(package, territory, origin, destination, distinct, trips=counts[rows])
-    text = describe_flows(distinct if most == "all" else len(shown.pairs), distinct)
+            counts = amounts[rows].astype(np.int64)
+            add_flow_lines(package, territory, origin, destination, distinct, trips=counts)
+    text = describe_flows(distinct if most == "all" else len(busiest), distinct)
     text += ", counting everybody's trips."
-    package.describe("flows", text, styles.flows_by("trips", shown.counts))
+    package.describe("flows", text, styles.flows_by("trips", trips))
     return text
 
 
@@ -154,7 +157,7 @@ class TrackWriter:
         self.visits_off_map += int(pd.isna(points).sum())
         self._package.add("visits", pd.DataFrame(visits), points)
 
-        a = trip_rows(tracks, tracks.location)
+        a = tracks.trip_rows(tracks.location)
         b = a + 1
         left = np.minimum(end[a], start[b]) if "duration" in tracks.frame else start[a]
         left = left if travel is None else start[b] - travel[b]

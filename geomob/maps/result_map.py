@@ -12,7 +12,8 @@ from geomob.maps.layers import TrackWriter, write_counted_flows, write_people, w
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.places import WEIGHTS
 from geomob.measures.people.profiles import classed_by
-from geomob.measures.population.totals import Totals
+from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
+from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
@@ -48,23 +49,47 @@ def parse_limit(name: str, limit: Any) -> int | str:
     return int(limit)
 
 
+class MapPart(NamedTuple):
+    """What some people add to a map's totals. It is small, so a cluster's worker can send it."""
+
+    tally: Tally
+    flows: Sums
+
+    @classmethod
+    def of(cls, tracks: Tracks, territory: Territory, options: MapOptions) -> Self:
+        """Measure a batch."""
+        zoned = Zoned.of(tracks, territory, options.weight)
+        return cls(tally(zoned, options.k), zoned.flows())
+
+    @classmethod
+    def sum_of(cls, parts: list[Self]) -> Self:
+        """Add up the parts of consecutive batches."""
+        tallies, flows = zip(*parts, strict=True)
+        return cls(add_tallies(tallies), add_sums(flows))
+
+
 class ResultMap:
     """Takes tracks and totals as they come, and writes the remaining layers at the end."""
 
     def __init__(self, path: Path, territory: Territory, options: MapOptions) -> None:
         self._package, self._options = GeoPackage(path, territory.crs), options
         self._tracks = TrackWriter(self._package, territory, options.tracks)
-        self.totals = Totals(territory, path.parent)
+        self.totals, self._flows = Totals(territory), RunningSums(path.parent)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self.totals.flows.close()
+        self._flows.__exit__(*failure)
 
     def add_tracks(self, tracks: Tracks) -> bool:
         """Draw some people's tracks, and say whether more are wanted."""
         return self._tracks.add(tracks)
+
+    def add_part(self, part: MapPart) -> None:
+        """Count some people in the totals."""
+        self.totals.add(part.tally)
+        self._flows.add(part.flows)
 
     def finish(self, run: dict[str, Any], measured: pd.DataFrame | None = None) -> list[str]:
         """Complete the file, with any more columns for its people, and return notes on it."""
@@ -72,7 +97,10 @@ class ResultMap:
         totals.require_overlap()
         people = classed_by(totals.people(), options.method)
         notes = [_describe_classes(people, options.k)] if measured is None else []
-        kinds, people = people["kind"], people if measured is None else _joined(people, measured)
+        kinds, people = (
+            people["kind"],
+            people if measured is None else _with_columns_of(people, measured),
+        )
         is_own = people["kind"].astype(object).equals(kinds.astype(object))
         classing = {
             "k": options.k,
@@ -80,7 +108,7 @@ class ResultMap:
             "method": options.method if is_own else None,
         }
         notes += [
-            write_counted_flows(package, totals, options.flow_lines),
+            write_counted_flows(package, totals.territory, self._flows, options.flow_lines),
             self._tracks.finish(len(people)),
         ]
         write_zones(
@@ -98,7 +126,7 @@ class ResultMap:
         return notes
 
 
-def _joined(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
+def _with_columns_of(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
     """Add the user's columns, unless they measure the same visits with another k or weight."""
     if not people.index.isin(measured.index).all():
         raise InputError("`people` must have a row for every user in the visits.")

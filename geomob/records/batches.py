@@ -1,8 +1,8 @@
-"""Visits as batches of whole people, whether they came as one table or many."""
+"""The door for visits: one table or many become checked batches of whole people."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from typing import Any, TypeAlias, TypeVar
+from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -10,40 +10,83 @@ from geomob.cluster import in_parallel
 from geomob.errors import InputError
 from geomob.records.preparation import tracks_of
 from geomob.records.table import ROWS_PER_BATCH, Tracks
+from geomob.resources import in_threads
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Visits: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
+Check: TypeAlias = Callable[[pd.DataFrame], Tracks]
 Result = TypeVar("Result")
 
 
-class Batches:
-    """A visits table or its batches, over which a function can be run in parallel."""
+def peek(tables: Visits) -> tuple[pd.DataFrame, Iterable[pd.DataFrame]]:
+    """Return the first table, and all of them. A frame alone counts as a list of one."""
+    if isinstance(tables, pd.DataFrame | str) or not isinstance(tables, Iterable):
+        return tables, [tables]
+    frames = iter(tables)
+    first = next(frames, None)
+    if not isinstance(first, pd.DataFrame):
+        raise InputError("There are no batches of visits. An iterator can be used only once.")
+    return first, chain([first], frames) if frames is tables else tables
 
-    def __init__(self, visits: Visits) -> None:
-        is_single = isinstance(visits, pd.DataFrame | str) or not isinstance(visits, Iterable)
-        self._whole = tracks_of(visits) if is_single else None
-        visits = visits if self._whole is None else [self._whole.frame]
-        frames = iter(visits)
-        first = next(frames, None)
-        if not isinstance(first, pd.DataFrame):
-            raise InputError("There are no batches of visits. An iterator can be used only once.")
-        self.attrs = first.attrs
-        self.can_repeat = frames is not visits
-        self._frames = visits if self.can_repeat else chain([first], frames)
+
+class Batches:
+    """Visits over which a function can be run in parallel. What is in memory is checked only once.
+
+    ``check`` turns a frame into ``Tracks``. ``first`` is the first frame's.
+    """
+
+    def __init__(self, visits: Visits | Tracks, check: Check = tracks_of) -> None:
+        self._check = check
+        self._unread: Iterable[pd.DataFrame] = ()
+        if isinstance(visits, Tracks):
+            self._held, self.can_repeat = [visits], True
+        else:
+            first, frames = peek(visits)
+            self.can_repeat = not isinstance(frames, Iterator)
+            if isinstance(frames, list | tuple):
+                self._held = list(in_threads(check, frames, None if len(frames) > 1 else 1))
+            else:
+                self._held, self._unread = [check(first)], frames
+        self.first = self._held[0]
+        self.attrs = self.first.frame.attrs
+        self._is_one_table = len(self._held) == 1 and self._unread == ()
 
     def map(
-        self, work: Callable[[Tracks], Result], workers: int | None = None, client: Any = None
+        self,
+        work: Callable[[Tracks], Result],
+        workers: int | None = None,
+        client: "Client | None" = None,
     ) -> Iterator[Result]:
         """Yield a result for each batch, in order. For a cluster, ``work`` must pickle."""
-        return in_parallel(_apply, work, self._tasks(), workers, client)
+        users = []
+        job = self._check, work
+        for own, result in in_parallel(_users_and_result, job, self._tasks(), workers, client):
+            users += [] if self._is_one_table else [own]
+            yield result
+        if users:
+            _require_whole_people(users[0].append(users[1:]))
 
     def _tasks(self) -> Iterator[Tracks | pd.DataFrame]:
-        if self._whole is not None:
-            yield from self._whole.batches()
-            return
-        for frame in self._frames:
+        for tracks in self._held:
+            yield from tracks.batches()
+        for frame in islice(self._unread, 1, None):
             # A small batch is checked by whichever thread takes it.
-            yield from tracks_of(frame).batches() if len(frame) > 2 * ROWS_PER_BATCH else [frame]
+            yield from self._check(frame).batches() if len(frame) > 2 * ROWS_PER_BATCH else [frame]
 
 
-def _apply(work: Callable[[Tracks], Result], batch: Tracks | pd.DataFrame) -> Result:
-    return work(batch if isinstance(batch, Tracks) else tracks_of(batch))
+def _users_and_result(
+    job: tuple[Check, Callable[[Tracks], Result]], batch: Tracks | pd.DataFrame
+) -> tuple[pd.Index, Result]:
+    check, work = job
+    tracks = batch if isinstance(batch, Tracks) else check(batch)
+    return tracks.users, work(tracks)
+
+
+def _require_whole_people(users: pd.Index) -> None:
+    if not users.is_unique:
+        raise InputError(
+            f"User {users[users.duplicated()][0]} is in more than one batch. "
+            "Each batch must hold whole people."
+        )

@@ -2,7 +2,6 @@
 
 import zoneinfo
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +12,11 @@ from geomob.records.table import MICROSECONDS_PER_MINUTE, as_times
 
 MOST_SLICES = 5_000_000
 
-_QUARTER_HOUR = 15 * MICROSECONDS_PER_MINUTE
+QUARTER_HOUR = 15 * MICROSECONDS_PER_MINUTE
 
 
 @cache
-def time_zone(name: str | None) -> Any:
+def time_zone(name: str | None) -> zoneinfo.ZoneInfo:
     """Look up a zone by its name, in any letter case. None is UTC."""
     known = {zone.lower(): zone for zone in zoneinfo.available_timezones()} if name else {}
     if name and str(name).lower() not in known:
@@ -30,31 +29,37 @@ def wall_clock(time: Ints, timezone: str) -> Ints:
     if len(time) == 0:
         return time
     # Clocks change only on quarter hours, and there are far fewer of those than records.
-    quarter = time // _QUARTER_HOUR
+    quarter = time // QUARTER_HOUR
     first, count = quarter.min(), np.ptp(quarter) + 1
     rows, quarters = (
         (quarter - first, np.arange(first, first + count))
         if count < len(time)
         else pd.factorize(quarter)
     )
-    instants = quarters * _QUARTER_HOUR
+    instants = quarters * QUARTER_HOUR
     local = pd.DatetimeIndex(as_times(instants)).tz_convert(time_zone(timezone)).tz_localize(None)
     return time + (local.asi8 - instants).take(rows)
 
 
-def slice_edges(first: int, last: int, every: str, timezone: str | None) -> pd.DatetimeIndex:
-    """Return the edges of the slices that cover a period, counted from local midnight."""
+def parse_every(every: str) -> pd.offsets.BaseOffset:
+    """Read the length of a slice of time."""
     try:
         step = pd.tseries.frequencies.to_offset(every)
     except (ValueError, TypeError):
         step = None
-    begin, end = pd.DatetimeIndex(as_times(np.array([first, last]))).tz_convert(time_zone(timezone))
     if step is None or step.n <= 0:
         raise InputError(f"`every` must be a span such as 15min, 1h, 1D or MS, not {every!r}.")
     if type(step).__name__.endswith("End"):
         raise InputError(
             f"`every` must name the start of a span, such as MS, QS or YS, not {every!r}."
         )
+    return step
+
+
+def slice_edges(first: int, last: int, every: str, timezone: str | None) -> pd.DatetimeIndex:
+    """Return the edges of the slices that cover a period, counted from local midnight."""
+    step = parse_every(every)
+    begin, end = pd.DatetimeIndex(as_times(np.array([first, last]))).tz_convert(time_zone(timezone))
     # Hours and less run on through a clock change. Longer spans keep to the local clock.
     is_short = isinstance(step, pd.offsets.Tick) and pd.Timedelta(step) <= pd.Timedelta(hours=1)
     midnight = begin.tz_localize(None).normalize()
@@ -74,7 +79,7 @@ def slice_edges(first: int, last: int, every: str, timezone: str | None) -> pd.D
 
 
 def slice_of(time: Ints, edges: Ints) -> Ints:
-    """Return the number of the slice that holds each instant."""
+    """Return the number of the slice that holds each instant, or -1 before the first edge."""
     numbers = np.empty(len(time), np.int64)
     _find_slices(time, edges, numbers)
     return numbers
@@ -85,8 +90,8 @@ def _find_slices(time: Ints, edges: Ints, numbers: Ints) -> None:
     # Slices are nearly equal, so a division comes within a step or two.
     rate, last = (len(edges) - 1) / (edges[-1] - edges[0]), len(edges) - 2
     for row in range(len(time)):
-        number = min(int((time[row] - edges[0]) * rate), last)
-        while time[row] < edges[np.uint64(number)]:
+        number = max(min(int((time[row] - edges[0]) * rate), last), -1)
+        while number >= 0 and time[row] < edges[np.uint64(number)]:
             number -= 1
         while time[row] >= edges[np.uint64(number + 1)]:
             number += 1

@@ -94,6 +94,12 @@ def tracks_of(visits: pd.DataFrame) -> Tracks:
     return check_visits(prepare(visits) if locating.lacks_locations(visits) else visits)
 
 
+def records_of(visits: pd.DataFrame) -> Tracks:
+    """Check records as they are, for what needs no places. A bare point is its own location."""
+    visits = with_our_names(visits)
+    return locating.as_points(visits) if locating.lacks_locations(visits) else check_visits(visits)
+
+
 def require_some_left(before: int, after: int, steps: "Preparation", ledger: Ledger) -> None:
     """Refuse a preparation that left nothing, and say where it all went."""
     if before and not after:

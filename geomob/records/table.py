@@ -9,6 +9,7 @@ import pandas as pd
 
 from geomob.compiled import Array, Flags, Floats, Ints, kernel
 from geomob.errors import InputError, listing
+from geomob.geo.index import NOWHERE
 from geomob.records.other_names import with_our_names
 from geomob.resources import in_threads, spans
 from geomob.territory.tessellation import check_degrees
@@ -101,9 +102,18 @@ class Tracks:
             return self.follows_trip
         return self.follows_trip & (self.location != np.roll(self.location, 1))
 
-    def trip_rows(self, where: Ints) -> Ints:
-        """Return the rows that a trip leaves from, given the location or zone of each row."""
+    def trip_rows(self, where: Ints | None = None) -> Ints:
+        """Return the rows that a trip leaves from: all, or those that change ``where`` one is."""
+        if where is None:
+            return np.flatnonzero(self.ends_trip[1:])
         return np.flatnonzero((where[1:] != where[:-1]) & self.follows_trip[1:])
+
+    def crossings(self, zones: Ints) -> tuple[Ints, Ints, Ints]:
+        """Return the row, origin and destination of each trip from one zone to another."""
+        rows = self.trip_rows(zones)
+        if zones.min(initial=0) == NOWHERE:
+            rows = rows[np.minimum(zones[rows], zones[rows + 1]) != NOWHERE]
+        return rows, zones.take(rows), zones[1:].take(rows)
 
     def only(self, keep: Flags) -> "Tracks":
         """Drop some visits, so that neither their time nor their trips pass to the others."""

@@ -1,5 +1,8 @@
 """The trips table: each row is one trip, with two ends, a departure and an arrival."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -10,7 +13,7 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
 from geomob.geo.sphere import haversine_km
 from geomob.records.ledger import Ledger
-from geomob.records.locating import point_ids
+from geomob.records.locating import SAMPLE_ROWS, point_ids
 from geomob.records.table import LONGEST_SILENCE, NO_TIME, Tracks, as_spans, as_times
 from geomob.territory.matching import has_own_ids, zones_named
 from geomob.territory.tessellation import Territory
@@ -65,22 +68,34 @@ def end_places(trips: pd.DataFrame) -> gpd.GeoDataFrame:
     )
 
 
-def zones_of_ends(trips: pd.DataFrame, territory: Territory) -> Ints:
-    """Return the row of each origin's zone and of each destination's, or NOWHERE.
+@dataclass(frozen=True)
+class EndFinder:
+    """Finds the zones of trips' ends, in the same way for every table of one source."""
 
-    Where ends have both ids and points, the ids count only if the points show that they are the
-    zones' ids. Bike station 7 has nothing to do with zone 7.
-    """
-    named = zones_named(territory.frame, end_ids(trips)) if has_ids(trips) else None
-    if not has_points(trips):
-        assert named is not None
-        return named.reshape(2, -1)
-    found = territory.index.find(*end_points(trips))
-    if named is not None and has_own_ids(territory.frame):
-        placed = found != NOWHERE
-        if np.count_nonzero(named[placed] == found[placed]) > 0.8 * placed.sum():
-            found = np.where(named == NOWHERE, found, named)
-    return found.reshape(2, -1)
+    territory: Territory
+    trusts_ids: bool
+
+    @classmethod
+    def judging_by(cls, trips: pd.DataFrame, territory: Territory) -> Self:
+        """Trust ids beside points only if the points show that they are the zones' ids.
+
+        Bike station 7 has nothing to do with zone 7.
+        """
+        if not (has_ids(trips) and has_points(trips) and has_own_ids(territory.frame)):
+            return cls(territory, not has_points(trips))
+        sample = trips.iloc[:: len(trips) // SAMPLE_ROWS + 1]
+        found = territory.index.find(*end_points(sample))
+        agree = zones_named(territory.frame, end_ids(sample)) == found
+        return cls(territory, bool(agree[found != NOWHERE].sum() > 0.8 * (found != NOWHERE).sum()))
+
+    def zones_of_ends(self, trips: pd.DataFrame) -> Ints:
+        """Return the row of each origin's zone and of each destination's, or NOWHERE."""
+        if not self.trusts_ids:
+            return self.territory.index.find(*end_points(trips)).reshape(2, -1)
+        rows = zones_named(self.territory.frame, end_ids(trips))
+        if has_points(trips) and (unnamed := rows == NOWHERE).any():
+            rows[unnamed] = self.territory.index.find(*(a[unnamed] for a in end_points(trips)))
+        return rows.reshape(2, -1)
 
 
 def trip_times(trips: pd.DataFrame) -> pd.Series:

@@ -8,8 +8,8 @@ from geomob.errors import TooLargeError, log
 from geomob.io.table_writers import write_tables
 from geomob.maps.layers import DEFAULT_TRACK_VISITS
 from geomob.maps.result_map import MapOptions
-from geomob.measures.population.pair_counts import WORDS_IN_MEMORY
-from geomob.measures.population.totals import tally
+from geomob.measures.population.totals import Zoned
+from geomob.measures.sums import KEYS_IN_MEMORY
 from geomob.models.simulation import Simulation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import require_memory
@@ -57,12 +57,9 @@ def _map_bytes(run: Simulation, sample: Tracks, tracks: int | str | None) -> int
     if tracks is not None:
         drawn = (run.agents if tracks == "all" else min(int(tracks), run.agents)) * run.mean_visits
     spill = 0.0
-    if len(run.territory) ** 2 > WORDS_IN_MEMORY // 4:
-        spill = (
-            tally(sample, run.territory, 2, "visits").flows.nbytes
-            * run.expected_visits
-            / len(sample.time)
-        )
+    if len(run.territory) ** 2 > KEYS_IN_MEMORY // 2:
+        flows = Zoned.of(sample, run.territory).flows()
+        spill = sum(column.nbytes for column in flows) * run.expected_visits / len(sample.time)
     return int(run.agents * _BYTES_PER_PERSON + drawn * _BYTES_PER_TRACK_VISIT + spill)
 
 

@@ -17,9 +17,9 @@ from geomob.files import AnyPath, check_output, staged
 from geomob.geo.index import NOWHERE
 from geomob.io.table_writers import TABLE_FORMATS, to_arrow, write_tables
 from geomob.maps.layers import DEFAULT_FLOW_LINES
-from geomob.maps.result_map import MapOptions, ResultMap
+from geomob.maps.result_map import MapOptions, MapPart, ResultMap
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import Tally, tally, zones_of_visits
+from geomob.measures.population.totals import zones_of_visits
 from geomob.records.batches import Batches, Visits
 from geomob.records.locating import as_points, lacks_locations
 from geomob.records.table import Tracks, as_times
@@ -115,14 +115,14 @@ def export(
             return result
         zones = territory or territory_for(batches, None)
 
-        def measure(batch: Tracks) -> tuple[Tracks, Tally]:
-            return batch, tally(batch, zones, k, weight)
+        def measure(batch: Tracks) -> tuple[Tracks, MapPart]:
+            return batch, MapPart.of(batch, zones, options)
 
         with ResultMap(draft, zones, options) as drawing:
             for batch, measured in batches.map(measure, workers):
                 run.add(batch)
                 drawing.add_tracks(batch)
-                drawing.totals.add(measured)
+                drawing.add_part(measured)
             result.notes = drawing.finish(run.true_record(zones), people)
             result.people, result.visits = len(drawing.totals.people()), drawing.totals.visits
     return result

@@ -14,8 +14,7 @@ from geomob.engine.run import Run
 from geomob.errors import InputError, counted, log
 from geomob.files import AnyPath, check_output, staged
 from geomob.maps.layers import DEFAULT_FLOW_LINES
-from geomob.maps.result_map import MapOptions, ResultMap
-from geomob.measures.population.totals import Tally, combined, tally
+from geomob.maps.result_map import MapOptions, MapPart, ResultMap
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
 from geomob.records.table import check_visits
@@ -129,7 +128,7 @@ def _write_in_parts(
     if parts and parts.begin(job.record | {"parts": part_count}, overwrite):
         log.info(f"Resuming from '{parts.staging.name}'.")
 
-    def each_part() -> Iterator[tuple[int, Tally | None]]:
+    def each_part() -> Iterator[tuple[int, MapPart | None]]:
         results = in_parallel(
             _run_part, job, enumerate(spans(run.agents, size)), run.workers, client
         )
@@ -152,7 +151,7 @@ def _write_in_parts(
                 if not drawing.add_tracks(check_visits(run.visits(batch))):
                     break
             for _, measured in each_part():
-                drawing.totals.add(measured)  # type: ignore[arg-type]
+                drawing.add_part(measured)  # type: ignore[arg-type]
             notes, visits = drawing.finish(job.record), drawing.totals.visits
         written.append(Exported(file, run.agents, visits, notes, run.seed))
     if parts:
@@ -162,20 +161,20 @@ def _write_in_parts(
     return written
 
 
-def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, Tally | None]:
+def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, MapPart | None]:
     """Simulate some agents, write their part if it is missing, and count them up."""
     (number, agents), run = task, job.run
     must_write = job.dataset is not None and not job.dataset.has(number)
     if not (must_write or job.mapping):
         return run.count_visits(agents), None
-    counts, tallies = [], []
+    counts, measured = [], []
 
     def tables() -> Iterator[Any]:
         for batch in run.batches(agents):
             tracks = check_visits(run.visits(batch))
             counts.append(len(tracks.time))
             if job.mapping:
-                tallies.append(tally(tracks, run.territory, job.mapping.k, job.mapping.weight))
+                measured.append(MapPart.of(tracks, run.territory, job.mapping))
             if must_write:
                 yield visit_table(tracks, run.territory)
 
@@ -183,4 +182,4 @@ def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, Tally | None]:
         job.dataset.write(number, tables(), job.record)
     else:
         list(tables())
-    return sum(counts), combined(tallies) if tallies else None
+    return sum(counts), MapPart.sum_of(measured) if measured else None

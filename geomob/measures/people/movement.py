@@ -9,15 +9,12 @@ from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import require_between
 from geomob.geo.distances import distances_km
 from geomob.geo.sphere import haversine_km
-from geomob.records.calendar import slice_edges, slice_of
-from geomob.records.locating import as_points, lacks_locations
 from geomob.records.other_names import with_our_names
+from geomob.records.preparation import records_of
 from geomob.records.table import (
     MICROSECONDS_PER_HOUR,
     ROWS_PER_BATCH,
     Tracks,
-    as_times,
-    check_visits,
 )
 from geomob.resources import in_threads, run_in_threads, spans
 
@@ -86,7 +83,7 @@ def distance_travelled(visits: pd.DataFrame) -> pd.Series:
     >>> geomob.distance_travelled(visits).name
     'distance_km'
     """
-    tracks = _records(visits)
+    tracks = records_of(visits)
 
     def total(people: slice) -> Floats:
         first = tracks.offsets[people]
@@ -122,7 +119,7 @@ def mean_square_displacement(
     >>> geomob.mean_square_displacement(visits, hours=[0, 1, 24]).is_monotonic_increasing
     True
     """
-    tracks, times = _records(visits), np.atleast_1d(hours).tolist()
+    tracks, times = records_of(visits), np.atleast_1d(hours).tolist()
     first, last, means = tracks.offsets[:-1], np.empty(len(tracks), np.int64), []
     for time in times:
         require_between("hours", time, 0, 1e7)
@@ -132,50 +129,10 @@ def mean_square_displacement(
     return pd.Series(means, pd.Index(times, name="hours"), np.float64, "msd_km2")
 
 
-def visits_per_time(
-    visits: pd.DataFrame, *, every: str = "1h", timezone: str | None = None
-) -> pd.Series:
-    """Count the records in each slice of time.
-
-    Parameters
-    ----------
-    visits : DataFrame
-        Observed or simulated visits.
-    every : str
-        The length of a slice, as pandas spells it: "15min", "1h", "1D", "MS".
-    timezone : str, optional
-        Whose midnight the slices count from. Default: UTC.
-
-    Returns
-    -------
-    Series
-        Counts, with zeros, indexed by each slice's starting ``time``.
-
-    Examples
-    --------
-    >>> int(geomob.visits_per_time(visits, every="1D").sum()) == len(visits)
-    True
-    """
-    tracks = _records(visits)
-    if not len(tracks):
-        return pd.Series(tracks.time, pd.Index(as_times(tracks.time), name="time"), name="visits")
-    edges = slice_edges(*tracks.period(), every, timezone)
-    parts = in_threads(
-        lambda rows: np.bincount(slice_of(tracks.time[rows], edges.asi8), minlength=len(edges) - 1),
-        spans(len(tracks.time), ROWS_PER_BATCH),
-    )
-    return pd.Series(sum(parts), edges[:-1], name="visits")
-
-
-def _records(visits: pd.DataFrame) -> Tracks:
-    visits = with_our_names(visits)
-    return as_points(visits) if lacks_locations(visits) else check_visits(visits)
-
-
 def _since_previous(
     visits: pd.DataFrame, name: str, fill: Callable[[Tracks, slice, Floats], None]
 ) -> pd.Series:
-    tracks = _records(with_our_names(visits).set_axis(pd.RangeIndex(len(visits))))
+    tracks = records_of(with_our_names(visits).set_axis(pd.RangeIndex(len(visits))))
     values = np.empty(len(visits))
     run_in_threads(
         lambda rows: fill(tracks, rows, values[rows]), spans(len(values), 4 * ROWS_PER_BATCH, 1)

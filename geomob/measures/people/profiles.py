@@ -144,27 +144,14 @@ def per_person(
     locate: bool = True,
 ) -> pd.DataFrame:
     """Run a measure that gives a row for each person over all batches, and index it by user."""
-
-    table = pd.concat(
-        Batches(visits).map(partial(_measure, measure, weight, locate), workers, client)
-    )
-    require_whole_people(table)
-    return table
+    batches = Batches(visits)
+    return pd.concat(batches.map(partial(_measure, measure, weight, locate), workers, client))
 
 
 def _measure(
     measure: Callable[[Tracks, Places], pd.DataFrame], weight: str, locate: bool, batch: Tracks
 ) -> pd.DataFrame:
     return measure(batch, rank_places(batch, weight, locate=locate)).set_axis(batch.users)
-
-
-def require_whole_people(people: pd.DataFrame) -> None:
-    """Refuse results from batches that cut through a person."""
-    if not people.index.is_unique:
-        raise InputError(
-            f"User {people.index[people.index.duplicated()][0]} is in more than one batch. "
-            "Each batch must hold whole people."
-        )
 
 
 def people_table(tracks: Tracks, places: Places, k: int) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The whole of the supplement's analysis, in one pass over batches of people."""
 
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,13 +14,12 @@ from geomob.compiled import Array, Ints
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures.people import structure
 from geomob.measures.people.classes import METHODS, least_balanced_k, shares_table
-from geomob.measures.people.places import rank_places
 from geomob.measures.people.profiles import classed_by, s_by_k
 from geomob.measures.people.spread import spread_table
 from geomob.measures.population.invasion import SHARES, invasion_table
 from geomob.measures.population.locations import Confounders, confounder_tables, territory_for
-from geomob.measures.population.network import Links, joined, links_of
-from geomob.measures.population.totals import Tally, Totals, tally_of, zones_of_places
+from geomob.measures.population.network import Links, concat_links, links_of
+from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
@@ -136,21 +135,20 @@ def measure_batch(
     """Measure some whole people. This is the heavy part, and is safe in any thread or process."""
     if not len(tracks):
         raise InputError("There are no visits.")
-    places = rank_places(tracks, weight)
-    zones = zones_of_places(tracks, places, territory)
-    tally = tally_of(tracks, places, zones, territory, k)
+    zoned = Zoned.of(tracks, territory, weight)
+    places, counted = zoned.places, tally(zoned, k)
     more = [structure.cohesion_table(places, k), structure.centres_table(places, k)]
     more.append(structure.cluster_table(places, k, structure.CLUSTER_RADII_KM))
-    people = pd.concat([tally.people, *(table.set_axis(tracks.users) for table in more)], axis=1)
+    people = pd.concat([counted.people, *(table.set_axis(tracks.users) for table in more)], axis=1)
     ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
     return Findings(
-        tally._replace(people=people),
+        counted._replace(people=people),
         # The bisector's counts add up over batches. The other methods learn from everybody's s_k.
         ratios.loc[:, :MOST_SHARES_K].copy() if method == "bisector" else ratios,
         (ratios > 0.5).sum().to_numpy(),
         structure.rank_table(tracks, places, 10).astype(np.float32),
         spread_table(tracks, places, 10, weight).astype(np.float32),
-        links_of(tracks, zones[places.of_row]),
+        links_of(tracks, zoned.zone_of_visit()),
         pd.util.hash_array(tracks.time[tracks.offsets[1:] - 1] + people["locations"].to_numpy()),
     )
 
@@ -166,11 +164,10 @@ def gathered(
 ) -> Analysis:
     """Add batches up, in the order of their people."""
     totals, kept, pool = Totals(territory), [], _Pool()
-    with closing(totals.flows):
-        for batch in found:
-            totals.add(batch.tally)
-            pool.add(batch.links, batch.lots)
-            kept.append((batch.s_by_k, batch.returners_by_k, batch.by_rank, batch.spread))
+    for batch in found:
+        totals.add(batch.tally)
+        pool.add(batch.links, batch.lots)
+        kept.append((batch.s_by_k, batch.returners_by_k, batch.by_rank, batch.spread))
     totals.require_overlap()
     ratios, returners, by_rank, spread = zip(*kept, strict=True)
     people = classed_by(totals.people(), method)
@@ -220,7 +217,7 @@ class _Pool:
         self._links.append(self._of_members(links._replace(person=links.person + self._seen)))
         self._seen += len(lots)
         if len(self._links) > 50:
-            self._links = [self._of_members(joined(self._links))]
+            self._links = [self._of_members(concat_links(self._links))]
 
     def _of_members(self, links: Links) -> Links:
         stays = np.isin(links.person, self._lots.index)
@@ -228,5 +225,5 @@ class _Pool:
 
     def members(self) -> tuple[Ints, Links]:
         """Return the members' numbers, and their links renumbered from 0."""
-        members, links = np.sort(self._lots.index), self._of_members(joined(self._links))
+        members, links = np.sort(self._lots.index), self._of_members(concat_links(self._links))
         return members, links._replace(person=np.searchsorted(members, links.person))

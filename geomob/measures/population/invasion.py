@@ -10,11 +10,10 @@ import pandas as pd
 
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.errors import InputError, require_between, require_whole
-from geomob.measures.people.places import rank_places
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.network import Links, joined, links_of
-from geomob.measures.population.totals import tally_of, zones_of_places
+from geomob.measures.population.network import Links, concat_links, links_of
+from geomob.measures.population.totals import Zoned, tally
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
@@ -77,11 +76,8 @@ def invasion_threshold(
     territory = territory_for(batches, tessellation)
 
     def measure(batch: Tracks) -> tuple[pd.DataFrame, Links]:
-        places = rank_places(batch, weight)
-        zones = zones_of_places(batch, places, territory)
-        return tally_of(batch, places, zones, territory, k).people, links_of(
-            batch, zones[places.of_row]
-        )
+        zoned = Zoned.of(batch, territory, weight)
+        return tally(zoned, k).people, links_of(batch, zoned.zone_of_visit())
 
     tables, links = zip(*batches.map(measure), strict=True)
     firsts = np.cumsum([0, *map(len, tables)])
@@ -89,7 +85,9 @@ def invasion_threshold(
         own._replace(person=own.person + first) for own, first in zip(links, firsts, strict=False)
     )
     people = classed_by(pd.concat(tables), method)
-    return invasion_table(people, joined(numbered), shares, sample_size, samples, constant, seed)
+    return invasion_table(
+        people, concat_links(numbered), shares, sample_size, samples, constant, seed
+    )
 
 
 def invasion_table(

@@ -1,6 +1,5 @@
 """Measures of locations, and the checks for confounders (Note 6)."""
 
-from contextlib import closing
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -13,7 +12,7 @@ from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.places import coordinates_of, rank_places
 from geomob.measures.people.profiles import classed_by
-from geomob.measures.population.totals import Totals, tally
+from geomob.measures.population.totals import Totals, Zoned, tally
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
@@ -42,9 +41,16 @@ def visited_places(visits: pd.DataFrame) -> gpd.GeoDataFrame:
 
 def territory_for(batches: Batches, tessellation: gpd.GeoDataFrame | None) -> Territory:
     """Return the zones given, or else the visits' own locations."""
-    if tessellation is None and not batches.can_repeat:
+    if tessellation is not None:
+        return Territory(tessellation)
+    require_repeatable(batches.can_repeat)
+    return Territory(places_of(batches))
+
+
+def require_repeatable(can_repeat: bool) -> None:
+    """Refuse batches that cannot be read twice: once for their locations, and once to total."""
+    if not can_repeat:
         raise InputError("Batches that can be read only once need a `tessellation` to total by.")
-    return Territory(places_of(batches) if tessellation is None else tessellation)
 
 
 def places_of(batches: Batches) -> gpd.GeoDataFrame:
@@ -54,7 +60,7 @@ def places_of(batches: Batches) -> gpd.GeoDataFrame:
         places = rank_places(tracks)
         lon, lat = coordinates_of(places, tracks)
         ids = tracks.values_at("location", places.first_row)
-        return _merged(
+        return _sum_by_point(
             [pd.DataFrame({"location": ids, "lon": lon, "lat": lat, "relevance": places.visits})]
         )
 
@@ -62,8 +68,8 @@ def places_of(batches: Batches) -> gpd.GeoDataFrame:
     for table in batches.map(own):
         tables.append(table)
         if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
-            tables = [_merged(tables)]
-    table = _merged(tables).sort_values(["location", "lat", "lon"])
+            tables = [_sum_by_point(tables)]
+    table = _sum_by_point(tables).sort_values(["location", "lat", "lon"])
     relevance = table.groupby("location")["relevance"].sum().astype(np.float64)
     if relevance.empty:
         raise InputError("There are no visits.")
@@ -71,7 +77,7 @@ def places_of(batches: Batches) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame({"relevance": relevance}, geometry=points, crs=WGS84)
 
 
-def _merged(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _sum_by_point(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables).groupby(["location", "lon", "lat"], sort=False, as_index=False).sum()
 
 
@@ -115,9 +121,8 @@ def _totals(
     require_whole("k", k, 1)
     require_choice("method", method, METHODS)
     totals = Totals(territory_for(batches, tessellation))
-    with closing(totals.flows):
-        for measured in batches.map(lambda batch: tally(batch, totals.territory, k, weight)):
-            totals.add(measured._replace(flows=measured.flows[:0]))
+    for measured in batches.map(lambda batch: tally(Zoned.of(batch, totals.territory, weight), k)):
+        totals.add(measured)
     totals.require_overlap()
     return totals, classed_by(totals.people(), method)
 

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints
-from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import trip_rows, zones_of_visits
+from geomob.measures.population.totals import zones_of_visits
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks
 
@@ -50,7 +49,7 @@ def mobility_network(
     batches = Batches(visits)
     territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
     found = batches.map(lambda batch: links_of(batch, zones_of_visits(batch, territory)))
-    links = pd.DataFrame(joined(found)._asdict())
+    links = pd.DataFrame(concat_links(found)._asdict())
     edges = links.groupby(["a", "b"], as_index=False).agg(
         trips=("trips", "sum"), people=("trips", "size")
     )
@@ -60,15 +59,14 @@ def mobility_network(
 
 def links_of(tracks: Tracks, zones: Ints) -> Links:
     """Count each person's trips on each edge, given the zone of each visit."""
-    rows = trip_rows(tracks, zones)
-    rows = rows[(zones[rows] != NOWHERE) & (zones[rows + 1] != NOWHERE)]
-    a, b = np.minimum(zones[rows], zones[rows + 1]), np.maximum(zones[rows], zones[rows + 1])
+    rows, origin, destination = tracks.crossings(zones)
+    a, b = np.minimum(origin, destination), np.maximum(origin, destination)
     edge, distinct = pd.factorize(a << 32 | b)
     keys, trips = np.unique(tracks.person[rows] << 32 | edge, return_counts=True)
     pair = distinct[keys & (2**32 - 1)]
     return Links(keys >> 32, pair >> 32, pair & (2**32 - 1), trips)
 
 
-def joined(parts: Iterable[Links]) -> Links:
+def concat_links(parts: Iterable[Links]) -> Links:
     """Put links end to end."""
     return Links(*map(np.concatenate, zip(*parts, strict=True)))

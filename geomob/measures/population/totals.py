@@ -1,32 +1,31 @@
 """Totals over a population that arrives a batch of whole people at a time."""
 
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags, Ints, kernel
+from geomob.compiled import Ints, kernel
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.people.places import Places, coordinates_of, rank_places
-from geomob.measures.people.profiles import people_table, ratio, require_whole_people
-from geomob.measures.population.pair_counts import PairCounter, merged, run_of
+from geomob.measures.people.profiles import people_table, ratio
+from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import Tracks
+from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
 
 
 class Tally(NamedTuple):
-    """What one batch adds. Zones are rows of the tessellation, or NOWHERE."""
+    """What one batch adds. Zones are rows of the tessellation, with one more for outside."""
 
-    people: pd.DataFrame  # with home_lon, home_lat and home_zone
-    zones: Ints
-    visits: Ints  # to each of `zones`
-    visitors: Ints
-    flows: Ints  # a run of pair counts
+    people: pd.DataFrame  # with home_lon, home_lat and home_zone, which may be NOWHERE
+    visits: Sums  # by zone
+    visitors: Sums
 
 
-def zones_of_places(tracks: Tracks, places: Places, territory: Territory) -> Ints:
+def _zones_of_places(tracks: Tracks, places: Places, territory: Territory) -> Ints:
     """Return each place's zone: the one that it names and stands at, or else the one it is in."""
     lon, lat = coordinates_of(places, tracks)
     zones = territory.rows_of(tracks.frame["location"].array.take(places.first_row))
@@ -39,51 +38,59 @@ def zones_of_places(tracks: Tracks, places: Places, territory: Territory) -> Int
 
 def zones_of_visits(tracks: Tracks, territory: Territory) -> Ints:
     """Return the zone of each visit."""
-    places = rank_places(tracks)
-    return zones_of_places(tracks, places, territory)[places.of_row]
+    return Zoned.of(tracks, territory).zone_of_visit()
 
 
-def trip_rows(tracks: Tracks, where: Ints) -> Ints:
-    """Return the rows after which the same person is somewhere else."""
-    return tracks.trip_rows(where)
+def report_visits_outside(inside: int, visits: int) -> None:
+    """Say how many visits lie in no zone, and refuse if none lies in one."""
+    if not visits:
+        raise InputError("There are no visits.")
+    report_outside(inside, visits, "visits")
 
 
 def zone_pairs(tracks: Tracks, zones: Ints, zone_count: int) -> Ints:
     """Return ``origin * zone_count + destination`` for each trip from one zone to another."""
-    pairs = np.empty(len(zones), np.int64)
-    return pairs[: _fill_pairs(tracks.follows_trip, zones, zone_count, pairs)]
+    _, origin, destination = tracks.crossings(zones)
+    return origin * zone_count + destination
 
 
-@kernel
-def _fill_pairs(follows_trip: Flags, zones: Ints, zone_count: int, pairs: Ints) -> int:
-    count = np.uint64(0)
-    for row in range(np.uint64(1), np.uint64(len(zones))):
-        origin, destination = zones[row - np.uint64(1)], zones[row]
-        pairs[count] = origin * zone_count + destination
-        is_between = (origin != destination) & (min(origin, destination) != NOWHERE)
-        count += np.uint64(is_between & follows_trip[row])
-    return int(count)
+class Zoned(NamedTuple):
+    """A batch whose places are ranked and in their zones: the start of every total."""
+
+    tracks: Tracks
+    places: Places
+    zone_of_place: Ints
+    zone_count: int
+
+    @classmethod
+    def of(cls, tracks: Tracks, territory: Territory, weight: str = "visits") -> Self:
+        """Rank and place a batch. This is the heavy part, and is safe in any thread."""
+        places = rank_places(tracks, weight)
+        return cls(tracks, places, _zones_of_places(tracks, places, territory), len(territory))
+
+    def zone_of_visit(self) -> Ints:
+        """Return the zone of each visit."""
+        return self.zone_of_place.take(self.places.of_row)
+
+    def flows(self) -> Sums:
+        """Count the trips between zones, under the keys of ``zone_pairs``."""
+        return sums_of(zone_pairs(self.tracks, self.zone_of_visit(), self.zone_count))
 
 
-def tally(tracks: Tracks, territory: Territory, k: int, weight: str) -> Tally:
-    """Measure one batch. This is the heavy part, and is safe in any thread."""
-    places = rank_places(tracks, weight)
-    zones = zones_of_places(tracks, places, territory)
-    flows = run_of(zone_pairs(tracks, zones.take(places.of_row), len(territory)))
-    return tally_of(tracks, places, zones, territory, k)._replace(flows=flows)
-
-
-def tally_of(tracks: Tracks, places: Places, zones: Ints, territory: Territory, k: int) -> Tally:
-    """Measure all but the flows of a batch whose places are ranked, and their zones found."""
+def tally(batch: Zoned, k: int) -> Tally:
+    """Profile a batch's people, and count its visits and visitors."""
+    tracks, places, zones, zone_count = batch
     homes = places.offsets[:-1]
     people = people_table(tracks, places, k)
     lon, lat = coordinates_of(places, tracks)
     people = people.assign(home_lon=lon[homes], home_lat=lat[homes], home_zone=zones[homes])
 
-    visits, visitors, last_seen = np.zeros((3, len(territory) + 1), np.int64)
+    visits, visitors, last_seen = np.zeros((3, zone_count + 1), np.int64)
     _count_by_zone(places.offsets, zones, places.visits, visits, visitors, last_seen)
     used = np.flatnonzero(visits)
-    return Tally(people, used, visits[used], visitors[used], np.empty(0, np.int64))
+    return Tally(
+        people, *(Sums(used, each[used].astype(np.float64)) for each in (visits, visitors))
+    )
 
 
 @kernel
@@ -98,31 +105,26 @@ def _count_by_zone(
             last_seen[zone] = person
 
 
-def combined(tallies: list[Tally]) -> Tally:
+def add_tallies(tallies: Iterable[Tally]) -> Tally:
     """Add up the tallies of consecutive batches."""
-    people, *counts, flows = zip(*tallies, strict=True)
-    zones, visits, visitors = map(np.concatenate, counts)
-    used, inverse = np.unique(zones, return_inverse=True)
-    visits, visitors = (np.bincount(inverse, each).astype(np.int64) for each in (visits, visitors))
-    return Tally(pd.concat(people), used, visits, visitors, merged(list(flows)))
+    people, visits, visitors = zip(*tallies, strict=True)
+    return Tally(pd.concat(people), add_sums(visits), add_sums(visitors))
 
 
 class Totals:
-    """Visits, visitors and flows by zone, and everybody's profile."""
+    """Visits and visitors by zone, and everybody's profile."""
 
-    def __init__(self, territory: Territory, scratch: Path | None = None) -> None:
+    def __init__(self, territory: Territory) -> None:
         self.territory = territory
-        self.flows = PairCounter(len(territory), scratch)
         # The last entry gathers what lies outside every zone.
-        self._visits = np.zeros(len(territory) + 1, np.int64)
-        self._visitors = np.zeros(len(territory) + 1, np.int64)
+        self._visits = np.zeros(len(territory) + 1)
+        self._visitors = np.zeros(len(territory) + 1)
         self._people: list[pd.DataFrame] = []
 
     def add(self, batch: Tally) -> None:
         """Add a batch."""
-        self._visits[batch.zones] += batch.visits
-        self._visitors[batch.zones] += batch.visitors
-        self.flows.add(batch.flows)
+        self._visits[batch.visits.keys] += batch.visits.amounts
+        self._visitors[batch.visitors.keys] += batch.visitors.amounts
         self._people.append(batch.people)
 
     @property
@@ -145,9 +147,7 @@ class Totals:
     def people(self) -> pd.DataFrame:
         """Return everybody's profile."""
         self._people = [pd.concat(self._people)]
-        people = self._people[0]
-        require_whole_people(people)
-        return people
+        return self._people[0]
 
     def by_zone(self, people: pd.DataFrame) -> pd.DataFrame:
         """Return each zone's visits, visitors, homes, and its residents' returner share."""
@@ -158,8 +158,8 @@ class Totals:
         returners = homes(people[people["kind"] == "returner"])
         classed = homes(people[people["kind"].notna()])
         columns = {
-            "visits": self._visits[:-1],
-            "visitors": self._visitors[:-1],
+            "visits": self._visits[:-1].astype(np.int64),
+            "visitors": self._visitors[:-1].astype(np.int64),
             "homes": homes(people),
             "returner_share": ratio(returners.astype(np.float64), classed.astype(np.float64)),
         }
