@@ -10,6 +10,8 @@ from .errors import TooLargeError as TooLargeError
 from .flows.counting import count_flows as count_flows
 from .flows.fitting import fit_gravity as fit_gravity
 from .flows.generation import generate_flows as generate_flows
+from .flows.modelling import ModelledFlows as ModelledFlows
+from .flows.modelling import model_flows as model_flows
 from .flows.models import Gravity as Gravity
 from .flows.models import Radiation as Radiation
 from .flows.table import common_part as common_part

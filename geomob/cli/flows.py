@@ -10,7 +10,7 @@ from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs
 from geomob.cli.records import Records, with_record_flags
-from geomob.errors import InputError, counted, log, require_choice
+from geomob.errors import InputError, log, require_choice
 
 COUNTING, MODELLING = "Counting", "Modelling"
 
@@ -57,12 +57,7 @@ def flows(
         is_map = output.suffix.lower() == ".gpkg"
         formats = (".csv", ".parquet") if every or occupancy else (".csv", ".parquet", ".gpkg")
         check_outputs(output, formats, None, overwrite, [source, *flags.files()])
-        gravity = o.given(
-            constraint=constraint,
-            decay=decay or (scale_km and "exponential"),
-            exponent=exponent,
-            scale_km=scale_km,
-        )
+        gravity = o.given(constraint=constraint, decay=decay, exponent=exponent, scale_km=scale_km)
         generating = o.given(sample=sample or None, min_flow=min_flow, seed=seed)
         counting = o.given(every=every, within_zones=within_zones or None)
         _check_flags(model, gravity, generating, counting | o.given(occupancy=occupancy or None))
@@ -80,7 +75,11 @@ def flows(
                 raise InputError(f"`{flag}` does not apply: {why}.")
         zones, table = _read(source, flags, flow, model is not None, occupancy, counting, is_map)
         if model is not None:
-            table = _modelled(model.lower(), zones, table, gravity, **generating)
+            result = geomob.model_flows(
+                zones, model.lower(), observed=table, **gravity, **generating
+            )
+            print(result)
+            table = result.flows
         if is_map and zones is None:
             raise InputError("To draw these flows, give their `zones`.")
         if is_map:
@@ -88,8 +87,7 @@ def flows(
             drawn = geomob.write_flows(output, table, zones, overwrite=overwrite, **lines)
             print(f"Wrote {output}.", drawn)
         else:
-            geomob.write_table(output, table, overwrite=overwrite)
-            print(f"Wrote {output}: {counted(len(table), 'row')} of {','.join(table.columns)}.")
+            print(geomob.write_table(output, table, overwrite=overwrite))
 
 
 def _check_flags(model: str | None, gravity: Any, generating: Any, counting: Any) -> None:
@@ -160,25 +158,3 @@ def _as_zones(source: Path, flags: Records) -> Any:
     }:
         raise InputError(f"`{name}` does not apply to zones. To model records, give their `zones`.")
     return geomob.read_tessellation(source, **given)
-
-
-def _modelled(name: str, zones: Any, observed: Any, gravity: Any, **generating: Any) -> Any:
-    model: Any = geomob.Radiation() if name == "radiation" else geomob.Gravity(**gravity)
-    if name == "gravity" and observed is not None and not {"exponent", "scale_km"} & set(gravity):
-        model = geomob.fit_gravity(observed, zones, **gravity)
-    modelled = geomob.generate_flows(zones, model, observed=observed, **generating)
-    print(
-        f"Modelled {name}",
-        *(f"{key}={value}" for key, value in vars(model).items() if value is not None),
-        sep=", ",
-    )
-    if observed is None:
-        print("With no observed flows, each unit of relevance makes one trip.")
-    else:
-        print(
-            f"The common part of commuters between different zones is "
-            f"{geomob.common_part(observed, modelled):.3f}."
-        )
-        if "min_flow" in generating:
-            print("That counts the flows under --min-flow as 0.")
-    return modelled

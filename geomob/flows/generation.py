@@ -1,7 +1,6 @@
 """Generate flows from a model."""
 
 from collections.abc import Callable
-from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -33,8 +32,8 @@ def generate_flows(
     model: Gravity | Radiation,
     *,
     observed: pd.DataFrame | None = None,
-    outflows: Any = None,
-    inflows: Any = None,
+    outflows: str | pd.Series | None = None,
+    inflows: str | pd.Series | None = None,
     sample: bool = False,
     min_flow: float = 0.0,
     seed: int = 0,
@@ -77,7 +76,7 @@ def generate_flows(
     territory = Territory(tessellation)
     leaving, entering = _margins(territory, observed, outflows, inflows)
     if not (sample or min_flow):
-        _require_few(np.count_nonzero(leaving) * (len(territory) - 1))
+        _require_few(int(np.count_nonzero(leaving)) * (len(territory) - 1))
     sent: Array
     shares_of, sent = _shares(model, territory, leaving, entering)
     if sample:
@@ -109,7 +108,7 @@ def generate_flows(
     return flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
 
 
-def _require_few(count: Any) -> None:
+def _require_few(count: int) -> None:
     if count > MOST_FLOWS:
         raise TooLargeError(
             f"That would be over {MOST_FLOWS:,} flows, too many to hold. Draw whole trips with "
@@ -118,14 +117,17 @@ def _require_few(count: Any) -> None:
 
 
 def _margins(
-    territory: Territory, observed: Any, outflows: Any, inflows: Any
+    territory: Territory,
+    observed: pd.DataFrame | None,
+    outflows: str | pd.Series | None,
+    inflows: str | pd.Series | None,
 ) -> tuple[Floats, Floats]:
     if observed is not None:
         if outflows is not None or inflows is not None:
             raise InputError("Give observed flows, or `outflows` and `inflows`, not both.")
         return zone_totals(*flows_by_row(observed, territory), len(territory))
 
-    def totals(name: str, given: Any) -> Floats:
+    def totals(name: str, given: str | pd.Series) -> Floats:
         column = territory.frame.get(given) if isinstance(given, str) else given
         values = (
             pd.to_numeric(column.reindex(territory.ids), errors="coerce")

@@ -1,7 +1,7 @@
 """Geometry between the user's CRS and WGS 84 degrees, where all measuring is done."""
 
 from functools import lru_cache
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import shapely
@@ -12,6 +12,8 @@ from shapely.affinity import translate
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError
 from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km, wrap_longitude
+
+CrsLike: TypeAlias = CRS | str | int
 
 WGS84 = CRS.from_epsg(4326)
 
@@ -24,7 +26,7 @@ EDGE_TOLERANCE_DEGREES = 2e-7
 _SEAM_DEGREES = 40
 
 
-def parse_crs(crs: Any) -> CRS:
+def parse_crs(crs: CrsLike) -> CRS:
     """Understand a CRS however the user wrote it."""
     try:
         return CRS.from_user_input(crs)
@@ -105,12 +107,12 @@ def _with_short_edges(polygons: Array, step: float) -> Array:
     return shapely.segmentize(polygons, max(step, shapely.length(polygons).sum() / 2e7))
 
 
-def repaired(shapes: Any) -> Any:
+def repaired(shapes: Array | shapely.Geometry) -> Array | shapely.Geometry:
     """Make polygons valid without losing area, as ``buffer(0)`` can."""
     return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
 
 
-def _cut_polygon(shape: Any, longest: float) -> Any:
+def _cut_polygon(shape: shapely.Geometry, longest: float) -> shapely.Geometry:
     pieces = []
     for part in shapely.get_parts(shape):
         west, _, east, _ = part.bounds
@@ -122,7 +124,7 @@ def _cut_polygon(shape: Any, longest: float) -> Any:
     return shapely.union_all(pieces)
 
 
-def _ring_on_map(ring: Any, longest: float) -> Any:
+def _ring_on_map(ring: shapely.LinearRing, longest: float) -> shapely.Geometry:
     """Fill a ring whose edges over ``longest`` go the other way round, and fold it into ±180°."""
     points = shapely.get_coordinates(ring)
     steps = np.diff(points[:, 0])

@@ -12,15 +12,17 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from geomob.errors import counted
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.io.text.values import guarded
+from geomob.written import Written
 
 RUN_KEY = "geomob_run"
 TABLE_FORMATS = (".parquet", ".csv")
 
 
-def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) -> None:
+def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) -> Written:
     """Write any table of results, with its index if that has a name.
 
     Parameters
@@ -32,16 +34,24 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     overwrite : bool
         Whether an existing file may be replaced.
 
+    Returns
+    -------
+    Written
+        The path, and a summary to print.
+
     Examples
     --------
-    >>> geomob.write_table("people.csv", geomob.profile(visits))
+    >>> print(geomob.write_table("flows.csv", geomob.count_flows(visits, zones)))
+    Wrote flows.csv: ... rows of origin,destination,flow.
     """
     check_output(path, overwrite=overwrite, formats=TABLE_FORMATS)
+    columns = to_arrow(table.reset_index(drop=not any(table.index.names)))
     with staged(path, overwrite=overwrite) as draft:
-        write_tables(draft, [to_arrow(table.reset_index(drop=not any(table.index.names)))])
+        write_tables(draft, [columns])
+    return Written(Path(path), f"{counted(len(table), 'row')} of {','.join(columns.column_names)}")
 
 
-def to_arrow(frame: pd.DataFrame) -> Any:
+def to_arrow(frame: pd.DataFrame) -> pa.Table:
     """Convert a frame's columns, with categories as plain values and times in UTC."""
     columns = {str(name): pa.array(frame[name]) for name in frame.columns}
     for name, column in columns.items():
@@ -52,7 +62,7 @@ def to_arrow(frame: pd.DataFrame) -> Any:
     return pa.table(columns)
 
 
-def write_tables(path: Path, tables: Iterable[Any], run: dict[str, Any] | None = None) -> None:
+def write_tables(path: Path, tables: Iterable[pa.Table], run: dict[str, Any] | None = None) -> None:
     """Write at least one Arrow table, all of one schema, as Parquet unless the suffix is .csv."""
     tables = iter(tables) if path.suffix != ".csv" else map(_for_spreadsheets, tables)
     first = next(tables)
@@ -66,7 +76,7 @@ def write_tables(path: Path, tables: Iterable[Any], run: dict[str, Any] | None =
             writer.write_table(table.cast(first.schema))
 
 
-def _parquet_writer(path: Path, schema: Any) -> Any:
+def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     # Times rise and rarely repeat, so differences store them better than a dictionary does.
     rising = [field.name for field in schema if pa.types.is_temporal(field.type)]
     return pq.ParquetWriter(
@@ -77,7 +87,7 @@ def _parquet_writer(path: Path, schema: Any) -> Any:
     )
 
 
-def _for_spreadsheets(table: Any) -> Any:
+def _for_spreadsheets(table: pa.Table) -> pa.Table:
     columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_duration(column.type):

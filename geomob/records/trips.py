@@ -15,8 +15,8 @@ from geomob.geo.sphere import haversine_km
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS, point_ids
 from geomob.records.table import LONGEST_SILENCE, NO_TIME, Tracks, as_spans, as_times
-from geomob.territory.matching import has_own_ids, zones_named
-from geomob.territory.tessellation import Territory
+from geomob.territory.matching import zones_named
+from geomob.territory.tessellation import Territory, has_own_ids
 
 ENDS = ("origin", "destination")
 

@@ -7,10 +7,11 @@ import shapely
 
 from geomob.errors import InputError, counted, log
 from geomob.geo.projection import cut_at_180, repaired
+from geomob.territory.lookup import is_somewhere
 from geomob.territory.matching import MERGED_IDS
 from geomob.territory.tessellation import check_degrees
 
-_MULTIPOINT, _COLLECTION = 4, 7
+_POINT, _MULTIPOINT, _COLLECTION = 0, 4, 7
 
 
 def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -28,7 +29,8 @@ def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if features.crs.is_geographic:
         check_degrees(*shapely.get_coordinates(shapes).T)
         shapes[is_polygon] = cut_at_180(shapes[is_polygon], drawn_in_degrees=True)
-        shapes[shapely.equals_exact(shapes, shapely.Point(0, 0))] = None
+        points = np.flatnonzero((shapely.get_type_id(shapes) == _POINT) & ~shapely.is_empty(shapes))
+        shapes[points[~is_somewhere(*shapely.get_coordinates(shapes[points]).T)]] = None
     if invalid.any():
         shapes[invalid] = repaired(shapes[invalid])
         log.warning(f"Repaired {counted(invalid.sum(), 'invalid polygon')}.")

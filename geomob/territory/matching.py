@@ -7,7 +7,7 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.errors import InputError, listing, log
 from geomob.geo.index import NOWHERE
-from geomob.territory.tessellation import Territory
+from geomob.territory.tessellation import Territory, has_own_ids
 
 # The column that lists the other places that were merged into one.
 MERGED_IDS = "merged_ids"
@@ -58,11 +58,6 @@ def keyed_for(tessellation: gpd.GeoDataFrame, wanted: pd.Series, what: str) -> g
             return zones.set_index(fitting[0])
     require_ids(zones, codes, what)
     return zones
-
-
-def has_own_ids(zones: gpd.GeoDataFrame) -> bool:
-    """Say whether zones are indexed by more than their row numbers."""
-    return zones.index.name is not None or not pd.api.types.is_integer_dtype(zones.index)
 
 
 def require_ids(zones: gpd.GeoDataFrame, wanted: pd.Series, what: str) -> None:

@@ -3,18 +3,21 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import SpatialIndex
 from geomob.geo.polygons import anchors
-from geomob.geo.projection import WGS84, polygons_in_degrees, repaired, to_degrees
+from geomob.geo.projection import WGS84, CrsLike, polygons_in_degrees, repaired, to_degrees
+
+TILE_ID = "tile_id"
 
 Boundary: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry
 
@@ -26,9 +29,7 @@ class Territory:
 
     def __init__(self, tessellation: gpd.GeoDataFrame) -> None:
         check_tessellation(tessellation)
-        tiles = [name for name in tessellation if str(name).lower() == "tile_id"]
-        if tiles and has_row_numbers(tessellation.index) and tessellation[tiles[0]].is_unique:
-            tessellation = tessellation.set_index(tiles[0])  # scikit-mobility's ids
+        tessellation = _with_tile_ids(tessellation)
         self.frame = tessellation
         self.ids: pd.Index = tessellation.index
         self.crs = tessellation.crs
@@ -38,7 +39,7 @@ class Territory:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Territory"], tuple[gpd.GeoDataFrame]]:
         # A pickled R-tree comes back empty, so everything is derived again.
         return Territory, (self.frame,)
 
@@ -76,7 +77,7 @@ class Territory:
         """The index that finds a point's zone."""
         return SpatialIndex(self.shapes, self.rank)
 
-    def rows_of(self, ids: Any) -> Ints:
+    def rows_of(self, ids: pd.Index | pd.Series | ExtensionArray | Array) -> Ints:
         """Return the row of each id, or -1."""
         if isinstance(ids, pd.Categorical):
             if len(ids.categories) < len(ids):
@@ -84,7 +85,7 @@ class Territory:
             ids = ids.categories.take(ids.codes)
         return self.ids.get_indexer(ids).astype(np.int64, copy=False)
 
-    def ids_at(self, rows: Ints) -> Any:
+    def ids_at(self, rows: Ints) -> ExtensionArray:
         """Return the id of each row, missing where that is -1."""
         whole = pd.api.types.is_integer_dtype(self.ids)
         ids = pd.array(self.ids, dtype="Int64") if whole else self.ids.array
@@ -122,12 +123,21 @@ class Territory:
         return digest.hexdigest()
 
 
-def has_row_numbers(ids: pd.Index) -> bool:
-    """Say whether ids merely count the rows."""
-    return isinstance(ids, pd.RangeIndex) and ids.name is None
+def has_own_ids(zones: gpd.GeoDataFrame) -> bool:
+    """Say whether zones are indexed by more than their row numbers."""
+    return zones.index.name is not None or not pd.api.types.is_integer_dtype(zones.index)
 
 
-def as_boundary(boundary: Boundary, crs: Any = WGS84) -> Territory:
+def _with_tile_ids(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Index a frame from scikit-mobility by the ids that it keeps in a column."""
+    tiles = [name for name in zones if str(name).lower() == TILE_ID]
+    if has_own_ids(zones) or not tiles:
+        return zones
+    ids = zones[tiles[0]]
+    return zones.set_index(tiles[0]) if ids.is_unique and not ids.hasnans else zones
+
+
+def as_boundary(boundary: Boundary, crs: CrsLike = WGS84) -> Territory:
     """Accept polygons as a frame, a series, or one shapely geometry in ``crs``."""
     if isinstance(boundary, shapely.Geometry):
         boundary = gpd.GeoSeries([boundary], crs=crs)

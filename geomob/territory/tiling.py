@@ -1,7 +1,5 @@
 """Cut a territory into cells."""
 
-from typing import Any
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -24,7 +22,7 @@ from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km
 from geomob.territory import cells
 from geomob.territory.cleaning import merge_identical_places
 from geomob.territory.relevance import report_outside, spread_by_area
-from geomob.territory.tessellation import Territory, as_boundary
+from geomob.territory.tessellation import Boundary, Territory, as_boundary
 
 SHAPES = ("square", "hexagon", "h3", "voronoi")
 
@@ -34,7 +32,7 @@ _SPECK_KM2 = 1e-10
 
 
 def tessellate(
-    boundary: Any,
+    boundary: Boundary,
     *,
     shape: str | None = None,
     size_km: float | None = None,

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
 
 from geomob.compiled import Array, Floats
 from geomob.files import FORMAT_VERSION
@@ -30,7 +30,7 @@ _TOP_TO_BOTTOM = ("people", "flows", "visits", "trips", "zones", "run", "layer_s
 class GeoPackage:
     """A new GeoPackage in one CRS. Add rows to layers, then ``finish``."""
 
-    def __init__(self, path: Path, crs: Any) -> None:
+    def __init__(self, path: Path, crs: CRS) -> None:
         self.path = path
         self.crs = crs
         self._address = gdal_path(path)

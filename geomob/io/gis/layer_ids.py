@@ -12,10 +12,11 @@ import pyarrow as pa
 from geomob.errors import InputError, log
 from geomob.io.text.tables import Column, named_column
 from geomob.io.text.values import to_ids
+from geomob.territory.tessellation import TILE_ID
 
 ROW_NUMBER = "row_number"
 
-_ID_NAMES = ("zone", "id", "tile_id")
+_ID_NAMES = ("zone", "id", TILE_ID)
 # Keys that a program made up by counting rows. As columns, they would seem to fit any small codes.
 _COUNTERS = ("fid", "ogc_fid", "objectid", "geomob_row")
 _EXACT_IN_A_FLOAT = 2**53

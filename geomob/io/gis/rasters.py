@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
 import shapely
+from pyproj import CRS
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, import_extra
 from geomob.geo.polygons import unrolled
-from geomob.geo.projection import WGS84, parse_crs, polygons_from_degrees
+from geomob.geo.projection import WGS84, CrsLike, parse_crs, polygons_from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.territory.tessellation import Territory
+
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
 
 RASTER_SUFFIXES = (".tif", ".tiff")
 
@@ -27,7 +31,7 @@ _TRACE = 1e-6
 
 
 def sum_raster(
-    territory: Territory, file: Path, band: int | str | None, crs: Any
+    territory: Territory, file: Path, band: int | str | None, crs: CrsLike | None
 ) -> tuple[Array, float]:
     """Give each zone its share of the land in every pixel, and return the raster's total too."""
     rasterio = import_extra("rasterio", "raster")
@@ -55,7 +59,9 @@ def _choose_band(bands: int, band: int | str | None, file: Path) -> int:
     return int(str(band))
 
 
-def _sum_over_parts(raster: Any, band: int, parts: Array, file: Path) -> tuple[Floats, float]:
+def _sum_over_parts(
+    raster: "DatasetReader", band: int, parts: Array, file: Path
+) -> tuple[Floats, float]:
     """Return each polygon's count and the raster's, reading a tile at a time."""
     from scipy.ndimage import binary_dilation
 
@@ -81,7 +87,7 @@ def _sum_over_parts(raster: Any, band: int, parts: Array, file: Path) -> tuple[F
     return with_coasts if has_other_people else with_all_touched, total
 
 
-def _tiles(raster: Any) -> Iterator[tuple[Window, Array]]:
+def _tiles(raster: "DatasetReader") -> Iterator[tuple[Window, Array]]:
     """Yield windows with a rim of their neighbours' pixels, and a mask of their own."""
     for top, left in product(range(0, raster.height, _TILE), range(0, raster.width, _TILE)):
         rows = max(top - 1, 0), min(top + _TILE + 1, raster.height)
@@ -92,7 +98,7 @@ def _tiles(raster: Any) -> Iterator[tuple[Window, Array]]:
         yield (rows, columns), own
 
 
-def _counts(raster: Any, band: int, window: Window, file: Path) -> Floats:
+def _counts(raster: "DatasetReader", band: int, window: Window, file: Path) -> Floats:
     values = raster.read(band, window=window, masked=True).astype(np.float64).filled(np.nan)
     values = values * raster.scales[band - 1] + raster.offsets[band - 1]
     if (values < 0).any():
@@ -104,7 +110,7 @@ def _counts(raster: Any, band: int, window: Window, file: Path) -> Floats:
 
 
 def _coverage(
-    raster: Any, window: Window, parts: Array, tree: shapely.STRtree
+    raster: "DatasetReader", window: Window, parts: Array, tree: shapely.STRtree
 ) -> tuple[Ints, Ints, Floats]:
     """List each polygon, a pixel of the window that it meets, and its share of that pixel."""
     exactextract = import_extra("exactextract", "raster")
@@ -124,7 +130,7 @@ def _coverage(
     return np.repeat(near, found["cell_id"].map(len)), pixel.astype(np.int64), share
 
 
-def _parts_on(raster: Any, territory: Territory, crs: Any) -> tuple[Array, Ints]:
+def _parts_on(raster: "DatasetReader", territory: Territory, crs: CRS) -> tuple[Array, Ints]:
     """Return the zones' parts in the raster's coordinates, which may run from 0° to 360°."""
     parts, owner = shapely.get_parts(territory.shapes, return_index=True)
     parts = polygons_from_degrees(shapely.segmentize(parts, 0.02), crs)

@@ -86,8 +86,8 @@ def read_flows(
 
     Examples
     --------
-    >>> geomob.write_table("flows.csv", geomob.count_flows(visits, zones))
-    >>> list(geomob.read_flows("flows.csv").columns)
+    >>> written = geomob.write_table("flows.csv", geomob.count_flows(visits, zones))
+    >>> list(geomob.read_flows(written.path).columns)
     ['origin', 'destination', 'flow']
     """
     trips = read_trips(

@@ -13,7 +13,7 @@ from pyproj import CRS
 
 from geomob.errors import InputError, counted, listing
 from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
-from geomob.geo.projection import parse_crs
+from geomob.geo.projection import CrsLike, parse_crs
 from geomob.io.gis.layers import read_rows
 from geomob.io.gis.own_maps import is_own_map, require_whole_layer
 from geomob.io.sources import gps_logs, timeline
@@ -72,7 +72,7 @@ class Source:
         yield read(self.head)
         yield from map(read, self.chunks())
 
-    def crs(self, chosen: object) -> CRS:
+    def crs(self, chosen: CrsLike | None) -> CRS:
         """Return the CRS of the shapes."""
         assert self.geometry is not None
         crs = self.geometry.crs if chosen is None else parse_crs(chosen)
