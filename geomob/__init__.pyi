@@ -17,6 +17,7 @@ from .flows.models import Radiation as Radiation
 from .flows.table import common_part as common_part
 from .io.population import add_relevance as add_relevance
 from .io.records.batches import read_visit_batches as read_visit_batches
+from .io.records.trip_batches import read_trip_batches as read_trip_batches
 from .io.records.trips import read_flows as read_flows
 from .io.records.trips import read_trips as read_trips
 from .io.records.visits import read_visits as read_visits

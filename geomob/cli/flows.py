@@ -1,7 +1,11 @@
 """``geomob flows``."""
 
+import inspect
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -10,7 +14,13 @@ from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs
 from geomob.cli.records import Records, with_record_flags
-from geomob.errors import InputError, log, require_choice
+from geomob.errors import InputError, log
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+    import pandas as pd
+
+    ZonesAndTable: TypeAlias = tuple[gpd.GeoDataFrame | None, pd.DataFrame]
 
 COUNTING, MODELLING = "Counting", "Modelling"
 
@@ -59,102 +69,125 @@ def flows(
         check_outputs(output, formats, None, overwrite, [source, *flags.files()])
         gravity = o.given(constraint=constraint, decay=decay, exponent=exponent, scale_km=scale_km)
         generating = o.given(sample=sample or None, min_flow=min_flow, seed=seed)
-        counting = o.given(every=every, within_zones=within_zones or None)
-        _check_flags(model, gravity, generating, counting | o.given(occupancy=occupancy or None))
-        for flag, is_stray, why in (
-            ("flow_lines", flow_lines is not None and not is_map, "a table has no lines"),
-            ("seed", seed is not None and not sample, "only a `sample` is random"),
-            (
-                "within_zones",
-                within_zones and (is_map or occupancy),
-                "only a table of flows has them",
-            ),
-            ("flow", flow is not None and occupancy, "`occupancy` counts people"),
-        ):
-            if is_stray:
-                raise InputError(f"`{flag}` does not apply: {why}.")
-        zones, table = _read(source, flags, flow, model is not None, occupancy, counting, is_map)
+        counting = _Counting(every, occupancy, within_zones, flow, is_map)
+        _check_model(model, gravity, generating, counting)
+        if flow_lines is not None and not is_map:
+            raise InputError("`flow_lines` does not apply: a table has no lines.")
+
+        with _trips_if_any(source, flags, counting, output.parent) as trips:
+            if trips is not None:
+                if model is not None and flags.zoning.zones is None:
+                    raise InputError("A `model` of these flows needs their `zones`.")
+                zones, table = _count_trips(trips, flags, counting)
+            elif model is not None and flags.zoning.zones is None:
+                zones, table = _as_zones(source, flags), None
+            else:
+                zones, table = _count_records(source, flags, counting, output.parent)
         if model is not None:
             result = geomob.model_flows(
                 zones, model.lower(), observed=table, **gravity, **generating
             )
             print(result)
             table = result.flows
-        if is_map and zones is None:
+
+        if not is_map:
+            print(geomob.write_table(output, table, overwrite=overwrite))
+        elif zones is None:
             raise InputError("To draw these flows, give their `zones`.")
-        if is_map:
+        else:
             lines = o.given(flow_lines=flow_lines)
             drawn = geomob.write_flows(output, table, zones, overwrite=overwrite, **lines)
             print(f"Wrote {output}.", drawn)
-        else:
-            print(geomob.write_table(output, table, overwrite=overwrite))
 
 
-def _check_flags(model: str | None, gravity: Any, generating: Any, counting: Any) -> None:
-    name = model and model.lower()
-    if name is not None:
-        require_choice("model", name, ("gravity", "radiation"))
-    stray = {None: gravity | generating, "radiation": gravity | counting}.get(name, counting)
-    if stray:
-        raise InputError(
-            f"`{next(iter(stray))}` does not apply to {name or 'counts: give a `model`'}."
-        )
+@dataclass(frozen=True)
+class _Counting:
+    """The flags that say what to count."""
+
+    every: str | None
+    occupancy: bool
+    within_zones: bool
+    flow: str | None
+    is_for_map: bool
+
+    def __post_init__(self) -> None:
+        if self.within_zones and (self.is_for_map or self.occupancy):
+            raise InputError("`within_zones` does not apply: only a table of flows has them.")
+        if self.flow is not None and self.occupancy:
+            raise InputError("`flow` does not apply: `occupancy` counts people.")
+
+    def slices(self, flags: Records) -> dict[str, Any]:
+        """Return the options that cut time into slices, if it is to be cut."""
+        is_sliced = self.every is not None or self.occupancy
+        return o.given(every=self.every, timezone=flags.reading.timezone) if is_sliced else {}
 
 
-def _read(
-    source: Path,
-    flags: Records,
-    flow: str | None,
-    is_modelled: bool,
-    occupancy: bool,
-    counting: dict[str, Any],
-    is_map: bool,
-) -> tuple[Any, Any]:
-    """Return the zones, and the observed flows or occupancy. Either may be None."""
-    from geomob.io.records.trips import trips_if_any
-    from geomob.records.trips import end_ids, end_places, has_points
+def _check_model(
+    model: str | None, gravity: dict[str, Any], generating: dict[str, Any], counting: _Counting
+) -> None:
+    from geomob.flows.modelling import choose_flow_model
+
+    if model is None:
+        for name in gravity | generating:
+            raise InputError(f"`{name}` does not apply to counts: give a `model`.")
+        return
+    chosen = choose_flow_model(model.lower(), **gravity)
+    for name in ("every", "within_zones", "occupancy"):
+        if getattr(counting, name):
+            raise InputError(f"`{name}` does not apply to {chosen.name}.")
+    if "seed" in generating and "sample" not in generating:
+        raise InputError("`seed` does not apply: only a `sample` is random.")
+
+
+def _trips_if_any(
+    source: Path, flags: Records, counting: _Counting, scratch: Path
+) -> AbstractContextManager[Iterable["pd.DataFrame"] | None]:
+    """Open the input as trips, unless it is, or the flags need, people's records."""
+    from geomob.io.records.trip_batches import trip_batches_if_any
+
+    preparation, reading = flags.preparation(), flags.reading
+    if preparation and counting.flow is not None:
+        raise InputError(f"`{next(iter(preparation))}` needs people's records, not flows.")
+    if preparation or counting.occupancy:
+        return nullcontext()
+    if counting.every is None and not reading.given("time date departure time_format timezone"):
+        reading = replace(reading, time="none")
+    return trip_batches_if_any(source, reading, counting.flow, scratch)
+
+
+def _count_trips(
+    trips: Iterable["pd.DataFrame"], flags: Records, counting: _Counting
+) -> "ZonesAndTable":
+    from geomob.records.trips import distinct_end_ids, end_places, has_points
     from geomob.territory.matching import keyed_for
 
-    reading = o.given(**vars(flags.reading))
-    has_slices = "every" in counting or occupancy
-    in_slices = o.given(timezone=flags.reading.timezone) if has_slices else {}
-    trips = None
-    if not (occupancy or flags.preparation()):
-        trips = trips_if_any(source, flow, has_slices, **reading)
-    elif flow is not None:
-        raise InputError(f"`{next(iter(flags.preparation()))}` needs people's records, not flows.")
-    if trips is None and is_modelled and flags.zoning.zones is None:
-        return _as_zones(source, flags), None
-    zones = flags.zones()
-    if trips is None:
-        visits = flags.visits(source, zones)
-        count = geomob.occupancy if occupancy else geomob.count_flows
-        table = count(visits, zones, **counting, **in_slices)
-        return geomob.visited_places(visits) if zones is None else zones, table
-    if zones is not None and not has_points(trips):
-        zones = keyed_for(zones, end_ids(trips), "flows")
-    if "flow" in trips and not is_map:
-        counting = counting | {"within_zones": True}  # A table of flows keeps its diagonal.
-    table = geomob.count_flows(trips, zones, **counting, **in_slices)
-    if zones is None and is_modelled:
-        raise InputError("A `model` of these flows needs their `zones`.")
-    if zones is None and has_points(trips):
+    zones, first = flags.zones(), next(iter(trips))
+    if zones is not None and not has_points(first):
+        zones = keyed_for(zones, distinct_end_ids(trips), "flows")
+    # A table of flows keeps its diagonal.
+    within_zones = counting.within_zones or ("flow" in first and not counting.is_for_map)
+    table = geomob.count_flows(trips, zones, within_zones=within_zones, **counting.slices(flags))
+    if zones is None and counting.is_for_map and has_points(first):
         zones = end_places(trips)
     return zones, table
 
 
-def _as_zones(source: Path, flags: Records) -> Any:
+def _count_records(
+    source: Path, flags: Records, counting: _Counting, scratch: Path
+) -> "ZonesAndTable":
+    zones, slices = flags.zones(), counting.slices(flags)
+    with flags.batches(source, zones, scratch) as visits:
+        if counting.occupancy:
+            return zones, geomob.occupancy(visits, zones, **slices)
+        table = geomob.count_flows(visits, zones, within_zones=counting.within_zones, **slices)
+        if zones is None and counting.is_for_map:
+            zones = geomob.visited_places(visits)
+        return zones, table
+
+
+def _as_zones(source: Path, flags: Records) -> "gpd.GeoDataFrame":
     log.info("With no `zones`, the input is taken as the zones.")
     given = o.given(**vars(flags.reading), **vars(flags.zoning), **flags.preparation())
-    for name in given.keys() - {
-        "layer",
-        "crs",
-        "encoding",
-        "lon",
-        "lat",
-        "relevance",
-        "id",
-        "where",
-    }:
+    for name in given.keys() - inspect.signature(geomob.read_tessellation).parameters.keys():
         raise InputError(f"`{name}` does not apply to zones. To model records, give their `zones`.")
     return geomob.read_tessellation(source, **given)

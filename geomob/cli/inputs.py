@@ -1,14 +1,14 @@
 """The files that commands take beside their main input."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from geomob.cli import options as o
 from geomob.errors import InputError
-from geomob.files import check_output
+from geomob.files import AnyPath, check_output
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -40,7 +40,7 @@ def check_outputs(
     formats: tuple[str, ...],
     report: Path | None,
     overwrite: bool,
-    inputs: list[Any],
+    inputs: Iterable[AnyPath | None],
 ) -> None:
     """Refuse -o or --report before any work."""
     for path, allowed in ((output, formats), (report, (".html", ".htm"))):

@@ -1,56 +1,33 @@
 """The options of every command that takes records, and what they lead to."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 import typer
 
 import geomob
 from geomob.cli import options as o
 from geomob.cli.inputs import flags_of
+from geomob.files import AnyPath
+from geomob.io.options import Column, Reading
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+    import pandas as pd
 
 READING, PREPARING = "Reading the records", "Preparing the records"
+
+Group = TypeVar("Group")
 
 RecordsFile = Annotated[
     Path,
     typer.Argument(help="Records: a table, a layer, GPX, a Google Timeline, a folder or a zip."),
 ]
-
-
-@dataclass
-class Reading:
-    """Flags for ``read_visits``."""
-
-    user: Annotated[str | None, o.column("Who. 'none' if all is one person's.", READING)] = None
-    time: Annotated[str | None, o.column("When a visit begins, or a trip arrives.", READING)] = None
-    date: Annotated[str | None, o.column("The date, if apart from the clock.", READING)] = None
-    departure: Annotated[str | None, o.column("When a visit ends, or a trip leaves.", READING)] = (
-        None
-    )
-    lon: Annotated[str | None, o.column("Longitude, in --locations if given.", READING)] = None
-    lat: Annotated[str | None, o.column("Latitude, in --locations if given.", READING)] = None
-    location: Annotated[str | None, o.column("The tower's or venue's id.", READING)] = None
-    locations: Annotated[Path | None, o.option("A table of their coordinates.", READING)] = None
-    location_id: Annotated[str | None, o.column("The ids in --locations.", READING)] = None
-    coordinates: Annotated[
-        str | None, o.column("A pair, or a trip's path, in each cell.", READING)
-    ] = None
-    origin: Annotated[
-        str | None, o.column("Where a trip begins: ids, pairs, or LON,LAT.", READING)
-    ] = None
-    destination: Annotated[str | None, o.column("Where it ends, likewise.", READING)] = None
-    order: Annotated[str | None, o.option("Within a pair: lonlat or latlon.", READING)] = None
-    time_format: Annotated[
-        str | None, o.option("dayfirst, monthfirst, s, ms, or like %d/%m/%Y.", READING)
-    ] = None
-    timezone: Annotated[str | None, o.option("Of times with none. Default: UTC.", READING)] = None
-    crs: Annotated[str | None, o.option("If not degrees: EPSG:32632.", READING)] = None
-    encoding: Annotated[str | None, o.option("The text's, such as cp1251.", READING)] = None
-    layer: Annotated[str | None, o.option("The layer or sheet.", READING)] = None
 
 
 @dataclass
@@ -97,11 +74,11 @@ class Records:
     preparing: Preparing
     zoning: Zoning
 
-    def files(self) -> list[Path | None]:
+    def files(self) -> list[AnyPath | None]:
         """Return the other inputs, which no output may replace."""
         return [self.reading.locations, self.zoning.zones]
 
-    def zones(self) -> Any:
+    def zones(self) -> "gpd.GeoDataFrame | None":
         """Read --zones, if it was given."""
         flags = self.zoning
         if flags.zones is None:
@@ -128,12 +105,14 @@ class Records:
             if value is not False
         }
 
-    def visits(self, path: Path, zones: Any) -> Any:
+    def visits(self, path: Path, zones: "gpd.GeoDataFrame | None") -> "pd.DataFrame":
         """Read and prepare the records."""
         records = geomob.read_visits(path, **o.given(**vars(self.reading)))
         return geomob.prepare(records, zones, **o.given(**vars(self.preparing)))
 
-    def batches(self, path: Path, zones: Any, scratch: Path) -> Any:
+    def batches(
+        self, path: Path, zones: "gpd.GeoDataFrame | None", scratch: Path
+    ) -> AbstractContextManager[Iterable["pd.DataFrame"]]:
         """As ``visits``, for a ``with`` block, and for records of any length."""
         options = o.given(**vars(self.reading), **vars(self.preparing))
         return geomob.read_visit_batches(path, zones, scratch=scratch, **options)
@@ -141,17 +120,29 @@ class Records:
 
 def with_record_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the three groups of flags in place of a command's ``flags`` parameter."""
-    groups = (Reading, Preparing, Zoning)
 
     @wraps(command)
     def run(**given: Any) -> None:
-        filled: Any = (
-            group(**{f.name: given.pop(f.name) for f in fields(group)}) for group in groups
-        )
-        command(flags=Records(*filled), **given)
+        def filled(group: type[Group]) -> Group:
+            return group(**{name: given.pop(name) for name in group.__annotations__})
+
+        command(flags=Records(filled(Reading), filled(Preparing), filled(Zoning)), **given)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "flags"]
-    shared = [p for group in groups for p in inspect.signature(group).parameters.values()]
-    run.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in own + shared}
+    shared = [
+        *map(_as_flag, inspect.signature(Reading).parameters.values()),
+        *inspect.signature(Preparing).parameters.values(),
+        *inspect.signature(Zoning).parameters.values(),
+    ]
+    every = [p.replace(kind=p.KEYWORD_ONLY) for p in own + shared]
+    run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in every}
     return run
+
+
+def _as_flag(option: inspect.Parameter) -> inspect.Parameter:
+    """Describe one of the library's options of reading to typer."""
+    kind, text = get_args(option.annotation)
+    described = (o.column if kind == Column | None else o.option)(text, READING)
+    typed = Path if kind == AnyPath | None else str
+    return option.replace(annotation=Annotated[typed | None, described])

@@ -20,7 +20,14 @@ from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.ledger import Ledger
 from geomob.records.table import NO_TIME, Tracks, microseconds_of
-from geomob.records.trips import EndFinder, end_ids, has_points, is_trips, trip_times
+from geomob.records.trips import (
+    EndFinder,
+    distinct_end_ids,
+    end_ids,
+    has_points,
+    is_trips,
+    trip_times,
+)
 from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
 
@@ -176,8 +183,7 @@ class _TripTables:
         self._finder = None
         if tessellation is None:
             require_repeatable(not isinstance(tables, Iterator))
-            distinct = pd.concat(end_ids(trips).drop_duplicates() for trips in tables)
-            self.ids = pd.Index(pd.factorize(distinct, sort=True)[1])
+            self.ids = pd.Index(pd.factorize(distinct_end_ids(tables), sort=True)[1])
         else:
             territory = Territory(tessellation)
             if not has_points(first):

@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -14,13 +13,14 @@ import shapely
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
+from geomob.geo.projection import CrsLike
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.rasters import RASTER_SUFFIXES, sum_raster
 from geomob.io.gis.selection import select
-from geomob.io.gis.table_features import decimal_hint, has_positions, with_natural_types
+from geomob.io.gis.table_features import has_positions, with_natural_types
+from geomob.io.options import Column
+from geomob.io.table import Table
 from geomob.io.tessellations import as_relevance
-from geomob.io.text.tables import Column, find_column, named_column
-from geomob.io.text.values import id_text
 from geomob.territory.cleaning import clean_geometry
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records
@@ -35,7 +35,12 @@ def add_relevance(
     *,
     column: Column | None = None,
     code: Column | None = None,
-    **reading: Any,
+    layer: str | None = None,
+    where: str | None = None,
+    crs: CrsLike | None = None,
+    encoding: str | None = None,
+    lon: Column | None = None,
+    lat: Column | None = None,
 ) -> gpd.GeoDataFrame:
     """Move a population, or any other count, onto zones.
 
@@ -54,9 +59,8 @@ def add_relevance(
     code : str or int, optional
         The column of a table that holds the zones' codes. By default, the one that is named like
         a column of the zones, or else the one that holds their ids.
-    **reading
-        ``layer``, ``where``, ``crs``, ``encoding``, ``lon`` and ``lat``, as for
-        ``read_tessellation``, where the source is a file.
+    layer, where, crs, encoding, lon, lat : optional
+        As for ``read_tessellation``, where the source is a file.
 
     Returns
     -------
@@ -68,18 +72,22 @@ def add_relevance(
     >>> int(geomob.add_relevance(zones, visits)["relevance"].sum()) == len(visits)
     True
     """
-    return with_counts(tessellation, read_counts(source, column=column, code=code, **reading))
+    counts = read_counts(
+        source, column=column, code=code, layer=layer, where=where, crs=crs, encoding=encoding,
+        lon=lon, lat=lat,
+    )  # fmt: skip
+    return with_counts(tessellation, counts)
 
 
 class Counts(NamedTuple):
     """A source of relevance, opened. A raster is read only when it is summed."""
 
     kind: Literal["raster", "shapes", "codes"]
-    rows: pd.DataFrame
+    table: Table
     file: Path | None
     column: Column | None
     code: Column | None = None
-    crs: Any = None
+    crs: CrsLike | None = None
 
 
 def read_counts(
@@ -87,40 +95,45 @@ def read_counts(
     *,
     column: Column | None = None,
     code: Column | None = None,
-    **reading: Any,
+    layer: str | None = None,
+    where: str | None = None,
+    crs: CrsLike | None = None,
+    encoding: str | None = None,
+    lon: Column | None = None,
+    lat: Column | None = None,
 ) -> Counts:
     """Open a source of relevance, refusing the options that do not apply to it."""
-    given = {name: value for name, value in reading.items() if value is not None}
     if not isinstance(source, str | os.PathLike):
         if not isinstance(source, pd.DataFrame) or source.empty:
             raise InputError("The source of relevance must be a file, or a frame with some rows.")
-        _require_only(given, (), "a frame")
+        _refuse("a frame", layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat)
         placed = isinstance(source, gpd.GeoDataFrame) or {"lon", "lat"} <= set(source.columns)
         if placed and code is None:
-            return Counts("shapes", source, None, column)
+            return Counts("shapes", Table(source), None, column)
         has_codes = any(name and name not in source for name in source.index.names)
-        return Counts("codes", source.reset_index(drop=not has_codes), None, column, code)
+        return Counts("codes", Table(source.reset_index(drop=not has_codes)), None, column, code)
 
     file = existing_file(source)
     if file.suffix.lower() in RASTER_SUFFIXES:
-        _require_only(given if code is None else ["code"], ("crs",), "a raster")
-        return Counts("raster", pd.DataFrame(), file, column, crs=given.get("crs"))
-    _require_only(given, ("layer", "where", "crs", "encoding", "lon", "lat"), "a file")
-    layer, encoding = given.pop("layer", None), given.pop("encoding", None)
-    rows = read_rows(file, layer, encoding, asked=f"{code} {given.get('where')}")
-    if code is None and (
-        isinstance(rows, gpd.GeoDataFrame) or given.keys() & {"lon", "lat"} or has_positions(rows)
-    ):
-        return Counts("shapes", as_features(rows, file, **given), file, column)
-    _require_only(given, ("where",), "a table that is joined on its codes")
-    if "where" in given:
-        rows = rows.iloc[select(with_natural_types(rows, None), given["where"]).index]
-    return Counts("codes", rows, file, column, code)
+        _refuse(
+            "a raster", code=code, layer=layer, where=where, encoding=encoding, lon=lon, lat=lat
+        )
+        return Counts("raster", Table(pd.DataFrame()), file, column, crs=crs)
+    table = read_rows(file, layer, encoding, asked=f"{code} {where}")
+    is_placed = isinstance(table.rows, gpd.GeoDataFrame) or (lon, lat) != (None, None)
+    if code is None and (is_placed or has_positions(table)):
+        features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat)
+        return Counts("shapes", Table(features), file, column)
+    _refuse("a table that is joined on its codes", crs=crs, lon=lon, lat=lat)
+    if where is not None:
+        kept = select(with_natural_types(table, None), where).index
+        table = table.with_rows(table.rows.iloc[kept])
+    return Counts("codes", table, file, column, code)
 
 
-def _require_only(given: Iterable[str], allowed: Collection[str], what: str) -> None:
-    for name in given:
-        if name not in allowed:
+def _refuse(what: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
             raise InputError(f"`{name}` does not apply to {what}. Leave it out.")
 
 
@@ -134,7 +147,7 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
         relevance, total = sum_raster(territory, counts.file, counts.column, counts.crs)
         report_outside(relevance.sum(), total, f"counts in {counts.file.name}")
     else:
-        relevance = _from_shapes(territory, counts.rows, counts.column)
+        relevance = _from_shapes(territory, counts.table.rows, counts.column)
     report_empty(relevance)
     log.info(f"The zones' relevance is {relevance.sum():,.0f} in all.")
     tessellation = tessellation.assign(relevance=relevance)
@@ -148,37 +161,39 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
     return tessellation
 
 
-def _count_column(source: pd.DataFrame, column: Column | None) -> str | None:
-    name = find_column(source, column, "column", ["relevance"])
+def _count_column(source: Table, column: Column | None) -> str | None:
+    name = source.find("column", column, ["relevance"])
     usual = [own for own in source if re.fullmatch(r"(?i)pop(ulation)?([\W\d_].*)?", str(own))]
-    return name or find_column(source, None, "column", usual)
+    return name or source.find("column", usual=usual)
 
 
-def _amounts(source: pd.DataFrame, name: str) -> Floats:
-    amounts = as_relevance(source[name], source, decimal_hint(source))
-    check_relevance(pd.Series(amounts, source.index, name=name), "rows")
+def _amounts(source: Table, name: str) -> Floats:
+    amounts = as_relevance(source[name], source.rows, source.decimal_hint())
+    check_relevance(pd.Series(amounts, source.rows.index, name=name), "rows")
     return amounts
 
 
 def _from_codes(territory: Territory, counts: Counts) -> Array:
-    table = counts.rows
+    table = counts.table
     name = _count_column(table, counts.column)
     if name is None:
         raise InputError(
-            f"The table needs a `column` of counts, from {listing(table.columns)}. For a table of "
+            f"The table needs a `column` of counts, from {listing(table)}. For a table of "
             "points, give `lon` and `lat`."
         )
-    columns = table.columns.drop([name, "geometry"], errors="ignore")
+    columns = table.rows.columns.drop([name, "geometry"], errors="ignore")
     if counts.code is not None:
-        columns = pd.Index([named_column(table, counts.code, "code")])
-    codes = pd.DataFrame({column: id_text(table[column]).to_pandas() for column in columns})
+        columns = pd.Index([table.resolve("code", counts.code)])
+    codes = pd.DataFrame({column: table.ids(column).to_pandas() for column in columns})
     zone = zones_of_rows(territory, codes.mask(codes == ""), counts.code is not None)
-    return np.bincount(zone, _amounts(table.iloc[zone.index], name), len(territory))
+    return np.bincount(
+        zone, _amounts(table.with_rows(table.rows.iloc[zone.index]), name), len(territory)
+    )
 
 
 def _from_shapes(territory: Territory, source: pd.DataFrame, column: Column | None) -> Floats:
-    name = _count_column(source, column)
-    amounts = np.ones(len(source)) if name is None else _amounts(source, name)
+    name = _count_column(Table(source), column)
+    amounts = np.ones(len(source)) if name is None else _amounts(Table(source), name)
     total = float(amounts.sum())
     if isinstance(source, gpd.GeoDataFrame) and source.crs is not None:
         source = clean_geometry(source.reset_index(drop=True))

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from geomob.errors import counted
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.io.gis.layers import VERSION_KEY
-from geomob.io.text.values import guarded
+from geomob.io.text.ids import guarded
 from geomob.written import Written
 
 RUN_KEY = "geomob_run"

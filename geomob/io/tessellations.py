@@ -1,16 +1,16 @@
 """Read a tessellation."""
 
-from typing import Any
-
 import geopandas as gpd
 import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, listing
 from geomob.files import AnyPath, existing_file
+from geomob.geo.projection import CrsLike
 from geomob.io.gis.layer_ids import indexed_by_id
 from geomob.io.gis.layers import read_layer
-from geomob.io.text.tables import Column, find_column
+from geomob.io.options import Column
+from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
 from geomob.territory.cleaning import clean_geometry, merge_identical_places
 from geomob.territory.tessellation import check_relevance, check_tessellation
@@ -23,7 +23,7 @@ def read_tessellation(
     id: Column | None = None,
     layer: str | None = None,
     where: str | None = None,
-    crs: Any = None,
+    crs: CrsLike | None = None,
     encoding: str | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
@@ -68,9 +68,12 @@ def read_tessellation(
     (273, 3651152)
     """
     file = existing_file(path)
-    options = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
-    zones = clean_geometry(read_layer(file, lon=lon, lat=lat, id=id, **options))
-    weights = find_column(zones, relevance, "relevance", ["relevance"])
+    zones = clean_geometry(
+        read_layer(
+            file, layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat, id=id
+        )
+    )
+    weights = Table(zones).find("relevance", relevance, ["relevance"])
     values = None if weights is None else zones[weights]
     zones = indexed_by_id(zones, id)
     if values is not None:
@@ -81,6 +84,7 @@ def read_tessellation(
     if (zones.geom_type == "Point").all():
         zones = merge_identical_places(zones)
     check_tessellation(zones)
+    options = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
     options |= {"relevance": relevance, "id": id, "lon": lon, "lat": lat}
     chosen = {name: str(value) for name, value in options.items() if value is not None}
     zones.attrs = {"source": str(file.resolve()), "options": chosen}

@@ -4,13 +4,11 @@ import geopandas as gpd
 import pandas as pd
 
 from geomob.errors import InputError
+from geomob.records.column_names import IN_LIBRARIES
 from geomob.territory.lookup import degrees_of_records
 
-_OURS = {
-    "uid": "user", "user_id": "user", "datetime": "time", "tracked_at": "time",
-    "started_at": "time", "lng": "lon", "longitude": "lon", "latitude": "lat",
-    "location_id": "location",
-}  # fmt: skip
+_OURS = {theirs: ours for ours, names in IN_LIBRARIES.items() for theirs in names}
+_OURS["started_at"] = "time"  # In a file, this may as well be when a trip began.
 _OF_ONE_PERSON = {"datetime", "lat", "lng", "leaving_datetime", "cluster", "tid"}
 
 

@@ -1,5 +1,6 @@
 """The trips table: each row is one trip, with two ends, a departure and an arrival."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -58,11 +59,20 @@ def end_ids(trips: pd.DataFrame) -> pd.Series:
     return pd.Series(point_ids(*end_points(trips)))
 
 
-def end_places(trips: pd.DataFrame) -> gpd.GeoDataFrame:
-    """Make a tessellation of the trips' own ends, each at the first point given for it."""
-    lon, lat = end_points(trips)
-    ends = pd.DataFrame({"lon": lon, "lat": lat}, pd.Index(end_ids(trips), name="location"))
-    places = ends.dropna().groupby("location").first()
+def distinct_end_ids(tables: Iterable[pd.DataFrame]) -> pd.Series:
+    """Return each id that stands at an end in any of these tables of trips."""
+    return pd.concat(end_ids(trips).drop_duplicates() for trips in tables).drop_duplicates()
+
+
+def end_places(tables: Iterable[pd.DataFrame]) -> gpd.GeoDataFrame:
+    """Make a tessellation of the trips' own ends, each at its first point, origins first."""
+    origins, destinations = [], []
+    for trips in tables:
+        lon, lat = end_points(trips)
+        ends = pd.DataFrame({"location": end_ids(trips), "lon": lon, "lat": lat})
+        origins.append(ends[: len(trips)].dropna().drop_duplicates("location"))
+        destinations.append(ends[len(trips) :].dropna().drop_duplicates("location"))
+    places = pd.concat(origins + destinations).groupby("location").first()
     return gpd.GeoDataFrame(
         geometry=gpd.points_from_xy(places["lon"], places["lat"]), index=places.index, crs=WGS84
     )

@@ -10,8 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from geomob.errors import InputError, log
-from geomob.io.text.tables import Column, named_column
-from geomob.io.text.values import to_ids
+from geomob.io.exact import bytes_as_hex, exact_series
+from geomob.io.options import Column
+from geomob.io.table import Table
+from geomob.io.text.ids import to_ids
 from geomob.territory.tessellation import TILE_ID
 
 ROW_NUMBER = "row_number"
@@ -30,13 +32,11 @@ def exact_ids(
         if name not in frame or frame[name].dtype.kind != "f":
             continue
         if frame[name].abs().max() >= _EXACT_IN_A_FLOAT:
-            nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-            frame[name] = stored(name).to_pandas(types_mapper=nullable.get).array
+            frame[name] = exact_series(stored(name)).array
         else:
             frame[name] = frame[name].astype("Int64")
     for name in frame.columns[frame.dtypes == "object"]:
-        if pd.api.types.infer_dtype(frame[name]) == "bytes":
-            frame[name] = frame[name].map(bytes.hex, na_action="ignore")
+        frame[name] = bytes_as_hex(frame[name])
     return frame
 
 
@@ -76,18 +76,18 @@ def _feature_ids(geojson: Traversable) -> pd.Series:
     return pd.Series([None if id is None else str(id) for id in ids])
 
 
-def id_columns(table: pd.DataFrame, column: Column | None) -> list[str]:
+def id_columns(table: Table, column: Column | None) -> list[str]:
     """Return the column that the user chose, or else those with an id's usual names, best first."""
     if column is None:
         return [name for usual in _ID_NAMES for name in table if str(name).lower() == usual]
     if column == ROW_NUMBER:
         return [name for name in table if str(name).lower() == ROW_NUMBER]
-    return [named_column(table, column, "id")]
+    return [table.resolve("id", column)]
 
 
 def indexed_by_id(features: gpd.GeoDataFrame, column: Column | None) -> gpd.GeoDataFrame:
     """Index features by their ids. With none, the row numbers stay, in an index with no name."""
-    for name in id_columns(features, column):
+    for name in id_columns(Table(features), column):
         if name == "geometry":
             raise InputError("`id` must be a column of ids, not the geometry.")
         ids = features[name]

@@ -17,13 +17,15 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geomob.errors import InputError, counted, listing, log
 from geomob.files import require_known_version
-from geomob.geo.projection import parse_crs
+from geomob.geo.projection import CrsLike, parse_crs
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layer_ids import exact_ids, id_columns, with_key
 from geomob.io.gis.selection import select
 from geomob.io.gis.shapefiles import decoded_again, require_whole_shapefile
 from geomob.io.gis.table_features import OwnGeometryError, features_from_table
-from geomob.io.text.tables import Column, is_table, read_table
+from geomob.io.options import Column
+from geomob.io.table import Table
+from geomob.io.text.tables import is_table, read_table
 
 VERSION_KEY = "geomob_format_version"
 
@@ -47,7 +49,7 @@ def read_layer(
     *,
     layer: str | None = None,
     where: str | None = None,
-    crs: Any = None,
+    crs: CrsLike | None = None,
     encoding: str | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
@@ -58,13 +60,13 @@ def read_layer(
 
     Zones and places also get their key as a column, and the column ``id`` is kept exact.
     """
-    rows = read_rows(file, layer, encoding, own_layer, asked=f"{id} {where}")
-    return as_features(rows, file, where=where, crs=crs, lon=lon, lat=lat, id=id)
+    table = read_rows(file, layer, encoding, own_layer, asked=f"{id} {where}")
+    return as_features(table, file, where=where, crs=crs, lon=lon, lat=lat, id=id)
 
 
 def read_rows(
     file: Path, layer: str | None, encoding: str | None, own_layer: str = "zones", asked: str = ""
-) -> pd.DataFrame:
+) -> Table:
     """Read a layer or a table as it is stored. ``asked`` holds the names that the user wrote."""
     suffix = file.suffix.lower()
     is_parquet = suffix in (".parquet", ".geoparquet")
@@ -75,13 +77,13 @@ def read_rows(
     if is_table(file):
         return read_table(file, encoding, layer)
     if is_parquet:
-        return _read_parquet(file)
+        return Table(_read_parquet(file))
     try:
         with ExitStack() as archives, warnings.catch_warnings():
             # GDAL's remarks on ring order and the like: the geometry is repaired afterwards.
             warnings.simplefilter("ignore", RuntimeWarning)
             dataset, layer = _choose_layer(file, _datasets(file, archives), layer, own_layer)
-            return _read_with_gdal(dataset, layer, encoding, own_layer == "zones", asked)
+            return Table(_read_with_gdal(dataset, layer, encoding, own_layer == "zones", asked))
     except (UnicodeError, LookupError):
         raise InputError(f"The text in {file.name} cannot be read. Give its `encoding`.") from None
     except (DataSourceError, DataLayerError, zipfile.BadZipFile) as error:
@@ -90,25 +92,25 @@ def read_rows(
 
 
 def as_features(
-    rows: pd.DataFrame,
+    table: Table,
     file: Path,
     *,
     where: str | None = None,
-    crs: Any = None,
+    crs: CrsLike | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
     id: Column | None = None,
 ) -> gpd.GeoDataFrame:
     """Give the rows of a file a geometry and a CRS, and pick among them."""
     crs = None if crs is None else parse_crs(crs)
-    if rows.empty:
+    if table.rows.empty:
         raise InputError(f"{file.name} has no features.")
-    if not isinstance(rows, gpd.GeoDataFrame):
-        frame = features_from_table(rows, lon, lat, crs, id_columns(rows, id))
+    if not isinstance(table.rows, gpd.GeoDataFrame):
+        frame = features_from_table(table, lon, lat, crs, id_columns(table, id))
     elif lon is not None or lat is not None:
         raise OwnGeometryError(f"{file.name} has its own geometry. Leave out `lon` and `lat`.")
     else:
-        frame = rows
+        frame = table.rows
     if crs is not None:
         if frame.crs not in (None, crs):
             log.warning(f"{file.name} says it is in '{frame.crs.name}'. `crs` overrules that.")

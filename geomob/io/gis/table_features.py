@@ -12,16 +12,11 @@ from pyproj import CRS
 from geomob.compiled import Array
 from geomob.errors import InputError, listing
 from geomob.geo.projection import WGS84
-from geomob.io.text.tables import LAT_NAMES, LON_NAMES, Column, find_column, require_column
-from geomob.io.text.values import (
-    as_text,
-    decimal_mark,
-    describe_cell,
-    id_text,
-    to_ids,
-    to_natural_type,
-    to_numbers,
-)
+from geomob.io.options import Column
+from geomob.io.table import Table
+from geomob.io.text.ids import to_ids, to_natural_type
+from geomob.io.text.values import as_text, decimal_mark, describe_cell, to_numbers
+from geomob.records.column_names import LAT_NAMES, LON_NAMES
 
 _WKT = r"(?i)\s*((MULTI|CURVE)?(POINT|LINESTRING|POLYGON|SURFACE)|GEOMETRYCOLLECTION)[ ZM]*\("
 _WKT_NAMES = ("wkt", "wkt_geom", "geometry", "geom", "the_geom")
@@ -31,19 +26,16 @@ class OwnGeometryError(InputError):
     """`lon` or `lat` was given for a file whose features have a geometry already."""
 
 
-def has_positions(table: pd.DataFrame) -> bool:
+def has_positions(table: Table) -> bool:
     """Say whether a table has WKT, or coordinate columns with the usual names."""
     return bool(
         _wkt_column(table)
-        or (
-            find_column(table, None, "lon", LON_NAMES)
-            and find_column(table, None, "lat", LAT_NAMES)
-        )
+        or (table.find("lon", usual=LON_NAMES) and table.find("lat", usual=LAT_NAMES))
     )
 
 
 def features_from_table(
-    table: pd.DataFrame,
+    table: Table,
     lon: Column | None,
     lat: Column | None,
     crs: CRS | None,
@@ -53,51 +45,44 @@ def features_from_table(
     wkt = _wkt_column(table)
     if wkt and lon is None and lat is None:
         shapes = _parsed_wkt(table[wkt])
-        typed = with_natural_types(table.drop(columns=wkt), None, ids)
+        typed = with_natural_types(table.without(wkt), None, ids)
         # The geometry takes the column's place, so that the others keep their positions.
         typed = typed.rename(columns={"geometry": "geometry_input"})
-        typed.insert(min(table.columns.get_loc(wkt), typed.shape[1]), "geometry", shapes)
+        typed.insert(min(list(table).index(wkt), typed.shape[1]), "geometry", shapes)
         return gpd.GeoDataFrame(typed, crs=crs or WGS84)
     try:
-        x_name = require_column(table, lon, "lon", LON_NAMES)
-        y_name = require_column(table, lat, "lat", LAT_NAMES)
+        x_name = table.require("lon", lon, LON_NAMES)
+        y_name = table.require("lat", lat, LAT_NAMES)
     except InputError as error:
         if wkt:
             raise OwnGeometryError(f"{error} Leave out `lon` and `lat` to read '{wkt}'.") from None
         raise
     decimal = decimal_mark(table[x_name], table[y_name])
     x, y = (to_numbers(table[name], decimal or ".") for name in (x_name, y_name))
-    typed = with_natural_types(table.assign(**{x_name: x, y_name: y}), decimal, ids)
+    typed = with_natural_types(
+        table.with_rows(table.rows.assign(**{x_name: x, y_name: y})), decimal, ids
+    )
     points = gpd.points_from_xy(x, y)
     points[np.isnan(x + y)] = None
     return gpd.GeoDataFrame(typed, geometry=points, crs=crs or WGS84)
 
 
-def decimal_hint(table: pd.DataFrame, in_coordinates: str | None = None) -> str | None:
-    """Return the decimal mark that the file's form settles, if it does."""
-    if in_coordinates == ",":
-        return ","
-    # Where semicolons part the cells, 117.000 may be thousands even beside 43.7167.
-    return {",": ".", ";": None}.get(str(table.attrs.get("delimiter")), in_coordinates)
-
-
 def with_natural_types(
-    table: pd.DataFrame, decimal: str | None, ids: Collection[str] = ()
+    table: Table, decimal: str | None, ids: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Make numbers of the columns of text that hold them, and number the rows from 0."""
-    typed, decimal = table.copy(), decimal_hint(table, decimal)
-    for name, dtype in table.dtypes.items():
-        if not isinstance(dtype, pd.ArrowDtype):
-            continue
+    """Make numbers of a text file's columns that hold them, and number the rows from 0."""
+    typed, decimal = table.rows.copy(), table.decimal_hint(decimal)
+    untyped = [name for name in table if table.form and table[name].dtype.kind != "f"]
+    for name in untyped:
         if name in ids:
-            typed[name] = to_ids(id_text(table[name]).to_pandas()).array
+            typed[name] = to_ids(table.ids(name).to_pandas()).array
         else:
             typed[name] = to_natural_type(table[name], decimal)
     typed = typed.drop(columns=[n for n in typed if str(n).isdecimal() and typed[n].isna().all()])
     return typed.reset_index(drop=True)
 
 
-def _wkt_column(table: pd.DataFrame) -> str | None:
+def _wkt_column(table: Table) -> str | None:
     textual = [name for name in table if table[name].dtype.kind not in "iufbmM"]
     found = [name for name in textual if table[name].head(1000).astype(str).str.match(_WKT).any()]
     if len(found) > 1:

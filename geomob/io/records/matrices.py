@@ -4,53 +4,51 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats
-from geomob.io.records.end_names import ARRIVING_WORDS, words_of
-from geomob.io.records.trip_reader import TOTALS, read_volumes
+from geomob.io.columns.end_names import ARRIVING_WORDS, words_of
+from geomob.io.columns.volumes import TOTALS, read_volumes
 from geomob.io.sources.opening import Source
-from geomob.io.text.values import id_text
+from geomob.io.table import Table
 from geomob.territory.matching import without_leading_zeros
 
 
-def _split(table: pd.DataFrame) -> tuple[pd.Index, pd.Index, pd.DataFrame]:
+def _split(table: Table) -> tuple[pd.Index, pd.Index, pd.DataFrame]:
     """Return the origins, the destinations and the cells."""
-    if table.attrs.get("has_header", True):
-        top = pd.Series(table.columns[1:], dtype=table.dtypes.iloc[0] if _is_text(table) else str)
+    rows = table.rows
+    if table.has_header:
+        top = rows.columns[1:]
     else:
         # A header of numeric codes looks like any other row.
-        top, table = table.iloc[0, 1:].astype(table.dtypes.iloc[0]), table.iloc[1:]
-    origins, destinations = (pd.Index(id_text(ids).to_pandas()) for ids in (table.iloc[:, 0], top))
-    return origins, destinations, table.iloc[:, 1:]
+        top, rows = rows.iloc[0, 1:], rows.iloc[1:]
+    origins = table.with_rows(rows).ids(rows.columns[0])
+    destinations = table.with_rows(pd.DataFrame({"the header": top})).ids("the header")
+    return pd.Index(origins.to_pandas()), pd.Index(destinations.to_pandas()), rows.iloc[:, 1:]
 
 
-def _is_text(table: pd.DataFrame) -> bool:
-    return table.dtypes.iloc[0].kind == "U"
-
-
-def is_matrix(head: pd.DataFrame) -> bool:
+def is_matrix(head: Table) -> bool:
     """Say whether the first column names the same places as the header."""
-    if head.shape[1] < 3 or len(head) < 2 or len(head) > 2 * head.shape[1]:
+    height, width = head.rows.shape
+    if width < 3 or not 2 <= height <= 2 * width:
         return False
-    if head.dtypes.iloc[0].kind in "fmMb":
+    if head.rows.dtypes.iloc[0].kind in "fmMb":
         return False
     origins, destinations, _ = _split(head)
     if not (origins.is_unique and destinations.is_unique):
         return False
     shared = without_leading_zeros(origins).isin(without_leading_zeros(destinations)).sum()
-    if not head.attrs.get("has_header", True):
+    if not head.has_header:
         # In a short list of pairs, some ids meet those of the first row by chance.
-        return bool(head.iloc[0, 0] == "" and shared >= 2) or 3 <= shared == len(origins)
+        return bool(head.rows.iloc[0, 0] == "" and shared >= 2) or 3 <= shared == len(origins)
     return bool(shared >= max(2, 0.5 * len(destinations)))
 
 
 def as_long_table(source: Source) -> Source:
     """List a matrix's cells that are not 0 or blank, without any row or column of totals."""
-    table = pd.concat(source.chunks())
-    table.attrs = source.head.attrs
+    table = Table.concat(source.chunks())
     origins, destinations, cells = _split(table)
     # As one column, the cells settle their decimal mark together.
-    stacked = pd.concat([cells[name] for name in cells]).rename("the matrix")
-    stacked.attrs = table.attrs
-    flow = np.nan_to_num(read_volumes(stacked).reshape(len(destinations), -1).T)
+    stacked = pd.concat([cells[name] for name in cells]).to_frame("the matrix")
+    volumes = read_volumes(table.with_rows(stacked), "the matrix")
+    flow = np.nan_to_num(volumes.reshape(len(destinations), -1).T)
     rows, columns = _without_totals(flow, origins, destinations)
     if not (rows.all() and columns.all()):
         source.ledger.note("Passed over the matrix's totals.")
@@ -63,7 +61,7 @@ def as_long_table(source: Source) -> Source:
             without_leading_zeros(ids).map(fullest) for ids in (origins, destinations)
         )
     side = "down its side"
-    if set(words_of(table.columns[0])[:1]) & set(ARRIVING_WORDS):
+    if set(words_of(table.rows.columns[0])[:1]) & set(ARRIVING_WORDS):
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
     origin, destination = np.nonzero(flow)
     pairs = pd.DataFrame(
@@ -77,7 +75,7 @@ def as_long_table(source: Source) -> Source:
         f"Took the table as a matrix from {len(origins):,} origins, {side}, to "
         f"{len(destinations):,} destinations. From here on, a row is a cell above 0."
     )
-    return Source(lambda: iter([pairs]), source.ledger)
+    return Source(lambda: iter([Table(pairs)]), source.ledger)
 
 
 def _without_totals(flow: Floats, origins: pd.Index, destinations: pd.Index) -> tuple[Flags, Flags]:

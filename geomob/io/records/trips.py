@@ -6,25 +6,48 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from geomob.errors import InputError, from_options, listing
+from geomob.errors import InputError, listing
 from geomob.files import AnyPath
-from geomob.io.gis.own_maps import own_layer_of
-from geomob.io.records.ends import find_ends
+from geomob.geo.projection import CrsLike
+from geomob.io.columns.ends import find_ends
+from geomob.io.columns.people import find_trip_user
+from geomob.io.columns.volumes import find_volumes
+from geomob.io.exact import exact_series
+from geomob.io.options import Column, Reading
 from geomob.io.records.matrices import as_long_table, is_matrix
-from geomob.io.records.people import USER_NAMES, VEHICLE_NAMES
+from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.trip_reader import TripReader
-from geomob.io.records.visits import record_of, whole_id_groups, with_whole_ids
 from geomob.io.sources.opening import Source, open_source
-from geomob.io.sources.options import Reading
-from geomob.io.text.tables import LON_NAMES, Column, columns_named
 from geomob.records.table import as_times
 from geomob.records.trips import ENDS, end_ids
 
+TRIP_ID_COLUMNS = (("user",), ENDS)
+
+_TIMES = ("departure", "arrival")
+
 
 def read_trips(
-    path: AnyPath | pd.DataFrame, *, flow: Column | None = None, **options: Any
+    path: AnyPath | pd.DataFrame,
+    *,
+    flow: Column | None = None,
+    user: Column | None = None,
+    time: Column | None = None,
+    date: Column | None = None,
+    departure: Column | None = None,
+    lon: Column | None = None,
+    lat: Column | None = None,
+    locations: AnyPath | None = None,
+    location_id: Column | None = None,
+    coordinates: Column | None = None,
+    origin: Column | None = None,
+    destination: Column | None = None,
+    order: str | None = None,
+    time_format: str | None = None,
+    timezone: str | None = None,
+    crs: CrsLike | None = None,
+    encoding: str | None = None,
+    layer: str | None = None,
 ) -> pd.DataFrame:
     """Read a table in which each row is a trip, or a number of trips, between two places.
 
@@ -36,8 +59,14 @@ def read_trips(
         As for ``read_visits``, and also a layer of lines or a square matrix.
     flow : str or int, optional
         The column with each row's number of trips, or "none" if each row is one.
-    **options
-        As for ``read_visits``. ``time`` is the arrival, and ``time="none"`` reads no times.
+    time, departure : str or int, optional
+        The columns of arrivals and of departures. ``time="none"`` reads no times.
+    origin, destination, coordinates, order, user, date, time_format, timezone : optional
+        As for ``read_visits``.
+    locations, location_id, lon, lat : optional
+        A second table with the coordinates of the ends' ids, and its columns.
+    crs, encoding, layer : optional
+        As for ``read_tessellation``.
 
     Returns
     -------
@@ -53,9 +82,10 @@ def read_trips(
     >>> list(geomob.read_trips(rides).columns)
     ['origin', 'destination']
     """
-    reading = from_options(Reading, options)
+    reading = Reading.among(locals())
     with open_source(path, reading, "flows") as source:
-        return _trips_in(require_trips(source, reading, flow), path)
+        reader = require_trips(source, reading, flow)
+        return trips_frame(joined_in_memory(reader, TRIP_ID_COLUMNS), reader.publish(path))
 
 
 def read_flows(
@@ -103,30 +133,15 @@ def read_flows(
     return flows
 
 
-def trips_if_any(
-    path: AnyPath, flow: Column | None, needs_times: bool, **options: Any
-) -> pd.DataFrame | None:
-    """Read a file's trips, unless its rows are visits or zones. Times are read only if wanted."""
-    reading = from_options(Reading, options)
-    if not (needs_times or {"time", "date", "departure", "time_format", "timezone"} & set(options)):
-        reading = replace(reading, time="none")
-    with open_source(path, reading, own_layer_of(path)) as source:
-        reader = find_trips(source, reading, flow)
-        has_people = columns_named(source.head, (*USER_NAMES, *VEHICLE_NAMES, "id"))
-        has_place = source.geometry is not None or columns_named(source.head, LON_NAMES)
-        are_named = {"user", "lon", "location", "locations", "coordinates"} & set(options)
-        if reader is None and (flow is not None or not (are_named or has_people or has_place)):
-            require_trips(source, reading, flow)
-        return reader and _trips_in(reader, path)
-
-
 def find_trips(source: Source, options: Reading, flow: Column | None) -> TripReader | None:
     """Return a reader of the source's trips, or None if its rows are not trips."""
-    is_chosen = flow is not None or options.origin is not None or options.destination is not None
-    if not is_chosen and is_matrix(source.head):
+    if flow is None and not options.given("origin destination") and is_matrix(source.head):
         source, options = as_long_table(source), replace(options, layer=None)
     ends = find_ends(source, options, are_wanted=True)
-    return None if ends is None else TripReader(source, options, ends, flow)
+    if ends is None:
+        return None
+    user = find_trip_user(source.head, options.user)
+    return TripReader(source, options, ends, user, find_volumes(source.head, flow, ends))
 
 
 def require_trips(source: Source, options: Reading, flow: Column | None) -> TripReader:
@@ -135,27 +150,19 @@ def require_trips(source: Source, options: Reading, flow: Column | None) -> Trip
     if reader is None:
         raise InputError(
             "No columns look like the two ends of a trip. Name the `origin` and the `destination`, "
-            f"and any `flow`, among {listing(source.head.columns)}. In a square matrix, the header "
+            f"and any `flow`, among {listing(source.head)}. In a square matrix, the header "
             "must repeat the first column."
         )
     return reader
 
 
-def _trips_in(reader: TripReader, path: AnyPath | pd.DataFrame) -> pd.DataFrame:
-    table = pa.concat_tables(reader)
-    for name in {"user", *ENDS} & set(table.column_names):
-        if pa.types.is_string(table[name].type):
-            ids = pc.if_else(pc.equal(table[name], ""), None, table[name])
-            table = table.set_column(table.column_names.index(name), name, ids)
-    table = with_whole_ids(table, whole_id_groups(table, [("user",), ENDS]))
-    trips = pd.DataFrame({name: _as_column(name, table[name]) for name in table.column_names})
-    trips.attrs = record_of(reader, path)
+def trips_frame(rows: pa.Table | pa.RecordBatch, record: dict[str, Any]) -> pd.DataFrame:
+    """Turn converted rows into a table of trips, with the record of their reading."""
+    trips = pd.DataFrame(
+        {
+            name: as_times(np.asarray(column)) if name in _TIMES else exact_series(column)
+            for name, column in zip(rows.column_names, rows.columns, strict=True)
+        }
+    )
+    trips.attrs = record
     return trips
-
-
-def _as_column(name: str, column: pa.ChunkedArray) -> Any:
-    if name in ("departure", "arrival"):
-        return as_times(np.asarray(column))
-    if pa.types.is_integer(column.type) and column.null_count:
-        return column.to_pandas(types_mapper=lambda _: pd.Int64Dtype())
-    return column.to_pandas()

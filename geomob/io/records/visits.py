@@ -1,21 +1,20 @@
 """Read records into the visits table."""
 
 from collections.abc import Iterable
-from itertools import chain
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from geomob.errors import from_options
-from geomob.files import AnyPath, existing_file
-from geomob.io.records.ends import find_ends
+from geomob.files import AnyPath
+from geomob.geo.projection import CrsLike
+from geomob.io.columns.ends import find_ends
+from geomob.io.options import Column, Reading
 from geomob.io.records.matrices import is_matrix
-from geomob.io.records.reader import Reader, VisitReader
-from geomob.io.records.trip_reader import TravelReader, refuse_flows
+from geomob.io.records.reader import Reader
+from geomob.io.records.spool import joined_in_memory
+from geomob.io.records.travel_reader import TravelReader, refuse_flows
+from geomob.io.records.visit_reader import VisitReader
 from geomob.io.sources.opening import Source, open_source
-from geomob.io.sources.options import Reading
-from geomob.io.text.values import are_whole
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
@@ -27,7 +26,28 @@ ID_COLUMNS = (("user",), ("location", "origin"))
 AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
 
 
-def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
+def read_visits(
+    path: AnyPath | pd.DataFrame,
+    *,
+    user: Column | None = None,
+    time: Column | None = None,
+    date: Column | None = None,
+    departure: Column | None = None,
+    lon: Column | None = None,
+    lat: Column | None = None,
+    location: Column | None = None,
+    locations: AnyPath | None = None,
+    location_id: Column | None = None,
+    coordinates: Column | None = None,
+    origin: Column | None = None,
+    destination: Column | None = None,
+    order: str | None = None,
+    time_format: str | None = None,
+    timezone: str | None = None,
+    crs: CrsLike | None = None,
+    encoding: str | None = None,
+    layer: str | None = None,
+) -> pd.DataFrame:
     """Read call, GPS or check-in records, or people's trips.
 
     Columns with usual names are found by themselves. Give others by name, in any letter case, or
@@ -75,10 +95,10 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Any) -> pd.DataFrame:
     >>> list(calls.columns)
     ['user', 'time', 'location', 'lon', 'lat']
     """
-    reading = from_options(Reading, options)
+    reading = Reading.among(locals())
     with open_source(path, reading) as source:
         reader = visit_reader(source, reading)
-        return in_memory(pa.concat_tables(reader), reader, path)
+        return in_memory(iter(reader), reader, path)
 
 
 def visit_reader(source: Source, options: Reading) -> Reader:
@@ -89,38 +109,18 @@ def visit_reader(source: Source, options: Reading) -> Reader:
     return VisitReader(source, options) if ends is None else TravelReader(source, options, ends)
 
 
-def whole_id_groups(table: Any, groups: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
-    """Return the groups of id columns that hold only whole numbers in this table."""
-    present = table.column_names
-    return {names for names in groups if all(are_whole(table[n]) for n in names if n in present)}
-
-
-def with_whole_ids(table: Any, groups: Iterable[tuple[str, ...]]) -> Any:
-    """Make these id columns whole numbers."""
-    for name in set(chain(*groups)) & set(table.column_names):
-        table = table.set_column(table.column_names.index(name), name, table[name].cast(pa.int64()))
-    return table
-
-
-def in_memory(table: Any, reader: Reader, path: AnyPath | pd.DataFrame) -> pd.DataFrame:
+def in_memory(
+    tables: Iterable[pa.Table], reader: Reader, path: AnyPath | pd.DataFrame
+) -> pd.DataFrame:
     """Turn all of a reader's records into a visits table."""
-    table = with_whole_ids(table, whole_id_groups(table, ID_COLUMNS))
-    tracks = as_tracks(table, reader.ledger)
+    tracks = as_tracks(joined_in_memory(tables, ID_COLUMNS), reader.ledger)
     visits = tracks.frame.reset_index(drop=True)
     if not reader.has_ids and are_fixes(tracks):
         visits["location"] = pd.Series(pd.NA, visits.index, "Int64")
     elif not reader.has_ids:
         reader.ledger.note(AS_PLACES)
-    visits.attrs = record_of(reader, path)
+    visits.attrs = reader.publish(path)
     return visits
-
-
-def record_of(reader: Reader, path: AnyPath | pd.DataFrame) -> dict[str, Any]:
-    """Publish the account of a reading, and return it with the file that was read."""
-    record: dict[str, Any] = reader.ledger.publish()
-    if not isinstance(path, pd.DataFrame):
-        record["source"] = str(existing_file(path).resolve())
-    return record
 
 
 def are_fixes(points: Tracks) -> bool:
@@ -129,7 +129,7 @@ def are_fixes(points: Tracks) -> bool:
     return locating.is_log(sample) or locating.is_scattered(sample)
 
 
-def as_tracks(table: Any, ledger: Ledger) -> Tracks:
+def as_tracks(table: pa.Table, ledger: Ledger) -> Tracks:
     """Turn the converted records of some whole people into sorted visits."""
     frame = table.to_pandas()
     frame["time"] = as_times(frame["time"].to_numpy())

@@ -10,6 +10,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geomob.errors import InputError
 from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.table import Table
 from geomob.io.text.delimited import read_delimited
 from geomob.io.text.layout import EmptyTableError
 
@@ -19,13 +20,13 @@ _PLT_PREAMBLE = re.compile(
 _FIRST_GPS_YEAR = 1980
 
 
-def read_log(file: Path, root: Path, encoding: str | None) -> Iterator[pd.DataFrame]:
+def read_log(file: Path, root: Path, encoding: str | None) -> Iterator[Table]:
     """Yield the fixes of one file, which was found under ``root``."""
     yield _gpx(file, root) if file.suffix.lower() == ".gpx" else _geolife(file, encoding)
 
 
-def _geolife(file: Path, encoding: str | None) -> pd.DataFrame:
-    fixes = pd.concat(read_delimited(file, encoding, _PLT_PREAMBLE))
+def _geolife(file: Path, encoding: str | None) -> Table:
+    fixes = Table.concat(read_delimited(file, encoding, _PLT_PREAMBLE)).rows
     if fixes.shape[1] < 7:
         raise InputError(f"{file.name} is not a Geolife log, which has 7 columns.")
     folder = file.resolve().parent
@@ -33,11 +34,10 @@ def _geolife(file: Path, encoding: str | None) -> pd.DataFrame:
     lat, lon, date, clock = (fixes.iloc[:, column] for column in (0, 1, 5, 6))
     time = (date + " " + clock + "Z").where((date != "") & (clock != ""), "")
     table = pd.DataFrame({"user": user, "time": time, "lon": lon, "lat": lat})
-    table.attrs = {"file": file.name}
-    return table
+    return Table(table).in_file(file.name)
 
 
-def _gpx(file: Path, root: Path) -> pd.DataFrame:
+def _gpx(file: Path, root: Path) -> Table:
     """Read a file's track points. The person is its subfolder, or else its own name."""
     try:
         fixes = pyogrio.read_dataframe(gdal_path(file), layer="track_points", columns=["time"])
@@ -49,6 +49,5 @@ def _gpx(file: Path, root: Path) -> pd.DataFrame:
     user = file.stem if root in (file, file.parent) else file.relative_to(root).parts[0]
     # An earlier time comes from a clock that was never set.
     time = time.where(time.dt.year >= _FIRST_GPS_YEAR)
-    return pd.DataFrame(
-        {"user": user, "time": time, "lon": fixes.geometry.x, "lat": fixes.geometry.y}
-    )
+    lon, lat = fixes.geometry.x, fixes.geometry.y
+    return Table(pd.DataFrame({"user": user, "time": time, "lon": lon, "lat": lat}))

@@ -16,15 +16,16 @@ from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
 from geomob.geo.projection import CrsLike, parse_crs
 from geomob.io.gis.layers import read_rows
 from geomob.io.gis.own_maps import is_own_map, require_whole_layer
+from geomob.io.options import Reading
 from geomob.io.sources import gps_logs, timeline
-from geomob.io.sources.options import Reading
 from geomob.io.sources.parquet import parquet_chunks
+from geomob.io.table import Table
 from geomob.io.text.archives import files_in, unzipped
 from geomob.io.text.layout import EmptyTableError
 from geomob.io.text.tables import table_chunks, tables_among
 from geomob.records.ledger import Ledger
 
-Chunks = Iterator[pd.DataFrame]
+Chunks = Iterator[Table]
 
 _HEAD_ROWS = 20_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -41,33 +42,31 @@ class Source:
     fault_column: str | None = None
 
     @cached_property
-    def first_rows(self) -> pd.DataFrame:
+    def first_rows(self) -> Table:
         """Enough rows to tell the columns' roles by, however small the parts of a folder are."""
-        held: list[pd.DataFrame] = []
+        held: list[Table] = []
         for chunk in self.chunks():
-            held.append(chunk.head(_HEAD_ROWS))
+            held.append(chunk.with_rows(chunk.rows.head(_HEAD_ROWS)))
             if sum(map(len, held)) >= _HEAD_ROWS:
                 break
         if not held:
             raise InputError("None of the files has any rows.")
-        rows = pd.concat(held)
-        rows.attrs = held[0].attrs if len(held) == 1 else held[0].attrs | {"file": None}
-        return rows
+        return Table.concat(held)
 
     @cached_property
     def geometry(self) -> gpd.GeoSeries | None:
         """The shapes of the first rows, if this is a GIS layer."""
-        rows = self.first_rows
+        rows = self.first_rows.rows
         return rows.geometry if isinstance(rows, gpd.GeoDataFrame) else None
 
     @cached_property
-    def head(self) -> pd.DataFrame:
+    def head(self) -> Table:
         """The first rows, without their shapes."""
         if self.geometry is None:
             return self.first_rows
-        return pd.DataFrame(self.first_rows.drop(columns=self.geometry.name))
+        return Table(pd.DataFrame(self.first_rows.rows.drop(columns=self.geometry.name)))
 
-    def cells(self, read: Callable[[pd.DataFrame], pd.Series]) -> Iterator[pd.Series]:
+    def cells(self, read: Callable[[Table], pd.Series]) -> Iterator[pd.Series]:
         """Yield a column in pieces. The first rows come at once, and again with the rest."""
         yield read(self.head)
         yield from map(read, self.chunks())
@@ -97,10 +96,10 @@ def open_source(
         return
     with unzipped(existing_file(path), scratch) as content:
         source = _of_files(content, options, own_layer)
-        source.ledger.count(
-            "Passed over the title above the table, in {rows}.",
-            source.first_rows.attrs.get("title_rows", 0),
-        )
+        if form := source.head.form:
+            source.ledger.count(
+                "Passed over the title above the table, in {rows}.", form.title_rows
+            )
         yield source
 
 
@@ -109,9 +108,8 @@ def _of_frame(frame: pd.DataFrame) -> Source:
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     if isinstance(frame, gpd.GeoDataFrame) and not frame.active_geometry_name:
         frame = pd.DataFrame(frame)
-    frame = frame.rename(columns=str)
-    frame.attrs = {}
-    return Source(lambda: iter([frame]))
+    table = Table(frame.rename(columns=str))
+    return Source(lambda: iter([table]))
 
 
 def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
@@ -147,7 +145,7 @@ def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
 
 
 def _of_layer(file: Path, options: Reading, own_layer: str) -> Source:
-    rows = read_rows(file, options.layer, options.encoding, own_layer)
+    rows = read_rows(file, options.layer, options.encoding, own_layer).rows
     if is_own_map(file):
         layer = (options.layer or own_layer).lower()
         require_whole_layer(file, layer, rows)
@@ -168,17 +166,14 @@ def _of_parts(
         for part in parts:
             with suppress(EmptyTableError):
                 for chunk in read(part):
-                    for name, value in _partitions(part.relative_to(folder)).items():
-                        if name not in chunk:
-                            chunk[name] = pd.Series(value, chunk.index, "string")
-                    columns = chunk.columns if columns is None else columns
-                    if set(chunk.columns) != set(columns):
+                    rows = _with_partitions(chunk.rows, part.relative_to(folder))
+                    columns = rows.columns if columns is None else columns
+                    if set(rows.columns) != set(columns):
                         raise InputError(
                             f"{part.name} has other columns than {parts[0].name}. Name a file "
                             "or a subfolder that holds one kind of table."
                         )
-                    chunk.attrs["file"] = part.name
-                    yield chunk[columns]
+                    yield chunk.with_rows(rows[columns]).in_file(part.name)
 
     if not folder.is_dir():
         return Source(lambda: read(folder))
@@ -189,11 +184,12 @@ def _of_parts(
     return source
 
 
-def _partitions(part: Path) -> dict[str, str | None]:
+def _with_partitions(rows: pd.DataFrame, part: Path) -> pd.DataFrame:
     pairs = (name.split("=", 1) for name in part.parent.parts if "=" in name)
-    return {
-        unquote(key): None if value == _NO_PARTITION else unquote(value) for key, value in pairs
-    }
+    for name, value in {unquote(key): unquote(value) for key, value in pairs}.items():
+        if name not in rows:
+            rows[name] = pd.Series(None if value == _NO_PARTITION else value, rows.index, "string")
+    return rows
 
 
 def _require_all_parts(folder: Path, parts: list[Path]) -> None:

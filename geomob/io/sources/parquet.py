@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from geomob.errors import InputError
+from geomob.io.exact import exact_series
 from geomob.io.gis.layers import parquet_metadata, read_rows
+from geomob.io.table import Table
 
 _ROWS_PER_CHUNK = 1_000_000
 
 
-def parquet_chunks(file: Path) -> Iterator[pd.DataFrame]:
+def parquet_chunks(file: Path) -> Iterator[Table]:
     """Yield at least one chunk, indexed by row number."""
     if "geo" in parquet_metadata(file):
         yield read_rows(file, None, None)
@@ -30,7 +32,7 @@ def parquet_chunks(file: Path) -> Iterator[pd.DataFrame]:
                 chunk = pd.DataFrame(
                     {name: _exact(batch[name], name in in_utc) for name in names}, copy=False
                 )
-                yield chunk.set_axis(pd.RangeIndex(row, row := row + len(chunk)))
+                yield Table(chunk.set_axis(pd.RangeIndex(row, row := row + len(chunk))))
     except (pa.ArrowInvalid, OSError):
         raise InputError(f"{file.name} is not a whole Parquet file.") from None
 
@@ -40,8 +42,4 @@ def _exact(column: pa.Array, is_utc: bool) -> pd.Series:
         column = column.cast(column.type.value_type)
     if is_utc:
         column = column.cast(pa.timestamp("us", "UTC"))
-    if pa.types.is_integer(column.type) and column.null_count:
-        # As floats, long ids would lose their last digits.
-        nullable = pd.UInt64Dtype() if column.type == pa.uint64() else pd.Int64Dtype()
-        return column.to_pandas(types_mapper=lambda _: nullable)
-    return column.to_pandas()
+    return exact_series(column)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.errors import InputError
+from geomob.io.table import Table
 from geomob.io.text.layout import EmptyTableError
 
 FAULT = "fault"
@@ -28,7 +29,7 @@ def is_timeline(file: Path) -> bool:
     return b"FeatureCollection" not in start and bool(_MARKS.search(start))
 
 
-def read_timeline(file: Path, user: str) -> Iterator[pd.DataFrame]:
+def read_timeline(file: Path, user: str) -> Iterator[Table]:
     """Yield a row for each entry. One that is no record has its reason in the column ``FAULT``."""
     try:
         stored = json.loads(file.read_bytes())
@@ -43,7 +44,7 @@ def read_timeline(file: Path, user: str) -> Iterator[pd.DataFrame]:
         raise InputError(f"{file.name} is not a whole Google Timeline. Export it again.") from None
     if table.empty:
         raise EmptyTableError(f"{file.name} is an empty timeline.")
-    yield table.assign(user=user)
+    yield Table(table.assign(user=user))
 
 
 def _segment(entry: Entry) -> Entry:

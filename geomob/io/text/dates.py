@@ -1,6 +1,6 @@
 """Read dates and clock times as people spell them, without guessing the order of day and month."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +33,7 @@ _DATE = (
 class Dates:
     """Text taken apart into fields, which can then be read in any order."""
 
-    def __init__(self, text: Any) -> None:
+    def __init__(self, text: pa.ChunkedArray) -> None:
         text = pc.utf8_lower(text)
         fields = pc.extract_regex(text, _DATE)
         if fields.null_count > text.null_count:
@@ -53,7 +53,7 @@ class Dates:
         self.needs_order = bool((self._parsed & (self._a < 1000)).any())
         self._clock = self._read_clock()
 
-    def _text(self, name: str) -> Any:
+    def _text(self, name: str) -> pa.ChunkedArray:
         return pc.fill_null(pc.struct_field(self._fields, name), "")
 
     def _number(self, name: str) -> Ints:

@@ -6,7 +6,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -17,6 +16,7 @@ import pyarrow.csv
 
 from geomob.compiled import Ints
 from geomob.errors import InputError
+from geomob.io.table import Table, TextForm
 from geomob.io.text.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout
 
 _SAMPLE_BYTES = 2**22
@@ -33,7 +33,7 @@ def text_encoding(sample: bytes) -> str:
 
 def read_delimited(
     file: Path, encoding: str | None, preamble: re.Pattern[str] | None = None
-) -> Iterator[pd.DataFrame]:
+) -> Iterator[Table]:
     """Yield a file's rows as text, in chunks indexed by line number, without its empty rows.
 
     Lines above the data that match ``preamble`` are never taken for a header or a row.
@@ -73,16 +73,16 @@ def _sample(file: Path) -> bytes:
 
 def _read_chunks(
     file: Path, encoding: str | None, preamble: re.Pattern[str] | None
-) -> Iterator[pd.DataFrame]:
+) -> Iterator[Table]:
     sample = _sample(file)
     encoding = encoding or text_encoding(sample)
     lines = _LINE_END.split(sample.decode(encoding).lstrip("\ufeff"), maxsplit=SAMPLE_ROWS)
     lines = ["" if preamble and preamble.fullmatch(line) else line for line in lines[:SAMPLE_ROWS]]
     delimiter, rows = _split(lines)
     layout = find_layout(rows, file.name)
-    ragged: list[Any] = []
+    ragged: list[pyarrow.csv.InvalidRow] = []
 
-    def on_ragged_row(row: Any) -> str:
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
         if not row.text.strip(delimiter + ' \t"\x1a'):
             return "skip"
         ragged.append(row)
@@ -110,9 +110,7 @@ def _read_chunks(
             )
             for batch in reader:
                 numbers = _line_numbers(batch, line, layout, delimiter, file)
-                chunk = text_frame(batch, numbers[:-1], layout)
-                chunk.attrs["delimiter"] = delimiter
-                yield chunk
+                yield text_table(batch, numbers[:-1], layout, delimiter)
                 line = numbers[-1]
     except pa.ArrowInvalid as error:
         if "straddling" in str(error):
@@ -166,7 +164,9 @@ def _holds_rows(cell: str, position: int, layout: Layout, delimiter: str) -> boo
     return any(map(layout.looks_like_data, [spliced, *later]))
 
 
-def text_frame(cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout) -> pd.DataFrame:
+def text_table(
+    cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout, delimiter: str
+) -> Table:
     """Trim an Arrow table of text, and drop rows that are empty or repeat the header."""
     columns = {name: pc.utf8_trim_whitespace(cells[name]) for name in layout.names}
     frame = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
@@ -177,13 +177,8 @@ def text_frame(cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout) ->
         repeats = repeats & (frame[name] == name)
     is_header = layout.has_header and not layout.header_may_be_data
     unwanted = (empty | (repeats & is_header)).to_numpy(bool)
-    frame = frame[~unwanted] if unwanted.any() else frame
-    frame.attrs |= {
-        "has_header": layout.has_header,
-        "header_may_be_data": layout.header_may_be_data,
-        "title_rows": layout.title_rows,
-    }
-    return frame
+    form = TextForm(delimiter, layout.has_header, layout.header_may_be_data, layout.title_rows)
+    return Table(frame[~unwanted] if unwanted.any() else frame, form)
 
 
 def _split(lines: list[str]) -> tuple[str, list[Row]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -139,8 +139,8 @@ class TimeReader:
     def _number_style(self) -> str | None:
         return time_numbers.style_of(self._whole, self._format)
 
-    def _by_pattern(self, text: Any, pattern: str) -> tuple[Ints, bool]:
-        def parse(cells: Any) -> Ints:
+    def _by_pattern(self, text: pa.ChunkedArray, pattern: str) -> tuple[Ints, bool]:
+        def parse(cells: pa.ChunkedArray) -> Ints:
             return microseconds_of(
                 pd.to_datetime(cells.to_pandas(), format=pattern, errors="coerce", utc=True)
             )
@@ -157,7 +157,7 @@ class TimeReader:
             times = np.where(is_hour_24, midnight + MICROSECONDS_PER_DAY, times)
         return times, "%z" in pattern.lower() or pattern.endswith("Z")
 
-    def _from_dates(self, text: Any, ledger: Ledger) -> tuple[Ints, Flags | bool]:
+    def _from_dates(self, text: pa.ChunkedArray, ledger: Ledger) -> tuple[Ints, Flags | bool]:
         for zone in (None, "UTC"):
             try:
                 iso = text.cast(pa.timestamp("us", zone)).cast(pa.int64())

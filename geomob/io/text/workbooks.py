@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from geomob.errors import InputError, listing
-from geomob.io.text.delimited import text_frame
+from geomob.io.table import Table
+from geomob.io.text.delimited import text_table
 from geomob.io.text.layout import SAMPLE_ROWS, find_layout
 
 
-def read_sheet(file: Path, sheet: str | None) -> pd.DataFrame:
+def read_sheet(file: Path, sheet: str | None) -> Table:
     """Read the sheet named, or the only one with anything on it."""
     try:
         sheets = pd.read_excel(
@@ -29,7 +30,5 @@ def read_sheet(file: Path, sheet: str | None) -> pd.DataFrame:
     body = cells.iloc[layout.first_data_row :]
     columns = [pa.array(body[position].to_list(), pa.string()) for position in body]
     lines = np.arange(layout.first_data_row, len(cells)) + 1
-    table = text_frame(pa.table(columns, layout.names), lines, layout)
     # Numbers in a workbook come out with a decimal point, as in a file with commas.
-    table.attrs["delimiter"] = ","
-    return table
+    return text_table(pa.table(columns, layout.names), lines, layout, ",")

@@ -1,10 +1,9 @@
-"""Find where each row is: in two columns, in one cell, in its shape, or in a second table."""
+"""Find where each row is: in two columns, in one cell, or in its shape."""
 
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,28 +13,18 @@ import shapely
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, require_choice
-from geomob.geo.projection import parse_crs, to_degrees
+from geomob.geo.projection import CrsLike, parse_crs, to_degrees
 from geomob.geo.sphere import wrap_longitude
-from geomob.io.gis.layers import as_features, read_rows
-from geomob.io.sources.options import Reading
-from geomob.io.text.tables import LAT_NAMES, LON_NAMES, find_column, is_table, require_column
+from geomob.io.table import Table
 from geomob.io.text.values import (
     as_text,
     decimal_mark,
     describe_cell,
-    id_text,
     is_missing,
     to_numbers,
 )
 from geomob.territory.lookup import is_somewhere
-from geomob.territory.matching import matching_rows
-from geomob.territory.tessellation import Territory
 
-LOCATION_NAMES = tuple(
-    place + suffix
-    for place in ("location", "loc", "venue", "tower", "cell", "antenna", "site", "place", "poi")
-    for suffix in ("", "_id")
-)
 BLANK = "with no coordinates, or at exactly (0, 0)"
 IMPOSSIBLE = "with coordinates that cannot be on Earth"
 
@@ -59,7 +48,7 @@ _PATH_ENDS = {
 class Positions(NamedTuple):
     """Reads a chunk's longitudes and latitudes, NaN where a row has none."""
 
-    read: Callable[[pd.DataFrame], tuple[Floats, Floats]]
+    read: Callable[[Table], tuple[Floats, Floats]]
     description: str
     blank_reason: str = BLANK
 
@@ -97,7 +86,7 @@ class Screen:
             raise InputError(f"{found} If they are not degrees, give their `crs`: EPSG:32632, say.")
 
 
-def _in_degrees(x: Floats, y: Floats, crs: Any) -> tuple[Floats, Floats]:
+def _in_degrees(x: Floats, y: Floats, crs: CrsLike | None) -> tuple[Floats, Floats]:
     known = is_somewhere(x, y)
     if crs is not None and not parse_crs(crs).equals(4326, ignore_axis_order=True):
         x, y = to_degrees(x, y, parse_crs(crs))
@@ -105,21 +94,21 @@ def _in_degrees(x: Floats, y: Floats, crs: Any) -> tuple[Floats, Floats]:
     return np.where(known, x, np.nan), y
 
 
-def from_columns(x: str, y: str, crs: Any) -> Positions:
+def from_columns(x: str, y: str, crs: CrsLike | None) -> Positions:
     """Read two columns."""
 
-    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+    def read(chunk: Table) -> tuple[Floats, Floats]:
         mark = decimal_mark(chunk[x], chunk[y]) or "."
         return _in_degrees(to_numbers(chunk[x], mark), to_numbers(chunk[y], mark), crs)
 
     return Positions(read, f"'{x}' and '{y}'")
 
 
-def from_shapes(crs: Any, end: int = 0) -> Positions:
+def from_shapes(crs: CrsLike | None, end: int = 0) -> Positions:
     """Read a layer's points, or the first (0) or last (-1) points of its lines."""
 
-    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
-        shapes = chunk.geometry.to_numpy()
+    def read(chunk: Table) -> tuple[Floats, Floats]:
+        shapes = chunk.rows.geometry.to_numpy()
         if (shapely.get_dimensions(shapes) == 2).any():
             raise InputError("Records must be points, and trips lines. These are polygons.")
         sizes = shapely.get_num_coordinates(shapes)
@@ -174,7 +163,7 @@ def _split(column: pd.Series, patterns: Iterable[str]) -> tuple[Floats, Floats]:
     return a.cast(pa.float64()).to_numpy(), b.cast(pa.float64()).to_numpy()
 
 
-def pair_order(order: str | None, columns: Iterable[pd.Series], crs: Any) -> str:
+def pair_order(order: str | None, columns: Iterable[pd.Series], crs: CrsLike | None) -> str:
     """Return the order given, or the only one that makes every pair a point on Earth."""
     if order is not None:
         order = re.sub(r"[\W_]", "", order.lower())
@@ -196,60 +185,11 @@ def pair_order(order: str | None, columns: Iterable[pd.Series], crs: Any) -> str
     )
 
 
-def from_cells(name: str, order: str, crs: Any, end: int | None = None) -> Positions:
+def from_cells(name: str, order: str, crs: CrsLike | None, end: int | None = None) -> Positions:
     """Read a column of pairs, or the first (0) or last (-1) points of a column of paths."""
 
-    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
+    def read(chunk: Table) -> tuple[Floats, Floats]:
         a, b = _split(chunk[name], _PAIRS if end is None else _PATH_ENDS[end])
         return _in_degrees(a, b, crs) if order == "lonlat" else _in_degrees(b, a, crs)
 
     return Positions(read, f"'{name}' as ({order[:3]}, {order[3:]})")
-
-
-def from_lookup(name: str, places: pd.DataFrame) -> Positions:
-    """Look a column's ids up in a table from ``read_locations``."""
-    lon, lat = (np.append(places[axis], np.nan) for axis in ("lon", "lat"))
-
-    def read(chunk: pd.DataFrame) -> tuple[Floats, Floats]:
-        rows = matching_rows(places.index, id_text(chunk[name]).to_pandas())
-        return lon[rows], lat[rows]
-
-    return Positions(read, "the second table", f"whose '{name}' has no coordinates in `locations`")
-
-
-def read_locations(file: Path, key: str, options: Reading) -> pd.DataFrame:
-    """Read the coordinates of towers, venues or zones, indexed by their ids as text."""
-    is_text = is_table(file) and file.suffix.lower() != ".xlsx"
-    encoding = options.encoding if is_text or file.suffix.lower() == ".shp" else None
-    table = read_rows(file, None, encoding, asked=str(options.location_id))
-    if is_table(file) and find_column(table, options.lon, "lon", LON_NAMES):
-        axes = (
-            require_column(table, options.lon, "lon", LON_NAMES),
-            require_column(table, options.lat, "lat", LAT_NAMES),
-        )
-        screen = Screen()
-        x, y, _ = screen(*from_columns(*axes, options.crs).read(table))
-        screen.require_rare()
-        others = [name for name in table if name not in axes]
-    else:
-        table = as_features(
-            table, file, crs=options.crs, lon=options.lon, lat=options.lat, id=options.location_id
-        )
-        table = table[~(table.geometry.isna() | table.is_empty)]
-        x, y = Territory(table[["geometry"]]).anchors
-        others = list(table.columns.drop("geometry"))
-    same_name = [] if key.isdecimal() else [key]
-    name = find_column(table, options.location_id, "location_id", same_name) or (
-        others[0] if len(others) == 1 else None
-    )
-    usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
-    name = name or find_column(table, None, "location_id", usual)
-    name = name or require_column(table, None, "location_id", ("id", "zone"))
-    places = pd.DataFrame({"id": id_text(table[name]).to_pandas(), "lon": x, "lat": y})
-    places = places[places["id"] != ""].dropna().drop_duplicates().set_index("id")
-    if not places.index.is_unique:
-        raise InputError(
-            f"{file.name} puts '{name}' {places.index[places.index.duplicated()][0]} at more than "
-            "one point. Keep one row for each id."
-        )
-    return places

@@ -8,21 +8,16 @@ import shapely
 
 from geomob.errors import InputError, listing
 from geomob.files import existing_file
-from geomob.io.records import positions
-from geomob.io.records.clocks import holds_times
-from geomob.io.records.end_names import EndPair, coordinate_pairs, end_pairs
-from geomob.io.records.people import USER_NAMES
-from geomob.io.records.positions import Positions
+from geomob.io.columns import positions
+from geomob.io.columns.end_names import EndPair, coordinate_pairs, end_pairs
+from geomob.io.columns.locations import from_lookup, read_locations
+from geomob.io.columns.positions import Positions
+from geomob.io.columns.time_columns import holds_times
+from geomob.io.options import Column, Reading
 from geomob.io.sources.opening import Source
-from geomob.io.sources.options import Reading
-from geomob.io.text.tables import (
-    LAT_NAMES,
-    LON_NAMES,
-    Column,
-    columns_named,
-    find_column,
-    named_column,
-)
+from geomob.io.table import Table
+from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES, USER_NAMES
+from geomob.records.trips import ENDS
 
 
 class Ends(NamedTuple):
@@ -45,13 +40,23 @@ def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> 
 
     Where trips ``are_wanted``, the coordinates of just one end are never taken for visits.
     """
-    pairs = [pair for pair in end_pairs(source.head) if not holds_times(source.head[pair.origin])]
-    if options.origin is not None or options.destination is not None:
-        ends: Ends | None = _chosen(source, options, pairs)
-    else:
-        ends = _found(source, options, pairs, are_wanted)
-    if ends is None:
-        return None
+    head = source.head
+    pairs = [pair for pair in end_pairs(head) if not holds_times(head[pair.origin])]
+    ends: Ends | None = None
+    if options.given("origin destination"):
+        ends = _chosen(source, options, pairs)
+    elif options.coordinates is not None:
+        name = head.resolve("coordinates", options.coordinates)
+        ends = _along_paths(name, options) if positions.holds_paths(head[name]) else None
+    elif options.location is None and (options.lon is None or options.locations is not None):
+        ends = _found(source, options, pairs)
+    elif are_wanted:
+        _refuse_half_a_trip(head, options, pairs)
+    return None if ends is None else _with_locations(ends, options)
+
+
+def _with_locations(ends: Ends, options: Reading) -> Ends:
+    """Take the ends' points from any table of ``locations``, and refuse what does not apply."""
     options.refuse("location", "these are trips, with an `origin` and a `destination`")
     if options.locations is None:
         options.refuse("lon lat", "these are trips. Give `origin` and `destination` as LON,LAT")
@@ -62,8 +67,8 @@ def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> 
     if ends.ids is None:
         raise InputError("`locations` needs ids. Name their columns: `origin` and `destination`.")
     options.refuse("order coordinates", "the coordinates come from `locations`")
-    places = positions.read_locations(existing_file(options.locations), ends.ids[1], options)
-    origin, destination = (positions.from_lookup(name, places) for name in ends.ids)
+    places = read_locations(existing_file(options.locations), ends.ids[1], options)
+    origin, destination = (from_lookup(name, places) for name in ends.ids)
     return Ends((origin, destination), ends.ids)
 
 
@@ -98,64 +103,62 @@ def _chosen(source: Source, options: Reading, pairs: list[EndPair]) -> Ends:
     return Ends(None, names)
 
 
-def _columns_of(head: pd.DataFrame, column: Column | None, end: str) -> list[str]:
+def _columns_of(head: Table, column: Column | None, end: str) -> list[str]:
     if column is None:
-        if found := find_column(head, None, end, [end]):
+        if found := head.find(end, usual=[end]):
             return [found]
         raise InputError("Give both `origin` and `destination`.")
     if isinstance(column, str) and column not in head and column.count(",") == 1:
-        return [named_column(head, name.strip(), end) for name in column.split(",")]
-    return [named_column(head, column, end)]
+        return [head.resolve(end, name.strip()) for name in column.split(",")]
+    return [head.resolve(end, column)]
 
 
-def _found(source: Source, options: Reading, pairs: list[EndPair], are_wanted: bool) -> Ends | None:
+def _found(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | None:
+    """Look for two points in a row, then for one, then for two ids, then for a home and a work."""
     head = source.head
-    if options.coordinates is not None:
-        name = named_column(head, options.coordinates, "coordinates")
-        return _along_paths(name, options) if positions.holds_paths(head[name]) else None
     strong = [pair for pair in pairs if not pair.is_weak]
-    if options.location is not None or (options.lon is not None and options.locations is None):
-        lon = find_column(head, options.lon, "lon", []) if options.locations is None else None
-        if are_wanted and any(lon in x[:2] for x, _ in coordinate_pairs(strong)):
-            raise InputError(f"'{lon}' is one end of a trip. Leave out `lon` and `lat`.")
-        return None
-    has_columns = bool(columns_named(head, LON_NAMES) and columns_named(head, LAT_NAMES))
-    points = _points(source, options, strong) or _lines(source, options)
-    if points and has_columns and points.columns:
-        raise InputError(
-            f"Each row has a position, and also two ends in {listing(points.columns)}. For "
-            "visits give `lon` and `lat`, and for trips `origin` and `destination`."
-        )
-    if points is None and has_columns:
+    weak = [pair for pair in pairs if pair.is_weak]
+    if points := _points(source, options, strong) or _lines(source, options):
+        if points.columns and _has_lon_and_lat(head):
+            raise InputError(
+                f"Each row has a position, and also two ends in {listing(points.columns)}. For "
+                "visits give `lon` and `lat`, and for trips `origin` and `destination`."
+            )
+        return _with_ids(points, strong)
+    if _has_lon_and_lat(head):
         _refuse_lone_end(head)
-    has_place = (
-        has_columns
+    if _has_one_place(source, options):
+        has_people = options.user is not None or head.named(USER_NAMES)
+        are_looked_up = options.locations and any(pair[:2] == ENDS for pair in pairs)
+        return None if has_people and not are_looked_up else _by_ids(strong)
+    if ends := _by_ids(strong):
+        return ends
+    points = _points(source, options, weak)
+    return _with_ids(points, weak) if points else _by_ids(weak)
+
+
+def _has_lon_and_lat(head: Table) -> bool:
+    return bool(head.named(LON_NAMES) and head.named(LAT_NAMES))
+
+
+def _has_one_place(source: Source, options: Reading) -> bool:
+    head = source.head
+    return (
+        _has_lon_and_lat(head)
         or source.geometry is not None
-        or bool(options.locations and columns_named(head, positions.LOCATION_NAMES))
+        or bool(options.locations and head.named(LOCATION_NAMES))
         or sum(positions.holds_pairs(head[name]) for name in head) == 1
     )
-    has_people = options.user is not None or columns_named(head, USER_NAMES)
-    if points is None and has_place and has_people:
-        is_plain = any(pair[:2] == ("origin", "destination") for pair in pairs)
-        if not (is_plain and options.locations):
-            return None
-    if points is None and not _ids(strong):
-        if has_place:
-            return None
-        strong = [pair for pair in pairs if pair.is_weak]
-        points = _points(source, options, strong)
-    ids = _ids([pair for pair in strong if not points or pair.origin not in points.columns])
-    if points:
-        return points._replace(ids=ids[0][:2] if len(ids) == 1 else None)
-    if len(ids) > 1:
-        raise InputError(
-            f"{listing(pair.origin for pair in ids)} could each be the origin. Choose with "
-            "`origin` and `destination`."
-        )
-    return Ends(None, ids[0][:2]) if ids else None
 
 
-def _refuse_lone_end(head: pd.DataFrame) -> None:
+def _refuse_half_a_trip(head: Table, options: Reading, pairs: list[EndPair]) -> None:
+    lon = head.find("lon", options.lon) if options.locations is None else None
+    strong = [pair for pair in pairs if not pair.is_weak]
+    if any(lon in x[:2] for x, _ in coordinate_pairs(strong)):
+        raise InputError(f"'{lon}' is one end of a trip. Leave out `lon` and `lat`.")
+
+
+def _refuse_lone_end(head: Table) -> None:
     for name in head:
         if re.fullmatch(r"(?i)(end|dest(ination)?|to|dropoff)[\W_]*(lon|lng|long|longitude)", name):
             raise InputError(
@@ -164,8 +167,23 @@ def _refuse_lone_end(head: pd.DataFrame) -> None:
             )
 
 
-def _ids(pairs: list[EndPair]) -> list[EndPair]:
-    """Return the likeliest pairs of ids."""
+def _with_ids(points: Ends, pairs: list[EndPair]) -> Ends:
+    """Add the ids to points, if they are beyond doubt."""
+    ids = _likeliest_ids([pair for pair in pairs if pair.origin not in points.columns])
+    return points._replace(ids=ids[0][:2] if len(ids) == 1 else None)
+
+
+def _by_ids(pairs: list[EndPair]) -> Ends | None:
+    ids = _likeliest_ids(pairs)
+    if len(ids) > 1:
+        raise InputError(
+            f"{listing(pair.origin for pair in ids)} could each be the origin. Choose with "
+            "`origin` and `destination`."
+        )
+    return Ends(None, ids[0][:2]) if ids else None
+
+
+def _likeliest_ids(pairs: list[EndPair]) -> list[EndPair]:
     pairs = [pair for pair in pairs if pair.id_rank is not None]
     best = min((pair.id_rank or 0 for pair in pairs), default=0)
     return [pair for pair in pairs if pair.id_rank == best]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import product
 from typing import NamedTuple
 
-from geomob.io.text.tables import LAT_NAMES, LON_NAMES, plain_name
+from geomob.io.table import plain_name
+from geomob.records.column_names import LAT_NAMES, LON_NAMES
 
 LEAVING_WORDS = (
     "origin", "orig", "o", "from", "start", "started", "begin", "source", "src", "pickup", "pu",

@@ -9,24 +9,22 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Flags
 from geomob.errors import InputError
-from geomob.io.text.tables import Column, find_column, is_none, plain_name, require_column
-from geomob.io.text.values import are_whole, id_text
-
-_PEOPLE = ("user", "caller", "vehicle", "device", "person", "agent", "subscriber", "individual")
-USER_NAMES = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "uid", "username", "imsi", "msisdn")
-VEHICLE_NAMES = ("bike_id", "taxi_id", "car_id", "scooter_id", "card_id", "driver_id", "medallion")
+from geomob.io.options import Column
+from geomob.io.table import Table, plain_name
+from geomob.io.text.ids import are_whole
+from geomob.records.column_names import USER_NAMES, VEHICLE_NAMES
 
 Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
-def find_user(head: pd.DataFrame, chosen: Column | None) -> str | None:
+def find_user(head: Table, chosen: Column | None) -> str | None:
     """Return the column of people, or None if the user says that there is only one."""
-    if is_none(chosen, head):
+    if head.is_none(chosen):
         return None
-    name = find_column(head, chosen, "user", USER_NAMES)
+    name = head.find("user", chosen, USER_NAMES)
     try:
-        name = name or find_column(head, None, "user", VEHICLE_NAMES)
-        name = name or require_column(head, None, "user", ["id"])
+        name = name or head.find("user", usual=VEHICLE_NAMES)
+        name = name or head.require("user", usual=["id"])
     except InputError as error:
         raise InputError(f"{error} For one person's records, set `user` to none.") from None
     is_guess = chosen is None and plain_name(name) in ("id", "uid")
@@ -38,16 +36,30 @@ def find_user(head: pd.DataFrame, chosen: Column | None) -> str | None:
     return name
 
 
+def find_trip_user(head: Table, chosen: Column | None) -> str | None:
+    """Return the column of people in a table of trips, which need not have one."""
+    if chosen is not None:
+        return find_user(head, chosen)
+    found = head.named(USER_NAMES) or head.named(VEHICLE_NAMES)
+    return found[0] if len(found) == 1 else None
+
+
+def people_columns(head: Table) -> list[str]:
+    """List the columns that are named like people or vehicles."""
+    return head.named((*USER_NAMES, *VEHICLE_NAMES))
+
+
 class IdReader:
     """Reads columns of ids as one type in every chunk: whole numbers if typed so, or else text."""
 
-    def __init__(self, head: pd.DataFrame, *names: str) -> None:
+    def __init__(self, head: Table, *names: str) -> None:
         self._are_whole = all(pd.api.types.is_signed_integer_dtype(head[name]) for name in names)
 
-    def __call__(self, column: pd.Series) -> Ids:
+    def __call__(self, chunk: Table, name: str) -> Ids:
+        column = chunk[name]
         if self._are_whole and pd.api.types.is_signed_integer_dtype(column):
             return pa.array(column, pa.int64())
-        text = id_text(column)
+        text = chunk.ids(name)
         if not self._are_whole:
             return text
         text = pc.if_else(pc.equal(text, ""), None, text)
@@ -58,5 +70,7 @@ class IdReader:
 
 def is_blank(ids: Ids) -> Flags:
     """Mark the missing ids."""
-    blank = pc.equal(ids, "") if pa.types.is_string(ids.type) else pc.is_null(ids)
+    blank = (
+        pc.fill_null(pc.equal(ids, ""), True) if pa.types.is_string(ids.type) else pc.is_null(ids)
+    )
     return np.asarray(blank.to_numpy(zero_copy_only=False))

@@ -1,0 +1,179 @@
+"""Find the columns that say when: one, or a date and a clock that stand apart."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geomob.errors import InputError
+from geomob.io.columns.end_names import stems, words_of
+from geomob.io.options import Column, Reading
+from geomob.io.sources.opening import Source
+from geomob.io.table import Table, plain_name
+from geomob.io.text.values import as_text, is_missing
+from geomob.records.column_names import TIME_NAMES
+
+_HOUR_NAMES = ("hour", "hr", "hh", "hour_of_day", "time_of_day", "clock", "hhmm", "hhmmss")
+# What is left of a name without its 'start' or 'end', likeliest first.
+_MOMENT_STEMS = (
+    "(date)?time|timestamp|ts|at",
+    ".*(datetime|timestamp)",
+    "(trip)?((date)?time|timestamp|at)(local|utc|ms)?",
+    "",
+    "date",
+    "hour",
+)
+_CLOCK = r"^\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([AaPp][Mm])?$"
+_DATE = r"\d[-/.] ?\d\d?[-/.] ?\d|\d[- ][A-Za-z]{3,9}[- ]\d|\d:\d\d"
+_NUMBER = r"^\d{1,6}$"
+_MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?(Z|\+00:?00)?$"
+
+
+class TimeColumns(NamedTuple):
+    """The columns that together give one time. With no ``date``, the one ``clock`` has it all."""
+
+    date: tuple[str, ...]
+    clock: tuple[str, ...]
+    digits: int = 0  # the width of a clock such as 8, 0830 or 83000, if it has no separators
+
+
+def time_text(column: pd.Series) -> pa.ChunkedArray:
+    """Return cells as text, with whole numbers plain and no clock on a date."""
+    return pc.replace_substring_regex(as_text(column), rf"{_MIDNIGHT}|^(\d+)\.0$", r"\4")
+
+
+def _mostly(column: pd.Series, pattern: str) -> bool:
+    text = time_text(column.head(1000))
+    matches = pc.match_substring_regex(text.filter(pc.invert(is_missing(text))), pattern)
+    return bool(len(matches)) and np.mean(matches.to_numpy()) > 0.5
+
+
+def _holds_clocks(column: pd.Series) -> bool:
+    return column.dtype.kind != "f" and _mostly(column, _CLOCK)
+
+
+def _holds_only_dates(column: pd.Series) -> bool:
+    return _mostly(column, r"^\d{8}$|^[^:T]*\d[-/. ]\w+[-/. ,]+\d+$") and not _mostly(column, ":")
+
+
+def holds_times(column: pd.Series) -> bool:
+    """Say whether a column's cells are dates or clock times."""
+    return column.dtype.kind == "M" or (column.dtype.kind not in "iufbm" and _mostly(column, _DATE))
+
+
+def find_moment(head: Table, option: str, words: Collection[str]) -> str | None:
+    """Find a time that is named with one of these words, such as 'tpep_pickup_datetime'."""
+    named = {
+        name: stems(name, [word for word in words if len(word) > 2 or word in words_of(name)])
+        for name in head
+    }
+    for pattern in _MOMENT_STEMS:
+        found = [
+            name
+            for name, own in named.items()
+            if any(re.fullmatch(pattern, stem) for stem in own)
+            and (pattern or holds_times(head[name]))
+        ]
+        if found:
+            return head.find(option, usual=found)
+    return None
+
+
+def find_plain_time(head: Table, options: Reading) -> str | None:
+    """Return the user's choice, or else a column whose name says only that it is the time."""
+    others = head.without(head.find("date", options.date))
+    if options.time is not None:
+        return head.resolve("time", options.time)
+    name = others.find("time", usual=TIME_NAMES)
+    return name or (others.find("time", usual=_HOUR_NAMES) if options.date else None)
+
+
+def find_date_as_time(head: Table, options: Reading) -> str | None:
+    """Return the last resort for a time: a name that ends like one, a date, or a lone hour."""
+    alike = [
+        name
+        for name in head
+        if re.search("(time|timestamp)(utc|local|ms)?$", plain_name(name))
+        and (holds_times(head[name]) or _mostly(head[name], r"^\d{9,}"))
+    ]
+    found = head.find("time", usual=alike) or head.find("date", options.date, ["date"])
+    if found or not head.named(["day"]):
+        return found
+    return head.find("time", usual=_HOUR_NAMES)
+
+
+def find_time_columns(
+    source: Source, options: Reading, name: str, start: TimeColumns | None
+) -> TimeColumns:
+    """Give a clock its date, or a date its clock. An end may take the date of its ``start``."""
+    head = source.head
+    chosen_date = None if start else options.date
+    is_number = _mostly(head[name], _NUMBER)
+    if chosen_date is not None or is_number or _holds_clocks(head[name]):
+        date = _date_for(head, name, chosen_date, start, is_needed=not is_number)
+        return _apart(source, date, name) if date else TimeColumns((), (name,))
+    is_date = name != head.find("time", options.time) and _holds_only_dates(head[name])
+    clock = _clock_for(head, name) if is_date else None
+    return _apart(source, (name,), clock) if clock else TimeColumns((), (name,))
+
+
+def _apart(source: Source, date: tuple[str, ...], clock: str) -> TimeColumns:
+    """Describe a date and a clock. A bare hour takes any columns of minutes and seconds."""
+    digits = _digits(source, clock)
+    if digits in (1, 2) and (minute := source.head.named(["minute", "min"])):
+        second = source.head.named(["second", "sec"])
+        return TimeColumns(date, (clock, minute[0], *second[:1]), digits)
+    return TimeColumns(date, (clock,), digits)
+
+
+def _renamed(name: str, old: str, *new: str) -> list[str]:
+    """Return what a column's companion would be called, as 'startdate' for 'start_time'."""
+    plain = plain_name(name)
+    return [re.sub(old, word, plain) for word in new if re.search(old, plain)]
+
+
+def _date_for(
+    head: Table, clock: str, chosen: Column | None, start: TimeColumns | None, is_needed: bool
+) -> tuple[str, ...]:
+    own = head.named(_renamed(clock, "time|hour", "date"))
+    if chosen is None and own and plain_name(own[0]) != "date":
+        return (own[0],)
+    if start and start.date:
+        return start.date
+    parts = [head.named([part]) for part in ("year", "month", "day")]
+    if chosen is None and all(parts) and not head.named(["date"]):
+        return tuple(part[0] for part in parts)
+    usual = ["date"] if head.named(["date"]) else ["day"]
+    found = (head.require if is_needed else head.find)("date", chosen, usual)
+    return (found,) if found and found != clock else ()
+
+
+def _clock_for(head: Table, date: str) -> str | None:
+    own = _renamed(date, "date", "time", "hour")
+    clock = head.find("time", usual=own) or head.find("time", usual=_HOUR_NAMES)
+    if clock and clock != date:
+        return clock
+    for other in head:
+        if _mostly(head[other], r"^\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?$"):
+            raise InputError(
+                f"'{date}' has no time of day, and '{other}' looks like one. Give the one to "
+                "use as `time`."
+            )
+    return None
+
+
+def _digits(source: Source, clock: str) -> int:
+    if not _mostly(source.head[clock], _NUMBER):
+        return 0
+    widest = 0
+    for cells in source.cells(lambda chunk: chunk[clock]):
+        text = time_text(cells)
+        lengths = pc.utf8_length(text.filter(pc.ascii_is_decimal(text)))
+        widest = max(widest, pc.max(lengths).as_py() or 0)
+        if widest > 4:
+            break
+    return widest

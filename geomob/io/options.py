@@ -1,0 +1,51 @@
+"""The options of reading records and trips. The command line makes its flags of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+
+from geomob.errors import InputError
+from geomob.files import AnyPath
+
+if TYPE_CHECKING:
+    from geomob.geo.projection import CrsLike
+
+Column: TypeAlias = str | int  # a name, or a position from 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The options of ``read_visits`` and ``read_trips``, each with its line of help."""
+
+    user: Annotated[Column | None, "Who. 'none' if all is one person's."] = None
+    time: Annotated[Column | None, "When a visit begins, or a trip arrives."] = None
+    date: Annotated[Column | None, "The date, if apart from the clock."] = None
+    departure: Annotated[Column | None, "When a visit ends, or a trip leaves."] = None
+    lon: Annotated[Column | None, "Longitude, in --locations if given."] = None
+    lat: Annotated[Column | None, "Latitude, in --locations if given."] = None
+    location: Annotated[Column | None, "The tower's or venue's id."] = None
+    locations: Annotated[AnyPath | None, "A table of their coordinates."] = None
+    location_id: Annotated[Column | None, "The ids in --locations."] = None
+    coordinates: Annotated[Column | None, "A pair, or a trip's path, in each cell."] = None
+    origin: Annotated[Column | None, "Where a trip begins: ids, pairs, or LON,LAT."] = None
+    destination: Annotated[Column | None, "Where it ends, likewise."] = None
+    order: Annotated[str | None, "Within a pair: lonlat or latlon."] = None
+    time_format: Annotated[str | None, "dayfirst, monthfirst, s, ms, or like %d/%m/%Y."] = None
+    timezone: Annotated[str | None, "Of times with none. Default: UTC."] = None
+    crs: Annotated["CrsLike | None", "If not degrees: EPSG:32632."] = None
+    encoding: Annotated[str | None, "The text's, such as cp1251."] = None
+    layer: Annotated[str | None, "The layer or sheet."] = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Pick these options out of a function's arguments."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+
+    def given(self, names: str) -> list[str]:
+        """Return those of some options that the user has set."""
+        return [name for name in names.split() if getattr(self, name) is not None]
+
+    def refuse(self, names: str, why: str) -> None:
+        """Refuse the first of some options that was given, where it could have no effect."""
+        for name in self.given(names):
+            raise InputError(f"`{name}` does not apply: {why}.")

@@ -1,0 +1,66 @@
+"""Sort records by person and time on disk, with DuckDB."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from geomob.errors import TooLargeError
+from geomob.io.records.spool import IdGroups, Spool
+from geomob.resources import free_memory, worker_count
+
+# A longer file makes more sorted runs, and each needs room while they are merged.
+_LEAST_BYTES, _BYTES_PER_ROW, _MOST_BYTES = 400_000_000, 12, 1_200_000_000
+
+
+class DiskSort:
+    """Takes in all the records, and notes their number and their ``first`` and ``last`` time."""
+
+    def __init__(self, tables: Iterable[pa.Table], id_groups: IdGroups, folder: Path) -> None:
+        self.first, self.last, self.rows = 2**62, -(2**62), 0
+        self._folder = folder
+        self._unsorted = Spool(self._numbered(tables), id_groups, folder / "unsorted.arrow")
+
+    def _numbered(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        for table in filter(len, tables):
+            self.first = min(self.first, pc.min(table["time"]).as_py())
+            self.last = max(self.last, pc.max(table["time"]).as_py())
+            rows = np.arange(self.rows, self.rows + len(table))
+            self.rows += len(table)
+            yield table.append_column("row", pa.array(rows))
+
+    def whole_people(self, least_rows: int) -> Iterator[pa.Table]:
+        """Yield the sorted records once, in tables that are cut between people."""
+        import duckdb
+
+        memory = min(max(_LEAST_BYTES, _BYTES_PER_ROW * self.rows), _MOST_BYTES, free_memory() // 2)
+        settings: dict[str, Any] = {
+            "memory_limit": f"{memory}B",
+            "temp_directory": str(self._folder / "sort"),
+            "threads": min(4, 2 * worker_count(None)),
+        }
+        try:
+            with duckdb.connect(config=settings) as database, self._unsorted.open() as stream:
+                # The row keeps tied times in the file's order.
+                ordered = database.from_arrow(stream).order('"user", "time", "row"')
+                yield from _cut_between_people(ordered.to_arrow_reader(least_rows // 4), least_rows)
+        except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+            raise TooLargeError(
+                f"The sort ran out of room in '{self._folder.parent}': {error}"
+            ) from None
+        self._unsorted.file.unlink()
+
+
+def _cut_between_people(pieces: Iterable[pa.RecordBatch], least_rows: int) -> Iterator[pa.Table]:
+    held: list[pa.RecordBatch] = []
+    for piece in filter(len, pieces):
+        users = piece["user"]
+        cut = pc.index(users, users[-1]).as_py()
+        if cut and sum(map(len, held)) + cut >= least_rows:
+            yield pa.Table.from_batches([*held, piece.slice(0, cut)])
+            held, piece = [], piece.slice(cut)
+        held.append(piece)
+    yield pa.Table.from_batches(held)
