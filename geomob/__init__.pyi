@@ -65,6 +65,7 @@ from .models.table import load_model as load_model
 from .records.preparation import prepare as prepare
 from .report import figures as figures
 from .report.writing import write_report as write_report
+from .runs.analysing import analyze_to_files as analyze_to_files
 from .runs.export import export as export
 from .runs.simulating import simulate_to_files as simulate_to_files
 from .territory.lookup import find_zones as find_zones

@@ -15,11 +15,11 @@ from geomob.compiled import Array, Floats
 from geomob.engine.model import Model
 from geomob.errors import InputError, log, require_choice, require_whole
 from geomob.measures.people.classes import METHODS
-from geomob.measures.people.places import rank_places
 from geomob.measures.people.profiles import balance_k, profile
 from geomob.measures.population.totals import zone_pairs
 from geomob.models.simulate import simulate
 from geomob.models.table import as_model
+from geomob.records.places import rank_places
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory

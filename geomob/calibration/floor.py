@@ -5,7 +5,7 @@ import numpy as np
 from geomob.calibration.observed import Observed, some_people
 from geomob.calibration.signature import ks_distance, signature, waits_in_hours
 from geomob.compiled import Floats, Ints
-from geomob.measures.people.places import rank_places
+from geomob.records.places import rank_places
 from geomob.records.table import Tracks
 
 _MOST_SPLITS, _VISITS_IN_ALL_SPLITS = 20, 2_000_000

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from geomob.calibration.signature import ks_distance, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
-from geomob.measures.people.places import rank_places
+from geomob.records.places import rank_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 _Z_95 = 1.959964

@@ -18,9 +18,9 @@ from geomob.engine.clock import Clock
 from geomob.engine.locations import LocationTree
 from geomob.engine.run import DEFAULT_START
 from geomob.engine.walk import new_cohort
-from geomob.measures.people.places import rank_places
 from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.mover import MixedExplorer
+from geomob.records.places import rank_places
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
 

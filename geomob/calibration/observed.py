@@ -10,10 +10,10 @@ from geomob.compiled import Ints
 from geomob.engine.model import Model
 from geomob.errors import InputError, require_choice
 from geomob.geo.index import NOWHERE
-from geomob.measures.people.places import WEIGHTS, rank_places
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import zones_of_visits
 from geomob.records.batches import Batches
+from geomob.records.places import WEIGHTS, rank_places
 from geomob.records.preparation import tracks_of
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.relevance import report_outside

@@ -4,9 +4,9 @@ import numpy as np
 
 from geomob.compiled import Floats
 from geomob.geo.sphere import haversine_km
-from geomob.measures.people.places import Places
 from geomob.measures.people.profiles import ratio
 from geomob.measures.people.radii import radii_km
+from geomob.records.places import Places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 SCORED = ("rg_km", "s_k", "locations", "home_share", "jump_km")

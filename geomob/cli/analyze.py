@@ -33,42 +33,23 @@ def analyze(
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
     with working() as progress:
-        from geomob.maps.result_map import parse_limit
         from geomob.report.analysis_report import headlines
+        from geomob.runs.analysing import check_limits
 
         check_outputs(
             output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]
         )
-        is_map = output is not None and output.suffix.lower() == ".gpkg"
-        limits = o.given(tracks=tracks, flow_lines=flow_lines)
-        for name, limit in limits.items():
-            parse_limit(name, limit)
-            if not is_map:
-                raise geomob.InputError(
-                    f"`{name}` applies only to a map. Leave it out, or write a .gpkg."
-                )
+        check_limits(output, tracks, flow_lines)
         zones = flags.zones()
         beside = (output or report or Path()).parent
         with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
             progress(1, 4)
-            analysis = geomob.analyze(
-                visits, zones, k=k, method=method, weight=weight, workers=workers, client=client
-            )
-            progress(2, 4)
-            print(*headlines(analysis), sep="\n")
-            if output and is_map:
-                written = geomob.export(
-                    output, visits, zones, people=analysis.people, k=k, method=method,
-                    weight=weight, overwrite=overwrite, workers=workers, **limits,
-                )  # fmt: skip
-                print(written)
-        if output and not is_map:
-            geomob.write_table(output, analysis.people, overwrite=overwrite)
-            print(f"Wrote {output}.")
-        progress(3, 4)
-        if report:
-            geomob.write_report(report, analysis, overwrite=overwrite)
-            print(f"Wrote {report}.")
+            analysis, written = geomob.analyze_to_files(
+                visits, zones, output=output, report=report, k=k, method=method, weight=weight,
+                tracks=tracks, flow_lines=flow_lines, overwrite=overwrite, workers=workers,
+                client=client,
+            )  # fmt: skip
+        print(*headlines(analysis), *written, sep="\n")
 
 
 @with_record_flags
@@ -89,11 +70,11 @@ def invasion(
     with working():
         check_outputs(output, (".csv", ".parquet"), None, overwrite, [records, *flags.files()])
         zones = flags.zones()
-        table = geomob.invasion_threshold(
-            flags.visits(records, zones), zones, sample_size=sample_size, samples=samples,
-            constant=constant, k=k, method=method, weight=weight, seed=seed,
-        )  # fmt: skip
+        with flags.batches(records, zones, (output or Path()).parent) as visits:
+            table = geomob.invasion_threshold(
+                visits, zones, sample_size=sample_size, samples=samples, constant=constant, k=k,
+                method=method, weight=weight, seed=seed,
+            )  # fmt: skip
         print(table.reset_index().to_string(index=False, float_format="{:.4g}".format))
         if output:
-            geomob.write_table(output, table, overwrite=overwrite)
-            print(f"Wrote {output}.")
+            print(geomob.write_table(output, table, overwrite=overwrite))

@@ -96,8 +96,7 @@ def flows(
             raise InputError("To draw these flows, give their `zones`.")
         else:
             lines = o.given(flow_lines=flow_lines)
-            drawn = geomob.write_flows(output, table, zones, overwrite=overwrite, **lines)
-            print(f"Wrote {output}.", drawn)
+            print(geomob.write_flows(output, table, zones, overwrite=overwrite, **lines))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,9 @@ from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.maps.layers import DEFAULT_FLOW_LINES, add_flow_lines, describe_flows, write_zones
 from geomob.maps.result_map import parse_limit
+from geomob.measures.sums import sums_of
 from geomob.territory.tessellation import Territory
+from geomob.written import Written
 
 
 def write_flows(
@@ -20,7 +22,7 @@ def write_flows(
     *,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
     overwrite: bool = False,
-) -> str:
+) -> Written:
     """Write a map of flows between different zones, summed over any slices of time.
 
     Parameters
@@ -36,21 +38,21 @@ def write_flows(
 
     Returns
     -------
-    str
-        A sentence on how many flows are drawn.
+    Written
+        The ``path``, and a note on how many flows are drawn.
 
     Examples
     --------
-    >>> geomob.write_flows("flows.gpkg", geomob.generate_flows(zones, geomob.Radiation()), zones)
-    'The busiest 20,000 of 74,256 flows between zones.'
+    >>> flows = geomob.generate_flows(zones, geomob.Radiation())
+    >>> geomob.write_flows("flows.gpkg", flows, zones).notes
+    ['The busiest 20,000 of 74,256 flows between zones.']
     """
-    check_output(path, overwrite=overwrite, formats=(".gpkg",))
+    file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     most, territory = parse_limit("flow_lines", flow_lines), Territory(tessellation)
     origin, destination, flow = flows_by_row(flows, territory)
     leaving, entering = zone_totals(origin, destination, flow, len(territory))
     totals = {"outflow": leaving, "inflow": entering}
-    pairs, inverse = np.unique(origin * len(territory) + destination, return_inverse=True)
-    flow = np.bincount(inverse, flow)
+    pairs, flow = sums_of(origin * len(territory) + destination, flow)
     drawn = np.argsort(-flow, kind="stable")[: None if most == "all" else int(most)][::-1]
     text = describe_flows(len(drawn), len(pairs)) + "."
     with staged(
@@ -75,4 +77,4 @@ def write_flows(
             "Totals over all flows.",
         )
         package.finish()
-    return text
+    return Written(file, notes=[text])

@@ -1,11 +1,9 @@
 """The layers of a result: zones, flows, trips, visits and people."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.compiled import Array, Ints
 from geomob.errors import counted
 from geomob.geo.sphere import haversine_km
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
@@ -63,7 +61,7 @@ def add_flow_lines(
     origin: Ints,
     destination: Ints,
     distinct: int,
-    **volumes: Any,
+    **volumes: Array,
 ) -> None:
     """Append lines between the anchors of zones, which are given by row, of ``distinct`` flows."""
     lon, lat = territory.anchors

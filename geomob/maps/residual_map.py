@@ -3,14 +3,16 @@
 import pandas as pd
 
 from geomob.calibration.comparison import Comparison
+from geomob.errors import counted
 from geomob.files import AnyPath, check_output, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.maps import styles
 from geomob.maps.layers import add_zones, zone_table
 from geomob.territory.tessellation import Territory
+from geomob.written import Written
 
 
-def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool = False) -> None:
+def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool = False) -> Written:
     """Write a GeoPackage with the ``residuals`` of each zone, and the ``scores`` as a table.
 
     Parameters
@@ -22,11 +24,18 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
     overwrite : bool
         Whether an existing file may be replaced.
 
+    Returns
+    -------
+    Written
+        The ``path``, and what it holds.
+
     Examples
     --------
-    >>> geomob.write_comparison("residuals.gpkg", geomob.compare(visits, geomob.EPR(), zones))
+    >>> comparison = geomob.compare(visits, geomob.EPR(), zones)
+    >>> print(geomob.write_comparison("residuals.gpkg", comparison))
+    Wrote residuals.gpkg: the residuals of 273 zones, and the scores.
     """
-    check_output(path, overwrite=overwrite, formats=(".gpkg",))
+    file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     territory = Territory(comparison.residuals)
     with staged(path, overwrite=overwrite, inputs=[territory.frame.attrs.get("source")]) as draft:
         package, table = GeoPackage(draft, territory.crs), zone_table(territory, None)
@@ -39,3 +48,4 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
         package.add("scores", comparison.table.reset_index())
         package.describe("scores", "Each simulation's distances from the observed people.")
         package.finish()
+    return Written(file, f"the residuals of {counted(len(territory), 'zone')}, and the scores")

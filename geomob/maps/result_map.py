@@ -1,7 +1,7 @@
 """Assemble a result's GeoPackage from batches of people."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ from geomob.errors import InputError, counted, require_choice, require_whole
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps.layers import TrackWriter, write_counted_flows, write_people, write_zones
 from geomob.measures.people.classes import METHODS
-from geomob.measures.people.places import WEIGHTS
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import RunningSums, Sums, add_sums
+from geomob.records.places import WEIGHTS
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
@@ -29,7 +29,12 @@ class MapOptions(NamedTuple):
 
     @classmethod
     def checked(
-        cls, tracks: Any, flow_lines: Any, k: int, weight: str, method: str = "bisector"
+        cls,
+        tracks: int | str | None,
+        flow_lines: int | str,
+        k: int,
+        weight: str,
+        method: str = "bisector",
     ) -> Self:
         """Refuse bad options before any work."""
         require_whole("k", k, 1)
@@ -39,7 +44,7 @@ class MapOptions(NamedTuple):
         return cls(tracks, parse_limit("flow_lines", flow_lines), k, weight, method)
 
 
-def parse_limit(name: str, limit: Any) -> int | str:
+def parse_limit(name: str, limit: int | str) -> int | str:
     """Accept a count, or 'all'."""
     if isinstance(limit, str) and not limit.isdecimal():
         if limit.lower() != "all":
@@ -91,7 +96,7 @@ class ResultMap:
         self.totals.add(part.tally)
         self._flows.add(part.flows)
 
-    def finish(self, run: dict[str, Any], measured: pd.DataFrame | None = None) -> list[str]:
+    def finish(self, run: dict[str, object], measured: pd.DataFrame | None = None) -> list[str]:
         """Complete the file, with any more columns for its people, and return notes on it."""
         package, totals, options = self._package, self.totals, self._options
         totals.require_overlap()
@@ -130,14 +135,14 @@ def _with_columns_of(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFra
     """Add the user's columns, unless they measure the same visits with another k or weight."""
     if not people.index.isin(measured.index).all():
         raise InputError("`people` must have a row for every user in the visits.")
-    joined = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
-    same = (joined["visits"] == people["visits"]).to_numpy()
-    if not np.allclose(joined["s_k"][same], people["s_k"][same], atol=1e-4, equal_nan=True):
+    extended = people.assign(**measured.drop(columns="home_zone", errors="ignore"))
+    same = (extended["visits"] == people["visits"]).to_numpy()
+    if not np.allclose(extended["s_k"][same], people["s_k"][same], atol=1e-4, equal_nan=True):
         raise InputError(
             "The s_k in `people` is not that of these visits. Give the `k` and `weight` that it "
             "was measured with, or drop the column."
         )
-    return joined
+    return extended
 
 
 def _describe_classes(people: pd.DataFrame, k: int) -> str:

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from geomob.compiled import Array
+from geomob.measures.people.classes import KIND_COLOURS
 
-RETURNER, EXPLORER, NEITHER = "#0072b2", "#d55e00", "#8c8c8c"
+NEITHER = "#8c8c8c"
 SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
 PLUM = "#46245e"
 
@@ -137,7 +138,7 @@ def _spread_in_spiral(symbol: Element, step_mm: float) -> Element:
 def people_by_kind(count: int, most_at_one_home: int) -> str:
     """Colour people by class, smaller when there are many."""
     size = float(np.interp(np.log10(max(count, 1)), [2, 3, 5], [1.8, 1.1, 0.4]))
-    kinds = {"returner": RETURNER, "explorer": EXPLORER, "": NEITHER}
+    kinds = KIND_COLOURS | {"": NEITHER}
     step = min(0.6 * size, 7 / most_at_one_home**0.5)
     symbols = [_spread_in_spiral(dot(colour, size, 0.85), step) for colour in kinds.values()]
     renderer = _renderer("categorizedSymbol", symbols, attr="kind")

@@ -4,21 +4,22 @@ import json
 from pathlib import Path
 
 import geopandas as gpd
-import pandas as pd
 import shapely
 
+from geomob.errors import counted
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.maps.layers import write_zones, zone_table
 from geomob.territory.tessellation import Territory
+from geomob.written import Written
 
 TESSELLATION_FORMATS = (".gpkg", ".parquet", ".geojson")
 
 
 def write_tessellation(
     path: AnyPath, tessellation: gpd.GeoDataFrame, *, overwrite: bool = False
-) -> None:
+) -> Written:
     """Write zones so that ``read_tessellation`` restores their ids and relevance by itself.
 
     Parameters
@@ -31,31 +32,42 @@ def write_tessellation(
     overwrite : bool
         Whether an existing file may be replaced. The tessellation's own file never is.
 
+    Returns
+    -------
+    Written
+        The ``path``, and what it holds.
+
     Examples
     --------
-    >>> geomob.write_tessellation("zones.gpkg", zones)
+    >>> print(geomob.write_tessellation("zones.gpkg", zones))
+    Wrote zones.gpkg: 273 zones.
     >>> len(geomob.read_tessellation("zones.gpkg"))
     273
     """
     territory = Territory(tessellation)
-    check_output(path, overwrite=overwrite, formats=TESSELLATION_FORMATS)
+    file = check_output(path, overwrite=overwrite, formats=TESSELLATION_FORMATS)
     with staged(path, overwrite=overwrite, inputs=[tessellation.attrs.get("source")]) as draft:
-        if draft.suffix == ".gpkg":
-            package = GeoPackage(draft, territory.crs)
-            write_zones(package, territory, None, "relevance", "Zones and their relevance.")
-            package.finish()
-            return
-        table = storable(zone_table(territory, None))
-        if draft.suffix == ".geojson":
-            _write_geojson(draft, table, territory)
-            return
-        zones = gpd.GeoDataFrame(table, geometry=tessellation.geometry.array)
-        zones.attrs = {VERSION_KEY: FORMAT_VERSION}
-        zones.to_parquet(draft)
+        write = {".gpkg": _write_map, ".parquet": _write_parquet, ".geojson": _write_geojson}
+        write[draft.suffix](draft, territory)
+    return Written(file, counted(len(territory), "zone"))
 
 
-def _write_geojson(file: Path, table: pd.DataFrame, territory: Territory) -> None:
+def _write_map(file: Path, territory: Territory) -> None:
+    package = GeoPackage(file, territory.crs)
+    write_zones(package, territory, None, "relevance", "Zones and their relevance.")
+    package.finish()
+
+
+def _write_parquet(file: Path, territory: Territory) -> None:
+    table = storable(zone_table(territory, None))
+    zones = gpd.GeoDataFrame(table, geometry=territory.frame.geometry.array)
+    zones.attrs = {VERSION_KEY: FORMAT_VERSION}
+    zones.to_parquet(file)
+
+
+def _write_geojson(file: Path, territory: Territory) -> None:
     """Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise."""
+    table = storable(zone_table(territory, None))
     zones = gpd.GeoDataFrame(table, geometry=shapely.orient_polygons(territory.shapes))
     collection = {"name": "zones"} | zones.to_geo_dict(drop_id=True)
     file.write_text(json.dumps(collection, ensure_ascii=False, default=str), encoding="utf-8")

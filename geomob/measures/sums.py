@@ -38,11 +38,16 @@ def sums_of(keys: Ints, weights: Array | None = None) -> Sums:
         used = np.flatnonzero(amounts)
         return Sums(used + least, amounts[used].astype(np.float64))
     if weights is None:
-        ordered = Sums(np.sort(keys), np.ones(len(keys)))
-    else:
-        order = np.argsort(keys, kind="stable")
-        ordered = Sums(keys[order], weights[order].astype(np.float64))
-    return _first(ordered, _add_repeats(*ordered))
+        ordered = np.sort(keys)
+        starts = _starts_of_runs(ordered)
+        return Sums(ordered[starts], np.diff(starts, append=len(keys)).astype(np.float64))
+    order = np.argsort(keys, kind="stable")
+    starts = _starts_of_runs(keys[order])
+    return Sums(keys[order[starts]], np.add.reduceat(weights[order], starts, dtype=np.float64))
+
+
+def _starts_of_runs(ordered: Ints) -> Ints:
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
 
 
 def add_sums(parts: Iterable[Sums]) -> Sums:
@@ -53,25 +58,10 @@ def add_sums(parts: Iterable[Sums]) -> Sums:
         waiting.sort(key=lambda part: -len(part.keys))
         a, b = waiting.pop(), waiting.pop()
         size = len(a.keys) + len(b.keys)
-        both = Sums(np.empty(size, np.int64), np.empty(size))
-        waiting.append(_first(both, _merge(*a, *b, *both)))
+        keys, amounts = np.empty(size, np.int64), np.empty(size)
+        count = _merge(*a, *b, keys, amounts)
+        waiting.append(Sums(keys[:count], amounts[:count]))
     return waiting[0]
-
-
-def _first(sums: Sums, count: int) -> Sums:
-    return Sums(sums.keys[:count], sums.amounts[:count])
-
-
-@kernel
-def _add_repeats(keys: Ints, amounts: Floats) -> int:
-    """Add up neighbours with one key, in place, and return how many keys are left."""
-    last, key, amount = np.uint64(0), keys[0], 0.0
-    for row in range(len(keys)):
-        is_new = keys[row] != key
-        last += np.uint64(is_new)
-        key, amount = keys[row], amounts[row] + amount * (not is_new)
-        keys[last], amounts[last] = key, amount
-    return int(last) + 1
 
 
 @kernel

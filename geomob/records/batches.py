@@ -1,5 +1,7 @@
 """The door for visits: one table or many become checked batches of whole people."""
 
+import operator
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
@@ -39,19 +41,18 @@ class Batches:
 
     def __init__(self, visits: Visits | Tracks, check: Check = tracks_of) -> None:
         self._check = check
-        self._unread: Iterable[pd.DataFrame] = ()
+        self._stream: Iterable[pd.DataFrame] = ()
         if isinstance(visits, Tracks):
-            self._held, self.can_repeat = [visits], True
+            self._held = [visits]
         else:
             first, frames = peek(visits)
-            self.can_repeat = not isinstance(frames, Iterator)
             if isinstance(frames, list | tuple):
                 self._held = list(in_threads(check, frames, None if len(frames) > 1 else 1))
             else:
-                self._held, self._unread = [check(first)], frames
+                self._held, self._stream = [check(first)], frames
         self.first = self._held[0]
         self.attrs = self.first.frame.attrs
-        self._is_one_table = len(self._held) == 1 and self._unread == ()
+        self.can_repeat = not isinstance(self._stream, Iterator)
 
     def map(
         self,
@@ -60,32 +61,38 @@ class Batches:
         client: "Client | None" = None,
     ) -> Iterator[Result]:
         """Yield a result for each batch, in order. For a cluster, ``work`` must pickle."""
-        users = []
-        job = self._check, work
-        for own, result in in_parallel(_users_and_result, job, self._tasks(), workers, client):
-            users += [] if self._is_one_table else [own]
-            yield result
-        if users:
-            _require_whole_people(users[0].append(users[1:]))
+        return in_parallel(operator.call, work, self._batches(workers), workers, client)
 
-    def _tasks(self) -> Iterator[Tracks | pd.DataFrame]:
-        for tracks in self._held:
-            yield from tracks.batches()
-        for frame in islice(self._unread, 1, None):
-            # A small batch is checked by whichever thread takes it.
-            yield from self._check(frame).batches() if len(frame) > 2 * ROWS_PER_BATCH else [frame]
+    def with_results(
+        self,
+        work: Callable[[Tracks], Result],
+        workers: int | None = None,
+        client: "Client | None" = None,
+    ) -> Iterator[tuple[Tracks, Result]]:
+        """As ``map``, with each batch beside its result. No cluster has to send a batch back."""
+        waiting: deque[Tracks] = deque()
+
+        def remembered() -> Iterator[Tracks]:
+            for batch in self._batches(workers):
+                waiting.append(batch)
+                yield batch
+
+        for result in in_parallel(operator.call, work, remembered(), workers, client):
+            yield waiting.popleft(), result
+
+    def _batches(self, workers: int | None) -> Iterator[Tracks]:
+        later = in_threads(self._check, islice(self._stream, 1, None), workers)
+        for tracks in of_whole_people(chain(self._held, later)):
+            yield from tracks.batches() if len(tracks.time) > 2 * ROWS_PER_BATCH else [tracks]
 
 
-def _users_and_result(
-    job: tuple[Check, Callable[[Tracks], Result]], batch: Tracks | pd.DataFrame
-) -> tuple[pd.Index, Result]:
-    check, work = job
-    tracks = batch if isinstance(batch, Tracks) else check(batch)
-    return tracks.users, work(tracks)
-
-
-def _require_whole_people(users: pd.Index) -> None:
-    if not users.is_unique:
+def of_whole_people(tables: Iterable[Tracks]) -> Iterator[Tracks]:
+    """Pass tables on, and refuse them at the end if anybody was in two."""
+    seen = []
+    for tracks in tables:
+        seen.append(tracks.users)
+        yield tracks
+    if len(seen) > 1 and not (users := seen[0].append(seen[1:])).is_unique:
         raise InputError(
             f"User {users[users.duplicated()][0]} is in more than one batch. "
             "Each batch must hold whole people."

@@ -1,20 +1,23 @@
-"""The supplement's filters. Each returns the rows to keep, and counts the rest."""
+"""The filters of the supplement to Pappalardo et al. (2015). Each returns the rows to keep."""
 
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags, Ints
+from geomob.compiled import Flags
 from geomob.records.ledger import Ledger
+from geomob.records.places import person_of_place, rank_places
 from geomob.records.table import Tracks
 
 
 def filter_calls(tracks: Tracks, period_hours: float, ledger: Ledger) -> Flags:
-    """Apply Note 1. Rates count all of a person's calls, over the whole period."""
-    calls, place = np.diff(tracks.offsets), _place_of_rows(tracks)
-    keep = np.bincount(place)[place] * 200 > calls[tracks.person]
+    """Apply the supplement's Note 1. Rates count all of a person's calls, over the whole period."""
+    calls, places = np.diff(tracks.offsets), rank_places(tracks, locate=False)
+    person = person_of_place(places)
+    is_usual = places.visits * 200 > calls[person]
+    keep = is_usual[places.of_row]
     ledger.leave_out("at locations with at most 0.5% of a person's calls", np.sum(~keep))
     for reason, failed in [
-        ("one location", _count_locations(tracks, keep) < 2),
+        ("one location", np.bincount(person[is_usual], minlength=len(tracks)) < 2),
         ("under 0.5 calls an hour", calls < 0.5 * period_hours),
         ("over 300 calls a day", calls * 24 > 300 * period_hours),
     ]:
@@ -23,7 +26,7 @@ def filter_calls(tracks: Tracks, period_hours: float, ledger: Ledger) -> Flags:
 
 
 def filter_vehicles(tracks: Tracks, inside: Flags, period_hours: float, ledger: Ledger) -> Flags:
-    """Return the stops at the ends of Note 2's trips, for vehicles with one or more a day."""
+    """Keep the ends of trips, for vehicles with one or more a day (the supplement's Note 2)."""
     trip = inside[:-1] & inside[1:] & tracks.follows_trip[1:]
     keep = np.zeros(len(inside), np.bool_)
     keep[:-1] |= trip
@@ -36,7 +39,8 @@ def filter_vehicles(tracks: Tracks, inside: Flags, period_hours: float, ledger: 
 def filter_movers(tracks: Tracks, ledger: Ledger) -> Flags:
     """Keep people with two or more locations."""
     keep = np.ones(len(tracks.time), np.bool_)
-    return drop_people(tracks, keep, _count_locations(tracks, keep) < 2, "one location", ledger)
+    locations = np.diff(rank_places(tracks, locate=False).offsets)
+    return drop_people(tracks, keep, locations < 2, "one location", ledger)
 
 
 def drop_people(tracks: Tracks, keep: Flags, failed: Flags, reason: str, ledger: Ledger) -> Flags:
@@ -59,13 +63,3 @@ def repeated_rows(tracks: Tracks) -> Flags:
     tied = pd.DataFrame({"instant": np.cumsum(~ties[rows]), "location": tracks.location[rows]})
     same[rows] = tied.duplicated()
     return same
-
-
-def _place_of_rows(tracks: Tracks) -> Ints:
-    location, distinct = pd.factorize(tracks.location)
-    return pd.factorize(tracks.person * len(distinct) + location)[0]
-
-
-def _count_locations(tracks: Tracks, keep: Flags) -> Ints:
-    first = np.unique(_place_of_rows(tracks)[keep], return_index=True)[1]
-    return np.bincount(tracks.person[keep][first], minlength=len(tracks))

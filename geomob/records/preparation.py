@@ -1,33 +1,37 @@
-"""The steps from raw records to visits, in their order."""
+"""Make visits of a table of records, and check what is handed in to be measured."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags
-from geomob.errors import InputError, from_options, require_between, require_choice, require_whole
-from geomob.geo.index import NOWHERE
-from geomob.records import filters, locating
+from geomob.errors import InputError
+from geomob.records import locating
 from geomob.records.ledger import Ledger
 from geomob.records.other_names import with_our_names
-from geomob.records.stops import find_stops, impossible_jumps
+from geomob.records.steps import Preparation
 from geomob.records.table import (
-    LONGEST_SILENCE,
-    MICROSECONDS_PER_HOUR,
     Tracks,
-    as_spans,
     check_visits,
 )
 from geomob.territory.tessellation import Territory
 
-LOG_SPEED_KMH = 500.0
-
 
 def prepare(
-    records: pd.DataFrame, tessellation: gpd.GeoDataFrame | None = None, **options: Any
+    records: pd.DataFrame,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    stops: str = Preparation.stops,
+    stop_minutes: float = Preparation.stop_minutes,
+    stop_radius_km: float = Preparation.stop_radius_km,
+    locate: str = Preparation.locate,
+    cluster_km: float = Preparation.cluster_km,
+    max_speed_kmh: float | None = None,
+    max_gap_hours: float | None = None,
+    filters: str | None = None,
+    min_visits: int = Preparation.min_visits,
+    drop_duplicates: bool = False,
 ) -> pd.DataFrame:
     """Turn records into visits to locations, and filter them.
 
@@ -57,7 +61,8 @@ def prepare(
         A longer time with no record is a silence, which is neither dwell nor presence. By default
         24, and no limit under the vehicles' filters, where it is time parked.
     filters : {"calls", "vehicles"}, optional
-        The supplement's filters for call records (Note 1) or vehicle GPS (Note 2).
+        The filters for call records or vehicle GPS, from Notes 1 and 2 of the supplement to
+        Pappalardo et al. (2015).
     min_visits : int
         People with fewer visits are left out.
     drop_duplicates : bool
@@ -74,13 +79,18 @@ def prepare(
     >>> len(geomob.prepare(calls, filters="calls")) < len(calls)
     True
     """
+    asked = Preparation(
+        stops=stops, stop_minutes=stop_minutes, stop_radius_km=stop_radius_km, locate=locate,
+        cluster_km=cluster_km, max_speed_kmh=max_speed_kmh, max_gap_hours=max_gap_hours,
+        filters=filters, min_visits=min_visits, drop_duplicates=drop_duplicates,
+    )  # fmt: skip
     territory = None if tessellation is None else Territory(tessellation)
     records = with_our_names(records)
     is_bare = locating.lacks_locations(records)
     tracks = locating.as_points(records) if is_bare else check_visits(records)
     ledger = Ledger()
     period = int(np.ptp(tracks.time)) if len(tracks) else 0
-    steps = from_options(Preparation, options).settled(tracks, is_bare, territory, period, ledger)
+    steps = asked.decided_by(tracks, is_bare, territory, period, ledger)
     prepared = [steps.apply(batch, ledger).frame for batch in tracks.batches()]
     visits = pd.concat(prepared, ignore_index=True)
     require_some_left(len(records), len(visits), steps, ledger)
@@ -95,185 +105,16 @@ def tracks_of(visits: pd.DataFrame) -> Tracks:
 
 
 def records_of(visits: pd.DataFrame) -> Tracks:
-    """Check records as they are, for what needs no places. A bare point is its own location."""
+    """Check records as they are, for what needs no places. GPS fixes stay as they are."""
     visits = with_our_names(visits)
-    return locating.as_points(visits) if locating.lacks_locations(visits) else check_visits(visits)
+    if not locating.lacks_locations(visits):
+        return check_visits(visits)
+    points = locating.as_points(visits)
+    return replace(points, frame=points.frame.assign(location=None))
 
 
-def require_some_left(before: int, after: int, steps: "Preparation", ledger: Ledger) -> None:
+def require_some_left(before: int, after: int, steps: Preparation, ledger: Ledger) -> None:
     """Refuse a preparation that left nothing, and say where it all went."""
     if before and not after:
         hint = " Is a CRS wrong, or are lon and lat swapped?" if steps.uses_zones else ""
         raise InputError(f"No visits are left. {ledger.losses()}{hint}")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Preparation:
-    """The options of ``prepare``. Once settled, it treats any batch of whole people alike."""
-
-    stops: str = "auto"
-    stop_minutes: float = locating.STOP_MINUTES
-    stop_radius_km: float = 0.2
-    locate: str = "auto"
-    cluster_km: float = locating.CLUSTER_KM
-    max_speed_kmh: float | None = None
-    max_gap_hours: float | None = None
-    filters: str | None = None
-    min_visits: int = 1
-    drop_duplicates: bool = False
-    _territory: Territory | None = None
-    _period_hours: float = 0.0
-
-    def __post_init__(self) -> None:
-        require_choice("stops", self.stops, ("auto", "both", "stays", "gaps", "none"))
-        require_choice("locate", self.locate, ("auto", "zones", "cluster", "keep"))
-        require_between("stop_minutes", self.stop_minutes, 0.01, 1e5)
-        require_between("stop_radius_km", self.stop_radius_km, 0.001, 1000)
-        require_between("cluster_km", self.cluster_km, 0, 1000)
-        require_whole("min_visits", self.min_visits, 1)
-        if self.max_speed_kmh is not None:
-            require_between("max_speed_kmh", self.max_speed_kmh, 1, np.inf)
-        if self.max_gap_hours is not None:
-            require_between("max_gap_hours", self.max_gap_hours, 0.1, np.inf)
-        if self.filters is not None:
-            require_choice("filters", self.filters, ("calls", "vehicles"))
-
-    @property
-    def uses_zones(self) -> bool:
-        """Whether visits outside the zones are dropped."""
-        by_zone = self.locate == "zones" or self.filters == "vehicles"
-        return by_zone and self._territory is not None
-
-    @property
-    def longest_silence(self) -> float:
-        """The limit of ``max_gap_hours``, in microseconds."""
-        if self.max_gap_hours is not None:
-            return self.max_gap_hours * MICROSECONDS_PER_HOUR
-        return np.inf if self.filters == "vehicles" else LONGEST_SILENCE
-
-    def settled(
-        self,
-        tracks: Tracks,
-        is_bare: bool,
-        territory: Territory | None,
-        period: int,
-        ledger: Ledger,
-    ) -> "Preparation":
-        """Decide each "auto" from the first records. ``period`` is in microseconds."""
-        stops, locate, speed = self.stops, self.locate, self.max_speed_kmh
-        sample = locating.sample_of(tracks)
-        if stops == "auto":
-            is_log = is_bare and "duration" not in tracks.frame and locating.is_log(sample)
-            stops = "both" if is_log else "none"
-        if stops != "none":
-            if "trip_duration" in tracks.frame:
-                raise InputError("These are the ends of trips already, so leave out `stops`.")
-            speed = speed or LOG_SPEED_KMH
-            stay = f"{self.stop_minutes:g} minutes within {self.stop_radius_km:g} km"
-            gap = f"either side of a gap of over {self.stop_minutes:g} minutes"
-            rule = {"stays": stay, "gaps": gap, "both": f"{stay}, or {gap}"}[stops]
-            ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
-        if locate == "auto":
-            loose = stops != "none" or (is_bare and locating.is_scattered(sample))
-            locate = "keep" if not loose else "cluster" if territory is None else "zones"
-        if locate == "zones":
-            if territory is None:
-                raise InputError("To `locate` by zone, give the `zones`.")
-            where = "nearest place" if territory.is_points else "zone that holds it"
-            ledger.note(f"Made each point a visit to the {where} (see `locate`).")
-        if locate == "cluster":
-            ledger.note(
-                f"Made a person's stops within {self.cluster_km:g} km of each other one location "
-                f"(see `locate`)."
-            )
-        self._refuse_unused(stops, locate)
-        # The papers count the period in whole days.
-        hours = 24.0 * max(np.ceil(period / (24 * MICROSECONDS_PER_HOUR)), 1)
-        return replace(
-            self,
-            stops=stops,
-            locate=locate,
-            max_speed_kmh=speed,
-            _territory=territory,
-            _period_hours=hours,
-        )
-
-    def _refuse_unused(self, stops: str, locate: str) -> None:
-        for option, is_used, needs in (
-            ("stop_minutes", stops != "none", "`stops` to both"),
-            ("stop_radius_km", stops in ("both", "stays"), "`stops` to both"),
-            ("cluster_km", locate == "cluster", "`locate` to cluster"),
-        ):
-            if not is_used and getattr(self, option) != getattr(Preparation, option):
-                raise InputError(f"`{option}` has no effect on these records. Set {needs} too.")
-
-    def apply(self, tracks: Tracks, ledger: Ledger) -> Tracks:
-        """Prepare some whole people."""
-        if self.drop_duplicates:
-            tracks = _without(tracks, filters.repeated_rows(tracks), "repeating another", ledger)
-        if self.max_speed_kmh is not None:
-            spikes = impossible_jumps(tracks, self.max_speed_kmh)
-            tracks = _without(
-                tracks, spikes, f"jumping at over {self.max_speed_kmh:g} km/h", ledger
-            )
-        limit = self.longest_silence
-        ledger.count(
-            f"Silences of over {limit / MICROSECONDS_PER_HOUR:g} hours, which count as no stay "
-            "(see `max_gap_hours`): {number}.",
-            np.count_nonzero(tracks.dwell(np.inf) != tracks.dwell(limit)),
-        )
-        if self.stops != "none":
-            tracks = self._stops(tracks, ledger)
-        elif limit != LONGEST_SILENCE:
-            tracks = check_visits(tracks.frame.assign(duration=as_spans(tracks.dwell(limit))))
-        if self.filters == "vehicles":
-            inside = np.ones(len(tracks.time), np.bool_)
-            if self._territory is not None:
-                inside = self._territory.index.find(tracks.lon, tracks.lat) != NOWHERE
-            tracks = tracks.only(
-                filters.filter_vehicles(tracks, inside, self._period_hours, ledger)
-            )
-        if self.locate == "cluster":
-            tracks = check_visits(locating.by_cluster(tracks, self.cluster_km))
-        elif self.locate == "zones" and self._territory is not None:
-            tracks = check_visits(locating.by_zone(tracks, self._territory, ledger))
-        return self._filtered(tracks, ledger)
-
-    def _stops(self, fixes: Tracks, ledger: Ledger) -> Tracks:
-        kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
-        stops = check_visits(
-            find_stops(fixes, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds)
-        )
-        has_none = ~fixes.users.isin(stops.users)
-        filters.drop_people(fixes, np.ones(len(fixes.time), np.bool_), has_none, "no stop", ledger)
-        ledger.count(
-            "Made {number} stops from the fixes. From here on, a row is a stop.",
-            len(stops.time),
-            is_warning=True,
-        )
-        return stops
-
-    def _filtered(self, tracks: Tracks, ledger: Ledger) -> Tracks:
-        keep = np.ones(len(tracks.time), np.bool_)
-        if self.filters == "calls":
-            keep = filters.filter_calls(tracks, self._period_hours, ledger)
-        elif self.filters == "vehicles":
-            keep = filters.filter_movers(tracks, ledger)
-        if self.min_visits > 1:
-            few = np.bincount(tracks.person[keep], minlength=len(tracks)) < self.min_visits
-            keep = filters.drop_people(tracks, keep, few, f"under {self.min_visits} visits", ledger)
-        return _kept(tracks, keep)
-
-
-def _without(tracks: Tracks, unwanted: Flags, reason: str, ledger: Ledger) -> Tracks:
-    ledger.leave_out(reason, unwanted.sum())
-    return _kept(tracks, ~unwanted)
-
-
-def _kept(tracks: Tracks, keep: Flags) -> Tracks:
-    """Drop records as noise. Only trips that the file itself states must not be joined up."""
-    if keep.all():
-        return tracks
-    return (
-        tracks.only(keep) if "trip_duration" in tracks.frame else check_visits(tracks.frame[keep])
-    )

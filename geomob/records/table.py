@@ -1,11 +1,12 @@
 """The one check of a visits table, and the flat arrays that kernels take from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Flags, Floats, Ints, kernel
 from geomob.errors import InputError, listing
@@ -35,7 +36,7 @@ class Tracks:
     lon: Floats
     lat: Floats
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[[pd.DataFrame], "Tracks"], tuple[pd.DataFrame]]:
         # The arrays are views of the frame, and would be sent twice.
         return check_visits, (self.frame,)
 
@@ -52,7 +53,7 @@ class Tracks:
         """The number of each row's person."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
-    def values_at(self, column: str, rows: Ints) -> Any:
+    def values_at(self, column: str, rows: Ints) -> ExtensionArray:
         """Return some of a column's values, as plain ids rather than categories."""
         values = self.frame[column].array.take(rows)
         if isinstance(values, pd.Categorical):
@@ -139,7 +140,7 @@ class Tracks:
         return [self.people(slice(a, b)) for a, b in zip(firsts, stops, strict=True)]
 
 
-def as_times(microseconds: Ints) -> Any:
+def as_times(microseconds: Ints) -> ExtensionArray:
     """View microseconds since 1970 as zone-aware times."""
     return pd.DatetimeIndex(microseconds, dtype=UTC_TIME, copy=False).array
 
@@ -205,10 +206,9 @@ def _offsets_if_sound(user: Ints, time: Ints, lon: Floats, lat: Floats) -> Ints 
         return None if count < 0 else firsts[:count].copy()
 
     size = 4 * ROWS_PER_BATCH
-    parts: list[Any] = list(
-        in_threads(survey, spans(len(user), size), None if len(user) > size else 1)
-    )
-    return None if any(part is None for part in parts) else np.concatenate([*parts, [len(user)]])
+    parts = list(in_threads(survey, spans(len(user), size), None if len(user) > size else 1))
+    sound = [part for part in parts if part is not None]
+    return np.concatenate([*sound, [len(user)]]) if len(sound) == len(parts) else None
 
 
 def sort_keys(ids: pd.Series) -> Ints:

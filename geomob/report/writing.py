@@ -1,14 +1,19 @@
 """Write a report."""
 
+from pathlib import Path
+
 from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.measures.population.analysis import Analysis
 from geomob.report.analysis_report import analysis_page
 from geomob.report.comparison_report import comparison_page
+from geomob.written import Written
 
 
-def write_report(path: AnyPath, result: Analysis | Comparison, *, overwrite: bool = False) -> None:
+def write_report(
+    path: AnyPath, result: Analysis | Comparison, *, overwrite: bool = False
+) -> Written:
     """Write one HTML page that opens offline and is safe to pass around.
 
     It holds no user ids, no tracks, and no map cell with fewer than five people.
@@ -22,11 +27,18 @@ def write_report(path: AnyPath, result: Analysis | Comparison, *, overwrite: boo
     overwrite : bool
         Whether an existing file may be replaced.
 
+    Returns
+    -------
+    Written
+        The file.
+
     Examples
     --------
-    >>> geomob.write_report("report.html", geomob.compare(visits, geomob.DensityEPR(), zones))
+    >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))
+    Wrote report.html.
     """
     if not isinstance(result, Analysis | Comparison):
         raise InputError("A report is made from what analyze or compare returns.")
     page = analysis_page(result) if isinstance(result, Analysis) else comparison_page(result)
     page.write(path, overwrite)
+    return Written(Path(path))

@@ -14,7 +14,7 @@ from geomob.models.simulation import Simulation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import require_memory
 from geomob.runs.dataset import Dataset
-from geomob.runs.export import visit_table
+from geomob.runs.visit_tables import visit_table
 from geomob.scratch import scratch_folder
 
 _SURELY_FITS = 3_000_000

@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import pyarrow as pa
 
 from geomob.errors import InputError, OutputExistsError, listing, log
 from geomob.files import MANIFEST, UNFINISHED, AnyPath, check_place, read_manifest
 from geomob.io.table_writers import write_tables
+from geomob.runs.provenance import Record
 from geomob.scratch import reserved
 
 _PART = re.compile(r"part-[0-9]{7}\.(done|parquet)")
@@ -49,7 +51,7 @@ class Dataset:
         """The folder of the run in progress."""
         return self.path.with_name(self.path.name + UNFINISHED)
 
-    def interrupted_run(self, overwrite: bool) -> dict[str, Any]:
+    def interrupted_run(self, overwrite: bool) -> Record:
         """Return the record of the unfinished run, if there is one that can be resumed."""
         try:
             return read_manifest(self.staging) if (self.staging / MANIFEST).exists() else {}
@@ -58,7 +60,7 @@ class Dataset:
                 return {}
             raise
 
-    def begin(self, run: dict[str, Any], overwrite: bool) -> int:
+    def begin(self, run: Record, overwrite: bool) -> int:
         """Start, or resume the same run. Return the bytes that are already written."""
         earlier = self.interrupted_run(overwrite)
         before, now = (
@@ -81,7 +83,7 @@ class Dataset:
         self._clear_drafts()
         draft = self._draft()
         draft.write_text(json.dumps(run, indent=2), encoding="utf-8")
-        _settle(draft, self.staging / MANIFEST)
+        _sync_and_rename(draft, self.staging / MANIFEST)
         return self.bytes_done()
 
     def bytes_done(self) -> int:
@@ -98,11 +100,11 @@ class Dataset:
             self._part(part).with_suffix(suffix).exists() for suffix in (".done", ".parquet")
         )
 
-    def write(self, part: int, tables: Iterable[Any], run: dict[str, Any]) -> None:
+    def write(self, part: int, tables: Iterable[pa.Table], run: Record) -> None:
         """Write a part, whole or not at all."""
         draft = self._draft()
         write_tables(draft, tables, run)
-        _settle(draft, self._part(part))
+        _sync_and_rename(draft, self._part(part))
 
     def finish(self) -> None:
         """Give the parts, and then the folder, their real names. Other files stay in it."""
@@ -171,7 +173,7 @@ def _require_ours(folder: Path) -> None:
         )
 
 
-def _settle(draft: Path, final: Path) -> None:
+def _sync_and_rename(draft: Path, final: Path) -> None:
     """Rename only what is on the disk, so that not even a power cut leaves half a part."""
     with draft.open("rb+") as file:
         os.fsync(file.fileno())

@@ -3,7 +3,8 @@
 import json
 import platform
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from geomob.files import FORMAT_VERSION
 from geomob.models.simulation import mark_of
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 from geomob.territory.tessellation import Territory
+from geomob.written import Written
+
+Record: TypeAlias = dict[str, Any]  # plain values, as JSON holds them
 
 _SETTINGS = (
     "model", "parameters", "seed", "agents", "hours", "steps", "starts", "start_time", "boundary",
@@ -23,7 +27,7 @@ _INPUT = ("input", "input_options", "input_sha256")
 _LIBRARIES = ("numba", "numpy", "pyproj", "shapely")
 
 
-def run_record(attrs: dict[Any, Any], territory: Territory | None) -> dict[str, Any]:
+def run_record(attrs: Record, territory: Territory | None) -> Record:
     """Describe the visits' origin in plain values. No folder of the user's is named."""
     record = {"format_version": FORMAT_VERSION, "geomob_version": geomob.__version__}
     record |= {name: attrs.get(name) for name in _SETTINGS}
@@ -36,30 +40,32 @@ def run_record(attrs: dict[Any, Any], territory: Territory | None) -> dict[str, 
     return _as_text(record)
 
 
-def _as_text(record: dict[str, Any]) -> dict[str, Any]:
+def _as_text(record: Record) -> Record:
     return {
         name: json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
         for name, value in record.items()
     }
 
 
-def _run_of(attrs: dict[Any, Any]) -> dict[str, Any]:
+def _run_of(attrs: Record) -> Record:
     """Return the settings of the simulation that visits say they are from, if any."""
     names = (*_SETTINGS, "input", "input_mark")
     return {name: attrs[name] for name in names} if attrs.keys() >= set(names) else {}
 
 
 class RunCheck:
-    """Checks visits against the run that they name, as pandas keeps ``attrs`` on any selection."""
+    """Counts visits, and checks them against the run that they name, as ``attrs`` outlive edits."""
 
-    def __init__(self, attrs: dict[Any, Any]) -> None:
-        self._run, self._people = _run_of(attrs), 0
+    def __init__(self, attrs: Record) -> None:
+        self._run, self._seed = _run_of(attrs), attrs.get("seed")
+        self._people = self._visits = 0
         self._is_one_run, self._is_whole_so_far = bool(self._run), True
         self._steps = np.array(json.loads(self._run.get("steps") or "[]"))
 
     def add(self, tracks: Tracks) -> None:
         """Take the next batch."""
         first, self._people = self._people, self._people + len(tracks)
+        self._visits += len(tracks.time)
         self._is_one_run &= _run_of(tracks.frame.attrs) == self._run
         if self._is_one_run and self._is_whole_so_far and len(tracks):
             self._is_whole_so_far = self._are_whole_agents(tracks, np.arange(first, self._people))
@@ -81,7 +87,11 @@ class RunCheck:
         filled = np.add.reduceat(stays.to_numpy("timedelta64[us]").view(np.int64), firsts)
         return bool((np.abs(filled - run["hours"] * MICROSECONDS_PER_HOUR) < 1000).all())
 
-    def claimed_record(self, territory: Territory | None) -> dict[str, Any]:
+    def written(self, file: Path, notes: list[str]) -> Written:
+        """Describe a file of the batches taken."""
+        return Written.of_visits(file, self._people, self._visits, notes, self._seed)
+
+    def claimed_record(self, territory: Territory | None) -> Record:
         """Return the record that holds if the visits are the whole run."""
         record = run_record(self._run, territory)
         if not self._run or (territory and mark_of(territory) == self._run["input_mark"]):
@@ -90,7 +100,7 @@ class RunCheck:
             record |= {name.replace("input", "zones"): record[name] for name in _INPUT}
         return record | dict.fromkeys(_INPUT) | {"input": self._run["input"]}
 
-    def true_record(self, territory: Territory | None) -> dict[str, Any]:
+    def true_record(self, territory: Territory | None) -> Record:
         """Return the record of the batches taken. Part of a run says what it is ``taken_from``."""
         if not self._is_one_run:
             return run_record({}, territory)

@@ -2,59 +2,79 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, nullcontext
+from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import geopandas as gpd
 import pandas as pd
+import pyarrow as pa
 
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
-from geomob.engine.run import Run
+from geomob.engine.run import Run, Steps
+from geomob.engine.starts import Starts
 from geomob.errors import InputError, counted, log
 from geomob.files import AnyPath, check_output, staged
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
+from geomob.records.batches import Batches
 from geomob.records.table import check_visits
 from geomob.resources import spans
 from geomob.runs.capacity import require_room
 from geomob.runs.dataset import Dataset
-from geomob.runs.export import FORMATS, Exported, export, refuse_map_options, visit_table
-from geomob.runs.provenance import run_record
+from geomob.runs.export import FORMATS, is_map, refuse_map_options
+from geomob.runs.provenance import Record, run_record
+from geomob.runs.visit_tables import needs_zone, visit_table, write_visits
+from geomob.territory.tessellation import Boundary
+from geomob.written import Written
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Progress: TypeAlias = Callable[[int, int], object]
 
 VISITS_PER_PART = 3_000_000
 
 
 class _Job(NamedTuple):
     run: Simulation
-    record: dict[str, Any]
+    record: Record
     dataset: Dataset | None
     mapping: MapOptions | None
+    has_zone: bool  # whether the dataset has that column
 
 
 def simulate_to_files(
     tessellation: gpd.GeoDataFrame,
-    model: Model,
+    model: Model | str,
     *,
     output: AnyPath | None = None,
     dataset: AnyPath | None = None,
+    agents: int | None = None,
+    hours: float | None = None,
+    steps: Steps | None = None,
+    starts: Starts | None = None,
+    start_time: str | datetime | None = None,
+    boundary: Boundary | None = None,
+    seed: int | None = None,
     tracks: int | str | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
     k: int = 2,
     overwrite: bool = False,
-    client: Any = None,
-    progress: Callable[[int, int], object] | None = None,
-    **options: Any,
-) -> list[Exported]:
+    workers: int | None = None,
+    client: "Client | None" = None,
+    progress: Progress | None = None,
+) -> list[Written]:
     """Simulate any number of agents into a map, a table or a dataset, as ``geomob simulate`` does.
 
     A run that the disk cannot hold is refused first.
 
     Parameters
     ----------
-    tessellation, model, **options
+    tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers
         As for ``simulate``.
     output : path, optional
         A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
@@ -69,7 +89,7 @@ def simulate_to_files(
 
     Returns
     -------
-    list of Exported
+    list of Written
         What was written, and the ``seed``.
 
     Examples
@@ -87,30 +107,51 @@ def simulate_to_files(
         else check_output(output, overwrite=overwrite, inputs=inputs, formats=FORMATS)
     )
     mapping = MapOptions.checked(tracks, flow_lines, k, "visits")
-    is_map = file is not None and file.suffix.lower() == ".gpkg"
-    if not is_map:
+    if not is_map(file):
         refuse_map_options(mapping)
     claim = nullcontext() if dataset is None else Dataset.claimed(dataset, overwrite, inputs)
     with claim as parts:
-        if parts and file and (not is_map or file.resolve().parent in (parts.path, parts.staging)):
+        if (
+            parts
+            and file
+            and (not is_map(file) or file.resolve().parent in (parts.path, parts.staging))
+        ):
             raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
-        if parts and options.get("seed") is None:
-            options["seed"] = parts.interrupted_run(overwrite).get("seed")
+        if parts and seed is None:
+            seed = parts.interrupted_run(overwrite).get("seed")
         model = as_model(model)
-        run = Simulation(model, Run.checked(tessellation, model.default_hours, **options))
+        settings = Run.checked(
+            tessellation, model.default_hours, agents=agents, hours=hours, steps=steps,
+            starts=starts, start_time=start_time, boundary=boundary, seed=seed, workers=workers,
+        )  # fmt: skip
+        run = Simulation(model, settings)
         run.require_independent(client)
-        job = _Job(run, run_record(run.attrs, run.territory), parts, mapping if is_map else None)
-        require_room(run, file, job.mapping, parts)
+        record, drawn = run_record(run.attrs, run.territory), mapping if is_map(file) else None
+        require_room(run, file, drawn, parts)
         report = progress or (lambda done, total: None)
-        if file is None or is_map:
-            return _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
+        if file and not drawn:
+            return [_write_table(run, file, overwrite, client, report)]
+        job = _Job(run, record, parts, drawn, parts is not None and _needs_zones(run))
+        return _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
 
-        def batches() -> Iterator[pd.DataFrame]:
-            for frame in in_parallel(Simulation.visits, run, run.batches(), run.workers, client):
-                report(int(frame["user"].iloc[-1]) + 1, run.agents)
-                yield frame
 
-        return [export(file, batches(), tessellation, overwrite=overwrite, workers=run.workers)]
+def _needs_zones(run: Simulation) -> bool:
+    """A model's agents either all keep to the zones' own locations, or not: so ask the first."""
+    return needs_zone(check_visits(run.visits(next(run.batches()))), run.territory)
+
+
+def _write_table(
+    run: Simulation, file: Path, overwrite: bool, client: "Client | None", report: Progress
+) -> Written:
+    def frames() -> Iterator[pd.DataFrame]:
+        for frame in in_parallel(Simulation.visits, run, run.batches(), run.workers, client):
+            report(int(frame["user"].iloc[-1]) + 1, run.agents)
+            yield frame
+
+    with staged(file, overwrite=overwrite) as draft:
+        batches = Batches(frames(), check_visits)
+        has_zone = needs_zone(batches.first, run.territory)
+        return write_visits(draft, batches, run.territory, run.workers, has_zone).written(file, [])
 
 
 def _write_in_parts(
@@ -118,9 +159,9 @@ def _write_in_parts(
     file: Path | None,
     folder: Path,
     overwrite: bool,
-    client: Any,
-    report: Callable[[int, int], object],
-) -> list[Exported]:
+    client: "Client | None",
+    report: Progress,
+) -> list[Written]:
     """Write the job's map to ``file``, its dataset to ``folder``, or both."""
     run, parts = job.run, job.dataset
     size = max(int(VISITS_PER_PART / run.mean_visits), 1)
@@ -153,11 +194,11 @@ def _write_in_parts(
             for _, measured in each_part():
                 drawing.add_part(measured)  # type: ignore[arg-type]
             notes, visits = drawing.finish(job.record), drawing.totals.visits
-        written.append(Exported(file, run.agents, visits, notes, run.seed))
+        written.append(Written.of_visits(file, run.agents, visits, notes, run.seed))
     if parts:
         parts.finish()
         count = counted(part_count, "Parquet file")
-        written.append(Exported(folder, run.agents, visits, [f"{count}."], run.seed))
+        written.append(Written.of_visits(folder, run.agents, visits, [f"{count}."], run.seed))
     return written
 
 
@@ -169,14 +210,14 @@ def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, MapPart | None]:
         return run.count_visits(agents), None
     counts, measured = [], []
 
-    def tables() -> Iterator[Any]:
+    def tables() -> Iterator[pa.Table]:
         for batch in run.batches(agents):
             tracks = check_visits(run.visits(batch))
             counts.append(len(tracks.time))
             if job.mapping:
                 measured.append(MapPart.of(tracks, run.territory, job.mapping))
             if must_write:
-                yield visit_table(tracks, run.territory)
+                yield visit_table(tracks, run.territory, job.has_zone)
 
     if job.dataset and must_write:
         job.dataset.write(number, tables(), job.record)

@@ -28,7 +28,8 @@ from geomob.io.records.visits import (
 from geomob.io.sources.opening import open_source
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS
-from geomob.records.preparation import Preparation, prepare, require_some_left
+from geomob.records.preparation import prepare, require_some_left
+from geomob.records.steps import Preparation
 from geomob.records.table import ROWS_PER_BATCH
 from geomob.resources import free_memory, in_threads
 from geomob.scratch import scratch_folder
@@ -158,7 +159,7 @@ def _prepared(
     is_bare = not reader.has_ids and are_fixes(sample)
     if not (reader.has_ids or is_bare):
         reader.ledger.note(AS_PLACES)
-    steps = steps.settled(sample, is_bare, territory, records.last - records.first, preparing)
+    steps = steps.decided_by(sample, is_bare, territory, records.last - records.first, preparing)
 
     def store(task: tuple[int, pa.Table]) -> tuple[Path | None, Ledger, Ledger]:
         read, changed, file = Ledger(), Ledger(), folder / f"{task[0]}.feather"

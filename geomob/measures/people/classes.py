@@ -1,4 +1,7 @@
-"""Split people into returners and explorers by s_k (Note 4), and follow the split as k grows."""
+"""Split people into returners and explorers by s_k.
+
+See Note 4 of the supplement to Pappalardo et al. (2015).
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +13,7 @@ from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice
 
 KINDS = pd.CategoricalDtype(["returner", "explorer"])
+KIND_COLOURS = {"returner": "#0072b2", "explorer": "#d55e00"}  # in maps and figures alike
 METHODS = ("bisector", "svm", "em")
 
 _BAND = 0.1

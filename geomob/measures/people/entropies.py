@@ -6,19 +6,19 @@ from scipy.special import entr
 
 from geomob.compiled import Floats, Ints
 from geomob.measures.people.lempel_ziv import lempel_ziv_bits
-from geomob.measures.people.places import Places, rank_places
 from geomob.measures.people.profiles import per_person
-from geomob.records.batches import Batches
+from geomob.records.batches import Batches, Visits
+from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks
 
 
-def entropy(visits: pd.DataFrame) -> pd.DataFrame:
+def entropy(visits: Visits) -> pd.DataFrame:
     """Measure how varied each person's locations are, whatever their order (Song et al. 2010).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
 
     Returns
     -------
@@ -39,13 +39,14 @@ def entropy(visits: pd.DataFrame) -> pd.DataFrame:
     return per_person(visits, "visits", measure, locate=False)
 
 
-def real_entropy(visits: pd.DataFrame) -> pd.DataFrame:
+def real_entropy(visits: Visits) -> pd.DataFrame:
     """Estimate the entropy of each person's sequence of locations, by Lempel-Ziv.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits. Each is one symbol, however long it lasts.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people. Each visit is one symbol, however
+        long it lasts.
 
     Returns
     -------
@@ -68,13 +69,13 @@ def real_entropy(visits: pd.DataFrame) -> pd.DataFrame:
     return per_person(visits, "visits", measure, locate=False)
 
 
-def location_entropy(visits: pd.DataFrame) -> pd.DataFrame:
+def location_entropy(visits: Visits) -> pd.DataFrame:
     """Measure how varied each location's visitors are.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
 
     Returns
     -------

@@ -6,26 +6,26 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import InputError, require_between, require_choice
 from geomob.geo.sphere import arc_km, squared_chord, vector_at
-from geomob.measures.people.places import (
+from geomob.measures.people.profiles import per_person
+from geomob.records.batches import Batches, Visits
+from geomob.records.calendar import time_zone, wall_clock
+from geomob.records.places import (
     WEIGHTS,
     Places,
     coordinates_of,
     person_of_place,
     rank_places,
 )
-from geomob.measures.people.profiles import per_person
-from geomob.records.batches import Batches
-from geomob.records.calendar import time_zone, wall_clock
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks
 
 
-def location_ranks(visits: pd.DataFrame) -> pd.DataFrame:
+def location_ranks(visits: Visits) -> pd.DataFrame:
     """Rank each person's locations by how often and how recently they were visited.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
 
     Returns
     -------
@@ -55,7 +55,7 @@ def location_ranks(visits: pd.DataFrame) -> pd.DataFrame:
 
 
 def night_home(
-    visits: pd.DataFrame,
+    visits: Visits,
     *,
     timezone: str,
     night_hours: tuple[float, float] = (22, 7),
@@ -65,8 +65,8 @@ def night_home(
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     timezone : str
         Where it is night, such as "Europe/Rome".
     night_hours : pair of float
@@ -100,13 +100,13 @@ def night_home(
     return per_person(visits, "visits", measure)
 
 
-def max_distance_from_home(visits: pd.DataFrame, *, night_timezone: str | None = None) -> pd.Series:
+def max_distance_from_home(visits: Visits, *, night_timezone: str | None = None) -> pd.Series:
     """Measure how far each person's farthest location is from their home.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     night_timezone : str, optional
         Take the home from ``night_home`` in this zone. By default it is the most visited location.
 

@@ -1,6 +1,7 @@
 """Jumps, waits and displacements. These need no locations, so GPS fixes count as they are."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import require_between
 from geomob.geo.distances import distances_km
 from geomob.geo.sphere import haversine_km
+from geomob.records.batches import Batches, Visits, of_whole_people, peek
 from geomob.records.other_names import with_our_names
 from geomob.records.preparation import records_of
 from geomob.records.table import (
@@ -16,16 +18,18 @@ from geomob.records.table import (
     ROWS_PER_BATCH,
     Tracks,
 )
-from geomob.resources import in_threads, run_in_threads, spans
+from geomob.resources import run_in_threads, spans
+
+_Fill = Callable[[Tracks, slice, Floats], None]
 
 
-def jump_lengths(visits: pd.DataFrame) -> pd.Series:
+def jump_lengths(visits: Visits) -> pd.Series:
     """Measure the distance from each person's previous record.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits, in any order.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits in any order, or batches of whole people.
 
     Returns
     -------
@@ -40,13 +44,13 @@ def jump_lengths(visits: pd.DataFrame) -> pd.Series:
     return _since_previous(visits, "jump_km", _fill_jumps)
 
 
-def waiting_times(visits: pd.DataFrame) -> pd.Series:
+def waiting_times(visits: Visits) -> pd.Series:
     """Measure the time since each person's previous record.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits, in any order.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits in any order, or batches of whole people.
 
     Returns
     -------
@@ -65,13 +69,13 @@ def waiting_times(visits: pd.DataFrame) -> pd.Series:
     )
 
 
-def distance_travelled(visits: pd.DataFrame) -> pd.Series:
+def distance_travelled(visits: Visits) -> pd.Series:
     """Add up each person's jumps.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
 
     Returns
     -------
@@ -83,29 +87,23 @@ def distance_travelled(visits: pd.DataFrame) -> pd.Series:
     >>> geomob.distance_travelled(visits).name
     'distance_km'
     """
-    tracks = records_of(visits)
 
-    def total(people: slice) -> Floats:
-        first = tracks.offsets[people]
-        km = np.zeros(tracks.offsets[people.stop] - first[0])
-        _fill_jumps(tracks, slice(first[0] + 1, first[0] + len(km)), km[1:])
-        km[first - first[0]] = 0
-        return np.add.reduceat(km, first - first[0])
+    def total(tracks: Tracks) -> pd.Series:
+        firsts, km = tracks.offsets[:-1], np.empty(len(tracks.time))
+        _fill_jumps(tracks, slice(1, max(len(km), 1)), km[1:])
+        km[firsts] = 0
+        return pd.Series(np.add.reduceat(km, firsts), tracks.users, name="distance_km")
 
-    some = max(len(tracks) * ROWS_PER_BATCH // max(len(tracks.time), 1), 1)
-    totals = np.concatenate([np.empty(0), *in_threads(total, spans(len(tracks), some))])
-    return pd.Series(totals, tracks.users, name="distance_km")
+    return pd.concat(Batches(visits, records_of).map(total))
 
 
-def mean_square_displacement(
-    visits: pd.DataFrame, *, hours: float | Sequence[float] = 1
-) -> pd.Series:
+def mean_square_displacement(visits: Visits, *, hours: float | Sequence[float] = 1) -> pd.Series:
     """Average people's squared distance from their first record, at their last one within a time.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     hours : float or sequence of float
         The times to measure at.
 
@@ -119,28 +117,48 @@ def mean_square_displacement(
     >>> geomob.mean_square_displacement(visits, hours=[0, 1, 24]).is_monotonic_increasing
     True
     """
-    tracks, times = records_of(visits), np.atleast_1d(hours).tolist()
-    first, last, means = tracks.offsets[:-1], np.empty(len(tracks), np.int64), []
+    times = np.atleast_1d(hours).tolist()
     for time in times:
         require_between("hours", time, 0, 1e7)
-        _last_within(tracks.offsets, tracks.time, round(time * MICROSECONDS_PER_HOUR), last)
-        km = haversine_km(tracks.lon[first], tracks.lat[first], tracks.lon[last], tracks.lat[last])
-        means.append(np.mean(km**2) if len(km) else np.nan)
-    return pd.Series(means, pd.Index(times, name="hours"), np.float64, "msd_km2")
+    people, total = 0, np.zeros(len(times))
+    for tracks, sums in Batches(visits, records_of).with_results(partial(_square_sums, times)):
+        people, total = people + len(tracks), total + sums
+    return pd.Series(total / (people or np.nan), pd.Index(times, name="hours"), name="msd_km2")
 
 
-def _since_previous(
-    visits: pd.DataFrame, name: str, fill: Callable[[Tracks, slice, Floats], None]
-) -> pd.Series:
-    tracks = records_of(with_our_names(visits).set_axis(pd.RangeIndex(len(visits))))
-    values = np.empty(len(visits))
+def _square_sums(hours: list[float], tracks: Tracks) -> Floats:
+    """Add up people's squared displacements at each time."""
+    first, last = tracks.offsets[:-1], np.empty((len(hours), len(tracks)), np.int64)
+    for time, rows in zip(hours, last, strict=True):
+        _last_within(tracks.offsets, tracks.time, round(time * MICROSECONDS_PER_HOUR), rows)
+    km = haversine_km(tracks.lon[first], tracks.lat[first], tracks.lon[last], tracks.lat[last])
+    return np.sum(km**2, axis=1)
+
+
+def _since_previous(visits: Visits, name: str, fill: _Fill) -> pd.Series:
+    """Measure each record against the one before, in the order and with the index of its table."""
+    indexes, measured = [], []
+
+    def numbered(frame: pd.DataFrame) -> Tracks:
+        frame = with_our_names(frame)
+        indexes.append(frame.index)
+        return records_of(frame.set_axis(pd.RangeIndex(len(frame))))
+
+    for tracks in of_whole_people(map(numbered, peek(visits)[1])):
+        values = _in_row_order(tracks, fill)
+        measured.append(pd.Series(values, indexes.pop(), name=name, copy=False))
+    return pd.concat(measured) if len(measured) > 1 else measured[0]
+
+
+def _in_row_order(tracks: Tracks, fill: _Fill) -> Floats:
+    values = np.empty(len(tracks.time))
     run_in_threads(
         lambda rows: fill(tracks, rows, values[rows]), spans(len(values), 4 * ROWS_PER_BATCH, 1)
     )
     values[tracks.offsets[:-1]] = np.nan
     if not tracks.frame.index.is_monotonic_increasing:
         values[tracks.frame.index] = values.copy()
-    return pd.Series(values, visits.index, name=name, copy=False)
+    return values
 
 
 def _fill_jumps(tracks: Tracks, rows: slice, km: Floats) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,13 @@ from geomob.measures.people.classes import (
     returner_chance,
     shares_table,
 )
-from geomob.measures.people.places import Places, rank_places
 from geomob.measures.people.radii import radii_km
 from geomob.records.batches import Batches, Visits
-from geomob.records.preparation import tracks_of
+from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def profile(
@@ -30,7 +32,7 @@ def profile(
     method: str = "bisector",
     weight: str = "visits",
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | None" = None,
 ) -> pd.DataFrame:
     """Measure each person's range, and class them as a returner or an explorer.
 
@@ -69,14 +71,16 @@ def profile(
 
 
 def shares_by_k(
-    visits: pd.DataFrame, *, max_k: int = 10, method: str = "bisector", weight: str = "visits"
+    visits: Visits, *, max_k: int = 10, method: str = "bisector", weight: str = "visits"
 ) -> pd.DataFrame:
-    """Count returners and explorers for each k from 2 (Supplementary Figure 3 and Note 8).
+    """Count returners and explorers for each k from 2.
+
+    See Figure 3 and Note 8 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     max_k : int
         The last k.
     method, weight
@@ -99,13 +103,13 @@ def shares_by_k(
     return shares_table(per_person(visits, weight, lambda _, places: s_by_k(places, ks)), method)
 
 
-def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "visits") -> int:
+def balance_k(visits: Visits, *, method: str = "bisector", weight: str = "visits") -> int:
     """Find the least k at which returners are half of the people who move.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     method, weight
         As for ``profile``.
 
@@ -120,7 +124,7 @@ def balance_k(visits: pd.DataFrame, *, method: str = "bisector", weight: str = "
     >>> 2 <= geomob.balance_k(visits) <= 10
     True
     """
-    ranked = [rank_places(batch, weight) for batch in tracks_of(visits).batches()]
+    ranked = list(Batches(visits).map(lambda batch: rank_places(batch, weight).without_rows()))
     rg_km = np.concatenate([radii_km(places) for places in ranked])
     if not rg_km.any():
         raise InputError("Nobody moves, so there are no returners or explorers.")
@@ -140,7 +144,7 @@ def per_person(
     weight: str,
     measure: Callable[[Tracks, Places], pd.DataFrame],
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | None" = None,
     locate: bool = True,
 ) -> pd.DataFrame:
     """Run a measure that gives a row for each person over all batches, and index it by user."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.geo.sphere import Vector, arc_km, squared_chord, vector_at
-from geomob.measures.people.places import Places
+from geomob.records.places import Places
 
 ALL = 2**62
 

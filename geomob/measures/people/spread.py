@@ -1,4 +1,7 @@
-"""How far each person has spread as their history unfolds (Note 15)."""
+"""How far each person has spread as their history unfolds.
+
+See Note 15 of the supplement to Pappalardo et al. (2015).
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,23 +9,22 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.errors import require_whole
 from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, unit_vectors
-from geomob.measures.people.places import Places, person_of_place
 from geomob.measures.people.profiles import per_person
 from geomob.measures.people.radii import radii_km
+from geomob.records.batches import Visits
+from geomob.records.places import Places, person_of_place
 from geomob.records.table import Tracks
 
 MEASURES = ("locations", "area_km2", "rg_km")
 
 
-def spread_over_time(
-    visits: pd.DataFrame, *, slots: int = 10, weight: str = "visits"
-) -> pd.DataFrame:
+def spread_over_time(visits: Visits, *, slots: int = 10, weight: str = "visits") -> pd.DataFrame:
     """Cut each person's history into equal spans of time, and measure it up to the end of each.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     slots : int
         How many spans lie between a person's first and last visit.
     weight

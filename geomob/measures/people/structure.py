@@ -1,4 +1,7 @@
-"""How a person's other locations lie around their top k (Notes 3, 5, 7, 9 and 10)."""
+"""How a person's other locations lie around their top k.
+
+See Notes 3, 5, 7, 9 and 10 of the supplement to Pappalardo et al. (2015).
+"""
 
 from collections.abc import Sequence
 
@@ -8,22 +11,25 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import require_between, require_whole
 from geomob.geo.clusters import cluster_labels
-from geomob.geo.sphere import arc_km, squared_chord, vector_at
-from geomob.measures.people.places import Places, person_of_place
+from geomob.geo.sphere import arc_km, arcs_km, squared_chord, vector_at
 from geomob.measures.people.profiles import per_person, ratio
 from geomob.measures.people.radii import centre_of_mass, radii_km, radius_about
+from geomob.records.batches import Visits
+from geomob.records.places import Places, person_of_place
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 CLUSTER_RADII_KM = (5, 10, 50, 100)
 
 
-def cohesion(visits: pd.DataFrame, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
-    """Measure how tightly each person's locations gather around their top k (Note 5).
+def cohesion(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
+    """Measure how tightly each person's locations gather around their top k.
+
+    See Note 5 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     k, weight
         As for ``profile``.
 
@@ -43,13 +49,15 @@ def cohesion(visits: pd.DataFrame, *, k: int = 2, weight: str = "visits") -> pd.
     return per_person(visits, weight, lambda _, places: cohesion_table(places, k))
 
 
-def centres(visits: pd.DataFrame, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
-    """Measure each person's top k against their overall centre of mass (Notes 7 and 9).
+def centres(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
+    """Measure each person's top k against their overall centre of mass.
+
+    See Notes 7 and 9 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     k, weight
         As for ``profile``.
 
@@ -70,18 +78,20 @@ def centres(visits: pd.DataFrame, *, k: int = 2, weight: str = "visits") -> pd.D
 
 
 def cluster_radius(
-    visits: pd.DataFrame,
+    visits: Visits,
     *,
     k: int = 2,
     eps_km: float | Sequence[float] = CLUSTER_RADII_KM,
     weight: str = "visits",
 ) -> pd.DataFrame:
-    """Take r_g over each person's k heaviest DBSCAN clusters of locations (Note 10).
+    """Take r_g over each person's k heaviest DBSCAN clusters of locations.
+
+    See Note 10 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     eps_km : float or sequence of float
         Locations this near to each other are in one cluster, which stands at its heaviest.
     k, weight
@@ -104,13 +114,15 @@ def cluster_radius(
     return per_person(visits, weight, lambda _, places: cluster_table(places, k, radii))
 
 
-def weight_by_rank(visits: pd.DataFrame, *, top: int = 10, weight: str = "visits") -> pd.DataFrame:
-    """Average the visits and dwell time of people's top locations (Supplementary Figure 1).
+def weight_by_rank(visits: Visits, *, top: int = 10, weight: str = "visits") -> pd.DataFrame:
+    """Average the visits and dwell time of people's top locations.
+
+    See Figure 1 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     top : int
         How many ranks.
     weight
@@ -152,11 +164,28 @@ def mean_by_rank(table: pd.DataFrame) -> pd.DataFrame:
 
 def cohesion_table(places: Places, k: int) -> pd.DataFrame:
     """Measure the cohesion of ranked places."""
-    sums = np.empty((3, len(places.offsets) - 1))
-    _fill_cohesion(places.offsets, places.vectors, k, sums)
-    return pd.DataFrame(
-        {"sse_km2": sums[0], "sse_star": ratio(sums[0], sums[1]), "l1_l2_km": sums[2]}
+    counts, person = np.diff(places.offsets), person_of_place(places)
+    nearest, total = np.full(len(person), np.inf), np.zeros(len(person))
+    for rank in range(min(k, counts.max(initial=0))):
+        among = np.flatnonzero(counts[person] > rank)
+        squares = _km_between(places, among, places.offsets[person[among]] + rank) ** 2
+        nearest[among] = np.minimum(nearest[among], squares)
+        total[among] += squares
+    sse, to_others = (
+        np.add.reduceat(km2, places.offsets[:-1]) for km2 in (nearest, total - nearest)
     )
+    top_two, homes = np.full(len(counts), np.nan), places.offsets[:-1][counts > 1]
+    if len(homes):
+        top_two[counts > 1] = _km_between(places, homes + 1, homes)
+    return pd.DataFrame({"sse_km2": sse, "sse_star": ratio(sse, to_others), "l1_l2_km": top_two})
+
+
+def _km_between(places: Places, these: Ints, those: Ints) -> Floats:
+    """Return great-circle distances, from the chords between pairs of places."""
+    from sklearn.metrics.pairwise import paired_euclidean_distances
+
+    ends = (places.vectors.take(rows, axis=0) for rows in (these, those))
+    return arcs_km(paired_euclidean_distances(*ends) ** 2)
 
 
 def centres_table(places: Places, k: int) -> pd.DataFrame:
@@ -169,6 +198,11 @@ def centres_table(places: Places, k: int) -> pd.DataFrame:
         "shift_ratio": ratio(km[1], radii_km(places, k)),
     }
     return pd.DataFrame(columns | {"mu_k_km": km[2], "mu_rest_km": km[3]})
+
+
+def cluster_column(radius_km: float) -> str:
+    """Name the column of the cluster k-radius at one radius."""
+    return f"cluster{radius_km:g}_rgk_km"
 
 
 def cluster_table(places: Places, k: int, radii: Sequence[float]) -> pd.DataFrame:
@@ -186,25 +220,8 @@ def cluster_table(places: Places, k: int, radii: Sequence[float]) -> pd.DataFram
             vectors=places.vectors[heaviest[order]],
             weight=weight[order].astype(np.float64),
         )
-        columns[f"cluster{radius:g}_rgk_km"] = radii_km(clusters, k)
+        columns[cluster_column(radius)] = radii_km(clusters, k)
     return pd.DataFrame(columns)
-
-
-@kernel
-def _fill_cohesion(offsets: Ints, vectors: Floats, k: int, sums: Floats) -> None:
-    for person in range(len(offsets) - 1):
-        start, stop = offsets[person], offsets[person + 1]
-        own = others = 0.0
-        sums[2, person] = np.nan
-        for place in range(start, stop):
-            nearest, total = np.inf, 0.0
-            for top in range(start, start + min(k, stop - start)):
-                km = arc_km(squared_chord(vector_at(vectors, place), vector_at(vectors, top)))
-                nearest, total = min(nearest, km * km), total + km * km
-                if place == start + 1 and top == start:
-                    sums[2, person] = km
-            own, others = own + nearest, others + (total - nearest)
-        sums[0, person], sums[1, person] = own, others
 
 
 @kernel

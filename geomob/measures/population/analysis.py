@@ -1,10 +1,9 @@
-"""The whole of the supplement's analysis, in one pass over batches of people."""
+"""The whole analysis of the supplement to Pappalardo et al. (2015), in one pass over the people."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import geopandas as gpd
 import numpy as np
@@ -23,6 +22,9 @@ from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 MOST_BALANCE_K = 100
 MOST_SHARES_K = 10
@@ -81,7 +83,7 @@ def analyze(
     method: str = "bisector",
     weight: str = "visits",
     workers: int | None = None,
-    client: Any = None,
+    client: "Client | None" = None,
 ) -> Analysis:
     """Take every measure of the supplement at once, for ``write_report`` and the figures.
 
@@ -104,17 +106,9 @@ def analyze(
     >>> geomob.analyze(visits, zones).people.shape
     (100, 20)
     """
-    require_whole("k", k, 1)
-    require_choice("method", method, METHODS)
     batches = Batches(visits)
-    territory = territory_for(batches, tessellation)
-    found = batches.map(
-        partial(measure_batch, territory=territory, k=k, method=method, weight=weight),
-        workers,
-        client,
-    )
-    notes = batches.attrs.get("public_notes", [])
-    return gathered(found, territory, tessellation is not None, k, method, weight, notes)
+    analyser = Analyser.of(batches, tessellation, k, method, weight)
+    return analyser.conclude(batches.map(analyser.measure, workers, client))
 
 
 class Findings(NamedTuple):
@@ -129,76 +123,105 @@ class Findings(NamedTuple):
     lots: Array  # who is in the pool for the invasion threshold: those with the least
 
 
-def measure_batch(
-    tracks: Tracks, territory: Territory, k: int, method: str, weight: str
-) -> Findings:
-    """Measure some whole people. This is the heavy part, and is safe in any thread or process."""
-    if not len(tracks):
-        raise InputError("There are no visits.")
-    zoned = Zoned.of(tracks, territory, weight)
-    places, counted = zoned.places, tally(zoned, k)
-    more = [structure.cohesion_table(places, k), structure.centres_table(places, k)]
-    more.append(structure.cluster_table(places, k, structure.CLUSTER_RADII_KM))
-    people = pd.concat([counted.people, *(table.set_axis(tracks.users) for table in more)], axis=1)
-    ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
-    return Findings(
-        counted._replace(people=people),
-        # The bisector's counts add up over batches. The other methods learn from everybody's s_k.
-        ratios.loc[:, :MOST_SHARES_K].copy() if method == "bisector" else ratios,
-        (ratios > 0.5).sum().to_numpy(),
-        structure.rank_table(tracks, places, 10).astype(np.float32),
-        spread_table(tracks, places, 10, weight).astype(np.float32),
-        links_of(tracks, zoned.zone_of_visit()),
-        pd.util.hash_array(tracks.time[tracks.offsets[1:] - 1] + people["locations"].to_numpy()),
-    )
+@dataclass(frozen=True)
+class Analyser:
+    """Measures batches, in any thread or process, and draws an analysis from the findings."""
 
+    territory: Territory
+    has_zones: bool  # or else the territory is the visits' own locations
+    k: int
+    method: str
+    weight: str
+    notes: list[str]
 
-def gathered(
-    found: Iterable[Findings],
-    territory: Territory,
-    has_zones: bool,
-    k: int,
-    method: str,
-    weight: str,
-    notes: list[str],
-) -> Analysis:
-    """Add batches up, in the order of their people."""
-    totals, kept, pool = Totals(territory), [], _Pool()
-    for batch in found:
-        totals.add(batch.tally)
-        pool.add(batch.links, batch.lots)
-        kept.append((batch.s_by_k, batch.returners_by_k, batch.by_rank, batch.spread))
-    totals.require_overlap()
-    ratios, returners, by_rank, spread = zip(*kept, strict=True)
-    people = classed_by(totals.people(), method)
-    s_k = pd.concat(ratios)
-    shares = {name: shares_table(s_k.loc[:, :MOST_SHARES_K], name) for name in METHODS}
-    invasion = None
-    with suppress(InputError):
-        members, links = pool.members()
-        invasion = invasion_table(people.iloc[members], links, SHARES, None, INVASION_SAMPLES, 1, 0)
-    if method == "bisector":
-        balanced = np.flatnonzero(2 * sum(returners) >= max(people["kind"].count(), 1))
-        balance_k = int(balanced[0]) + 1 if len(balanced) else None
-    else:
-        balance_k = least_balanced_k(((at, s_k[at].to_numpy()) for at in s_k.columns[1:]), method)
-    by_kind = pd.concat(spread).groupby(people["kind"].array, observed=True).mean()
-    return Analysis(
-        people=people.drop(columns=["home_lon", "home_lat"]).assign(
-            home_zone=territory.ids_at(people["home_zone"].to_numpy())
-        ),
-        zones=territory.frame.assign(**totals.by_zone(people)),
-        shares={name: table for name, table in shares.items() if len(table)},
-        balance_k=balance_k,
-        by_rank=structure.mean_by_rank(pd.concat(by_rank)),
-        confounders=confounder_tables(people, totals, has_zones),
-        spread=by_kind.stack(future_stack=True).rename_axis(["kind", "slot"]),
-        invasion=invasion,
-        k=k,
-        method=method,
-        weight=weight,
-        notes=list(notes),
-    )
+    @classmethod
+    def of(
+        cls,
+        batches: Batches,
+        tessellation: gpd.GeoDataFrame | None,
+        k: int,
+        method: str,
+        weight: str,
+    ) -> Self:
+        """Check the options of ``analyze``, and find the zones."""
+        require_whole("k", k, 1)
+        require_choice("method", method, METHODS)
+        territory = territory_for(batches, tessellation)
+        notes = batches.attrs.get("public_notes", [])
+        return cls(territory, tessellation is not None, k, method, weight, notes)
+
+    def measure(self, tracks: Tracks) -> Findings:
+        """Measure some whole people."""
+        zoned = Zoned.of(tracks, self.territory, self.weight)
+        return self.findings(zoned, tally(zoned, self.k))
+
+    def findings(self, zoned: Zoned, counted: Tally) -> Findings:
+        """Measure what a batch's tally lacks."""
+        tracks, places, k = zoned.tracks, zoned.places, self.k
+        if not len(tracks):
+            raise InputError("There are no visits.")
+        more = [structure.cohesion_table(places, k), structure.centres_table(places, k)]
+        more.append(structure.cluster_table(places, k, structure.CLUSTER_RADII_KM))
+        people = pd.concat(
+            [counted.people, *(table.set_axis(tracks.users) for table in more)], axis=1
+        )
+        ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
+        return Findings(
+            counted._replace(people=people),
+            # The bisector's counts add up. The other methods learn from everybody's s_k.
+            ratios.loc[:, :MOST_SHARES_K].copy() if self.method == "bisector" else ratios,
+            (ratios > 0.5).sum().to_numpy(),
+            structure.rank_table(tracks, places, 10).astype(np.float32),
+            spread_table(tracks, places, 10, self.weight).astype(np.float32),
+            links_of(tracks, zoned.zone_of_visit()),
+            pd.util.hash_array(
+                tracks.time[tracks.offsets[1:] - 1] + people["locations"].to_numpy()
+            ),
+        )
+
+    def conclude(self, found: Iterable[Findings]) -> Analysis:
+        """Add batches up, in the order of their people."""
+        territory, method = self.territory, self.method
+        totals, kept, pool = Totals(territory), [], _Pool()
+        for batch in found:
+            totals.add(batch.tally)
+            pool.add(batch.links, batch.lots)
+            kept.append((batch.s_by_k, batch.returners_by_k, batch.by_rank, batch.spread))
+        totals.require_overlap()
+        ratios, returners, by_rank, spread = zip(*kept, strict=True)
+        people = classed_by(totals.people(), method)
+        s_k = pd.concat(ratios)
+        shares = {name: shares_table(s_k.loc[:, :MOST_SHARES_K], name) for name in METHODS}
+        invasion = None
+        with suppress(InputError):
+            members, links = pool.members()
+            invasion = invasion_table(
+                people.iloc[members], links, SHARES, None, INVASION_SAMPLES, 1, 0
+            )
+        if method == "bisector":
+            balanced = np.flatnonzero(2 * sum(returners) >= max(people["kind"].count(), 1))
+            balance_k = int(balanced[0]) + 1 if len(balanced) else None
+        else:
+            balance_k = least_balanced_k(
+                ((at, s_k[at].to_numpy()) for at in s_k.columns[1:]), method
+            )
+        by_kind = pd.concat(spread).groupby(people["kind"].array, observed=True).mean()
+        return Analysis(
+            people=people.drop(columns=["home_lon", "home_lat"]).assign(
+                home_zone=territory.ids_at(people["home_zone"].to_numpy())
+            ),
+            zones=territory.frame.assign(**totals.by_zone(people)),
+            shares={name: table for name, table in shares.items() if len(table)},
+            balance_k=balance_k,
+            by_rank=structure.mean_by_rank(pd.concat(by_rank)),
+            confounders=confounder_tables(people, totals, self.has_zones),
+            spread=by_kind.stack(future_stack=True).rename_axis(["kind", "slot"]),
+            invasion=invasion,
+            k=self.k,
+            method=method,
+            weight=self.weight,
+            notes=list(self.notes),
+        )
 
 
 class _Pool:

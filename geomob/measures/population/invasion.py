@@ -1,4 +1,7 @@
-"""The global invasion threshold of an epidemic, against the share of explorers (Note 16)."""
+"""The global invasion threshold of an epidemic, against the share of explorers.
+
+See Note 16 of the supplement to Pappalardo et al. (2015).
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +17,7 @@ from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.network import Links, concat_links, links_of
 from geomob.measures.population.totals import Zoned, tally
-from geomob.records.batches import Batches
+from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
 
@@ -23,7 +26,7 @@ USUAL_SAMPLE_SIZE = 500
 
 
 def invasion_threshold(
-    visits: pd.DataFrame,
+    visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     shares: Sequence[float] = SHARES,
@@ -42,8 +45,8 @@ def invasion_threshold(
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame, optional
         Zones to be the nodes. GPS stops and EPR's points need them, as nobody shares those.
     shares : sequence of float

@@ -1,4 +1,4 @@
-"""Measures of locations, and the checks for confounders (Note 6)."""
+"""Measures of locations, and the checks for confounders."""
 
 from typing import NamedTuple
 
@@ -10,21 +10,21 @@ from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
-from geomob.measures.people.places import coordinates_of, rank_places
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.totals import Totals, Zoned, tally
-from geomob.records.batches import Batches
+from geomob.records.batches import Batches, Visits
+from geomob.records.places import coordinates_of, rank_places
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
 
-def visited_places(visits: pd.DataFrame) -> gpd.GeoDataFrame:
+def visited_places(visits: Visits) -> gpd.GeoDataFrame:
     """Make a tessellation of the visits' own locations, with their visits as relevance.
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
 
     Returns
     -------
@@ -82,7 +82,7 @@ def _sum_by_point(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def location_totals(
-    visits: pd.DataFrame,
+    visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     k: int = 2,
@@ -93,8 +93,8 @@ def location_totals(
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame, optional
         Zones to total by, instead of the visits' own locations.
     k, method, weight
@@ -135,19 +135,21 @@ class Confounders(NamedTuple):
 
 
 def confounders(
-    visits: pd.DataFrame,
+    visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     k: int = 2,
     method: str = "bisector",
     weight: str = "visits",
 ) -> Confounders:
-    """Check the classes against activity and the size of the home town (Note 6).
+    """Check the classes against activity and the size of the home town.
+
+    See Note 6 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame, optional
         Zones whose relevance is their population. Without those, ``by_population`` is empty.
     k, method, weight

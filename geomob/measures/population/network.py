@@ -10,7 +10,7 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import zones_of_visits
-from geomob.records.batches import Batches
+from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 
 
@@ -23,15 +23,15 @@ class Links(NamedTuple):
     trips: Ints
 
 
-def mobility_network(
-    visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None = None
-) -> pd.DataFrame:
-    """List the pairs of locations that anybody travels between, in either direction (Note 16).
+def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = None) -> pd.DataFrame:
+    """List the pairs of locations that anybody travels between, in either direction.
+
+    See Note 16 of the supplement to Pappalardo et al. (2015).
 
     Parameters
     ----------
-    visits : DataFrame
-        Observed or simulated visits.
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame, optional
         Zones to be the nodes, instead of the visits' own locations.
 

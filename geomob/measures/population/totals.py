@@ -9,9 +9,9 @@ import pandas as pd
 from geomob.compiled import Ints, kernel
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
-from geomob.measures.people.places import Places, coordinates_of, rank_places
 from geomob.measures.people.profiles import people_table, ratio
 from geomob.measures.sums import Sums, add_sums, sums_of
+from geomob.records.places import Places, coordinates_of, rank_places
 from geomob.records.table import Tracks
 from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory

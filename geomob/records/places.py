@@ -24,6 +24,11 @@ class Places(NamedTuple):
     is_scattered: Flags  # whether its rows disagree on coordinates
     of_row: Ints
 
+    def without_rows(self) -> "Places":
+        """Copy only what a radius needs, to let go of the memory that goes by visits."""
+        none, weight, vectors = np.empty(0, np.int64), self.weight.copy(), self.vectors.copy()
+        return Places(self.offsets, none, none, weight, vectors, none.astype(np.bool_), none)
+
 
 def rank_places(tracks: Tracks, weight: str = "visits", *, locate: bool = True) -> Places:
     """Group visits into places. Ties go to the earlier first visit.

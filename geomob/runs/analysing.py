@@ -1,0 +1,124 @@
+"""Analyse visits straight into files, measuring everybody once."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import geopandas as gpd
+
+from geomob.errors import InputError
+from geomob.files import AnyPath, check_output, staged
+from geomob.io.table_writers import write_table
+from geomob.maps.layers import DEFAULT_FLOW_LINES
+from geomob.maps.result_map import MapOptions, MapPart, ResultMap, parse_limit
+from geomob.measures.population.analysis import Analyser, Analysis, Findings
+from geomob.measures.population.totals import Zoned, tally
+from geomob.records.batches import Batches, Visits
+from geomob.records.table import Tracks
+from geomob.report.writing import write_report
+from geomob.runs.export import FORMATS, is_map
+from geomob.runs.provenance import RunCheck
+from geomob.written import Written
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class Analysed(NamedTuple):
+    """What ``analyze_to_files`` found, and what it wrote."""
+
+    analysis: Analysis
+    written: list[Written]
+
+
+def analyze_to_files(
+    visits: Visits,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    output: AnyPath | None = None,
+    report: AnyPath | None = None,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+    tracks: int | str | None = None,
+    flow_lines: int | str | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    client: "Client | None" = None,
+) -> Analysed:
+    """Analyse visits into a map or a table, and a report, as ``geomob analyze`` does.
+
+    Parameters
+    ----------
+    visits, tessellation, k, method, weight, workers, client
+        As for ``analyze``.
+    output : path, optional
+        A ``.gpkg`` map whose people have every measure, or the people as ``.csv`` or ``.parquet``.
+    report : path, optional
+        An ``.html`` page, as from ``write_report``.
+    tracks, flow_lines, overwrite
+        As for ``export``.
+
+    Returns
+    -------
+    Analysed
+        The ``analysis``, and the list of what was ``written``.
+
+    Examples
+    --------
+    >>> analysis, written = geomob.analyze_to_files(visits, zones, output="analysed.gpkg")
+    >>> len(analysis.people), written[0].people
+    (100, 100)
+    """
+    batches = Batches(visits)
+    inputs = [batches.attrs.get("source"), getattr(tessellation, "attrs", {}).get("source")]
+    check = partial(check_output, overwrite=overwrite, inputs=inputs)
+    file = None if output is None else check(output, formats=FORMATS)
+    page = None if report is None else check(report, formats=(".html", ".htm"))
+    check_limits(file, tracks, flow_lines)
+    analyser, written = Analyser.of(batches, tessellation, k, method, weight), []
+    if file and is_map(file):
+        lines = DEFAULT_FLOW_LINES if flow_lines is None else flow_lines
+        options, run = MapOptions.checked(tracks, lines, k, weight, method), RunCheck(batches.attrs)
+        with (
+            staged(file, overwrite=overwrite) as draft,
+            ResultMap(draft, analyser.territory, options) as drawing,
+        ):
+            measured = batches.with_results(partial(_measure, analyser), workers, client)
+            analysis = analyser.conclude(_drawn(measured, drawing, run))
+            notes = drawing.finish(run.true_record(analyser.territory), analysis.people)
+        written.append(run.written(file, notes))
+    else:
+        analysis = analyser.conclude(batches.map(analyser.measure, workers, client))
+        if file:
+            written.append(write_table(file, analysis.people, overwrite=overwrite))
+    if page:
+        written.append(write_report(page, analysis, overwrite=overwrite))
+    return Analysed(analysis, written)
+
+
+def check_limits(file: Path | None, tracks: int | str | None, flow_lines: int | str | None) -> None:
+    """Refuse limits on what a map draws that are malformed, or have no map to limit."""
+    for name, limit in {"tracks": tracks, "flow_lines": flow_lines}.items():
+        if limit is not None:
+            parse_limit(name, limit)
+            if not is_map(file):
+                raise InputError(f"`{name}` applies only to a map. Leave it out, or write a .gpkg.")
+
+
+def _measure(analyser: Analyser, tracks: Tracks) -> tuple[MapPart, Findings]:
+    zoned = Zoned.of(tracks, analyser.territory, analyser.weight)
+    counted = tally(zoned, analyser.k)
+    return MapPart(counted, zoned.flows()), analyser.findings(zoned, counted)
+
+
+def _drawn(
+    measured: Iterator[tuple[Tracks, tuple[MapPart, Findings]]], drawing: ResultMap, run: RunCheck
+) -> Iterator[Findings]:
+    """Hand each batch to the map, and its findings on."""
+    for batch, (part, findings) in measured:
+        run.add(batch)
+        drawing.add_tracks(batch)
+        drawing.add_part(part)
+        yield findings

@@ -1,0 +1,30 @@
+import geopandas as gpd
+import pandas as pd
+import pytest
+
+import geomob
+
+
+@pytest.mark.parametrize("method", ["bisector", "em"])
+def test_one_pass_writes_the_map_of_analyze_and_export(visits, tuscany, method):
+    once = (batch for _, batch in visits.groupby(visits["user"] // 37))
+    options = {"k": 3, "method": method, "weight": "dwell"}
+    analysis, written = geomob.analyze_to_files(once, tuscany, output="a.gpkg", tracks=5, **options)
+    people = geomob.analyze(visits, tuscany, **options).people
+    expected = geomob.export("b.gpkg", visits, tuscany, people=people, tracks=5, **options)
+    pd.testing.assert_frame_equal(analysis.people, people)
+    assert (written[0].content, written[0].notes) == (expected.content, expected.notes)
+    for layer in ("people", "zones", "flows", "visits", "trips", "run"):
+        maps = (gpd.read_file(name, layer=layer) for name in ("a.gpkg", "b.gpkg"))
+        pd.testing.assert_frame_equal(*maps)
+
+
+def test_a_table_and_a_report_are_written_together(visits):
+    analysis, written = geomob.analyze_to_files(visits, output="p.csv", report="r.html")
+    assert [file.path.name for file in written] == ["p.csv", "r.html"]
+    assert list(pd.read_csv("p.csv")["visits"]) == list(analysis.people["visits"])
+
+
+def test_a_table_has_no_lines_to_limit(visits):
+    with pytest.raises(geomob.InputError, match="`flow_lines` applies only to a map"):
+        geomob.analyze_to_files(visits, output="p.csv", flow_lines=20_000)
