@@ -1,10 +1,11 @@
-"""A million agents, and 200 million unsorted records. Needs about 25 GB of disk, here."""
+"""A million agents, and millions of unsorted records and trips. Needs about 25 GB of disk, here."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 from harness import GEOMOB, SAMPLE_DATA, run_process, sample, show
 
@@ -28,6 +29,38 @@ def write_unsorted_records(path):
         writer = writer or pq.ParquetWriter(path, table.schema)
         writer.write_table(table)
     writer.close()
+
+
+def write_twenty_million(folder):
+    """Write 20 million shuffled records in Tuscany, and as many trips, as Parquet and as CSV."""
+    visits = geomob.simulate(
+        sample("tuscany.shp"), geomob.DensityEPR(), agents=100_000, steps=199, seed=1
+    )
+    order = np.random.default_rng(1).permutation(len(visits))
+    records = pa.Table.from_pandas(visits.drop(columns="duration"))
+    start, end = records.take(order - 1 + (order == 0)), records.take(order)
+    trips = {"end_time": end["time"]}
+    for word, rows in (("start", start), ("end", end)):
+        trips |= {f"{word}_{name}": rows[name] for name in ("location", "lon", "lat")}
+    for name, table in (("records", end), ("trips", pa.table(trips))):
+        pq.write_table(table, folder / f"{name}.parquet")
+        pyarrow.csv.write_csv(table, folder / f"{name}.csv")
+
+
+def count_flows(folder):
+    zones = ["--zones", SAMPLE_DATA / "tuscany.shp", "--id", "code"]
+    output = ["-o", folder / "flows.parquet", "--overwrite"]
+    cases = [
+        (f"{kind}.{suffix}", label, flags)
+        for kind in ("records", "trips")
+        for suffix in ("parquet", "csv")
+        for label, flags in (("", []), (", by zone and hour", [*zones, "--every", "1h"]))
+    ]
+    cases.append(("records.parquet", ", occupancy", [*zones, "--occupancy"]))
+    for name, label, flags in cases:
+        seconds, gigabytes = run_process(*GEOMOB, "flows", folder / name, *flags, *output)
+        show(f"Flows of 20 million rows in {name}{label}: seconds", seconds)
+        show("  peak GB", gigabytes, at_most=1.5)
 
 
 def main(folder):
@@ -56,6 +89,9 @@ def main(folder):
     seconds, gigabytes = run_process(*GEOMOB, "analyze", folder / "records.parquet", *outputs)
     show("200 million unsorted records to a map and a report: seconds", seconds)
     show("  peak GB", gigabytes, at_most=4)
+
+    write_twenty_million(folder)
+    count_flows(folder)
 
 
 if __name__ == "__main__":
