@@ -64,6 +64,8 @@ from .models.simulate import simulate_batches as simulate_batches
 from .models.table import load_model as load_model
 from .records.preparation import prepare as prepare
 from .report import figures as figures
+from .report.words import describe_model as describe_model
+from .report.words import headlines as headlines
 from .report.writing import write_report as write_report
 from .runs.analysing import analyze_to_files as analyze_to_files
 from .runs.export import export as export

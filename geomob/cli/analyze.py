@@ -33,7 +33,6 @@ def analyze(
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
     with working() as progress:
-        from geomob.report.analysis_report import headlines
         from geomob.runs.analysing import check_limits
 
         check_outputs(
@@ -49,7 +48,7 @@ def analyze(
                 tracks=tracks, flow_lines=flow_lines, overwrite=overwrite, workers=workers,
                 client=client,
             )  # fmt: skip
-        print(*headlines(analysis), *written, sep="\n")
+        print(*geomob.headlines(analysis), *written, sep="\n")
 
 
 @with_record_flags

@@ -2,23 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
-from geomob.errors import counted
-from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
+from geomob.measures.people.structure import CLUSTER_RADII_KM
+from geomob.measures.population.analysis import Analysis
 from geomob.report import figures
 from geomob.report.home_map import FEWEST_PEOPLE
 from geomob.report.page import Drawing, Page
-
-_FEW_PEOPLE = 100
+from geomob.report.words import headlines
 
 
 def analysis_page(analysis: Analysis) -> Page:
     """Lay out the headlines, the map and the supplement's figures."""
 
-    def draw(figure: Callable[..., Any], caption: str, **options: Any) -> Drawing:
+    def draw(figure: Callable[..., Axes], caption: str, **options: str) -> Drawing:
         return partial(figure, analysis, **options), caption
 
     k, page = analysis.k, Page("Returners and explorers")
@@ -119,7 +118,7 @@ def analysis_page(analysis: Analysis) -> Page:
                 f"more than one cluster (Figure 12).",
                 y=f"cluster{eps}_rgk_km",
             )
-            for eps in (5, 10, 50, 100)
+            for eps in CLUSTER_RADII_KM
         ),
     )
     page.section("Spread, and epidemics")
@@ -142,51 +141,6 @@ def analysis_page(analysis: Analysis) -> Page:
         ]
     )
     return page
-
-
-def headlines(analysis: Analysis) -> list[str]:
-    """Put the main results in plain words."""
-    people, k = analysis.people, analysis.k
-    movers = people.dropna(subset="kind")
-    lines = [
-        f"{counted(len(people), 'person', 'people')} made "
-        f"{counted(people['visits'].sum(), 'visit')}."
-    ]
-    # By dwell, somebody may move and yet have no known time at a second location.
-    unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
-        analysis.weight == "dwell"
-    )
-    still = len(people) - len(movers) - unweighed
-    if still == len(people):
-        return [*lines, "Nobody moves, so there are no returners or explorers."]
-    if still:
-        lines.append(f"{still:,} of them never move, and are in neither class.")
-    if unweighed:
-        lines.append(
-            f"{unweighed:,} of them move, but have a known dwell at under two locations, and are "
-            "in neither class. Weighing by visits would class them."
-        )
-    if movers.empty:
-        return lines
-    share = round((movers["kind"] == "returner").mean(), 3)
-    balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
-    if not analysis.balance_k and analysis.method != "bisector":
-        balance += f" that {analysis.method.upper()} can learn"
-    lines += [
-        f"{share:.1%} are returners, whose top {k} locations explain most of their range. "
-        f"{1 - share:.1%} are explorers, whose top {k} do not.",
-        f"Returners reach half of the people at {balance}. The papers' phone records have k = 4.",
-        f"The median person has {movers['locations'].median():,.0f} locations and a radius of "
-        f"gyration of {movers['rg_km'].median():,.1f} km.",
-    ]
-    trivial = (movers["locations"] <= k).mean()
-    if trivial > 0.02:
-        lines.append(
-            f"{trivial:.0%} have at most {k} locations, which makes them returners by definition."
-        )
-    if len(movers) < _FEW_PEOPLE:
-        lines.append("With so few people, the shares are rough.")
-    return lines
 
 
 def _shares(analysis: Analysis) -> pd.DataFrame:

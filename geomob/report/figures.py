@@ -12,13 +12,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from geomob.errors import InputError, require_choice
-from geomob.measures.people.classes import METHODS
+from geomob.measures.people.classes import KIND_COLOURS, METHODS
 from geomob.measures.people.profiles import classed_by, ratio
+from geomob.measures.people.structure import CLUSTER_RADII_KM
 from geomob.measures.population.analysis import Analysis
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
 from geomob.report.plotting import (
-    COLOURS,
     EXPLORER,
     GREY,
     RETURNER,
@@ -49,7 +49,7 @@ _LABELS = {
     "mu_rest_km": r"$\mu_{n-k}$ (km)",
     "area_km2": "Area covered (km²)",
     "homes": "Homes, $n_{L1}$",
-} | {f"cluster{eps}_rgk_km": f"Cluster $r_g^{{(k)}}$, eps {eps} km" for eps in (5, 10, 50, 100)}
+} | {f"cluster{eps}_rgk_km": f"Cluster $r_g^{{(k)}}$, eps {eps} km" for eps in CLUSTER_RADII_KM}
 
 
 def plane(
@@ -245,7 +245,9 @@ def spread(analysis: Analysis, ax: Axes | None = None, *, column: str = "area_km
     require_choice("column", column, analysis.spread.columns)
     ax = labelled(ax, "Tenths of a person's history", _LABELS[column])
     for kind, means in analysis.spread[column].groupby("kind", observed=True):
-        ax.plot(means.droplevel("kind"), "o-", markersize=4, label=f"{kind}s", color=COLOURS[kind])
+        ax.plot(
+            means.droplevel("kind"), "o-", markersize=4, label=f"{kind}s", color=KIND_COLOURS[kind]
+        )
     ax.set_ylim(0, None)
     return legend(ax)
 

@@ -4,9 +4,9 @@ import base64
 import io
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import geomob
@@ -26,7 +26,7 @@ th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #ddd 
 th:first-child { text-align: left }
 """
 
-Drawing = tuple[Callable[[Any], object], str]
+Drawing = tuple[Callable[[Axes], object], str]
 
 
 class Page:

@@ -1,16 +1,25 @@
 """The few kinds of plot that the figures are made of. None draws a single person."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
 from matplotlib.ticker import LogLocator, NullFormatter
+from numpy.typing import ArrayLike
 
-RETURNER, EXPLORER, GREY = "#0072b2", "#d55e00", "#666666"
-COLOURS = {"returner": RETURNER, "explorer": EXPLORER}
+from geomob.measures.people.classes import KIND_COLOURS
+
+RETURNER, EXPLORER, GREY = KIND_COLOURS["returner"], KIND_COLOURS["explorer"], "#666666"
+
+
+class Style(TypedDict):
+    """How a class is drawn."""
+
+    label: str
+    color: str
 
 
 def labelled(ax: Axes | None, x: str, y: str) -> Axes:
@@ -47,17 +56,17 @@ def legend(ax: Axes, corner: Literal["best", "upper left"] = "best") -> Axes:
     return ax
 
 
-def by_kind(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+def by_kind(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Style]]:
     """Yield each class that has people, with its label and colour."""
-    for kind, colour in COLOURS.items():
+    for kind, colour in KIND_COLOURS.items():
         some = people[people["kind"] == kind]
         if len(some):
             yield some, {"label": f"{kind}s", "color": colour}
 
 
-def log_density(ax: Axes, values: Any, **style: Any) -> None:
+def log_density(ax: Axes, sample: ArrayLike, label: str, color: str, marker: str = "o") -> None:
     """Draw the probability density of positive values, in logarithmic bins on logarithmic axes."""
-    values = np.asarray(values, np.float64)
+    values = np.asarray(sample, np.float64)
     values = values[values > 0]
     if len(values) == 0:
         return
@@ -67,8 +76,9 @@ def log_density(ax: Axes, values: Any, **style: Any) -> None:
         edges = np.unique(np.append(np.floor(edges[:-1]).clip(1), values.max() + 1))
     density = np.histogram(values, edges)[0] / np.diff(edges) / len(values)
     centres = np.sqrt(edges[1:] * edges[:-1])
+    shown = density > 0
     ax.loglog(
-        centres[density > 0], density[density > 0], **{"marker": "o", "markersize": 3.5} | style
+        centres[shown], density[shown], label=label, color=color, marker=marker, markersize=3.5
     )
 
 

@@ -1,0 +1,99 @@
+"""Results in plain words, as the commands print them."""
+
+from geomob.engine.model import Model
+from geomob.errors import counted
+from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
+
+_FEW_PEOPLE = 100
+
+
+def headlines(analysis: Analysis) -> list[str]:
+    """Put the main results of an analysis in plain words, as ``geomob analyze`` prints them.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        What ``analyze`` returned.
+
+    Returns
+    -------
+    list of str
+        A sentence or two for each finding.
+
+    Examples
+    --------
+    >>> geomob.headlines(geomob.analyze(visits))[0]
+    '100 people made 20,000 visits.'
+    """
+    people, k = analysis.people, analysis.k
+    movers = people.dropna(subset="kind")
+    lines = [
+        f"{counted(len(people), 'person', 'people')} made "
+        f"{counted(people['visits'].sum(), 'visit')}."
+    ]
+    # By dwell, somebody may move and yet have no known time at a second location.
+    unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
+        analysis.weight == "dwell"
+    )
+    still = len(people) - len(movers) - unweighed
+    if still == len(people):
+        return [*lines, "Nobody moves, so there are no returners or explorers."]
+    if still:
+        lines.append(f"{still:,} of them never move, and are in neither class.")
+    if unweighed:
+        lines.append(
+            f"{unweighed:,} of them move, but have a known dwell at under two locations, and are "
+            "in neither class. Weighing by visits would class them."
+        )
+    if movers.empty:
+        return lines
+    share = round((movers["kind"] == "returner").mean(), 3)
+    balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
+    if not analysis.balance_k and analysis.method != "bisector":
+        balance += f" that {analysis.method.upper()} can learn"
+    lines += [
+        f"{share:.1%} are returners, whose top {k} locations explain most of their range. "
+        f"{1 - share:.1%} are explorers, whose top {k} do not.",
+        f"Returners reach half of the people at {balance}. The papers' phone records have k = 4.",
+        f"The median person has {movers['locations'].median():,.0f} locations and a radius of "
+        f"gyration of {movers['rg_km'].median():,.1f} km.",
+    ]
+    trivial = (movers["locations"] <= k).mean()
+    if trivial > 0.02:
+        lines.append(
+            f"{trivial:.0%} have at most {k} locations, which makes them returners by definition."
+        )
+    if len(movers) < _FEW_PEOPLE:
+        lines.append("With so few people, the shares are rough.")
+    return lines
+
+
+def describe_model(model: Model) -> str:
+    """List a model's parameters, with any intervals from ``fit``, as ``geomob fit`` prints them.
+
+    Parameters
+    ----------
+    model : Model
+        Any model, fitted or not.
+
+    Returns
+    -------
+    str
+        Its name, and a line for each parameter.
+
+    Examples
+    --------
+    >>> print(geomob.describe_model(geomob.fit(visits, zones, model="d-epr")))
+    Fitted d-epr:
+      rho                 0...  (95%: 0... to 0...)
+      ...
+      explore             any
+    """
+    intervals = model.intervals or {}
+    lines = [f"{model.name}:" if model.intervals is None else f"Fitted {model.name}:"]
+    for name, value in model.parameters().items():
+        line = f"  {name:<20}{value:.4g}" if isinstance(value, float) else f"  {name:<20}{value}"
+        if name in intervals:
+            line += "  (95%: {:.4g} to {:.4g})".format(*intervals[name])
+        lines.append(line)
+    return "\n".join(lines)

@@ -1,0 +1,140 @@
+"""Each figure plots the right numbers. The people live on the equator, so distances are plain."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from support import KM_PER_DEGREE, on_equator, places
+
+import geomob
+from geomob import figures
+
+# With k = 2, the commuter's s_k is 50 / 48.8, and the rover's 0.5 / 39.8.
+COMMUTER, ROVER = [0, 0, 100, 100, 1], [0, 0, 1, 1, 100]
+COMMUTER_RG, ROVER_RG = np.std(COMMUTER), np.std(ROVER)
+
+
+@pytest.fixture(scope="module")
+def visits():
+    return on_equator(*[COMMUTER] * 2, *[ROVER] * 6)
+
+
+@pytest.fixture(scope="module")
+def analysis(visits):
+    return geomob.analyze(visits)
+
+
+def lines(ax):
+    """The x and y of each line, by its label."""
+    return {line.get_label().strip(): line.get_xydata().T for line in ax.get_lines()}
+
+
+def heights(bars):
+    return [bar.get_height() for bar in bars]
+
+
+def error_bars(container):
+    """The x, y and half length of each error bar."""
+    x, y = container.lines[0].get_xydata().T
+    return x, y, np.array([np.ptp(bar[:, 1]) / 2 for bar in container.lines[2][0].get_segments()])
+
+
+def test_plane_counts_each_class_in_the_cell_of_its_radii(analysis):
+    expected = [(2, COMMUTER_RG, 50), (6, ROVER_RG, 0.5)]
+    for mesh, (people, *radii) in zip(figures.plane(analysis).collections, expected, strict=True):
+        counts, corners = mesh.get_array().filled(0), mesh.get_coordinates()
+        ((row, column),) = np.argwhere(counts)
+        assert counts[row, column] == people
+        assert (corners[row, column] < radii).all() and (radii < corners[row + 1, column + 1]).all()
+
+
+def test_ratio_distribution_has_a_bar_at_each_s_k(analysis):
+    bars = [bar for bar in figures.ratio_distribution(analysis).patches if bar.get_height()]
+    assert heights(bars) == [2, 6]
+    assert [bar.get_x() for bar in bars] == approx([1, 0])
+
+
+def test_distribution_is_a_density_for_each_class():
+    analysis = geomob.analyze(on_equator([0, 9], [0, 9], [0, 9], [0, 9] * 4, ROVER))
+    drawn = lines(figures.distribution(analysis, column="visits"))
+    # The returners' bins run from 1 to 3, to 5 and to 9, and the explorer's from 4 to 5 and to 6.
+    assert drawn["returners"] == approx(np.array([[3**0.5, 45**0.5], [3 / 4 / 2, 1 / 4 / 4]]))
+    assert drawn["explorers"] == approx(np.array([[30**0.5], [1]]))
+
+
+def test_location_distribution_shows_visits_and_homes(analysis):
+    drawn = lines(figures.location_distribution(analysis))
+    # The places have 10, 14 and 16 visits, in bins from 9 to 11, to 13 and to 17. One has 8 homes.
+    assert drawn["Visits"] == approx(np.array([[99**0.5, 221**0.5], [1 / 3 / 2, 2 / 3 / 4]]))
+    assert drawn["Homes, $n_{L1}$"] == approx(np.array([[72**0.5], [1]]))
+
+
+def test_shares_by_k_rise_once_the_rovers_far_place_counts(analysis):
+    k, percent = lines(figures.shares_by_k(analysis))["bisector"]
+    assert (list(k), list(percent)) == (list(range(2, 11)), [25] + [100] * 8)
+
+
+def test_transitions_show_who_turns_explorer_at_each_k():
+    # The top two span 20 km, and the third lies between them. s_k falls from 0.55 to 0.46 at k = 3.
+    turner = [0] * 10 + [20] * 10 + [10] * 9 + [100]
+    analysis = geomob.analyze(on_equator(turner, COMMUTER, COMMUTER, ROVER))
+    bars = figures.transitions(analysis).patches
+    assert [bar.get_center()[0] for bar in bars] == approx(range(3, 11))
+    assert heights(bars) == [25] + [0] * 7
+
+
+def test_weight_by_rank_shows_shares_of_visits_and_of_time():
+    analysis = geomob.analyze(on_equator([0, 5, 0, 0], hours=[0, 3, 5, 10]))
+    by_visits, by_dwell = figures.weight_by_rank(analysis).containers
+    assert heights(by_visits)[:2] == approx([75, 25])
+    assert heights(by_dwell)[:2] == approx([80, 20])
+
+
+def test_share_by_population_leaves_out_bands_under_five_people():
+    town, village = [COMMUTER] * 2 + [ROVER] * 6, [np.add(ROVER, 500)] * 4
+    zones = places(10 + np.array([0, 500]) / KM_PER_DEGREE, 0, [40_000, 200])
+    ax = figures.share_by_population(geomob.analyze(on_equator(*town, *village), zones))
+    _, percent, error = error_bars(ax.containers[0])
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["30,000"]
+    assert [*percent, *error] == approx([25, 100 * (0.25 * 0.75 / 8) ** 0.5])
+
+
+def test_centre_shift_is_the_gap_between_centres_over_the_k_radius(analysis):
+    drawn = lines(figures.centre_shift(analysis))
+    assert drawn["returners"].ravel() == approx([10, (50 - 40.2) / 50], rel=1e-3)
+    assert drawn["explorers"].ravel() == approx([5, (20.4 - 0.5) / 0.5], rel=1e-3)
+
+
+@pytest.mark.parametrize("column", ["locations", "area_km2", "rg_km"])
+def test_spread_is_each_class_mean_over_time(visits, analysis, column):
+    drawn, table = lines(figures.spread(analysis, column=column)), geomob.spread_over_time(visits)
+    for label, user in (("returners", 0), ("explorers", 7)):
+        own = table.loc[user, column]
+        assert drawn[label] == approx(np.array([own.index, own]), rel=1e-5, abs=1e-6)
+
+
+def test_invasion_draws_both_thresholds_with_their_deviations():
+    columns = {"r_star": [2, 5], "r_star_sd": [0.5, 1], "r_weighted": [3, 9], "r_weighted_sd": 2}
+    plain, weighted = figures.invasion(pd.DataFrame(columns, index=[0, 0.5])).containers
+    assert np.array(error_bars(plain)) == approx(np.array([[-0.6, 49.4], [2, 5], [0.5, 1]]))
+    assert np.array(error_bars(weighted)) == approx(np.array([[0.6, 50.6], [3, 9], [2, 2]]))
+
+
+def test_home_map_colours_each_town_by_its_returners():
+    west, east = [COMMUTER] * 2 + [ROVER] * 6, [np.add(COMMUTER, 500)] * 5
+    ax = figures.home_map(geomob.analyze(on_equator(*west, *east)))
+    homes = ax.collections[-1]
+    assert list(homes.get_array()) == [25, 100]
+    assert homes.get_offsets()[1, 0] - homes.get_offsets()[0, 0] == approx(500, abs=10)
+    assert homes.get_sizes()[0] > homes.get_sizes()[1]
+    assert ax.get_title().startswith("13 of 13 homes")
+
+
+def test_compared_draws_every_population():
+    comparison = geomob.compare(on_equator([0, 9, 0, 0]), {"sim": on_equator([0, 9], [0, 0])})
+    shares = lines(figures.compared(comparison, measure="home_share"))
+    assert set(shares["observed"][0]) == {0.75}
+    assert shares["sim"][0] == approx(0.5 + 0.5 * shares["sim"][1])
+    counts = lines(figures.compared(comparison, measure="locations"))
+    assert counts["observed"] == approx(np.array([[6**0.5], [1]]))
+    assert counts["sim"] == approx(np.array([[3**0.5], [0.5]]))
