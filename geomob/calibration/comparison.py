@@ -1,30 +1,31 @@
 """Compare simulations with observed people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.calibration.floor import floor_distances
-from geomob.calibration.observed import Observed, home_rows, in_zones, observe, start_rows
-from geomob.calibration.signature import SCORED, ks_distance, signature, waits_in_hours
+from geomob.calibration.observed import require_boundary, require_moves, with_observed_visits
+from geomob.calibration.population import Measuring, Population, population_of
+from geomob.calibration.signature import SCORED, ks_distance
 from geomob.compiled import Array, Floats
 from geomob.engine.model import Model
-from geomob.errors import InputError, log, require_choice, require_whole
+from geomob.errors import InputError, require_choice, require_whole
+from geomob.flows.table import common_part_of
 from geomob.measures.people.classes import METHODS
-from geomob.measures.people.profiles import balance_k, profile
-from geomob.measures.population.totals import zone_pairs
-from geomob.models.simulate import simulate
+from geomob.measures.population.locations import territory_for
+from geomob.measures.sums import Sums
+from geomob.models.simulate import simulate_batches
 from geomob.models.table import as_model
-from geomob.records.places import rank_places
-from geomob.records.preparation import tracks_of
-from geomob.records.table import Tracks
+from geomob.records.batches import Batches, Visits
+from geomob.records.places import WEIGHTS
 from geomob.territory.tessellation import Territory
 
-_ALSO = ("wait_hours", "visits_per_location", "homes_per_location")
+Rival: TypeAlias = Model | str | Visits
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,8 +54,8 @@ class Comparison:
 
 
 def compare(
-    observed: pd.DataFrame,
-    simulated: Any,
+    observed: Visits,
+    simulated: Rival | Sequence[Rival] | Mapping[str, Rival],
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     agents: int | None = None,
@@ -72,12 +73,12 @@ def compare(
 
     Parameters
     ----------
-    observed : DataFrame
-        Observed visits.
-    simulated : DataFrame, Model, or a list or dict of them
+    observed : DataFrame or iterable of DataFrame
+        Observed visits, or batches of whole people.
+    simulated : DataFrame, batches, Model, or a list or dict of them
         Simulated visits, or models to run. A model gets one agent for each observed person, which
         makes as many visits. It starts where they are first seen, or in the mixed model at their
-        home. A dict's keys name the columns.
+        home. A dict's keys name the columns. Each item of a list is a simulation of its own.
     tessellation : GeoDataFrame, optional
         The zones. Observed visits move to their anchors, and those outside are left out. By
         default, the observed locations. Without a relevance, zones take their observed visits.
@@ -101,6 +102,7 @@ def compare(
     """
     require_whole("k", k, 1)
     require_choice("method", method, METHODS)
+    require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
     rivals = _named(simulated)
     is_matched = agents is None and hours is None
@@ -108,138 +110,108 @@ def compare(
         raise InputError(
             "`agents` and `hours` apply to a `model`, not to visits already simulated."
         )
-    people = observe(observed, tessellation, weight)
-    people.require_moves()
-    territory = people.territory
-    truth = _describe(people.zoned, people.zoned, territory, k, method, weight)
-    described, were_moved = {"observed": truth}, _were_moved(people)
-    for name, rival in rivals.items():
-        is_model = isinstance(rival, Model)
-        visits = _run(rival, people, agents, hours, weight, seed, workers) if is_model else rival
-        tracks = tracks_of(visits)
-        if not len(tracks):
-            raise InputError(f"The simulation '{name}' has no visits.")
-        # Continuous points are measured as they are, unless the observed ones were too, and moved.
-        zoned = in_zones(tracks, territory)
-        if not len(zoned):
-            raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
-        measured = zoned if were_moved else tracks
-        described[name] = _describe(measured, zoned, territory, k, method, weight)
+    batches = Batches(observed)
+    how = Measuring(territory_for(batches, tessellation), k, method, weight, workers)
+    truth = population_of(batches, how, at_anchors=True)
+    territory = with_observed_visits(how.territory, truth.visits, truth.recorded_visits)
+    require_moves(truth.recorded_moves, len(truth.flows.keys))
 
-    first = next(iter(rivals))
-    starts, size = None, len(described[first].samples["rg_km"])
-    if is_matched and isinstance(rivals[first], Model):
-        starts = start_rows(people.zoned, rivals[first], weight)
-    floor = floor_distances(people, size, starts, k, weight, seed)
-    columns = {"observed": truth.classes, "floor": _ks_rows(floor) if floor else {}}
-    columns |= {
-        name: _distances(truth, described[name]) | described[name].classes for name in rivals
-    }
-    table = pd.DataFrame(columns).loc[list(columns[first])].rename_axis("measure")
-    residuals = {"observed_visits": truth.visits}
-    for name in rivals:
-        scaled = described[name].visits * truth.visits.sum() / max(described[name].visits.sum(), 1)
-        residuals |= {
-            f"{name}_visits": scaled,
-            f"{name}_residual": np.log2((scaled + 1) / (truth.visits + 1)),
-        }
+    simulations = {}
+    for name, rival in rivals.items():
+        if isinstance(rival, Model):
+            rival = Batches(_run(rival, truth, territory, agents, hours, seed, workers))
+        # Continuous points are measured as they are, unless the observed ones were too, and moved.
+        simulations[name] = population_of(rival, how, at_anchors=truth.was_moved)
+        _require_visits(name, simulations[name])
+
+    name, first = next(iter(rivals.items()))
+    starts = truth.starts(first) if is_matched and isinstance(first, Model) else None
+    size = len(simulations[name].distributions["rg_km"])
+    floor = floor_distances(truth, territory, size, starts, seed)
     return Comparison(
-        table,
-        territory.frame.assign(**residuals),
-        {name: own.samples for name, own in described.items()},
+        _table(truth, floor, simulations),
+        territory.frame.assign(**_residuals(truth, simulations)),
+        {name: own.distributions for name, own in ({"observed": truth} | simulations).items()},
     )
 
 
-def _were_moved(people: Observed) -> bool:
-    return not np.array_equal(np.sort(people.zoned.lon), np.sort(people.recorded.lon))
-
-
-def _named(simulated: Any) -> dict[str, Any]:
-    if isinstance(simulated, pd.DataFrame | Model | str):
-        simulated = [simulated]
-    if not (isinstance(simulated, Mapping | list | tuple) and simulated):
+def _named(simulated: Rival | Sequence[Rival] | Mapping[str, Rival]) -> dict[str, Model | Batches]:
+    given: list[tuple[object, Rival]] = []
+    if isinstance(simulated, Mapping):
+        given = list(simulated.items())
+    elif isinstance(simulated, list | tuple):
+        given = [("", rival) for rival in simulated]
+    elif isinstance(simulated, Model | Iterable):
+        given = [("", simulated)]
+    if not given:
         raise InputError("Give simulated visits or models to compare: one, a list or a dict.")
-    named: dict[str, Any] = {}
-    for key, rival in (
-        simulated.items() if isinstance(simulated, Mapping) else (("", r) for r in simulated)
-    ):
-        rival = as_model(rival) if isinstance(rival, str) else rival
-        name = (
-            str(key)
-            or getattr(rival, "attrs", {}).get("model")
-            or (rival.name if isinstance(rival, Model) else "simulated")
-        )
+    named: dict[str, Model | Batches] = {}
+    for key, source in given:
+        rival = as_model(source) if isinstance(source, Model | str) else Batches(source)
+        own_name = rival.name if isinstance(rival, Model) else rival.attrs.get("model")
+        name = str(key) or own_name or "simulated"
         named[f"{name}_{len(named) + 1}" if name in ("observed", "floor", *named) else name] = rival
     return named
 
 
 def _run(
     model: Model,
-    people: Observed,
+    truth: Population,
+    territory: Territory,
     agents: int | None,
     hours: float | None,
-    weight: str,
     seed: int,
     workers: int | None,
-) -> pd.DataFrame:
-    options: dict[str, Any] = {
-        "agents": len(people.zoned) if agents is None else agents,
-        "hours": hours,
-    }
+) -> Iterator[pd.DataFrame]:
+    """Run an agent for each person. With neither ``agents`` nor ``hours``, they are matched."""
+    require_boundary(model, territory)
+    starts = steps = None
     if agents is None and hours is None:
-        rows = start_rows(people.zoned, model, weight)
-        starts = (
-            np.column_stack(people.territory.anchors)[rows]
-            if model.makes_own_points
-            else people.territory.ids[rows]
-        )
-        options = {"starts": starts, "steps": np.diff(people.zoned.offsets) - 1}
-    if model.name == "s-epr" and people.territory.is_points:
-        raise InputError("To compare s-EPR, give polygons as the `zones`: they are its boundary.")
-    return simulate(people.territory.frame, model, seed=seed, workers=workers, **options)
+        zones = np.column_stack(territory.anchors) if model.makes_own_points else territory.ids
+        starts, steps = zones[truth.starts(model)], truth.people["visits"].to_numpy() - 1
+    return simulate_batches(
+        territory.frame, model, agents=len(truth.people) if agents is None else agents,
+        hours=hours, starts=starts, steps=steps, seed=seed, workers=workers,
+    )  # fmt: skip
 
 
-class _Population(NamedTuple):
-    samples: dict[str, Floats]
-    visits: Array
-    flows: pd.Series
-    classes: dict[str, float]
+def _require_visits(name: str, simulation: Population) -> None:
+    if not simulation.recorded_visits:
+        raise InputError(f"The simulation '{name}' has no visits.")
+    if simulation.people.empty:
+        raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
 
 
-def _describe(
-    tracks: Tracks, zoned: Tracks, territory: Territory, k: int, method: str, weight: str
-) -> _Population:
-    samples = signature(tracks, rank_places(tracks, weight), k)
-    visits = np.bincount(zoned.location, minlength=len(territory))
-    homes = np.bincount(home_rows(zoned, weight), minlength=len(territory))
-    more = waits_in_hours(tracks), visits[visits > 0], homes[homes > 0]
-    samples |= {
-        name: np.sort(values).astype(np.float64) for name, values in zip(_ALSO, more, strict=True)
-    }
-    flows = pd.Series(zone_pairs(zoned, zoned.location, len(territory))).value_counts(
-        normalize=True
-    )
-    return _Population(samples, visits, flows, _classes(tracks.frame, k, method, weight))
+def _table(
+    truth: Population, floor: dict[str, float], simulations: dict[str, Population]
+) -> pd.DataFrame:
+    scores = {name: _scores(truth, own) for name, own in simulations.items()}
+    columns = {"observed": truth.classes, "floor": _ks_rows(floor) if floor else {}} | scores
+    return pd.DataFrame(columns, index=pd.Index(next(iter(scores.values())), name="measure"))
 
 
-def _classes(visits: pd.DataFrame, k: int, method: str, weight: str) -> dict[str, float]:
-    """One population that cannot be classed should not cost the others their scores."""
-    found = {"returner_share": np.nan, "balance_k": np.nan}
-    try:
-        kinds = profile(visits, k=k, method=method, weight=weight)["kind"].dropna()
-        found["returner_share"] = (kinds == "returner").mean()
-        found["balance_k"] = balance_k(visits, method=method, weight=weight)
-    except InputError as error:
-        log.warning(f"Some of the classes' rows are left blank. {error}")
-    return found
+def _scores(truth: Population, simulation: Population) -> dict[str, float]:
+    a, b = truth.distributions, simulation.distributions
+    rows = _ks_rows({name: ks_distance(a[name], b[name]) for name in a})
+    common = common_part_of(_as_shares(truth.flows), _as_shares(simulation.flows))
+    return rows | {"flows_cpc": np.nan_to_num(common)} | simulation.classes
 
 
-def _distances(a: _Population, b: _Population) -> dict[str, float]:
-    ks = {name: ks_distance(a.samples[name], b.samples[name]) for name in a.samples}
-    return _ks_rows(ks) | {"flows_cpc": np.minimum(*a.flows.align(b.flows, join="inner")).sum()}
+def _as_shares(flows: Sums) -> Sums:
+    return Sums(flows.keys, flows.amounts / flows.amounts.sum())
 
 
-def _ks_rows(ks: dict[str, float]) -> dict[str, float]:
-    rows = {f"ks_{name}": ks[name] for name in SCORED}
-    rows["mean_ks"] = float(np.mean(list(rows.values())))
-    return rows | {f"ks_{name}": ks[name] for name in _ALSO if name in ks}
+def _ks_rows(distances: dict[str, float]) -> dict[str, float]:
+    """Name the scored distances, their mean, and then the others."""
+    scored = {f"ks_{name}": distances[name] for name in SCORED}
+    mean = {"mean_ks": float(np.mean(list(scored.values())))}
+    return scored | mean | {f"ks_{name}": distance for name, distance in distances.items()}
+
+
+def _residuals(truth: Population, simulations: dict[str, Population]) -> dict[str, Array]:
+    columns: dict[str, Array] = {"observed_visits": truth.visits.astype(np.int64)}
+    for name, own in simulations.items():
+        scaled = own.visits * truth.visits.sum() / own.visits.sum()
+        columns[f"{name}_visits"] = scaled
+        columns[f"{name}_residual"] = np.log2((scaled + 1) / (truth.visits + 1))
+    return columns

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from geomob.calibration.observed import Observed, some_people
-from geomob.calibration.signature import ks_distance, signature, waits_in_hours
-from geomob.compiled import Floats, Ints
-from geomob.records.places import rank_places
-from geomob.records.table import Tracks
+from geomob.calibration.population import Population
+from geomob.calibration.signature import ks_distance
+from geomob.compiled import Ints
+from geomob.territory.tessellation import Territory
 
 _MOST_SPLITS, _VISITS_IN_ALL_SPLITS = 20, 2_000_000
 
 
 def floor_distances(
-    people: Observed, agents: int, starts: Ints | None, k: int, weight: str, seed: int
+    observed: Population, territory: Territory, agents: int, starts: Ints | None, seed: int
 ) -> dict[str, float]:
     """Estimate each KS distance of the people from so many agents of a true model.
 
@@ -20,30 +19,24 @@ def floor_distances(
     and b people goes as sqrt(1/a + 1/b), which scales theirs to the sizes that are really compared.
     If agents are matched to people, with these ``starts``, then so are the halves.
     """
-    tracks, rng, count = people.zoned, np.random.default_rng(seed), len(people.zoned)
+    visits, count = observed.people["visits"].to_numpy(), len(observed.people)
     if count < 2:
         return {}
     scale = np.sqrt((1 / count + 1 / agents) / (2 / (count // 2)))
-    distances = []
-    for _ in range(np.clip(_VISITS_IN_ALL_SPLITS // len(tracks.time), 1, _MOST_SPLITS)):
-        order = rng.permutation(count)[: count // 2 * 2]
-        pairs = (order if starts is None else _alike_together(people, starts, order)).reshape(-1, 2)
-        a, b = (
-            _samples(some_people(tracks, half), k, weight) for half in rng.permuted(pairs, axis=1).T
-        )
-        distances.append([ks_distance(a[name], b[name]) for name in a])
-    return dict(zip(a, scale * np.mean(distances, axis=0), strict=True))
+    rng, distances = np.random.default_rng(seed), []
+    for _ in range(np.clip(_VISITS_IN_ALL_SPLITS // visits.sum(), 1, _MOST_SPLITS)):
+        chosen = rng.permutation(count)[: count // 2 * 2]
+        if starts is not None:
+            chosen = chosen[_alike_together(visits[chosen], starts[chosen], territory)]
+        halves = rng.permuted(chosen.reshape(-1, 2), axis=1).T
+        a, b = (np.isin(np.arange(count), half) for half in halves)
+        distances.append([ks_distance(s.among(a), s.among(b)) for s in observed.samples.values()])
+    return dict(zip(observed.samples, scale * np.mean(distances, axis=0), strict=True))
 
 
-def _alike_together(people: Observed, starts: Ints, chosen: Ints) -> Ints:
-    """Sort people by their number of visits, and then by start: what matched agents copy."""
-    visits = np.diff(people.zoned.offsets)[chosen]
-    lon, lat = (axis[starts[chosen]] for axis in people.territory.anchors)
-    band_size = 2 * round(np.sqrt(len(chosen)) / 2)
+def _alike_together(visits: Ints, starts: Ints, territory: Territory) -> Ints:
+    """Order people by their number of visits, and then by start: what matched agents copy."""
+    lon, lat = (axis[starts] for axis in territory.anchors)
+    band_size = 2 * round(np.sqrt(len(visits)) / 2)
     band = np.searchsorted(np.sort(visits), visits) // band_size
-    return chosen[np.lexsort((lon, lat, band))]
-
-
-def _samples(tracks: Tracks, k: int, weight: str) -> dict[str, Floats]:
-    waits = np.sort(waits_in_hours(tracks))
-    return signature(tracks, rank_places(tracks, weight), k) | {"wait_hours": waits}
+    return np.lexsort((lon, lat, band))

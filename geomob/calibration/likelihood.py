@@ -1,7 +1,8 @@
 """Maximum likelihood with intervals, and the laws that every published model shares."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,10 +10,15 @@ from scipy.special import logsumexp
 
 from geomob.calibration.signature import ks_distance, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
+from geomob.engine.walk_models import WalkModel
+from geomob.errors import InputError, log
 from geomob.records.places import rank_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 _Z_95 = 1.959964
+_FEWEST = 10
+
+Walk = TypeVar("Walk", bound=WalkModel)
 
 
 class Estimate(NamedTuple):
@@ -25,6 +31,22 @@ class Estimate(NamedTuple):
 
 Estimates = dict[str, Estimate]
 RHO, GAMMA = (0.5, 1e-4, 1.0), (0.2, 0.0, 10.0)
+
+
+def with_estimates(model: Walk, found: Estimates) -> Walk:
+    """Give a model the likeliest values, and their intervals."""
+    values = {name: float(f"{estimate.value:.6g}") for name, estimate in found.items()}
+    intervals = {name: [estimate.low, estimate.high] for name, estimate in found.items()}
+    return replace(model, intervals=intervals, **values)  # type: ignore[arg-type]
+
+
+def require_enough(what: str, count: int) -> None:
+    """Refuse a fit to a handful of values."""
+    if count < _FEWEST:
+        raise InputError(
+            f"Too little data to fit: it takes at least {_FEWEST} {what}, and there are {count}. "
+            "A few thousand records from fifty people give a steady fit."
+        )
 
 
 def maximize(
@@ -84,7 +106,7 @@ class Steps(NamedTuple):
 
 
 def steps_of(tracks: Tracks) -> Steps:
-    """Replay people's histories."""
+    """Replay people's histories, which must hold enough explorations and returns to fit."""
     place = rank_places(tracks).of_row
     order = np.argsort(place, kind="stable")
     earlier = np.empty(len(place), np.int64)
@@ -92,9 +114,12 @@ def steps_of(tracks: Tracks) -> Steps:
     first = tracks.offsets[tracks.person]
     found = np.append(0, np.cumsum(earlier == 0))
     row = np.flatnonzero(np.arange(len(place)) > first)
+    is_new = earlier[row] == 0
+    require_enough("moves to a new location", is_new.sum())
+    require_enough("visits to a known location", (~is_new).sum())
     return Steps(
         row,
-        earlier[row] == 0,
+        is_new,
         found[row] - found[first[row]],
         row - first[row],
         earlier[row],
@@ -115,7 +140,14 @@ def fit_exploration(steps: Steps) -> Estimates:
 
 
 def fit_waits(tracks: Tracks, least: float) -> Estimates:
-    """Fit β and τ to the waits of at least ``least`` hours."""
+    """Fit β and τ to the waits of at least ``least`` hours, and warn if they follow no such law."""
+    found = _likeliest_waits(tracks, least)
+    if found["beta"].value > 9.9 or found["tau_hours"].value < 0.002:
+        log.warning("The waits are too regular for a power law, so beta and tau_hours mean little.")
+    return found
+
+
+def _likeliest_waits(tracks: Tracks, least: float) -> Estimates:
     waits = waits_in_hours(tracks)
     waits = waits[waits >= least * (1 - 1e-6)]
     unfinished = _unfinished_waits(tracks)
@@ -158,7 +190,7 @@ def best_least_wait(tracks: Tracks) -> float:
     waits = np.sort(waits_in_hours(tracks))
 
     def misfit(least: float) -> float:
-        found = fit_waits(tracks, least)
+        found = _likeliest_waits(tracks, least)
         edges, log_mass = _wait_law(found["beta"].value, found["tau_hours"].value, least)
         shares = np.cumsum(np.exp(log_mass - logsumexp(log_mass)))
         return ks_distance(waits, np.exp(np.interp(np.linspace(0, 1, 1001), shares, edges[1:])))

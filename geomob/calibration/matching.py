@@ -4,15 +4,23 @@ Agents with the observed homes and record counts are simulated again and again. 
 their distributions on small random changes of the parameters, and takes a Gauss-Newton step.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from geomob.calibration.observed import Observed, home_rows
-from geomob.calibration.signature import share_up_to, signature
+from geomob.calibration.likelihood import (
+    best_least_wait,
+    fit_waits,
+    require_enough,
+    steps_of,
+    with_estimates,
+)
+from geomob.calibration.observed import Observed, count_moves, even_sample, home_rows, require_moves
+from geomob.calibration.options import FitOptions
+from geomob.calibration.signature import signature, waits_in_hours
 from geomob.compiled import Floats, Ints
 from geomob.engine.clock import Clock
 from geomob.engine.locations import LocationTree
@@ -20,6 +28,8 @@ from geomob.engine.run import DEFAULT_START
 from geomob.engine.walk import new_cohort
 from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.mover import MixedExplorer
+from geomob.models.table import as_model
+from geomob.records.batches import Visits
 from geomob.records.places import rank_places
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
@@ -36,16 +46,24 @@ _VISITS_PER_TRIAL, _FEWEST_AGENTS, _MOST_VISITS_PER_TRIAL = 80_000, 300, 400_000
 _LEVELS = np.arange(0.05, 1, 0.1)
 
 
-def match_distributions(
-    observed: Observed,
-    start: MixedEPR,
-    fixed: Mapping[str, float],
-    k: int,
-    weight: str,
-    seed: int,
-    workers: int | None,
-) -> MixedEPR:
+def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> MixedEPR:
+    """Fit the waits by likelihood, and then match the rest."""
+    fixed = options.fixed
+    start = cast(MixedEPR, as_model(start, fixed))
+    observed = even_sample(visits, options.tessellation, options.workers)
+    _, recorded, zoned = observed
+    require_moves(count_moves(recorded), count_moves(zoned))
+    steps_of(zoned)  # Refuses people who hardly explore, or hardly return.
+    require_enough("waits above a few seconds", int(np.sum(waits_in_hours(recorded) >= 0.001)))
+    least = fixed.get("min_wait_hours") or best_least_wait(recorded)
+    found = {name: e for name, e in fit_waits(recorded, least).items() if name not in fixed}
+    start = with_estimates(replace(start, min_wait_hours=least), found)
+    return _match_distributions(observed, start, options)
+
+
+def _match_distributions(observed: Observed, start: MixedEPR, options: FitOptions) -> MixedEPR:
     """Return the model, near ``start``, whose agents are most like the observed people."""
+    _, fixed, k, weight, seed, workers = options
     tracks, territory = observed.zoned, observed.territory
     samples = _samples(tracks, territory.relevance, k, weight)
     limits = {name: np.quantile(sample, _LEVELS) for name, sample in samples.items()}
@@ -55,7 +73,7 @@ def match_distributions(
     wanted = _moments(tracks, territory.relevance, k, weight, limits)
     gravity = LocationTree(territory, territory.relevance, start.min_distance_km, workers)
     relevance = gravity.by_site(territory.relevance)
-    counts, homes = _matched_agents(observed, weight)
+    counts, homes = _matched_agents(tracks, weight)
     offsets = np.append(0, np.cumsum(counts))
     stays = _stays(start, counts, seed) if weight == "dwell" else pd.DataFrame()
     start = replace(start, reach_km=float(np.clip(np.median(samples["jump_km"]), 0.05, 1000)))
@@ -117,9 +135,9 @@ def _stays(model: MixedEPR, counts: Ints, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"duration": duration.view("timedelta64[us]")})
 
 
-def _matched_agents(observed: Observed, weight: str) -> tuple[Ints, Ints]:
+def _matched_agents(zoned: Tracks, weight: str) -> tuple[Ints, Ints]:
     """Thin or repeat the people evenly, to a number that is quick to simulate but not noisy."""
-    counts, homes = np.diff(observed.zoned.offsets), home_rows(observed.zoned, weight)
+    counts, homes = np.diff(zoned.offsets), home_rows(zoned, rank_places(zoned, weight))
     agents = max(
         _VISITS_PER_TRIAL / counts.mean(),
         min(_FEWEST_AGENTS, _MOST_VISITS_PER_TRIAL / counts.mean()),
@@ -136,12 +154,17 @@ def _matched_agents(observed: Observed, weight: str) -> tuple[Ints, Ints]:
 def _samples(tracks: Tracks, relevance: Floats, k: int, weight: str) -> dict[str, Floats]:
     """Add the relevance of people's places, which the scored measures do not pin down."""
     places = rank_places(tracks, weight)
-    chosen = np.sort(relevance[tracks.location[places.first_row]])
-    return signature(tracks, places, k) | {"relevance": chosen}
+    values = {name: sample.values for name, sample in signature(tracks, places, k).items()}
+    values["relevance"] = relevance[tracks.location[places.first_row]]
+    return {name: np.sort(own) for name, own in values.items()}
 
 
 def _moments(
     tracks: Tracks, relevance: Floats, k: int, weight: str, limits: dict[str, Floats]
 ) -> Floats:
     samples = _samples(tracks, relevance, k, weight)
-    return np.concatenate([share_up_to(samples[name], at) for name, at in limits.items()])
+    return np.concatenate([_share_up_to(samples[name], at) for name, at in limits.items()])
+
+
+def _share_up_to(ordered: Floats, limits: Floats) -> Floats:
+    return np.searchsorted(ordered, limits, side="right") / max(len(ordered), 1)

@@ -1,23 +1,26 @@
 """Observed people, placed in a territory so that agents can be matched to them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.compiled import Array, Ints
 from geomob.engine.model import Model
-from geomob.errors import InputError, require_choice
+from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import zones_of_visits
-from geomob.records.batches import Batches
-from geomob.records.places import WEIGHTS, rank_places
-from geomob.records.preparation import tracks_of
+from geomob.records.batches import Batches, Visits
+from geomob.records.places import Places
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
+
+MOST_RECORDS = 400_000
 
 
 class Observed(NamedTuple):
@@ -27,54 +30,86 @@ class Observed(NamedTuple):
     recorded: Tracks
     zoned: Tracks
 
-    def require_moves(self) -> None:
-        """Refuse zones so coarse that they hide every move."""
-        in_zones, as_recorded = (len(t.trip_rows(t.location)) for t in (self.zoned, self.recorded))
-        if as_recorded and not in_zones:
-            raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
 
+def even_sample(
+    visits: Visits, tessellation: gpd.GeoDataFrame | None, workers: int | None
+) -> Observed:
+    """Read everybody to count their visits, and again to keep about ``MOST_RECORDS`` of them."""
+    batches = Batches(list(visits) if isinstance(visits, Iterator) else visits)
+    territory = territory_for(batches, tessellation)
 
-def home_rows(zoned: Tracks, weight: str) -> Ints:
-    """Return the row of each person's heaviest zone."""
-    places = rank_places(zoned, weight)
-    return zoned.location[places.first_row[places.offsets[:-1]]]
+    def count(tracks: Tracks) -> tuple[pd.DataFrame, Ints]:
+        zones = zones_of_visits(tracks, territory)
+        inside = zones != NOWHERE
+        own = {
+            "recorded": np.diff(tracks.offsets),
+            "zoned": np.add.reduceat(inside, tracks.offsets[:-1], dtype=np.int64),
+        }
+        return pd.DataFrame(own, tracks.users), np.bincount(zones[inside], minlength=len(territory))
 
+    counts, by_zone = [], np.zeros(len(territory), np.int64)
+    for by_person, own_by_zone in batches.map(count, workers):
+        counts.append(by_person)
+        by_zone += own_by_zone
+    people = pd.concat(counts)
+    territory = with_observed_visits(territory, by_zone, people["recorded"].sum())
 
-def start_rows(zoned: Tracks, model: Model, weight: str) -> Ints:
-    """Return the zone where each person's agent starts, were the model true of them.
+    def sample(visits_by_user: pd.Series) -> Tracks:
+        users = _evenly_by_activity(visits_by_user[visits_by_user > 0])
+        frames = batches.map(lambda own: own.frame[own.users.isin(users)[own.person]], workers)
+        return check_visits(pd.concat(frames, ignore_index=True))
 
-    Only the mixed model takes its start for home. Others drift to a heaviest location, so starting
-    them there would make them drift twice, and even a true model would score badly.
-    """
-    if model.starts_at_home:
-        return home_rows(zoned, weight)
-    return zoned.location[zoned.offsets[:-1]]
-
-
-def observe(visits: pd.DataFrame, tessellation: gpd.GeoDataFrame | None, weight: str) -> Observed:
-    """Place visits in zones. Those with no relevance take the visits, as in the papers."""
-    require_choice("weight", weight, WEIGHTS)
-    recorded = tracks_of(visits)
-    if not len(recorded):
-        raise InputError("There are no observed visits.")
-    territory = territory_for(Batches(recorded.frame), tessellation)
-    zoned = in_zones(recorded, territory)
-    report_outside(len(zoned.time), len(recorded.time), "observed visits")
-    if not territory.has_relevance:
-        counts = np.bincount(zoned.location, minlength=len(territory))
-        territory = Territory(territory.frame.assign(relevance=counts.astype(np.float64)))
+    recorded = sample(people["recorded"])
+    all_inside = people["zoned"].equals(people["recorded"])
+    zoned = in_zones(recorded if all_inside else sample(people["zoned"]), territory)
     return Observed(territory, recorded, zoned)
+
+
+def _evenly_by_activity(visits_by_user: pd.Series) -> pd.Index:
+    every = visits_by_user.sum() // MOST_RECORDS + 1
+    ranked = visits_by_user.sort_values(kind="stable").index
+    return ranked[min(every, len(ranked)) // 2 :: every]
+
+
+def with_observed_visits(territory: Territory, by_zone: Array, recorded: int) -> Territory:
+    """Report the visits in no zone. Zones with no relevance take the others, as in the papers."""
+    if not recorded:
+        raise InputError("There are no observed visits.")
+    report_outside(by_zone.sum(), recorded, "observed visits")
+    if territory.has_relevance:
+        return territory
+    return Territory(territory.frame.assign(relevance=by_zone.astype(np.float64)))
 
 
 def in_zones(tracks: Tracks, territory: Territory) -> Tracks:
     """Move each visit to its zone's anchor, and drop those in none."""
-    rows = np.concatenate([zones_of_visits(batch, territory) for batch in tracks.batches()])
-    lon, lat = territory.anchors
+    rows = zones_of_visits(tracks, territory)
     inside = rows != NOWHERE
     kept, rows = tracks if inside.all() else tracks.only(inside), rows[inside]
-    return check_visits(kept.frame.assign(location=rows, lon=lon[rows], lat=lat[rows]))
+    lon, lat = territory.anchors
+    columns = {"location": rows, "lon": lon[rows], "lat": lat[rows]}
+    for values in columns.values():
+        values.flags.writeable = False  # As all tracks are, so that a kernel compiles only once.
+    return replace(kept, frame=kept.frame.assign(**columns), **columns)
 
 
-def some_people(tracks: Tracks, chosen: Ints) -> Tracks:
-    """Return the people with these numbers."""
-    return check_visits(tracks.frame[np.isin(tracks.person, chosen)])
+def home_rows(zoned: Tracks, places: Places) -> Ints:
+    """Return the row of each person's heaviest zone."""
+    return zoned.location[places.first_row[places.offsets[:-1]]]
+
+
+def count_moves(tracks: Tracks) -> int:
+    """Count the trips from one location to another."""
+    return len(tracks.trip_rows(tracks.location))
+
+
+def require_moves(as_recorded: int, between_zones: int) -> None:
+    """Refuse zones so coarse that they hide every move."""
+    if as_recorded and not between_zones:
+        raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
+
+
+def require_boundary(model: Model, territory: Territory) -> None:
+    """Refuse places that are only points, for a model that stays inside the zones."""
+    if getattr(model, "stays_inside", False) and territory.is_points:
+        raise InputError(f"For {model.name}, give polygons as the `zones`: they are its boundary.")

@@ -1,8 +1,11 @@
 """The distributions by which a population is judged."""
 
-import numpy as np
+from typing import NamedTuple
 
-from geomob.compiled import Floats
+import numpy as np
+from scipy.stats import ks_2samp
+
+from geomob.compiled import Array, Flags, Floats
 from geomob.geo.sphere import haversine_km
 from geomob.measures.people.profiles import ratio
 from geomob.measures.people.radii import radii_km
@@ -12,24 +15,39 @@ from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 SCORED = ("rg_km", "s_k", "locations", "home_share", "jump_km")
 
 
-def signature(tracks: Tracks, places: Places, k: int) -> dict[str, Floats]:
-    """Return the five scored samples, each sorted."""
-    rg_km = radii_km(places)
-    rows = tracks.trip_rows(tracks.location)
-    jumps = haversine_km(
-        tracks.lon[rows], tracks.lat[rows], tracks.lon[rows + 1], tracks.lat[rows + 1]
-    )
-    homes = places.offsets[:-1]
-    home_share = ratio(places.weight[homes], np.add.reduceat(places.weight, homes))
-    samples = {
-        "rg_km": rg_km,
+class Sample(NamedTuple):
+    """The values of a measure in the order of their people, and how many each person has."""
+
+    values: Floats
+    counts: Array
+
+    def among(self, people: Flags) -> Floats:
+        """Return the values of some people."""
+        return self.values[np.repeat(people, self.counts)]
+
+
+def signature(tracks: Tracks, places: Places, k: int) -> dict[str, Sample]:
+    """Return the five scored samples."""
+    rg_km, homes = radii_km(places), places.offsets[:-1]
+    return {
+        "rg_km": _one_each(rg_km),
         # Rounded, so that everybody whose s_k is 1 ties.
-        "s_k": ratio(radii_km(places, k), rg_km)[rg_km > 0].round(9),
-        "locations": np.diff(places.offsets),
-        "home_share": home_share[~np.isnan(home_share)],
-        "jump_km": jumps[jumps > 0],
+        "s_k": _one_each(ratio(radii_km(places, k), rg_km).round(9)),
+        "locations": _one_each(np.diff(places.offsets).astype(np.float64)),
+        "home_share": _one_each(ratio(places.weight[homes], np.add.reduceat(places.weight, homes))),
+        "jump_km": _jumps(tracks),
     }
-    return {name: np.sort(values).astype(np.float64) for name, values in samples.items()}
+
+
+def _one_each(values: Floats) -> Sample:
+    is_known = ~np.isnan(values)
+    return Sample(values[is_known], is_known)
+
+
+def _jumps(tracks: Tracks) -> Sample:
+    rows, lon, lat = tracks.trip_rows(tracks.location), tracks.lon, tracks.lat
+    km = haversine_km(lon[rows], lat[rows], lon[rows + 1], lat[rows + 1])
+    return Sample(km[km > 0], np.diff(np.searchsorted(rows[km > 0], tracks.offsets)))
 
 
 def waits_in_hours(tracks: Tracks) -> Floats:
@@ -37,13 +55,9 @@ def waits_in_hours(tracks: Tracks) -> Floats:
     return np.delete(np.diff(tracks.time), tracks.offsets[1:-1] - 1) / MICROSECONDS_PER_HOUR
 
 
-def share_up_to(ordered: Floats, limits: Floats) -> Floats:
-    """Evaluate a sorted sample's cumulative distribution."""
-    return np.searchsorted(ordered, limits, side="right") / max(len(ordered), 1)
-
-
 def ks_distance(a: Floats, b: Floats) -> float:
-    """Return the greatest gap between the cumulative distributions of two sorted samples."""
+    """Return the greatest gap between two cumulative distributions, or NaN if one is empty."""
     if not (len(a) and len(b)):
         return np.nan
-    return float(max(np.abs(share_up_to(a, at) - share_up_to(b, at)).max() for at in (a, b)))
+    with np.errstate(divide="ignore"):  # The p-value of two single values divides by zero.
+        return float(ks_2samp(a, b, method="asymp").statistic)

@@ -1,14 +1,22 @@
 """``geomob compare`` and ``geomob fit``."""
 
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import geomob
 from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs
-from geomob.cli.models import choose_model, model_files
+from geomob.cli.models import DEFAULT_MODEL, choose_model, model_files
 from geomob.cli.records import Records, RecordsFile, with_record_flags
+from geomob.models.table import MODELS
+
+if TYPE_CHECKING:
+    from geomob.calibration.comparison import Rival
+
+_ALL = ", ".join(MODELS)
+_FITTABLE = ", ".join(name for name, kind in MODELS.items() if kind.fitted_by)
 
 
 @with_record_flags
@@ -20,7 +28,8 @@ def compare(
     ] = None,
     report: o.Report = None,
     model: Annotated[
-        list[str] | None, o.option("A model's name or file; repeat for more. Default: d-epr.")
+        list[str] | None,
+        o.option(f"{_ALL}, or a file; repeat for more. Default: {DEFAULT_MODEL}."),
     ] = None,
     simulated: Annotated[
         list[Path] | None, o.option("Visits that geomob simulated; repeat for more.")
@@ -35,8 +44,8 @@ def compare(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Measure how near simulations come to observed records."""
-    with working() as progress:
-        models, files = model or ([] if simulated else ["d-epr"]), simulated or []
+    with working() as progress, ExitStack() as opened:
+        models, files = model or ([] if simulated else [DEFAULT_MODEL]), simulated or []
         check_outputs(
             output,
             (".gpkg", ".csv", ".parquet"),
@@ -44,15 +53,18 @@ def compare(
             overwrite,
             [records, *model_files(*models), *files, *flags.files()],
         )
-        rivals: dict[str, Any] = {}
+        beside = (output or report or Path()).parent
+        rivals: dict[str, Rival] = {}
         sources: list[str | Path] = [*models, *files]
         for source in sources:
             name = str(source) if Path(source).stem in rivals else Path(source).stem
             rivals[name] = (
-                geomob.read_visits(source) if isinstance(source, Path) else choose_model(source, {})
+                opened.enter_context(geomob.read_visit_batches(source, scratch=beside))
+                if isinstance(source, Path)
+                else choose_model(source, {})
             )
         zones = flags.zones()
-        visits = flags.visits(records, zones)
+        visits = opened.enter_context(flags.batches(records, zones, beside))
         progress(1, 3)
         result = geomob.compare(
             visits,
@@ -73,13 +85,11 @@ def compare(
             sep="\n",
         )
         if output and output.suffix.lower() == ".gpkg":
-            geomob.write_comparison(output, result, overwrite=overwrite)
+            print(geomob.write_comparison(output, result, overwrite=overwrite))
         elif output:
-            geomob.write_table(output, result.table, overwrite=overwrite)
+            print(geomob.write_table(output, result.table, overwrite=overwrite))
         if report:
-            geomob.write_report(report, result, overwrite=overwrite)
-        for written in filter(None, (output, report)):
-            print(f"Wrote {written}.")
+            print(geomob.write_report(report, result, overwrite=overwrite))
 
 
 @with_record_flags
@@ -87,9 +97,7 @@ def fit(
     flags: Records,
     records: RecordsFile,
     output: Annotated[Path | None, o.output("The model (.json), for --model.")] = None,
-    model: Annotated[
-        str, o.option("mixed, d-epr, s-epr, epr, or a saved model to start from.")
-    ] = "mixed",
+    model: Annotated[str, o.option(f"{_FITTABLE}, or a saved model to start from.")] = "mixed",
     explore: Annotated[str | None, o.option("For d-EPR: any (the default) or unvisited.")] = None,
     k: o.K = 2,
     weight: o.Weight = "visits",
@@ -103,23 +111,10 @@ def fit(
             output, (".json",), None, overwrite, [records, *model_files(model), *flags.files()]
         )
         start, zones = choose_model(model, o.given(explore=explore)), flags.zones()
-        fitted = geomob.fit(
-            flags.visits(records, zones),
-            zones,
-            model=start,
-            k=k,
-            weight=weight,
-            seed=seed,
-            workers=workers,
-        )
-        print(f"Fitted {fitted.name}:")
-        for name, value in fitted.parameters().items():
-            interval = (fitted.intervals or {}).get(name)
-            shown = f"{value:.4g}" if isinstance(value, float) else value
-            print(
-                f"  {name:<20}{shown}"
-                + ("  (95%: {:.4g} to {:.4g})".format(*interval) if interval else "")
+        with flags.batches(records, zones, (output or Path()).parent) as visits:
+            fitted = geomob.fit(
+                visits, zones, model=start, k=k, weight=weight, seed=seed, workers=workers
             )
+        print(geomob.describe_model(fitted))
         if output:
-            fitted.save(output, overwrite=overwrite)
-            print(f"Wrote {output}.")
+            print(fitted.save(output, overwrite=overwrite))

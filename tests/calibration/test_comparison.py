@@ -53,7 +53,7 @@ def test_the_commands_fit_compare_and_write_a_map_for_qgis(command, qgis_python)
     assert "<b>" not in Path("r.html").read_text(encoding="utf-8")
     assert list(pyogrio.read_dataframe("r.gpkg", layer="scores"))[3:] == ["<b>$x$", "s-epr"]
     layer = json.loads(
-        qgis_python(Path(__file__).parent.parent / "io/describe_in_qgis.py", "r.gpkg")
+        qgis_python(Path(__file__).parent.parent / "maps/describe_in_qgis.py", "r.gpkg")
     )["residuals"]
     assert layer["painted"] > 1000
 

@@ -46,3 +46,17 @@ def test_a_fit_by_likelihood_refuses_options_that_it_cannot_use(visits, option):
 def test_no_agents_is_refused_and_not_taken_for_the_default(visits):
     with pytest.raises(geomob.InputError, match="`agents`"):
         geomob.compare(visits, "d-epr", agents=0)
+
+
+def test_the_table_of_models_says_which_can_be_fitted(visits, command):
+    with pytest.raises(geomob.InputError, match=r"one of 'd-epr', 's-epr', 'epr', 'mixed'\."):
+        geomob.fit(visits, model="collective")
+    assert "collective" in command("compare --help").text
+    assert "collective" not in command("fit --help").text
+
+
+def test_a_model_that_stays_inside_needs_polygons(visits):
+    with pytest.raises(geomob.InputError, match="give polygons"):
+        geomob.fit(visits, model="s-epr")
+    with pytest.raises(geomob.InputError, match="give polygons"):
+        geomob.compare(visits, "s-epr")
