@@ -8,21 +8,25 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import geomob
 from geomob.errors import GeomobError, InputError, import_extra, log
 from geomob.resources import in_threads
 
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_loaded: dict[str, Any] = {}
+_loaded: dict[str, object] = {}
 _loading = threading.Lock()
 
 
 @contextmanager
-def connected(scheduler: str | None) -> Iterator[Any]:
+def connected(scheduler: str | None) -> Iterator["Client | None"]:
     """Give a client of the scheduler at an address, or None if there is no address."""
     if scheduler is None:
         yield None
@@ -38,11 +42,11 @@ def connected(scheduler: str | None) -> Iterator[Any]:
 
 
 def in_parallel(
-    work: Callable[[Any, Task], Result],
-    shared: Any,
+    work: Callable[[Shared, Task], Result],
+    shared: Shared,
     tasks: Iterable[Task],
     workers: int | None,
-    client: Any,
+    client: "Client | None",
 ) -> Generator[Result, None, None]:
     """Yield ``work(shared, task)`` for each task. A cluster's workers unpickle ``shared`` once."""
     if client is None:
@@ -53,9 +57,9 @@ def in_parallel(
 
 
 def _on_cluster(
-    work: Callable[[Any, Task], Result], shared: Any, tasks: Iterable[Task], client: Any
+    work: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterable[Task], client: "Client"
 ) -> Generator[Result, None, None]:
-    def submit(function: Callable[..., Any], *arguments: Any) -> Any:
+    def submit(function: Callable[..., object], *arguments: object) -> "Future[object]":
         with warnings.catch_warnings():
             # Dask advises scattering, but scattered data is lost for good with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -64,21 +68,20 @@ def _on_cluster(
     if not client.nthreads():
         log.warning("The cluster has no workers yet. Waiting for one.")
     token, parcel = uuid.uuid4().hex, submit(bytes, pickle.dumps(shared))
-    pending: deque[Any] = deque()
+    pending: deque[Future[object]] = deque()
     try:
         for task in tasks:
-            pending.append(
-                submit(_run, geomob.__version__, token, parcel, pickle.dumps((work, task)))
-            )
+            call = pickle.dumps((work, task))
+            pending.append(submit(_run, geomob.__version__, token, parcel, call))
             if len(pending) > 2 * sum(client.nthreads().values()):
-                yield pending.popleft().result()
+                yield cast(Result, pending.popleft().result())
         while pending:
-            yield pending.popleft().result()
+            yield cast(Result, pending.popleft().result())
     finally:
         client.cancel([parcel, *pending])
 
 
-def _run(version: str, token: str, parcel: bytes, call: bytes) -> Any:
+def _run(version: str, token: str, parcel: bytes, call: bytes) -> object:
     if version != geomob.__version__:
         raise GeomobError(
             f"A worker has geomob {geomob.__version__}, not {version}. Install the same on all."

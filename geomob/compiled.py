@@ -20,7 +20,7 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Array = NDArray[Any]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 # Without numba's runtime a kernel cannot allocate, but neither does it count references to
 # shared arrays, which would make threads fight over one cache line.
@@ -59,19 +59,19 @@ class _Announcer(event.Listener):
 
     announced = False
 
-    def on_start(self, compiling: Any) -> None:
+    def on_start(self, compiling: event.Event) -> None:
         if not self.announced and compiling.data["dispatcher"].__module__.startswith("geomob"):
             self.announced = True
             log.info("Compiling for this machine, which takes a few seconds the first time only.")
 
-    def on_end(self, compiling: Any) -> None:
+    def on_end(self, compiling: event.Event) -> None:
         pass
 
 
 event.register("numba:compile", _Announcer())
 
 
-def _cache_folder(function: Callable[..., Any]) -> Path:
+def _cache_folder(function: Callable[..., object]) -> Path:
     """Name the cache after every file that a kernel draws on: numba watches only its own."""
     digests = sorted(_digest(file) for file in _source_files(function.__globals__, set()))
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("geomob")

@@ -8,11 +8,9 @@ import importlib
 import logging
 import numbers
 from collections.abc import Collection, Iterable
-from typing import Any, TypeVar
+from types import ModuleType
 
 log = logging.getLogger("geomob")
-
-Options = TypeVar("Options")
 
 
 class GeomobError(Exception):
@@ -69,7 +67,7 @@ def require_whole(name: str, value: object, least: int, most: int = 2**63 - 1) -
         raise InputError(f"`{name}` must be at most {most:,}, not {int(value):,}.")
 
 
-def import_extra(module: str, extra: str) -> Any:
+def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional library, or say how to install it."""
     try:
         return importlib.import_module(module)
@@ -77,11 +75,3 @@ def import_extra(module: str, extra: str) -> Any:
         raise GeomobError(
             f'This needs {module}. In geomob\'s clone, run: pip install ".[{extra}]"'
         ) from None
-
-
-def from_options(kind: type[Options], options: dict[str, Any]) -> Options:
-    """Fill a dataclass from keywords, naming the right ones if one is unknown."""
-    known = [name for name in kind.__annotations__ if not name.startswith("_")]
-    for name in options.keys() - known:
-        raise InputError(f"There is no option '{name}'. There are {listing(known, 30)}.")
-    return kind(**options)
