@@ -10,6 +10,13 @@ import pytest
 from geomob.cli import main
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "qgis_python" in item.fixturenames:
+            item.add_marker("qgis")
+
+
 @pytest.fixture
 def command(monkeypatch, capsys):
     """Run a geomob command in this process, and return its exit code and all that it printed."""
