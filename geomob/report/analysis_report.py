@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from geomob.measures.people.structure import CLUSTER_RADII_KM
+from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
 from geomob.report import figures
 from geomob.report.home_map import FEWEST_PEOPLE
@@ -116,7 +116,7 @@ def analysis_page(analysis: Analysis) -> Page:
                 figures.plane,
                 f"Classed again with locations within {eps} km clustered, among the people with "
                 f"more than one cluster (Figure 12).",
-                y=f"cluster{eps}_rgk_km",
+                y=cluster_column(eps),
             )
             for eps in CLUSTER_RADII_KM
         ),

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from geomob.errors import InputError, require_choice
 from geomob.measures.people.classes import KIND_COLOURS, METHODS
 from geomob.measures.people.profiles import classed_by, ratio
-from geomob.measures.people.structure import CLUSTER_RADII_KM
+from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
@@ -49,7 +49,7 @@ _LABELS = {
     "mu_rest_km": r"$\mu_{n-k}$ (km)",
     "area_km2": "Area covered (km²)",
     "homes": "Homes, $n_{L1}$",
-} | {f"cluster{eps}_rgk_km": f"Cluster $r_g^{{(k)}}$, eps {eps} km" for eps in CLUSTER_RADII_KM}
+} | {cluster_column(eps): f"Cluster $r_g^{{(k)}}$, eps {eps} km" for eps in CLUSTER_RADII_KM}
 
 
 def plane(
