@@ -22,7 +22,6 @@ from qgis.PyQt.QtCore import QDateTime, Qt, QVariant
 
 from .stored import stored_texts
 
-_TOP_TO_BOTTOM = ("people", "visits", "trips", "flows", "zones", "residuals", "scores", "run")
 _HIDDEN = ("visits", "trips")
 
 
@@ -81,12 +80,13 @@ def _as_text(value: Any) -> Any:
 
 
 def add_results(path: str, title: str, project: Any) -> None:
-    """Add a GeoPackage's layers as a group, with their own styles, and tracks switched off."""
+    """Add a GeoPackage's layers as a group, in the file's order and styles, with tracks off."""
     found = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path)
-    addresses = {sublayer.name(): sublayer.uri() for sublayer in found}
+    found.sort(key=lambda sublayer: sublayer.layerNumber())
+    addresses = {own.name(): own.uri() for own in found if own.name() != "layer_styles"}
     group = project.layerTreeRoot().insertGroup(0, title)
-    for name in filter(addresses.__contains__, _TOP_TO_BOTTOM):
-        layer = QgsVectorLayer(addresses[name], name, "ogr")
+    for name, address in addresses.items():
+        layer = QgsVectorLayer(address, name, "ogr")
         layer.loadDefaultStyle()  # The constructor alone leaves the time settings off.
         project.addMapLayer(layer, False)
         node = group.addLayer(layer)

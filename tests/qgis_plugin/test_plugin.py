@@ -27,9 +27,9 @@ def test_every_algorithm_in_real_qgis(command, qgis_python, tuscany):
     assert shift.abs().max() <= pd.Timedelta(milliseconds=1)
     assert [layer[:2] for layer in seen["simulate"]["layers"]] == [
         ["people", True],
+        ["flows", True],
         ["visits", False],
         ["trips", False],
-        ["flows", True],
         ["zones", True],
     ]
     assert 100 in seen["simulate"]["steps"]

@@ -24,7 +24,9 @@ from geomob.resources import spans
 # GDAL cannot be interrupted, so each call is kept to about a second.
 ROWS_PER_WRITE = 200_000
 
-_TOP_TO_BOTTOM = ("people", "flows", "visits", "trips", "zones", "run", "layer_styles")
+_TOP_TO_BOTTOM = (
+    "people", "flows", "visits", "trips", "zones", "residuals", "scores", "run", "layer_styles",
+)  # fmt: skip
 
 
 class GeoPackage:
