@@ -11,13 +11,13 @@ import pandas as pd
 
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
-from geomob.flows.table import check_volumes, require_matchable
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import require_repeatable, territory_for
 from geomob.measures.population.totals import report_visits_outside, zones_of_visits
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.records.batches import Batches, Visits, peek
+from geomob.records.flows import check_volumes, require_matchable
 from geomob.records.ledger import Ledger
 from geomob.records.table import NO_TIME, Tracks, microseconds_of
 from geomob.records.trips import (

@@ -1,4 +1,4 @@
-"""The table of flows: its one check, its ids among the zones, and how alike two are."""
+"""Tables of flows: their ids among the zones, and how alike two are."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,10 @@ from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.measures.sums import Sums, sums_of
-from geomob.territory.matching import matching_rows, require_ids, without_leading_zeros, zones_named
+from geomob.records.flows import COLUMNS, check_flows, require_matchable
+from geomob.territory.matching import matching_rows, without_leading_zeros, zones_named
 from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
-
-COLUMNS = ["origin", "destination", "flow"]
 
 
 def common_part(observed: pd.DataFrame, modelled: pd.DataFrame) -> float:
@@ -67,32 +66,6 @@ def flows_table(
         dict(zip(COLUMNS, (territory.ids[origin], territory.ids[destination], flow), strict=True)),
         copy=False,
     )
-
-
-def check_flows(flows: pd.DataFrame) -> pd.DataFrame:
-    """Refuse a frame that is not a table of flows."""
-    if not isinstance(flows, pd.DataFrame) or not set(COLUMNS) <= set(flows.columns):
-        raise InputError(
-            f"Flows must be a table with {listing(COLUMNS)}. Read a file with read_flows."
-        )
-    check_volumes(flows["flow"])
-    return flows
-
-
-def check_volumes(flow: pd.Series) -> pd.Series:
-    """Refuse numbers of trips that are missing or negative."""
-    if (
-        not pd.api.types.is_numeric_dtype(flow)
-        or not (np.isfinite(flow.astype(float)) & (flow >= 0)).all()
-    ):
-        raise InputError("Each 'flow' must be a number, and none may be missing or negative.")
-    return flow
-
-
-def require_matchable(flows: pd.DataFrame, territory: Territory) -> None:
-    """Refuse to match the codes of a file to zones that have only row numbers."""
-    if "source" in flows.attrs:
-        require_ids(territory.frame, pd.concat([flows["origin"], flows["destination"]]), "flows")
 
 
 def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array]:
