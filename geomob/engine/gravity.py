@@ -42,7 +42,7 @@ def pull(decay: Decay, chord2: float) -> float:
 
 
 @inlined
-def _descend(mass: Floats, node: int, stream: Words) -> int:
+def descend(mass: Floats, node: int, stream: Words) -> int:
     """Pick a site under a node, in proportion to mass."""
     leaves = len(mass) // 2
     target = uniform(stream) * mass[node]
@@ -93,7 +93,7 @@ def draw_by_scan(
             passed += sums[slot] <= target
         if passed < count:
             entry = int(tree.entries[start + passed])
-            site = _descend(mass, entry >> BAND_BITS, stream)
+            site = descend(mass, entry >> BAND_BITS, stream)
             if accepts(tree.vectors, decay, stream, origin, site, entry):
                 return site
     return NO_SITE

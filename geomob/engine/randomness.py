@@ -13,7 +13,7 @@ from geomob.errors import require_whole
 
 Words = NDArray[np.uint64]
 
-CLOCK, MOVES, STARTS, TRAITS = range(4)
+CLOCK, MOVES, STARTS, TRAITS, ADDRESSES, WORKPLACES = range(6)
 
 _U = np.uint64
 
@@ -71,6 +71,35 @@ def open_stream(stream: Words, key: Words, agent: int, turn: int) -> None:
     stream[3] = _U(1)
     for _ in range(16):
         next_word(stream)
+
+
+@inlined
+def _scrambled(word: np.uint64) -> np.uint64:
+    """Spread every bit of a word over all of them, as SplitMix64 does."""
+    word = (word ^ (word >> _U(30))) * _U(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> _U(27))) * _U(0x94D049BB133111EB)
+    return word ^ (word >> _U(31))
+
+
+@inlined
+def _keyed_word(key: Words, agent: int, day: int, step: int, purpose: int) -> np.uint64:
+    own = _scrambled(key[0] + _U(agent) * _U(0x9E3779B97F4A7C15))
+    moment = _U(((day + 2**41) << 20) + ((step & 0xFFFF) << 4) + purpose)
+    return _scrambled(_scrambled(own ^ key[1]) + _scrambled(moment ^ key[2]))
+
+
+@inlined
+def keyed_uniform(key: Words, agent: int, day: int, step: int, purpose: int) -> float:
+    """Return a number in [0, 1) that depends on no earlier draw. Purposes are below 13."""
+    return float(np.int64(_keyed_word(key, agent, day, step, purpose) >> _U(11))) * 2.0**-53
+
+
+@inlined
+def open_keyed_stream(stream: Words, key: Words, agent: int, day: int, step: int) -> None:
+    """Begin a stream that depends on no earlier draw, for a choice that takes many."""
+    for word in range(3):
+        stream[word] = _keyed_word(key, agent, day, step, 13 + word)
+    stream[3] = _U(1)
 
 
 def uniforms(key: Words, agents: Ints, count: int, turn: int = 0) -> Floats:
