@@ -54,6 +54,7 @@ from .measures.population.network import mobility_network as mobility_network
 from .measures.population.presence import occupancy as occupancy
 from .measures.population.presence import visits_per_time as visits_per_time
 from .models.collective import CollectiveEPR as CollectiveEPR
+from .models.daily import DailyEPR as DailyEPR
 from .models.density import DensityEPR as DensityEPR
 from .models.density.matrix import gravity_matrix as gravity_matrix
 from .models.jumps import EPR as EPR

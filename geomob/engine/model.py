@@ -71,6 +71,8 @@ class Model:
     makes_own_points: ClassVar[bool] = False
     starts_at_home: ClassVar[bool] = False
     default_hours: ClassVar[float] = 2160
+    # The options of `simulate` that only some models use.
+    inputs: ClassVar[tuple[str, ...]] = ()
 
     intervals: dict[str, list[float]] | None = dataclasses.field(
         default=None, compare=False, repr=False

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Ints
+from geomob.engine.model import Model
 from geomob.engine.randomness import checked_seed
 from geomob.engine.starts import Starts, is_one_start, parse_starts
 from geomob.errors import InputError, require_between, require_whole
@@ -38,12 +39,16 @@ class Run:
     boundary: Territory | None
     seed: int
     workers: int
+    timezone: str | None
+    jobs: str | None  # columns of the territory
+    attraction: str | None
+    commuting: pd.DataFrame | None
 
     @classmethod
     def checked(
         cls,
         tessellation: gpd.GeoDataFrame,
-        default_hours: float,
+        model: Model,
         *,
         agents: int | None = None,
         hours: float | None = None,
@@ -53,15 +58,28 @@ class Run:
         boundary: Boundary | None = None,
         seed: int | None = None,
         workers: int | None = None,
+        timezone: str | None = None,
+        jobs: str | None = None,
+        attraction: str | None = None,
+        commuting: pd.DataFrame | None = None,
     ) -> Self:
         """Take the options of ``simulate``, and fill in their defaults."""
+        inputs = {
+            "timezone": timezone,
+            "jobs": jobs,
+            "attraction": attraction,
+            "commuting": commuting,
+        }
+        for name, value in inputs.items():
+            if value is not None and name not in model.inputs:
+                raise InputError(f"`{name}` does not apply to {model.name}. Use the `model` daily.")
         territory = Territory(tessellation)
         given = None if starts is None else parse_starts(starts, territory)
         agents = _count_agents(agents, steps, given, is_one_start(starts))
         if hours is not None and steps is not None:
             raise InputError("Give either `hours` or `steps`, not both.")
         if steps is None:
-            hours = default_hours if hours is None else hours
+            hours = model.default_hours if hours is None else hours
             require_between("hours", hours, 0.0001, MOST_HOURS)
         return cls(
             territory=territory,
@@ -73,6 +91,7 @@ class Run:
             boundary=None if boundary is None else as_boundary(boundary, territory.crs),
             seed=checked_seed(seed),
             workers=worker_count(workers),
+            **inputs,
         )
 
     @property

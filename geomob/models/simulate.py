@@ -30,6 +30,10 @@ def simulate(
     starts: Starts | None = None,
     start_time: str | datetime | None = None,
     boundary: Boundary | None = None,
+    timezone: str | None = None,
+    jobs: str | None = None,
+    attraction: str | None = None,
+    commuting: pd.DataFrame | None = None,
     seed: int | None = None,
     workers: int | None = None,
     client: "Client | None" = None,
@@ -39,23 +43,34 @@ def simulate(
     Parameters
     ----------
     tessellation : GeoDataFrame
-        Zones or places, in any CRS. d-EPR needs a ``relevance`` column.
+        Zones or places, in any CRS. d-EPR needs a ``relevance`` column, and so does the daily
+        model, for which it is the residents.
     model : Model or str
-        Such as ``DensityEPR()``, ``SpatialEPR()`` or ``EPR()``, or a name such as "d-epr".
+        Such as ``DensityEPR()``, ``DailyEPR()`` or ``EPR()``, or a name such as "d-epr".
     agents : int, optional
         By default, one for each in a list of ``steps`` or ``starts``, or else 1,000.
     hours : float, optional
-        The length of the run: 2,160 (90 days) unless ``steps`` is given.
+        The length of the run, unless ``steps`` is given: 2,160 (90 days), or a week for the daily
+        model.
     steps : int or sequence of int, optional
         Moves for all agents, or for each. n steps make n + 1 visits.
     starts : sequence, optional
         A location id or a point for each agent, or one for all. Points are a GeoSeries in any CRS,
         or else (lon, lat) in degrees. By default, starts are drawn by relevance.
     start_time : str or datetime, optional
-        The time of each first visit, UTC unless it says otherwise. Default: 2025-01-06 00:00.
+        The time of each first visit. Default: 2025-01-06 00:00, a Monday. Without a zone it is UTC,
+        or for the daily model the time on most residents' clocks.
     boundary : GeoDataFrame, GeoSeries or polygon, optional
         Agents start inside it and, except in EPR, stay there. For s-EPR it defaults to the zones.
         A bare polygon is taken to be in the tessellation's CRS.
+    timezone : str, optional
+        The clock that the daily model's people live by. By default, that of each one's home.
+    jobs, attraction : str, optional
+        Columns of the tessellation that draw the daily model's people to work, and to other places.
+        By default, the residents do. Given ``jobs``, each zone gets its share of the workers.
+    commuting : DataFrame, optional
+        Flows from home to work, with those within a zone, from which the daily model's workers
+        draw the zone that they work in.
     seed : int, optional
         Fixes the result, whatever the number of workers. By default one is drawn.
     workers : int, optional
@@ -67,7 +82,8 @@ def simulate(
     -------
     DataFrame
         ``user``, ``time``, ``location``, ``lon``, ``lat`` and ``duration``, sorted by user and
-        time. ``attrs`` records the model, its parameters and the seed.
+        time. The daily model adds ``zone``, ``activity`` and ``represents``. ``attrs`` records the
+        model, its parameters and the seed.
 
     Examples
     --------
@@ -77,8 +93,9 @@ def simulate(
     """
     model = as_model(model)
     run = Run.checked(
-        tessellation, model.default_hours, agents=agents, hours=hours, steps=steps, starts=starts,
-        start_time=start_time, boundary=boundary, seed=seed, workers=workers,
+        tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
+        start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
+        attraction=attraction, commuting=commuting, seed=seed, workers=workers,
     )  # fmt: skip
     simulation = Simulation(model, run)
     require_memory(
@@ -101,6 +118,10 @@ def simulate_batches(
     starts: Starts | None = None,
     start_time: str | datetime | None = None,
     boundary: Boundary | None = None,
+    timezone: str | None = None,
+    jobs: str | None = None,
+    attraction: str | None = None,
+    commuting: pd.DataFrame | None = None,
     seed: int | None = None,
     workers: int | None = None,
     client: "Client | None" = None,
@@ -113,6 +134,8 @@ def simulate_batches(
     ----------
     tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers, client
         As for ``simulate``. They are checked at once, before the first batch is asked for.
+    timezone, jobs, attraction, commuting
+        As for ``simulate``, with the daily model.
 
     Returns
     -------
@@ -127,8 +150,9 @@ def simulate_batches(
     """
     model = as_model(model)
     run = Run.checked(
-        tessellation, model.default_hours, agents=agents, hours=hours, steps=steps, starts=starts,
-        start_time=start_time, boundary=boundary, seed=seed, workers=workers,
+        tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
+        start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
+        attraction=attraction, commuting=commuting, seed=seed, workers=workers,
     )  # fmt: skip
     return _batches_of(Simulation(model, run), client)
 

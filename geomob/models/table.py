@@ -15,6 +15,7 @@ _CLASSES = (
     "geomob.models.jumps:EPR",
     "geomob.models.collective:CollectiveEPR",
     "geomob.models.mixed:MixedEPR",
+    "geomob.models.daily:DailyEPR",
 )
 
 # By name. The first is the default.

@@ -22,6 +22,7 @@ MICROSECONDS_PER_HOUR = 3_600_000_000
 MICROSECONDS_PER_DAY = LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR
 ROWS_PER_BATCH = 250_000
 NO_TIME = np.iinfo(np.int64).min
+ACTIVITIES = pd.CategoricalDtype(["home", "work", "school", "other"])
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
 
 

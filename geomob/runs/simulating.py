@@ -59,6 +59,10 @@ def simulate_to_files(
     starts: Starts | None = None,
     start_time: str | datetime | None = None,
     boundary: Boundary | None = None,
+    timezone: str | None = None,
+    jobs: str | None = None,
+    attraction: str | None = None,
+    commuting: pd.DataFrame | None = None,
     seed: int | None = None,
     tracks: int | str | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
@@ -76,6 +80,8 @@ def simulate_to_files(
     ----------
     tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers
         As for ``simulate``.
+    timezone, jobs, attraction, commuting
+        As for ``simulate``, with the daily model.
     output : path, optional
         A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
     dataset : path, optional
@@ -121,8 +127,9 @@ def simulate_to_files(
             seed = parts.interrupted_run(overwrite).get("seed")
         model = as_model(model)
         settings = Run.checked(
-            tessellation, model.default_hours, agents=agents, hours=hours, steps=steps,
-            starts=starts, start_time=start_time, boundary=boundary, seed=seed, workers=workers,
+            tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
+            start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
+            attraction=attraction, commuting=commuting, seed=seed, workers=workers,
         )  # fmt: skip
         run = Simulation(model, settings)
         run.require_independent(client)

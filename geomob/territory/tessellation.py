@@ -222,7 +222,7 @@ def check_degrees(lon: Floats, lat: Floats) -> None:
         )
 
 
-def check_relevance(values: pd.Series, rows: str = "zones") -> None:
+def check_relevance(values: pd.Series, rows: str = "zones", option: str = "relevance") -> None:
     """Refuse relevance that is not a finite, non-negative number, or is 0 everywhere."""
     name = values.name
     if not pd.api.types.is_numeric_dtype(values):
@@ -243,5 +243,5 @@ def check_relevance(values: pd.Series, rows: str = "zones") -> None:
     if not numbers.any():
         raise InputError(
             f"All {len(numbers):,} {rows} have a '{name}' of 0 (first: {values.index[0]}). "
-            "Choose another `relevance`."
+            f"Choose another `{option}`."
         )

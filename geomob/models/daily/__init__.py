@@ -1,0 +1,62 @@
+"""The daily model, whose residents sleep at home and go to work."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from geomob.engine.model import Model, number
+
+if TYPE_CHECKING:
+    from geomob.engine.mover import Mover
+    from geomob.engine.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class DailyEPR(Model):
+    """Residents with homes, workplaces and schools, whose days follow the local clock.
+
+    The zones' relevance is their residents. Other places are found by exploration and
+    preferential return. Each of the first four parameters is by default as the week makes it.
+
+    Parameters
+    ----------
+    trips_per_day : float, optional
+        A person's mean trips on a weekday. It changes those to other places than work and school.
+    trip_km : float, optional
+        The median length of a trip, in a straight line.
+    worker_share, pupil_share : float, optional
+        The shares of the people who have a workplace, and a school.
+    regularity : float
+        The chance that a day repeats the times of the person's usual day of its kind.
+    rho, gamma : float
+        Having gone from a place to S others, a person explores from it with probability
+        ``rho * S ** -gamma``, and otherwise returns to one of them.
+    week : dict, optional
+        The rates, lengths and speeds that ``fit`` finds in a survey. By default, geomob's own.
+
+    Examples
+    --------
+    >>> days = geomob.simulate(zones, geomob.DailyEPR(), agents=100, hours=48, seed=1)
+    >>> set(days.groupby("user")["activity"].first())
+    {'home'}
+    """
+
+    name: ClassVar[str] = "daily"
+    fitted_by: ClassVar[str] = "survey"
+    starts_at_home: ClassVar[bool] = True
+    default_hours: ClassVar[float] = 168
+    inputs: ClassVar[tuple[str, ...]] = ("timezone", "jobs", "attraction", "commuting")
+
+    trips_per_day: float | None = number(None, 0.5, 10, "A person's mean trips on a weekday")
+    trip_km: float | None = number(None, 0.1, 100, "The median trip, in a straight line")
+    worker_share: float | None = number(None, 0, 1, "The share of people with a workplace")
+    pupil_share: float | None = number(None, 0, 1, "The share of people with a school")
+    regularity: float = number(0.7, 0, 1, "The chance that a day keeps a person's usual times")
+    rho: float = number(0.6, 0, 1, "The chance to explore at first")
+    gamma: float = number(0.21, 0, 10, "How fast that chance falls")
+    week: dict[str, Any] | None = field(default=None, repr=False, hash=False)
+
+    def mover(self, run: "Run") -> "Mover":
+        """Prepare to move the agents of one run."""
+        from geomob.models.daily.mover import Town
+
+        return Town(self, run)

@@ -1,0 +1,118 @@
+"""Addresses: the points inside zones where people live, work and go.
+
+They are scattered evenly within each zone, and grouped into *blocks* of neighbours. The blocks are
+the sites of a gravity tree, which keeps it small however short the trips are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from geomob.compiled import Array, Floats, Ints
+from geomob.engine.randomness import ADDRESSES, stream_key, uniforms
+from geomob.engine.site_tree import SiteTree, site_tree, up_the_tree
+from geomob.engine.starts import PointStarts, within
+from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, unit_vectors
+from geomob.territory.tessellation import Territory
+
+PEOPLE_PER_BLOCK = 800
+FEWEST_BLOCKS, MOST_BLOCKS = 2**12, 2**17
+TOWN_DENSITY_PER_KM2, SMALLEST_TOWN_KM = 2500, 0.3
+
+_ADDRESSES_PER_BLOCK, _MOST_ADDRESSES = 16, 2**21
+_MIN_DISTANCE_KM = 0.05
+_MOST_TRIES = 40
+
+
+class Blocks(NamedTuple):
+    """What kernels need. Address a is in the block ``a // size``, which is a site of the tree."""
+
+    tree: SiteTree
+    vectors: Floats
+    size: int
+
+
+class Addresses:
+    """The addresses of a territory, the same whatever the seed."""
+
+    def __init__(
+        self, territory: Territory, people: Floats, boundary: Territory | None, workers: int | None
+    ) -> None:
+        """``people`` says how many each zone must have room for: residents, workers or visitors."""
+        used = np.count_nonzero(people)
+        size = int(np.clip(_MOST_ADDRESSES // used // 2 * 2, 4, _ADDRESSES_PER_BLOCK))
+        wanted = np.clip(people.sum() / PEOPLE_PER_BLOCK, FEWEST_BLOCKS, MOST_BLOCKS)
+        self._counts = np.ceil(wanted * people / people.sum()).astype(np.int64)
+        # In the order of ids, so that the order of the file's rows changes nothing.
+        order = np.argsort(territory.rank)
+        self._first = np.empty_like(order)
+        self._first[order] = np.cumsum(self._counts[order]) - self._counts[order]
+        self._zone_of_block = order.repeat(self._counts[order])
+        zone = self._zone_of_block.repeat(size)
+        if territory.is_points:
+            lon, lat = _around_places(territory, zone, people, boundary)
+        else:
+            lon, lat = PointStarts(territory, boundary, zone, 0)(slice(0, len(zone))).T
+        by_block = _neighbours_together(territory.rank[zone], self._counts[zone], size, lon, lat)
+        lon, lat = lon[by_block], lat[by_block]
+        vectors = unit_vectors(lon, lat)
+        centres = degrees_of(vectors.reshape(-1, size, 3).sum(axis=1))
+        is_open = np.ones(len(self._zone_of_block), np.bool_)
+        self._tree = site_tree(*centres, is_open, _MIN_DISTANCE_KM, workers)
+        self.blocks = Blocks(self._tree, self._in_tree_order(vectors), size)
+        self.lon, self.lat, self.zone = map(self._in_tree_order, (lon, lat, zone))
+
+    def _in_tree_order(self, values: Array) -> Array:
+        tree = self._tree
+        by_block = values.reshape(len(tree.site_of_row), -1, *values.shape[1:])
+        placed = np.zeros((len(tree.vectors), *by_block.shape[1:]), values.dtype)
+        placed[tree.site_of_row] = by_block
+        return placed.reshape(-1, *values.shape[1:])
+
+    def mass_of(self, by_zone: Floats) -> Floats:
+        """Share each zone's amount among its blocks, and add them up the tree."""
+        shares = (by_zone / by_zone.sum() / self._counts.clip(1))[self._zone_of_block]
+        return up_the_tree(self._in_tree_order(shares), np.add)
+
+    def in_zones(self, zones: Ints, shares: Floats) -> Ints:
+        """Pick an address in each zone, evenly, by numbers in [0, 1)."""
+        size = self.blocks.size
+        block, door = np.divmod((shares * self._counts[zones] * size).astype(np.int64), size)
+        return self._tree.site_of_row[self._first[zones] + block] * size + door
+
+
+def _around_places(
+    territory: Territory, zone: Ints, people: Floats, boundary: Territory | None
+) -> tuple[Floats, Floats]:
+    """Scatter points in a disc around each place, but none nearer to another place."""
+    lon, lat = territory.anchors
+    centres, east, north = (
+        unit_vectors(*angles) for angles in ((lon, lat), (lon + 90, 0 * lat), (lon, lat + 90))
+    )
+    radius = np.sqrt(people / TOWN_DENSITY_PER_KM2 / np.pi).clip(SMALLEST_TOWN_KM) / EARTH_RADIUS_KM
+    places = KDTree(centres)
+    surely_own = places.query(centres, 2)[0][:, 1] / 2
+    points, todo, key = centres[zone], np.arange(len(zone)), stream_key(0, ADDRESSES)
+    for turn in range(_MOST_TRIES):
+        own, (area, bearing) = zone[todo], uniforms(key, todo, 2, turn)
+        # A place that is hemmed in grows denser.
+        arc, angle = radius[own] * np.sqrt(area) * 0.8**turn, 2 * np.pi * bearing
+        tried = (
+            centres[own] + (arc * (np.cos(angle) * east[own].T + np.sin(angle) * north[own].T)).T
+        )
+        fits = arc < surely_own[own]
+        fits[~fits] = places.query(tried[~fits])[1] == own[~fits]
+        if boundary is not None:
+            fits[fits] = within(boundary, *degrees_of(tried[fits]))
+        points[todo[fits]], todo = tried[fits], todo[~fits]
+    return degrees_of(points)
+
+
+def _neighbours_together(zone: Ints, blocks: Ints, size: int, lon: Floats, lat: Floats) -> Ints:
+    """Order each zone's points into strips, and along them, so that each ``size`` make a block."""
+    order = np.argsort(zone + (lat + 90) / 181)
+    within_zone = np.arange(len(zone)) - np.searchsorted(zone, zone)
+    strip = within_zone // (size * np.ceil(np.sqrt(blocks)).astype(np.int64))
+    strips = np.cumsum((np.diff(strip, prepend=0) != 0) | (within_zone == 0))
+    return order[np.argsort(strips + (lon[order] + 180) / 361)]

@@ -1,0 +1,125 @@
+"""Draw an address by its mass and its distance: first a block, and then an address in it.
+
+Distances count by the tree's bands, which are about 4% wide.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from geomob.compiled import Floats, Ints, inlined, kernel
+from geomob.engine.gravity import descend
+from geomob.engine.randomness import Words, new_stream, open_keyed_stream, uniform
+from geomob.engine.site_tree import BAND_BITS, BAND_MASK, band_edges_km, band_of
+from geomob.geo.sphere import squared_chord, vector_at
+from geomob.models.daily.addresses import Blocks
+from geomob.models.daily.week import Reach
+
+NO_ADDRESS = -1
+
+# Only a block with nothing near it fails so often, and then any far one will do.
+_MOST_TRIES = 100
+
+
+class Pull(NamedTuple):
+    """How addresses attract for one purpose."""
+
+    mass: Floats  # of the tree's nodes
+    by_band: Floats
+    within_block: Floats  # its mean between the addresses of each block
+
+
+class Scratch(NamedTuple):
+    """One thread's room for drawing."""
+
+    stream: Words
+    sums: Floats
+
+
+def pull_of(blocks: Blocks, mass: Floats, reach: Reach) -> Pull:
+    """Prepare draws by a mass and a law of distance."""
+    by_band, within = reach.at(band_edges_km()), np.zeros(len(blocks.tree.vectors))
+    _fill_within_blocks(blocks, by_band, within)
+    return Pull(mass, by_band, within)
+
+
+def new_scratch(blocks: Blocks) -> Scratch:
+    """Allocate room for one thread."""
+    return Scratch(new_stream(), np.empty(max(np.diff(blocks.tree.row_start).max(), blocks.size)))
+
+
+def draw_addresses(blocks: Blocks, pull: Pull, key: Words, agents: Ints, origins: Ints) -> Ints:
+    """Draw one address for each agent, from their origin."""
+    found = np.empty(len(agents), np.int64)
+    _fill_addresses(blocks, pull, new_scratch(blocks), key, agents, origins, found)
+    return found
+
+
+@inlined
+def pull_between(vectors: Floats, by_band: Floats, a: int, b: int) -> float:
+    """Return the pull of a unit of mass at one point on another."""
+    return by_band[np.uint64(band_of(squared_chord(vector_at(vectors, a), vector_at(vectors, b))))]
+
+
+@kernel
+def _fill_within_blocks(blocks: Blocks, by_band: Floats, within: Floats) -> None:
+    size = blocks.size
+    for block in blocks.tree.site_of_row:
+        for a in range(block * size, (block + 1) * size):
+            for b in range(block * size, a):
+                within[block] += pull_between(blocks.vectors, by_band, a, b)
+        within[block] /= size * (size - 1) / 2
+
+
+@inlined
+def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> int:
+    tree, (stream, sums) = blocks.tree, scratch
+    start, total = tree.row_start[origin], 0.0
+    count = tree.row_start[origin + 1] - start
+    for slot in range(np.uint64(count)):
+        entry = tree.entries[np.uint64(start) + slot]
+        total += (
+            pull.mass[np.uint64(entry >> BAND_BITS)] * pull.by_band[np.uint64(entry & BAND_MASK)]
+        )
+        sums[slot] = total
+    total += pull.mass[len(tree.vectors) + origin] * pull.within_block[origin]
+    block = origin
+    for _ in range(_MOST_TRIES):
+        target, passed = uniform(stream) * total, 0
+        for slot in range(np.uint64(count)):
+            passed += sums[slot] <= target
+        if passed == count:
+            return origin
+        entry = int(tree.entries[start + passed])
+        block = descend(pull.mass, entry >> BAND_BITS, stream)
+        height = uniform(stream) * pull.by_band[entry & BAND_MASK]
+        if height < pull_between(tree.vectors, pull.by_band, origin, block):
+            break
+    return block
+
+
+@kernel
+def draw_address(
+    blocks: Blocks, pull: Pull, scratch: Scratch, origin: int, home: int, main: int
+) -> int:
+    """Draw an address that is none of the three given, from the scratch's open stream."""
+    first = _draw_block(blocks, pull, scratch, origin // blocks.size) * blocks.size
+    total = 0.0
+    for door in range(blocks.size):
+        address = first + door
+        is_open = (address != origin) & (address != home) & (address != main)
+        total += is_open * pull_between(blocks.vectors, pull.by_band, origin, address)
+        scratch.sums[door] = total
+    target = uniform(scratch.stream) * total
+    for door in range(blocks.size - 1):
+        first += scratch.sums[door] <= target
+    return first
+
+
+@kernel
+def _fill_addresses(
+    blocks: Blocks, pull: Pull, scratch: Scratch, key: Words, agents: Ints, origins: Ints, out: Ints
+) -> None:
+    for row in range(len(agents)):
+        open_keyed_stream(scratch.stream, key, agents[row], 0, 0)
+        out[row] = draw_address(blocks, pull, scratch, origins[row], origins[row], origins[row])

@@ -1,0 +1,47 @@
+"""When each day begins in each zone's own time."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats, Ints
+from geomob.models.daily.week import DAY_BEGINS_MINUTES, day_kinds
+from geomob.records.calendar import time_zone
+from geomob.territory.tessellation import Territory
+
+
+class Days(NamedTuple):
+    """A run's days, from one before its start to one after its end, in minutes from its start."""
+
+    begins: Floats  # by time zone and day
+    kind: Ints
+    number: Ints  # since 1970, which keys the day's draws
+
+
+def zone_clocks(territory: Territory, timezone: str | None) -> tuple[list[str], Ints]:
+    """Return the names of the time zones, the most lived in first, and which each zone has."""
+    if timezone is not None:
+        return [time_zone(timezone).key], np.zeros(len(territory), np.int64)
+    import tzfpy
+
+    found = [tzfpy.get_tz(lon, lat) or "UTC" for lon, lat in zip(*territory.anchors, strict=True)]
+    names = pd.Series(territory.relevance).groupby(np.array(found)).sum()
+    names = names.sort_values(ascending=False, kind="stable").index
+    return list(names), names.get_indexer(found)
+
+
+def on_clock(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:
+    """Return the instants at which a zone's clocks first show these times, or skip them."""
+    summer = np.ones(len(times), np.bool_)
+    return times.tz_localize(time_zone(timezone), ambiguous=summer, nonexistent="shift_forward")
+
+
+def days_of(start: pd.Timestamp, hours: float, timezones: list[str]) -> Days:
+    """Lay out the days that a run touches. One with a clock change is an hour short or long."""
+    first = start.tz_localize(None).normalize().as_unit("s") - pd.Timedelta(days=2)
+    dates = pd.date_range(first, periods=int(hours // 24) + 6, unit="s")
+    mornings = dates + pd.Timedelta(minutes=DAY_BEGINS_MINUTES)
+    begins = [(on_clock(mornings, name) - start) / pd.Timedelta(minutes=1) for name in timezones]
+    numbers = dates.to_numpy("datetime64[D]").view(np.int64)
+    return Days(np.array(begins), day_kinds(dates.dayofweek.to_numpy(np.int64)), numbers)

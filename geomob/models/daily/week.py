@@ -1,0 +1,121 @@
+"""The week: the rates of setting off, by plan, day, state and time, and how far people go."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from geomob.compiled import Floats
+from geomob.errors import InputError
+
+# What a person has to do on a day. Its main place is their workplace, their school or nowhere.
+PLANS = ("work", "school", "free")
+WORK_DAY, SCHOOL_DAY, FREE_DAY = range(3)
+DAYS = ("weekday", "saturday", "sunday")
+# Where a person is, before or after reaching the main place, or on a free day the first place.
+STATES = ("home before", "out before", "main", "home after", "out after")
+HOME_BEFORE, OUT_BEFORE, AT_MAIN, HOME_AFTER, OUT_AFTER = range(5)
+GOALS = ("home", "main", "other")
+TO_HOME, TO_MAIN, TO_OTHER = range(3)
+PURPOSES = ("work", "school", "other")
+
+DAY_BEGINS_MINUTES, SLOT_MINUTES, SLOTS = 240, 30, 48
+# The classes of time spent at a place so far. Nobody leaves within the first.
+STAY_EDGES_MINUTES = np.array([0, 1, 6, 11, 21, 41, 91, 181, 301, 481, np.inf])
+TOP_SPEED_KMH = 110
+
+
+class Reach(NamedTuple):
+    """A place at r km attracts by (r + near_km) ** -power * exp(-r / far_km)."""
+
+    near_km: float
+    power: float
+    far_km: float
+
+    def at(self, km: Floats) -> Floats:
+        """Return the attraction at some distances, from 1 at no distance down to almost 0."""
+        return ((1 + km / self.near_km) ** -self.power * np.exp(-km / self.far_km)).clip(1e-200)
+
+    def stretched(self, factor: float) -> "Reach":
+        """Return the same law for trips that are ``factor`` times as long."""
+        return Reach(self.near_km * factor, self.power, self.far_km * factor)
+
+
+class Pace(NamedTuple):
+    """A trip of r km takes minutes * r ** power on average, with a spread in the logarithm."""
+
+    minutes: float
+    power: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Week:
+    """All that a survey tells of a population, with nobody's own day in it."""
+
+    plan_shares: Floats  # by day: who goes to work, and who to school
+    rates: Floats  # departures an hour, by plan, day, state, goal and slot
+    restlessness: Floats  # a factor on the rates, by plan, day, state and class of stay
+    reaches: tuple[Reach, ...]  # by purpose
+    homeward: float  # the chance that somebody who is out chooses a place as if from home
+    pace: Pace
+
+    def to_dict(self) -> dict[str, Any]:
+        """Spell the week for JSON, with each row of numbers as one piece of text."""
+
+        def rows(table: Floats, *axes: tuple[str, ...]) -> dict[str, str]:
+            spelt = (
+                " ".join(f"{x:.3g}" for x in row) for row in table.reshape(-1, table.shape[-1])
+            )
+            return dict(zip(_row_names(*axes), spelt, strict=True))
+
+        return {
+            "plan_shares": rows(self.plan_shares, DAYS),
+            "reaches": rows(np.array(self.reaches), PURPOSES),
+            "homeward": round(float(self.homeward), 3),
+            "pace": {name: float(f"{x:.3g}") for name, x in self.pace._asdict().items()},
+            "restlessness": rows(self.restlessness, PLANS, DAYS, STATES),
+            "rates": rows(self.rates, PLANS, DAYS, STATES, GOALS),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        """Read what ``to_dict`` made."""
+
+        def table(name: str, width: int, *axes: tuple[str, ...]) -> Floats:
+            rows = [stored[name][row].split() for row in _row_names(*axes)]
+            numbers = np.array(rows, np.float64).reshape(*map(len, axes), width)
+            if not (np.isfinite(numbers) & (numbers >= 0)).all():
+                raise ValueError(name)
+            return numbers
+
+        try:
+            return cls(
+                table("plan_shares", 2, DAYS),
+                table("rates", SLOTS, PLANS, DAYS, STATES, GOALS),
+                table("restlessness", len(STAY_EDGES_MINUTES) - 1, PLANS, DAYS, STATES),
+                tuple(Reach(*row) for row in table("reaches", 3, PURPOSES)),
+                float(stored["homeward"]),
+                Pace(**{name: float(x) for name, x in stored["pace"].items()}),
+            )
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError("The model's `week` is damaged. Fit the model again.") from None
+
+
+def _row_names(*axes: tuple[str, ...]) -> list[str]:
+    return [", ".join(names) for names in product(*axes)]
+
+
+def day_kinds(weekdays: np.ndarray) -> np.ndarray:
+    """Return the row of ``DAYS`` for each day of the week, counted from Monday as 0."""
+    return np.maximum(weekdays - 4, 0)
+
+
+@cache
+def default_week() -> Week:
+    """Return the week that geomob ships."""
+    return Week.from_dict(json.loads(files(__package__).joinpath("default_week.json").read_bytes()))

@@ -1,0 +1,94 @@
+"""Where workers work: by the jobs and their distance, or as a census of commuting says."""
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats, Ints
+from geomob.engine.randomness import WORKPLACES, Words, stream_key, uniforms
+from geomob.errors import InputError, listing, log
+from geomob.geo.index import NOWHERE
+from geomob.geo.sphere import arcs_km
+from geomob.models.daily.addresses import Addresses
+from geomob.models.daily.destinations import Pull, draw_addresses
+from geomob.models.daily.week import Reach
+from geomob.records.flows import check_flows, require_matchable
+from geomob.resources import in_threads, spans
+from geomob.territory.matching import zones_named
+from geomob.territory.tessellation import Territory
+
+_ROUNDS, _AVERAGED_ROUNDS = 45, 15
+_FEWEST_TRIALS, _TRIALS_PER_ZONE, _MOST_TRIALS = 40_000, 25, 400_000
+_CANDIDATES = 8
+
+
+def filling_the_jobs(
+    addresses: Addresses, pull: Pull, residents: Floats, jobs: Floats, workers: int
+) -> Pull:
+    """Raise or lower each zone's pull until it gets its share of workers, as Furness's method does.
+
+    Each round tries many workers, as the exact inflows would take every pair of blocks.
+    """
+    trials = int(np.clip(_TRIALS_PER_ZONE * np.count_nonzero(jobs), _FEWEST_TRIALS, _MOST_TRIALS))
+    key, wanted, weights = stream_key(0, WORKPLACES), trials * jobs / jobs.sum(), jobs.copy()
+    sums = np.cumsum(residents) / residents.sum()
+
+    def inflows(span: slice) -> Ints:
+        agents = np.arange(span.start, span.stop)
+        share, door = uniforms(key, agents, 2)
+        zones = np.searchsorted(sums, (agents % trials + share) / trials * sums[-1], side="right")
+        found = draw_addresses(addresses.blocks, pull, key, agents, addresses.in_zones(zones, door))
+        return np.bincount(addresses.zone[found], minlength=len(jobs))
+
+    for turn in range(_ROUNDS):
+        got = sum(in_threads(inflows, spans((turn + 1) * trials, 20_000, turn * trials), workers))
+        # Ever shorter steps average the last rounds' chance away.
+        step = 1 / max(turn - (_ROUNDS - _AVERAGED_ROUNDS) + 1, 1)
+        weights *= ((wanted + 1) / (got + 1)) ** step
+        pull = pull._replace(mass=addresses.mass_of(weights))
+    return pull
+
+
+class Commuting:
+    """A table of flows from home to work, by rows of the territory."""
+
+    def __init__(self, flows: pd.DataFrame, territory: Territory, is_open: np.ndarray) -> None:
+        require_matchable(check_flows(flows), territory)
+        home, work = (zones_named(territory.frame, flows[end]) for end in ("origin", "destination"))
+        flow = flows["flow"].to_numpy(np.float64)
+        usable = (np.minimum(home, work) != NOWHERE) & (flow > 0) & is_open[work]
+        usable &= (territory.relevance * is_open)[home] > 0
+        if not usable.any():
+            raise InputError(
+                f"No flow in `commuting` joins two of the zones: it names "
+                f"{listing(flows['origin'].unique(), 3)}, "
+                f"and zones are {listing(territory.ids, 3)}. Choose the zones' `id`."
+            )
+        if lost := flow[~usable].sum():
+            log.warning(
+                f"Left out {lost:,.0f} of {flow.sum():,.0f} commuters, who live or work in none of "
+                "the zones, or live in one with no residents."
+            )
+        if not (home == work)[usable].any():
+            log.warning("`commuting` has no flow within a zone, so nobody works where they live.")
+        order = np.lexsort((territory.rank[work[usable]], home[usable]))
+        home, self._work, flow = (column[usable][order] for column in (home, work, flow))
+        self.workers = np.bincount(home, flow, len(territory))
+        self.jobs = np.bincount(self._work, flow, len(territory)).astype(np.float64)
+        self._sums = np.append(0, np.cumsum(flow))
+        self._first = np.searchsorted(home, np.arange(len(territory) + 1))
+
+    def workplaces(
+        self, addresses: Addresses, reach: Reach, key: Words, agents: Ints, homes: Ints
+    ) -> Ints:
+        """Draw each worker's zone from the table, and an address in it that tends to be near."""
+        zone_share, pick, *doors = uniforms(key, agents, 2 + _CANDIDATES)
+        first, stop = self._first[addresses.zone[homes]], self._first[addresses.zone[homes] + 1]
+        target = self._sums[first] + zone_share * (self._sums[stop] - self._sums[first])
+        rows = (np.searchsorted(self._sums, target, side="right") - 1).clip(first, stop - 1)
+        candidates = addresses.in_zones(self._work[rows], np.array(doors))
+        vectors = addresses.blocks.vectors
+        km = arcs_km(((vectors[candidates] - vectors[homes]) ** 2).sum(axis=-1))
+        pulls = np.cumsum(reach.at(km) * (candidates != homes), axis=0)
+        chosen = candidates[(pulls[:-1] <= pick * pulls[-1]).sum(axis=0), np.arange(len(homes))]
+        # Blocks have an even size, so this neighbour is in the same one.
+        return np.where(chosen == homes, chosen ^ 1, chosen)
