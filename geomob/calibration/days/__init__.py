@@ -1,0 +1,1 @@
+"""Fit the daily model to a travel survey, and score it against one."""

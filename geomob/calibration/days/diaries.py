@@ -1,0 +1,59 @@
+"""Have a model's agents keep diaries, so that they can be scored as a survey is."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geomob.engine.model import Model
+from geomob.geo.sphere import KM_PER_DEGREE, haversine_km
+from geomob.models.simulate import simulate
+from geomob.records.surveys import DIARY_BEGINS, WEEKDAYS, Survey
+
+# A Sunday, whose night brings the agents to the state in which a Monday's diary begins.
+_EVE = pd.Timestamp("2025-01-05") + pd.Timedelta(minutes=DIARY_BEGINS)
+_PLAIN_KM, _PLAIN_PEOPLE = 150, 10**7
+
+
+def even_plain() -> gpd.GeoDataFrame:
+    """Return the stand-in for a survey with no zones: a wide square, evenly lived in."""
+    square = shapely.box(0, 0, _PLAIN_KM / KM_PER_DEGREE, _PLAIN_KM / KM_PER_DEGREE)
+    return gpd.GeoDataFrame({"relevance": [float(_PLAIN_PEOPLE)]}, geometry=[square], crs=4326)
+
+
+def simulated_survey(
+    like: Survey, model: Model, zones: gpd.GeoDataFrame, agents: int, seed: int, workers: int | None
+) -> Survey:
+    """Return a week of diaries, weighted so that each day of the week counts as in the survey."""
+    visits = simulate(
+        zones, model, agents=agents, hours=8 * 24 + 12, start_time=_EVE, timezone="UTC", seed=seed,
+        workers=workers,
+    )  # fmt: skip
+    user, lon, lat = (visits[name].to_numpy() for name in ("user", "lon", "lat"))
+    minute = pd.Timedelta(minutes=1)
+    arrival = ((visits["time"].dt.tz_localize(None) - _EVE) / minute).to_numpy()
+    departure = arrival + (visits["duration"] / minute).to_numpy()
+    day = (departure // 1440).astype(np.int64) - 1
+    a = np.flatnonzero((np.diff(user, append=-1) == 0) & (day >= 0) & (day < 7))
+    activity, zone = visits["activity"].array, np.asarray(visits["zone"])
+    trips = {
+        "person": user[a] * 7 + day[a],
+        "depart": (departure[a] % 1440 + DIARY_BEGINS) * minute,
+        "minutes": arrival[a + 1] - departure[a],
+        "from_activity": activity[a],
+        "to_activity": activity[a + 1],
+        "km": haversine_km(lon[a], lat[a], lon[a + 1], lat[a + 1]),
+        "origin": zone[a],
+        "destination": zone[a + 1],
+    }
+    days, agent = np.tile(np.arange(7), agents), np.arange(agents).repeat(7)
+    morning = (days + 1) * 1440
+    then = np.searchsorted(user * 1e5 + arrival, agent * 1e5 + morning, side="right") - 1
+    day_weights = like.people.groupby("day", observed=False)["weight"].sum().to_numpy()
+    people = {
+        "weight": day_weights[days] / agents,
+        "day": pd.Categorical.from_codes(days, dtype=WEEKDAYS),
+        "starts_at_home": (activity[then] == "home") & (departure[then] >= morning),
+    }
+    survey = Survey(pd.DataFrame(trips), pd.DataFrame(people).rename_axis("person"))
+    return survey.of(survey.people.index[survey.people["weight"] > 0])

@@ -1,0 +1,68 @@
+"""Fit the daily model's week to a survey."""
+
+from dataclasses import replace
+
+import geopandas as gpd
+import numpy as np
+
+from geomob.calibration.days.diaries import even_plain, simulated_survey
+from geomob.calibration.days.lengths import FEWEST_TRIPS, fit_pace, fit_reaches, mass_by_distance
+from geomob.calibration.days.rates import fit_rates
+from geomob.calibration.days.tuning import with_tuned_lengths, with_tuned_rates
+from geomob.errors import log
+from geomob.models.daily import DailyEPR
+from geomob.models.daily.week import DAYS, Week, day_kinds, default_week
+from geomob.records.surveys import Survey
+from geomob.territory.tessellation import Territory
+
+# A kind of day with fewer diaries keeps the rates that the model had.
+FEWEST_PER_DAY = 30
+
+_TRIAL_AGENTS, _ROUNDS = 30_000, 4
+
+
+def fit_survey(
+    survey: Survey, zones: gpd.GeoDataFrame | None, start: DailyEPR, seed: int, workers: int | None
+) -> DailyEPR:
+    """Replace whatever the survey can tell of the model's week."""
+    survey.require_enough()
+    usual = default_week() if start.week is None else Week.from_dict(start.week)
+    week = replace(with_rates_of(survey, usual), pace=fit_pace(survey, usual.pace))
+    zones = even_plain() if zones is None else zones
+    has_lengths = survey.trips["km"].count() >= FEWEST_TRIPS
+    if has_lengths:
+        rings = mass_by_distance(Territory(zones), workers)
+        week = replace(week, reaches=fit_reaches(survey, rings, usual.reaches))
+    else:
+        log.warning("The survey has no lengths of trips, so those stay as the model had them.")
+    week = tuned(week, survey, zones, seed, workers, lengths=has_lengths)
+    return replace(start, week=week.to_dict())
+
+
+def with_rates_of(survey: Survey, usual: Week) -> Week:
+    """Fit the kinds of day that have enough diaries."""
+    shares, rates, restlessness = fit_rates(survey)
+    days = day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64))
+    for day in np.flatnonzero(np.bincount(days, minlength=len(DAYS)) < FEWEST_PER_DAY):
+        log.info(f"With under {FEWEST_PER_DAY} diaries of a {DAYS[day]}, it keeps the usual rates.")
+        shares[day], rates[:, day] = usual.plan_shares[day], usual.rates[:, day]
+        restlessness[:, day] = usual.restlessness[:, day]
+    return replace(usual, plan_shares=shares, rates=rates, restlessness=restlessness)
+
+
+def tuned(
+    week: Week,
+    survey: Survey,
+    zones: gpd.GeoDataFrame,
+    seed: int,
+    workers: int | None,
+    *,
+    lengths: bool,
+) -> Week:
+    """Try the week on agents, and correct its rates and perhaps its lengths, a few times over."""
+    for _ in range(_ROUNDS):
+        model = DailyEPR(week=week.to_dict())
+        tried = simulated_survey(survey, model, zones, _TRIAL_AGENTS, seed, workers)
+        week = with_tuned_rates(week, survey, tried)
+        week = with_tuned_lengths(week, survey, tried) if lengths else week
+    return week

@@ -1,0 +1,122 @@
+"""Describe a population's days, and score one description against another."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats
+from geomob.geo.index import NOWHERE
+from geomob.records.surveys import DIARY_BEGINS, DIARY_ENDS, Survey
+from geomob.territory.matching import zones_named
+from geomob.territory.tessellation import Territory
+
+HOURS = np.arange(DIARY_BEGINS, DIARY_ENDS, 60) // 60
+
+
+class DayProfile(NamedTuple):
+    """What a survey's people do. Each Series holds shares, which but for ``at_home`` sum to 1."""
+
+    at_home: pd.Series  # by hour
+    departures: pd.Series  # by hour
+    trip_counts: pd.Series  # of people, by their trips
+    chains: pd.Series  # of people, by their day, such as "home-work-home"
+    trip_km: pd.Series
+    trip_minutes: pd.Series
+    stay_minutes: pd.Series  # away from home
+    flows: pd.Series  # by pair of zones
+
+    def summary(self) -> dict[str, float]:
+        """Return the figures that need nothing to be compared with."""
+        trips = float(self.trip_counts @ self.trip_counts.index)
+        return {"trips_per_day": trips, "median_trip_km": _median(self.trip_km)}
+
+    def scores(self, observed: "DayProfile") -> dict[str, float]:
+        """Measure how near these days are to observed ones."""
+        return {
+            "home_error_points": 100 * float((self.at_home - observed.at_home).abs().mean()),
+            "departures_overlap": _overlap(self.departures, observed.departures),
+            "trip_counts_overlap": _overlap(self.trip_counts, observed.trip_counts),
+            "chains_overlap": _overlap(self.chains, observed.chains),
+            "ks_trip_km": _ks(self.trip_km, observed.trip_km),
+            "ks_trip_minutes": _ks(self.trip_minutes, observed.trip_minutes),
+            "ks_stay_minutes": _ks(self.stay_minutes, observed.stay_minutes),
+            "flows_cpc": _overlap(self.flows, observed.flows),
+        }
+
+
+def day_profile(survey: Survey, territory: Territory | None) -> DayProfile:
+    """Describe diaries, by their people's weights."""
+    trips, people = survey.trips, survey.people
+    weights, person, left = survey.trip_weights, survey.person_of_trip, survey.departures
+    stays = np.roll(left, -1) - left - trips["minutes"].to_numpy()
+    is_stay = ~np.roll(survey.is_first, -1) & (trips["to_activity"] != "home").to_numpy()
+    counts = np.bincount(person, minlength=len(people))
+    return DayProfile(
+        pd.Series(share_at_home(survey, 60 * HOURS.astype(np.float64)), HOURS),
+        _shares((left // 60 - HOURS[0]) % 24 + HOURS[0], weights).reindex(HOURS, fill_value=0.0),
+        _shares(counts, people["weight"].to_numpy()),
+        _shares(_chains(survey), people["weight"].to_numpy()),
+        _shares(trips["km"].to_numpy(), weights),
+        _shares(_as_reported(trips["minutes"].to_numpy()), weights),
+        _shares(_as_reported(stays[is_stay]), weights[is_stay]),
+        _shares(_zone_pairs(trips, territory), weights),
+    )
+
+
+def _as_reported(minutes: Floats) -> Floats:
+    """People report times to five minutes, so finer differences are not the model's fault."""
+    return 5 * np.rint(minutes / 5)
+
+
+def share_at_home(survey: Survey, minutes: Floats) -> Floats:
+    """Return the share at home at some times. Whoever leaves or arrives just then counts half."""
+    people, weights, left = survey.people, survey.trip_weights, survey.departures
+    arrives = (survey.trips["to_activity"] == "home").to_numpy()
+    at_first = people["starts_at_home"].to_numpy(np.bool_)
+    leaves = np.where(survey.is_first, at_first[survey.person_of_trip], np.roll(arrives, 1))
+    times = np.append(left, left + survey.trips["minutes"].to_numpy())
+    order = np.argsort(times)
+    sums = np.append(0, np.cumsum(np.append(-weights * leaves, weights * arrives)[order]))
+    before, after = (
+        sums[np.searchsorted(times[order], minutes, side)] for side in ("left", "right")
+    )
+    return (people["weight"][at_first].sum() + (before + after) / 2) / people["weight"].sum()
+
+
+def _chains(survey: Survey) -> np.ndarray:
+    chains = np.where(survey.people["starts_at_home"], "home", "away").astype(object)
+    steps = ("-" + survey.trips["to_activity"].astype(str)).to_numpy(object)
+    np.add.at(chains, survey.person_of_trip, steps)
+    return chains
+
+
+def _zone_pairs(trips: pd.DataFrame, territory: Territory | None) -> Floats:
+    if territory is None or not {"origin", "destination"} <= set(trips.columns):
+        return np.full(len(trips), np.nan)
+    origin, destination = (
+        zones_named(territory.frame, trips[end]) for end in ("origin", "destination")
+    )
+    return np.where(
+        np.minimum(origin, destination) == NOWHERE, np.nan, origin * len(territory) + destination
+    )
+
+
+def _shares(values: np.ndarray, weights: Floats) -> pd.Series:
+    sums = pd.Series(weights).groupby(values).sum()
+    return sums / sums.sum()
+
+
+def _overlap(a: pd.Series, b: pd.Series) -> float:
+    return float(np.minimum(*a.align(b, fill_value=0)).sum()) if len(a) and len(b) else np.nan
+
+
+def _ks(a: pd.Series, b: pd.Series) -> float:
+    """scipy's takes no weights."""
+    if not (len(a) and len(b)):
+        return np.nan
+    return float(a.sub(b, fill_value=0).sort_index().cumsum().abs().max())
+
+
+def _median(shares: pd.Series) -> float:
+    return float(shares.index[np.searchsorted(shares.cumsum(), 0.5)]) if len(shares) else np.nan
