@@ -85,11 +85,13 @@ def tessellate(
         if not joins_boundary:
             cells = inputs.with_population(cells, counts)
         progress(3, 4)
-        area = cells["area_km2"].sum()
-        geomob.write_tessellation(output, cells, overwrite=overwrite)
-        print(f"Wrote {output}: {counted(len(cells), 'cell')} over {area:,.0f} km².")
+        written = geomob.write_tessellation(output, cells, overwrite=overwrite)
+        written.content = f"{counted(len(cells), 'cell')} over {cells['area_km2'].sum():,.0f} km²"
         if not (
             population or "relevance" in land or (places is not None and "relevance" in places)
         ):
             basis = "1 for each point" if points else "each cell's area"
-            print(f"  Relevance is {basis}. For a population, add --relevance or --population.")
+            written.notes.append(
+                f"Relevance is {basis}. For a population, add --relevance or --population."
+            )
+        print(written)

@@ -77,7 +77,8 @@ def read_visit_batches(
 ) -> Iterator[Iterable[pd.DataFrame]]:
     """Do ``read_visits`` and ``prepare`` on records that may be larger than memory.
 
-    Past 8 million rows, DuckDB sorts them on disk. The visits are the same either way.
+    Past 8 million rows, or fewer with long ids, DuckDB sorts them on disk. The visits are the same
+    either way.
 
     Parameters
     ----------

@@ -15,6 +15,8 @@ from geomob.records.table import ROWS_PER_BATCH
 # Columns whose ids must be of one type, such as the two ends of trips.
 IdGroups: TypeAlias = Iterable[tuple[str, ...]]
 
+_MOST_BYTES = 350_000_000  # Long ids reach this before the limit on rows.
+
 
 def joined_in_memory(tables: Iterable[pa.Table], id_groups: IdGroups) -> pa.Table:
     """Make one table, whose ids are whole numbers where that loses nothing."""
@@ -23,7 +25,7 @@ def joined_in_memory(tables: Iterable[pa.Table], id_groups: IdGroups) -> pa.Tabl
 
 
 def look_ahead(tables: Iterable[pa.Table], most_rows: int) -> tuple[Iterator[pa.Table], bool]:
-    """Return the same tables, and whether they have no more than so many rows in all."""
+    """Return the same tables, and whether they are few enough to join in memory."""
     rest, held = iter(tables), list[pa.Table]()
 
     def again() -> Iterator[pa.Table]:
@@ -31,9 +33,11 @@ def look_ahead(tables: Iterable[pa.Table], most_rows: int) -> tuple[Iterator[pa.
             yield held.pop(0)  # so that its memory is freed
         yield from rest
 
+    rows = size = 0
     for table in rest:
         held.append(table)
-        if sum(map(len, held)) > most_rows:
+        rows, size = rows + len(table), size + table.nbytes
+        if rows > most_rows or size > _MOST_BYTES:
             return again(), False
     return again(), True
 
