@@ -37,6 +37,11 @@ class Mover(ABC):
         """The time of every first visit, in UTC."""
         return pd.to_datetime(self.run.start_time, utc=True).floor("ms")
 
+    @property
+    def start_microseconds(self) -> int:
+        """That time, counted from 1970."""
+        return int(self.start.as_unit("us").asm8.view(np.int64))
+
     def starts(self, agents: slice) -> Array:
         """Draw a row for each of many agents. This alone runs in the caller's thread."""
         return np.arange(agents.start, agents.stop)
@@ -56,5 +61,6 @@ class Mover(ABC):
 
 def visits_frame(columns: dict[str, Array]) -> pd.DataFrame:
     """Wrap columns without copying them. ``time`` and ``duration`` are in microseconds."""
-    typed = {"time": as_times(columns["time"]), "duration": as_spans(columns["duration"])}
+    time, duration = (np.asarray(columns[name], np.int64) for name in ("time", "duration"))
+    typed = {"time": as_times(time), "duration": as_spans(duration)}
     return pd.DataFrame(columns | typed, copy=False)

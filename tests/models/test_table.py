@@ -1,6 +1,7 @@
 """Every model in the table runs as it was released, and has its flags."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -77,3 +78,13 @@ def test_a_model_may_decide_times_and_places_together(tuscany, monkeypatch):
     written = geomob.simulate_to_files(tuscany, Drifter(), output="m.gpkg", dataset="d", **options)
     assert written[0].visits == len(whole)
     assert_frame_equal(geomob.read_visits("d"), whole)
+
+
+def test_the_manuals_own_model_fills_its_run(tuscany):
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("```python\n")[1].split("```")[0], names)
+    visits = geomob.simulate(tuscany, names["Linger"](), agents=20, hours=30, seed=1)
+    hours = visits.groupby("user")["duration"].sum().dt.total_seconds() / 3600
+    assert hours.to_numpy() == pytest.approx([30] * 20)
+    assert set(visits.groupby("user")["time"].first().astype(str)) == {"2025-01-06 00:00:00+00:00"}
