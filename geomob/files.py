@@ -24,6 +24,8 @@ _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 
 def existing_file(path: AnyPath) -> Path:
     """Return the path of an input, which must exist."""
+    if isinstance(path, list | tuple):
+        raise InputError("Give one path. Several files of records can be read as their folder.")
     file = Path(path).expanduser()
     if file.name.endswith(UNFINISHED) or (
         not file.exists() and Path(f"{file}{UNFINISHED}").exists()

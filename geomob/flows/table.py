@@ -73,7 +73,8 @@ def check_flows(flows: pd.DataFrame) -> pd.DataFrame:
     """Refuse a frame that is not a table of flows."""
     if not isinstance(flows, pd.DataFrame) or not set(COLUMNS) <= set(flows.columns):
         raise InputError(
-            f"Flows must be a table with {listing(COLUMNS)}. Read a file with read_flows."
+            f"Flows must be a table with {listing(COLUMNS)}. Read a file with read_flows, or "
+            "count visits with count_flows."
         )
     check_volumes(flows["flow"])
     return flows

@@ -103,8 +103,8 @@ class Territory:
             numeric = self.frame.select_dtypes("number").columns
             raise InputError(
                 "The zones have no relevance. Name a column with `relevance` "
-                f"(numeric: {listing(numeric, 6)}), or simulate with a `population` file "
-                "(add_relevance in Python). s-EPR needs none."
+                f"(numeric: {listing(numeric, 6)}), or give simulate or tessellate a `population` "
+                "file (add_relevance in Python)."
             )
         return self.frame["relevance"].to_numpy(np.float64)
 
