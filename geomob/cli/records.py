@@ -105,15 +105,10 @@ class Records:
             if value is not False
         }
 
-    def visits(self, path: Path, zones: "gpd.GeoDataFrame | None") -> "pd.DataFrame":
-        """Read and prepare the records."""
-        records = geomob.read_visits(path, **o.given(**vars(self.reading)))
-        return geomob.prepare(records, zones, **o.given(**vars(self.preparing)))
-
     def batches(
         self, path: Path, zones: "gpd.GeoDataFrame | None", scratch: Path
     ) -> AbstractContextManager[Iterable["pd.DataFrame"]]:
-        """As ``visits``, for a ``with`` block, and for records of any length."""
+        """Read and prepare records of any length, for a ``with`` block."""
         options = o.given(**vars(self.reading), **vars(self.preparing))
         return geomob.read_visit_batches(path, zones, scratch=scratch, **options)
 
