@@ -32,6 +32,13 @@ def visits(tuscany):
     return geomob.simulate(tuscany, geomob.DensityEPR(), agents=100, steps=199, seed=1)
 
 
+@pytest.fixture(scope="session")
+def survey():
+    return geomob.read_survey(
+        SAMPLE_DATA / "simulated_trips.csv.gz", SAMPLE_DATA / "simulated_people.csv.gz"
+    )
+
+
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     """Run each test in an empty folder from which sample_data/ can be reached."""
@@ -45,5 +52,6 @@ def _example_names(request, doctest_namespace):
     if isinstance(request.node, pytest.DoctestItem):
         zones, visits = request.getfixturevalue("tuscany"), request.getfixturevalue("visits")
         doctest_namespace.update(geomob=geomob, zones=zones.copy(), visits=visits.copy())
+        doctest_namespace.update(survey=request.getfixturevalue("survey"))
     yield
     plt.close("all")

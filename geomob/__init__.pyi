@@ -21,6 +21,7 @@ from .io.records.trip_batches import read_trip_batches as read_trip_batches
 from .io.records.trips import read_flows as read_flows
 from .io.records.trips import read_trips as read_trips
 from .io.records.visits import read_visits as read_visits
+from .io.surveys import read_survey as read_survey
 from .io.table_writers import write_table as write_table
 from .io.tessellations import read_tessellation as read_tessellation
 from .maps.flow_map import write_flows as write_flows
@@ -64,6 +65,7 @@ from .models.simulate import simulate as simulate
 from .models.simulate import simulate_batches as simulate_batches
 from .models.table import load_model as load_model
 from .records.preparation import prepare as prepare
+from .records.surveys import Survey as Survey
 from .report import figures as figures
 from .report.words import describe_model as describe_model
 from .report.words import headlines as headlines

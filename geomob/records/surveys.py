@@ -13,6 +13,11 @@ WEEKDAYS = pd.CategoricalDtype(["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 # A diary runs from 04:00 to 04:00, so its clock goes past 24.
 DIARY_BEGINS, DIARY_ENDS = 4 * 60, 28 * 60
 FEWEST_DIARIES = 100
+# People round their times to this.
+REPORTED_MINUTES = 5
+
+_BUSY_TRIPS = 8
+_LEFT_OUT = "Left out the diaries of {people} with "
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +49,8 @@ class Survey:
         10
         """
         kept = self.people[self.people.index.isin(people)]
-        return Survey(self.trips[self.trips["person"].isin(kept.index)], kept)
+        trips = self.trips[self.trips["person"].isin(kept.index)]
+        return Survey(trips.reset_index(drop=True), kept)
 
     @property
     def person_of_trip(self) -> Ints:
@@ -76,20 +82,54 @@ class Survey:
             )
 
 
+def with_gaps_filled(survey: Survey) -> Survey:
+    """Work out from the order of the trips where each began, and where each day did."""
+    trips, people = survey.trips, survey.people
+    by_person = trips.groupby("person")
+    to_activity = trips["to_activity"].fillna(by_person["from_activity"].shift(-1))
+    firsts = trips.assign(to_activity=to_activity)[survey.is_first].set_index("person")
+    left, reached = (firsts[end].reindex(people.index) for end in ("from_activity", "to_activity"))
+    # If nothing else tells, only a first trip that leads home shows that the night was spent away.
+    at_home = people["starts_at_home"].fillna(left.notna() | (reached != "home")).astype(np.bool_)
+    at_home &= left.isna() | (left == "home")
+    woke = np.where(at_home, "home", "other")[survey.person_of_trip]
+    before = to_activity.shift().mask(survey.is_first, woke)
+    return Survey(
+        trips.assign(from_activity=trips["from_activity"].fillna(before), to_activity=to_activity),
+        people.assign(starts_at_home=at_home),
+    )
+
+
 def sound_diaries(survey: Survey, ledger: Ledger) -> Survey:
     """Leave out the people whose days cannot be followed from start to end."""
-    trips, people = survey.trips, survey.people
-    left, minutes = survey.departures, trips["minutes"].to_numpy(np.float64)
-    overlaps = ~survey.is_first & (left < np.roll(left + minutes, 1) - 1e-6)
+    people = survey.people
+    is_placed = people["day"].notna() & (people["weight"] > 0)
+    ledger.count(_LEFT_OUT + "no weight or day.", (~is_placed).sum(), is_warning=True)
+    survey = survey.of(people.index[is_placed])
+
+    trips, left = survey.trips, survey.departures
+    minutes = trips["minutes"].to_numpy(np.float64)
+    overlap = np.where(np.roll(survey.is_first, -1), 0, left + minutes - np.roll(left, -1)).clip(0)
     faults = {
-        "no weight or day": people["day"].isna().to_numpy() | ~(people["weight"] > 0).to_numpy(),
-        "a trip with no time or activity": np.isnan(left + minutes) | trips["to_activity"].isna(),
-        "trips that overlap": overlaps,
+        "a trip with no time or activity.": np.isnan(left + minutes) | trips["to_activity"].isna(),
+        "trips that overlap.": overlap > REPORTED_MINUTES,
     }
-    keep = np.ones(len(people), np.bool_)
-    for number, (reason, fault) in enumerate(faults.items()):
-        failed = np.bincount(survey.person_of_trip, fault, len(people)) > 0 if number else fault
-        lost = np.sum(keep & failed)
-        ledger.count(f"Left out the diaries of {{people}} with {reason}.", lost, is_warning=True)
-        keep &= ~failed
-    return survey.of(people.index[keep])
+    is_sound = np.ones(len(survey.people), np.bool_)
+    for reason, fault in faults.items():
+        failed = np.bincount(survey.person_of_trip, fault, len(is_sound)) > 0
+        ledger.count(_LEFT_OUT + reason, np.sum(is_sound & failed), is_warning=True)
+        is_sound &= ~failed
+    ledger.count(
+        "Ended {number} of the trips a few minutes early, where the next begins.",
+        np.sum((overlap > 0) & is_sound[survey.person_of_trip]),
+    )
+    people = survey.people.assign(weight=_standing_in(survey, is_sound))
+    return Survey(trips.assign(minutes=minutes - overlap), people).of(people.index[is_sound])
+
+
+def _standing_in(survey: Survey, is_sound: Flags) -> Floats:
+    """Pass lost diaries' weights to those with as many trips, since busy days fail more often."""
+    weights = survey.people["weight"].to_numpy(np.float64)
+    trips = np.bincount(survey.person_of_trip, minlength=len(weights)).clip(max=_BUSY_TRIPS)
+    before, after = (np.bincount(trips, own)[trips] for own in (weights, weights * is_sound))
+    return weights * (before / np.where(is_sound, after, before))

@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from geomob.compiled import Floats
 from geomob.engine.model import Model
 from geomob.geo.sphere import KM_PER_DEGREE, haversine_km
+from geomob.models.daily.week import day_kinds
 from geomob.models.simulate import simulate
 from geomob.records.surveys import DIARY_BEGINS, WEEKDAYS, Survey
 
@@ -24,7 +26,7 @@ def even_plain() -> gpd.GeoDataFrame:
 def simulated_survey(
     like: Survey, model: Model, zones: gpd.GeoDataFrame, agents: int, seed: int, workers: int | None
 ) -> Survey:
-    """Return a week of diaries, weighted so that each day of the week counts as in the survey."""
+    """Return a week of diaries, weighted so that each kind of day counts as in the survey."""
     visits = simulate(
         zones, model, agents=agents, hours=8 * 24 + 12, start_time=_EVE, timezone="UTC", seed=seed,
         workers=workers,
@@ -49,11 +51,16 @@ def simulated_survey(
     days, agent = np.tile(np.arange(7), agents), np.arange(agents).repeat(7)
     morning = (days + 1) * 1440
     then = np.searchsorted(user * 1e5 + arrival, agent * 1e5 + morning, side="right") - 1
-    day_weights = like.people.groupby("day", observed=False)["weight"].sum().to_numpy()
     people = {
-        "weight": day_weights[days] / agents,
+        "weight": _day_weights(like)[days] / agents,
         "day": pd.Categorical.from_codes(days, dtype=WEEKDAYS),
         "starts_at_home": (activity[then] == "home") & (departure[then] >= morning),
     }
     survey = Survey(pd.DataFrame(trips), pd.DataFrame(people).rename_axis("person"))
     return survey.of(survey.people.index[survey.people["weight"] > 0])
+
+
+def _day_weights(survey: Survey) -> Floats:
+    """Spread the weekdays' weight over all five, so that none that was simulated goes to waste."""
+    by_day = survey.people.groupby("day", observed=False)["weight"].sum()
+    return by_day.groupby(day_kinds(np.arange(7))).transform("mean").to_numpy()
