@@ -1,5 +1,6 @@
 from .calibration.comparison import Comparison as Comparison
 from .calibration.comparison import compare as compare
+from .calibration.days.comparison import SurveyComparison as SurveyComparison
 from .calibration.fitting import fit as fit
 from .engine.model import Model as Model
 from .errors import GeomobError as GeomobError

@@ -8,21 +8,25 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geomob.calibration.days.comparison import SurveyComparison, compare_days
 from geomob.calibration.floor import floor_distances
 from geomob.calibration.observed import require_boundary, require_moves, with_observed_visits
+from geomob.calibration.options import refuse_for_survey
 from geomob.calibration.population import Measuring, Population, population_of
 from geomob.calibration.signature import SCORED, ks_distance
 from geomob.compiled import Array, Floats
 from geomob.engine.model import Model
-from geomob.errors import InputError, require_choice, require_whole
+from geomob.errors import InputError, listing, require_choice, require_whole
 from geomob.flows.table import common_part_of
 from geomob.measures.people.classes import METHODS
 from geomob.measures.population.locations import territory_for
 from geomob.measures.sums import Sums
+from geomob.models.daily import DailyEPR
 from geomob.models.simulate import simulate_batches
 from geomob.models.table import as_model
 from geomob.records.batches import Batches, Visits
 from geomob.records.places import WEIGHTS
+from geomob.records.surveys import Survey
 from geomob.territory.tessellation import Territory
 
 Rival: TypeAlias = Model | str | Visits
@@ -54,7 +58,7 @@ class Comparison:
 
 
 def compare(
-    observed: Visits,
+    observed: Visits | Survey,
     simulated: Rival | Sequence[Rival] | Mapping[str, Rival],
     tessellation: gpd.GeoDataFrame | None = None,
     *,
@@ -65,25 +69,30 @@ def compare(
     weight: str = "visits",
     seed: int = 0,
     workers: int | None = None,
-) -> Comparison:
+) -> Comparison | SurveyComparison:
     """Measure how far simulations are from observed people, beside what a true model would score.
 
     That floor is estimated from halves of the observed people, for a true model that is run as the
     first simulation is. It is an average, so a good model falls on either side of it.
 
+    Against a travel survey, daily models are scored on their days instead, and the floor is one
+    half of the survey against the other. Only ``agents``, ``seed`` and ``workers`` then apply.
+
     Parameters
     ----------
-    observed : DataFrame or iterable of DataFrame
-        Observed visits, or batches of whole people.
+    observed : DataFrame, iterable of DataFrame, or Survey
+        Observed visits, batches of whole people, or what ``read_survey`` returned.
     simulated : DataFrame, batches, Model, or a list or dict of them
         Simulated visits, or models to run. A model gets one agent for each observed person, which
         makes as many visits. It starts where they are first seen, or in the mixed model at their
         home. A dict's keys name the columns. Each item of a list is a simulation of its own.
     tessellation : GeoDataFrame, optional
         The zones. Observed visits move to their anchors, and those outside are left out. By
-        default, the observed locations. Without a relevance, zones take their observed visits.
+        default, the observed locations. Without a relevance, zones take their observed visits,
+        or a survey's residents.
     agents, hours : optional
-        Give either to run the models as ``simulate`` would, unmatched.
+        Give either to run the models as ``simulate`` would, unmatched. The daily model needs one
+        of them for visits. For a survey, 20,000 agents by default live a week.
     k, method, weight
         As for ``profile``.
     seed, workers
@@ -91,21 +100,37 @@ def compare(
 
     Returns
     -------
-    Comparison
-        The ``table`` of distances, and ``residuals`` by zone.
+    Comparison or SurveyComparison
+        The ``table`` of distances, and for visits the ``residuals`` by zone.
 
     Examples
     --------
     >>> result = geomob.compare(visits, [geomob.DensityEPR(), geomob.EPR()], zones)
     >>> result.table.loc["mean_ks", ["d-epr", "epr"]].idxmin()
     'd-epr'
+    >>> days = geomob.compare(survey, "daily", zones, agents=1000)
+    >>> days.table.columns.tolist()
+    ['observed', 'floor', 'daily']
     """
     require_whole("k", k, 1)
     require_choice("method", method, METHODS)
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
     rivals = _named(simulated)
+    if isinstance(observed, Survey):
+        refuse_for_survey(
+            hours=hours is not None,
+            k=k != 2,
+            method=method != "bisector",
+            weight=weight != "visits",
+        )
+        return compare_days(observed, _with_days(rivals), tessellation, agents, seed, workers)
     is_matched = agents is None and hours is None
+    if is_matched and any(isinstance(rival, DailyEPR) for rival in rivals.values()):
+        raise InputError(
+            "The daily model runs by the clock, and cannot match each person's number of visits. "
+            "Give the `hours` that the records span, or compare it with a travel survey."
+        )
     if not (is_matched or any(isinstance(rival, Model) for rival in rivals.values())):
         raise InputError(
             "`agents` and `hours` apply to a `model`, not to visits already simulated."
@@ -152,6 +177,16 @@ def _named(simulated: Rival | Sequence[Rival] | Mapping[str, Rival]) -> dict[str
         name = str(key) or own_name or "simulated"
         named[f"{name}_{len(named) + 1}" if name in ("observed", "floor", *named) else name] = rival
     return named
+
+
+def _with_days(rivals: dict[str, Model | Batches]) -> dict[str, DailyEPR]:
+    daily = {name: rival for name, rival in rivals.items() if isinstance(rival, DailyEPR)}
+    if others := [name for name in rivals if name not in daily]:
+        raise InputError(
+            f"A survey scores only the daily model, not {listing(others)}. Give daily as the "
+            "`model`, or one that was fitted to a survey."
+        )
+    return daily
 
 
 def _run(

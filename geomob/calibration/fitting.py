@@ -4,14 +4,18 @@ from collections.abc import Callable
 
 import geopandas as gpd
 
+from geomob.calibration.days.fitting import fit_survey
+from geomob.calibration.days.zones import with_residents
 from geomob.calibration.matching import fit_by_matching
-from geomob.calibration.options import FitOptions
+from geomob.calibration.options import FitOptions, refuse_for_survey
 from geomob.calibration.published import fit_by_gravity, fit_by_jumps
 from geomob.engine.model import Model
 from geomob.errors import InputError, listing, require_choice, require_whole
+from geomob.models.daily import DailyEPR
 from geomob.models.table import MODELS, as_model
 from geomob.records.batches import Visits
 from geomob.records.places import WEIGHTS
+from geomob.records.surveys import Survey
 
 # By a model's `fitted_by`. Each takes the visits, the model to start from, and the FitOptions.
 _FITTERS: dict[str, Callable[..., Model]] = {
@@ -22,10 +26,10 @@ _FITTERS: dict[str, Callable[..., Model]] = {
 
 
 def fit(
-    visits: Visits,
+    visits: Visits | Survey,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
-    model: str | Model = "mixed",
+    model: str | Model | None = None,
     fixed: dict[str, float] | None = None,
     k: int = 2,
     weight: str = "visits",
@@ -36,13 +40,16 @@ def fit(
 
     Parameters
     ----------
-    visits : DataFrame or iterable of DataFrame
+    visits : DataFrame, iterable of DataFrame, or Survey
         Observed visits, or batches of whole people. Past 400,000 visits, an even sample of the
         people is used. Batches are read more than once, so an iterator's are all held in memory.
+        Or a travel survey, from ``read_survey``.
     tessellation : GeoDataFrame, optional
         The zones that agents will move among; s-EPR's boundary. By default, the visits' own
-        locations. Without a relevance, zones take their observed visits.
-    model : {"mixed", "d-epr", "s-epr", "epr"} or Model
+        locations. Without a relevance, zones take their observed visits. For a survey they are
+        where its people live, with residents as relevance, or else taken from its ``home_zone``.
+    model : {"mixed", "d-epr", "s-epr", "epr", "daily"} or Model, optional
+        A survey fits the daily model, and visits any of the others, by default the mixed one.
         The mixed model matches the people's distributions. The published ones are fitted by
         maximum likelihood. Give a model to set what is not fitted, such as ``explore``.
     fixed : dict, optional
@@ -69,9 +76,21 @@ def fit(
     require_whole("k", k, 1)
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
-    start = as_model(model)
+    if isinstance(visits, Survey):
+        refuse_for_survey(fixed=bool(fixed), k=k != 2, weight=weight != "visits")
+        start = as_model(model or "daily")
+        if not isinstance(start, DailyEPR):
+            raise InputError(f"{start.name} has no days to fit to a survey. Leave out `model`.")
+        zones = None if tessellation is None else with_residents(tessellation, visits)
+        return fit_survey(visits, zones, start, seed, workers)
+    start = as_model("mixed" if model is None else model)
+    if isinstance(start, DailyEPR):
+        raise InputError(
+            "The daily model is fitted to a travel survey: its trips with its `people` "
+            "(read_survey in Python). For records of visits, leave out `model`."
+        )
     if start.fitted_by is None:
-        fittable = [name for name, kind in MODELS.items() if kind.fitted_by]
+        fittable = [name for name, kind in MODELS.items() if kind.fitted_by in _FITTERS]
         raise InputError(f"The `model` to fit must be one of {listing(fittable)}.")
     options = FitOptions(tessellation, fixed or {}, k, weight, seed, workers)
     return _FITTERS[start.fitted_by](visits, start, options)

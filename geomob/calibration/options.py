@@ -1,8 +1,10 @@
-"""What ``fit`` was asked for, as each way of fitting takes it."""
+"""What ``fit`` and ``compare`` were asked for, and what of it a survey cannot use."""
 
 from typing import NamedTuple
 
 import geopandas as gpd
+
+from geomob.errors import InputError
 
 
 class FitOptions(NamedTuple):
@@ -14,3 +16,9 @@ class FitOptions(NamedTuple):
     weight: str
     seed: int
     workers: int | None
+
+
+def refuse_for_survey(**is_given: bool) -> None:
+    """Refuse the first option that was given, of those that only visits can use."""
+    for name in filter(is_given.get, is_given):
+        raise InputError(f"`{name}` applies to records of visits, not to a survey. Leave it out.")

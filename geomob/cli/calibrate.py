@@ -17,19 +17,26 @@ if TYPE_CHECKING:
 
 _ALL = ", ".join(MODELS)
 _FITTABLE = ", ".join(name for name, kind in MODELS.items() if kind.fitted_by)
+_KEY = "ks: 0 is best. flows_cpc: 1 is best. floor: what a true model would score."
+_SURVEY_KEY = "error, ks: 0 is best. overlap, cpc: 1 is best. floor: half the survey against half."
+
+People = Annotated[
+    Path | None, o.option("A travel survey's people. The records are then its trips.")
+]
 
 
 @with_record_flags
 def compare(
     flags: Records,
     records: RecordsFile,
+    people: People = None,
     output: Annotated[
         Path | None, o.output("Residuals (.gpkg), or the table (.csv, .parquet).")
     ] = None,
     report: o.Report = None,
     model: Annotated[
         list[str] | None,
-        o.option(f"{_ALL}, or a file; repeat for more. Default: {DEFAULT_MODEL}."),
+        o.option(f"{_ALL}, or a file; repeat for more. Default: {DEFAULT_MODEL}, or daily."),
     ] = None,
     simulated: Annotated[
         list[Path] | None, o.option("Visits that geomob simulated; repeat for more.")
@@ -43,15 +50,18 @@ def compare(
     workers: o.Workers = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Measure how near simulations come to observed records."""
+    """Measure how near simulations come to observed records, or to a travel survey."""
     with working() as progress, ExitStack() as opened:
-        models, files = model or ([] if simulated else [DEFAULT_MODEL]), simulated or []
+        if people and simulated:
+            raise geomob.InputError("A survey scores a `model`. Leave out `simulated`.")
+        default = "daily" if people else DEFAULT_MODEL
+        models, files = model or ([] if simulated else [default]), simulated or []
         check_outputs(
             output,
-            (".gpkg", ".csv", ".parquet"),
+            (".csv", ".parquet") if people else (".gpkg", ".csv", ".parquet"),
             report,
             overwrite,
-            [records, *model_files(*models), *files, *flags.files()],
+            [records, people, *model_files(*models), *files, *flags.files()],
         )
         beside = (output or report or Path()).parent
         rivals: dict[str, Rival] = {}
@@ -64,10 +74,10 @@ def compare(
                 else choose_model(source, {})
             )
         zones = flags.zones()
-        visits = opened.enter_context(flags.batches(records, zones, beside))
+        observed = opened.enter_context(flags.observed(records, people, zones, beside))
         progress(1, 3)
         result = geomob.compare(
-            visits,
+            observed,
             rivals,
             zones,
             agents=agents,
@@ -79,12 +89,8 @@ def compare(
             workers=workers,
         )
         progress(2, 3)
-        print(
-            result,
-            "ks: 0 is best. flows_cpc: 1 is best. floor: what a true model would score.",
-            sep="\n",
-        )
-        if output and output.suffix.lower() == ".gpkg":
+        print(result, _SURVEY_KEY if people else _KEY, sep="\n")
+        if isinstance(result, geomob.Comparison) and output and output.suffix.lower() == ".gpkg":
             print(geomob.write_comparison(output, result, overwrite=overwrite))
         elif output:
             print(geomob.write_table(output, result.table, overwrite=overwrite))
@@ -96,8 +102,12 @@ def compare(
 def fit(
     flags: Records,
     records: RecordsFile,
+    people: People = None,
     output: Annotated[Path | None, o.output("The model (.json), for --model.")] = None,
-    model: Annotated[str, o.option(f"{_FITTABLE}, or a saved model to start from.")] = "mixed",
+    model: Annotated[
+        str | None,
+        o.option(f"{_FITTABLE}, or a saved model to start from. Default: mixed, or daily."),
+    ] = None,
     explore: Annotated[str | None, o.option("For d-EPR: any (the default) or unvisited.")] = None,
     k: o.K = 2,
     weight: o.Weight = "visits",
@@ -105,15 +115,20 @@ def fit(
     workers: o.Workers = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Fit a model to observed records."""
+    """Fit a model to observed records, or the daily model to a travel survey."""
+    model = model or ("daily" if people else "mixed")
     with working():
         check_outputs(
-            output, (".json",), None, overwrite, [records, *model_files(model), *flags.files()]
+            output,
+            (".json",),
+            None,
+            overwrite,
+            [records, people, *model_files(model), *flags.files()],
         )
         start, zones = choose_model(model, o.given(explore=explore)), flags.zones()
-        with flags.batches(records, zones, (output or Path()).parent) as visits:
+        with flags.observed(records, people, zones, (output or Path()).parent) as observed:
             fitted = geomob.fit(
-                visits, zones, model=start, k=k, weight=weight, seed=seed, workers=workers
+                observed, zones, model=start, k=k, weight=weight, seed=seed, workers=workers
             )
         print(geomob.describe_model(fitted))
         if output:

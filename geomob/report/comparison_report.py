@@ -6,9 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geomob.calibration.comparison import Comparison
+from geomob.calibration.days.comparison import SurveyComparison
 from geomob.errors import require_choice
 from geomob.report.page import Drawing, Page
-from geomob.report.plotting import labelled, legend, log_density
+from geomob.report.plotting import labelled, legend, log_density, rival_styles
+from geomob.report.survey_report import compared_days
 
 _LABELS = {
     "rg_km": "Radius of gyration (km)",
@@ -26,32 +28,35 @@ _OTHER_ROWS = {
     "returner_share": "Share of returners",
     "balance_k": "Balance k",
 }
-_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
-def compared(comparison: Comparison, ax: Axes | None = None, *, measure: str = "rg_km") -> Axes:
+def compared(
+    comparison: Comparison | SurveyComparison, ax: Axes | None = None, *, measure: str | None = None
+) -> Axes:
     """Draw one measure's distribution in the observed people and in each simulation.
+
+    The ``measure`` is by default ``rg_km``, or for a survey ``at_home``.
 
     Examples
     --------
     >>> ax = geomob.figures.compared(geomob.compare(visits, geomob.EPR()), measure="jump_km")
     """
+    if isinstance(comparison, SurveyComparison):
+        return compared_days(comparison, ax, measure or "at_home")
+    measure = measure or "rg_km"
     require_choice("measure", measure, _LABELS)
     is_share = measure in ("s_k", "home_share")
     ax = labelled(
         ax, _LABELS[measure], "Share of people at or below" if is_share else "Probability density"
     )
-    for number, (name, samples) in enumerate(comparison.samples.items()):
-        # A dollar sign would start a formula, and a leading underscore would hide the label.
-        label = " " + name.replace("$", r"\$")
-        colour = _COLOURS[(number - 1) % len(_COLOURS)] if number else "black"
+    for style, (name, samples) in zip(
+        rival_styles(comparison.samples), comparison.samples.items(), strict=True
+    ):
         if not is_share:
-            log_density(
-                ax, samples[measure], label=label, color=colour, marker="" if number else "o"
-            )
+            log_density(ax, samples[measure], marker="o" if name == "observed" else "", **style)
         elif len(samples[measure]):
             levels = np.linspace(0, 0.995, 200)
-            ax.plot(np.quantile(samples[measure], levels), levels, label=label, color=colour)
+            ax.plot(np.quantile(samples[measure], levels), levels, **style)
     return legend(ax)
 
 

@@ -1,6 +1,7 @@
 """The few kinds of plot that the figures are made of. None draws a single person."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, cycle
 from typing import Literal, TypedDict
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from geomob.measures.people.classes import KIND_COLOURS
 
 RETURNER, EXPLORER, GREY = KIND_COLOURS["returner"], KIND_COLOURS["explorer"], "#666666"
+_RIVAL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
 class Style(TypedDict):
@@ -62,6 +64,13 @@ def by_kind(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Style]]:
         some = people[people["kind"] == kind]
         if len(some):
             yield some, {"label": f"{kind}s", "color": colour}
+
+
+def rival_styles(names: Iterable[str]) -> Iterator[Style]:
+    """Yield the style of the observed people, who come first, and of each simulation."""
+    for name, colour in zip(names, chain(["black"], cycle(_RIVAL_COLOURS)), strict=False):
+        # A dollar sign would start a formula, and a leading underscore would hide the label.
+        yield {"label": " " + name.replace("$", r"\$"), "color": colour}
 
 
 def log_density(ax: Axes, sample: ArrayLike, label: str, color: str, marker: str = "o") -> None:

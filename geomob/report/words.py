@@ -1,8 +1,12 @@
 """Results in plain words, as the commands print them."""
 
+import numpy as np
+
 from geomob.engine.model import Model
 from geomob.errors import counted
 from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
+from geomob.models.daily import DailyEPR
+from geomob.models.daily.week import DAYS, Week, default_week
 
 _FEW_PEOPLE = 100
 
@@ -79,7 +83,7 @@ def describe_model(model: Model) -> str:
     Returns
     -------
     str
-        Its name, and a line for each parameter.
+        Its name, and a line for each parameter. The daily model's week takes a few sentences.
 
     Examples
     --------
@@ -91,9 +95,32 @@ def describe_model(model: Model) -> str:
     """
     intervals = model.intervals or {}
     lines = [f"{model.name}:" if model.intervals is None else f"Fitted {model.name}:"]
-    for name, value in model.parameters().items():
+    parameters = model.parameters()
+    if isinstance(model, DailyEPR):
+        lines += [f"  {line}" for line in _week_in_words(model)]
+        parameters = {name: parameters[name] for name in model.declared()}
+    for name, value in parameters.items():
+        if value is None:
+            continue
         line = f"  {name:<20}{value:.4g}" if isinstance(value, float) else f"  {name:<20}{value}"
         if name in intervals:
             line += "  (95%: {:.4g} to {:.4g})".format(*intervals[name])
         lines.append(line)
     return "\n".join(lines)
+
+
+def _week_in_words(model: DailyEPR) -> list[str]:
+    week = default_week() if model.week is None else Week.from_dict(model.week)
+    lines = [
+        f"In {'the default' if model.week is None else 'its own'} week:",
+        *(
+            f"  On a {day if day == 'weekday' else day.title()}, {work:.0%} go to work and "
+            f"{school:.0%} to school."
+            for day, (work, school) in zip(DAYS, week.plan_shares, strict=True)
+        ),
+    ]
+    short, long = week.pace.minutes * np.array([1, 10]) ** week.pace.power
+    return [
+        *lines,
+        f"  A trip of 1 km takes about {short:.0f} minutes, and one of 10 km {long:.0f}.",
+    ]

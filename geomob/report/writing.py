@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from geomob.calibration.comparison import Comparison
+from geomob.calibration.days.comparison import SurveyComparison
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.measures.population.analysis import Analysis
 from geomob.report.analysis_report import analysis_page
 from geomob.report.comparison_report import comparison_page
+from geomob.report.survey_report import survey_page
 from geomob.written import Written
 
 
 def write_report(
-    path: AnyPath, result: Analysis | Comparison, *, overwrite: bool = False
+    path: AnyPath, result: Analysis | Comparison | SurveyComparison, *, overwrite: bool = False
 ) -> Written:
     """Write one HTML page that opens offline and is safe to pass around.
 
@@ -22,7 +24,7 @@ def write_report(
     ----------
     path : path
         An ``.html`` file.
-    result : Analysis or Comparison
+    result : Analysis, Comparison or SurveyComparison
         What ``analyze`` or ``compare`` returned.
     overwrite : bool
         Whether an existing file may be replaced.
@@ -37,8 +39,13 @@ def write_report(
     >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))
     Wrote report.html.
     """
-    if not isinstance(result, Analysis | Comparison):
+    if isinstance(result, Analysis):
+        page = analysis_page(result)
+    elif isinstance(result, Comparison):
+        page = comparison_page(result)
+    elif isinstance(result, SurveyComparison):
+        page = survey_page(result)
+    else:
         raise InputError("A report is made from what analyze or compare returns.")
-    page = analysis_page(result) if isinstance(result, Analysis) else comparison_page(result)
     page.write(path, overwrite)
     return Written(Path(path))

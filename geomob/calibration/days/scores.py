@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Floats
+from geomob.calibration.days.zones import zone_pairs
+from geomob.compiled import Array, Floats
 from geomob.geo.index import NOWHERE
-from geomob.records.surveys import DIARY_BEGINS, DIARY_ENDS, Survey
-from geomob.territory.matching import zones_named
+from geomob.records.surveys import DIARY_BEGINS, DIARY_ENDS, REPORTED_MINUTES, Survey
 from geomob.territory.tessellation import Territory
 
 HOURS = np.arange(DIARY_BEGINS, DIARY_ENDS, 60) // 60
@@ -52,6 +52,7 @@ def day_profile(survey: Survey, territory: Territory | None) -> DayProfile:
     stays = np.roll(left, -1) - left - trips["minutes"].to_numpy()
     is_stay = ~np.roll(survey.is_first, -1) & (trips["to_activity"] != "home").to_numpy()
     counts = np.bincount(person, minlength=len(people))
+    pairs = zone_pairs(survey, territory.frame if territory else None)
     return DayProfile(
         pd.Series(share_at_home(survey, 60 * HOURS.astype(np.float64)), HOURS),
         _shares((left // 60 - HOURS[0]) % 24 + HOURS[0], weights).reindex(HOURS, fill_value=0.0),
@@ -60,13 +61,13 @@ def day_profile(survey: Survey, territory: Territory | None) -> DayProfile:
         _shares(trips["km"].to_numpy(), weights),
         _shares(_as_reported(trips["minutes"].to_numpy()), weights),
         _shares(_as_reported(stays[is_stay]), weights[is_stay]),
-        _shares(_zone_pairs(trips, territory), weights),
+        _shares(pairs[pairs != NOWHERE], weights[pairs != NOWHERE]),
     )
 
 
 def _as_reported(minutes: Floats) -> Floats:
     """People report times to five minutes, so finer differences are not the model's fault."""
-    return 5 * np.rint(minutes / 5)
+    return REPORTED_MINUTES * np.rint(minutes / REPORTED_MINUTES)
 
 
 def share_at_home(survey: Survey, minutes: Floats) -> Floats:
@@ -84,35 +85,25 @@ def share_at_home(survey: Survey, minutes: Floats) -> Floats:
     return (people["weight"][at_first].sum() + (before + after) / 2) / people["weight"].sum()
 
 
-def _chains(survey: Survey) -> np.ndarray:
+def _chains(survey: Survey) -> Array:
     chains = np.where(survey.people["starts_at_home"], "home", "away").astype(object)
     steps = ("-" + survey.trips["to_activity"].astype(str)).to_numpy(object)
     np.add.at(chains, survey.person_of_trip, steps)
     return chains
 
 
-def _zone_pairs(trips: pd.DataFrame, territory: Territory | None) -> Floats:
-    if territory is None or not {"origin", "destination"} <= set(trips.columns):
-        return np.full(len(trips), np.nan)
-    origin, destination = (
-        zones_named(territory.frame, trips[end]) for end in ("origin", "destination")
-    )
-    return np.where(
-        np.minimum(origin, destination) == NOWHERE, np.nan, origin * len(territory) + destination
-    )
-
-
-def _shares(values: np.ndarray, weights: Floats) -> pd.Series:
+def _shares(values: Array, weights: Floats) -> pd.Series:
     sums = pd.Series(weights).groupby(values).sum()
     return sums / sums.sum()
 
 
 def _overlap(a: pd.Series, b: pd.Series) -> float:
+    """Return the common part of two distributions, which for flows is their CPC."""
     return float(np.minimum(*a.align(b, fill_value=0)).sum()) if len(a) and len(b) else np.nan
 
 
 def _ks(a: pd.Series, b: pd.Series) -> float:
-    """scipy's takes no weights."""
+    """Return the Kolmogorov-Smirnov distance. SciPy's takes no weights."""
     if not (len(a) and len(b)):
         return np.nan
     return float(a.sub(b, fill_value=0).sort_index().cumsum().abs().max())

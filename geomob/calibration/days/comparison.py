@@ -1,0 +1,77 @@
+"""Compare the daily model's days with a survey's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.calibration.days.diaries import even_plain, simulated_survey
+from geomob.calibration.days.scores import DayProfile, day_profile
+from geomob.calibration.days.zones import keyed_for_trips, with_residents
+from geomob.engine.model import Model
+from geomob.errors import log
+from geomob.records.surveys import Survey
+from geomob.territory.tessellation import Territory
+
+_AGENTS, _SPLITS = 20_000, 5
+
+
+@dataclass(frozen=True, repr=False)
+class SurveyComparison:
+    """What ``compare`` found for a survey. Printing it gives the table.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each measure, and a column for the ``observed`` survey, the ``floor`` (one half of
+        it against the other) and each model. ``home_error_points`` and the rows that begin ``ks_``
+        are best at 0; overlaps and ``flows_cpc`` are best at 1. What the survey cannot tell is NaN.
+    profiles : dict
+        The shares behind the scores, such as ``at_home`` by hour, for ``observed`` and each model.
+    """
+
+    table: pd.DataFrame
+    profiles: dict[str, DayProfile]
+
+    def __repr__(self) -> str:
+        return self.table.dropna(how="all").to_string(float_format="{:.3f}".format, na_rep="")
+
+
+def compare_days(
+    survey: Survey,
+    models: Mapping[str, Model],
+    zones: gpd.GeoDataFrame | None,
+    agents: int | None,
+    seed: int,
+    workers: int | None,
+) -> SurveyComparison:
+    """Have each model's agents keep diaries, and score those against the survey's."""
+    survey.require_enough()
+    agents = _AGENTS if agents is None else agents
+    if zones is None:
+        log.info("With no `zones`, agents live on an even plain, so their lengths are rough.")
+        land, territory = even_plain(), None
+    else:
+        land = with_residents(keyed_for_trips(zones, survey), survey)
+        territory = Territory(land)
+    observed = day_profile(survey, territory)
+    profiles = {
+        name: day_profile(simulated_survey(survey, model, land, agents, seed, workers), territory)
+        for name, model in models.items()
+    }
+    scores = {name: own.scores(observed) | own.summary() for name, own in profiles.items()}
+    columns = {"observed": observed.summary(), "floor": _floor(survey, territory, seed)} | scores
+    table = pd.DataFrame(columns, pd.Index(next(iter(scores.values())), name="measure"))
+    return SurveyComparison(table, {"observed": observed} | profiles)
+
+
+def _floor(survey: Survey, territory: Territory | None, seed: int) -> dict[str, float]:
+    """Score random halves of the people against each other."""
+    rng, people, scores = np.random.default_rng(seed), survey.people.index, []
+    for _ in range(_SPLITS):
+        halves = np.array_split(rng.permutation(len(people)), 2)
+        a, b = (day_profile(survey.of(people[half]), territory) for half in halves)
+        scores.append(a.scores(b))
+    return pd.DataFrame(scores).mean().to_dict()

@@ -1,0 +1,160 @@
+"""The report that sets the daily model's days beside a survey's."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from geomob.calibration.days.comparison import SurveyComparison
+from geomob.calibration.days.scores import HOURS, DayProfile
+from geomob.compiled import Floats
+from geomob.errors import require_choice
+from geomob.records.surveys import REPORTED_MINUTES
+from geomob.report.page import Drawing, Page
+from geomob.report.plotting import GREY, Style, labelled, legend, rival_styles, say
+
+_ROWS = {
+    "home_error_points": "Share at home by hour: mean error in points (0 is best)",
+    "departures_overlap": "Departures by hour: overlap (1 is best)",
+    "trip_counts_overlap": "Trips in a day: overlap (1 is best)",
+    "chains_overlap": "Chains of activities: overlap (1 is best)",
+    "ks_trip_km": "Lengths of trips: KS distance (0 is best)",
+    "ks_trip_minutes": "Durations of trips: KS distance (0 is best)",
+    "ks_stay_minutes": "Stays away from home: KS distance (0 is best)",
+    "flows_cpc": "Flows: common part (1 is best)",
+    "trips_per_day": "Trips a day",
+    "median_trip_km": "Median trip (km)",
+}
+_MOST_TRIPS, _CHAINS = 8, 8
+
+# One measure's shares, in the survey and then in each model.
+Shares = list[tuple[pd.Series, Style]]
+
+
+def _by_hour(ax: Axes, shares: Shares) -> None:
+    for own, style in shares:
+        ax.plot(own.index, own, **style)
+    ax.set_xticks(HOURS[::4], [f"{hour % 24:02}:00" for hour in HOURS[::4]])
+    ax.set_ylim(bottom=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _cumulative(steps: Floats, ax: Axes, shares: Shares) -> None:
+    for own, style in shares:
+        ax.semilogx(steps, own.cumsum().reindex(steps, method="ffill").fillna(0), **style)
+    ax.set_ylim(0, 1.02)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _side_by_side(count: int, shares: Shares) -> Iterator[tuple[Floats, float, pd.Series, Style]]:
+    """Yield where each population's bars stand, and how thick they are."""
+    thickness = 0.8 / len(shares)
+    for number, (own, style) in enumerate(shares):
+        yield np.arange(count) - 0.4 + (number + 0.5) * thickness, thickness, own, style
+
+
+def _trip_counts(ax: Axes, shares: Shares) -> None:
+    for places, width, own, style in _side_by_side(_MOST_TRIPS + 1, shares):
+        heights = np.bincount(np.minimum(own.index, _MOST_TRIPS), own, len(places))
+        ax.bar(places, heights, width, **style)
+    ax.set_xticks(range(_MOST_TRIPS + 1), [*map(str, range(_MOST_TRIPS)), f"{_MOST_TRIPS}+"])
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _chains(ax: Axes, shares: Shares) -> None:
+    commonest = shares[0][0].nlargest(_CHAINS).index
+    for places, height, own, style in _side_by_side(len(commonest), shares):
+        ax.barh(places, own.reindex(commonest, fill_value=0), height, **style)
+    ax.set_yticks(range(len(commonest)), commonest)
+    ax.invert_yaxis()
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _flows(ax: Axes, shares: Shares) -> None:
+    (observed, _), *models = shares
+    for own, style in models:
+        ax.loglog(*observed.align(own, join="inner"), ".", markersize=3, alpha=0.5, **style)
+    ends = observed.min(), observed.max()
+    ax.plot(ends, ends, color=GREY, linewidth=1)
+
+
+class _Figure(NamedTuple):
+    draw: Callable[[Axes, Shares], None]
+    x: str
+    y: str
+    caption: str
+
+
+_KM = np.geomspace(0.1, 200, 100)
+_MINUTES = np.arange(REPORTED_MINUTES, 721.0, REPORTED_MINUTES)
+
+# By the fields of a DayProfile.
+_FIGURES = {
+    "at_home": _Figure(_by_hour, "Time", "People", "The share of people at home."),
+    "departures": _Figure(_by_hour, "Hour that begins at", "Trips", "When trips leave."),
+    "trip_counts": _Figure(_trip_counts, "Trips", "People", "Trips in a day."),
+    "chains": _Figure(_chains, "People", "", "The survey's commonest days."),
+    "trip_km": _Figure(
+        partial(_cumulative, _KM), "Straight line (km)", "Trips at or below", "Lengths of trips."
+    ),
+    "trip_minutes": _Figure(
+        partial(_cumulative, _MINUTES[:36]), "Minutes", "Trips at or below", "Durations of trips."
+    ),
+    "stay_minutes": _Figure(
+        partial(_cumulative, _MINUTES), "Minutes", "Stays at or below", "Stays away from home."
+    ),
+    "flows": _Figure(
+        _flows,
+        "Observed share of trips",
+        "Modelled share of trips",
+        "Each pair of zones that has trips in both, including a zone with itself. The lowest "
+        "observed shares are single trips, and so mostly chance.",
+    ),
+}
+
+
+def compared_days(comparison: SurveyComparison, ax: Axes | None, measure: str) -> Axes:
+    """Draw one measure in the survey and in each model."""
+    require_choice("measure", measure, DayProfile._fields)
+    figure, profiles = _FIGURES[measure], comparison.profiles
+    ax = labelled(ax, figure.x, figure.y)
+    if getattr(profiles["observed"], measure).empty:
+        return say(ax, "Not in the survey")
+    shares = (getattr(own, measure) for own in profiles.values())
+    figure.draw(ax, list(zip(shares, rival_styles(profiles), strict=True)))
+    return legend(ax)
+
+
+def survey_page(comparison: SurveyComparison) -> Page:
+    """Lay out the scores, and a figure of each measure that the survey has."""
+
+    def drawings(*measures: str) -> list[Drawing]:
+        return [
+            (partial(compared_days, comparison, measure=measure), _FIGURES[measure].caption)
+            for measure in measures
+            if len(getattr(comparison.profiles["observed"], measure))
+        ]
+
+    page = Page("Simulated days against a travel survey")
+    page.section(
+        "Scores",
+        "The floor is what one half of the survey scores against the other. A model that comes "
+        "near it is as close as a survey of this size can show. People count by their weights.",
+    )
+    table = comparison.table.dropna(how="all").rename(_ROWS)
+    page.table(table.map("{:.3f}".format, na_action="ignore").fillna(""))
+    page.section("The day")
+    page.figures(*drawings("at_home", "departures", "trip_counts"))
+    page.section("Chains of activities")
+    page.figures(*drawings("chains"), wide=True)
+    page.section("Trips and stays", "Durations are rounded to five minutes, as people report them.")
+    page.figures(*drawings("trip_km", "trip_minutes", "stay_minutes"))
+    if flows := drawings("flows"):
+        page.section("Flows", "Only trips with both ends in the zones count here.")
+        page.figures(*flows, wide=True)
+    return page

@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import geomob
+from geomob.calibration.days.diaries import simulated_survey
+from geomob.models.daily.week import default_week
+
+
+def test_a_fit_recovers_later_departures_and_longer_trips(survey, tuscany):
+    usual, tuscany = default_week(), tuscany.set_index("name")
+    reaches = tuple(reach.stretched(3) for reach in usual.reaches)
+    late = replace(usual, rates=np.roll(usual.rates, 4, axis=-1), reaches=reaches)
+    asked = simulated_survey(survey, geomob.DailyEPR(week=late.to_dict()), tuscany, 2000, 5, None)
+    models = {"fitted": geomob.fit(asked, tuscany), "usual": "daily"}
+    table = geomob.compare(asked, models, tuscany, agents=4000).table
+
+    assert table.columns.tolist() == ["observed", "floor", "fitted", "usual"]
+    assert (
+        table.at["home_error_points", "fitted"] < 1.5 < 6 < table.at["home_error_points", "usual"]
+    )
+    assert table.at["departures_overlap", "fitted"] > 0.95 > table.at["departures_overlap", "usual"]
+    assert table.at["ks_trip_km", "fitted"] < 0.05 < 0.1 < table.at["ks_trip_km", "usual"]
+    trips = table.loc["trips_per_day"]
+    assert trips["fitted"] == pytest.approx(trips["observed"], rel=0.05)
+
+
+def test_the_floor_is_nothing_where_all_days_are_alike(survey):
+    busy = survey.of(survey.trips["person"][:1])
+    clones = (
+        table.merge(survey.people.index.to_frame(index=False), how="cross")
+        for table in (busy.trips.drop(columns="person"), busy.people)
+    )
+    result = geomob.compare(geomob.read_survey(*clones), "daily", agents=200)
+    floor = result.table["floor"]
+    assert floor[["home_error_points", "ks_trip_km", "chains_overlap"]].tolist() == pytest.approx(
+        [0, 0, 1]
+    )
+    assert result.table.at["trips_per_day", "observed"] == len(busy.trips)
+    assert np.isnan(floor["flows_cpc"]) and "flows_cpc" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"model": "d-epr"}, "no days"),
+        ({"k": 3}, "`k` applies"),
+        ({"weight": "dwell"}, "`weight` applies"),
+        ({"fixed": {"rho": 0.5}}, "`fixed` applies"),
+    ],
+)
+def test_fit_refuses_what_a_survey_cannot_use(survey, option, message):
+    with pytest.raises(geomob.InputError, match=message):
+        geomob.fit(survey, **option)
+
+
+def test_compare_refuses_what_a_survey_cannot_use(survey, visits):
+    for rival in ("d-epr", visits, ["daily", geomob.EPR()]):
+        with pytest.raises(geomob.InputError, match="only the daily model"):
+            geomob.compare(survey, rival)
+    for name, value in {"hours": 24, "k": 3, "method": "em", "weight": "dwell"}.items():
+        with pytest.raises(geomob.InputError, match=f"`{name}` applies"):
+            geomob.compare(survey, "daily", **{name: value})
+
+
+def test_few_diaries_and_empty_zones_are_refused(survey, tuscany):
+    few = survey.of(survey.people.index[:99])
+    with pytest.raises(geomob.InputError, match="99 usable diaries"):
+        geomob.fit(few)
+    with pytest.raises(geomob.InputError, match="99 usable diaries"):
+        geomob.compare(few, "daily")
+    with pytest.raises(geomob.InputError, match="no residents"):
+        geomob.fit(survey, tuscany.drop(columns="relevance"))
+
+
+def test_visits_cannot_fit_the_daily_model_but_can_score_it(visits, tuscany):
+    with pytest.raises(geomob.InputError, match="travel survey"):
+        geomob.fit(visits, model="daily")
+    with pytest.raises(geomob.InputError, match="Give the `hours`"):
+        geomob.compare(visits, "daily", tuscany)
+    days = geomob.simulate(tuscany, "daily", agents=300, hours=168, seed=3)
+    table = geomob.compare(days, ["daily", "d-epr"], tuscany, hours=168).table
+    assert table.at["mean_ks", "daily"] < 0.12 < table.at["mean_ks", "d-epr"]

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import geomob
+from geomob.calibration.days.scores import HOURS, DayProfile
+from geomob.models.daily.week import Pace, default_week
+
+OBSERVED = DayProfile(
+    at_home=pd.Series(np.linspace(1, 0.5, 24), HOURS),
+    departures=pd.Series(1 / 24, HOURS),
+    trip_counts=pd.Series({0: 0.2, 2: 0.5, 8: 0.2, 11: 0.1}),
+    chains=pd.Series({"home": 0.2, "home-work-home": 0.8}),
+    trip_km=pd.Series({1.0: 0.25, 10.0: 0.75}),
+    trip_minutes=pd.Series({10.0: 0.4, 30.0: 0.6}),
+    stay_minutes=pd.Series({20.0: 0.3, 480.0: 0.7}),
+    flows=pd.Series({0: 0.5, 1: 0.3, 2: 0.2}),
+)
+MODELLED = DayProfile(*(shares.iloc[1:] / 2 for shares in OBSERVED))
+
+
+def comparison(observed=OBSERVED):
+    table = pd.DataFrame({"floor": {"flows_cpc": 0.8}, "<mine>": {"flows_cpc": 0.71234}})
+    return geomob.SurveyComparison(table, {"observed": observed, "<mine>": MODELLED})
+
+
+def drawn(measure):
+    return geomob.figures.compared(comparison(), measure=measure)
+
+
+@pytest.mark.parametrize("measure", ["at_home", "departures"])
+def test_hourly_shares_are_drawn_as_they_are(measure):
+    for line, days in zip(drawn(measure).lines, (OBSERVED, MODELLED), strict=True):
+        assert dict(line.get_xydata()) == getattr(days, measure).to_dict()
+
+
+@pytest.mark.parametrize("measure", ["trip_km", "trip_minutes", "stay_minutes"])
+def test_lengths_and_durations_are_drawn_as_shares_at_or_below(measure):
+    for line, days in zip(drawn(measure).lines, (OBSERVED, MODELLED), strict=True):
+        shares = getattr(days, measure)
+        expected = [shares[shares.index <= x].sum() for x in line.get_xdata()]
+        assert list(line.get_ydata()) == pytest.approx(expected)
+
+
+def test_the_busiest_days_share_the_last_bar():
+    observed, modelled = (bars.datavalues for bars in drawn("trip_counts").containers)
+    assert observed == pytest.approx([0.2, 0, 0.5, 0, 0, 0, 0, 0, 0.3])
+    assert modelled == pytest.approx([0, 0, 0.25, 0, 0, 0, 0, 0, 0.15])
+
+
+def test_chains_follow_the_surveys_order():
+    ax = drawn("chains")
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["home-work-home", "home"]
+    assert [bars.datavalues.tolist() for bars in ax.containers] == [[0.8, 0.2], [0.4, 0]]
+
+
+def test_flows_are_drawn_observed_against_modelled():
+    assert drawn("flows").lines[0].get_xydata().tolist() == [[0.3, 0.15], [0.2, 0.1]]
+
+
+def test_the_page_draws_what_the_survey_has():
+    page = geomob.write_report("all.html", comparison()).path.read_text()
+    assert page.count("<img") == 8 and "<td>0.712</td>" in page and "<mine>" not in page
+    bare = OBSERVED._replace(flows=OBSERVED.flows.iloc[:0], trip_km=OBSERVED.trip_km.iloc[:0])
+    assert geomob.write_report("bare.html", comparison(bare)).path.read_text().count("<img") == 6
+
+
+def test_a_week_is_described_without_its_rates():
+    week = replace(default_week(), plan_shares=np.full((3, 2), [0.4, 0.25]), pace=Pace(6, 0.5, 0.4))
+    text = geomob.describe_model(geomob.DailyEPR(week=week.to_dict(), trip_km=3.5))
+    assert "On a weekday, 40% go to work and 25% to school." in text
+    assert "1 km takes about 6 minutes, and one of 10 km 19." in text
+    assert "trip_km             3.5" in text and "None" not in text and len(text) < 600
