@@ -9,6 +9,7 @@ import pandas as pd
 from geomob.compiled import Ints, kernel
 from geomob.errors import InputError, TooLargeError
 from geomob.records.table import MICROSECONDS_PER_MINUTE, as_times
+from geomob.territory.tessellation import Territory
 
 MOST_SLICES = 5_000_000
 
@@ -22,6 +23,19 @@ def time_zone(name: str | None) -> zoneinfo.ZoneInfo:
     if name and str(name).lower() not in known:
         raise InputError(f"`timezone` {name!r} is not known. Write it like Europe/Rome.")
     return zoneinfo.ZoneInfo(known.get(str(name).lower(), "UTC"))
+
+
+def zone_clocks(territory: Territory, timezone: str | None) -> tuple[list[str], Ints]:
+    """Return the names of the time zones, the most lived in first, and which each zone has."""
+    if timezone is not None:
+        return [time_zone(timezone).key], np.zeros(len(territory), np.int64)
+    import tzfpy
+
+    found = [tzfpy.get_tz(lon, lat) or "UTC" for lon, lat in zip(*territory.anchors, strict=True)]
+    residents = territory.relevance if territory.has_relevance else np.ones(len(territory))
+    names = pd.Series(residents).groupby(np.array(found)).sum()
+    names = names.sort_values(ascending=False, kind="stable").index
+    return list(names), names.get_indexer(found)
 
 
 def wall_clock(time: Ints, timezone: str) -> Ints:

@@ -8,7 +8,6 @@ import pandas as pd
 from geomob.compiled import Floats, Ints
 from geomob.models.daily.week import DAY_BEGINS_MINUTES, day_kinds
 from geomob.records.calendar import time_zone
-from geomob.territory.tessellation import Territory
 
 
 class Days(NamedTuple):
@@ -17,18 +16,6 @@ class Days(NamedTuple):
     begins: Floats  # by time zone and day
     kind: Ints
     number: Ints  # since 1970, which keys the day's draws
-
-
-def zone_clocks(territory: Territory, timezone: str | None) -> tuple[list[str], Ints]:
-    """Return the names of the time zones, the most lived in first, and which each zone has."""
-    if timezone is not None:
-        return [time_zone(timezone).key], np.zeros(len(territory), np.int64)
-    import tzfpy
-
-    found = [tzfpy.get_tz(lon, lat) or "UTC" for lon, lat in zip(*territory.anchors, strict=True)]
-    names = pd.Series(territory.relevance).groupby(np.array(found)).sum()
-    names = names.sort_values(ascending=False, kind="stable").index
-    return list(names), names.get_indexer(found)
 
 
 def on_clock(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:

@@ -18,11 +18,12 @@ from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, new_scratch, pull_of
 from geomob.models.daily.living import People, Rows, live, new_rows
-from geomob.models.daily.local_days import Days, days_of, on_clock, zone_clocks
+from geomob.models.daily.local_days import Days, days_of, on_clock
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.rules import kind_shares, rules_of
 from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Week, default_week
 from geomob.models.daily.workplaces import Commuting, filling_the_jobs
+from geomob.records.calendar import zone_clocks
 from geomob.records.table import ACTIVITIES
 from geomob.territory.tessellation import Territory, check_relevance
 
