@@ -66,6 +66,8 @@ def _flag(name: str) -> inspect.Parameter:
 
 
 def _spelt(value: object) -> str:
+    if value is None:
+        return "the model's own"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.3g}" if isinstance(value, float) else str(value).lower()

@@ -15,6 +15,8 @@ from geomob.errors import counted
 from geomob.files import check_place
 from geomob.models.table import MODELS
 
+DAILY = "Inputs of daily"
+
 
 @with_model_flags
 def simulate(
@@ -28,10 +30,24 @@ def simulate(
     ] = None,
     model: Annotated[str, o.option(f"{', '.join(MODELS)}, or a saved model.")] = DEFAULT_MODEL,
     agents: Annotated[int, o.option("How many people to simulate.")] = 1000,
-    hours: Annotated[float | None, o.option("The length of the run. Default: 2160.")] = None,
+    hours: Annotated[
+        float | None, o.option("The length of the run. Default: 2160, or 168 in daily.")
+    ] = None,
     steps: Annotated[int | None, o.option("Moves for each agent, instead of --hours.")] = None,
-    start_time: Annotated[str | None, o.option("In UTC. Default: 2025-01-06T00:00.")] = None,
+    start_time: Annotated[
+        str | None, o.option("In UTC, or local time in daily. Default: 2025-01-06T00:00.")
+    ] = None,
     boundary: Annotated[Path | None, o.option("Polygons to stay inside.")] = None,
+    jobs: Annotated[str | None, o.column("The zones' jobs. Default: residents.", DAILY)] = None,
+    attraction: Annotated[
+        str | None, o.column("What draws other trips, such as shops. Default: residents.", DAILY)
+    ] = None,
+    commuting: Annotated[
+        Path | None, o.option("Flows from home to work, with those within a zone.", DAILY)
+    ] = None,
+    timezone: Annotated[
+        str | None, o.option("The clock, such as Europe/Rome. Default: each home's.", DAILY)
+    ] = None,
     seed: o.Seed = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
@@ -58,15 +74,18 @@ def simulate(
     """Simulate people moving in a territory."""
     with working() as progress:
         from geomob.io.gis.table_features import OwnGeometryError
+        from geomob.records.trips import distinct_end_ids
+        from geomob.territory.matching import keyed_for
 
-        sources = [territory, boundary, population, *model_files(model)]
+        sources = [territory, boundary, population, commuting, *model_files(model)]
         inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, sources)
         if dataset:
             check_place(dataset, sources)
         chosen = choose_model(model, parameters)
         reading = o.given(
-            relevance=relevance, id=id, layer=layer, where=where, crs=crs, encoding=encoding
-        )
+            relevance=relevance, jobs=jobs, attraction=attraction, id=id, layer=layer, where=where,
+            crs=crs, encoding=encoding,
+        )  # fmt: skip
         try:
             zones = geomob.read_tessellation(territory, lon=lon, lat=lat, **reading)
             coordinates = {}
@@ -81,11 +100,15 @@ def simulate(
             **coordinates,
         )  # fmt: skip
         zones = inputs.with_population(zones, counts)
+        commuters = None if commuting is None else geomob.read_flows(commuting)
+        if commuters is not None:
+            zones = keyed_for(zones, distinct_end_ids([commuters]), "commuters")
         with connected(scheduler) as client:
             written = geomob.simulate_to_files(
                 zones, chosen, output=output, dataset=dataset, agents=agents, hours=hours,
                 steps=steps, start_time=start_time, seed=seed, workers=workers, client=client,
                 boundary=boundary and geomob.read_tessellation(boundary), tracks=tracks,
+                timezone=timezone, jobs=jobs, attraction=attraction, commuting=commuters,
                 flow_lines=flow_lines, k=k, overwrite=overwrite, progress=progress,
             )  # fmt: skip
         where = counted(len(zones), "location")

@@ -20,6 +20,8 @@ def read_tessellation(
     path: AnyPath,
     *,
     relevance: Column | None = None,
+    jobs: str | None = None,
+    attraction: str | None = None,
     id: Column | None = None,
     layer: str | None = None,
     where: str | None = None,
@@ -40,6 +42,9 @@ def read_tessellation(
     relevance : str or int, optional
         The column that says how much each location attracts, such as population. By default, one
         named ``relevance``. Columns are given by name, in any letter case, or by 0-based position.
+    jobs, attraction : str, optional
+        The columns that ``simulate`` will be given. Like the relevance, they are then read as
+        numbers even if stored as text, and added up where places are merged.
     id : str or int, optional
         The column of unique ids. By default one named ``zone``, ``id`` or ``tile_id``, or else row
         numbers, which no code from another file matches. ``"fid"`` is the file's own key, and
@@ -75,14 +80,16 @@ def read_tessellation(
     )
     weights = Table(zones).find("relevance", relevance, ["relevance"])
     values = None if weights is None else zones[weights]
-    zones = indexed_by_id(zones, id)
+    further = {"jobs": jobs, "attraction": attraction}
+    amounts = {Table(zones).resolve(option, name) for option, name in further.items() if name}
+    zones = indexed_by_id(zones.assign(**{n: as_relevance(zones[n], zones) for n in amounts}), id)
     if values is not None:
         zones = zones.drop(columns=[n for n in zones if n != weights and n.lower() == "relevance"])
         zones["relevance"] = as_relevance(values.set_axis(zones.index), zones)
     if weights is not None:
         check_relevance(zones["relevance"].rename(weights))
     if (zones.geom_type == "Point").all():
-        zones = merge_identical_places(zones)
+        zones = merge_identical_places(zones, amounts)
     check_tessellation(zones)
     options = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
     options |= {"relevance": relevance, "id": id, "lon": lon, "lat": lat}

@@ -40,6 +40,8 @@ class Simulate(Command):
         "d-epr is drawn to zones by their relevance, such as population; cells from Tessellate "
         "have one already. s-epr jumps anywhere inside the polygons, and epr anywhere at all. "
         "collective makes its own relevance, and mixed has people who differ.\n"
+        "daily gives residents, who sleep at home and go to work. Its relevance is the population, "
+        "and its map shows each zone's people at night and at midday.\n"
         "To play the tracks, switch on visits or trips and open the Temporal Controller."
     )
 
@@ -50,7 +52,10 @@ class Simulate(Command):
         self.choice("MODEL", "Model", *_MODELS)
         self.file(*_SAVED_MODEL)
         self.number("AGENTS", "People", 1000)
-        self.number("HOURS", "Hours, if not 2,160")
+        self.number("HOURS", "Hours, if not 2,160 (168 for daily)")
+        self.field("JOBS", "Jobs, for daily", "INPUT")
+        self.field("ATTRACTION", "What draws other trips, for daily", "INPUT")
+        self.file("COMMUTING", "Flows from home to work, for daily")
         # As text, because QGIS's box for whole numbers holds only nine digits.
         self.addParameter(
             QgsProcessingParameterString("SEED", "Seed, to repeat a run", optional=True)

@@ -1,5 +1,7 @@
 """Mend the geometry that agencies ship, and say what was mended."""
 
+from collections.abc import Iterable
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -47,8 +49,8 @@ def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return cleaned[~nowhere]
 
 
-def merge_identical_places(places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Make places at one point into the one with the least id, and add up their relevance."""
+def merge_identical_places(places: gpd.GeoDataFrame, amounts: Iterable[str] = ()) -> gpd.GeoDataFrame:
+    """Make places at one point into the one with the least id, adding up relevance and amounts."""
     point, distinct = pd.factorize(places.geometry.x + 1j * places.geometry.y)
     if len(distinct) == len(places):
         return places
@@ -56,8 +58,8 @@ def merge_identical_places(places: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
         f"Merged {counted(len(places) - len(distinct), 'place')} into others at identical "
         f"coordinates, leaving {len(distinct):,}."
     )
-    if "relevance" in places:
-        places = places.assign(relevance=places["relevance"].groupby(point).transform("sum"))
+    for name in {"relevance", *amounts} & set(places.columns):
+        places = places.assign(**{name: places[name].groupby(point).transform("sum")})
     by_id = places.index.argsort()
     kept = np.sort(by_id[np.unique(point[by_id], return_index=True)[1]])
     if places.index.name is not None:
