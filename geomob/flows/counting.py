@@ -58,6 +58,7 @@ def count_flows(
     -------
     DataFrame
         ``origin``, ``destination`` and ``flow`` where there is any, after the slice's ``time``.
+        A trip between visits counts for as many people as their ``represents`` says.
 
     Examples
     --------
@@ -159,7 +160,8 @@ class _Visits:
         def count(tracks: Tracks) -> tuple[FlowCount, int, int]:
             zones, rows = zones_of_visits(tracks, self._territory), tracks.trip_rows()
             period = tracks.period() if len(tracks) else None
-            found = rules.count(zones[rows], zones[rows + 1], tracks.time[rows + 1], None, period)
+            arrival, people = tracks.time[rows + 1], tracks.represents_at(rows)
+            found = rules.count(zones[rows], zones[rows + 1], arrival, people, period)
             return found, int(np.sum(zones != NOWHERE)), len(zones)
 
         inside = visits = 0

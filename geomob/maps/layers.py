@@ -1,5 +1,7 @@
 """The layers of a result: zones, flows, trips, visits and people."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -18,7 +20,8 @@ from geomob.territory.tessellation import Territory
 DEFAULT_TRACK_VISITS = 50_000
 DEFAULT_FLOW_LINES = 20_000
 
-_INK = "#1b7a6e"
+_INK, _TRAVELLER = "#1b7a6e", "#111111"
+_CARRIED = ("activity", "represents")  # A trip has those of the visit that it leads to.
 
 
 def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFrame:
@@ -43,6 +46,7 @@ def write_zones(
     measures: pd.DataFrame | None,
     shade: str,
     description: str,
+    shading: Callable[[str, Array, bool], str] = styles.zones_by,
 ) -> None:
     """Write the zones, shaded by one of their columns."""
     table = storable(zone_table(territory, measures))
@@ -51,7 +55,7 @@ def write_zones(
         styles.dot(styles.SAND[3], 1.2) if territory.is_points else styles.fill(styles.SAND[1])
     )
     if shade in table:
-        style = styles.zones_by(shade, table[shade].to_numpy(np.float64), territory.is_points)
+        style = shading(shade, table[shade].to_numpy(np.float64), territory.is_points)
     package.describe("zones", description, style)
 
 
@@ -61,6 +65,7 @@ def add_flow_lines(
     origin: Ints,
     destination: Ints,
     distinct: int,
+    layer: str = "flows",
     **volumes: Array,
 ) -> None:
     """Append lines between the anchors of zones, which are given by row, of ``distinct`` flows."""
@@ -68,7 +73,7 @@ def add_flow_lines(
     ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
     lines = package.lines(lon[origin], lat[origin], lon[destination], lat[destination])
     package.add(
-        "flows",
+        layer,
         pd.DataFrame(ends | volumes),
         lines,
         "MultiLineString",
@@ -84,14 +89,14 @@ def describe_flows(drawn: int, distinct: int) -> str:
 
 
 def write_counted_flows(
-    package: GeoPackage, territory: Territory, flows: RunningSums, most: int | str
+    package: GeoPackage, territory: Territory, flows: RunningSums, most: int | str, is_whole: bool
 ) -> str:
     """Write the busiest flows, or all, and return the layer's description."""
     busiest, trips, distinct = flows.largest(DEFAULT_FLOW_LINES if most == "all" else int(most))
     for pairs, amounts in flows if most == "all" else [(busiest, trips)]:
         for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
             origin, destination = np.divmod(pairs[rows], len(territory))
-            counts = amounts[rows].astype(np.int64)
+            counts = amounts[rows].astype(np.int64) if is_whole else amounts[rows]
             add_flow_lines(package, territory, origin, destination, distinct, trips=counts)
     text = describe_flows(distinct if most == "all" else len(busiest), distinct)
     text += ", counting everybody's trips."
@@ -120,7 +125,7 @@ class TrackWriter:
         self._package, self._territory = package, territory
         self._people_left = most if isinstance(most, int) else np.inf
         self._visits_left = DEFAULT_TRACK_VISITS if most is None else np.inf
-        self._begun = False
+        self._begun = self._trips_take_time = False
         self.people = self.visits = self.visits_off_map = 0
 
     def add(self, tracks: Tracks) -> bool:
@@ -151,9 +156,10 @@ class TrackWriter:
         if (travel := tracks.spans("trip_duration")) is not None:
             hours = np.where(travel == NO_TIME, np.nan, travel / MICROSECONDS_PER_HOUR)
             visits["trip_duration_hours"] = hours
+        carried = {name: tracks.frame[name].array for name in _CARRIED if name in tracks.frame}
         points = self._package.points(lon, lat)
         self.visits_off_map += int(pd.isna(points).sum())
-        self._package.add("visits", pd.DataFrame(visits), points)
+        self._package.add("visits", pd.DataFrame(visits | carried), points)
 
         a = tracks.trip_rows(tracks.location)
         b = a + 1
@@ -162,6 +168,8 @@ class TrackWriter:
         trips = {"user": user[a], "start": as_times(left), "end": as_times(start[b])}
         trips |= {"origin": location[a], "destination": location[b]}
         trips["length_km"] = haversine_km(lon[a], lat[a], lon[b], lat[b])
+        trips |= {name: values[b] for name, values in carried.items()}
+        self._trips_take_time |= "activity" in carried and bool((left < start[b]).any())
         lines = self._package.lines(lon[a], lat[a], lon[b], lat[b])
         self._package.add("trips", pd.DataFrame(trips), lines, "MultiLineString")
 
@@ -171,8 +179,11 @@ class TrackWriter:
         if self.people < everybody:
             who = f"the first {self.people:,} of {everybody:,} people"
         opacity = float(np.clip(400 / max(self.visits, 1), 0.01, 0.5))
-        dots = styles.dot(_INK, 2.4), styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
-        lines = styles.line(_INK, 0.45, 0.9), styles.line(_INK, 0.04 + opacity / 2, opacity)
+        stay, trip = styles.dot(_INK, 2.4), styles.line(_INK, 0.45, 0.9)
+        if self._trips_take_time:
+            stay, trip = styles.dot(_INK, 0.8, 0.6), styles.travelling(styles.dot(_TRAVELLER, 1.8))
+        dots = stay, styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
+        lines = trip, styles.line(_INK, 0.04 + opacity / 2, opacity)
         self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
         self._package.describe("trips", f"Trips of {who}. Times are UTC.", styles.timed(*lines))
         return f"Visits and trips of {who}."

@@ -6,13 +6,18 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from geomob.errors import InputError, counted, require_choice, require_whole
+from geomob.errors import InputError, counted, listing, require_choice, require_whole
 from geomob.io.gis.geopackage import GeoPackage
+from geomob.maps import styles
 from geomob.maps.layers import TrackWriter, write_counted_flows, write_people, write_zones
+from geomob.maps.residents import Residents
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
+from geomob.measures.population.residents import Clocks
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import RunningSums, Sums, add_sums
+from geomob.measures.weighting import median_of, returner_share
+from geomob.records.calendar import zone_clocks
 from geomob.records.places import WEIGHTS
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
@@ -26,6 +31,7 @@ class MapOptions(NamedTuple):
     k: int
     weight: str
     method: str
+    clocks: Clocks | None = None  # only for visits with activities
 
     @classmethod
     def checked(
@@ -43,6 +49,14 @@ class MapOptions(NamedTuple):
         tracks = None if tracks is None else parse_limit("tracks", tracks)
         return cls(tracks, parse_limit("flow_lines", flow_lines), k, weight, method)
 
+    def for_visits(self, first: Tracks, territory: Territory, timezone: str | None) -> Self:
+        """Find the zones' clocks, if these visits have activities."""
+        if "activity" in first.frame:
+            return self._replace(clocks=Clocks(*zone_clocks(territory, timezone)))
+        if timezone is not None:
+            raise InputError("`timezone` applies only to visits with an 'activity'. Leave it out.")
+        return self
+
 
 def parse_limit(name: str, limit: int | str) -> int | str:
     """Accept a count, or 'all'."""
@@ -59,18 +73,21 @@ class MapPart(NamedTuple):
 
     tally: Tally
     flows: Sums
+    residents: Residents | None
 
     @classmethod
-    def of(cls, tracks: Tracks, territory: Territory, options: MapOptions) -> Self:
+    def of(cls, batch: Zoned, options: MapOptions) -> Self:
         """Measure a batch."""
-        zoned = Zoned.of(tracks, territory, options.weight)
-        return cls(tally(zoned, options.k), zoned.flows())
+        residents = options.clocks and Residents.of(batch, options.clocks)
+        return cls(tally(batch, options.k), batch.flows(), residents)
 
     @classmethod
     def sum_of(cls, parts: list[Self]) -> Self:
         """Add up the parts of consecutive batches."""
-        tallies, flows = zip(*parts, strict=True)
-        return cls(add_tallies(tallies), add_sums(flows))
+        tallies, flows, residents = zip(*parts, strict=True)
+        return cls(
+            add_tallies(tallies), add_sums(flows), residents[0] and Residents.sum_of(residents)
+        )
 
 
 class ResultMap:
@@ -80,6 +97,7 @@ class ResultMap:
         self._package, self._options = GeoPackage(path, territory.crs), options
         self._tracks = TrackWriter(self._package, territory, options.tracks)
         self.totals, self._flows = Totals(territory), RunningSums(path.parent)
+        self._residents: Residents | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -95,6 +113,8 @@ class ResultMap:
         """Count some people in the totals."""
         self.totals.add(part.tally)
         self._flows.add(part.flows)
+        if part.residents:
+            self._residents = Residents.sum_of(filter(None, [self._residents, part.residents]))
 
     def finish(self, run: dict[str, object], measured: pd.DataFrame | None = None) -> list[str]:
         """Complete the file, with any more columns for its people, and return notes on it."""
@@ -112,23 +132,44 @@ class ResultMap:
             "weight": options.weight,
             "method": options.method if is_own else None,
         }
+        is_whole = "represents" not in people
         notes += [
-            write_counted_flows(package, totals.territory, self._flows, options.flow_lines),
+            write_counted_flows(
+                package, totals.territory, self._flows, options.flow_lines, is_whole
+            ),
             self._tracks.finish(len(people)),
         ]
-        write_zones(
-            package, totals.territory, totals.by_zone(people), "visits", "Totals over everybody."
-        )
+        if self._residents:
+            notes.append(
+                self._residents.write_commuting(package, totals.territory, options.flow_lines)
+            )
+        self._write_zones(totals.by_zone(people))
         write_people(package, totals.territory, people, options.k)
         package.add("run", pd.DataFrame([run | classing]))
         package.describe("run", "The settings and versions that made this file.")
         package.finish(totals.territory.frame.total_bounds)
-        if totals.visits_outside:
-            notes.append(f"{totals.visits_outside / totals.visits:.1%} of visits are in no zone.")
+        if totals.share_outside:
+            notes.append(f"{totals.share_outside:.1%} of visits are in no zone.")
         if self._tracks.visits_off_map:
             far = counted(self._tracks.visits_off_map, "visit")
             notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
         return notes
+
+    def _write_zones(self, table: pd.DataFrame) -> None:
+        """Shade the zones by what they gain at midday if that is known, or else by visits."""
+        territory, clocks, text = (
+            self.totals.territory,
+            self._options.clocks,
+            "Totals over everybody.",
+        )
+        if self._residents and clocks:
+            table = table.join(self._residents.by_zone(territory, clocks))
+            text += f" Night is 03:00 and midday 12:00, in {listing(clocks.names)}."
+            if table["midday_gain"].abs().max() > 0:
+                return write_zones(
+                    self._package, territory, table, "midday_gain", text, styles.gains
+                )
+        return write_zones(self._package, territory, table, "visits", text)
 
 
 def _with_columns_of(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
@@ -150,10 +191,10 @@ def _describe_classes(people: pd.DataFrame, k: int) -> str:
     kinds = people["kind"].dropna()
     if kinds.empty:
         return "Nobody moves, so there are no returners or explorers."
-    share = round((kinds == "returner").mean(), 3)
+    share = round(returner_share(people), 3)
     still = len(people) - len(kinds)
     return (
         f"{share:.1%} are {k}-returners and {1 - share:.1%} are {k}-explorers"
         + (f", apart from {still:,} who never move" if still else "")
-        + f". The median radius of gyration is {people['rg_km'].median():,.1f} km."
+        + f". The median radius of gyration is {median_of(people, 'rg_km'):,.1f} km."
     )

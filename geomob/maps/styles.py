@@ -11,7 +11,18 @@ from geomob.measures.people.classes import KIND_COLOURS
 
 NEITHER = "#8c8c8c"
 SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
-PLUM = "#46245e"
+PLUM, SLATE = "#46245e", "#1d2733"
+BLUE_TO_RED = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
+
+# Where a trip has got to when the frame begins. On 180° a line has two parts, and is not played.
+_ON_THE_WAY = (
+    "line_interpolate_point(geometry_n($geometry, 1), length(geometry_n($geometry, 1)) * "
+    '(epoch(@map_start_time) - epoch("start")) / (epoch("end") - epoch("start")))'
+)
+_IS_UNDER_WAY = (
+    'epoch("start") <= epoch(@map_start_time) AND epoch(@map_start_time) < epoch("end") '
+    "AND num_geometries($geometry) = 1"
+)
 
 
 def _rgba(colour: str, opacity: float = 1) -> str:
@@ -107,18 +118,30 @@ def zones_by(field: str, values: Array, is_points: bool) -> str:
 
 def residuals(field: str, is_points: bool) -> str:
     """Shade too few visits blue, and too many red."""
-    shades = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
-    symbols = [dot(shade, 1.6, 0.9) if is_points else fill(shade) for shade in shades]
-    return graduated(field, [-64, -1.5, -0.5, 0.5, 1.5, 64], symbols)
+    return _diverging(field, [-64, -1.5, -0.5, 0.5, 1.5, 64], is_points)
 
 
-def flows_by(field: str, values: Array) -> str:
+def gains(field: str, values: Array, is_points: bool) -> str:
+    """Shade losses blue and gains red, on one scale."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    small, large = (float(f"{edge:.1g}") for edge in np.quantile(sizes, [0.5, 0.9]))
+    large = max(large, 2 * small)
+    most = max(float(sizes.max()), 2 * large)
+    return _diverging(field, [-most, -large, -small, small, large, most], is_points)
+
+
+def _diverging(field: str, edges: Sequence[float], is_points: bool) -> str:
+    symbols = [dot(shade, 1.6, 0.9) if is_points else fill(shade) for shade in BLUE_TO_RED]
+    return graduated(field, edges, symbols)
+
+
+def flows_by(field: str, values: Array, colour: str = PLUM) -> str:
     """Draw lines by volume, so that a few hundred stand out however many there are."""
     looks = [(0.05, 0.012), (0.1, 0.12), (0.22, 0.3), (0.5, 0.55), (1.1, 0.8)]
     if len(values) < 400:
         looks = [(0.12, 0.25), (0.25, 0.4), (0.45, 0.55), (0.75, 0.7), (1.2, 0.85)]
     above = np.minimum([0.5, 0.25, 0.1, 0.03], np.array([1200, 350, 90, 20]) / max(len(values), 1))
-    symbols = [line(PLUM, width, opacity) for width, opacity in looks]
+    symbols = [line(colour, width, opacity) for width, opacity in looks]
     return graduated(field, class_edges(values, list(1 - above)), symbols)
 
 
@@ -149,6 +172,15 @@ def people_by_kind(count: int, most_at_one_home: int) -> str:
             categories, "category", value=kind, label=label, symbol=str(number), render="true"
         )
     return _qml(renderer)
+
+
+def travelling(marker: Element) -> Element:
+    """A line symbol that is only a marker, as far along the trip as the Temporal Controller is."""
+    where = f"if({_IS_UNDER_WAY}, {_ON_THE_WAY}, NULL)"
+    symbol = _symbol("line", "GeometryGenerator", SymbolType="Marker", geometryModifier=where)
+    marker.set("name", "@0@0")
+    symbol[0].append(marker)
+    return symbol
 
 
 def timed(playing: Element, still: Element) -> str:

@@ -1,10 +1,12 @@
 """One run of one model: its record, and the visits of any span of its agents."""
 
+import hashlib
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 import shapely
@@ -22,6 +24,13 @@ if TYPE_CHECKING:
 VISITS_PER_BATCH = 250_000
 
 _STARTS_AT_ONCE = 20_000
+
+
+class _Uncopied(dict[str, object]):
+    """A table of parameters, which pandas would copy with ``attrs`` at every operation."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 class Simulation:
@@ -63,7 +72,10 @@ class Simulation:
             starts = self.territory.ids[starts]
         return {
             "model": self.model.name,
-            "parameters": self.model.parameters(),
+            "parameters": {
+                name: _Uncopied(value) if isinstance(value, dict) else value
+                for name, value in self.model.parameters().items()
+            },
             "seed": run.seed,
             "agents": run.agents,
             "hours": None if run.hours is None else float(run.hours),
@@ -74,7 +86,7 @@ class Simulation:
             "boundary_sha256": run.boundary and run.boundary.sha256(),
             "input": self.territory.source,
             "input_mark": mark_of(self.territory),
-        }
+        } | (_own_inputs(run) if self.model.inputs else {})
 
     def batches(self, agents: slice | None = None) -> Iterator[Batch]:
         """Cut the agents, or a span of them, into batches small enough to recycle memory."""
@@ -100,6 +112,23 @@ class Simulation:
     def _labelled(self, visits: pd.DataFrame) -> pd.DataFrame:
         visits.attrs = self.attrs
         return visits
+
+
+def _own_inputs(run: Run) -> dict[str, object]:
+    """Describe the inputs that only some models take."""
+    record: dict[str, object] = {"timezone": run.timezone}
+    for option, name in (("jobs", run.jobs), ("attraction", run.attraction)):
+        columns = run.territory.frame.filter(regex=f"(?i)^{re.escape(name)}$") if name else None
+        record |= {option: name, f"{option}_sha256": _sha256(columns)}
+    flows = None if run.commuting is None else run.commuting[["origin", "destination", "flow"]]
+    return record | {"commuting_sha256": _sha256(flows)}
+
+
+def _sha256(table: pd.DataFrame | None) -> str | None:
+    if table is None:
+        return None
+    text = table.to_csv(index=False, header=False, float_format="%.17g", lineterminator="\n")
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def mark_of(territory: Territory) -> int:

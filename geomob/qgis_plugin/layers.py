@@ -23,6 +23,8 @@ from qgis.PyQt.QtCore import QDateTime, Qt, QVariant
 from .stored import stored_texts
 
 _HIDDEN = ("visits", "trips")
+# These would cover the commuting lines, and the zones' gain at midday.
+_HIDDEN_BESIDE_COMMUTING = ("people", "flows")
 
 
 def save_features(
@@ -84,14 +86,15 @@ def add_results(path: str, title: str, project: Any) -> None:
     found = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path)
     found.sort(key=lambda sublayer: sublayer.layerNumber())
     addresses = {own.name(): own.uri() for own in found if own.name() != "layer_styles"}
+    hidden = _HIDDEN + (_HIDDEN_BESIDE_COMMUTING if "commuting" in addresses else ())
     group = project.layerTreeRoot().insertGroup(0, title)
     for name, address in addresses.items():
         layer = QgsVectorLayer(address, name, "ogr")
         layer.loadDefaultStyle()  # The constructor alone leaves the time settings off.
         project.addMapLayer(layer, False)
         node = group.addLayer(layer)
-        node.setItemVisibilityChecked(name not in _HIDDEN)
-        node.setExpanded(name not in _HIDDEN)
+        node.setItemVisibilityChecked(name not in hidden)
+        node.setExpanded(name not in hidden)
     # The panel opens a group only on a change.
     group.setExpanded(False)
     group.setExpanded(True)

@@ -83,6 +83,8 @@ class Batches:
     def _batches(self, workers: int | None) -> Iterator[Tracks]:
         later = in_threads(self._check, islice(self._stream, 1, None), workers)
         for tracks in of_whole_people(chain(self._held, later)):
+            if (tracks.represents is None) != (self.first.represents is None):
+                raise InputError("Only some batches have 'represents'. Give it to all, or to none.")
             yield from tracks.batches() if len(tracks.time) > 2 * ROWS_PER_BATCH else [tracks]
 
 

@@ -60,6 +60,20 @@ def person_of_place(places: Places) -> Ints:
     return np.repeat(np.arange(len(places.offsets) - 1), np.diff(places.offsets))
 
 
+def usual_places(places: Places, rows: Flags) -> Ints:
+    """Return each person's place with most of these rows. Ties, even at 0, go to the heavier."""
+    count = len(places.visits)
+    ranking = np.bincount(places.of_row[rows], minlength=count) * count - np.arange(count)
+    return -np.maximum.reduceat(ranking, places.offsets[:-1]) % max(count, 1)
+
+
+def home_places(tracks: Tracks, places: Places) -> Ints:
+    """Return the place of each person's home visits, or else their heaviest."""
+    if "activity" not in tracks.frame:
+        return places.offsets[:-1]
+    return usual_places(places, tracks.has_activity("home"))
+
+
 def coordinates_of(places: Places, tracks: Tracks) -> tuple[Floats, Floats]:
     """Return each place's longitude and latitude, to the last bit where its rows agree."""
     lon, lat = tracks.lon[places.first_row], tracks.lat[places.first_row]

@@ -156,9 +156,12 @@ class Preparation:
 
     def _stops(self, fixes: Tracks, ledger: Ledger) -> Tracks:
         kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
-        stops = check_visits(
-            find_stops(fixes, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds)
+        found = find_stops(
+            fixes, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds
         )
+        if fixes.represents is not None:
+            found["represents"] = fixes.represents[fixes.users.get_indexer(found["user"])]
+        stops = check_visits(found)
         has_none = ~fixes.users.isin(stops.users)
         filters.drop_people(fixes, np.ones(len(fixes.time), np.bool_), has_none, "no stop", ledger)
         ledger.count(

@@ -17,6 +17,7 @@ from geomob.territory.tessellation import check_degrees
 
 COLUMNS = ("user", "time", "location", "lon", "lat")
 SPAN_COLUMNS = ("duration", "trip_duration")
+RESIDENT_COLUMNS = ("zone", "activity", "represents")
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
 MICROSECONDS_PER_DAY = LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR
@@ -60,6 +61,35 @@ class Tracks:
         if isinstance(values, pd.Categorical):
             return values.categories.array.take(values.codes)
         return values
+
+    @cached_property
+    def represents(self) -> Floats | None:
+        """How many people each person stands for, if the visits say."""
+        if "represents" not in self.frame:
+            return None
+        column = self.frame["represents"]
+        if len(column) and not pd.api.types.is_numeric_dtype(column):
+            raise InputError("'represents' must hold numbers. Convert it with pandas.to_numeric.")
+        of_row = column.to_numpy(np.float64, na_value=np.nan)
+        of_person = of_row[self.offsets[:-1]]
+        for fault, rows in (
+            ("is missing, infinite or negative", ~(np.isfinite(of_row) & (of_row >= 0))),
+            ("differs between a person's visits", of_row != of_person[self.person]),
+        ):
+            if rows.any():
+                raise InputError(
+                    f"'represents' {fault} (first: user {self.users[self.person[rows.argmax()]]}). "
+                    "Give each person one number of people, or drop the column."
+                )
+        return of_person
+
+    def represents_at(self, rows: Ints | Flags | slice = slice(None)) -> Floats | None:
+        """Return how many people some rows stand for, if the visits say."""
+        return None if self.represents is None else self.represents[self.person[rows]]
+
+    def has_activity(self, name: str) -> Flags:
+        """Mark the visits with this ``activity``."""
+        return self.frame["activity"].isin([name]).to_numpy(np.bool_)
 
     def period(self) -> tuple[int, int]:
         """Return the first and the last time of anybody."""

@@ -24,8 +24,8 @@ def analysis_page(analysis: Analysis) -> Page:
     page.items(headlines(analysis))
     page.section(
         "Where they live",
-        "A home is a person's heaviest location. Grey marks zones, or places with five or more "
-        "visitors.",
+        "A home is a person's heaviest location, unless the records say where it is. Grey marks "
+        "zones, or places with five or more visitors.",
     )
     page.figures(
         draw(figures.home_map, f"Homes, in cells with at least {FEWEST_PEOPLE} people."), wide=True

@@ -16,6 +16,7 @@ from geomob.measures.people.classes import KIND_COLOURS, METHODS
 from geomob.measures.people.profiles import classed_by, ratio
 from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
+from geomob.measures.weighting import median_of, represented
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
 from geomob.report.plotting import (
@@ -88,9 +89,10 @@ def plane(
     if x.endswith("_km") and y.endswith("_km"):
         ax.plot(ends, ends, color=GREY, linewidth=0.7)
     if is_split:
-        movers = people["kind"].count()
+        movers = represented(people)[people["kind"].notna()].sum()
         for line, (some, _) in zip(ax.get_lines(), by_kind(people), strict=False):
-            line.set_label(f"{line.get_label()}, {len(some) / movers:.1%} of {movers:,}")
+            share = represented(some).sum() / movers
+            line.set_label(f"{line.get_label()}, {share:.1%} of {movers:,.0f}")
         ax.plot(ends, np.divide(ends, 2), "--", color=GREY, linewidth=0.9, label="bisector")
     if y == "l1_l2_km":
         for line, (some, _) in zip(ax.get_lines(), by_kind(people), strict=False):
@@ -110,7 +112,7 @@ def ratio_distribution(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax = labelled(ax, "$s_k = r_g^{(k)} / r_g$ (the last bar holds all above)", "People")
     edges, below = np.linspace(0, 1.3, 27), np.zeros(26)
     for some, style in by_kind(analysis.people):
-        counts = np.histogram(some["s_k"].clip(upper=1.29), edges)[0]
+        counts = np.histogram(some["s_k"].clip(upper=1.29), edges, weights=represented(some))[0]
         ax.bar(edges[:-1], counts, 0.047, below, align="edge", **style)
         below = below + counts
     return legend(ax)
@@ -126,7 +128,7 @@ def distribution(analysis: Analysis, ax: Axes | None = None, *, column: str = "r
     require_choice("column", column, analysis.people.select_dtypes("number").columns)
     ax = labelled(ax, _LABELS.get(column, column), "Probability density")
     for some, style in by_kind(analysis.people):
-        log_density(ax, some[column], **style)
+        log_density(ax, some[column], weights=represented(some), **style)
     return legend(ax)
 
 
@@ -202,7 +204,10 @@ def share_by_population(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax = labelled(ax, "Population of the home zone, from", "Returners (%)")
     if analysis.confounders.by_population.empty:
         return say(ax, "Needs zones with a population")
-    table = analysis.confounders.by_population.query("people >= 5")
+    table = analysis.confounders.by_population
+    # Errors go by the people who were seen, and not by those whom they stand for.
+    table = table.assign(people=table["people"] / represented(analysis.people).mean())
+    table = table.query("people >= 5")
     if table.empty:
         return say(ax, "Too few people")
     share, places = table["returner_share"], range(len(table))
@@ -229,7 +234,8 @@ def centre_shift(analysis: Analysis, ax: Axes | None = None) -> Axes:
     people = analysis.people.dropna(subset=["shift_ratio", "kind"])
     people = people.assign(decile=np.ceil(10 * people["rg_km"].rank(pct=True)))
     for some, style in by_kind(people):
-        ax.plot(some.groupby("decile")["shift_ratio"].median(), "o-", markersize=4, **style)
+        medians = {at: median_of(rows, "shift_ratio") for at, rows in some.groupby("decile")}
+        ax.plot(pd.Series(medians), "o-", markersize=4, **style)
     ax.set_yscale("symlog", linthresh=0.1)
     ax.set_ylim(0, None)
     return legend(ax)

@@ -11,6 +11,7 @@ from geomob.compiled import Floats
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import centre_of
 from geomob.measures.population.analysis import Analysis
+from geomob.measures.weighting import represented
 from geomob.report.plotting import EXPLORER, RETURNER, labelled, say
 from geomob.territory.tessellation import Territory
 
@@ -29,7 +30,10 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax = labelled(ax, "", "")
     ax.set_axis_off()
     territory = Territory(analysis.zones)
-    busy = (analysis.zones["visitors"] >= FEWEST_PEOPLE).to_numpy()
+    # Privacy goes by the people who were seen, and not by those whom they stand for.
+    busy = (
+        analysis.zones["visitors"].to_numpy() >= FEWEST_PEOPLE * represented(analysis.people).max()
+    )
     people = analysis.people.dropna(subset=["kind", "home_zone"])
     if len(people) < FEWEST_PEOPLE:
         return say(ax, f"No map: it would show fewer than {FEWEST_PEOPLE} people.")
@@ -37,7 +41,7 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
     homes = territory.rows_of(people["home_zone"].array)
     plane = local_projection("laea", *centre_of(lon[homes], lat[homes]))
     xy = shapely.get_coordinates(reproject(shapely.points(lon, lat), WGS84, plane)) / 1000
-    side, cells = _cells(xy[homes], (people["kind"] == "returner").to_numpy())
+    side, cells = _cells(xy[homes], people)
     if cells.empty:
         return say(ax, f"No map: no {FEWEST_PEOPLE} people live near each other.")
 
@@ -62,7 +66,7 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
         cells["x"],
         cells["y"],
         sizes,
-        100 * cells["share"],
+        100 * cells["returners"] / cells["people"],
         cmap=shades,
         vmin=0,
         vmax=100,
@@ -75,25 +79,25 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
     (west, south), (east, north) = shown.min(axis=0) - margin, shown.max(axis=0) + margin
     ax.set(xlim=(west, east), ylim=(south, north), aspect="equal")
     ax.set_title(
-        f"{cells['people'].sum():,} of {len(people):,} homes, in cells of {side:g} km. The largest "
-        f"circle is {cells['people'].max():,} people.",
+        f"{cells['people'].sum():,.0f} of {represented(people).sum():,.0f} homes, in cells of "
+        f"{side:g} km. The largest circle is {cells['people'].max():,.0f} people.",
         fontsize="small",
     )
     return ax
 
 
-def _cells(xy: Floats, is_returner: Floats) -> tuple[float, pd.DataFrame]:
+def _cells(xy: Floats, people: pd.DataFrame) -> tuple[float, pd.DataFrame]:
     """Return the finest round cells that can show most homes, largest first."""
     extent = np.ptp(np.quantile(xy, [0.05, 0.95], axis=0), axis=0).max()
     sides = np.outer(10.0 ** np.arange(4), [0.5, 1, 2]).ravel()
+    weights = represented(people)
+    homes = pd.DataFrame(
+        {"seen": 1, "people": weights, "returners": weights * (people["kind"] == "returner")}
+    )
     for side in sides[sides >= min(extent / 60, sides[-1])]:
         x, y = (np.floor(xy / side).T + 0.5) * side
-        cells = pd.DataFrame({"x": x, "y": y, "returner": is_returner}).groupby(["x", "y"])[
-            "returner"
-        ]
-        cells = (
-            cells.agg(people="size", share="mean").reset_index().query(f"people >= {FEWEST_PEOPLE}")
-        )
-        if cells["people"].sum() >= 0.7 * len(xy):
+        cells = homes.assign(x=x, y=y).groupby(["x", "y"], as_index=False).sum()
+        cells = cells[cells["seen"] >= FEWEST_PEOPLE]
+        if cells["seen"].sum() >= 0.7 * len(xy):
             break
     return side, cells.sort_values("people", ascending=False)

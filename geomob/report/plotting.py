@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from geomob.measures.people.classes import KIND_COLOURS
+from geomob.measures.weighting import represented
 
 RETURNER, EXPLORER, GREY = KIND_COLOURS["returner"], KIND_COLOURS["explorer"], "#666666"
 _RIVAL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -73,17 +74,25 @@ def rival_styles(names: Iterable[str]) -> Iterator[Style]:
         yield {"label": " " + name.replace("$", r"\$"), "color": colour}
 
 
-def log_density(ax: Axes, sample: ArrayLike, label: str, color: str, marker: str = "o") -> None:
+def log_density(
+    ax: Axes,
+    sample: ArrayLike,
+    label: str,
+    color: str,
+    marker: str = "o",
+    weights: ArrayLike | None = None,
+) -> None:
     """Draw the probability density of positive values, in logarithmic bins on logarithmic axes."""
     values = np.asarray(sample, np.float64)
-    values = values[values > 0]
-    if len(values) == 0:
+    weights = np.ones(len(values)) if weights is None else np.asarray(weights, np.float64)
+    values, weights = values[values > 0], weights[values > 0]
+    if not weights.any():
         return
     low, high = np.quantile(values, 0.002) / 1.01, values.max() * 1.01
     edges = np.geomspace(low, high, int(np.clip(len(values) ** 0.4, 4, 28)))
     if (values % 1 == 0).all():
         edges = np.unique(np.append(np.floor(edges[:-1]).clip(1), values.max() + 1))
-    density = np.histogram(values, edges)[0] / np.diff(edges) / len(values)
+    density = np.histogram(values, edges, weights=weights)[0] / np.diff(edges) / weights.sum()
     centres = np.sqrt(edges[1:] * edges[:-1])
     shown = density > 0
     ax.loglog(
@@ -102,7 +111,8 @@ def log_cloud(ax: Axes, people: pd.DataFrame, x: str, y: str) -> tuple[float, fl
         np.geomspace(people[c].quantile(0.002) / 1.3, people[c].max() * 1.3, bins) for c in (x, y)
     ]
     for some, style in by_kind(people):
-        counts = np.ma.masked_equal(np.histogram2d(some[x], some[y], edges)[0].T, 0)
+        counts = np.histogram2d(some[x], some[y], edges, weights=represented(some))[0].T
+        counts = np.ma.masked_equal(counts / represented(people).mean(), 0)
         shades = LinearSegmentedColormap.from_list(
             "", [to_rgba(style["color"], a) for a in (0.3, 1)]
         )

@@ -5,6 +5,7 @@ import numpy as np
 from geomob.engine.model import Model
 from geomob.errors import counted
 from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
+from geomob.measures.weighting import median_of, returner_share, share_of
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, Week, default_week
 
@@ -35,6 +36,8 @@ def headlines(analysis: Analysis) -> list[str]:
         f"{counted(len(people), 'person', 'people')} made "
         f"{counted(people['visits'].sum(), 'visit')}."
     ]
+    if "represents" in people:
+        lines.append(f"They stand for {people['represents'].sum():,.0f} people.")
     # By dwell, somebody may move and yet have no known time at a second location.
     unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
         analysis.weight == "dwell"
@@ -51,7 +54,7 @@ def headlines(analysis: Analysis) -> list[str]:
         )
     if movers.empty:
         return lines
-    share = round((movers["kind"] == "returner").mean(), 3)
+    share = round(returner_share(movers), 3)
     balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
     if not analysis.balance_k and analysis.method != "bisector":
         balance += f" that {analysis.method.upper()} can learn"
@@ -59,10 +62,10 @@ def headlines(analysis: Analysis) -> list[str]:
         f"{share:.1%} are returners, whose top {k} locations explain most of their range. "
         f"{1 - share:.1%} are explorers, whose top {k} do not.",
         f"Returners reach half of the people at {balance}. The papers' phone records have k = 4.",
-        f"The median person has {movers['locations'].median():,.0f} locations and a radius of "
-        f"gyration of {movers['rg_km'].median():,.1f} km.",
+        f"The median person has {median_of(movers, 'locations'):,.0f} locations and a radius of "
+        f"gyration of {median_of(movers, 'rg_km'):,.1f} km.",
     ]
-    trivial = (movers["locations"] <= k).mean()
+    trivial = share_of(movers, movers["locations"] <= k)
     if trivial > 0.02:
         lines.append(
             f"{trivial:.0%} have at most {k} locations, which makes them returners by definition."

@@ -13,7 +13,7 @@ from geomob.io.table_writers import write_table
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap, parse_limit
 from geomob.measures.population.analysis import Analyser, Analysis, Findings
-from geomob.measures.population.totals import Zoned, tally
+from geomob.measures.population.totals import Zoned
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.report.writing import write_report
@@ -81,11 +81,12 @@ def analyze_to_files(
     if file and is_map(file):
         lines = DEFAULT_FLOW_LINES if flow_lines is None else flow_lines
         options, run = MapOptions.checked(tracks, lines, k, weight, method), RunCheck(batches.attrs)
+        options = options.for_visits(batches.first, analyser.territory, None)
         with (
             staged(file, overwrite=overwrite) as draft,
             ResultMap(draft, analyser.territory, options) as drawing,
         ):
-            measured = batches.with_results(partial(_measure, analyser), workers, client)
+            measured = batches.with_results(partial(_measure, analyser, options), workers, client)
             analysis = analyser.conclude(_drawn(measured, drawing, run))
             notes = drawing.finish(run.true_record(analyser.territory), analysis.people)
         written.append(run.written(file, notes))
@@ -107,10 +108,10 @@ def check_limits(file: Path | None, tracks: int | str | None, flow_lines: int | 
                 raise InputError(f"`{name}` applies only to a map. Leave it out, or write a .gpkg.")
 
 
-def _measure(analyser: Analyser, tracks: Tracks) -> tuple[MapPart, Findings]:
+def _measure(analyser: Analyser, options: MapOptions, tracks: Tracks) -> tuple[MapPart, Findings]:
     zoned = Zoned.of(tracks, analyser.territory, analyser.weight)
-    counted = tally(zoned, analyser.k)
-    return MapPart(counted, zoned.flows()), analyser.findings(zoned, counted)
+    part = MapPart.of(zoned, options)
+    return part, analyser.findings(zoned, part.tally)
 
 
 def _drawn(

@@ -11,7 +11,7 @@ from geomob.maps.result_map import MapOptions
 from geomob.measures.population.totals import Zoned
 from geomob.measures.sums import KEYS_IN_MEMORY
 from geomob.models.simulation import Simulation
-from geomob.records.table import Tracks, check_visits
+from geomob.records.table import Tracks
 from geomob.resources import require_memory
 from geomob.runs.dataset import Dataset
 from geomob.runs.visit_tables import visit_table
@@ -22,7 +22,11 @@ _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
 
 
 def require_room(
-    run: Simulation, file: Path | None, mapping: MapOptions | None, dataset: Dataset | None
+    run: Simulation,
+    sample: Tracks,
+    file: Path | None,
+    mapping: MapOptions | None,
+    dataset: Dataset | None,
 ) -> None:
     """Scale a small sample of the output up to the whole run, and check each disk."""
     if mapping:
@@ -33,7 +37,7 @@ def require_room(
         )
     if run.expected_visits < _SURELY_FITS:
         return
-    sample, needed = check_visits(run.visits(next(run.batches()))), Counter[Path]()
+    needed = Counter[Path]()
     if file and mapping:
         needed[file.parent] += _map_bytes(run, sample, mapping.tracks)
     elif file:

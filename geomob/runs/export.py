@@ -1,6 +1,5 @@
 """Write visits, and what is measured from them, to one file."""
 
-from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -12,8 +11,10 @@ from geomob.io.table_writers import TABLE_FORMATS
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap
 from geomob.measures.population.locations import territory_for
+from geomob.measures.population.totals import Zoned
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of, tracks_of
+from geomob.records.table import Tracks
 from geomob.runs.provenance import RunCheck
 from geomob.runs.visit_tables import write_visits
 from geomob.territory.tessellation import Territory
@@ -33,6 +34,7 @@ def export(
     k: int = 2,
     method: str = "bisector",
     weight: str = "visits",
+    timezone: str | None = None,
     overwrite: bool = False,
     workers: int | None = None,
 ) -> Written:
@@ -57,6 +59,9 @@ def export(
         How many of the busiest flows a GeoPackage draws.
     k, method, weight
         How a GeoPackage classes its people, as for ``profile``.
+    timezone : str, optional
+        The clock for a GeoPackage's people at night and at midday, which visits with an
+        ``activity`` get. By default, each zone's own.
     overwrite : bool
         Whether an existing file may be replaced. The tessellation's own file never is.
     workers : int, optional
@@ -77,14 +82,18 @@ def export(
     file = check_output(path, overwrite=overwrite, inputs=inputs, formats=FORMATS)
     options = MapOptions.checked(tracks, flow_lines, k, weight, method)
     if not is_map(file):
-        refuse_map_options(options, people)
+        refuse_map_options(options, people=people, timezone=timezone)
     # A table keeps GPS fixes as they are; only a map needs them to be places.
     batches = Batches(visits, tracks_of if is_map(file) else records_of)
     with staged(file, overwrite=overwrite, inputs=[*inputs, batches.attrs.get("source")]) as draft:
         if not is_map(file):
             return write_visits(draft, batches, territory, workers).written(file, [])
         zones, run = territory or territory_for(batches, None), RunCheck(batches.attrs)
-        measure = partial(MapPart.of, territory=zones, options=options)
+        options = options.for_visits(batches.first, zones, timezone)
+
+        def measure(batch: Tracks) -> MapPart:
+            return MapPart.of(Zoned.of(batch, zones, weight), options)
+
         with ResultMap(draft, zones, options) as drawing:
             for batch, part in batches.with_results(measure, workers):
                 run.add(batch)
@@ -98,10 +107,9 @@ def is_map(file: Path | None) -> bool:
     return file is not None and file.suffix.lower() == ".gpkg"
 
 
-def refuse_map_options(options: MapOptions, people: pd.DataFrame | None = None) -> None:
+def refuse_map_options(options: MapOptions, **others: object) -> None:
     """Refuse what only a map can use."""
     usual = MapOptions(None, DEFAULT_FLOW_LINES, 2, "visits", "bisector")
     given = [name for name in usual._fields if getattr(options, name) != getattr(usual, name)]
-    if given or people is not None:
-        name = given[0] if given else "people"
+    for name in given + [name for name, value in others.items() if value is not None]:
         raise InputError(f"`{name}` applies only to a map. Leave it out, or write a .gpkg.")

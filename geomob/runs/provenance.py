@@ -12,6 +12,7 @@ import pandas as pd
 import geomob
 from geomob.compiled import Ints
 from geomob.files import FORMAT_VERSION
+from geomob.geo.sphere import haversine_km
 from geomob.models.simulation import mark_of
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 from geomob.territory.tessellation import Territory
@@ -23,14 +24,18 @@ _SETTINGS = (
     "model", "parameters", "seed", "agents", "hours", "steps", "starts", "start_time", "boundary",
     "boundary_sha256",
 )  # fmt: skip
+_OWN_INPUTS = (
+    "timezone", "jobs", "jobs_sha256", "attraction", "attraction_sha256", "commuting_sha256",
+)  # fmt: skip
 _INPUT = ("input", "input_options", "input_sha256")
+_LONGEST_DELAY_HOURS, _SLOWEST_KMH = 4, 10
 _LIBRARIES = ("numba", "numpy", "pyproj", "shapely")
 
 
 def run_record(attrs: Record, territory: Territory | None) -> Record:
     """Describe the visits' origin in plain values. No folder of the user's is named."""
     record = {"format_version": FORMAT_VERSION, "geomob_version": geomob.__version__}
-    record |= {name: attrs.get(name) for name in _SETTINGS}
+    record |= {name: attrs.get(name) for name in _SETTINGS} | _own_inputs(attrs)
     if territory is not None:
         record["input"] = territory.source
         record["input_options"] = territory.frame.attrs.get("options")
@@ -50,7 +55,29 @@ def _as_text(record: Record) -> Record:
 def _run_of(attrs: Record) -> Record:
     """Return the settings of the simulation that visits say they are from, if any."""
     names = (*_SETTINGS, "input", "input_mark")
-    return {name: attrs[name] for name in names} if attrs.keys() >= set(names) else {}
+    return (
+        {name: attrs[name] for name in names} | _own_inputs(attrs)
+        if attrs.keys() >= set(names)
+        else {}
+    )
+
+
+def _own_inputs(attrs: Record) -> Record:
+    return {name: attrs[name] for name in _OWN_INPUTS if name in attrs}
+
+
+def _are_whole_days(tracks: Tracks, end_of_run: int) -> bool:
+    """Say whether only trips, and no dropped visits, can lie between the stays and after them."""
+    lasts, a = tracks.offsets[1:] - 1, tracks.trip_rows()
+    following = np.roll(tracks.time, -1)
+    following[lasts] = end_of_run
+    hours = (following - tracks.time - tracks.dwell()) / MICROSECONDS_PER_HOUR
+    km = haversine_km(tracks.lon[a], tracks.lat[a], tracks.lon[a + 1], tracks.lat[a + 1])
+    # Where a trip that the run's end cuts short was going is not known.
+    longest = np.full(len(hours), km.max(initial=0))
+    longest[a] = km
+    is_possible = (hours > -1e-6) & (hours < _LONGEST_DELAY_HOURS + longest / _SLOWEST_KMH)
+    return len(a) == len(hours) - len(tracks) and bool(is_possible.all())
 
 
 class RunCheck:
@@ -83,6 +110,8 @@ class RunCheck:
         stays = tracks.frame.get("duration")
         if not pd.api.types.is_timedelta64_dtype(stays):
             return False
+        if run["model"] == "daily":
+            return _are_whole_days(tracks, start + round(run["hours"] * MICROSECONDS_PER_HOUR))
         # An agent's stays fill the run, which is timed to the millisecond.
         filled = np.add.reduceat(stays.to_numpy("timedelta64[us]").view(np.int64), firsts)
         return bool((np.abs(filled - run["hours"] * MICROSECONDS_PER_HOUR) < 1000).all())

@@ -18,15 +18,17 @@ from geomob.errors import InputError, counted, log
 from geomob.files import AnyPath, check_output, staged
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap
+from geomob.measures.population.totals import Zoned
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
 from geomob.records.batches import Batches
-from geomob.records.table import check_visits
+from geomob.records.table import Tracks, check_visits
 from geomob.resources import spans
 from geomob.runs.capacity import require_room
 from geomob.runs.dataset import Dataset
 from geomob.runs.export import FORMATS, is_map, refuse_map_options
 from geomob.runs.provenance import Record, run_record
+from geomob.runs.summary import describe_run
 from geomob.runs.visit_tables import needs_zone, visit_table, write_visits
 from geomob.territory.tessellation import Boundary
 from geomob.written import Written
@@ -44,7 +46,7 @@ class _Job(NamedTuple):
     record: Record
     dataset: Dataset | None
     mapping: MapOptions | None
-    has_zone: bool  # whether the dataset has that column
+    has_zone: bool  # whether the dataset needs that column found
 
 
 def simulate_to_files(
@@ -96,7 +98,7 @@ def simulate_to_files(
     Returns
     -------
     list of Written
-        What was written, and the ``seed``.
+        What was written, and the ``seed``. The first one's notes give trips and kilometres a day.
 
     Examples
     --------
@@ -134,22 +136,29 @@ def simulate_to_files(
         run = Simulation(model, settings)
         run.require_independent(client)
         record, drawn = run_record(run.attrs, run.territory), mapping if is_map(file) else None
-        require_room(run, file, drawn, parts)
+        first = check_visits(run.visits(next(run.batches())))
+        drawn = drawn and drawn.for_visits(first, run.territory, timezone)
+        require_room(run, first, file, drawn, parts)
         report = progress or (lambda done, total: None)
+        job = _Job(run, record, parts, drawn, _needs_zones(first, run))
         if file and not drawn:
-            return [_write_table(run, file, overwrite, client, report)]
-        job = _Job(run, record, parts, drawn, parts is not None and _needs_zones(run))
-        return _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
+            written = [_write_table(job, file, overwrite, client, report)]
+        else:
+            written = _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
+    written[0].notes += describe_run(run)
+    return written
 
 
-def _needs_zones(run: Simulation) -> bool:
-    """A model's agents either all keep to the zones' own locations, or not: so ask the first."""
-    return needs_zone(check_visits(run.visits(next(run.batches()))), run.territory)
+def _needs_zones(first: Tracks, run: Simulation) -> bool:
+    """A model's agents all state their zone, all keep to the zones' own locations, or none do."""
+    return "zone" not in first.frame and needs_zone(first, run.territory)
 
 
 def _write_table(
-    run: Simulation, file: Path, overwrite: bool, client: "Client | None", report: Progress
+    job: _Job, file: Path, overwrite: bool, client: "Client | None", report: Progress
 ) -> Written:
+    run = job.run
+
     def frames() -> Iterator[pd.DataFrame]:
         for frame in in_parallel(Simulation.visits, run, run.batches(), run.workers, client):
             report(int(frame["user"].iloc[-1]) + 1, run.agents)
@@ -157,8 +166,9 @@ def _write_table(
 
     with staged(file, overwrite=overwrite) as draft:
         batches = Batches(frames(), check_visits)
-        has_zone = needs_zone(batches.first, run.territory)
-        return write_visits(draft, batches, run.territory, run.workers, has_zone).written(file, [])
+        return write_visits(draft, batches, run.territory, run.workers, job.has_zone).written(
+            file, []
+        )
 
 
 def _write_in_parts(
@@ -222,7 +232,8 @@ def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, MapPart | None]:
             tracks = check_visits(run.visits(batch))
             counts.append(len(tracks.time))
             if job.mapping:
-                measured.append(MapPart.of(tracks, run.territory, job.mapping))
+                zoned = Zoned.of(tracks, run.territory, is_own=True)
+                measured.append(MapPart.of(zoned, job.mapping))
             if must_write:
                 yield visit_table(tracks, run.territory, job.has_zone)
 

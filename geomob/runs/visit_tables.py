@@ -60,7 +60,12 @@ def _replace_record(file: Path, record: Record) -> None:
 
 
 def needs_zone(tracks: Tracks, territory: Territory) -> bool:
-    """Say whether any visit's location is not a zone, or stands away from that zone's anchor."""
+    """Say whether any visit's location is not a zone, or stands away from that zone's anchor.
+
+    A ``zone`` that the visits have already may be of another tessellation, so it is found again.
+    """
+    if "zone" in tracks.frame:
+        return True
     rows = territory.rows_of(tracks.frame["location"].array)
     return not _are_anchors(rows, tracks.lon, tracks.lat, *territory.anchors)
 
@@ -80,6 +85,6 @@ def visit_table(
     frame = tracks.frame.assign(time=as_times(tracks.time))
     if territory is not None:
         has_zone = needs_zone(tracks, territory) if has_zone is None else has_zone
-        if has_zone or "zone" in frame:
+        if has_zone:
             frame["zone"] = territory.ids_at(zones_of_visits(tracks, territory))
     return to_arrow(frame)

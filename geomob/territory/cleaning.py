@@ -49,7 +49,9 @@ def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return cleaned[~nowhere]
 
 
-def merge_identical_places(places: gpd.GeoDataFrame, amounts: Iterable[str] = ()) -> gpd.GeoDataFrame:
+def merge_identical_places(
+    places: gpd.GeoDataFrame, amounts: Iterable[str] = ()
+) -> gpd.GeoDataFrame:
     """Make places at one point into the one with the least id, adding up relevance and amounts."""
     point, distinct = pd.factorize(places.geometry.x + 1j * places.geometry.y)
     if len(distinct) == len(places):

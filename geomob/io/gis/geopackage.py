@@ -25,7 +25,8 @@ from geomob.resources import spans
 ROWS_PER_WRITE = 200_000
 
 _TOP_TO_BOTTOM = (
-    "people", "flows", "visits", "trips", "zones", "residuals", "scores", "run", "layer_styles",
+    "people", "commuting", "flows", "visits", "trips", "zones", "residuals", "scores", "run",
+    "layer_styles",
 )  # fmt: skip
 
 

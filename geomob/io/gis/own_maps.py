@@ -33,7 +33,7 @@ def require_whole_layer(file: Path, layer: str, rows: pd.DataFrame) -> None:
     """Refuse the tracks of only some people, or only the busiest flows."""
     address = gdal_path(file)
     layers = pyogrio.list_layers(address)[:, 0]
-    if layer == "flows" and layer in layers:
+    if layer in ("flows", "commuting") and layer in layers:
         metadata = pyogrio.read_info(address, layer=layer)["layer_metadata"] or {}
         if FLOW_COUNT_KEY in metadata:
             is_whole = len(rows) >= int(metadata[FLOW_COUNT_KEY])

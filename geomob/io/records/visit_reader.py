@@ -6,6 +6,7 @@ import pyarrow as pa
 from geomob.io.columns.clocks import find_stay_clocks
 from geomob.io.columns.people import IdReader, find_user, is_blank
 from geomob.io.columns.places import find_place, or_own_points
+from geomob.io.columns.residents import ResidentColumns
 from geomob.io.columns.spans import find_stay, find_trip_to_visit
 from geomob.io.options import Reading
 from geomob.io.records.reader import Columns, Faults, Reader
@@ -30,18 +31,19 @@ class VisitReader(Reader):
             self._stay = None
         elif self._stay:
             self._departure = None
+        self._residents = ResidentColumns(head)
         roles = {
             "user": self._user and f"'{self._user}'",
             "time": self._arrival,
             "departure": self._departure,
             "duration": self._stay,
             "location": self._place.ids and f"'{self._place.ids}'",
-        }
+        } | self._residents.roles()
         named = ", ".join(f"{role} from {name}" for role, name in roles.items() if name)
         self.ledger.quote(f"Took {named}, and coordinates from {self._place.points.description}.")
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
-        """Return user, time, lon, lat, and any location and durations."""
+        """Return user, time, lon, lat, and any location, durations and columns of residents."""
         user = pa.array(np.zeros(len(chunk), np.int64))
         if self._user:
             user = self._ids[self._user](chunk, self._user)
@@ -64,4 +66,4 @@ class VisitReader(Reader):
                 "Took the point of {rows} with no location id as a location of its own.",
                 np.count_nonzero(unnamed & faults.keep),
             )
-        return columns
+        return columns | self._residents(chunk)

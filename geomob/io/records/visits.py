@@ -18,10 +18,19 @@ from geomob.io.sources.opening import Source, open_source
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
-from geomob.records.table import COLUMNS, SPAN_COLUMNS, Tracks, as_spans, as_times, check_visits
+from geomob.records.table import (
+    ACTIVITIES,
+    COLUMNS,
+    RESIDENT_COLUMNS,
+    SPAN_COLUMNS,
+    Tracks,
+    as_spans,
+    as_times,
+    check_visits,
+)
 from geomob.records.trips import stays_between
 
-ID_COLUMNS = (("user",), ("location", "origin"))
+ID_COLUMNS = (("user",), ("location", "origin"), ("zone",))
 
 AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
 
@@ -88,6 +97,7 @@ def read_visits(
         A visits table. Without ids, each distinct point is a location. GPS points are not, so
         their ``location`` is missing until ``prepare``, or any measure, turns them into stops.
         Trips become the stays between them, each with the ``trip_duration`` that led there.
+        ``represents`` is kept. So are ``activity`` and ``zone``, if some activity is "home".
 
     Examples
     --------
@@ -135,11 +145,16 @@ def as_tracks(table: pa.Table, ledger: Ledger) -> Tracks:
     frame["time"] = as_times(frame["time"].to_numpy())
     for name in set(SPAN_COLUMNS) & set(frame.columns):
         frame[name] = as_spans(frame[name].to_numpy())
+    if "activity" in frame:
+        frame["activity"] = pd.Categorical.from_codes(frame["activity"], dtype=ACTIVITIES)
+    if "zone" in frame and pd.api.types.is_float_dtype(frame["zone"]):
+        frame["zone"] = pd.arrays.ArrowExtensionArray(table["zone"]).astype("Int64")
     if "location" not in frame:
         frame["location"] = locating.point_ids(frame["lon"].to_numpy(), frame["lat"].to_numpy())
     if "origin" in frame:
         frame = stays_between(check_visits(frame), ledger)
-    tracks = check_visits(frame[[name for name in (*COLUMNS, *SPAN_COLUMNS) if name in frame]])
+    kept = [name for name in (*COLUMNS, *SPAN_COLUMNS, *RESIDENT_COLUMNS) if name in frame]
+    tracks = check_visits(frame[kept])
     ledger.count(
         "Kept {rows} repeating another exactly (see `drop_duplicates`).",
         repeated_rows(tracks).sum(),

@@ -67,32 +67,41 @@ def _by_em(training: Floats, s_k: Floats) -> Floats:
     return mixture.predict_proba(s_k[:, None])[:, mixture.means_.argmax()]
 
 
-def least_balanced_k(s_by_k: Iterable[tuple[int, Floats]], method: str) -> int | None:
+def least_balanced_k(
+    s_by_k: Iterable[tuple[int, Floats]], method: str, represents: Floats | None = None
+) -> int | None:
     """Return the first k with half of the movers as returners, among those that can be learnt."""
     require_choice("method", method, METHODS)
     for k, s_k in s_by_k:
-        movers = s_k[~np.isnan(s_k)]
+        moves = ~np.isnan(s_k)
+        weights = np.ones(moves.sum()) if represents is None else represents[moves]
         with suppress(InputError):
-            if len(movers) and np.mean(returner_chance(movers, method) > 0.5) >= 0.5:
+            if is_half(weights[returner_chance(s_k[moves], method) > 0.5].sum(), weights.sum()):
                 return k
     return None
 
 
-def shares_table(s_by_k: pd.DataFrame, method: str) -> pd.DataFrame:
+def is_half(returners: float, movers: float) -> bool:
+    """Say whether returners are at least half, whatever the rounding of their weights."""
+    return bool(movers > 0 and 2 * returners >= movers * (1 - 1e-12))
+
+
+def shares_table(s_by_k: pd.DataFrame, method: str, represents: pd.Series) -> pd.DataFrame:
     """Count the classes from a column of s_k for each k, skipping any that cannot be learnt."""
     require_choice("method", method, METHODS)
-    movers = s_by_k.dropna()
+    moves = s_by_k.notna().all(axis=1).to_numpy()
+    movers, weights = s_by_k[moves], represents.to_numpy()[moves]
     before, rows = np.zeros(len(movers), np.bool_), []
     for k in movers.columns[1:]:
         with suppress(InputError):
             now = returner_chance(movers[k].to_numpy(), method) > 0.5
-            rows.append((k, now.sum(), (~now).sum(), (before & ~now).sum()))
+            rows.append((k, *(weights[who].sum() for who in (now, ~now, before & ~now))))
             before = now
-    k, returners, explorers, turned = np.array(rows, np.int64).reshape(-1, 4).T
+    k, returners, explorers, turned = np.array(rows, weights.dtype).reshape(-1, 4).T
     columns = {
         "returners": returners,
         "explorers": explorers,
-        "returner_share": returners / (len(movers) or np.nan),
-        "transition_share": turned / (len(movers) or np.nan),
+        "returner_share": returners / (weights.sum() or np.nan),
+        "transition_share": turned / (weights.sum() or np.nan),
     }
-    return pd.DataFrame(columns, index=pd.Index(k, name="k"))
+    return pd.DataFrame(columns, index=pd.Index(k.astype(np.int64), name="k"))

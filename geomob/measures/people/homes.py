@@ -13,6 +13,7 @@ from geomob.records.places import (
     WEIGHTS,
     Places,
     coordinates_of,
+    home_places,
     person_of_place,
     rank_places,
 )
@@ -61,7 +62,7 @@ def night_home(
     night_hours: tuple[float, float] = (22, 7),
     weight: str | None = None,
 ) -> pd.DataFrame:
-    """Find where each person most often is at night.
+    """Find where each person most often is at night, whatever their ``activity`` there.
 
     Parameters
     ----------
@@ -108,7 +109,7 @@ def max_distance_from_home(visits: Visits, *, night_timezone: str | None = None)
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
     night_timezone : str, optional
-        Take the home from ``night_home`` in this zone. By default it is the most visited location.
+        Take the home from ``night_home`` in this zone. By default it is as in ``profile``.
 
     Returns
     -------
@@ -122,7 +123,7 @@ def max_distance_from_home(visits: Visits, *, night_timezone: str | None = None)
     """
 
     def measure(tracks: Tracks, places: Places) -> pd.DataFrame:
-        home, share, km = places.offsets[:-1], np.ones(len(tracks)), np.empty(len(tracks))
+        home, share, km = home_places(tracks, places), np.ones(len(tracks)), np.empty(len(tracks))
         if night_timezone is not None:
             home, share = _night_homes(tracks, places, night_timezone, (22, 7), None)
         _fill_farthest(places.offsets, places.vectors, home, km)

@@ -17,8 +17,9 @@ from geomob.measures.people.classes import (
     shares_table,
 )
 from geomob.measures.people.radii import radii_km
+from geomob.measures.weighting import represented, with_represents
 from geomob.records.batches import Batches, Visits
-from geomob.records.places import Places, rank_places
+from geomob.records.places import Places, home_places, rank_places
 from geomob.records.table import Tracks
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def profile(
     k : int
         How many of a person's heaviest locations make their routine.
     method : {"bisector", "svm", "em"}
-        The bisector's returners have ``s_k > 0.5``. The others learn the split from the people.
+        The bisector's returners have ``s_k > 0.5``. The others learn the split from the people,
+        each taken once, whatever they represent.
     weight : {"visits", "dwell"}
         What makes a location heavy: the visits to it, or the time spent there.
     workers : int, optional
@@ -54,9 +56,11 @@ def profile(
     Returns
     -------
     DataFrame
-        Indexed by ``user``: the numbers of ``visits`` and ``locations``, the heaviest location
-        ``home``, the radius of gyration ``rg_km``, the same over the top k ``rgk_km``, their ratio
-        ``s_k``, and ``kind``, which someone who never moves lacks. EM adds ``p_returner``.
+        Indexed by ``user``: the numbers of ``visits`` and ``locations``, ``home``, the radius
+        of gyration ``rg_km``, the same over the top k ``rgk_km``, their ratio ``s_k``, and
+        ``kind``, which someone who never moves lacks. EM adds ``p_returner``, and any
+        ``represents`` is kept. The home is where the ``activity`` is "home", or else the heaviest
+        location.
 
     Examples
     --------
@@ -100,7 +104,10 @@ def shares_by_k(
     """
     require_whole("max_k", max_k, 2, 1000)
     ks = range(1, max_k + 1)
-    return shares_table(per_person(visits, weight, lambda _, places: s_by_k(places, ks)), method)
+    people = per_person(
+        visits, weight, lambda tracks, places: with_represents(s_by_k(places, ks), tracks)
+    )
+    return shares_table(people[list(ks)], method, represented(people))
 
 
 def balance_k(visits: Visits, *, method: str = "bisector", weight: str = "visits") -> int:
@@ -124,7 +131,11 @@ def balance_k(visits: Visits, *, method: str = "bisector", weight: str = "visits
     >>> 2 <= geomob.balance_k(visits) <= 10
     True
     """
-    ranked = list(Batches(visits).map(lambda batch: rank_places(batch, weight).without_rows()))
+    measured = Batches(visits).map(
+        lambda batch: (rank_places(batch, weight).without_rows(), batch.represents)
+    )
+    ranked, weights = zip(*measured, strict=True)
+    represents = None if weights[0] is None else np.concatenate(weights)
     rg_km = np.concatenate([radii_km(places) for places in ranked])
     if not rg_km.any():
         raise InputError("Nobody moves, so there are no returners or explorers.")
@@ -132,7 +143,7 @@ def balance_k(visits: Visits, *, method: str = "bisector", weight: str = "visits
     ratios = (
         (k, ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)) for k in ks
     )
-    if (found := least_balanced_k(ratios, method)) is None:
+    if (found := least_balanced_k(ratios, method, represents)) is None:
         raise InputError(
             f"Returners are half at no k that {method} can learn. Use the `method` bisector."
         )
@@ -165,13 +176,13 @@ def people_table(tracks: Tracks, places: Places, k: int) -> pd.DataFrame:
     columns = {
         "visits": np.diff(tracks.offsets),
         "locations": np.diff(places.offsets),
-        "home": tracks.values_at("location", places.first_row[places.offsets[:-1]]),
+        "home": tracks.values_at("location", places.first_row[home_places(tracks, places)]),
         "rg_km": rg_km,
         "rgk_km": rgk_km,
         "s_k": s_k,
         "kind": kinds_of(returner_chance(s_k, "bisector")),
     }
-    return pd.DataFrame(columns, index=tracks.users, copy=False)
+    return with_represents(pd.DataFrame(columns, index=tracks.users, copy=False), tracks)
 
 
 def classed_by(people: pd.DataFrame, method: str) -> pd.DataFrame:

@@ -14,8 +14,9 @@ from geomob.geo.clusters import cluster_labels
 from geomob.geo.sphere import arc_km, arcs_km, squared_chord, vector_at
 from geomob.measures.people.profiles import per_person, ratio
 from geomob.measures.people.radii import centre_of_mass, radii_km, radius_about
-from geomob.records.batches import Visits
-from geomob.records.places import Places, person_of_place
+from geomob.measures.weighting import means_of, represented, with_represents
+from geomob.records.batches import Batches, Visits
+from geomob.records.places import Places, person_of_place, rank_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 CLUSTER_RADII_KM = (5, 10, 50, 100)
@@ -140,9 +141,13 @@ def weight_by_rank(visits: Visits, *, top: int = 10, weight: str = "visits") -> 
     True
     """
     require_whole("top", top, 1, 1000)
-    return mean_by_rank(
-        per_person(visits, weight, lambda tracks, places: rank_table(tracks, places, top))
-    )
+
+    def measure(tracks: Tracks) -> tuple[pd.DataFrame, pd.DataFrame]:
+        people = with_represents(pd.DataFrame(index=tracks.users), tracks)
+        return rank_table(tracks, rank_places(tracks, weight), top), people
+
+    tables, people = zip(*Batches(visits).map(measure), strict=True)
+    return mean_by_rank(pd.concat(tables), represented(pd.concat(people)))
 
 
 def rank_table(tracks: Tracks, places: Places, top: int) -> pd.DataFrame:
@@ -156,10 +161,12 @@ def rank_table(tracks: Tracks, places: Places, top: int) -> pd.DataFrame:
     )
 
 
-def mean_by_rank(table: pd.DataFrame) -> pd.DataFrame:
+def mean_by_rank(table: pd.DataFrame, represents: pd.Series) -> pd.DataFrame:
     """Average a ``rank_table`` over people."""
-    means = {name: table[name].mean() for name in ("visits", "dwell_hours")}
-    return pd.DataFrame({"people": table["visits"].count()} | means).rename_axis("rank")
+    means = {name: means_of(table[name], represents) for name in ("visits", "dwell_hours")}
+    people = table["visits"].notna().mul(represents.to_numpy(), axis=0).sum()
+    by_rank = pd.DataFrame({"people": people} | means)
+    return by_rank.set_axis(pd.Index(by_rank.index, np.int64, name="rank"))
 
 
 def cohesion_table(places: Places, k: int) -> pd.DataFrame:

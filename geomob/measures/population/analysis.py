@@ -12,13 +12,14 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures.people import structure
-from geomob.measures.people.classes import METHODS, least_balanced_k, shares_table
+from geomob.measures.people.classes import METHODS, is_half, least_balanced_k, shares_table
 from geomob.measures.people.profiles import classed_by, s_by_k
 from geomob.measures.people.spread import spread_table
 from geomob.measures.population.invasion import SHARES, invasion_table
 from geomob.measures.population.locations import Confounders, confounder_tables, territory_for
 from geomob.measures.population.network import Links, concat_links, links_of
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
+from geomob.measures.weighting import means_of, represented
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
@@ -116,7 +117,7 @@ class Findings(NamedTuple):
 
     tally: Tally
     s_by_k: pd.DataFrame
-    returners_by_k: Ints
+    returners_by_k: Array
     by_rank: pd.DataFrame
     spread: pd.DataFrame
     links: Links
@@ -170,7 +171,7 @@ class Analyser:
             counted._replace(people=people),
             # The bisector's counts add up. The other methods learn from everybody's s_k.
             ratios.loc[:, :MOST_SHARES_K].copy() if self.method == "bisector" else ratios,
-            (ratios > 0.5).sum().to_numpy(),
+            represented(people).to_numpy() @ (ratios > 0.5).to_numpy(),
             structure.rank_table(tracks, places, 10).astype(np.float32),
             spread_table(tracks, places, 10, self.weight).astype(np.float32),
             links_of(tracks, zoned.zone_of_visit()),
@@ -190,8 +191,8 @@ class Analyser:
         totals.require_overlap()
         ratios, returners, by_rank, spread = zip(*kept, strict=True)
         people = classed_by(totals.people(), method)
-        s_k = pd.concat(ratios)
-        shares = {name: shares_table(s_k.loc[:, :MOST_SHARES_K], name) for name in METHODS}
+        s_k, weights = pd.concat(ratios), represented(people)
+        shares = {name: shares_table(s_k.loc[:, :MOST_SHARES_K], name, weights) for name in METHODS}
         invasion = None
         with suppress(InputError):
             members, links = pool.members()
@@ -199,13 +200,16 @@ class Analyser:
                 people.iloc[members], links, SHARES, None, INVASION_SAMPLES, 1, 0
             )
         if method == "bisector":
-            balanced = np.flatnonzero(2 * sum(returners) >= max(people["kind"].count(), 1))
+            movers = weights[people["kind"].notna()].sum()
+            balanced = np.flatnonzero(
+                [is_half(count, movers) for count in np.sum(returners, axis=0)]
+            )
             balance_k = int(balanced[0]) + 1 if len(balanced) else None
         else:
             balance_k = least_balanced_k(
-                ((at, s_k[at].to_numpy()) for at in s_k.columns[1:]), method
+                ((at, s_k[at].to_numpy()) for at in s_k.columns[1:]), method, weights.to_numpy()
             )
-        by_kind = pd.concat(spread).groupby(people["kind"].array, observed=True).mean()
+        by_kind = _means_by_kind(pd.concat(spread, ignore_index=True), people)
         return Analysis(
             people=people.drop(columns=["home_lon", "home_lat"]).assign(
                 home_zone=territory.ids_at(people["home_zone"].to_numpy())
@@ -213,7 +217,7 @@ class Analyser:
             zones=territory.frame.assign(**totals.by_zone(people)),
             shares={name: table for name, table in shares.items() if len(table)},
             balance_k=balance_k,
-            by_rank=structure.mean_by_rank(pd.concat(by_rank)),
+            by_rank=structure.mean_by_rank(pd.concat(by_rank), weights),
             confounders=confounder_tables(people, totals, self.has_zones),
             spread=by_kind.stack(future_stack=True).rename_axis(["kind", "slot"]),
             invasion=invasion,
@@ -222,6 +226,14 @@ class Analyser:
             weight=self.weight,
             notes=list(self.notes),
         )
+
+
+def _means_by_kind(table: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
+    """Average a table with a numbered row for each person over each class."""
+    groups, weights = table.groupby(people["kind"].array, observed=True), represented(people)
+    if weights.nunique() < 2:
+        return groups.mean()
+    return groups.apply(lambda rows: means_of(rows, weights.iloc[rows.index]))
 
 
 class _Pool:

@@ -17,6 +17,7 @@ from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.network import Links, concat_links, links_of
 from geomob.measures.population.totals import Zoned, tally
+from geomob.measures.weighting import represented
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
@@ -42,6 +43,8 @@ def invasion_threshold(
 
     R* = N̄ C (⟨k²⟩ - ⟨k⟩) / ⟨k⟩², where k is a location's degree and N̄ the sample's residents per
     location, both over the locations that have an edge. An epidemic can invade if R* > 1.
+    Samples and their shares are of the people in the table. In N̄ and in the trips on an edge, each
+    then counts for as many as their ``represents`` says.
 
     Parameters
     ----------
@@ -110,15 +113,22 @@ def invasion_table(
         require_between("shares", share, 0, 1)
     # In order of what they do, so that renaming people changes no sample.
     order = np.lexsort((people["rg_km"].round(6), people["locations"], people["visits"]))
+    represents = represented(people).to_numpy(np.float64)
+    order = order[represents[order] > 0]
     pools = [order[(people["kind"] == kind).to_numpy()[order]] for kind in ("returner", "explorer")]
     size = _checked_size(size, len(pools[0]), len(pools[1]), shares)
-    network = _network(people["home_zone"].to_numpy(), links)
+    network = _network(people["home_zone"].to_numpy(), represents, links)
 
     def at_share(share: float) -> list[float]:
         rng, explorers = np.random.default_rng(seed), round(share * size)
         room = min(len(network.a), int(np.sort(np.diff(network.offsets))[-size:].sum()))
-        sizes = len(network.a), room + 1, network.nodes + 1, (2 ** (2 * room).bit_length(), 3), room
-        scratch = _Scratch(*(np.zeros(shape, np.int64) for shape in sizes))
+        scratch = _Scratch(
+            weight=np.zeros(len(network.a)),
+            used_edges=np.zeros(room + 1, np.int64),
+            degree=np.zeros(network.nodes + 1, np.int64),
+            groups=np.zeros((2 ** (2 * room).bit_length(), 3)),
+            used_groups=np.zeros(room, np.int64),
+        )
         found = np.empty((samples, 3))
         for row in found:
             chosen = [
@@ -160,22 +170,23 @@ def _checked_size(size: int | None, returners: int, explorers: int, shares: Sequ
 class _Network(NamedTuple):
     offsets: Ints  # of each person's links
     edge: Ints
-    trips: Ints
+    trips: Floats
     home: Ints
+    represents: Floats
     a: Ints  # of each edge
     b: Ints
     nodes: int
 
 
 class _Scratch(NamedTuple):
-    weight: Ints
+    weight: Floats
     used_edges: Ints
     degree: Ints
-    groups: Ints  # a hash table of degree product, edges and trips
+    groups: Floats  # a hash table of degree product, edges and trips
     used_groups: Ints
 
 
-def _network(home: Ints, links: Links) -> _Network:
+def _network(home: Ints, represents: Floats, links: Links) -> _Network:
     pairs, edge = np.unique(links.a << 32 | links.b, return_inverse=True)
     nodes = int(max(home.max(), links.b.max(initial=0))) + 1
     owners = np.unique(np.concatenate([links.a, links.b]) << 32 | np.tile(links.person, 2)) >> 32
@@ -185,9 +196,8 @@ def _network(home: Ints, links: Links) -> _Network:
             "its nodes."
         )
     offsets = np.searchsorted(links.person, np.arange(len(home) + 1))
-    return _Network(
-        offsets, edge, links.trips, home % (nodes + 1), pairs >> 32, pairs & (2**32 - 1), nodes
-    )
+    trips, a, b = links.trips * represents[links.person], pairs >> 32, pairs & (2**32 - 1)
+    return _Network(offsets, edge, trips, home % (nodes + 1), represents, a, b, nodes)
 
 
 @inlined
@@ -226,9 +236,9 @@ def _thresholds(network: _Network, sample: Ints, scratch: _Scratch, out: Floats)
         degree[network.a[edge]] += 1
         degree[network.b[edge]] += 1
     theta = _weight_exponent(network, scratch, edges)
-    residents = 0
+    residents = 0.0
     for person in sample:
-        residents += degree[network.home[person]] > 0
+        residents += network.represents[person] * (degree[network.home[person]] > 0)
     # The number of locations cancels between N̄ and the averages.
     ends = excess = strength = weighted_excess = 0.0
     for node in range(network.nodes):

@@ -12,8 +12,9 @@ from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.totals import Totals, Zoned, tally
+from geomob.measures.weighting import median_of, represented
 from geomob.records.batches import Batches, Visits
-from geomob.records.places import coordinates_of, rank_places
+from geomob.records.places import coordinates_of, person_of_place, rank_places
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
@@ -60,8 +61,10 @@ def places_of(batches: Batches) -> gpd.GeoDataFrame:
         places = rank_places(tracks)
         lon, lat = coordinates_of(places, tracks)
         ids = tracks.values_at("location", places.first_row)
+        people = 1 if tracks.represents is None else tracks.represents[person_of_place(places)]
+        visits = places.visits * people
         return _sum_by_point(
-            [pd.DataFrame({"location": ids, "lon": lon, "lat": lat, "relevance": places.visits})]
+            [pd.DataFrame({"location": ids, "lon": lon, "lat": lat, "relevance": visits})]
         )
 
     tables: list[pd.DataFrame] = []
@@ -104,7 +107,7 @@ def location_totals(
     -------
     DataFrame
         Indexed by location or zone: ``visits``, ``visitors``, ``homes`` (the papers' n_L1), and the
-        ``returner_share`` of those who live there.
+        ``returner_share`` of those who live there. All honour ``represents``.
 
     Examples
     --------
@@ -188,12 +191,14 @@ def confounder_tables(people: pd.DataFrame, totals: Totals, has_zones: bool) -> 
     population = np.empty(0) if census is None else census[home[known]]
     edges = np.append(0, np.outer(10 ** np.arange(12), [1, 3]))
     band = edges[np.searchsorted(edges, population, side="right") - 1]
-    by_population = (
-        (people["kind"][known] == "returner")
-        .groupby(band)
-        .agg(people="size", returner_share="mean")
-    )
-    activity = people.groupby("kind", observed=False)["visits"].agg(
-        people="size", mean="mean", median="median"
-    )
-    return Confounders(activity, by_population.rename_axis("from_population"))
+    weights, kind = represented(people), people["kind"]
+    residents = weights[known].groupby(band).sum()
+    returners = (weights * (kind == "returner"))[known].groupby(band).sum()
+    by_population = pd.DataFrame({"people": residents, "returner_share": returners / residents})
+    members = weights.groupby(kind, observed=False).sum()
+    activity = {
+        "people": members,
+        "mean": (weights * people["visits"]).groupby(kind, observed=False).sum() / members,
+        "median": [median_of(people[kind == name], "visits") for name in members.index],
+    }
+    return Confounders(pd.DataFrame(activity), by_population.rename_axis("from_population"))

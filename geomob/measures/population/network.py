@@ -39,7 +39,7 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     -------
     DataFrame
         An edge list: ``source`` and ``target``, the lesser id first, with the ``trips`` between
-        them and the ``people`` who made those.
+        them and the ``people`` who made those. Both honour ``represents``.
 
     Examples
     --------
@@ -48,11 +48,14 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     """
     batches = Batches(visits)
     territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
-    found = batches.map(lambda batch: links_of(batch, zones_of_visits(batch, territory)))
-    links = pd.DataFrame(concat_links(found)._asdict())
-    edges = links.groupby(["a", "b"], as_index=False).agg(
-        trips=("trips", "sum"), people=("trips", "size")
-    )
+
+    def weighed(batch: Tracks) -> pd.DataFrame:
+        links = links_of(batch, zones_of_visits(batch, territory))
+        people = 1 if batch.represents is None else batch.represents[links.person]
+        columns = {"a": links.a, "b": links.b, "trips": links.trips * people, "people": people}
+        return pd.DataFrame(columns)
+
+    edges = pd.concat(batches.map(weighed)).groupby(["a", "b"], as_index=False).sum()
     ends = pd.DataFrame({"source": territory.ids[edges["a"]], "target": territory.ids[edges["b"]]})
     return ends.join(edges[["trips", "people"]])
 

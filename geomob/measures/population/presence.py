@@ -31,7 +31,8 @@ def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None =
     Returns
     -------
     Series
-        Counts, with zeros, indexed by each slice's starting ``time``.
+        Counts, with zeros, indexed by each slice's starting ``time``. A record counts for as many
+        people as it ``represents``.
 
     Examples
     --------
@@ -40,9 +41,11 @@ def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None =
     """
     batches = Batches(visits, records_of)
     slicing, periods = Slicing.near(batches.first.time, every, timezone), []
+    is_weighted = batches.first.represents is not None
 
     def count(tracks: Tracks) -> tuple[Sums, list[Period]]:
-        return sums_of(slicing.keys(tracks.time)), [tracks.period()] if len(tracks) else []
+        sums = sums_of(slicing.keys(tracks.time), tracks.represents_at())
+        return sums, [tracks.period()] if len(tracks) else []
 
     with RunningSums() as total:
         for sums, period in batches.map(count):
@@ -53,7 +56,7 @@ def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None =
             return pd.Series(none, pd.Index(as_times(none), name="time"), name="visits")
         edges = slicing.edges(periods)
         counts = np.bincount(*slicing.by_slice(total, edges), len(edges) - 1)
-    return pd.Series(counts.astype(np.int64), edges[:-1], name="visits")
+    return pd.Series(counts if is_weighted else counts.astype(np.int64), edges[:-1], name="visits")
 
 
 def occupancy(
@@ -80,7 +83,8 @@ def occupancy(
     Returns
     -------
     DataFrame
-        ``time``, ``zone`` and ``people``, where there are any.
+        ``time``, ``zone`` and ``people``, where there are any. Each person counts for as many as
+        their ``represents`` says.
 
     Examples
     --------
@@ -90,13 +94,15 @@ def occupancy(
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
     slicing = Slicing.near(batches.first.time, every, timezone, len(territory))
+    is_weighted = batches.first.represents is not None
 
     def count(tracks: Tracks) -> tuple[Sums, list[Period], Ints]:
-        zones, end = zones_of_visits(tracks, territory), _ends_of_visits(tracks)
+        zones, end = zones_of_visits(tracks, territory), ends_of_visits(tracks)
         inside = zones != NOWHERE
         # A change shows at the first edge from then on, which ends the slice just before it.
         come, go = (
-            sums_of(slicing.keys(time[inside] - 1, zones[inside])) for time in (tracks.time, end)
+            sums_of(slicing.keys(time[inside] - 1, zones[inside]), tracks.represents_at(inside))
+            for time in (tracks.time, end)
         )
         period = [(tracks.period()[0], int(end.max()))] if len(tracks) else []
         changes = add_sums([come, Sums(go.keys, -go.amounts)])
@@ -114,17 +120,19 @@ def occupancy(
         require_memory(
             12 * len(edges) * len(territory), "That table", "Raise `every`, or use larger `zones`."
         )
-        changes = np.zeros((len(edges), len(territory)), np.int32)
+        changes = np.zeros((len(edges), len(territory)), np.float64 if is_weighted else np.int32)
         for keys, amounts in total:
             slices, zones = slicing.slices_of(keys, edges)
-            np.add.at(changes.ravel(), (slices + 1) * len(territory) + zones, amounts.astype("i4"))
+            cells = (slices + 1) * len(territory) + zones
+            np.add.at(changes.ravel(), cells, amounts.astype(changes.dtype))
     present = np.cumsum(changes, axis=0, out=changes)
-    when, zone = np.nonzero(present)
-    people = present[when, zone].astype(np.int64)
+    # Fractions of people that come and go leave a rounding error behind.
+    when, zone = np.nonzero(present > 1e-11 * present.max() if is_weighted else present)
+    people = present[when, zone].astype(np.float64 if is_weighted else np.int64)
     return pd.DataFrame({"time": edges[when], "zone": territory.ids[zone], "people": people})
 
 
-def _ends_of_visits(tracks: Tracks) -> Ints:
+def ends_of_visits(tracks: Tracks) -> Ints:
     """Return the first instant at which each visit's person is no longer there."""
     # Nobody is in two places at once, even if a duration runs past the next record.
     following = np.roll(tracks.time, -1)

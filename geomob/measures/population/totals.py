@@ -6,12 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints, kernel
+from geomob.compiled import Array, Floats, Ints, kernel
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.people.profiles import people_table, ratio
 from geomob.measures.sums import Sums, add_sums, sums_of
-from geomob.records.places import Places, coordinates_of, rank_places
+from geomob.measures.weighting import represented
+from geomob.records.places import Places, coordinates_of, home_places, rank_places
 from geomob.records.table import Tracks
 from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
@@ -63,45 +64,61 @@ class Zoned(NamedTuple):
     zone_count: int
 
     @classmethod
-    def of(cls, tracks: Tracks, territory: Territory, weight: str = "visits") -> Self:
-        """Rank and place a batch. This is the heavy part, and is safe in any thread."""
+    def of(
+        cls, tracks: Tracks, territory: Territory, weight: str = "visits", is_own: bool = False
+    ) -> Self:
+        """Rank and place a batch. This is the heavy part, and is safe in any thread.
+
+        The visits' ``zone`` is believed only if the territory ``is_own``: they were made in it.
+        """
         places = rank_places(tracks, weight)
-        return cls(tracks, places, _zones_of_places(tracks, places, territory), len(territory))
+        if is_own and "zone" in tracks.frame:
+            zones = territory.rows_of(tracks.frame["zone"].array.take(places.first_row))
+        else:
+            zones = _zones_of_places(tracks, places, territory)
+        return cls(tracks, places, zones, len(territory))
 
     def zone_of_visit(self) -> Ints:
         """Return the zone of each visit."""
         return self.zone_of_place.take(self.places.of_row)
 
     def flows(self) -> Sums:
-        """Count the trips between zones, under the keys of ``zone_pairs``."""
-        return sums_of(zone_pairs(self.tracks, self.zone_of_visit(), self.zone_count))
+        """Count the trips between zones, under the keys ``origin * zone_count + destination``."""
+        rows, origin, destination = self.tracks.crossings(self.zone_of_visit())
+        return sums_of(origin * self.zone_count + destination, self.tracks.represents_at(rows))
 
 
 def tally(batch: Zoned, k: int) -> Tally:
     """Profile a batch's people, and count its visits and visitors."""
     tracks, places, zones, zone_count = batch
-    homes = places.offsets[:-1]
+    homes = home_places(tracks, places)
     people = people_table(tracks, places, k)
     lon, lat = coordinates_of(places, tracks)
     people = people.assign(home_lon=lon[homes], home_lat=lat[homes], home_zone=zones[homes])
 
-    visits, visitors, last_seen = np.zeros((3, zone_count + 1), np.int64)
-    _count_by_zone(places.offsets, zones, places.visits, visits, visitors, last_seen)
-    used = np.flatnonzero(visits)
-    return Tally(
-        people, *(Sums(used, each[used].astype(np.float64)) for each in (visits, visitors))
-    )
+    weights = np.ones(len(tracks)) if tracks.represents is None else tracks.represents
+    visits, visitors = np.zeros((2, zone_count + 1))
+    last_seen = np.zeros(zone_count + 1, np.int64)
+    _count_by_zone(places.offsets, zones, places.visits, weights, visits, visitors, last_seen)
+    used = np.flatnonzero(last_seen)
+    return Tally(people, Sums(used, visits[used]), Sums(used, visitors[used]))
 
 
 @kernel
 def _count_by_zone(
-    offsets: Ints, zones: Ints, counts: Ints, visits: Ints, visitors: Ints, last_seen: Ints
+    offsets: Ints,
+    zones: Ints,
+    counts: Ints,
+    weights: Floats,
+    visits: Floats,
+    visitors: Floats,
+    last_seen: Ints,
 ) -> None:
     for person in range(1, len(offsets)):
         for place in range(offsets[person - 1], offsets[person]):
             zone = zones[place]
-            visits[zone] += counts[place]
-            visitors[zone] += last_seen[zone] != person
+            visits[zone] += weights[person - 1] * counts[place]
+            visitors[zone] += weights[person - 1] * (last_seen[zone] != person)
             last_seen[zone] = person
 
 
@@ -120,26 +137,23 @@ class Totals:
         self._visits = np.zeros(len(territory) + 1)
         self._visitors = np.zeros(len(territory) + 1)
         self._people: list[pd.DataFrame] = []
+        self.visits = 0  # rows, whatever they represent
 
     def add(self, batch: Tally) -> None:
         """Add a batch."""
         self._visits[batch.visits.keys] += batch.visits.amounts
         self._visitors[batch.visitors.keys] += batch.visitors.amounts
         self._people.append(batch.people)
+        self.visits += int(batch.people["visits"].sum())
 
     @property
-    def visits(self) -> int:
-        """All visits so far."""
-        return int(self._visits.sum())
-
-    @property
-    def visits_outside(self) -> int:
-        """The visits that lie in no zone."""
-        return int(self._visits[NOWHERE])
+    def share_outside(self) -> float:
+        """The share of the visits that lie in no zone."""
+        return float(self._visits[NOWHERE] / (self._visits.sum() or 1))
 
     def require_overlap(self) -> None:
         """Refuse visits that all miss the zones."""
-        if self.visits and self.visits_outside == self.visits:
+        if self.share_outside == 1:
             raise InputError(
                 "Every visit lies outside the zones. Is a CRS wrong, or are lon and lat swapped?"
             )
@@ -151,16 +165,12 @@ class Totals:
 
     def by_zone(self, people: pd.DataFrame) -> pd.DataFrame:
         """Return each zone's visits, visitors, homes, and its residents' returner share."""
+        weights, kind = represented(people), people["kind"]
 
-        def homes(among: pd.DataFrame) -> Ints:
-            return np.bincount(among["home_zone"] + 1, minlength=len(self._visits))[1:]
+        def homes(counts: pd.Series) -> Array:
+            return np.bincount(people["home_zone"] + 1, counts, len(self._visits))[1:]
 
-        returners = homes(people[people["kind"] == "returner"])
-        classed = homes(people[people["kind"].notna()])
-        columns = {
-            "visits": self._visits[:-1].astype(np.int64),
-            "visitors": self._visitors[:-1].astype(np.int64),
-            "homes": homes(people),
-            "returner_share": ratio(returners.astype(np.float64), classed.astype(np.float64)),
-        }
-        return pd.DataFrame(columns, index=self.territory.ids)
+        totals = {"visits": self._visits[:-1], "visitors": self._visitors[:-1]}
+        table = pd.DataFrame(totals | {"homes": homes(weights)}, self.territory.ids)
+        share = ratio(homes(weights * (kind == "returner")), homes(weights * kind.notna()))
+        return table.astype(weights.dtype).assign(returner_share=share)

@@ -1,0 +1,57 @@
+"""What a map gains from visits with activities: the people by night and day, and commuting."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from geomob.io.gis.geopackage import GeoPackage
+from geomob.maps import styles
+from geomob.maps.layers import add_flow_lines, describe_flows
+from geomob.measures.population.residents import Clocks, Presence, count_commuters
+from geomob.measures.population.totals import Zoned
+from geomob.measures.sums import Sums, add_sums
+from geomob.territory.tessellation import Territory
+
+
+class Residents(NamedTuple):
+    """What some people add to those layers."""
+
+    presence: Presence
+    commuters: Sums
+
+    @classmethod
+    def of(cls, batch: Zoned, clocks: Clocks) -> Self:
+        """Measure a batch."""
+        return cls(Presence.of(batch, clocks), count_commuters(batch))
+
+    @classmethod
+    def sum_of(cls, parts: Iterable[Self]) -> Self:
+        """Add up batches."""
+        presence, commuters = zip(*parts, strict=True)
+        return cls(Presence.sum_of(presence), add_sums(commuters))
+
+    def by_zone(self, territory: Territory, clocks: Clocks) -> pd.DataFrame:
+        """Return the zones' people at night and at midday, and those who work where they live."""
+        table = pd.DataFrame(self.presence.by_zone(clocks), territory.ids)
+        home, work = np.divmod(self.commuters.keys, len(territory))
+        return table.assign(
+            midday_gain=table["people_midday"] - table["people_night"],
+            local_workers=np.bincount(home, self.commuters.amounts * (home == work), len(table)),
+        )
+
+    def write_commuting(self, package: GeoPackage, territory: Territory, most: int | str) -> str:
+        """Write the busiest lines from home to work, or all, and return their description."""
+        pairs, workers = self.commuters
+        home, work = np.divmod(pairs, len(territory))
+        between = np.flatnonzero(home != work)
+        busiest = between[np.argsort(-workers[between], kind="stable")]
+        drawn = busiest[: None if most == "all" else int(most)][::-1]
+        ends = home[drawn], work[drawn]
+        add_flow_lines(package, territory, *ends, len(between), "commuting", workers=workers[drawn])
+        text = f"{describe_flows(len(drawn), len(between))}, from home to work."
+        package.describe(
+            "commuting", text, styles.flows_by("workers", workers[drawn], styles.SLATE)
+        )
+        return text
