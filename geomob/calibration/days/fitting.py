@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey
-from geomob.calibration.days.lengths import FEWEST_TRIPS, fit_pace, fit_reaches, mass_by_distance
+from geomob.calibration.days.lengths import FEWEST_TRIPS, fit_pace, Surroundings
 from geomob.calibration.days.rates import fit_rates
 from geomob.calibration.days.tuning import with_tuned_lengths, with_tuned_rates
 from geomob.errors import log
@@ -18,7 +18,7 @@ from geomob.territory.tessellation import Territory
 # A kind of day with fewer diaries keeps the rates that the model had.
 FEWEST_PER_DAY = 30
 
-_TRIAL_AGENTS, _ROUNDS = 30_000, 4
+_TRIAL_AGENTS, _ROUNDS = 20_000, 6
 
 
 def fit_survey(
@@ -30,10 +30,7 @@ def fit_survey(
     week = replace(with_rates_of(survey, usual), pace=fit_pace(survey, usual.pace))
     zones = even_plain() if zones is None else zones
     has_lengths = survey.trips["km"].count() >= FEWEST_TRIPS
-    if has_lengths:
-        rings = mass_by_distance(Territory(zones), workers)
-        week = replace(week, reaches=fit_reaches(survey, rings, usual.reaches))
-    else:
+    if not has_lengths:
         log.warning("The survey has no lengths of trips, so those stay as the model had them.")
     week = tuned(week, survey, zones, seed, workers, lengths=has_lengths)
     return replace(start, week=week.to_dict())
@@ -60,9 +57,10 @@ def tuned(
     lengths: bool,
 ) -> Week:
     """Try the week on agents, and correct its rates and perhaps its lengths, a few times over."""
+    usual, around = week, Surroundings(Territory(zones), workers) if lengths else None
     for _ in range(_ROUNDS):
         model = DailyEPR(week=week.to_dict())
         tried = simulated_survey(survey, model, zones, _TRIAL_AGENTS, seed, workers)
         week = with_tuned_rates(week, survey, tried)
-        week = with_tuned_lengths(week, survey, tried) if lengths else week
+        week = with_tuned_lengths(week, survey, tried, around, usual) if around else week
     return week

@@ -1,72 +1,109 @@
 """Fit how far people go, given where there is to go, and how long their trips take."""
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 
-from geomob.compiled import Floats
-from geomob.engine.randomness import STARTS, stream_key, uniforms
+from geomob.compiled import Flags, Floats, Ints
+from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily.addresses import Addresses
+from geomob.models.daily.living import WORK
 from geomob.models.daily.week import PURPOSES, Pace, Reach
 from geomob.records.surveys import Survey
+from geomob.territory.matching import zones_named
 from geomob.territory.tessellation import Territory
 
 FEWEST_TRIPS = 30
 
 _EDGES_KM = np.append(0, np.geomspace(0.1, 400, 73))
 _MIDDLES_KM = np.sqrt(_EDGES_KM[1:] * _EDGES_KM[:-1].clip(0.04))
-_ORIGINS, _DESTINATIONS = 600, 100_000
+_HOMES, _DESTINATIONS, _GROUPS = 1000, 100_000, 3
+_LOYALTY = 0.1
+# Rare journeys are no part of a usual day, and would send pupils across the country.
+_FURTHEST_KM = 50
 _LONGEST_MINUTES = 240
 
 
-def mass_by_distance(territory: Territory, workers: int | None) -> Floats:
-    """Count, for some homes, the residents in each ring of distance around them."""
-    residents = territory.relevance
-    addresses = Addresses(territory, residents, None, workers)
+class Surroundings:
+    """What lies around some homes, which are drawn by population and grouped by remoteness."""
 
-    def sample(count: int) -> Floats:
-        share, door = uniforms(stream_key(0, STARTS), np.arange(count), 2, turn=count)
-        sums = np.cumsum(residents)
-        zones = np.searchsorted(sums, (np.arange(count) + share) / count * sums[-1], side="right")
-        return addresses.blocks.vectors[addresses.in_zones(zones, door)]
+    def __init__(self, territory: Territory, workers: int | None) -> None:
+        addresses = Addresses(territory, territory.relevance, None, workers)
+        homes, others = (
+            addresses.spread_by(territory.relevance, count, turn=count)
+            for count in (_HOMES, _DESTINATIONS)
+        )
+        rings, places = [], addresses.blocks.vectors[others]
+        for home in addresses.blocks.vectors[homes]:
+            km = arcs_km(((places - home) ** 2).sum(axis=1))
+            rings.append(np.histogram(km[km > 0], _EDGES_KM)[0])
+        self._territory, self._rings = territory, np.array(rings, np.float64)
+        self._remoteness = addresses.remoteness(homes)
 
-    others, rings = sample(_DESTINATIONS), []
-    for origin in sample(_ORIGINS):
-        km = arcs_km(((others - origin) ** 2).sum(axis=1))
-        rings.append(np.histogram(km[km > 0], _EDGES_KM)[0])
-    return np.array(rings, np.float64)
+        by_zone = pd.Series(self._remoteness).groupby(addresses.zone[homes]).mean()
+        cuts = np.quantile(by_zone[addresses.zone[homes]], np.arange(1, _GROUPS) / _GROUPS)
+        # The last entry is for what is in no zone.
+        self._group_of_zone = np.full(len(territory) + 1, NOWHERE)
+        self._group_of_zone[by_zone.index] = np.searchsorted(cuts, by_zone)
+        self._in_group = _in_groups(self._group_of_zone[addresses.zone[homes]])
+
+    def lengths_by(self, reach: Reach) -> Floats:
+        """Return the cumulative shares of trips by ring that a law gives, for each group."""
+        pulls = self._rings * reach.at(_MIDDLES_KM, self._remoteness[:, None])
+        return _cumulative(self._in_group @ (pulls / pulls.sum(axis=1, keepdims=True).clip(1e-300)))
+
+    def lengths_in(self, survey: Survey) -> Floats:
+        """Return the same for a survey's trips, by purpose. Too few trips give NaN."""
+        trips, person = survey.trips, survey.person_of_trip
+        group = np.full(len(survey.people), NOWHERE)
+        if "origin" in trips:
+            from_home = (trips["from_activity"] == "home").to_numpy()
+            zones = zones_named(self._territory.frame, trips["origin"][from_home])
+            group[person[from_home]] = self._group_of_zone[zones]
+        # A trip counts for the last of home, work, school and other that is at either end.
+        ends = (trips[end].cat.codes.to_numpy() for end in ("from_activity", "to_activity"))
+        purpose, km = np.maximum(*ends) - WORK, trips["km"].clip(upper=_EDGES_KM[-1]).to_numpy()
+        in_group, weights = _in_groups(group[person]) & ~np.isnan(km), survey.trip_weights
+        lengths = np.full((len(PURPOSES), len(in_group), len(_MIDDLES_KM)), np.nan)
+        for cell in np.ndindex(lengths.shape[:2]):
+            chosen = (purpose == cell[0]) & in_group[cell[1]]
+            if chosen.sum() >= FEWEST_TRIPS:
+                lengths[cell] = np.histogram(km[chosen], _EDGES_KM, weights=weights[chosen])[0]
+        return _cumulative(lengths)
 
 
-def fit_reaches(survey: Survey, rings: Floats, usual: tuple[Reach, ...]) -> tuple[Reach, ...]:
-    """Fit each purpose's law of distance. One with too few trips keeps the usual law."""
-    trips, reaches = survey.trips, []
-    for purpose, start in zip(PURPOSES, usual, strict=True):
-        chosen = trips["to_activity"] == purpose
-        if purpose != "other":
-            # Only a trip straight from or to home shows how far away the place is.
-            chosen &= trips["from_activity"] == "home"
-            chosen |= (trips["from_activity"] == purpose) & (trips["to_activity"] == "home")
-        chosen = (chosen & trips["km"].notna()).to_numpy()
-        counts = np.histogram(trips["km"][chosen], _EDGES_KM, weights=survey.trip_weights[chosen])[
-            0
-        ]
-        enough = chosen.sum() >= FEWEST_TRIPS and counts.any()
-        reaches.append(_fit_reach(counts / counts.sum(), rings, start) if enough else start)
-    return tuple(reaches)
+def _in_groups(group: Ints) -> Flags:
+    """Return a row for everybody, and one for each group."""
+    return np.vstack([np.ones(len(group), np.bool_), group == np.arange(_GROUPS)[:, None]])
 
 
-def _fit_reach(shares: Floats, rings: Floats, start: Reach) -> Reach:
-    """Bring the cumulative shares of trips by ring near to the observed, by least squares."""
+def _cumulative(counts: Floats) -> Floats:
+    return np.cumsum(counts, axis=-1) / counts.sum(axis=-1, keepdims=True).clip(1e-300)
 
-    def misfit(logs: Floats) -> float:
-        pulls = rings * Reach(*np.exp(logs)).at(_MIDDLES_KM)
-        modelled = (pulls / pulls.sum(axis=1, keepdims=True).clip(1e-300)).mean(axis=0)
-        gaps = np.cumsum(modelled - shares)
-        # Where the territory cannot tell laws apart, the usual one stands.
-        return float(gaps @ gaps + 1e-4 * np.sum((logs - np.log(start)) ** 2))
 
-    bounds = np.log([(0.02, 50), (0.1, 6), (1, 300)])
-    return Reach(*np.exp(minimize(misfit, np.log(start), method="L-BFGS-B", bounds=bounds).x))
+def corrected_reach(around: Surroundings, tried: Reach, gaps: Floats, usual: Reach) -> Reach:
+    """Find the law whose lengths differ from the tried one's by ``gaps``, by least squares."""
+    so_far, known = around.lengths_by(tried), ~np.isnan(gaps)
+    # Each ring counts by its share of the trips, as in the Cramér-von Mises distance.
+    wanted, weights = so_far + gaps, np.diff(so_far, prepend=0)[known]
+    if not known.any():
+        return tried
+
+    def point_of(reach: Reach) -> Floats:
+        return np.append(np.log(reach[:3]), reach.tilt)
+
+    def reach_at(point: Floats) -> Reach:
+        return Reach(*np.exp(point[:3]).tolist(), float(point[3]))
+
+    def misfit(point: Floats) -> float:
+        errors = (around.lengths_by(reach_at(point)) - wanted)[known]
+        # Where the survey cannot tell laws apart, the usual one stands.
+        strayed = np.sum((point - point_of(usual)) ** 2)
+        return float(np.average((100 * errors) ** 2, weights=weights) + _LOYALTY * strayed)
+
+    bounds = [*np.log([(0.02, 50), (0.1, 6), (1, _FURTHEST_KM)]), (0, 1)]
+    return reach_at(minimize(misfit, point_of(tried), method="L-BFGS-B", bounds=bounds, tol=1e-4).x)
 
 
 def fit_pace(survey: Survey, usual: Pace) -> Pace:

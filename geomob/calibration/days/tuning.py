@@ -5,9 +5,11 @@ of trips. A few rounds of simulation close most of both gaps.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from geomob.calibration.days.lengths import Surroundings, corrected_reach
 from geomob.calibration.days.scores import share_at_home
 from geomob.compiled import Floats
 from geomob.models.daily.week import (
@@ -61,12 +63,15 @@ def _traffic(survey: Survey) -> tuple[Floats, Floats]:
     return leaving, returning
 
 
-def with_tuned_lengths(week: Week, survey: Survey, tried: Survey) -> Week:
-    """Bring trips to other places, and the trips home after them, to their observed lengths."""
+def with_tuned_lengths(
+    week: Week, survey: Survey, tried: Survey, around: Surroundings, usual: Week
+) -> Week:
+    """Bring each purpose's trips to their observed lengths, and the way back to the way out's."""
+    gaps = around.lengths_in(survey) - around.lengths_in(tried)
+    reaches = tuple(map(partial(corrected_reach, around), week.reaches, gaps, usual.reaches))
     outward, back = np.nan_to_num(_mean_log_km(survey) - _mean_log_km(tried)).clip(-0.5, 0.5)
-    reach = week.reaches[-1].stretched(np.exp(0.6 * outward + 0.8 * back))
-    homeward = float(np.clip(week.homeward + 0.6 * (outward - back), 0, 0.9))
-    return replace(week, reaches=(*week.reaches[:-1], reach), homeward=homeward)
+    homeward = float(np.clip(week.homeward + 0.8 * (outward - back), 0, 0.9))
+    return replace(week, reaches=reaches, homeward=homeward)
 
 
 def _mean_log_km(survey: Survey) -> Floats:

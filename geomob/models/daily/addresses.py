@@ -10,10 +10,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.engine.randomness import ADDRESSES, stream_key, uniforms
+from geomob.engine.randomness import ADDRESSES, STARTS, stream_key, uniforms
 from geomob.engine.site_tree import SiteTree, site_tree, up_the_tree
 from geomob.engine.starts import PointStarts, within
 from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, unit_vectors
+from geomob.models.daily.remoteness import LEVELS, remoteness_levels
 from geomob.territory.tessellation import Territory
 
 PEOPLE_PER_BLOCK = 800
@@ -31,6 +32,7 @@ class Blocks(NamedTuple):
     tree: SiteTree
     vectors: Floats
     size: int
+    level: Ints  # of each block's remoteness
 
 
 class Addresses:
@@ -45,7 +47,7 @@ class Addresses:
         wanted = np.clip(people.sum() / PEOPLE_PER_BLOCK, FEWEST_BLOCKS, MOST_BLOCKS)
         self._counts = np.ceil(wanted * people / people.sum()).astype(np.int64)
         # In the order of ids, so that the order of the file's rows changes nothing.
-        order = np.argsort(territory.rank)
+        self._order = order = np.argsort(territory.rank)
         self._first = np.empty_like(order)
         self._first[order] = np.cumsum(self._counts[order]) - self._counts[order]
         self._zone_of_block = order.repeat(self._counts[order])
@@ -60,8 +62,9 @@ class Addresses:
         centres = degrees_of(vectors.reshape(-1, size, 3).sum(axis=1))
         is_open = np.ones(len(self._zone_of_block), np.bool_)
         self._tree = site_tree(*centres, is_open, _MIN_DISTANCE_KM, workers)
-        self.blocks = Blocks(self._tree, self._in_tree_order(vectors), size)
-        self.lon, self.lat, self.zone = map(self._in_tree_order, (lon, lat, zone))
+        self.lon, self.lat, self.zone, vectors = map(self._in_tree_order, (lon, lat, zone, vectors))
+        level = remoteness_levels(self._tree, self.mass_of(people), vectors.reshape(-1, size, 3))
+        self.blocks = Blocks(self._tree, vectors, size, level)
 
     def _in_tree_order(self, values: Array) -> Array:
         tree = self._tree
@@ -74,6 +77,18 @@ class Addresses:
         """Share each zone's amount among its blocks, and add them up the tree."""
         shares = (by_zone / by_zone.sum() / self._counts.clip(1))[self._zone_of_block]
         return up_the_tree(self._in_tree_order(shares), np.add)
+
+    def remoteness(self, addresses: Ints) -> Floats:
+        """Return how remote some addresses are."""
+        return LEVELS[self.blocks.level[addresses // self.blocks.size]]
+
+    def spread_by(self, by_zone: Floats, count: int, turn: int) -> Ints:
+        """Return addresses that follow the zones' amounts as closely as so many can."""
+        numbers, order = np.arange(count), self._order
+        share, door = uniforms(stream_key(0, STARTS), numbers, 2, turn)
+        sums = np.cumsum(by_zone[order])
+        rows = np.searchsorted(sums, (numbers + share) / count * sums[-1], side="right")
+        return self.in_zones(order[rows], door)
 
     def in_zones(self, zones: Ints, shares: Floats) -> Ints:
         """Pick an address in each zone, evenly, by numbers in [0, 1)."""

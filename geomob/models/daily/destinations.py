@@ -13,6 +13,7 @@ from geomob.engine.randomness import Words, new_stream, open_keyed_stream, unifo
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK, band_edges_km, band_of
 from geomob.geo.sphere import squared_chord, vector_at
 from geomob.models.daily.addresses import Blocks
+from geomob.models.daily.remoteness import LEVELS
 from geomob.models.daily.week import Reach
 
 NO_ADDRESS = -1
@@ -25,7 +26,7 @@ class Pull(NamedTuple):
     """How addresses attract for one purpose."""
 
     mass: Floats  # of the tree's nodes
-    by_band: Floats
+    by_band: Floats  # for each level of remoteness
     within_block: Floats  # its mean between the addresses of each block
 
 
@@ -38,7 +39,7 @@ class Scratch(NamedTuple):
 
 def pull_of(blocks: Blocks, mass: Floats, reach: Reach) -> Pull:
     """Prepare draws by a mass and a law of distance."""
-    by_band, within = reach.at(band_edges_km()), np.zeros(len(blocks.tree.vectors))
+    by_band, within = reach.at(band_edges_km(), LEVELS[:, None]), np.zeros(len(blocks.level))
     _fill_within_blocks(blocks, by_band, within)
     return Pull(mass, by_band, within)
 
@@ -65,21 +66,22 @@ def pull_between(vectors: Floats, by_band: Floats, a: int, b: int) -> float:
 def _fill_within_blocks(blocks: Blocks, by_band: Floats, within: Floats) -> None:
     size = blocks.size
     for block in blocks.tree.site_of_row:
+        own = by_band[blocks.level[block]]
         for a in range(block * size, (block + 1) * size):
             for b in range(block * size, a):
-                within[block] += pull_between(blocks.vectors, by_band, a, b)
+                within[block] += pull_between(blocks.vectors, own, a, b)
         within[block] /= size * (size - 1) / 2
 
 
 @inlined
 def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> int:
-    tree, (stream, sums) = blocks.tree, scratch
+    tree, (stream, sums), by_band = blocks.tree, scratch, pull.by_band[blocks.level[origin]]
     start, total = tree.row_start[origin], 0.0
     count = tree.row_start[origin + 1] - start
     for slot in range(np.uint64(count)):
         entry = tree.entries[np.uint64(start) + slot]
         total += (
-            pull.mass[np.uint64(entry >> BAND_BITS)] * pull.by_band[np.uint64(entry & BAND_MASK)]
+            pull.mass[np.uint64(entry >> BAND_BITS)] * by_band[np.uint64(entry & BAND_MASK)]
         )
         sums[slot] = total
     total += pull.mass[len(tree.vectors) + origin] * pull.within_block[origin]
@@ -92,8 +94,8 @@ def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> in
             return origin
         entry = int(tree.entries[start + passed])
         block = descend(pull.mass, entry >> BAND_BITS, stream)
-        height = uniform(stream) * pull.by_band[entry & BAND_MASK]
-        if height < pull_between(tree.vectors, pull.by_band, origin, block):
+        height = uniform(stream) * by_band[entry & BAND_MASK]
+        if height < pull_between(tree.vectors, by_band, origin, block):
             break
     return block
 
@@ -104,11 +106,11 @@ def draw_address(
 ) -> int:
     """Draw an address that is none of the three given, from the scratch's open stream."""
     first = _draw_block(blocks, pull, scratch, origin // blocks.size) * blocks.size
-    total = 0.0
+    total, by_band = 0.0, pull.by_band[blocks.level[origin // blocks.size]]
     for door in range(blocks.size):
         address = first + door
         is_open = (address != origin) & (address != home) & (address != main)
-        total += is_open * pull_between(blocks.vectors, pull.by_band, origin, address)
+        total += is_open * pull_between(blocks.vectors, by_band, origin, address)
         scratch.sums[door] = total
     target = uniform(scratch.stream) * total
     for door in range(blocks.size - 1):

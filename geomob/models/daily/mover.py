@@ -134,7 +134,7 @@ class Town(Mover):
         return visits_frame(
             {
                 "user": rows.user,
-                "time": arrival + self.start.as_unit("us").asm8.view(np.int64),
+                "time": arrival + self.start_microseconds,
                 "location": rows.address,
                 "lon": addresses.lon[rows.address],
                 "lat": addresses.lat[rows.address],

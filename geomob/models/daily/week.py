@@ -30,19 +30,24 @@ TOP_SPEED_KMH = 110
 
 
 class Reach(NamedTuple):
-    """A place at r km attracts by (r + near_km) ** -power * exp(-r / far_km)."""
+    """A place at r km attracts by hypot(r, near_km) ** -p * exp(-r / far_km).
+
+    p is ``power + tilt * remoteness``, with the remoteness of the place where the trip begins.
+    """
 
     near_km: float
     power: float
     far_km: float
+    tilt: float
 
-    def at(self, km: Floats) -> Floats:
+    def at(self, km: Floats, remoteness: Floats) -> Floats:
         """Return the attraction at some distances, from 1 at no distance down to almost 0."""
-        return ((1 + km / self.near_km) ** -self.power * np.exp(-km / self.far_km)).clip(1e-200)
+        power = (self.power + self.tilt * remoteness).clip(0)
+        return (np.hypot(1, km / self.near_km) ** -power * np.exp(-km / self.far_km)).clip(1e-200)
 
     def stretched(self, factor: float) -> "Reach":
         """Return the same law for trips that are ``factor`` times as long."""
-        return Reach(self.near_km * factor, self.power, self.far_km * factor)
+        return self._replace(near_km=self.near_km * factor, far_km=self.far_km * factor)
 
 
 class Pace(NamedTuple):
@@ -98,7 +103,7 @@ class Week:
                 table("plan_shares", 2, DAYS),
                 table("rates", SLOTS, PLANS, DAYS, STATES, GOALS),
                 table("restlessness", len(STAY_EDGES_MINUTES) - 1, PLANS, DAYS, STATES),
-                tuple(Reach(*row) for row in table("reaches", 3, PURPOSES)),
+                tuple(Reach(*row) for row in table("reaches", len(Reach._fields), PURPOSES)),
                 float(stored["homeward"]),
                 Pace(**{name: float(x) for name, x in stored["pace"].items()}),
             )

@@ -1,5 +1,7 @@
 """Where workers work: by the jobs and their distance, or as a census of commuting says."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -30,17 +32,15 @@ def filling_the_jobs(
     """
     trials = int(np.clip(_TRIALS_PER_ZONE * np.count_nonzero(jobs), _FEWEST_TRIALS, _MOST_TRIALS))
     key, wanted, weights = stream_key(0, WORKPLACES), trials * jobs / jobs.sum(), jobs.copy()
-    sums = np.cumsum(residents) / residents.sum()
 
-    def inflows(span: slice) -> Ints:
-        agents = np.arange(span.start, span.stop)
-        share, door = uniforms(key, agents, 2)
-        zones = np.searchsorted(sums, (agents % trials + share) / trials * sums[-1], side="right")
-        found = draw_addresses(addresses.blocks, pull, key, agents, addresses.in_zones(zones, door))
+    def inflows(turn: int, homes: Ints, span: slice) -> Ints:
+        agents = turn * trials + np.arange(span.start, span.stop)
+        found = draw_addresses(addresses.blocks, pull, key, agents, homes[span])
         return np.bincount(addresses.zone[found], minlength=len(jobs))
 
     for turn in range(_ROUNDS):
-        got = sum(in_threads(inflows, spans((turn + 1) * trials, 20_000, turn * trials), workers))
+        homes = addresses.spread_by(residents, trials, turn)
+        got = sum(in_threads(partial(inflows, turn, homes), spans(trials, 20_000), workers))
         # Ever shorter steps average the last rounds' chance away.
         step = 1 / max(turn - (_ROUNDS - _AVERAGED_ROUNDS) + 1, 1)
         weights *= ((wanted + 1) / (got + 1)) ** step
@@ -88,7 +88,7 @@ class Commuting:
         candidates = addresses.in_zones(self._work[rows], np.array(doors))
         vectors = addresses.blocks.vectors
         km = arcs_km(((vectors[candidates] - vectors[homes]) ** 2).sum(axis=-1))
-        pulls = np.cumsum(reach.at(km) * (candidates != homes), axis=0)
+        pulls = np.cumsum(reach.at(km, addresses.remoteness(homes)) * (candidates != homes), axis=0)
         chosen = candidates[(pulls[:-1] <= pick * pulls[-1]).sum(axis=0), np.arange(len(homes))]
         # Blocks have an even size, so this neighbour is in the same one.
         return np.where(chosen == homes, chosen ^ 1, chosen)
