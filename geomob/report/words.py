@@ -7,7 +7,7 @@ from geomob.errors import counted
 from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
 from geomob.measures.weighting import median_of, returner_share, share_of
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.week import DAYS, Week, default_week
+from geomob.models.daily.week import DAYS, week_of
 
 _FEW_PEOPLE = 100
 
@@ -113,7 +113,7 @@ def describe_model(model: Model) -> str:
 
 
 def _week_in_words(model: DailyEPR) -> list[str]:
-    week = default_week() if model.week is None else Week.from_dict(model.week)
+    week = week_of(model.week)
     lines = [
         f"In {'the default' if model.week is None else 'its own'} week:",
         *(

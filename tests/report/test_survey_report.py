@@ -6,7 +6,7 @@ import pytest
 
 import geomob
 from geomob.calibration.days.scores import HOURS, DayProfile
-from geomob.models.daily.week import Pace, default_week
+from geomob.models.daily.week import Pace, week_of
 
 OBSERVED = DayProfile(
     at_home=pd.Series(np.linspace(1, 0.5, 24), HOURS),
@@ -68,7 +68,7 @@ def test_the_page_draws_what_the_survey_has():
 
 
 def test_a_week_is_described_without_its_rates():
-    week = replace(default_week(), plan_shares=np.full((3, 2), [0.4, 0.25]), pace=Pace(6, 0.5, 0.4))
+    week = replace(week_of(None), plan_shares=np.full((3, 2), [0.4, 0.25]), pace=Pace(6, 0.5, 0.4))
     text = geomob.describe_model(geomob.DailyEPR(week=week.to_dict(), trip_km=3.5))
     assert "On a weekday, 40% go to work and 25% to school." in text
     assert "1 km takes about 6 minutes, and one of 10 km 19." in text

@@ -6,12 +6,12 @@ import geopandas as gpd
 import numpy as np
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey
-from geomob.calibration.days.lengths import FEWEST_TRIPS, fit_pace, Surroundings
+from geomob.calibration.days.lengths import FEWEST_TRIPS, Surroundings, fit_pace
 from geomob.calibration.days.rates import fit_rates
 from geomob.calibration.days.tuning import with_tuned_lengths, with_tuned_rates
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.week import DAYS, Week, day_kinds, default_week
+from geomob.models.daily.week import DAYS, Week, day_kinds, week_of
 from geomob.records.surveys import Survey
 from geomob.territory.tessellation import Territory
 
@@ -26,7 +26,7 @@ def fit_survey(
 ) -> DailyEPR:
     """Replace whatever the survey can tell of the model's week."""
     survey.require_enough()
-    usual = default_week() if start.week is None else Week.from_dict(start.week)
+    usual = week_of(start.week)
     week = replace(with_rates_of(survey, usual), pace=fit_pace(survey, usual.pace))
     zones = even_plain() if zones is None else zones
     has_lengths = survey.trips["km"].count() >= FEWEST_TRIPS
@@ -41,7 +41,8 @@ def with_rates_of(survey: Survey, usual: Week) -> Week:
     shares, rates, restlessness = fit_rates(survey)
     days = day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64))
     for day in np.flatnonzero(np.bincount(days, minlength=len(DAYS)) < FEWEST_PER_DAY):
-        log.info(f"With under {FEWEST_PER_DAY} diaries of a {DAYS[day]}, it keeps the usual rates.")
+        name = DAYS[day].capitalize()
+        log.info(f"{name}s have under {FEWEST_PER_DAY} diaries, so they keep the usual rates.")
         shares[day], rates[:, day] = usual.plan_shares[day], usual.rates[:, day]
         restlessness[:, day] = usual.restlessness[:, day]
     return replace(usual, plan_shares=shares, rates=rates, restlessness=restlessness)

@@ -94,7 +94,7 @@ def corrected_reach(around: Surroundings, tried: Reach, gaps: Floats, usual: Rea
         return np.append(np.log(reach[:3]), reach.tilt)
 
     def reach_at(point: Floats) -> Reach:
-        return Reach(*np.exp(point[:3]).tolist(), float(point[3]))
+        return Reach._make([*np.exp(point[:3]), point[3]])
 
     def misfit(point: Floats) -> float:
         errors = (around.lengths_by(reach_at(point)) - wanted)[known]

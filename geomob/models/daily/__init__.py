@@ -57,6 +57,6 @@ class DailyEPR(Model):
 
     def mover(self, run: "Run") -> "Mover":
         """Prepare to move the agents of one run."""
-        from geomob.models.daily.mover import Town
+        from geomob.models.daily.mover import DailyMover
 
-        return Town(self, run)
+        return DailyMover(self, run)

@@ -7,23 +7,21 @@ the sites of a gravity tree, which keeps it small however short the trips are.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.engine.randomness import ADDRESSES, STARTS, stream_key, uniforms
+from geomob.engine.randomness import STARTS, stream_key, uniforms
 from geomob.engine.site_tree import SiteTree, site_tree, up_the_tree
-from geomob.engine.starts import PointStarts, within
-from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, unit_vectors
+from geomob.engine.starts import PointStarts
+from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.models.daily.remoteness import LEVELS, remoteness_levels
+from geomob.models.daily.towns import around_places
 from geomob.territory.tessellation import Territory
 
-PEOPLE_PER_BLOCK = 800
+PEOPLE_PER_BLOCK = 1600
 FEWEST_BLOCKS, MOST_BLOCKS = 2**12, 2**17
-TOWN_DENSITY_PER_KM2, SMALLEST_TOWN_KM = 2500, 0.3
 
 _ADDRESSES_PER_BLOCK, _MOST_ADDRESSES = 16, 2**21
 _MIN_DISTANCE_KM = 0.05
-_MOST_TRIES = 40
 
 
 class Blocks(NamedTuple):
@@ -53,17 +51,19 @@ class Addresses:
         self._zone_of_block = order.repeat(self._counts[order])
         zone = self._zone_of_block.repeat(size)
         if territory.is_points:
-            lon, lat = _around_places(territory, zone, people, boundary)
+            lon, lat = around_places(territory, zone, people, boundary)
         else:
             lon, lat = PointStarts(territory, boundary, zone, 0)(slice(0, len(zone))).T
         by_block = _neighbours_together(territory.rank[zone], self._counts[zone], size, lon, lat)
         lon, lat = lon[by_block], lat[by_block]
         vectors = unit_vectors(lon, lat)
-        centres = degrees_of(vectors.reshape(-1, size, 3).sum(axis=1))
+        centres = np.einsum("bad->bd", vectors.reshape(-1, size, 3)) / size
+        # The further apart points on a sphere are, the deeper their mean lies inside it.
+        width_km = arcs_km(2 * (1 - (centres**2).sum(axis=1)).clip(0))
         is_open = np.ones(len(self._zone_of_block), np.bool_)
-        self._tree = site_tree(*centres, is_open, _MIN_DISTANCE_KM, workers)
+        self._tree = site_tree(*degrees_of(centres), is_open, _MIN_DISTANCE_KM, workers)
         self.lon, self.lat, self.zone, vectors = map(self._in_tree_order, (lon, lat, zone, vectors))
-        level = remoteness_levels(self._tree, self.mass_of(people), vectors.reshape(-1, size, 3))
+        level = remoteness_levels(self._tree, self.mass_of(people), self._in_tree_order(width_km))
         self.blocks = Blocks(self._tree, vectors, size, level)
 
     def _in_tree_order(self, values: Array) -> Array:
@@ -95,33 +95,6 @@ class Addresses:
         size = self.blocks.size
         block, door = np.divmod((shares * self._counts[zones] * size).astype(np.int64), size)
         return self._tree.site_of_row[self._first[zones] + block] * size + door
-
-
-def _around_places(
-    territory: Territory, zone: Ints, people: Floats, boundary: Territory | None
-) -> tuple[Floats, Floats]:
-    """Scatter points in a disc around each place, but none nearer to another place."""
-    lon, lat = territory.anchors
-    centres, east, north = (
-        unit_vectors(*angles) for angles in ((lon, lat), (lon + 90, 0 * lat), (lon, lat + 90))
-    )
-    radius = np.sqrt(people / TOWN_DENSITY_PER_KM2 / np.pi).clip(SMALLEST_TOWN_KM) / EARTH_RADIUS_KM
-    places = KDTree(centres)
-    surely_own = places.query(centres, 2)[0][:, 1] / 2
-    points, todo, key = centres[zone], np.arange(len(zone)), stream_key(0, ADDRESSES)
-    for turn in range(_MOST_TRIES):
-        own, (area, bearing) = zone[todo], uniforms(key, todo, 2, turn)
-        # A place that is hemmed in grows denser.
-        arc, angle = radius[own] * np.sqrt(area) * 0.8**turn, 2 * np.pi * bearing
-        tried = (
-            centres[own] + (arc * (np.cos(angle) * east[own].T + np.sin(angle) * north[own].T)).T
-        )
-        fits = arc < surely_own[own]
-        fits[~fits] = places.query(tried[~fits])[1] == own[~fits]
-        if boundary is not None:
-            fits[fits] = within(boundary, *degrees_of(tried[fits]))
-        points[todo[fits]], todo = tried[fits], todo[~fits]
-    return degrees_of(points)
 
 
 def _neighbours_together(zone: Ints, blocks: Ints, size: int, lon: Floats, lat: Floats) -> Ints:

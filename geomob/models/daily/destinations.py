@@ -80,9 +80,7 @@ def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> in
     count = tree.row_start[origin + 1] - start
     for slot in range(np.uint64(count)):
         entry = tree.entries[np.uint64(start) + slot]
-        total += (
-            pull.mass[np.uint64(entry >> BAND_BITS)] * by_band[np.uint64(entry & BAND_MASK)]
-        )
+        total += pull.mass[np.uint64(entry >> BAND_BITS)] * by_band[np.uint64(entry & BAND_MASK)]
         sums[slot] = total
     total += pull.mass[len(tree.vectors) + origin] * pull.within_block[origin]
     block = origin
@@ -100,16 +98,16 @@ def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> in
     return block
 
 
-@kernel
+@inlined
 def draw_address(
-    blocks: Blocks, pull: Pull, scratch: Scratch, origin: int, home: int, main: int
+    blocks: Blocks, pull: Pull, scratch: Scratch, origin: int, taken: tuple[int, int]
 ) -> int:
-    """Draw an address that is none of the three given, from the scratch's open stream."""
+    """Draw an address that is neither the origin nor ``taken``, from the scratch's open stream."""
     first = _draw_block(blocks, pull, scratch, origin // blocks.size) * blocks.size
     total, by_band = 0.0, pull.by_band[blocks.level[origin // blocks.size]]
     for door in range(blocks.size):
         address = first + door
-        is_open = (address != origin) & (address != home) & (address != main)
+        is_open = (address != origin) & (address != taken[0]) & (address != taken[1])
         total += is_open * pull_between(blocks.vectors, by_band, origin, address)
         scratch.sums[door] = total
     target = uniform(scratch.stream) * total
@@ -124,4 +122,4 @@ def _fill_addresses(
 ) -> None:
     for row in range(len(agents)):
         open_keyed_stream(scratch.stream, key, agents[row], 0, 0)
-        out[row] = draw_address(blocks, pull, scratch, origins[row], origins[row], origins[row])
+        out[row] = draw_address(blocks, pull, scratch, origins[row], (NO_ADDRESS, NO_ADDRESS))

@@ -1,7 +1,8 @@
 """Live each agent's days: when to leave, for what, to where, and how long the trip takes.
 
 Every draw is keyed by the agent, the day, the step and what it is for. So a change to one day, or
-to one kind of choice, leaves the draws of all the others as they were.
+to one kind of choice, leaves the draws of all the others as they were. Times are in minutes
+from the run's start.
 """
 
 import math
@@ -11,11 +12,12 @@ import numpy as np
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words, keyed_uniform, open_keyed_stream
-from geomob.geo.sphere import arc_km, squared_chord, vector_at
+from geomob.geo.sphere import squared_chord, vector_at
 from geomob.models.daily.addresses import Blocks
 from geomob.models.daily.destinations import Pull, Scratch, draw_address
 from geomob.models.daily.local_days import Days
 from geomob.models.daily.memory import AT_HOME, AT_MAIN_PLACE, Memory, forget, recall, remember
+from geomob.models.daily.rules import LONGEST_DAY_MINUTES, Rules, departure, trip_minutes
 from geomob.models.daily.week import (
     AT_MAIN,
     FREE_DAY,
@@ -24,36 +26,32 @@ from geomob.models.daily.week import (
     OUT_AFTER,
     OUT_BEFORE,
     SLOT_MINUTES,
-    SLOTS,
     TO_HOME,
     TO_MAIN,
     TO_OTHER,
-    TOP_SPEED_KMH,
-    Pace,
 )
 
 HOME, WORK, SCHOOL, OTHER = range(4)
+NO_ROOM = -1
+# No trip takes less than a minute.
+MOST_VISITS_A_DAY = LONGEST_DAY_MINUTES + 2
 
 _ATTENDS, _IS_USUAL, _LEAVES, _DRIFTS, _GOAL, _HOMEWARD, _EXPLORES, _RETURNS, _PACE = range(9)
 # How far a usual day's draws stray from the person's own, as a share of all people's range.
 _DRIFT = 0.06
 _LONG_AGO = -1e9
+_NO_DATE = -(2**40)
 
 
-class Rules(NamedTuple):
-    """The week as kernels take it, with rates by the minute."""
+class World(NamedTuple):
+    """All that is the same for every agent."""
 
-    attendance: Floats  # by kind of person and day: the chance of going to their main place
-    leaving: Floats  # by plan, day, state and slot
-    goals: Floats  # the same, and for each goal the chance of it or an earlier one
-    restlessness: Floats
-    stay_edges: Floats
-    regularity: float
-    rho: float
-    gamma: float
-    homeward: float
-    pace: Pace
-    slowness: Floats  # quantiles of the factor on a trip's time
+    rules: Rules
+    blocks: Blocks
+    pull: Pull  # of other places than work and school
+    days: Days
+    minutes: float
+    key: Words
 
 
 class People(NamedTuple):
@@ -67,7 +65,7 @@ class People(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Visits, with times in minutes from the run's start."""
+    """Visits."""
 
     user: Ints
     address: Ints
@@ -75,36 +73,63 @@ class Rows(NamedTuple):
     arrival: Floats
     departure: Floats
 
+    @classmethod
+    def empty(cls, size: int) -> "Rows":
+        """Allocate room for so many."""
+        user, address = np.empty((2, size), np.int64)
+        return cls(user, address, np.empty(size, np.int8), np.empty(size), np.empty(size))
 
-def new_rows(size: int) -> Rows:
-    """Allocate room for so many visits."""
-    user, address = np.empty((2, size), np.int64)
-    return Rows(user, address, np.empty(size, np.int8), np.empty(size), np.empty(size))
+
+class _Day(NamedTuple):
+    """One agent's day. A usual one takes its times from the draws of a day that is no date."""
+
+    agent: int
+    date: int
+    timed_like: int
+    plan: int
+    kind: int
+    begins: float
+    ends: float
+
+
+class _Stay(NamedTuple):
+    """Where an agent is, or is heading."""
+
+    place: int  # in their memory
+    since: float
+    row: int
 
 
 @inlined
-def _departure(
-    leaving: Floats,
-    restlessness: Floats,
-    edges: Floats,
-    since: float,
-    now: float,
-    end: float,
-    wait: float,
+def _day_of(world: World, people: People, person: int, number: int) -> _Day:
+    rules, agent, own_kind = world.rules, people.first + person, people.kind[person]
+    date, kind = world.days.date[number], world.days.kind[number]
+    attends = keyed_uniform(world.key, agent, date, 0, _ATTENDS) < rules.attendance[own_kind, kind]
+    plan = own_kind if attends else FREE_DAY
+    is_usual = keyed_uniform(world.key, agent, date, 0, _IS_USUAL) < rules.regularity
+    timed_like = _NO_DATE - 3 * plan - kind if is_usual else date
+    begins = world.days.begins[people.clock[person]]
+    ends = min(begins[number + 1], world.minutes)
+    return _Day(agent, date, timed_like, plan, kind, begins[number], ends)
+
+
+@inlined
+def _leaving_time(
+    world: World, day: _Day, step: int, state: int, since: float, now: float
 ) -> float:
-    """Add up the rate of leaving until it reaches ``wait``. Times are from the day's beginning."""
-    slot, stay = int(now / SLOT_MINUTES), 0
-    while edges[stay + 1] <= now - since:
-        stay += 1
-    while now < end:
-        slot_ends, stay_ends = (slot + 1.0) * SLOT_MINUTES, since + edges[stay + 1]
-        until = min(slot_ends, stay_ends, end)
-        rate = leaving[min(slot, SLOTS - 1)] * restlessness[stay]
-        if rate * (until - now) > wait:
-            return now + wait / rate
-        wait -= rate * (until - now)
-        now, slot, stay = until, slot + (slot_ends <= until), stay + (stay_ends <= until)
-    return math.inf
+    """Draw when to set off, counted from the day's beginning."""
+    share = keyed_uniform(world.key, day.agent, day.timed_like, step, _LEAVES)
+    share += _DRIFT * keyed_uniform(world.key, day.agent, day.date, step, _DRIFTS)
+    patience = -math.log(1 - (share - int(share)))
+    row, begins = (day.plan, day.kind, state), day.begins
+    return departure(world.rules, row, since - begins, now - begins, day.ends - begins, patience)
+
+
+@inlined
+def _goal(world: World, day: _Day, step: int, state: int, time_of_day: float) -> int:
+    chances = world.rules.goals[day.plan, day.kind, state, int(time_of_day / SLOT_MINUTES)]
+    share = keyed_uniform(world.key, day.agent, day.timed_like, step, _GOAL)
+    return int(share >= chances[TO_HOME]) + int(share >= chances[TO_MAIN])
 
 
 @inlined
@@ -117,133 +142,75 @@ def _next_state(state: int, goal: int, plan: int) -> int:
 
 
 @inlined
-def _trip_minutes(rules: Rules, vectors: Floats, a: int, b: int, share: float) -> float:
-    km = arc_km(squared_chord(vector_at(vectors, a), vector_at(vectors, b)))
-    usual = rules.pace.minutes * km**rules.pace.power
-    slowness = rules.slowness[int(share * len(rules.slowness))]
-    return max(usual * slowness, 1 + km * 60 / TOP_SPEED_KMH)
+def _other_place(
+    world: World, scratch: Scratch, memory: Memory, day: _Day, step: int, here: int
+) -> int:
+    """Explore or return, from here or, as on the way back, from home."""
+    rules, moment = world.rules, (world.key, day.agent, day.date, step)
+    base = AT_HOME if keyed_uniform(*moment, _HOMEWARD) < rules.homeward else here
+    known = float(memory.known[base])
+    if known and keyed_uniform(*moment, _EXPLORES) >= rules.rho * known**-rules.gamma:
+        return recall(memory, base, keyed_uniform(*moment, _RETURNS))
+    open_keyed_stream(scratch.stream, *moment)
+    taken = memory.address[AT_HOME], memory.address[AT_MAIN_PLACE]
+    address = draw_address(world.blocks, world.pull, scratch, memory.address[base], taken)
+    return remember(memory, base, address)
 
 
 @inlined
-def _other_place(
-    rules: Rules,
-    blocks: Blocks,
-    pull: Pull,
-    scratch: Scratch,
-    memory: Memory,
-    key: Words,
-    agent: int,
-    day: int,
-    step: int,
-    here: int,
-) -> int:
-    """Explore or return, from here or, as on the way back, from home."""
-    base = AT_HOME if keyed_uniform(key, agent, day, step, _HOMEWARD) < rules.homeward else here
-    known = memory.known[base]
-    if (
-        known
-        and keyed_uniform(key, agent, day, step, _EXPLORES)
-        >= rules.rho * float(known) ** -rules.gamma
-    ):
-        return recall(memory, base, keyed_uniform(key, agent, day, step, _RETURNS))
-    open_keyed_stream(scratch.stream, key, agent, day, step)
-    origin, home, main = (
-        memory.address[base],
-        memory.address[AT_HOME],
-        memory.address[AT_MAIN_PLACE],
-    )
-    return remember(memory, base, draw_address(blocks, pull, scratch, origin, home, main))
+def _arrive(world: World, rows: Rows, row: int, address: int, activity: int, time: float) -> None:
+    rows.address[row], rows.activity[row] = address, activity
+    rows.arrival[row], rows.departure[row] = time, world.minutes
+
+
+@inlined
+def _live_day(
+    world: World, scratch: Scratch, memory: Memory, rows: Rows, day: _Day, stay: _Stay
+) -> _Stay:
+    """Write a day's visits, and return the stay in which it ends."""
+    state, step = HOME_BEFORE if stay.place == AT_HOME else OUT_BEFORE, 0
+    now, vectors = max(stay.since, day.begins), world.blocks.vectors
+    while now < day.ends:
+        step += 1
+        time_of_day = _leaving_time(world, day, step, state, stay.since, now)
+        if time_of_day >= day.ends - day.begins:
+            break
+        if day.begins + time_of_day < 0:
+            state, now = HOME_AFTER, 0.0  # They have been out before the run's start.
+            continue
+        goal, now = _goal(world, day, step, state, time_of_day), day.begins + time_of_day
+        state = _next_state(state, goal, day.plan)
+        place, activity = (AT_HOME, HOME) if goal == TO_HOME else (AT_MAIN_PLACE, WORK + day.plan)
+        if goal == TO_OTHER:
+            place, activity = _other_place(world, scratch, memory, day, step, stay.place), OTHER
+        origin, address = memory.address[stay.place], memory.address[place]
+        if address == origin:
+            continue  # Somebody on a night shift, say, is at work already.
+        rows.departure[stay.row] = now
+        chord2 = squared_chord(vector_at(vectors, origin), vector_at(vectors, address))
+        share = keyed_uniform(world.key, day.agent, day.timed_like, step, _PACE)
+        now += trip_minutes(world.rules, chord2, share)
+        if now >= world.minutes:
+            return _Stay(place, now, stay.row)
+        stay = _Stay(place, now, stay.row + 1)
+        _arrive(world, rows, stay.row, address, activity, now)
+    return stay
 
 
 @kernel
-def live(
-    people: People,
-    rules: Rules,
-    days: Days,
-    minutes: float,
-    blocks: Blocks,
-    pull: Pull,
-    key: Words,
-    scratch: Scratch,
-    memory: Memory,
-    rows: Rows,
-) -> int:
-    """Write everybody's visits and return how many there are, or -1 if the rows are too few."""
-    row = 0
+def live(world: World, people: People, scratch: Scratch, memory: Memory, rows: Rows) -> int:
+    """Write everybody's visits and return how many there are, or else NO_ROOM."""
+    first = 0
     for person in range(len(people.home)):
-        if row == len(rows.user):
-            return -1
-        agent, kind, begins = (
-            people.first + person,
-            people.kind[person],
-            days.begins[people.clock[person]],
-        )
-        home, main = people.home[person], people.main[person]
-        forget(memory, home, main)
-        here, arrived, now = AT_HOME, _LONG_AGO, 0.0
-        rows.user[row], rows.address[row], rows.activity[row], rows.arrival[row] = (
-            agent,
-            home,
-            HOME,
-            0,
-        )
-        for day in range(len(begins) - 1):
-            number, day_kind, begin = days.number[day], days.kind[day], begins[day]
-            end = min(begins[day + 1], minutes)
-            if now >= end:
-                continue
-            attends = (
-                keyed_uniform(key, agent, number, 0, _ATTENDS) < rules.attendance[kind, day_kind]
-            )
-            plan = kind if attends else FREE_DAY
-            is_usual = keyed_uniform(key, agent, number, 0, _IS_USUAL) < rules.regularity
-            # A usual day takes the draws of a day that is no date, and is the same every time.
-            like = -(2**40) - 3 * plan - day_kind if is_usual else number
-            state, step = HOME_BEFORE if here == AT_HOME else OUT_BEFORE, 0
-            while now < end:
-                step += 1
-                share = keyed_uniform(key, agent, like, step, _LEAVES)
-                share = (share + _DRIFT * keyed_uniform(key, agent, number, step, _DRIFTS)) % 1
-                left = begin + _departure(
-                    rules.leaving[plan, day_kind, state],
-                    rules.restlessness[plan, day_kind, state],
-                    rules.stay_edges,
-                    arrived - begin,
-                    now - begin,
-                    end - begin,
-                    -math.log1p(-share),
-                )
-                if left >= end:
-                    now = end
-                    break
-                goals = rules.goals[
-                    plan, day_kind, state, min(int((left - begin) / SLOT_MINUTES), SLOTS - 1)
-                ]
-                share = keyed_uniform(key, agent, like, step, _GOAL)
-                goal = int(share >= goals[TO_HOME]) + int(share >= goals[TO_MAIN])
-                state, origin = _next_state(state, goal, plan), memory.address[here]
-                there = AT_HOME if goal == TO_HOME else AT_MAIN_PLACE
-                if goal == TO_OTHER:
-                    there = _other_place(
-                        rules, blocks, pull, scratch, memory, key, agent, number, step, here
-                    )
-                now = left
-                if memory.address[there] == origin:
-                    continue  # Somebody on a night shift, say, is at work already.
-                here, address = there, memory.address[there]
-                share = keyed_uniform(key, agent, like, step, _PACE)
-                now = arrived = left + _trip_minutes(rules, blocks.vectors, origin, address, share)
-                rows.departure[row] = left
-                if arrived >= minutes:
-                    break
-                row += 1
-                if row == len(rows.user):
-                    return -1
-                rows.user[row], rows.address[row], rows.arrival[row] = agent, address, arrived
-                rows.activity[row] = (
-                    HOME if goal == TO_HOME else OTHER if goal == TO_OTHER else WORK + kind
-                )
-        if arrived < minutes:
-            rows.departure[row] = minutes
-        row += 1
-    return row
+        forget(memory, people.home[person], people.main[person])
+        _arrive(world, rows, first, people.home[person], HOME, 0.0)
+        stay = _Stay(AT_HOME, _LONG_AGO, first)
+        for number in range(len(world.days.date) - 1):
+            if stay.row + MOST_VISITS_A_DAY >= len(rows.user):
+                return NO_ROOM
+            day = _day_of(world, people, person, number)
+            stay = _live_day(world, scratch, memory, rows, day, stay)
+        for row in range(first, stay.row + 1):
+            rows.user[row] = people.first + person
+        first = stay.row + 1
+    return first

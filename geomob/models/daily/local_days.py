@@ -15,7 +15,7 @@ class Days(NamedTuple):
 
     begins: Floats  # by time zone and day
     kind: Ints
-    number: Ints  # since 1970, which keys the day's draws
+    date: Ints  # since 1970, which keys the day's draws
 
 
 def on_clock(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:
@@ -31,4 +31,4 @@ def days_of(start: pd.Timestamp, hours: float, timezones: list[str]) -> Days:
     mornings = dates + pd.Timedelta(minutes=DAY_BEGINS_MINUTES)
     begins = [(on_clock(mornings, name) - start) / pd.Timedelta(minutes=1) for name in timezones]
     numbers = dates.to_numpy("datetime64[D]").view(np.int64)
-    return Days(np.array(begins), day_kinds(dates.dayofweek.to_numpy(np.int64)), numbers)
+    return Days(np.array(begins), day_kinds(dates.day_of_week.to_numpy(np.int64)), numbers)

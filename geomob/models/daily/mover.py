@@ -1,4 +1,4 @@
-"""The daily model, prepared for one territory."""
+"""The daily model, prepared for one run."""
 
 from collections.abc import Callable
 
@@ -9,29 +9,29 @@ from scipy.optimize import brentq
 from geomob.compiled import Floats, Ints
 from geomob.engine.locations import location_keys
 from geomob.engine.mover import Batch, Mover, visits_frame
-from geomob.engine.randomness import MOVES, TRAITS, WORKPLACES, stream_key, uniforms
+from geomob.engine.randomness import MOVES, stream_key
 from geomob.engine.run import DEFAULT_START, Run
-from geomob.engine.starts import LocationStarts, require_overlap, within
-from geomob.errors import InputError, listing
+from geomob.errors import InputError
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.addresses import Addresses
-from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, new_scratch, pull_of
-from geomob.models.daily.living import People, Rows, live, new_rows
+from geomob.models.daily.destinations import new_scratch
+from geomob.models.daily.living import MOST_VISITS_A_DAY, NO_ROOM, People, Rows, World, live
 from geomob.models.daily.local_days import Days, days_of, on_clock
 from geomob.models.daily.memory import new_memory
+from geomob.models.daily.residents import Residents
 from geomob.models.daily.rules import kind_shares, rules_of
-from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Week, default_week
-from geomob.models.daily.workplaces import Commuting, filling_the_jobs
+from geomob.models.daily.week import week_of
 from geomob.records.calendar import zone_clocks
 from geomob.records.table import ACTIVITIES
-from geomob.territory.tessellation import Territory, check_relevance
 
-_TRIAL_AGENTS, _TRIAL_HOURS = 5000, 4 + 4 * 24
+# From Monday's midnight to the small hours of Friday.
+_TRIAL_AGENTS, _TRIAL_DAYS = 10_000, 4
+_TRIAL_HOURS = 4 + 24 * _TRIAL_DAYS
+_WIDEST_LOG_FACTOR = 5
 
 
-class Town(Mover):
-    """Gives agents homes and main places among the territory's addresses, and lives their days."""
+class DailyMover(Mover):
+    """Lives the days of a territory's residents."""
 
     bytes_per_visit = 130
 
@@ -39,36 +39,21 @@ class Town(Mover):
         super().__init__(run)
         if run.hours is None:
             raise InputError("The daily model runs by the clock. Give `hours`, not `steps`.")
-        territory, self._model, self._hours = run.territory, model, run.hours
-        self._week = default_week() if model.week is None else Week.from_dict(model.week)
-        self._shares = kind_shares(model, self._week)
-        self.timezones, self._clock_of_zone = zone_clocks(territory, run.timezone)
-
-        inside = within(run.boundary, *territory.anchors)
-        self._residents = require_overlap(territory.relevance * inside)
-        self._home_zones = LocationStarts(
-            territory, self._residents, inside, run.start_of_each, run.seed
-        )
-        self._commuting = None
-        if run.commuting is not None:
-            if run.jobs is not None:
-                raise InputError("`commuting` says where the jobs are. Leave out `jobs`.")
-            self._commuting = Commuting(run.commuting, territory, inside)
-        jobs = self._commuting.jobs if self._commuting else _column(territory, "jobs", run.jobs)
-        attraction = _column(territory, "attraction", run.attraction)
-        self._masses = [
-            require_overlap(own * inside) for own in (jobs, self._residents, attraction)
-        ]
-        room = np.max([own / own.sum() for own in self._masses], axis=0) * self._residents.sum()
-        if run.starts is not None:
-            homes = self._home_zones(slice(0, run.agents))
-            room[homes] = room[homes].clip(1e-9)
-        self.addresses = Addresses(territory, room, run.boundary, run.workers)
-        self._zone_dtype, self._zone_keys = location_keys(territory)
-        self._set_reach(1)
-        self._rules = rules_of(model, self._week)
-        self._meet_parameters()
+        self._model, self._hours, self._week = model, run.hours, week_of(model.week)
+        self.timezones, self._clock_of_zone = zone_clocks(run.territory, run.timezone)
         self._days = days_of(self.start, run.hours, self.timezones)
+        self._rules = rules_of(model, self._week)
+        self._residents = Residents(run, kind_shares(model, self._week), self._week.reaches)
+        self._zone_dtype, self._zone_keys = location_keys(run.territory)
+        if model.trip_km is not None:
+            _solve("trip_km", self._median_km_with, model.trip_km)
+        if model.trips_per_day is not None:
+            _solve("trips_per_day", self._trips_a_day_with, model.trips_per_day)
+        if model.trip_km is not None and model.trips_per_day is not None:
+            # More errands shorten the median trip.
+            _solve("trip_km", self._median_km_with, model.trip_km)
+        if run.jobs is not None:
+            self._residents.fill_jobs()
         self.mean_visits = 1 + (model.trips_per_day or 4) * run.hours / 24
 
     @property
@@ -78,138 +63,78 @@ class Town(Mover):
         start = on_clock(given, self.timezones[0]) if given.tz is None else given
         return start[0].tz_convert("UTC").floor("ms")
 
-    def _set_reach(self, stretch: float) -> None:
-        self._reaches = [reach.stretched(stretch) for reach in self._week.reaches]
-        self._pulls = [
-            pull_of(self.addresses.blocks, self.addresses.mass_of(mass), reach)
-            for mass, reach in zip(self._masses, self._reaches, strict=True)
-        ]
-
-    def _meet_parameters(self) -> None:
-        """Adjust the week until trial agents have the trips that the parameters ask for."""
-        model = self._model
-
-        def trips_per_day(eagerness: float) -> float:
-            self._rules = rules_of(model, self._week, eagerness)
-            return len(self._trial_trips_km()) / _TRIAL_AGENTS / (_TRIAL_HOURS // 24)
-
-        def trip_km(stretch: float) -> float:
-            self._set_reach(stretch)
-            return float(np.median(self._trial_trips_km()))
-
-        for name, measure in (("trips_per_day", trips_per_day), ("trip_km", trip_km)):
-            if getattr(model, name) is not None:
-                _solve(name, measure, getattr(model, name))
-        if self.run.jobs is not None:
-            self._pulls[WORK_DAY] = filling_the_jobs(
-                self.addresses, self._pulls[WORK_DAY], self._residents, self._masses[WORK_DAY],
-                self.run.workers,
-            )  # fmt: skip
-
-    def _trial_trips_km(self) -> Floats:
-        """Live four weekdays with the same agents, whatever the run's seed and length."""
-        agents, everywhere = slice(0, _TRIAL_AGENTS), np.ones(len(self._residents), np.bool_)
-        zones = LocationStarts(self.run.territory, self._residents, everywhere, None, 0)(agents)
-        people = self._people(agents, zones, 0)._replace(clock=np.zeros(_TRIAL_AGENTS, np.int64))
-        days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"])
-        rows = self._live(people, days, _TRIAL_HOURS, 0)
-        steps = np.diff(self.addresses.blocks.vectors[rows.address], axis=0)
-        return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
-
     def starts(self, agents: slice) -> Ints:
         """Return the home zones of some agents."""
-        return self._home_zones(agents)
+        return self._residents.home_zones(agents)
 
     def move(self, batch: Batch) -> pd.DataFrame:
         """Live the days of one batch."""
-        people = self._people(batch.agents, batch.starts, self.run.seed)
-        rows, addresses = self._live(people, self._days, self._hours, self.run.seed), self.addresses
+        residents, homes, seed = self._residents, batch.starts, self.run.seed
+        people = residents.people(batch.agents.start, homes, self._clock_of_zone[homes], seed)
+        rows, addresses = self._live(people, self._days, self._hours, seed), residents.addresses
         arrival, departure = (
-            np.rint(minutes * 60_000).astype(np.int64) * 1000
+            np.rint(minutes * 60_000).astype(np.int64) * 1000  # to the millisecond
             for minutes in (rows.arrival, rows.departure)
         )
-        zone = self._zone_keys[addresses.zone[rows.address]]
+        zone = self._zone_keys.take(addresses.zone.take(rows.address))
         if isinstance(self._zone_dtype, pd.CategoricalDtype):
             zone = pd.Categorical.from_codes(zone, dtype=self._zone_dtype, validate=False)
+        activity = pd.Categorical.from_codes(rows.activity, dtype=ACTIVITIES, validate=False)
         return visits_frame(
             {
                 "user": rows.user,
                 "time": arrival + self.start_microseconds,
                 "location": rows.address,
-                "lon": addresses.lon[rows.address],
-                "lat": addresses.lat[rows.address],
+                "lon": addresses.lon.take(rows.address),
+                "lat": addresses.lat.take(rows.address),
                 "duration": departure - arrival,
                 "zone": zone,
-                "activity": pd.Categorical.from_codes(
-                    rows.activity, dtype=ACTIVITIES, validate=False
-                ),
-                "represents": np.full(len(arrival), self._residents.sum() / self.run.agents),
+                "activity": activity,
+                "represents": residents.represents[homes].take(rows.user - people.first),
             }
         )
 
-    def _people(self, span: slice, zones: Ints, seed: int) -> People:
-        agents = np.arange(span.start, span.stop)
-        door, lot = uniforms(stream_key(seed, TRAITS), agents, 2)
-        homes = self.addresses.in_zones(zones, door)
-        works = self._worker_shares()[zones]
-        studies = self._shares[SCHOOL_DAY] * (1 - works) / max(1 - self._shares[WORK_DAY], 1e-9)
-        kind = (lot >= works).astype(np.int64) + (lot >= works + studies)
-        main, key = np.full(len(agents), NO_ADDRESS), stream_key(seed, WORKPLACES)
-        for plan in (WORK_DAY, SCHOOL_DAY):
-            own = key, agents[kind == plan], homes[kind == plan]
-            if plan == WORK_DAY and self._commuting:
-                found = self._commuting.workplaces(self.addresses, self._reaches[plan], *own)
-            else:
-                found = draw_addresses(self.addresses.blocks, self._pulls[plan], *own)
-            main[kind == plan] = found
-        return People(span.start, kind, homes, main, self._clock_of_zone[zones])
-
-    def _worker_shares(self) -> Floats:
-        """A table of commuting says which zones have more workers than others."""
-        share = self._shares[WORK_DAY]
-        if self._commuting is None:
-            return np.broadcast_to(share, self._residents.shape)
-        workers = (
-            self._commuting.workers * share * self._residents.sum() / self._commuting.workers.sum()
-        )
-        return (workers / self._residents.clip(1e-300)).clip(max=1)
-
     def _live(self, people: People, days: Days, hours: float, seed: int) -> Rows:
-        blocks, size = self.addresses.blocks, int(len(people.home) * (2 + hours / 5)) + 100
-        while True:
-            rows = new_rows(size)
-            count = live(
-                people, self._rules, days, hours * 60.0, blocks, self._pulls[-1],
-                stream_key(seed, MOVES), new_scratch(blocks), new_memory(size), rows,
-            )  # fmt: skip
-            if count >= 0:
-                return Rows(*(column[:count] for column in rows))
-            size *= 2
-
-
-def _column(territory: Territory, option: str, name: str | None) -> Floats:
-    """Return a column of the zones, or else their residents."""
-    if name is None:
-        return territory.relevance
-    found = [own for own in territory.frame if str(own).casefold() == name.casefold()]
-    if not found:
-        raise InputError(
-            f"There is no column '{name}' for `{option}`. There are {listing(territory.frame)}."
+        blocks, other_places = self._residents.addresses.blocks, self._residents.pulls[-1]
+        world = World(
+            self._rules, blocks, other_places, days, hours * 60.0, stream_key(seed, MOVES)
         )
-    column = territory.frame[name if name in found else found[0]]
-    check_relevance(column, option=option)
-    return column.to_numpy(np.float64)
+        size, count = int(len(people.home) * (1 + hours / 12)) + MOST_VISITS_A_DAY, NO_ROOM
+        while count == NO_ROOM:
+            size *= 2
+            rows = Rows.empty(size)
+            count = live(world, people, new_scratch(blocks), new_memory(size), rows)
+        return Rows._make(column[:count] for column in rows)
+
+    def _median_km_with(self, stretch: float) -> float:
+        self._residents.set_reaches(tuple(own.stretched(stretch) for own in self._week.reaches))
+        return float(np.median(self._trial_trips_km()))
+
+    def _trips_a_day_with(self, eagerness: float) -> float:
+        self._rules = rules_of(self._model, self._week, eagerness)
+        return len(self._trial_trips_km()) / _TRIAL_AGENTS / _TRIAL_DAYS
+
+    def _trial_trips_km(self) -> Floats:
+        """Live some weekdays with the same agents, whatever the run's seed and length."""
+        addresses = self._residents.addresses
+        homes = addresses.zone[addresses.spread_by(self._residents.by_zone, _TRIAL_AGENTS, 0)]
+        people = self._residents.people(0, homes, np.zeros_like(homes), 0)
+        days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"])
+        rows = self._live(people, days, _TRIAL_HOURS, 0)
+        steps = np.diff(addresses.blocks.vectors[rows.address], axis=0)
+        return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
 
 
-def _solve(name: str, measure: Callable[[float], float], wanted: float) -> None:
-    """Leave the town with the factor at which a rising measure is as wanted."""
-    least, most = (measure(np.exp(end)) for end in (-5, 5))
+def _solve(name: str, measure_with: Callable[[float], float], wanted: float) -> None:
+    """Set a factor to where a measure that rises with it is as wanted."""
+
+    def excess(log_factor: float) -> float:
+        return float(np.log(max(measure_with(np.exp(log_factor)), 1e-9) / wanted))
+
+    ends = -_WIDEST_LOG_FACTOR, _WIDEST_LOG_FACTOR
+    least, most = (measure_with(np.exp(end)) for end in ends)
     if not least <= wanted <= most:
         raise InputError(
             f"`{name}` can only be from {least:.3g} to {most:.3g} with these zones and parameters."
         )
-    measure(
-        np.exp(
-            brentq(lambda log: np.log(max(measure(np.exp(log)), 1e-9) / wanted), -5, 5, xtol=0.01)
-        )
-    )
+    measure_with(np.exp(brentq(excess, *ends, xtol=0.01)))

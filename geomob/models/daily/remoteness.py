@@ -8,7 +8,6 @@ import numpy as np
 
 from geomob.compiled import Floats, Ints, kernel
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK, SiteTree, band_edges_km
-from geomob.geo.sphere import arcs_km
 
 # The logarithm of the typical distance to the people around, in units of 2 km.
 LEVELS = np.linspace(-2.5, 2.5, 41)
@@ -16,9 +15,8 @@ LEVELS = np.linspace(-2.5, 2.5, 41)
 _USUAL_KM, _NEAR_KM, _FAR_KM = 2, 0.3, 30
 
 
-def remoteness_levels(tree: SiteTree, mass: Floats, addresses: Floats) -> Ints:
-    """Return each block's row of ``LEVELS``, given its addresses as unit vectors."""
-    width_km = arcs_km(2 * addresses.var(axis=1).sum(axis=1))
+def remoteness_levels(tree: SiteTree, mass: Floats, width_km: Floats) -> Ints:
+    """Return each block's row of ``LEVELS``, given how far apart its own addresses are."""
     sums = _weight_and_log(width_km) * mass[len(width_km) :]
     _add_other_blocks(tree, mass, _weight_and_log(band_edges_km()), sums)
     mean_log = sums[1] / sums[0].clip(1e-300)

@@ -26,7 +26,6 @@ PURPOSES = ("work", "school", "other")
 DAY_BEGINS_MINUTES, SLOT_MINUTES, SLOTS = 240, 30, 48
 # The classes of time spent at a place so far. Nobody leaves within the first.
 STAY_EDGES_MINUTES = np.array([0, 1, 6, 11, 21, 41, 91, 181, 301, 481, np.inf])
-TOP_SPEED_KMH = 110
 
 
 class Reach(NamedTuple):
@@ -99,7 +98,7 @@ class Week:
             return numbers
 
         try:
-            return cls(
+            week = cls(
                 table("plan_shares", 2, DAYS),
                 table("rates", SLOTS, PLANS, DAYS, STATES, GOALS),
                 table("restlessness", len(STAY_EDGES_MINUTES) - 1, PLANS, DAYS, STATES),
@@ -107,8 +106,12 @@ class Week:
                 float(stored["homeward"]),
                 Pace(**{name: float(x) for name, x in stored["pace"].items()}),
             )
+            scales = [week.pace.minutes, *(min(own.near_km, own.far_km) for own in week.reaches)]
+            if not (min(scales) > 0 and np.isfinite(week.pace).all() and 0 <= week.homeward <= 1):
+                raise ValueError(scales)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError("The model's `week` is damaged. Fit the model again.") from None
+        return week
 
 
 def _row_names(*axes: tuple[str, ...]) -> list[str]:
@@ -120,7 +123,11 @@ def day_kinds(weekdays: np.ndarray) -> np.ndarray:
     return np.maximum(weekdays - 4, 0)
 
 
+def week_of(stored: dict[str, Any] | None) -> Week:
+    """Read a model's ``week``, or else the one that geomob ships."""
+    return _default_week() if stored is None else Week.from_dict(stored)
+
+
 @cache
-def default_week() -> Week:
-    """Return the week that geomob ships."""
+def _default_week() -> Week:
     return Week.from_dict(json.loads(files(__package__).joinpath("default_week.json").read_bytes()))

@@ -5,11 +5,11 @@ import pytest
 
 import geomob
 from geomob.calibration.days.diaries import simulated_survey
-from geomob.models.daily.week import default_week
+from geomob.models.daily.week import week_of
 
 
 def test_a_fit_recovers_later_departures_and_longer_trips(survey, tuscany):
-    usual, tuscany = default_week(), tuscany.set_index("name")
+    usual, tuscany = week_of(None), tuscany.set_index("name")
     reaches = tuple(reach.stretched(3) for reach in usual.reaches)
     late = replace(usual, rates=np.roll(usual.rates, 4, axis=-1), reaches=reaches)
     asked = simulated_survey(survey, geomob.DailyEPR(week=late.to_dict()), tuscany, 2000, 5, None)

@@ -1,0 +1,103 @@
+"""Who the agents are: where each lives, works or studies, and how many people each stands for."""
+
+import numpy as np
+
+from geomob.compiled import Floats, Ints
+from geomob.engine.randomness import TRAITS, WORKPLACES, stream_key, uniforms
+from geomob.engine.run import Run
+from geomob.engine.starts import LocationStarts, require_overlap, within
+from geomob.errors import InputError, listing, log
+from geomob.models.daily.addresses import Addresses
+from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
+from geomob.models.daily.living import People
+from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach
+from geomob.models.daily.workplaces import Commuting, filling_the_jobs
+from geomob.territory.tessellation import Territory, check_relevance
+
+
+class Residents:
+    """A territory's people among its addresses. ``pulls`` are by purpose."""
+
+    def __init__(self, run: Run, shares: Floats, reaches: tuple[Reach, ...]) -> None:
+        """``shares`` are those of the workers and the pupils."""
+        self._run, self._shares, territory = run, shares, run.territory
+        inside = within(run.boundary, *territory.anchors)
+        self.by_zone = require_overlap(territory.relevance * inside)
+        if np.array_equal(territory.relevance, territory.frame.get("area_km2")):
+            log.warning("Relevance is area, so each km² has one resident. See `population`.")
+        self.home_zones = LocationStarts(
+            territory, self.by_zone, inside, run.start_of_each, run.seed
+        )
+        if run.commuting is not None and run.jobs is not None:
+            raise InputError("`commuting` says where the jobs are. Leave out `jobs`.")
+        self._commuting = (
+            None if run.commuting is None else Commuting(run.commuting, territory, inside)
+        )
+        jobs = self._commuting.jobs if self._commuting else _column(territory, "jobs", run.jobs)
+        attraction = _column(territory, "attraction", run.attraction)
+        self._masses = [require_overlap(own * inside) for own in (jobs, self.by_zone, attraction)]
+
+        everybody = self.by_zone.sum()
+        room = np.max([own / own.sum() for own in self._masses], axis=0) * everybody
+        self.represents = np.full(len(territory), everybody / run.agents)
+        if run.starts is not None:
+            agents = np.bincount(self.home_zones(slice(0, run.agents)), minlength=len(territory))
+            self.represents = self.by_zone / agents.clip(1)
+            room = np.where(agents > 0, room.clip(1e-9), room)
+        self.addresses = Addresses(territory, room, run.boundary, run.workers)
+        self.set_reaches(reaches)
+
+    def set_reaches(self, reaches: tuple[Reach, ...]) -> None:
+        """Say how far people go for each purpose."""
+        self._work_reach, addresses = reaches[WORK_DAY], self.addresses
+        self.pulls = [
+            pull_of(addresses.blocks, addresses.mass_of(mass), reach)
+            for mass, reach in zip(self._masses, reaches, strict=True)
+        ]
+
+    def fill_jobs(self) -> None:
+        """Have each zone draw its share of the workers, under the present reaches."""
+        pull, jobs = self.pulls[WORK_DAY], self._masses[WORK_DAY]
+        self.pulls[WORK_DAY] = filling_the_jobs(
+            self.addresses, pull, self.by_zone, jobs, self._run.workers
+        )
+
+    def people(self, first: int, zones: Ints, clocks: Ints, seed: int) -> People:
+        """Draw the homes, kinds and main places of consecutive agents who live in some zones."""
+        agents = first + np.arange(len(zones))
+        door, lot = uniforms(stream_key(seed, TRAITS), agents, 2)
+        homes, works = self.addresses.in_zones(zones, door), self._worker_shares(zones)
+        studies = self._shares[SCHOOL_DAY] * (1 - works) / max(1 - self._shares[WORK_DAY], 1e-9)
+        kind = (lot >= works).astype(np.int64) + (lot >= works + studies)
+        main, key = np.full(len(agents), NO_ADDRESS), stream_key(seed, WORKPLACES)
+        for plan in (WORK_DAY, SCHOOL_DAY):
+            theirs = key, agents[kind == plan], homes[kind == plan]
+            if plan == WORK_DAY and self._commuting:
+                found = self._commuting.workplaces(self.addresses, self._work_reach, *theirs)
+            else:
+                found = draw_addresses(self.addresses.blocks, self.pulls[plan], *theirs)
+            main[kind == plan] = found
+        return People(first, kind, homes, main, clocks)
+
+    def _worker_shares(self, zones: Ints) -> Floats:
+        """A table of commuting says which zones have more workers than others."""
+        if self._commuting is None:
+            return np.full(len(zones), self._shares[WORK_DAY])
+        workers, everybody = self._commuting.workers, self.by_zone.sum()
+        employed = workers[zones] / workers.sum() * self._shares[WORK_DAY] * everybody
+        return (employed / self.by_zone[zones].clip(1e-300)).clip(max=1)
+
+
+def _column(territory: Territory, option: str, name: str | None) -> Floats:
+    """Return a column of the zones, or else their residents."""
+    if name is None:
+        return territory.relevance
+    found = [own for own in territory.frame if str(own).casefold() == str(name).casefold()]
+    if not found:
+        numeric = territory.frame.select_dtypes("number").columns
+        raise InputError(
+            f"The zones have no column '{name}' for `{option}`. Numeric: {listing(numeric)}."
+        )
+    column = territory.frame[name if name in found else found[0]]
+    check_relevance(column, option=option)
+    return column.to_numpy(np.float64)
