@@ -8,6 +8,7 @@ import pandas as pd
 
 import geomob
 from geomob.calibration import matching
+from geomob.models.daily import addresses
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
 MEASURES = (
@@ -31,6 +32,7 @@ def gps_log(visits):
 
 def results():
     matching._ROUNDS, matching._VISITS_PER_TRIAL, matching._FEWEST_AGENTS = 1, 500, 20
+    addresses.FEWEST_BLOCKS = addresses.MOST_BLOCKS = 20
     zones = geomob.read_tessellation(SAMPLE_DATA / "tuscany.shp", relevance="population")
     zones = zones.nlargest(40, "relevance").set_index("name")
     models = {
@@ -46,7 +48,9 @@ def results():
         for name, model in models.items()
     }
     visits = found["d-epr"]
+    towns = zones.set_geometry(zones.centroid)
     return found | {
+        "daily": geomob.simulate(towns, "daily", agents=20, hours=60, seed=1),
         "stops": geomob.prepare(gps_log(visits[:100])),
         "people": geomob.analyze(visits, zones).people,
         "by dwell": geomob.analyze(found["epr"], zones, weight="dwell").people,

@@ -32,7 +32,8 @@ def test_a_seed_repeats_the_released_run(tuscany, name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_parameter_is_declared(name):
-    assert set(MODELS[name].declared()) == set(MODELS[name]().parameters())
+    # A week is a table that only a fit can make.
+    assert set(MODELS[name].declared()) == set(MODELS[name]().parameters()) - {"week"}
 
 
 def test_a_parameter_is_a_flag_of_its_own_models_only(command):
