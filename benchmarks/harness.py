@@ -43,15 +43,20 @@ def run_process(*command):
     return time.perf_counter() - began, int(peak) / (1e9 if sys.platform == "darwin" else 976_562.5)
 
 
-def fastmob_visits_per_second(zones, agents):
-    import fastmob.models
+def fastmob_locations(zones):
+    import fastmob
 
     anchors = zones.geometry.representative_point().to_crs(4326)
     table = {"tile_id": zones.index, "lat": anchors.y, "lng": anchors.x}
-    locations = fastmob.Locations.from_tessellation(
+    return fastmob.Locations.from_tessellation(
         pd.DataFrame(table | {"relevance": zones["relevance"]})
     )
-    start = pd.Timestamp("2025-01-06")
+
+
+def fastmob_visits_per_second(zones, agents):
+    import fastmob.models
+
+    start, locations = pd.Timestamp("2025-01-06"), fastmob_locations(zones)
     end = start + pd.Timedelta(hours=2160)
 
     def run(count):
