@@ -3,7 +3,7 @@
 import pandas as pd
 
 from geomob.calibration.comparison import Comparison
-from geomob.errors import counted
+from geomob.errors import InputError, counted
 from geomob.files import AnyPath, check_output, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.maps import styles
@@ -35,6 +35,8 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
     >>> print(geomob.write_comparison("residuals.gpkg", comparison))
     Wrote residuals.gpkg: the residuals of 273 zones, and the scores.
     """
+    if not isinstance(comparison, Comparison):
+        raise InputError("Only a comparison of visits has a map. Give its `table` to write_table.")
     file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     territory = Territory(comparison.residuals)
     with staged(path, overwrite=overwrite, inputs=[territory.frame.attrs.get("source")]) as draft:

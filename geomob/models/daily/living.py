@@ -206,7 +206,8 @@ def live(world: World, people: People, scratch: Scratch, memory: Memory, rows: R
         _arrive(world, rows, first, people.home[person], HOME, 0.0)
         stay = _Stay(AT_HOME, _LONG_AGO, first)
         for number in range(len(world.days.date) - 1):
-            if stay.row + MOST_VISITS_A_DAY >= len(rows.user):
+            room = min(len(rows.user) - stay.row, len(memory.address) - memory.places[0])
+            if room <= MOST_VISITS_A_DAY:
                 return NO_ROOM
             day = _day_of(world, people, person, number)
             stay = _live_day(world, scratch, memory, rows, day, stay)

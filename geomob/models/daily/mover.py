@@ -99,11 +99,12 @@ class DailyMover(Mover):
         world = World(
             self._rules, blocks, other_places, days, hours * 60.0, stream_key(seed, MOVES)
         )
-        size, count = int(len(people.home) * (1 + hours / 12)) + MOST_VISITS_A_DAY, NO_ROOM
+        each, count = 1 + hours / 12, NO_ROOM
         while count == NO_ROOM:
-            size *= 2
-            rows = Rows.empty(size)
-            count = live(world, people, new_scratch(blocks), new_memory(size), rows)
+            each *= 2
+            rows = Rows.empty(int(each * len(people.home)) + 2 * MOST_VISITS_A_DAY)
+            memory = new_memory(int(each) + 2 * MOST_VISITS_A_DAY)
+            count = live(world, people, new_scratch(blocks), memory, rows)
         return Rows._make(column[:count] for column in rows)
 
     def _median_km_with(self, stretch: float) -> float:
