@@ -1,0 +1,121 @@
+"""The flags that say who is simulated, and where: for every command that runs a model."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import geomob
+from geomob.cli import inputs
+from geomob.cli import options as o
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+DAILY = "Inputs of daily"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFlags:
+    """A run's territory and settings, as they were typed."""
+
+    territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")]
+    agents: Annotated[int, o.option("How many people to simulate.")] = 1000
+    hours: Annotated[
+        float | None, o.option("The length of the run. Default: 2160, or 168 in daily.")
+    ] = None
+    start_time: Annotated[
+        str | None, o.option("In UTC, or local time in daily. Default: 2025-01-06T00:00.")
+    ] = None
+    boundary: Annotated[Path | None, o.option("Polygons to stay inside.")] = None
+    jobs: Annotated[str | None, o.column("The zones' jobs. Default: residents.", DAILY)] = None
+    attraction: Annotated[
+        str | None, o.column("What draws other trips, such as shops. Default: residents.", DAILY)
+    ] = None
+    commuting: Annotated[
+        Path | None, o.option("Flows from home to work, with those within a zone.", DAILY)
+    ] = None
+    timezone: Annotated[
+        str | None, o.option("The clock, such as Europe/Rome. Default: each home's.", DAILY)
+    ] = None
+    seed: o.Seed = None
+    workers: o.Workers = None
+    scheduler: o.Scheduler = None
+    relevance: o.Relevance = None
+    population: o.Population = None
+    column: o.PopulationColumn = None
+    population_crs: o.PopulationCrs = None
+    population_code: inputs.PopulationCode = None
+    population_where: inputs.PopulationWhere = None
+    population_layer: inputs.PopulationLayer = None
+    population_encoding: inputs.PopulationEncoding = None
+    id: o.Id = None
+    layer: o.Layer = None
+    where: o.Where = None
+    crs: o.Crs = None
+    encoding: o.Encoding = None
+    lon: o.Lon = None
+    lat: o.Lat = None
+
+    @property
+    def files(self) -> list[Path | None]:
+        """The inputs, which no output may replace."""
+        return [self.territory, self.boundary, self.population, self.commuting]
+
+    def read(self) -> tuple["gpd.GeoDataFrame", dict[str, Any]]:
+        """Read the files, and return the zones and the keywords of ``simulate``."""
+        from geomob.records.trips import distinct_end_ids
+        from geomob.territory.matching import keyed_for
+
+        zones = self._read_zones()
+        commuters = None if self.commuting is None else geomob.read_flows(self.commuting)
+        if commuters is not None:
+            zones = keyed_for(zones, distinct_end_ids([commuters]), "commuters")
+        return zones, o.given(
+            agents=self.agents, hours=self.hours, start_time=self.start_time, seed=self.seed,
+            workers=self.workers, timezone=self.timezone, jobs=self.jobs,
+            attraction=self.attraction, commuting=commuters,
+            boundary=self.boundary and geomob.read_tessellation(self.boundary),
+        )  # fmt: skip
+
+    def _read_zones(self) -> "gpd.GeoDataFrame":
+        from geomob.io.gis.table_features import OwnGeometryError
+
+        reading = o.given(
+            relevance=self.relevance, jobs=self.jobs, attraction=self.attraction, id=self.id,
+            layer=self.layer, where=self.where, crs=self.crs, encoding=self.encoding,
+        )  # fmt: skip
+        try:
+            zones = geomob.read_tessellation(self.territory, lon=self.lon, lat=self.lat, **reading)
+            coordinates = {}
+        except OwnGeometryError:
+            if self.population is None:
+                raise
+            zones = geomob.read_tessellation(self.territory, **reading)
+            coordinates = {"lon": self.lon, "lat": self.lat}
+        counts = inputs.open_population(
+            self.population, self.column, self.relevance, crs=self.population_crs,
+            code=self.population_code, where=self.population_where, layer=self.population_layer,
+            encoding=self.population_encoding, **coordinates,
+        )  # fmt: skip
+        return inputs.with_population(zones, counts)
+
+
+def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of ``RunFlags`` in place of a command's ``run``."""
+    territory, *shared = inspect.signature(RunFlags).parameters.values()
+
+    @wraps(command)
+    def call(**given: Any) -> None:
+        typed = {flag.name: given.pop(flag.name) for flag in (territory, *shared)}
+        command(run=RunFlags(**typed), **given)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "run"]
+    flags = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in (territory, *own, *shared)]
+    call.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
+    call.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return call
