@@ -52,6 +52,8 @@ from .measures.population.invasion import invasion_threshold as invasion_thresho
 from .measures.population.locations import confounders as confounders
 from .measures.population.locations import location_totals as location_totals
 from .measures.population.locations import visited_places as visited_places
+from .measures.population.mixing import mixing as mixing
+from .measures.population.mixing import presence as presence
 from .measures.population.network import mobility_network as mobility_network
 from .measures.population.presence import occupancy as occupancy
 from .measures.population.presence import visits_per_time as visits_per_time

@@ -57,6 +57,7 @@ def results():
         "flows": geomob.count_flows(visits, zones),
         "hourly flows": geomob.count_flows(visits, zones, every="1h"),
         "occupancy": geomob.occupancy(visits, zones),
+        "mixing": geomob.mixing(visits, zones, every="6h"),
         "invasion": geomob.invasion_threshold(visits, zones, sample_size=2, samples=5),
         "homes": pd.DataFrame(geomob.night_home(visits, timezone="UTC")),
         "measures": pd.concat([measure(visits) for measure in MEASURES], axis=1),

@@ -70,6 +70,7 @@ def occupancy(
 
     A visit lasts its ``duration``, or else until the person's next record, unless that is over
     24 hours away (see ``prepare``'s ``max_gap_hours``). Nobody is counted while on a trip.
+    For means over slices of time that account for everybody, see ``presence``.
 
     Parameters
     ----------
