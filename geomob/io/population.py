@@ -16,7 +16,6 @@ from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.rasters import RASTER_SUFFIXES, sum_raster
-from geomob.io.gis.selection import select
 from geomob.io.gis.table_features import has_positions, with_natural_types
 from geomob.io.options import Column
 from geomob.io.table import Table
@@ -25,6 +24,7 @@ from geomob.territory.cleaning import clean_geometry
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records
 from geomob.territory.relevance import report_empty, report_outside, spread_by_area, sum_by_zone
+from geomob.territory.selection import select
 from geomob.territory.tessellation import Territory, as_boundary, check_relevance
 from geomob.territory.tiling import nearest_land
 

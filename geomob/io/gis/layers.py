@@ -20,12 +20,12 @@ from geomob.files import require_known_version
 from geomob.geo.projection import CrsLike, parse_crs
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layer_ids import exact_ids, id_columns, with_key
-from geomob.io.gis.selection import select
 from geomob.io.gis.shapefiles import decoded_again, require_whole_shapefile
 from geomob.io.gis.table_features import OwnGeometryError, features_from_table
 from geomob.io.options import Column
 from geomob.io.table import Table
 from geomob.io.text.tables import is_table, read_table
+from geomob.territory.selection import select
 
 VERSION_KEY = "geomob_format_version"
 
