@@ -3,6 +3,9 @@ from .calibration.comparison import compare as compare
 from .calibration.days.comparison import SurveyComparison as SurveyComparison
 from .calibration.fitting import fit as fit
 from .engine.model import Model as Model
+from .engine.scenario import Change as Change
+from .engine.scenario import Scenario as Scenario
+from .engine.scenario import load_scenario as load_scenario
 from .errors import GeomobError as GeomobError
 from .errors import InputError as InputError
 from .errors import MissingFileError as MissingFileError

@@ -8,7 +8,7 @@ from geomob.cli import inputs
 from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cli.models import DEFAULT_MODEL, choose_model, model_files, with_model_flags
-from geomob.cli.run_flags import RunFlags, with_run_flags
+from geomob.cli.run_flags import DAILY, RunFlags, with_run_flags
 from geomob.cluster import connected
 from geomob.errors import counted
 from geomob.files import check_place
@@ -28,6 +28,9 @@ def simulate(
     ] = None,
     model: Annotated[str, o.option(f"{', '.join(MODELS)}, or a saved model.")] = DEFAULT_MODEL,
     steps: Annotated[int | None, o.option("Moves for each agent, instead of --hours.")] = None,
+    scenario: Annotated[
+        Path | None, o.option("Changes, such as a lockdown (.toml).", DAILY)
+    ] = None,
     tracks: o.TrackLimit = None,
     flow_lines: o.FlowLimit = "20000",
     k: o.K = 2,
@@ -45,7 +48,7 @@ def simulate(
             written = geomob.simulate_to_files(
                 zones, chosen, output=output, dataset=dataset, steps=steps, client=client,
                 tracks=tracks, flow_lines=flow_lines, k=k, overwrite=overwrite, progress=progress,
-                **settings,
+                scenario=scenario, **settings,
             )  # fmt: skip
         where = counted(len(zones), "location")
         print(

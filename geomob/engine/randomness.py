@@ -13,7 +13,7 @@ from geomob.errors import require_whole
 
 Words = NDArray[np.uint64]
 
-CLOCK, MOVES, STARTS, TRAITS, ADDRESSES, WORKPLACES = range(6)
+CLOCK, MOVES, STARTS, TRAITS, ADDRESSES, WORKPLACES, CHANGES = range(7)
 
 _U = np.uint64
 

@@ -1,9 +1,10 @@
 """The settings of one run, checked once and whatever the model."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -12,8 +13,10 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.engine.model import Model
 from geomob.engine.randomness import checked_seed
+from geomob.engine.scenario import Scenario, load_scenario
 from geomob.engine.starts import Starts, is_one_start, parse_starts
 from geomob.errors import InputError, require_between, require_whole
+from geomob.files import AnyPath
 from geomob.resources import worker_count
 from geomob.territory.tessellation import Boundary, Territory, as_boundary
 
@@ -43,6 +46,7 @@ class Run:
     jobs: str | None  # columns of the territory
     attraction: str | None
     commuting: pd.DataFrame | None
+    scenario: Scenario | None
 
     @classmethod
     def checked(
@@ -62,14 +66,17 @@ class Run:
         jobs: str | None = None,
         attraction: str | None = None,
         commuting: pd.DataFrame | None = None,
+        scenario: Scenario | AnyPath | None = None,
     ) -> Self:
         """Take the options of ``simulate``, and fill in their defaults."""
-        inputs = {
-            "timezone": timezone,
-            "jobs": jobs,
-            "attraction": attraction,
-            "commuting": commuting,
-        }
+        if isinstance(scenario, str | os.PathLike):
+            scenario = load_scenario(scenario)
+        if not isinstance(scenario, Scenario | None):
+            raise InputError("`scenario` must be a file, or what load_scenario returns.")
+        inputs: dict[str, Any] = {
+            "timezone": timezone, "jobs": jobs, "attraction": attraction, "commuting": commuting,
+            "scenario": scenario,
+        }  # fmt: skip
         for name, value in inputs.items():
             if value is not None and name not in model.inputs:
                 raise InputError(f"`{name}` does not apply to {model.name}. Use the `model` daily.")

@@ -10,7 +10,9 @@ import pandas as pd
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
 from geomob.engine.run import Run, Steps
+from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
+from geomob.files import AnyPath
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
 from geomob.resources import require_memory
@@ -34,6 +36,7 @@ def simulate(
     jobs: str | None = None,
     attraction: str | None = None,
     commuting: pd.DataFrame | None = None,
+    scenario: Scenario | AnyPath | None = None,
     seed: int | None = None,
     workers: int | None = None,
     client: "Client | None" = None,
@@ -71,6 +74,8 @@ def simulate(
     commuting : DataFrame, optional
         Flows from home to work, with those within a zone, from which the daily model's workers
         draw the zone that they work in.
+    scenario : Scenario or path, optional
+        Changes to the daily model's world. With the same seed, only those whom they touch differ.
     seed : int, optional
         Fixes the result, whatever the number of workers. By default one is drawn.
     workers : int, optional
@@ -95,7 +100,8 @@ def simulate(
     run = Run.checked(
         tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
         start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
-        attraction=attraction, commuting=commuting, seed=seed, workers=workers,
+        attraction=attraction, commuting=commuting, scenario=scenario, seed=seed,
+        workers=workers,
     )  # fmt: skip
     simulation = Simulation(model, run)
     require_memory(
@@ -122,6 +128,7 @@ def simulate_batches(
     jobs: str | None = None,
     attraction: str | None = None,
     commuting: pd.DataFrame | None = None,
+    scenario: Scenario | AnyPath | None = None,
     seed: int | None = None,
     workers: int | None = None,
     client: "Client | None" = None,
@@ -134,7 +141,7 @@ def simulate_batches(
     ----------
     tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers, client
         As for ``simulate``. They are checked at once, before the first batch is asked for.
-    timezone, jobs, attraction, commuting
+    timezone, jobs, attraction, commuting, scenario
         As for ``simulate``, with the daily model.
 
     Returns
@@ -152,7 +159,8 @@ def simulate_batches(
     run = Run.checked(
         tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
         start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
-        attraction=attraction, commuting=commuting, seed=seed, workers=workers,
+        attraction=attraction, commuting=commuting, scenario=scenario, seed=seed,
+        workers=workers,
     )  # fmt: skip
     return _batches_of(Simulation(model, run), client)
 

@@ -121,6 +121,8 @@ def _own_inputs(run: Run) -> dict[str, object]:
         columns = run.territory.frame.filter(regex=f"(?i)^{re.escape(name)}$") if name else None
         record |= {option: name, f"{option}_sha256": _sha256(columns)}
     flows = None if run.commuting is None else run.commuting[["origin", "destination", "flow"]]
+    if run.scenario is not None:
+        record["scenario"] = json.dumps(run.scenario.as_table(), default=str, ensure_ascii=False)
     return record | {"commuting_sha256": _sha256(flows)}
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
 from geomob.engine.run import Run, Steps
+from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
 from geomob.errors import InputError, counted, log
 from geomob.files import AnyPath, check_output, staged
@@ -65,6 +66,7 @@ def simulate_to_files(
     jobs: str | None = None,
     attraction: str | None = None,
     commuting: pd.DataFrame | None = None,
+    scenario: Scenario | AnyPath | None = None,
     seed: int | None = None,
     tracks: int | str | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
@@ -82,7 +84,7 @@ def simulate_to_files(
     ----------
     tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers
         As for ``simulate``.
-    timezone, jobs, attraction, commuting
+    timezone, jobs, attraction, commuting, scenario
         As for ``simulate``, with the daily model.
     output : path, optional
         A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
@@ -131,7 +133,8 @@ def simulate_to_files(
         settings = Run.checked(
             tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
             start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
-            attraction=attraction, commuting=commuting, seed=seed, workers=workers,
+            attraction=attraction, commuting=commuting, scenario=scenario, seed=seed,
+            workers=workers,
         )  # fmt: skip
         run = Simulation(model, settings)
         run.require_independent(client)

@@ -44,7 +44,7 @@ class DailyEPR(Model):
     fitted_by: ClassVar[str] = "survey"
     starts_at_home: ClassVar[bool] = True
     default_hours: ClassVar[float] = 168
-    inputs: ClassVar[tuple[str, ...]] = ("timezone", "jobs", "attraction", "commuting")
+    inputs: ClassVar[tuple[str, ...]] = ("timezone", "jobs", "attraction", "commuting", "scenario")
 
     trips_per_day: float | None = number(None, 0.5, 10, "A person's mean trips on a weekday")
     trip_km: float | None = number(None, 0.1, 100, "The median trip, in a straight line")

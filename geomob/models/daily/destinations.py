@@ -56,6 +56,13 @@ def draw_addresses(blocks: Blocks, pull: Pull, key: Words, agents: Ints, origins
     return found
 
 
+def total_pulls(blocks: Blocks, pull: Pull, origins: Ints) -> Floats:
+    """Return roughly how strongly all addresses together attract from each origin."""
+    totals = np.empty(len(origins))
+    _fill_totals(blocks, pull, new_scratch(blocks).sums, origins, totals)
+    return totals
+
+
 @inlined
 def pull_between(vectors: Floats, by_band: Floats, a: int, b: int) -> float:
     """Return the pull of a unit of mass at one point on another."""
@@ -74,15 +81,28 @@ def _fill_within_blocks(blocks: Blocks, by_band: Floats, within: Floats) -> None
 
 
 @inlined
-def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> int:
-    tree, (stream, sums), by_band = blocks.tree, scratch, pull.by_band[blocks.level[origin]]
+def _add_up_row(blocks: Blocks, pull: Pull, sums: Floats, origin: int) -> float:
+    """Add up bounds on the pull of all other blocks, and return the total with the origin's own."""
+    tree, by_band = blocks.tree, pull.by_band[blocks.level[origin]]
     start, total = tree.row_start[origin], 0.0
-    count = tree.row_start[origin + 1] - start
-    for slot in range(np.uint64(count)):
+    for slot in range(np.uint64(tree.row_start[origin + 1] - start)):
         entry = tree.entries[np.uint64(start) + slot]
         total += pull.mass[np.uint64(entry >> BAND_BITS)] * by_band[np.uint64(entry & BAND_MASK)]
         sums[slot] = total
-    total += pull.mass[len(tree.vectors) + origin] * pull.within_block[origin]
+    return total + pull.mass[len(tree.vectors) + origin] * pull.within_block[origin]
+
+
+@kernel
+def _fill_totals(blocks: Blocks, pull: Pull, sums: Floats, origins: Ints, totals: Floats) -> None:
+    for row, origin in enumerate(origins):
+        totals[row] = _add_up_row(blocks, pull, sums, origin // blocks.size)
+
+
+@inlined
+def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> int:
+    tree, (stream, sums), by_band = blocks.tree, scratch, pull.by_band[blocks.level[origin]]
+    start, total = tree.row_start[origin], _add_up_row(blocks, pull, sums, origin)
+    count = tree.row_start[origin + 1] - start
     block = origin
     for _ in range(_MOST_TRIES):
         target, passed = uniform(stream) * total, 0

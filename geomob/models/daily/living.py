@@ -79,6 +79,10 @@ class Rows(NamedTuple):
         user, address = np.empty((2, size), np.int64)
         return cls(user, address, np.empty(size, np.int8), np.empty(size), np.empty(size))
 
+    def first(self, count: int) -> "Rows":
+        """Return a view of so many."""
+        return Rows._make(column[:count] for column in self)
+
 
 class _Day(NamedTuple):
     """One agent's day. A usual one takes its times from the draws of a day that is no date."""
@@ -158,7 +162,8 @@ def _other_place(
 
 
 @inlined
-def _arrive(world: World, rows: Rows, row: int, address: int, activity: int, time: float) -> None:
+def arrive(world: World, rows: Rows, row: int, address: int, activity: int, time: float) -> None:
+    """Begin a stay, which lasts to the run's end unless it is given a departure."""
     rows.address[row], rows.activity[row] = address, activity
     rows.arrival[row], rows.departure[row] = time, world.minutes
 
@@ -190,20 +195,23 @@ def _live_day(
         chord2 = squared_chord(vector_at(vectors, origin), vector_at(vectors, address))
         share = keyed_uniform(world.key, day.agent, day.timed_like, step, _PACE)
         now += trip_minutes(world.rules, chord2, share)
-        if now >= world.minutes:
-            return _Stay(place, now, stay.row)
         stay = _Stay(place, now, stay.row + 1)
-        _arrive(world, rows, stay.row, address, activity, now)
+        arrive(world, rows, stay.row, address, activity, now)
     return stay
 
 
 @kernel
-def live(world: World, people: People, scratch: Scratch, memory: Memory, rows: Rows) -> int:
-    """Write everybody's visits and return how many there are, or else NO_ROOM."""
+def live(
+    world: World, people: People, scratch: Scratch, memory: Memory, rows: Rows, is_plan: bool
+) -> int:
+    """Write everybody's visits and return how many there are, or else NO_ROOM.
+
+    A plan also has the visit that a last trip would lead to, after the run's end.
+    """
     first = 0
     for person in range(len(people.home)):
         forget(memory, people.home[person], people.main[person])
-        _arrive(world, rows, first, people.home[person], HOME, 0.0)
+        arrive(world, rows, first, people.home[person], HOME, 0.0)
         stay = _Stay(AT_HOME, _LONG_AGO, first)
         for number in range(len(world.days.date) - 1):
             room = min(len(rows.user) - stay.row, len(memory.address) - memory.places[0])
@@ -211,7 +219,8 @@ def live(world: World, people: People, scratch: Scratch, memory: Memory, rows: R
                 return NO_ROOM
             day = _day_of(world, people, person, number)
             stay = _live_day(world, scratch, memory, rows, day, stay)
-        for row in range(first, stay.row + 1):
+        stop = stay.row + (is_plan or stay.since < world.minutes)
+        for row in range(first, stop):
             rows.user[row] = people.first + person
-        first = stay.row + 1
+        first = stop
     return first

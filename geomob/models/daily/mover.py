@@ -11,6 +11,7 @@ from geomob.engine.locations import location_keys
 from geomob.engine.mover import Batch, Mover, visits_frame
 from geomob.engine.randomness import MOVES, stream_key
 from geomob.engine.run import DEFAULT_START, Run
+from geomob.engine.scenario import Scenario
 from geomob.errors import InputError
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
@@ -20,6 +21,7 @@ from geomob.models.daily.local_days import Days, days_of, on_clock
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rules import kind_shares, rules_of
+from geomob.models.daily.scenarios.future import Future, placed
 from geomob.models.daily.week import week_of
 from geomob.records.calendar import zone_clocks
 from geomob.records.table import ACTIVITIES
@@ -42,6 +44,11 @@ class DailyMover(Mover):
         self._model, self._hours, self._week = model, run.hours, week_of(model.week)
         self.timezones, self._clock_of_zone = zone_clocks(run.territory, run.timezone)
         self._days = days_of(self.start, run.hours, self.timezones)
+        scenario, minute = run.scenario or Scenario(), pd.Timedelta(minutes=1)
+        whole = self.start, self.start + pd.Timedelta(milliseconds=round(run.hours * 3_600_000))
+        zones, self.periods = placed(
+            scenario, run.territory, whole, self.timezones, self._clock_of_zone
+        )
         self._rules = rules_of(model, self._week)
         self._residents = Residents(run, kind_shares(model, self._week), self._week.reaches)
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
@@ -54,6 +61,14 @@ class DailyMover(Mover):
             _solve("trip_km", self._median_km_with, model.trip_km)
         if run.jobs is not None:
             self._residents.fill_jobs()
+        self._future = None
+        if scenario.changes:
+            minutes = np.array(
+                [[(time - self.start) / minute for time in own] for own in self.periods]
+            )
+            self._future = Future(
+                scenario, zones, minutes, run.territory, self._residents, run.seed
+            )
         self.mean_visits = 1 + (model.trips_per_day or 4) * run.hours / 24
 
     @property
@@ -71,7 +86,8 @@ class DailyMover(Mover):
         """Live the days of one batch."""
         residents, homes, seed = self._residents, batch.starts, self.run.seed
         people = residents.people(batch.agents.start, homes, self._clock_of_zone[homes], seed)
-        rows, addresses = self._live(people, self._days, self._hours, seed), residents.addresses
+        rows = self._live(people, self._days, self._hours, seed, self._future)
+        addresses = self._future or residents.addresses
         arrival, departure = (
             np.rint(minutes * 60_000).astype(np.int64) * 1000  # to the millisecond
             for minutes in (rows.arrival, rows.departure)
@@ -94,7 +110,9 @@ class DailyMover(Mover):
             }
         )
 
-    def _live(self, people: People, days: Days, hours: float, seed: int) -> Rows:
+    def _live(
+        self, people: People, days: Days, hours: float, seed: int, future: Future | None = None
+    ) -> Rows:
         blocks, other_places = self._residents.addresses.blocks, self._residents.pulls[-1]
         world = World(
             self._rules, blocks, other_places, days, hours * 60.0, stream_key(seed, MOVES)
@@ -104,8 +122,8 @@ class DailyMover(Mover):
             each *= 2
             rows = Rows.empty(int(each * len(people.home)) + 2 * MOST_VISITS_A_DAY)
             memory = new_memory(int(each) + 2 * MOST_VISITS_A_DAY)
-            count = live(world, people, new_scratch(blocks), memory, rows)
-        return Rows._make(column[:count] for column in rows)
+            count = live(world, people, new_scratch(blocks), memory, rows, future is not None)
+        return future.amended(world, people, rows.first(count)) if future else rows.first(count)
 
     def _median_km_with(self, stretch: float) -> float:
         self._residents.set_reaches(tuple(own.stretched(stretch) for own in self._week.reaches))

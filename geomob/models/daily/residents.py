@@ -37,7 +37,7 @@ class Residents:
         attraction = _column(territory, "attraction", run.attraction)
         self._masses = [require_overlap(own * inside) for own in (jobs, self.by_zone, attraction)]
 
-        everybody = self.by_zone.sum()
+        self.attraction, everybody = self._masses[-1], self.by_zone.sum()
         room = np.max([own / own.sum() for own in self._masses], axis=0) * everybody
         self.represents = np.full(len(territory), everybody / run.agents)
         if run.starts is not None:
@@ -49,7 +49,7 @@ class Residents:
 
     def set_reaches(self, reaches: tuple[Reach, ...]) -> None:
         """Say how far people go for each purpose."""
-        self._work_reach, addresses = reaches[WORK_DAY], self.addresses
+        self.work_reach, addresses = reaches[WORK_DAY], self.addresses
         self.pulls = [
             pull_of(addresses.blocks, addresses.mass_of(mass), reach)
             for mass, reach in zip(self._masses, reaches, strict=True)
@@ -73,11 +73,15 @@ class Residents:
         for plan in (WORK_DAY, SCHOOL_DAY):
             theirs = key, agents[kind == plan], homes[kind == plan]
             if plan == WORK_DAY and self._commuting:
-                found = self._commuting.workplaces(self.addresses, self._work_reach, *theirs)
+                found = self._commuting.workplaces(self.addresses, self.work_reach, *theirs)
             else:
                 found = draw_addresses(self.addresses.blocks, self.pulls[plan], *theirs)
             main[kind == plan] = found
         return People(first, kind, homes, main, clocks)
+
+    def workers_by_zone(self) -> Floats:
+        """Return how many of each zone's residents have a workplace."""
+        return self.by_zone * self._worker_shares(np.arange(len(self.by_zone)))
 
     def _worker_shares(self, zones: Ints) -> Floats:
         """A table of commuting says which zones have more workers than others."""

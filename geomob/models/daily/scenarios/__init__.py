@@ -1,0 +1,1 @@
+"""Apply a scenario to the days that agents would have lived without it."""

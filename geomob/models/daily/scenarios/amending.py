@@ -1,0 +1,239 @@
+"""Follow each agent's planned visits, and replace those that a change does not allow.
+
+The plan is the run without the scenario. An agent keeps to its times, and takes it up again as soon
+as it may. So nothing differs before a change, or for those whom it never touches.
+"""
+
+import math
+from typing import NamedTuple
+
+from geomob.compiled import Flags, Floats, Ints, inlined, kernel
+from geomob.engine.randomness import Words, keyed_uniform, open_keyed_stream, uniform
+from geomob.geo.sphere import squared_chord, vector_at
+from geomob.models.daily.destinations import NO_ADDRESS, Pull, Scratch, draw_address
+from geomob.models.daily.living import HOME, OTHER, WORK, People, Rows, World, arrive
+from geomob.models.daily.rules import trip_minutes
+
+KINDS = ("stay_home", "close", "limit", "attract", "site")
+STAY_HOME, CLOSE, LIMIT, ATTRACT, SITE = range(5)
+
+_COMPLIES, _PACE = range(2)
+_MOST_TRIES = 100
+
+
+class Changes(NamedTuple):
+    """A scenario as kernels take it, with a row for each change. Times are in minutes."""
+
+    kind: Ints
+    start: Floats
+    end: Floats
+    share: Floats
+    zones: Flags
+    activities: Flags
+    amount: Floats  # the factor, or the squared chord of the limit
+    site: Ints  # its address
+
+
+class Setting(NamedTuple):
+    """The addresses with any new sites after them, and the most that each zone may attract."""
+
+    zone: Ints
+    vectors: Floats
+    stand_in: Ints  # the nearest address that has a block, from which errands are drawn
+    greatest_factor: Floats
+    greatest_pull: Pull
+    key: Words
+
+
+class _Agent(NamedTuple):
+    number: int
+    home: int
+    main: int
+    defiance: float  # they comply with any change whose share is above this
+    site: int  # the change that gives them a new workplace, if any
+
+
+@inlined
+def _binds(changes: Changes, change: int, agent: _Agent, time: float) -> bool:
+    in_force = changes.start[change] <= time < changes.end[change]
+    return in_force and agent.defiance < changes.share[change]
+
+
+@inlined
+def _factor(
+    changes: Changes, change: int, setting: Setting, agent: _Agent, trip: tuple[int, int, int]
+) -> float:
+    """Return what one change multiplies a trip's chance by. It is (from, to, activity)."""
+    (origin, address, activity), kind, zones = trip, changes.kind[change], changes.zones[change]
+    if not changes.activities[change, activity]:
+        return 1.0
+    if kind == ATTRACT:
+        return changes.amount[change] if zones[setting.zone[address]] else 1.0
+    if kind == CLOSE:
+        return 1.0 * (zones[setting.zone[origin]] == zones[setting.zone[address]])
+    if not zones[setting.zone[agent.home]]:
+        return 1.0
+    ends = vector_at(setting.vectors, agent.home), vector_at(setting.vectors, address)
+    return 1.0 * (kind == LIMIT and squared_chord(*ends) <= changes.amount[change])
+
+
+@inlined
+def _weight(
+    changes: Changes, setting: Setting, agent: _Agent, trip: tuple[int, int, int], time: float
+) -> float:
+    weight = 1.0
+    for change in range(len(changes.kind)):
+        if _binds(changes, change, agent, time):
+            weight *= _factor(changes, change, setting, agent, trip)
+    return weight
+
+
+@kernel
+def _errand(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    scratch: Scratch,
+    agent: _Agent,
+    trip: tuple[int, int, bool],
+    time: float,
+) -> int:
+    """Keep a planned errand or move it, so that places are chosen by their pull times their weight.
+
+    ``trip`` is where the agent is, the planned address, and whether the plan also left from here.
+    The draws are keyed by that address, so that a favourite place has one regular substitute.
+    """
+    (here, address, is_on_course), stream, has_gains = trip, scratch.stream, False
+    for change in range(len(changes.kind)):
+        if _binds(changes, change, agent, time):
+            kind = changes.kind[change]
+            has_gains |= kind == ATTRACT and changes.amount[change] > 1
+            if kind == STAY_HOME and not _factor(
+                changes, change, setting, agent, (here, here, OTHER)
+            ):
+                return NO_ADDRESS
+    open_keyed_stream(stream, setting.key, agent.number, address, 0)
+    origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
+    taken = agent.home, agent.main
+
+    # First the losses: a place whose weight is below 1 is kept with that chance.
+    for attempt in range(_MOST_TRIES):
+        if attempt or not is_on_course:
+            address = draw_address(world.blocks, world.pull, scratch, origin, taken)
+        if uniform(stream) < _weight(changes, setting, agent, (here, address, OTHER), time):
+            break
+    else:
+        return NO_ADDRESS
+
+    # Then the gains: of a draw under the full weights, the part above 1 is new.
+    for _ in range(_MOST_TRIES * has_gains):
+        rival = draw_address(world.blocks, setting.greatest_pull, scratch, origin, taken)
+        height = uniform(stream) * setting.greatest_factor[setting.zone[rival]]
+        if height < _weight(changes, setting, agent, (here, rival, OTHER), time):
+            return rival if height > 1 else address
+    return address
+
+
+@inlined
+def _sent_home_at(changes: Changes, setting: Setting, agent: _Agent, rows: Rows, row: int) -> float:
+    """Return the first start of a change that forbids a stay that has already begun."""
+    address, time = rows.address[row], math.inf
+    for change in range(len(changes.kind) * (rows.activity[row] != HOME)):
+        start = changes.start[change]
+        if (
+            changes.kind[change] in (STAY_HOME, LIMIT)
+            and rows.departure[row - 1] < start < time
+            and agent.defiance < changes.share[change]
+            and not _factor(changes, change, setting, agent, (address, address, rows.activity[row]))
+        ):
+            time = start
+    return max(time, rows.arrival[row] + 1)
+
+
+@inlined
+def _travel(
+    world: World,
+    setting: Setting,
+    agent: _Agent,
+    rows: Rows,
+    row: int,
+    to: tuple[int, int],
+    time: float,
+) -> int:
+    """Make a trip that was not in the plan, to an address and an activity. Return its row."""
+    origin, (address, activity) = rows.address[row], to
+    if address == origin or time >= world.minutes:
+        return row
+    chord2 = squared_chord(vector_at(setting.vectors, origin), vector_at(setting.vectors, address))
+    share = keyed_uniform(setting.key, agent.number, address, 0, _PACE)
+    rows.departure[row] = time
+    arrive(world, rows, row + 1, address, activity, time + trip_minutes(world.rules, chord2, share))
+    return row + 1
+
+
+@inlined
+def _follow(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    scratch: Scratch,
+    agent: _Agent,
+    plan: Rows,
+    step: int,
+    rows: Rows,
+    row: int,
+) -> int:
+    """Make the trip that leaves the plan's row ``step``, or what replaces it. Return its row."""
+    here, time = rows.address[row], plan.departure[step]
+    if rows.arrival[row] != plan.arrival[step]:
+        time = max(time, rows.arrival[row] + 1)
+    address, activity = plan.address[step + 1], int(plan.activity[step + 1])
+    is_on_course = here == plan.address[step]
+    if activity == WORK and agent.site >= 0 and _binds(changes, agent.site, agent, time):
+        address = changes.site[agent.site]
+    if activity == OTHER:
+        trip = here, address, is_on_course
+        address = _errand(world, changes, setting, scratch, agent, trip, time)
+    elif not _weight(changes, setting, agent, (here, address, activity), time):
+        address = NO_ADDRESS
+    if address == NO_ADDRESS:
+        address, activity = agent.home, HOME
+    if not (is_on_course and address == plan.address[step + 1] and time == plan.departure[step]):
+        return _travel(world, setting, agent, rows, row, (address, activity), time)
+    rows.departure[row] = time
+    arrive(world, rows, row + 1, address, activity, plan.arrival[step + 1])
+    return row + 1
+
+
+@kernel
+def amend(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    people: People,
+    sites: Ints,
+    scratch: Scratch,
+    plan: Rows,
+    rows: Rows,
+) -> int:
+    """Write the visits that agents make under the changes, and return how many there are."""
+    step = first = 0
+    for person in range(len(people.home)):
+        number, row = people.first + person, first
+        defiance = keyed_uniform(setting.key, number, 0, 0, _COMPLIES)
+        agent = _Agent(number, people.home[person], people.main[person], defiance, sites[person])
+        arrive(world, rows, row, agent.home, HOME, 0.0)
+        is_last = False
+        while not is_last:
+            is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
+            sent_home = _sent_home_at(changes, setting, agent, rows, row)
+            if sent_home < plan.departure[step]:
+                row = _travel(world, setting, agent, rows, row, (agent.home, HOME), sent_home)
+            if not is_last:
+                row = _follow(world, changes, setting, scratch, agent, plan, step, rows, row)
+            step += 1
+        stop = row + (rows.arrival[row] < world.minutes)
+        for own in range(first, stop):
+            rows.user[own] = number
+        first = stop
+    return first

@@ -1,0 +1,126 @@
+"""A scenario, prepared for one run's residents."""
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Flags, Floats, Ints
+from geomob.engine.randomness import CHANGES, stream_key, uniforms
+from geomob.engine.scenario import Change, Scenario, naming
+from geomob.errors import InputError
+from geomob.geo.sphere import EARTH_RADIUS_KM, unit_vectors
+from geomob.models.daily.destinations import new_scratch
+from geomob.models.daily.living import HOME, OTHER, People, Rows, World
+from geomob.models.daily.residents import Residents
+from geomob.models.daily.scenarios.amending import ATTRACT, KINDS, SITE, Changes, Setting, amend
+from geomob.models.daily.scenarios.placing import Period, period_of, zones_of
+from geomob.models.daily.scenarios.sites import NO_SITE, Sites
+from geomob.models.daily.week import WORK_DAY
+from geomob.records.table import ACTIVITIES
+from geomob.territory.tessellation import Territory
+
+
+def placed(
+    scenario: Scenario, territory: Territory, run: Period, timezones: list[str], clocks: Ints
+) -> tuple[Flags, list[Period]]:
+    """Return each change's zones, and its period on the clock that most of their people have."""
+    zones, periods = np.zeros((len(scenario.changes), len(territory)), np.bool_), []
+    for number, change in enumerate(scenario.changes):
+        with naming(number, change.kind):
+            zones[number] = own = zones_of(change, territory)
+            clock = np.bincount(clocks[own], territory.relevance[own] + 1e-9).argmax()
+            periods.append(period_of(change, run, timezones[clock]))
+    return zones, periods
+
+
+class Future:
+    """Amends plans. ``lon``, ``lat`` and ``zone`` are the addresses', with any new sites last."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        zones: Flags,
+        minutes: Floats,
+        territory: Territory,
+        residents: Residents,
+        seed: int,
+    ) -> None:
+        """``zones`` and ``minutes`` say where each change holds, and its start and end."""
+        entries, addresses = scenario.changes, residents.addresses
+        kind = np.array([KINDS.index(_kind(change)) for change in entries], np.int64)
+        self._changes = Changes(
+            kind=kind,
+            start=minutes[:, 0].copy(),
+            end=minutes[:, 1].copy(),
+            share=np.array([1 if own.share is None else own.share for own in entries], np.float64),
+            zones=zones,
+            activities=np.array([_activities(change) for change in entries]),
+            amount=np.array([_amount(change) for change in entries], np.float64),
+            site=len(addresses.zone) + np.cumsum(kind == SITE) - 1,
+        )
+        self._site_changes = np.flatnonzero(kind == SITE)
+        sites, site_zones = (
+            [entries[at] for at in self._site_changes.tolist()],
+            zones[kind == SITE].argmax(1),
+        )
+        lon, lat = _site_points(sites, site_zones, territory)
+        self.lon, self.lat = np.append(addresses.lon, lon), np.append(addresses.lat, lat)
+        self.zone, vectors = np.append(addresses.zone, site_zones), unit_vectors(lon, lat)
+        self._sites = Sites(residents, vectors, np.array([own.jobs for own in sites], np.float64))
+
+        factors = np.where(zones, self._changes.amount[:, None].clip(1), 1)[kind == ATTRACT]
+        for number in np.flatnonzero(kind == ATTRACT).tolist():
+            if not residents.attraction[zones[number]].any():
+                with naming(number, "attract"):
+                    raise InputError(
+                        "Its zones attract nobody, so a `factor` would change nothing."
+                    )
+        nearest = [(addresses.blocks.vectors @ vector).argmax() for vector in vectors]
+        self._setting = Setting(
+            zone=self.zone,
+            vectors=np.vstack([addresses.blocks.vectors, vectors]),
+            stand_in=np.append(np.arange(len(addresses.zone)), nearest).astype(np.int64),
+            greatest_factor=factors.prod(axis=0),
+            greatest_pull=residents.pulls[-1]._replace(
+                mass=addresses.mass_of(residents.attraction * factors.prod(axis=0))
+            ),
+            key=stream_key(seed, CHANGES),
+        )
+
+    def amended(self, world: World, people: People, plan: Rows) -> Rows:
+        """Return what some agents do in place of their plan, which has any unfinished last trip."""
+        sites, workers = np.full(len(people.home), NO_SITE), np.flatnonzero(people.kind == WORK_DAY)
+        if len(self._site_changes):
+            shares = uniforms(self._setting.key, people.first + workers, 1)[0]
+            taken = self._sites.taken_by(people.home[workers], shares)
+            sites[workers] = np.append(self._site_changes, NO_SITE)[taken]
+        # Each change may send each agent home once.
+        rows = Rows.empty(len(plan.user) + len(people.home) * len(self._changes.kind))
+        scratch = new_scratch(world.blocks)
+        return rows.first(
+            amend(world, self._changes, self._setting, people, sites, scratch, plan, rows)
+        )
+
+
+def _kind(change: Change) -> str:
+    return change.kind if change.jobs is None else "site"
+
+
+def _activities(change: Change) -> Flags:
+    """Say which trips a change weighs. None does so to the way home."""
+    names = ACTIVITIES.categories
+    if change.kind == "attract":
+        return (names == names[OTHER]) & (change.jobs is None)
+    return names.isin(change.activities or names.delete(HOME))
+
+
+def _amount(change: Change) -> float:
+    if change.max_km is not None:
+        return float(2 * np.sin(change.max_km / EARTH_RADIUS_KM / 2)) ** 2
+    return change.factor or 0
+
+
+def _site_points(sites: list[Change], zones: Ints, territory: Territory) -> tuple[Floats, Floats]:
+    """A site with no point of its own stands at its zone's anchor."""
+    given = pd.DataFrame([(own.lon, own.lat) for own in sites], columns=["lon", "lat"], dtype=float)
+    lon, lat = np.where(given.isna().T, np.array(territory.anchors)[:, zones], given.T)
+    return lon, lat

@@ -1,0 +1,88 @@
+"""Find a change's zones in the territory, and its dates in the run."""
+
+import difflib
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Flags, Ints
+from geomob.engine.scenario import Change
+from geomob.errors import InputError, listing
+from geomob.geo.index import NOWHERE
+from geomob.models.daily.local_days import on_clock
+from geomob.territory.matching import zones_named
+from geomob.territory.selection import select
+from geomob.territory.tessellation import Territory, has_own_ids
+
+Period = tuple[pd.Timestamp, pd.Timestamp]
+
+
+def zones_of(change: Change, territory: Territory) -> Flags:
+    """Say which zones a change holds in. For a new site, that is the one that it lies in."""
+    frame, chosen = territory.frame, np.zeros(len(territory), np.bool_)
+    if change.where is not None:
+        named = frame.index.name is not None and frame.index.name not in frame
+        chosen[select(frame.reset_index(drop=not named), change.where).index] = True
+    elif change.zones is not None:
+        chosen[_rows_named(frame, pd.Series(change.zones))] = True
+    elif change.jobs is not None:
+        (row,) = territory.index.find(np.array([change.lon], float), np.array([change.lat], float))
+        if row == NOWHERE:
+            raise InputError("The site lies in no zone. Are `lon` and `lat` swapped?")
+        chosen[row] = True
+    else:
+        chosen[:] = True
+    if change.jobs is not None and chosen.sum() > 1:
+        raise InputError(f"A site lies in one zone, not {chosen.sum():,}. Give `lon` and `lat`.")
+    if change.kind == "close" and chosen.all():
+        raise InputError("Those are all the zones, so there is no edge to cross. Use stay_home.")
+    return chosen
+
+
+def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
+    """Find zones by their ids, or else by the text in one of their columns, in any letter case."""
+    rows = zones_named(zones, names) if has_own_ids(zones) else np.full(len(names), NOWHERE)
+    if (rows != NOWHERE).all():
+        return rows
+    wanted = names.astype(str).str.casefold()
+    texts = [zones.index.to_series(), *(zones[name] for name in zones)]
+    texts = [own.dropna().astype(str) for own in texts if pd.api.types.is_string_dtype(own.dtype)]
+    fitting = {
+        tuple(zones.index.get_indexer(own.index[own.str.casefold().isin(wanted)])): own.name
+        for own in texts
+        if wanted.isin(own.str.casefold()).all()
+    }
+    if len(fitting) > 1:
+        raise InputError(f"The `zones` are in each of {listing(fitting.values())}. Use `where`.")
+    if fitting:
+        return np.array(next(iter(fitting)))
+    known = pd.concat(
+        [zones.index.to_series().astype(str)[: len(zones) * has_own_ids(zones)], *texts]
+    )
+    unknown = names[(rows == NOWHERE) & ~wanted.isin(known.str.casefold())]
+    if unknown.empty:
+        raise InputError("Name all the `zones` in one way: by their ids, or by one column.")
+    like = difflib.get_close_matches(str(unknown.iloc[0]), known.unique().tolist())
+    hint = f"Did you mean {listing(like)}?" if like else f"Zones are like {listing(known[:3])}."
+    raise InputError(f"There is no zone {listing(unknown)}. {hint}")
+
+
+def period_of(change: Change, run: Period, timezone: str) -> Period:
+    """Return when a change starts and ends, in UTC."""
+    first, last = (f"{time.tz_convert(timezone):%Y-%m-%d %H:%M}" for time in run)
+
+    def instant(name: str, otherwise: pd.Timestamp) -> pd.Timestamp:
+        if (given := getattr(change, name)) is None:
+            return otherwise
+        time = given if given.tz else on_clock(pd.DatetimeIndex([given]), timezone)[0]
+        if not run[0] <= time <= run[1] or time == run[name == "start"]:
+            raise InputError(
+                f"Its `{name}`, {given:%Y-%m-%d %H:%M}, is not inside the run, which lasts from "
+                f"{first} to {last}. Leave it out, or change the run's hours or start time."
+            )
+        return time.tz_convert("UTC")
+
+    start, end = instant("start", run[0]), instant("end", run[1])
+    if end <= start:
+        raise InputError("Its `end` must come after its `start`. A date is its first midnight.")
+    return start, end
