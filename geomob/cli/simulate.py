@@ -14,6 +14,8 @@ from geomob.errors import counted
 from geomob.files import check_place
 from geomob.models.table import MODELS
 
+COUNTS = "Counts (.csv, .parquet)"
+
 
 @with_model_flags
 @with_run_flags
@@ -26,6 +28,17 @@ def simulate(
     dataset: Annotated[
         Path | None, o.option("A folder of every visit, in Parquet parts. It resumes.", o.OUTPUT)
     ] = None,
+    presence: Annotated[Path | None, o.option("The mean people in each zone.", COUNTS)] = None,
+    od: Annotated[Path | None, o.option("The trips from each zone to each other.", COUNTS)] = None,
+    mixing: Annotated[
+        Path | None, o.option("The mean residents of each zone in each zone.", COUNTS)
+    ] = None,
+    every: Annotated[
+        str | None, o.option("Their slices of time. Default: 1h, and none in --od.", COUNTS)
+    ] = None,
+    within_zones: Annotated[
+        bool, o.option("Count trips within one zone too.", COUNTS, "--within-zones")
+    ] = False,
     model: Annotated[str, o.option(f"{', '.join(MODELS)}, or a saved model.")] = DEFAULT_MODEL,
     steps: Annotated[int | None, o.option("Moves for each agent, instead of --hours.")] = None,
     scenario: Annotated[
@@ -40,6 +53,8 @@ def simulate(
     with working() as progress:
         sources = [*run.files, *model_files(model)]
         inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, sources)
+        for table in (presence, od, mixing):
+            inputs.check_outputs(table, (".parquet", ".csv"), None, overwrite, sources)
         if dataset:
             check_place(dataset, sources)
         chosen = choose_model(model, parameters)
@@ -47,6 +62,7 @@ def simulate(
         with connected(run.scheduler) as client:
             written = geomob.simulate_to_files(
                 zones, chosen, output=output, dataset=dataset, steps=steps, client=client,
+                presence=presence, od=od, mixing=mixing, every=every, within_zones=within_zones,
                 tracks=tracks, flow_lines=flow_lines, k=k, overwrite=overwrite, progress=progress,
                 scenario=scenario, **settings,
             )  # fmt: skip

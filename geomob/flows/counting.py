@@ -124,6 +124,12 @@ class FlowRules:
         sums = sums_of(keys, None if flow is None else flow[keep])
         return FlowCount(sums, left_out, period, flow is None or flow.dtype.kind != "f")
 
+    def count_visits(self, tracks: Tracks, zones: Ints) -> FlowCount:
+        """Count the trips between people's visits, given the zone of each."""
+        rows, period = tracks.trip_rows(), tracks.period() if len(tracks) else None
+        arrival, people = tracks.time[rows + 1], tracks.represents_at(rows)
+        return self.count(zones[rows], zones[rows + 1], arrival, people, period)
+
 
 def _flows_table(
     counts: Iterable[FlowCount], rules: FlowRules, ids: pd.Index
@@ -138,15 +144,22 @@ def _flows_table(
             is_whole &= count.is_whole
         if rules.slicing:
             edges = rules.slicing.edges(periods or [(0, 0)])
-            keys, flow = rules.slicing.by_slice(total, edges)
+            sums = rules.slicing.by_slice(total, edges)
         else:
-            keys, flow = add_sums(total)
-    keys, flow = keys[flow > 0], flow[flow > 0]
-    columns = {"time": edges[keys // rules.zones**2]} if rules.slicing else {}
-    columns["origin"] = ids[keys // rules.zones % rules.zones]
-    columns["destination"] = ids[keys % rules.zones]
+            edges, sums = None, add_sums(total)
+    return flows_frame(sums, ids, edges, is_whole), dict(left_out)
+
+
+def flows_frame(
+    sums: Sums, ids: pd.Index, edges: pd.DatetimeIndex | None, is_whole: bool
+) -> pd.DataFrame:
+    """Name the keys of flows, which are by slice if there are ``edges``."""
+    keys, flow = (column[sums.amounts > 0] for column in sums)
+    columns = {} if edges is None else {"time": edges[keys // len(ids) ** 2]}
+    columns["origin"] = ids[keys // len(ids) % len(ids)]
+    columns["destination"] = ids[keys % len(ids)]
     columns["flow"] = flow.astype(np.int64) if is_whole else flow
-    return pd.DataFrame(columns, copy=False), dict(left_out)
+    return pd.DataFrame(columns, copy=False)
 
 
 class _Visits:
@@ -158,11 +171,8 @@ class _Visits:
 
     def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
         def count(tracks: Tracks) -> tuple[FlowCount, int, int]:
-            zones, rows = zones_of_visits(tracks, self._territory), tracks.trip_rows()
-            period = tracks.period() if len(tracks) else None
-            arrival, people = tracks.time[rows + 1], tracks.represents_at(rows)
-            found = rules.count(zones[rows], zones[rows + 1], arrival, people, period)
-            return found, int(np.sum(zones != NOWHERE)), len(zones)
+            zones = zones_of_visits(tracks, self._territory)
+            return rules.count_visits(tracks, zones), int(np.sum(zones != NOWHERE)), len(zones)
 
         inside = visits = 0
         for found, own_inside, own_visits in self._batches.map(count):

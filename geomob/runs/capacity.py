@@ -4,40 +4,39 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
+
 from geomob.errors import TooLargeError, log
 from geomob.io.table_writers import write_tables
 from geomob.maps.layers import DEFAULT_TRACK_VISITS
-from geomob.maps.result_map import MapOptions
 from geomob.measures.population.totals import Zoned
-from geomob.measures.sums import KEYS_IN_MEMORY
+from geomob.measures.sums import KEYS_IN_MEMORY, Sums
 from geomob.models.simulation import Simulation
 from geomob.records.table import Tracks
 from geomob.resources import require_memory
-from geomob.runs.dataset import Dataset
+from geomob.runs.counts import Counting
+from geomob.runs.parts import Job
 from geomob.runs.visit_tables import visit_table
 from geomob.scratch import scratch_folder
 
 _SURELY_FITS = 3_000_000
 _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
+_BYTES_PER_SUM, _TRIAL_ROWS = 16, 10_000
+_COARSER = "Counts shrink with a longer `every`, and with larger zones."
 
 
-def require_room(
-    run: Simulation,
-    sample: Tracks,
-    file: Path | None,
-    mapping: MapOptions | None,
-    dataset: Dataset | None,
-) -> None:
+def require_room(job: Job, sample: Tracks, file: Path | None) -> None:
     """Scale a small sample of the output up to the whole run, and check each disk."""
+    run, mapping, dataset = job.run, job.mapping, job.dataset
     if mapping:
         require_memory(
             run.agents * _MEMORY_PER_PERSON,
             f"A map of {run.agents:,} people",
             "Write only a `dataset`.",
         )
-    if run.expected_visits < _SURELY_FITS:
+    needed = _count_bytes(job, job.counting, sample) if job.counting else Counter[Path]()
+    if run.expected_visits < _SURELY_FITS and not needed:
         return
-    needed = Counter[Path]()
     if file and mapping:
         needed[file.parent] += _map_bytes(run, sample, mapping.tracks)
     elif file:
@@ -53,7 +52,32 @@ def require_room(
                 f"This run needs about {size / 1e9:,.1f} GB of disk, and {free / 1e9:,.1f} GB is "
                 f"free in '{folder}'. "
                 "Ask for fewer `agents` or `hours`, or write elsewhere."
+                + (f" {_COARSER}" if job.counting else "")
             )
+
+
+def _count_bytes(job: Job, counting: Counting, sample: Tracks) -> Counter[Path]:
+    """Check the memory that counting takes, and return the most that it needs in each folder."""
+    run, files, needed = job.run, counting.options.files, Counter[Path]()
+    parts, at_once = -(-run.agents // job.part_size), job.part_size * (2 * run.workers + 2)
+
+    def require_sums(of_sample: int) -> None:
+        size = of_sample * _BYTES_PER_SUM * max(min(run.agents, at_once) / len(sample), 3)
+        require_memory(size, "Those counts", _COARSER)
+
+    # The sample alone may be too much to count, as each of its homes is in every slice.
+    if files.keys() - {"od"}:
+        require_sums(min(len(sample), len(run.territory)) * len(counting.edges))
+    found = counting.count(Zoned.of(sample, run.territory, is_own=True)).sums
+    require_sums(sum(len(sums.keys) for sums in found.values()))
+    for name, (keys, amounts) in found.items():
+        sums, most = len(keys) * run.agents / len(sample), counting.most_rows(name)
+        if min(sums, most) > KEYS_IN_MEMORY // 2:
+            trial = counting.table(name, Sums(keys[:_TRIAL_ROWS], amounts[:_TRIAL_ROWS]))
+            row = _bytes_per_row(trial, files[name].parent, files[name].suffix.lower())
+            spill = min(sums, most * parts) * _BYTES_PER_SUM
+            needed[files[name].parent] += int(min(sums, most) * row + spill)
+    return needed
 
 
 def _map_bytes(run: Simulation, sample: Tracks, tracks: int | str | None) -> int:
@@ -68,9 +92,13 @@ def _map_bytes(run: Simulation, sample: Tracks, tracks: int | str | None) -> int
 
 
 def _table_bytes(run: Simulation, sample: Tracks, folder: Path, suffix: str) -> int:
-    with scratch_folder(folder) as scratch:
-        trial = scratch / f"trial{suffix}"
-        write_tables(trial, [visit_table(sample, run.territory)])
-        size = trial.stat().st_size * run.expected_visits / len(sample.time)
+    size = _bytes_per_row(visit_table(sample, run.territory), folder, suffix) * run.expected_visits
     log.info(f"The visits will take about {size / 1e9:,.2f} GB.")
     return int(size)
+
+
+def _bytes_per_row(table: pa.Table, folder: Path, suffix: str) -> float:
+    with scratch_folder(folder) as scratch:
+        trial = scratch / f"trial{suffix}"
+        write_tables(trial, [table])
+        return trial.stat().st_size / len(table)

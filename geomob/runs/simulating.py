@@ -1,53 +1,42 @@
 """Simulate straight into files, in flat memory, on one machine or many."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, nullcontext
+from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import pandas as pd
-import pyarrow as pa
 
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
 from geomob.engine.run import Run, Steps
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
-from geomob.errors import InputError, counted, log
+from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, staged
 from geomob.maps.layers import DEFAULT_FLOW_LINES
-from geomob.maps.result_map import MapOptions, MapPart, ResultMap
-from geomob.measures.population.totals import Zoned
+from geomob.maps.result_map import MapOptions
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks, check_visits
-from geomob.resources import spans
 from geomob.runs.capacity import require_room
+from geomob.runs.counts import Counting, CountOptions
 from geomob.runs.dataset import Dataset
 from geomob.runs.export import FORMATS, is_map, refuse_map_options
-from geomob.runs.provenance import Record, run_record
+from geomob.runs.parts import Job, Progress, write_in_parts
+from geomob.runs.provenance import run_record
 from geomob.runs.summary import describe_run
-from geomob.runs.visit_tables import needs_zone, visit_table, write_visits
+from geomob.runs.visit_tables import needs_zone, write_visits
 from geomob.territory.tessellation import Boundary
 from geomob.written import Written
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Progress: TypeAlias = Callable[[int, int], object]
-
 VISITS_PER_PART = 3_000_000
-
-
-class _Job(NamedTuple):
-    run: Simulation
-    record: Record
-    dataset: Dataset | None
-    mapping: MapOptions | None
-    has_zone: bool  # whether the dataset needs that column found
 
 
 def simulate_to_files(
@@ -56,6 +45,11 @@ def simulate_to_files(
     *,
     output: AnyPath | None = None,
     dataset: AnyPath | None = None,
+    presence: AnyPath | None = None,
+    od: AnyPath | None = None,
+    mixing: AnyPath | None = None,
+    every: str | None = None,
+    within_zones: bool = False,
     agents: int | None = None,
     hours: float | None = None,
     steps: Steps | None = None,
@@ -76,7 +70,7 @@ def simulate_to_files(
     client: "Client | None" = None,
     progress: Progress | None = None,
 ) -> list[Written]:
-    """Simulate any number of agents into a map, a table or a dataset, as ``geomob simulate`` does.
+    """Simulate any number of agents into a map, tables or a dataset, as ``geomob simulate`` does.
 
     A run that the disk cannot hold is refused first.
 
@@ -90,6 +84,11 @@ def simulate_to_files(
         A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
     dataset : path, optional
         A folder for every visit, in Parquet parts. If the run is stopped, the same call resumes it.
+    presence, od, mixing : path, optional
+        ``.csv`` or ``.parquet`` files for the tables of ``presence``, ``count_flows`` and
+        ``mixing``. No visit is stored to make them.
+    every, within_zones
+        As for those functions. The daily model's slices follow the clock of most residents.
     tracks, flow_lines, k, overwrite
         As for ``export``.
     client : dask.distributed.Client, optional
@@ -108,25 +107,22 @@ def simulate_to_files(
     >>> len(geomob.read_visits("run"))
     90
     """
-    if output is None and dataset is None:
-        raise InputError("Give an `output` file, a `dataset` folder, or both.")
     inputs = [getattr(tessellation, "attrs", {}).get("source")]
     file = (
         None
         if output is None
         else check_output(output, overwrite=overwrite, inputs=inputs, formats=FORMATS)
     )
+    tables = {"presence": presence, "od": od, "mixing": mixing}
+    counts = CountOptions.checked(tables, every, within_zones, overwrite, inputs)
+    _require_apart({"output": output, "dataset": dataset} | tables)
     mapping = MapOptions.checked(tracks, flow_lines, k, "visits")
     if not is_map(file):
         refuse_map_options(mapping)
     claim = nullcontext() if dataset is None else Dataset.claimed(dataset, overwrite, inputs)
     with claim as parts:
-        if (
-            parts
-            and file
-            and (not is_map(file) or file.resolve().parent in (parts.path, parts.staging))
-        ):
-            raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
+        if parts:
+            _require_outside(parts, file, counts)
         if parts and seed is None:
             seed = parts.interrupted_run(overwrite).get("seed")
         model = as_model(model)
@@ -141,15 +137,42 @@ def simulate_to_files(
         record, drawn = run_record(run.attrs, run.territory), mapping if is_map(file) else None
         first = check_visits(run.visits(next(run.batches())))
         drawn = drawn and drawn.for_visits(first, run.territory, timezone)
-        require_room(run, first, file, drawn, parts)
-        report = progress or (lambda done, total: None)
-        job = _Job(run, record, parts, drawn, _needs_zones(first, run))
+        counting = Counting.for_run(counts, run, first) if counts.files else None
+        size = max(int(VISITS_PER_PART / run.mean_visits), 1)
+        job = Job(run, record, size, parts, drawn, counting, _needs_zones(first, run))
+        require_room(job, first, file)
+        job = job._replace(counting=counting and counting.to_the_end(run, first, client))
+        report, written = progress or (lambda done, total: None), []
         if file and not drawn:
-            written = [_write_table(job, file, overwrite, client, report)]
-        else:
-            written = _write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
+            written.append(_write_table(job, file, overwrite, client, report))
+        if drawn or parts or counting:
+            written += write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
     written[0].notes += describe_run(run)
     return written
+
+
+def _require_apart(outputs: dict[str, AnyPath | None]) -> None:
+    """Refuse a run with no output, or with two of one name."""
+    names: dict[str, str] = {}
+    for name, path in outputs.items():
+        if path is not None:
+            # Many disks ignore the letter case.
+            other = names.setdefault(str(Path(path).expanduser().resolve()).casefold(), name)
+            if other != name:
+                raise InputError(f"`{other}` and `{name}` are both '{path}'. Give each its own.")
+    if not names:
+        raise InputError(
+            "Give an `output` file, a `dataset` folder, or a file for `presence`, `od` or `mixing`."
+        )
+
+
+def _require_outside(dataset: Dataset, file: Path | None, counts: CountOptions) -> None:
+    folders = dataset.path, dataset.staging
+    if file and (not is_map(file) or file.resolve().parent in folders):
+        raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
+    for name, table in counts.files.items():
+        if table.resolve().parent in folders:
+            raise InputError(f"A `dataset` takes no other file. Write `{name}` outside it.")
 
 
 def _needs_zones(first: Tracks, run: Simulation) -> bool:
@@ -158,7 +181,7 @@ def _needs_zones(first: Tracks, run: Simulation) -> bool:
 
 
 def _write_table(
-    job: _Job, file: Path, overwrite: bool, client: "Client | None", report: Progress
+    job: Job, file: Path, overwrite: bool, client: "Client | None", report: Progress
 ) -> Written:
     run = job.run
 
@@ -172,76 +195,3 @@ def _write_table(
         return write_visits(draft, batches, run.territory, run.workers, job.has_zone).written(
             file, []
         )
-
-
-def _write_in_parts(
-    job: _Job,
-    file: Path | None,
-    folder: Path,
-    overwrite: bool,
-    client: "Client | None",
-    report: Progress,
-) -> list[Written]:
-    """Write the job's map to ``file``, its dataset to ``folder``, or both."""
-    run, parts = job.run, job.dataset
-    size = max(int(VISITS_PER_PART / run.mean_visits), 1)
-    part_count = -(-run.agents // size)
-    if parts and parts.begin(job.record | {"parts": part_count}, overwrite):
-        log.info(f"Resuming from '{parts.staging.name}'.")
-
-    def each_part() -> Iterator[tuple[int, MapPart | None]]:
-        results = in_parallel(
-            _run_part, job, enumerate(spans(run.agents, size)), run.workers, client
-        )
-        # Closing waits for the threads, so that none writes once the dataset's lock is gone.
-        with closing(results):
-            for agents, result in zip(spans(run.agents, size), results, strict=True):
-                report(agents.stop, run.agents)
-                yield result
-
-    written = []
-    if file is None or job.mapping is None:
-        visits = sum(count for count, _ in each_part())
-    else:
-        with (
-            staged(file, overwrite=overwrite) as draft,
-            ResultMap(draft, run.territory, job.mapping) as drawing,
-        ):
-            # Tracks are few, and cheaper to simulate again than to send back from a cluster.
-            for batch in run.batches():
-                if not drawing.add_tracks(check_visits(run.visits(batch))):
-                    break
-            for _, measured in each_part():
-                drawing.add_part(measured)  # type: ignore[arg-type]
-            notes, visits = drawing.finish(job.record), drawing.totals.visits
-        written.append(Written.of_visits(file, run.agents, visits, notes, run.seed))
-    if parts:
-        parts.finish()
-        count = counted(part_count, "Parquet file")
-        written.append(Written.of_visits(folder, run.agents, visits, [f"{count}."], run.seed))
-    return written
-
-
-def _run_part(job: _Job, task: tuple[int, slice]) -> tuple[int, MapPart | None]:
-    """Simulate some agents, write their part if it is missing, and count them up."""
-    (number, agents), run = task, job.run
-    must_write = job.dataset is not None and not job.dataset.has(number)
-    if not (must_write or job.mapping):
-        return run.count_visits(agents), None
-    counts, measured = [], []
-
-    def tables() -> Iterator[pa.Table]:
-        for batch in run.batches(agents):
-            tracks = check_visits(run.visits(batch))
-            counts.append(len(tracks.time))
-            if job.mapping:
-                zoned = Zoned.of(tracks, run.territory, is_own=True)
-                measured.append(MapPart.of(zoned, job.mapping))
-            if must_write:
-                yield visit_table(tracks, run.territory, job.has_zone)
-
-    if job.dataset and must_write:
-        job.dataset.write(number, tables(), job.record)
-    else:
-        list(tables())
-    return sum(counts), MapPart.sum_of(measured) if measured else None
