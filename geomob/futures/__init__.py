@@ -1,0 +1,1 @@
+"""Comparing two futures of the same agents."""

@@ -1,0 +1,136 @@
+"""Run a baseline and a scenario side by side, in flat memory."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.cluster import in_parallel
+from geomob.engine.model import Model
+from geomob.engine.mover import Batch
+from geomob.engine.run import Run
+from geomob.engine.scenario import Scenario
+from geomob.engine.starts import Starts
+from geomob.errors import InputError
+from geomob.files import AnyPath
+from geomob.futures.amounts import Scope
+from geomob.futures.pairing import Pairs, pair_up
+from geomob.futures.tables import Tables, WhatIf
+from geomob.measures.population.residents import Clocks
+from geomob.models.daily.mover import DailyMover
+from geomob.models.simulation import Simulation
+from geomob.models.table import as_model
+from geomob.records.calendar import slice_edges, zone_clocks
+from geomob.records.table import MICROSECONDS_PER_HOUR, check_visits, microseconds_of
+from geomob.resources import require_memory
+from geomob.runs.parts import Progress
+from geomob.runs.provenance import run_record
+from geomob.territory.tessellation import Boundary
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_BYTES_PER_AGENT_AND_SLICE = 150
+
+
+class _Job(NamedTuple):
+    baseline: Simulation
+    changed: Simulation
+    scope: Scope
+
+
+def what_if(
+    tessellation: gpd.GeoDataFrame,
+    model: Model | str,
+    scenario: Scenario | AnyPath,
+    *,
+    agents: int | None = None,
+    hours: float | None = None,
+    starts: Starts | None = None,
+    start_time: str | datetime | None = None,
+    boundary: Boundary | None = None,
+    timezone: str | None = None,
+    jobs: str | None = None,
+    attraction: str | None = None,
+    commuting: pd.DataFrame | None = None,
+    every: str = "1D",
+    seed: int | None = None,
+    workers: int | None = None,
+    client: "Client | None" = None,
+    progress: Progress | None = None,
+) -> WhatIf:
+    """Let the same people live with and without a scenario, and measure what differs.
+
+    Parameters
+    ----------
+    tessellation, model, agents, hours, starts, start_time, boundary, seed, workers
+        As for ``simulate``. The model must be a daily one.
+    scenario : Scenario or path
+        The changes, or their TOML file.
+    timezone, jobs, attraction, commuting
+        As for ``simulate``.
+    every : str
+        The slices of ``over_time``, as pandas spells them: "1h", "1D", "7D".
+    client, progress
+        As for ``simulate_to_files``.
+
+    Returns
+    -------
+    WhatIf
+        The differences with their 95% intervals: in all, by zone, by flow and over time.
+
+    Examples
+    --------
+    >>> result = geomob.what_if(zones, "daily", "sample_data/factory.toml", agents=500, seed=1)
+    >>> list(result.totals.index)
+    ['home_share', 'trips_per_day', 'km_per_day', 'people_changed']
+    """
+    model = as_model(model)
+    run = Run.checked(
+        tessellation, model, agents=agents, hours=hours, starts=starts, start_time=start_time,
+        boundary=boundary, timezone=timezone, jobs=jobs, attraction=attraction,
+        commuting=commuting, scenario=scenario, seed=seed, workers=workers,
+    )  # fmt: skip
+    if run.scenario is None:
+        raise InputError("Give a `scenario` to set against the baseline.")
+    changed = Simulation(model, run)
+    scope = _scope_of(changed, every)
+    job = _Job(Simulation(model, replace(run, scenario=None)), changed, scope)
+
+    pairs: Pairs = {}
+    for done, more in in_parallel(_compare, job, changed.batches(), run.workers, client):
+        pairs = {name: own.plus(more[name]) for name, own in pairs.items()} or more
+        if progress:
+            progress(done, run.agents)
+
+    tables = Tables.of(pairs, scope, run.territory.ids, run.agents, bool(run.scenario.changes))
+    first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
+    return WhatIf(
+        **tables._asdict(), period=(first, last), end=end, scenario=run.scenario,
+        tessellation=run.territory.frame, agents=run.agents, seed=run.seed,
+        record=run_record(changed.attrs, run.territory),
+    )  # fmt: skip
+
+
+def _scope_of(changed: Simulation, every: str) -> Scope:
+    run, mover = changed.run, cast(DailyMover, changed.mover)
+    start = mover.start_microseconds
+    end = start + round(cast(float, run.hours) * MICROSECONDS_PER_HOUR)
+    moments = [moment for period in mover.periods for moment in period]
+    times = microseconds_of(pd.Series(moments)).clip(start, end) if moments else [start, end]
+    clocks = Clocks(*zone_clocks(run.territory, run.timezone))
+    edges = slice_edges(start, end - 1, every, clocks.names[0]).asi8.clip(start, end)
+    at_once = min(run.agents, run.workers * next(changed.batches()).agents.stop)
+    require_memory(
+        _BYTES_PER_AGENT_AND_SLICE * at_once * len(edges), "So many slices", "Raise `every`."
+    )
+    return Scope(clocks, (int(min(times)), int(max(times))), edges)
+
+
+def _compare(job: _Job, batch: Batch) -> tuple[int, Pairs]:
+    """Live one batch twice, and say how many agents are done with it."""
+    baseline, changed = (check_visits(run.visits(batch)) for run in (job.baseline, job.changed))
+    return batch.agents.stop, pair_up(baseline, changed, job.baseline.territory, job.scope)
