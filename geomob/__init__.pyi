@@ -19,6 +19,7 @@ from .flows.modelling import model_flows as model_flows
 from .flows.models import Gravity as Gravity
 from .flows.models import Radiation as Radiation
 from .flows.table import common_part as common_part
+from .futures.tables import WhatIf as WhatIf
 from .io.population import add_relevance as add_relevance
 from .io.records.batches import read_visit_batches as read_visit_batches
 from .io.records.trip_batches import read_trip_batches as read_trip_batches
@@ -30,6 +31,7 @@ from .io.table_writers import write_table as write_table
 from .io.tessellations import read_tessellation as read_tessellation
 from .maps.flow_map import write_flows as write_flows
 from .maps.residual_map import write_comparison as write_comparison
+from .maps.what_if_map import write_what_if as write_what_if
 from .maps.zone_map import write_tessellation as write_tessellation
 from .measures.people.entropies import entropy as entropy
 from .measures.people.entropies import location_entropy as location_entropy
@@ -79,6 +81,7 @@ from .report.writing import write_report as write_report
 from .runs.analysing import analyze_to_files as analyze_to_files
 from .runs.export import export as export
 from .runs.simulating import simulate_to_files as simulate_to_files
+from .runs.what_if import what_if as what_if
 from .territory.lookup import find_zones as find_zones
 from .territory.tiling import tessellate as tessellate
 from .written import Written as Written

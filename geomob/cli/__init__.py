@@ -12,13 +12,14 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import analyze, calibrate, flows, plugin, simulate, tessellate
+from geomob.cli import analyze, calibrate, flows, plugin, simulate, tessellate, what_if
 from geomob.cli.console import with_flags
 from geomob.errors import GeomobError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     simulate.simulate,
+    what_if.what_if,
     tessellate.tessellate,
     analyze.analyze,
     analyze.invasion,

@@ -1,7 +1,7 @@
 """--model, and a flag for every parameter in the table of models."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated
@@ -28,23 +28,26 @@ def model_files(*models: str) -> list[str]:
     return [model for model in models if model.lower() not in MODELS]
 
 
-def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer every model's parameters in place of a command's ``parameters``."""
-    names = dict.fromkeys(name for kind in MODELS.values() for name in kind.declared())
+def with_model_flags(
+    command: Callable[..., None], models: Iterable[str] = MODELS
+) -> Callable[..., None]:
+    """Show typer the models' parameters in place of a command's ``parameters``."""
+    kinds = [MODELS[model] for model in models]
+    names = dict.fromkeys(name for kind in kinds for name in kind.declared())
 
     @wraps(command)
     def run(**given: object) -> None:
         command(parameters=o.given(**{name: given.pop(name) for name in names}), **given)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "parameters"]
-    flags = own + [_flag(name) for name in names]
+    flags = own + [_flag(name, kinds) for name in names]
     run.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
     run.__annotations__ = {flag.name: flag.annotation for flag in flags}
     return run
 
 
-def _flag(name: str) -> inspect.Parameter:
-    kinds = [kind for kind in MODELS.values() if name in kind.declared()]
+def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:
+    kinds = [kind for kind in offered if name in kind.declared()]
     parameter, usual = kinds[0].declared()[name], getattr(kinds[0], name)
     defaults = [_spelt(usual)] + [
         f"{_spelt(getattr(kind, name))} in {kind.name}"

@@ -5,6 +5,7 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
+import pandas as pd
 
 from geomob.compiled import Array
 from geomob.measures.people.classes import KIND_COLOURS
@@ -13,6 +14,8 @@ NEITHER = "#8c8c8c"
 SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
 PLUM, SLATE = "#46245e", "#1d2733"
 BLUE_TO_RED = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
+_LOSSES, _GAINS = ("#b5d7e8", "#5ba3cf", "#1a5496"), ("#fbcdb5", "#ec8562", "#a51429")
+_NOISE = "#e9e9e9"
 
 # Where a trip has got to when the frame begins. On 180° a line has two parts, and is not played.
 _ON_THE_WAY = (
@@ -133,6 +136,37 @@ def gains(field: str, values: Array, is_points: bool) -> str:
 def _diverging(field: str, edges: Sequence[float], is_points: bool) -> str:
     symbols = [dot(shade, 1.6, 0.9) if is_points else fill(shade) for shade in BLUE_TO_RED]
     return graduated(field, edges, symbols)
+
+
+def changes(measure: str, table: pd.DataFrame, shape: str) -> str:
+    """Draw a what-if's clear losses blue and its gains red, on top of its noise in grey."""
+    field, clear = f'"{measure}_difference"', f'"{measure}_clear"'
+    sizes = table.loc[table[f"{measure}_clear"], f"{measure}_difference"].abs()
+    most = sizes.max() if len(sizes) else 1
+    steps = [0, *(float(f"{most / part:.1g}") for part in (30, 4)), np.inf]
+    classes = {"no clear change": (f"NOT {clear}", _changed(shape, _NOISE, 0))}
+    for sign, word, colours in ((-1, "fewer", _LOSSES), (1, "more", _GAINS)):
+        for rank, (low, high) in enumerate(pairwise(steps)):
+            test, limits = f"{clear} AND {sign} * {field} > {low}", f"over {low:,.10g}"
+            if high < np.inf:
+                test, limits = f"{test} AND abs({field}) <= {high}", f"{low:,.10g} – {high:,.10g}"
+            label = f"{limits} {word} {measure.replace('_', ' ')}"
+            classes[label] = test, _changed(shape, colours[rank], rank + 1)
+    symbols = [symbol for _, symbol in classes.values()]
+    renderer = _renderer("RuleRenderer", symbols, enableorderby="1")
+    order = f"if({clear}, abs({field}), 0)"
+    SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = order
+    rules = SubElement(renderer, "rules", key="rules")
+    for number, (label, (test, _)) in enumerate(classes.items()):
+        SubElement(rules, "rule", key=label, label=label, filter=test, symbol=str(number))
+    return _qml(renderer)
+
+
+def _changed(shape: str, colour: str, rank: int) -> Element:
+    """The symbol of a line, a point or a polygon, from noise at rank 0 to the boldest at 3."""
+    if shape == "line":
+        return line(NEITHER, 0.06, 0.1) if rank == 0 else line(colour, 0.1 * 2.2**rank, 0.85)
+    return dot(colour, 1 + rank, 0.9) if shape == "point" else fill(colour)
 
 
 def flows_by(field: str, values: Array, colour: str = PLUM) -> str:

@@ -4,21 +4,23 @@ import numpy as np
 
 from geomob.engine.model import Model
 from geomob.errors import counted
+from geomob.futures.tables import WhatIf
 from geomob.measures.population.analysis import MOST_BALANCE_K, Analysis
 from geomob.measures.weighting import median_of, returner_share, share_of
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, week_of
+from geomob.report.what_if_words import what_if_headlines
 
 _FEW_PEOPLE = 100
 
 
-def headlines(analysis: Analysis) -> list[str]:
-    """Put the main results of an analysis in plain words, as ``geomob analyze`` prints them.
+def headlines(analysis: Analysis | WhatIf) -> list[str]:
+    """Put the main results of an analysis or a what-if in plain words, as the commands do.
 
     Parameters
     ----------
-    analysis : Analysis
-        What ``analyze`` returned.
+    analysis : Analysis or WhatIf
+        What ``analyze`` or ``what_if`` returned.
 
     Returns
     -------
@@ -30,6 +32,8 @@ def headlines(analysis: Analysis) -> list[str]:
     >>> geomob.headlines(geomob.analyze(visits))[0]
     '100 people made 20,000 visits.'
     """
+    if isinstance(analysis, WhatIf):
+        return what_if_headlines(analysis)
     people, k = analysis.people, analysis.k
     movers = people.dropna(subset="kind")
     lines = [

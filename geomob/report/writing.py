@@ -6,15 +6,20 @@ from geomob.calibration.comparison import Comparison
 from geomob.calibration.days.comparison import SurveyComparison
 from geomob.errors import InputError
 from geomob.files import AnyPath
+from geomob.futures.tables import WhatIf
 from geomob.measures.population.analysis import Analysis
 from geomob.report.analysis_report import analysis_page
 from geomob.report.comparison_report import comparison_page
 from geomob.report.survey_report import survey_page
+from geomob.report.what_if_report import what_if_page
 from geomob.written import Written
 
 
 def write_report(
-    path: AnyPath, result: Analysis | Comparison | SurveyComparison, *, overwrite: bool = False
+    path: AnyPath,
+    result: Analysis | Comparison | SurveyComparison | WhatIf,
+    *,
+    overwrite: bool = False,
 ) -> Written:
     """Write one HTML page that opens offline and is safe to pass around.
 
@@ -24,8 +29,8 @@ def write_report(
     ----------
     path : path
         An ``.html`` file.
-    result : Analysis, Comparison or SurveyComparison
-        What ``analyze`` or ``compare`` returned.
+    result : Analysis, Comparison, SurveyComparison or WhatIf
+        What ``analyze``, ``compare`` or ``what_if`` returned.
     overwrite : bool
         Whether an existing file may be replaced.
 
@@ -45,7 +50,11 @@ def write_report(
         page = comparison_page(result)
     elif isinstance(result, SurveyComparison):
         page = survey_page(result)
+    elif isinstance(result, WhatIf):
+        page = what_if_page(result)
     else:
-        raise InputError("A report is made from what analyze or compare returns.")
+        raise InputError(
+            "A report is made from what analyze or compare returns, or from a what_if."
+        )
     page.write(path, overwrite)
     return Written(Path(path))

@@ -1,0 +1,49 @@
+"""``geomob what-if``."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import geomob
+from geomob.cli import inputs
+from geomob.cli import options as o
+from geomob.cli.console import working
+from geomob.cli.models import choose_model, model_files, with_model_flags
+from geomob.cli.run_flags import RunFlags, with_run_flags
+from geomob.cluster import connected
+
+
+@partial(with_model_flags, models=["daily"])
+@with_run_flags
+def what_if(
+    parameters: dict[str, object],
+    run: RunFlags,
+    scenario: Annotated[Path, typer.Argument(help="The changes: a TOML file.")],
+    output: Annotated[
+        Path | None, o.output("A map (.gpkg), or a table of the zones (.csv, .parquet).")
+    ] = None,
+    report: o.Report = None,
+    model: Annotated[str, o.option("daily, or a saved daily model.")] = "daily",
+    every: Annotated[str, o.option("The steps of the report's course: 1h, 1D.", o.OUTPUT)] = "1D",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Compare a scenario with the baseline, for the same people."""
+    with working() as progress:
+        sources = [*run.files, scenario, *model_files(model)]
+        inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), report, overwrite, sources)
+        chosen, changes = choose_model(model, parameters), geomob.load_scenario(scenario)
+        zones, settings = run.read()
+        with connected(run.scheduler) as client:
+            result = geomob.what_if(
+                zones, chosen, changes, every=every, client=client, progress=progress, **settings
+            )
+        print(f"Simulated both futures with seed {result.seed}.", *changes.changes, sep="\n  ")
+        print(*geomob.headlines(result), sep="\n")
+        if output and output.suffix.lower() == ".gpkg":
+            print(geomob.write_what_if(output, result, overwrite=overwrite))
+        elif output:
+            print(geomob.write_table(output, result.zones, overwrite=overwrite))
+        if report:
+            print(geomob.write_report(report, result, overwrite=overwrite))

@@ -1,0 +1,111 @@
+"""The report of a what-if."""
+
+from functools import partial
+
+import geopandas as gpd
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+from geomob.futures.intervals import FEWEST_AGENTS
+from geomob.futures.tables import WhatIf
+from geomob.geo.projection import WGS84, local_projection, reproject
+from geomob.geo.sphere import centre_of
+from geomob.report.page import Page
+from geomob.report.plotting import GREY, labelled
+from geomob.report.what_if_words import (
+    clear_changes,
+    interval,
+    measure_of,
+    rounded,
+    what_if_headlines,
+    zone_measures,
+)
+from geomob.territory.tessellation import Territory
+
+_COURSES = {
+    "trips_per_day": "Trips a day",
+    "km_per_day": "Kilometres a day",
+    "home_share": "Time at home, in points",
+}
+_ZONES_LISTED = 10
+_INK, _NOISE = "#46245e", "#e4e4e4"
+# No shade is pale, so that the least clear change still differs from noise.
+_SHADES = LinearSegmentedColormap.from_list(
+    "", [(0, "#2166ac"), (0.5, "#b5d7e8"), (0.5, "#fbcdb5"), (1, "#b2182b")]
+)
+
+
+def what_if_page(result: WhatIf) -> Page:
+    """Lay out the scenario, what it changes, when and where."""
+    page = Page(f"What if: {result.scenario.name}" if result.scenario.name else "What if")
+    page.items(map(str, result.scenario.changes))
+    page.section("What changes")
+    page.items(what_if_headlines(result))
+    page.section("When", "The scenario less the baseline, with its 95% interval as a band.")
+    page.figures(*((partial(_course, result, name), f"{text}.") for name, text in _COURSES.items()))
+
+    page.section("Where", "Red is more and blue is fewer. Grey cannot be told from noise.")
+    shapes = _flat_shapes(Territory(result.tessellation))
+    measures = zone_measures(result)
+    measures["Residents whose days change"] = measure_of(result.zones, "residents_changed")
+    page.figures(*((partial(_map, shapes, rows), f"{text}.") for text, rows in measures.items()))
+    for text, rows in measures.items():
+        if rows["clear"].any():
+            page.section(text, "The zones with the largest clear changes.")
+            page.table(_largest(rows))
+
+    page.section(
+        "How sure this is",
+        f"The same {result.agents:,} agents lived both futures, with seed {result.seed}. The "
+        "intervals say how much another draw of agents could differ, and more agents narrow them. "
+        "They do not say how far the model is from real people. A change is clear if at least "
+        f"{FEWEST_AGENTS} agents make it, and it is so large that about one in twenty of the zones "
+        "so marked would be noise.",
+    )
+    return page
+
+
+def _course(result: WhatIf, name: str, ax: Axes) -> None:
+    rows = measure_of(result.over_time, name)[["difference", "low", "high"]]
+    rows = rows * (100 if name == "home_share" else 1)
+    # Each step lasts until the next, so the last needs an end.
+    rows.loc[result.end] = rows.iloc[-1]
+    time = pd.DatetimeIndex(rows.index).tz_localize(None)
+    labelled(ax, "", _COURSES[name]).axhline(0, color=GREY, linewidth=0.6)
+    ax.fill_between(time, rows["low"], rows["high"], step="post", color=_INK, alpha=0.2, lw=0)
+    ax.step(time, rows["difference"], where="post", color=_INK)
+    ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=8))
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
+    ax.yaxis.set_major_formatter("{x:,.10g}")
+
+
+def _flat_shapes(territory: Territory) -> gpd.GeoSeries:
+    plane = local_projection("laea", *centre_of(*territory.anchors))
+    return gpd.GeoSeries(reproject(territory.shapes, WGS84, plane))
+
+
+def _map(shapes: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
+    clear, look = rows["clear"].to_numpy(), {"markersize": 6, "linewidth": 0.2, "aspect": "equal"}
+    shapes.plot(ax=ax, color=_NOISE, edgecolor="white", **look)
+    if clear.any():
+        change = rows["difference"].to_numpy()[clear]
+        scale = ScalarMappable(CenteredNorm(halfrange=abs(change).max()), _SHADES)
+        shapes[clear].plot(ax=ax, color=scale.to_rgba(change), edgecolor="white", **look)
+        ax.figure.colorbar(scale, ax=ax, shrink=0.7, format="{x:,.10g}")
+    ax.set_axis_off()
+
+
+def _largest(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = clear_changes(rows).head(_ZONES_LISTED)
+    table = pd.DataFrame(
+        {
+            "Baseline": rows["baseline"].map(rounded),
+            "Difference": rows["difference"].map(partial(rounded, sign="+")),
+            "95% interval": rows.apply(interval, axis=1),
+            "Agents who differ": rows["agents"].map("{:,}".format),
+        }
+    )
+    return table if rows["baseline"].any() else table.drop(columns="Baseline")

@@ -1,0 +1,101 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pyogrio
+import pytest
+
+import geomob
+
+LOCKDOWN = geomob.Scenario(
+    [geomob.Change(kind="stay_home", zones=["Prato"], start="2025-01-07", share=0.5)]
+)
+TABLES = ("totals", "zones", "flows", "over_time")
+
+
+@pytest.fixture(scope="module")
+def towns(tuscany):
+    return tuscany.set_index("name").loc[["Prato", "Pistoia", "Firenze", "Agliana"]]
+
+
+def test_an_empty_scenario_gives_all_zeros(towns):
+    result = geomob.what_if(towns, "daily", geomob.Scenario(), agents=200, seed=1)
+    for name in TABLES:
+        differences = getattr(result, name).filter(regex="(difference|low|high|agents|clear)$")
+        assert differences.size
+        assert not differences.to_numpy(float).any()
+    assert result.zones["people_baseline"].sum() == pytest.approx(towns["relevance"].sum())
+
+
+def test_it_agrees_with_two_simulations_in_any_batches(towns, monkeypatch):
+    settings = {"agents": 600, "hours": 72, "seed": 1}
+    whole = geomob.what_if(towns, "daily", LOCKDOWN, **settings)
+    for future, scenario in (("baseline", None), ("scenario", LOCKDOWN)):
+        visits = geomob.simulate(towns, "daily", scenario=scenario, **settings)
+        left = (visits["time"] + visits["duration"]).groupby(visits["user"]).shift()
+        trips = visits[left >= pd.Timestamp("2025-01-07", tz="Europe/Rome")]
+        arrivals = trips.groupby("zone", observed=True)["represents"].sum() / 2
+        found = whole.zones[f"arriving_trips_per_day_{future}"]
+        assert found.to_dict() == pytest.approx(arrivals.to_dict())
+
+    monkeypatch.setattr("geomob.models.simulation.VISITS_PER_BATCH", 1000)
+    cut = geomob.what_if(towns, "daily", LOCKDOWN, workers=2, **settings)
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(cut, name), getattr(whole, name))
+
+
+def test_intervals_cover_a_large_run_about_as_often_as_they_claim(towns):
+    def run(agents, seed):
+        return geomob.what_if(towns, "daily", LOCKDOWN, agents=agents, hours=48, seed=seed)
+
+    def column(result, ending):
+        tables = result.totals[[ending]], result.zones.filter(regex=f"_{ending}$")
+        return pd.Series([value for table in tables for value in table.to_numpy().ravel()])
+
+    truth = column(run(300_000, 0), "difference")
+    results = [run(3000, seed) for seed in range(1, 41)]
+    covered = [truth.between(column(own, "low"), column(own, "high")) for own in results]
+    assert 0.92 < pd.concat(covered, axis=1)[truth != 0].to_numpy().mean() < 0.98
+
+
+def test_it_needs_a_scenario_and_the_daily_model(towns):
+    with pytest.raises(geomob.InputError, match="Give a `scenario`"):
+        geomob.what_if(towns, "daily", None)
+    with pytest.raises(geomob.InputError, match="daily"):
+        geomob.what_if(towns, "d-epr", LOCKDOWN)
+
+
+def test_names_stay_text_in_the_report(towns):
+    name = "<script>$x^$"
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home", zones=[name])], name)
+    result = geomob.what_if(towns.rename({"Prato": name}), "daily", scenario, hours=48, seed=1)
+    page = geomob.write_report("report.html", result).path.read_text(encoding="utf-8")
+    assert "<script>" not in page
+    assert "<th>&lt;script&gt;$x^$</th>" in page
+    assert "Trips a day: down by" in page
+
+
+def test_the_command_writes_a_map_or_a_table(command, towns):
+    geomob.write_tessellation("towns.gpkg", towns)
+    Path("s.toml").write_text('[[change]]\nkind = "stay_home"\nzones = ["Prato"]\n')
+    line = "what-if towns.gpkg s.toml --id name --hours 24 --seed 1 --worker-share 0.5 -o"
+    assert "Trips a day: down by" in command(f"{line} map.gpkg").text
+    assert command(f"{line} zones.csv").code == 0
+
+    zones = pyogrio.read_dataframe("map.gpkg", layer="zones").set_index("zone")
+    table = pd.read_csv("zones.csv", index_col="zone")
+    pd.testing.assert_frame_equal(zones[table.columns], table, check_dtype=False)
+    assert list(table["resident_trips_per_day_clear"]) == [True, False, False, False]
+    assert table.loc["Prato", "resident_trips_per_day_scenario"] == pytest.approx(0, abs=1e-6)
+    run = pyogrio.read_dataframe("map.gpkg", layer="run").iloc[0]
+    assert json.loads(run["scenario"])["change"][0]["zones"] == ["Prato"]
+    assert json.loads(run["parameters"])["worker_share"] == 0.5
+    with closing(sqlite3.connect("map.gpkg")) as database:
+        styles = dict(database.execute("SELECT f_table_name, styleQML FROM layer_styles"))
+    assert "trips_per_day_clear" in styles["flows"]
+    assert "no clear change" in styles["zones"]
+
+    refused = command("what-if missing.gpkg s.toml -o map.gpkg")
+    assert "--overwrite" in refused.text
