@@ -1,4 +1,4 @@
-"""The four algorithms."""
+"""The five algorithms."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from .command import POINTS, POLYGONS, TABLES, Command
 
 _MODELS = Path(__file__).with_name("models.txt").read_text(encoding="utf-8").split()
 _SAVED_MODEL = "MODEL_FILE", "Or a model from geomob fit", "JSON (*.json)"
+_SCENARIOS = "TOML (*.toml)"
 
 
 class Tessellate(Command):
@@ -34,7 +35,26 @@ class Tessellate(Command):
         self.outputs("Cells")
 
 
-class Simulate(Command):
+class _OnZones(Command):
+    def settings(self, *models: str, agents: int = 1000) -> None:
+        self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
+        self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
+        self.field("ID", "Zone id", "INPUT")
+        self.choice("MODEL", "Model", *models)
+        self.file(*_SAVED_MODEL)
+        self.number("AGENTS", "People", agents)
+        self.number("HOURS", "Hours, if not 2,160 (168 for daily)")
+        self.field("JOBS", "Jobs, for daily", "INPUT")
+        self.field("ATTRACTION", "What draws other trips, for daily", "INPUT")
+        self.file("COMMUTING", "Flows from home to work, for daily")
+        # As text, because QGIS's box for whole numbers holds only nine digits.
+        self.addParameter(
+            QgsProcessingParameterString("SEED", "Seed, to repeat a run", optional=True)
+        )
+        self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
+
+
+class Simulate(_OnZones):
     help = (
         "Simulates people moving among zones or places, and maps their homes, flows and tracks.\n"
         "d-epr is drawn to zones by their relevance, such as population; cells from Tessellate "
@@ -46,22 +66,24 @@ class Simulate(Command):
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
-        self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
-        self.field("ID", "Zone id", "INPUT")
-        self.choice("MODEL", "Model", *_MODELS)
-        self.file(*_SAVED_MODEL)
-        self.number("AGENTS", "People", 1000)
-        self.number("HOURS", "Hours, if not 2,160 (168 for daily)")
-        self.field("JOBS", "Jobs, for daily", "INPUT")
-        self.field("ATTRACTION", "What draws other trips, for daily", "INPUT")
-        self.file("COMMUTING", "Flows from home to work, for daily")
-        # As text, because QGIS's box for whole numbers holds only nine digits.
-        self.addParameter(
-            QgsProcessingParameterString("SEED", "Seed, to repeat a run", optional=True)
-        )
-        self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
+        self.settings(*_MODELS)
+        self.file("SCENARIO", "A scenario, for daily", _SCENARIOS)
         self.outputs("Simulation")
+
+
+class WhatIf(_OnZones):
+    help = (
+        "Lets the same residents live with and without a scenario, such as a lockdown or a new "
+        "factory, and maps the difference. The relevance is the population.\n"
+        "Red is more and blue is fewer. Grey cannot be told from noise, and shrinks as you "
+        "simulate more people."
+    )
+    positional = ("INPUT", "SCENARIO")
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        self.file("SCENARIO", "Scenario", _SCENARIOS)
+        self.settings("daily", agents=100_000)
+        self.outputs("Differences", report=True)
 
 
 class _OnRecords(Command):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import tempfile
 from pathlib import Path
@@ -31,12 +32,16 @@ class Command(core.QgsProcessingAlgorithm):
     """Subclasses are named after their command, and declare its parameters."""
 
     help = ""
+    positional: tuple[str, ...] = ("INPUT",)
 
     def name(self) -> str:
         return type(self).__name__.lower()
 
     def displayName(self) -> str:
-        return type(self).__name__
+        return re.sub("(?<=.)([A-Z])", r" \1", type(self).__name__).capitalize()
+
+    def command(self) -> str:
+        return self.displayName().lower().replace(" ", "-")
 
     def shortHelpString(self) -> str:
         return self.help
@@ -57,8 +62,9 @@ class Command(core.QgsProcessingAlgorithm):
         )
 
     def file(self, name: str, label: str, patterns: str = "All files (*.*)") -> None:
+        optional = name not in self.positional
         self.addParameter(
-            core.QgsProcessingParameterFile(name, label, optional=True, fileFilter=patterns)
+            core.QgsProcessingParameterFile(name, label, optional=optional, fileFilter=patterns)
         )
 
     def number(
@@ -87,7 +93,7 @@ class Command(core.QgsProcessingAlgorithm):
         """Add what every command ends with."""
         self.advanced(
             core.QgsProcessingParameterString(
-                "EXTRA", f"More flags, from geomob {self.name()} --help", optional=True
+                "EXTRA", f"More flags, from geomob {self.command()} --help", optional=True
             )
         )
         self.addParameter(
@@ -127,7 +133,9 @@ class Command(core.QgsProcessingAlgorithm):
                     f"'{values['OUTPUT']}' is an input, or is on the map. Choose another name."
                 )
             if feedback.isCanceled() or not run_geomob(
-                [self.name(), *_arguments(values)], Path(folder, "stop"), feedback
+                [self.command(), *_arguments(values, self.positional)],
+                Path(folder, "stop"),
+                feedback,
             ):
                 return {}
         self._to_load = values["OUTPUT"] if values["LOAD"] else None
@@ -176,7 +184,7 @@ def _layer(value: Any, context: Any) -> Any:
     return value if isinstance(value, core.QgsMapLayer) else None
 
 
-def _arguments(values: dict[str, Any]) -> list[str]:
+def _arguments(values: dict[str, Any], positional: tuple[str, ...]) -> list[str]:
     given = {name: value for name, value in values.items() if value and name not in _OWN}
     for name, usual in _STAND_INS.items():
         if name in given:
@@ -187,13 +195,13 @@ def _arguments(values: dict[str, Any]) -> list[str]:
         del given["SHAPE"]  # That is only the default, and points mean Voronoi cells.
     if "INPUT" not in given:
         raise core.QgsProcessingException("Choose the records: a layer or a file.")
-    main = given.pop("INPUT")
+    main = [given.pop(name) for name in positional]
     flags = [
         "--" + name.lower().replace("_", "-") + ("" if value is True else f"={value}")
         for name, value in given.items()
     ]
     try:
         # Doubled, the backslashes of a Windows path stay as they were typed.
-        return [*flags, *shlex.split((values["EXTRA"] or "").replace("\\", "\\\\")), "--", main]
+        return [*flags, *shlex.split((values["EXTRA"] or "").replace("\\", "\\\\")), "--", *main]
     except ValueError as error:
         raise core.QgsProcessingException(f"The further flags cannot be read: {error}.") from None

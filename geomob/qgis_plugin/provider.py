@@ -7,7 +7,7 @@ from typing import Any
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsApplication, QgsProcessingProvider
 
-from .algorithms import Analyze, Compare, Simulate, Tessellate
+from .algorithms import Analyze, Compare, Simulate, Tessellate, WhatIf
 from .program import SETTING, default_program
 
 
@@ -58,5 +58,5 @@ class Provider(QgsProcessingProvider):
         ProcessingConfig.removeSetting(SETTING)
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Tessellate, Simulate, Analyze, Compare):
+        for algorithm in (Tessellate, Simulate, WhatIf, Analyze, Compare):
             self.addAlgorithm(algorithm())
