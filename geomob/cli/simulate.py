@@ -23,10 +23,14 @@ def simulate(
     parameters: dict[str, object],
     run: RunFlags,
     output: Annotated[
-        Path | None, o.output("A map (.gpkg), or every visit (.parquet, .csv).")
+        Path | None,
+        o.output("A map (.gpkg), every visit (.parquet, .csv), or MATSim plans (.xml.gz)."),
     ] = None,
     dataset: Annotated[
         Path | None, o.option("A folder of every visit, in Parquet parts. It resumes.", o.OUTPUT)
+    ] = None,
+    day: Annotated[
+        str | None, o.option("The date of the plans. Default: the first whole weekday.", o.OUTPUT)
     ] = None,
     presence: Annotated[Path | None, o.option("The mean people in each zone.", COUNTS)] = None,
     od: Annotated[Path | None, o.option("The trips from each zone to each other.", COUNTS)] = None,
@@ -51,8 +55,11 @@ def simulate(
 ) -> None:
     """Simulate people moving in a territory."""
     with working() as progress:
+        from geomob.runs.export import check_export
+
         sources = [*run.files, *model_files(model)]
-        inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), None, overwrite, sources)
+        if output:
+            check_export(output, overwrite, sources)
         for table in (presence, od, mixing):
             inputs.check_outputs(table, (".parquet", ".csv"), None, overwrite, sources)
         if dataset:
@@ -64,7 +71,7 @@ def simulate(
                 zones, chosen, output=output, dataset=dataset, steps=steps, client=client,
                 presence=presence, od=od, mixing=mixing, every=every, within_zones=within_zones,
                 tracks=tracks, flow_lines=flow_lines, k=k, overwrite=overwrite, progress=progress,
-                scenario=scenario, **settings,
+                day=day, scenario=scenario, **settings,
             )  # fmt: skip
         where = counted(len(zones), "location")
         print(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from geomob.errors import TooLargeError, log
+from geomob.io.matsim import write_population
 from geomob.io.table_writers import write_tables
 from geomob.maps.layers import DEFAULT_TRACK_VISITS
 from geomob.measures.population.totals import Zoned
@@ -16,6 +17,7 @@ from geomob.records.table import Tracks
 from geomob.resources import require_memory
 from geomob.runs.counts import Counting
 from geomob.runs.parts import Job
+from geomob.runs.plans import PlanDay
 from geomob.runs.visit_tables import visit_table
 from geomob.scratch import scratch_folder
 
@@ -25,7 +27,7 @@ _BYTES_PER_SUM, _TRIAL_ROWS = 16, 10_000
 _COARSER = "Counts shrink with a longer `every`, and with larger zones."
 
 
-def require_room(job: Job, sample: Tracks, file: Path | None) -> None:
+def require_room(job: Job, sample: Tracks, file: Path | None, day: PlanDay | None) -> None:
     """Scale a small sample of the output up to the whole run, and check each disk."""
     run, mapping, dataset = job.run, job.mapping, job.dataset
     if mapping:
@@ -39,6 +41,8 @@ def require_room(job: Job, sample: Tracks, file: Path | None) -> None:
         return
     if file and mapping:
         needed[file.parent] += _map_bytes(run, sample, mapping.tracks)
+    elif file and day:
+        needed[file.parent] += _plan_bytes(run, sample, file, day)
     elif file:
         needed[file.parent] += _table_bytes(run, sample, file.parent, file.suffix.lower())
     if dataset:
@@ -89,6 +93,13 @@ def _map_bytes(run: Simulation, sample: Tracks, tracks: int | str | None) -> int
         flows = Zoned.of(sample, run.territory).flows()
         spill = sum(column.nbytes for column in flows) * run.expected_visits / len(sample.time)
     return int(run.agents * _BYTES_PER_PERSON + drawn * _BYTES_PER_TRACK_VISIT + spill)
+
+
+def _plan_bytes(run: Simulation, sample: Tracks, file: Path, day: PlanDay) -> int:
+    with scratch_folder(file.parent) as scratch:
+        trial = scratch / f"trial{file.suffix.lower()}"
+        write_population(trial, [day.plans(sample)], day.crs)
+        return int(trial.stat().st_size * run.agents / len(sample))
 
 
 def _table_bytes(run: Simulation, sample: Tracks, folder: Path, suffix: str) -> int:

@@ -1,5 +1,7 @@
 """Write visits, and what is measured from them, to one file."""
 
+from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 
 import geopandas as gpd
@@ -7,15 +9,19 @@ import pandas as pd
 
 from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, staged
+from geomob.io.matsim import PLAN_FORMATS
 from geomob.io.table_writers import TABLE_FORMATS
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import Zoned
 from geomob.records.batches import Batches, Visits
+from geomob.records.calendar import zone_clocks
 from geomob.records.preparation import records_of, tracks_of
 from geomob.records.table import Tracks
+from geomob.runs.plans import PlanDay, is_plans, require_activities, write_plans
 from geomob.runs.provenance import RunCheck
+from geomob.runs.timing import extent_of
 from geomob.runs.visit_tables import write_visits
 from geomob.territory.tessellation import Territory
 from geomob.written import Written
@@ -35,15 +41,17 @@ def export(
     method: str = "bisector",
     weight: str = "visits",
     timezone: str | None = None,
+    day: str | date | None = None,
     overwrite: bool = False,
     workers: int | None = None,
 ) -> Written:
-    """Write a finished map for QGIS, or a table of every visit. It appears whole or not at all.
+    """Write a map for QGIS, a table of every visit or plans for MATSim, whole or not at all.
 
     Parameters
     ----------
     path : path
-        Its suffix picks the format: ``.gpkg``, ``.parquet`` or ``.csv``.
+        Its suffix picks the format: ``.gpkg``, ``.parquet`` or ``.csv``, or for a MATSim
+        population ``.xml`` or ``.xml.gz``.
     visits : DataFrame or iterable of DataFrame
         A visits table, or batches of whole people as ``simulate_batches`` yields them.
     tessellation : GeoDataFrame, optional
@@ -61,7 +69,10 @@ def export(
         How a GeoPackage classes its people, as for ``profile``.
     timezone : str, optional
         The clock for a GeoPackage's people at night and at midday, which visits with an
-        ``activity`` get. By default, each zone's own.
+        ``activity`` get. By default, each zone's own. Plans have one clock, by default that of
+        most residents.
+    day : str or date, optional
+        The local date that plans are for. By default, the first whole weekday.
     overwrite : bool
         Whether an existing file may be replaced. The tessellation's own file never is.
     workers : int, optional
@@ -79,13 +90,17 @@ def export(
     """
     territory = None if tessellation is None else Territory(tessellation)
     inputs = [] if tessellation is None else [tessellation.attrs.get("source")]
-    file = check_output(path, overwrite=overwrite, inputs=inputs, formats=FORMATS)
+    file = check_export(path, overwrite, inputs)
+    refuse_day(day, file)
     options = MapOptions.checked(tracks, flow_lines, k, weight, method)
     if not is_map(file):
-        refuse_map_options(options, people=people, timezone=timezone)
+        refuse_map_options(options, people=people, timezone=None if is_plans(file) else timezone)
     # A table keeps GPS fixes as they are; only a map needs them to be places.
     batches = Batches(visits, tracks_of if is_map(file) else records_of)
     with staged(file, overwrite=overwrite, inputs=[*inputs, batches.attrs.get("source")]) as draft:
+        if is_plans(file):
+            chosen = _plan_day(day, batches, territory, timezone)
+            return write_plans(draft, file, batches, chosen, workers)
         if not is_map(file):
             return write_visits(draft, batches, territory, workers).written(file, [])
         zones, run = territory or territory_for(batches, None), RunCheck(batches.attrs)
@@ -102,6 +117,23 @@ def export(
             return run.written(file, drawing.finish(run.true_record(zones), people))
 
 
+def check_export(path: AnyPath, overwrite: bool, inputs: Iterable[AnyPath | None]) -> Path:
+    """Refuse, before any work, a file of visits that cannot or must not be written."""
+    formats = () if is_plans(path) else (*FORMATS, *PLAN_FORMATS)  # .xml.gz is two suffixes.
+    return check_output(path, overwrite=overwrite, inputs=inputs, formats=formats)
+
+
+def _plan_day(
+    day: str | date | None, batches: Batches, territory: Territory | None, timezone: str | None
+) -> PlanDay:
+    require_activities(batches.first)
+    if not len(batches.first):
+        raise InputError("There are no visits.")
+    zones = territory or territory_for(batches, None)
+    clock = zone_clocks(zones, timezone)[0][0]
+    return PlanDay.chosen(day, extent_of(batches.first), clock, zones)
+
+
 def is_map(file: Path | None) -> bool:
     """Say whether an output is a GeoPackage."""
     return file is not None and file.suffix.lower() == ".gpkg"
@@ -113,3 +145,9 @@ def refuse_map_options(options: MapOptions, **others: object) -> None:
     given = [name for name in usual._fields if getattr(options, name) != getattr(usual, name)]
     for name in given + [name for name, value in others.items() if value is not None]:
         raise InputError(f"`{name}` applies only to a map. Leave it out, or write a .gpkg.")
+
+
+def refuse_day(day: str | date | None, file: Path | None) -> None:
+    """Refuse what only plans can use."""
+    if day is not None and not is_plans(file):
+        raise InputError("`day` applies only to MATSim's plans. Leave it out, or write a .xml.gz.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from geomob.engine.run import Run, Steps
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
 from geomob.errors import InputError
-from geomob.files import AnyPath, check_output, staged
+from geomob.files import AnyPath, staged
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions
 from geomob.models.simulation import Simulation
@@ -25,10 +25,12 @@ from geomob.records.table import Tracks, check_visits
 from geomob.runs.capacity import require_room
 from geomob.runs.counts import Counting, CountOptions
 from geomob.runs.dataset import Dataset
-from geomob.runs.export import FORMATS, is_map, refuse_map_options
+from geomob.runs.export import check_export, is_map, refuse_day, refuse_map_options
 from geomob.runs.parts import Job, Progress, write_in_parts
+from geomob.runs.plans import PlanDay, is_plans, require_activities, write_plans
 from geomob.runs.provenance import run_record
 from geomob.runs.summary import describe_run
+from geomob.runs.timing import clock_of, period_of
 from geomob.runs.visit_tables import needs_zone, write_visits
 from geomob.territory.tessellation import Boundary
 from geomob.written import Written
@@ -62,6 +64,7 @@ def simulate_to_files(
     commuting: pd.DataFrame | None = None,
     scenario: Scenario | AnyPath | None = None,
     seed: int | None = None,
+    day: str | date | None = None,
     tracks: int | str | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
     k: int = 2,
@@ -81,7 +84,7 @@ def simulate_to_files(
     timezone, jobs, attraction, commuting, scenario
         As for ``simulate``, with the daily model.
     output : path, optional
-        A ``.gpkg``, ``.parquet`` or ``.csv`` file, as from ``export``.
+        A ``.gpkg``, ``.parquet``, ``.csv``, ``.xml`` or ``.xml.gz`` file, as from ``export``.
     dataset : path, optional
         A folder for every visit, in Parquet parts. If the run is stopped, the same call resumes it.
     presence, od, mixing : path, optional
@@ -89,7 +92,7 @@ def simulate_to_files(
         ``mixing``. No visit is stored to make them.
     every, within_zones
         As for those functions. The daily model's slices follow the clock of most residents.
-    tracks, flow_lines, k, overwrite
+    day, tracks, flow_lines, k, overwrite
         As for ``export``.
     client : dask.distributed.Client, optional
         A cluster to run on. Its workers must share the dataset's disk.
@@ -108,11 +111,8 @@ def simulate_to_files(
     90
     """
     inputs = [getattr(tessellation, "attrs", {}).get("source")]
-    file = (
-        None
-        if output is None
-        else check_output(output, overwrite=overwrite, inputs=inputs, formats=FORMATS)
-    )
+    file = None if output is None else check_export(output, overwrite, inputs)
+    refuse_day(day, file)
     tables = {"presence": presence, "od": od, "mixing": mixing}
     counts = CountOptions.checked(tables, every, within_zones, overwrite, inputs)
     _require_apart({"output": output, "dataset": dataset} | tables)
@@ -137,14 +137,15 @@ def simulate_to_files(
         record, drawn = run_record(run.attrs, run.territory), mapping if is_map(file) else None
         first = check_visits(run.visits(next(run.batches())))
         drawn = drawn and drawn.for_visits(first, run.territory, timezone)
+        plan_day = _plan_day(day, run, first) if is_plans(file) else None
         counting = Counting.for_run(counts, run, first) if counts.files else None
         size = max(int(VISITS_PER_PART / run.mean_visits), 1)
         job = Job(run, record, size, parts, drawn, counting, _needs_zones(first, run))
-        require_room(job, first, file)
+        require_room(job, first, file, plan_day)
         job = job._replace(counting=counting and counting.to_the_end(run, first, client))
         report, written = progress or (lambda done, total: None), []
         if file and not drawn:
-            written.append(_write_table(job, file, overwrite, client, report))
+            written.append(_write_in_order(job, file, plan_day, overwrite, client, report))
         if drawn or parts or counting:
             written += write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
     written[0].notes += describe_run(run)
@@ -180,9 +181,23 @@ def _needs_zones(first: Tracks, run: Simulation) -> bool:
     return "zone" not in first.frame and needs_zone(first, run.territory)
 
 
-def _write_table(
-    job: Job, file: Path, overwrite: bool, client: "Client | None", report: Progress
+def _plan_day(day: str | date | None, run: Simulation, first: Tracks) -> PlanDay:
+    require_activities(first)
+    period = period_of(run, first)
+    chosen = PlanDay.chosen(day, period, clock_of(run) or "UTC", run.territory)
+    chosen.require_in(period)
+    return chosen
+
+
+def _write_in_order(
+    job: Job,
+    file: Path,
+    day: PlanDay | None,
+    overwrite: bool,
+    client: "Client | None",
+    report: Progress,
 ) -> Written:
+    """Write every visit to a table, or one day's to plans."""
     run = job.run
 
     def frames() -> Iterator[pd.DataFrame]:
@@ -192,6 +207,7 @@ def _write_table(
 
     with staged(file, overwrite=overwrite) as draft:
         batches = Batches(frames(), check_visits)
-        return write_visits(draft, batches, run.territory, run.workers, job.has_zone).written(
-            file, []
-        )
+        if day:
+            return write_plans(draft, file, batches, day, run.workers)
+        counted = write_visits(draft, batches, run.territory, run.workers, job.has_zone)
+        return counted.written(file, [])

@@ -6,11 +6,16 @@ from geomob.records.calendar import zone_clocks
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 
+def extent_of(tracks: Tracks) -> Period:
+    """Return when the first visit begins and the last ends."""
+    return int(tracks.time.min()), int((tracks.time + tracks.dwell()).max())
+
+
 def period_of(run: Simulation, sample: Tracks) -> Period:
     """Return a run's start and its end. With ``steps``, that is the end of these agents only."""
-    start = run.mover.start_microseconds
     if run.run.hours is None:
-        return start, int((sample.time + sample.dwell()).max())
+        return extent_of(sample)
+    start = run.mover.start_microseconds
     return start, start + round(run.run.hours * MICROSECONDS_PER_HOUR / 1000) * 1000
 
 

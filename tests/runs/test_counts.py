@@ -76,8 +76,12 @@ def test_workers_a_cluster_and_other_outputs_change_nothing():
         return [pd.read_parquet(file) for file in FILES.values()]
 
     expected = tables(workers=1)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(processes=False, **options) as cluster, Client(cluster) as client:
+    # Workers in this process share its small batches, and so its rounding.
+    options = {"dashboard_address": None, "silence_logs": 50, "protocol": "tcp://"}
+    with (
+        LocalCluster(host="127.0.0.1", processes=False, **options) as cluster,
+        Client(cluster) as client,
+    ):
         found = tables(client=client)
     found += tables(workers=3, output="map.gpkg", dataset="run") + tables(output="visits.csv")
     for table, same in zip(found, expected * 3, strict=True):

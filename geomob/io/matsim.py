@@ -1,0 +1,79 @@
+"""Write MATSim's population_v6 format, a batch of people at a time."""
+
+import gzip
+from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+from xml.sax.saxutils import escape, quoteattr
+
+from pyproj import CRS
+
+from geomob.compiled import Floats, Ints
+
+PLAN_FORMATS = (".xml", ".xml.gz")
+# Visits do not say how people travel, and "car" would claim that they do.
+MODE = "unknown"
+
+_HEADER = """<?xml version="1.0" encoding="utf-8"?>
+<!DOCTYPE population SYSTEM "http://www.matsim.org/files/dtd/population_v6.dtd">
+<population>
+"""
+
+
+class Plans(NamedTuple):
+    """Person i's activities are ``offsets[i]`` up to ``offsets[i + 1]``, with legs between."""
+
+    users: list[str]
+    represents: Floats
+    offsets: Ints
+    activity: list[str]
+    x: Floats
+    y: Floats
+    start: Ints  # in seconds from midnight
+    end: Ints
+
+
+def write_population(path: Path, batches: Iterable[Plans], crs: CRS) -> tuple[int, int]:
+    """Write plans, compressed if the suffix is .gz, and count their people and activities."""
+    people = activities = 0
+    code = crs.to_epsg()
+    name = f"EPSG:{code}" if code else crs.to_wkt("WKT1_GDAL")
+    with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
+        file.write(f"{_HEADER}{_attribute('coordinateReferenceSystem', 'String', name)}\n".encode())
+        for plans in batches:
+            file.write("".join(_people(plans)).encode())
+            people, activities = people + len(plans.users), activities + len(plans.activity)
+        file.write(b"</population>\n")
+    return people, activities
+
+
+def _people(plans: Plans) -> Iterable[str]:
+    quoted = cache(quoteattr)
+    x, y, start, end = (column.tolist() for column in (plans.x, plans.y, plans.start, plans.end))
+    for person, (first, stop) in enumerate(pairwise(plans.offsets.tolist())):
+        yield f"<person id={quoteattr(plans.users[person])}>\n"
+        yield f"  {_attribute('represents', 'Double', str(plans.represents[person]))}\n"
+        yield '  <plan selected="yes">\n'
+        for row in range(first, stop):
+            yield f'    <activity type={quoted(plans.activity[row])} x="{x[row]:.1f}" '
+            yield f'y="{y[row]:.1f}"'
+            if row > first or start[row] > 0:
+                yield f' start_time="{_clock(start[row])}"'
+            if row + 1 < stop:
+                leaves, travels = _clock(end[row]), _clock(start[row + 1] - end[row])
+                yield f' end_time="{leaves}"/>\n'
+                yield f'    <leg mode="{MODE}" dep_time="{leaves}" trav_time="{travels}"'
+            yield "/>\n"
+        yield "  </plan>\n</person>\n"
+
+
+def _attribute(name: str, java_class: str, value: str) -> str:
+    opening = f'<attribute name="{name}" class="java.lang.{java_class}">'
+    return f"<attributes>{opening}{escape(value)}</attribute></attributes>"
+
+
+def _clock(seconds: int) -> str:
+    """Spell a time as MATSim does, whose hours run on past 24."""
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
