@@ -73,16 +73,18 @@ event.register("numba:compile", _Announcer())
 
 def _cache_folder(function: Callable[..., object]) -> Path:
     """Name the cache after every file that a kernel draws on: numba watches only its own."""
-    digests = sorted(_digest(file) for file in _source_files(function.__globals__, set()))
+    digests = sorted(_digests(function.__globals__, {}).values())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("geomob")
     return Path(root, hashlib.sha256(b"".join([_digest(__file__), *digests])).hexdigest()[:16])
 
 
-def _source_files(namespace: dict[str, Any], found: set[str]) -> set[str]:
-    found.add(namespace["__file__"])
+def _digests(namespace: dict[str, Any], found: dict[str, bytes]) -> dict[str, bytes]:
+    # Numbers are compiled in, and may have been imported from a file that has no kernel.
+    numbers = [value for value in namespace.values() if isinstance(value, int | float)]
+    found[namespace["__file__"]] = _digest(namespace["__file__"]) + repr(numbers).encode()
     for value in list(namespace.values()):
         if numba.extending.is_jitted(value) and value.py_func.__globals__["__file__"] not in found:
-            _source_files(value.py_func.__globals__, found)
+            _digests(value.py_func.__globals__, found)
     return found
 
 
