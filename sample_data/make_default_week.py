@@ -66,7 +66,9 @@ def main(*folders):
     local = geomob.fit(herault, sectors, model=geomob.DailyEPR(week=week.to_dict()))
     lengths = Week.from_dict(local.week)
     week = replace(week, reaches=lengths.reaches, homeward=lengths.homeward)
-    week = tuned(week, both, sectors, seed=0, workers=None, lengths=False)
+    # Weekends keep their plain rates: tuning would copy the US survey's many nights away from home.
+    weekdays = both.of(both.people.index[~both.people["day"].isin(["sat", "sun"])])
+    week = tuned(week, weekdays, sectors, seed=0, workers=None, lengths=False)
     text = json.dumps({"credit": CREDIT} | week.to_dict(), indent=1, ensure_ascii=False)
     TARGET.write_text(text + "\n", encoding="utf-8")
 

@@ -20,6 +20,7 @@ from geomob.models.daily.week import (
     SLOT_MINUTES,
     SLOTS,
     TO_HOME,
+    TO_OTHER,
     Week,
     day_kinds,
 )
@@ -29,23 +30,40 @@ from geomob.records.surveys import Survey
 FEWEST_TO_TUNE = 300
 
 _EDGES = DAY_BEGINS_MINUTES + SLOT_MINUTES * np.arange(SLOTS + 1.0)
-_LONGEST_STEP = 0.4
+_LONGEST_STEP, _DAMPING = 0.4, 0.1
 
 
 def with_tuned_rates(week: Week, survey: Survey, tried: Survey) -> Week:
-    """Speed up or slow down the leaving and the coming home in each slot, to close its gap."""
+    """Close each slot's gap in the share at home, and the day's in the number of trips."""
     rates = week.rates.copy()
     for day in range(len(DAYS)):
         observed, simulated = _on_day(survey, day), _on_day(tried, day)
         if len(observed.people) < FEWEST_TO_TUNE:
             continue
-        excess = share_at_home(simulated, _EDGES) - share_at_home(observed, _EDGES)
-        leaving, returning = _traffic(simulated)
-        step = (np.diff(excess) / (leaving + returning + 0.005)).clip(-_LONGEST_STEP, _LONGEST_STEP)
-        rates[:, day, [HOME_BEFORE, HOME_AFTER]] *= np.exp(step)
-        # Most of those who set off for home get there in the same slot or the next.
-        rates[:, day, :, TO_HOME] *= np.exp(-(step + np.roll(step, -1)) / 2)
+        leaving, returning = np.exp(_steps(observed, simulated))
+        rates[:, day, [HOME_BEFORE, HOME_AFTER]] *= leaving
+        rates[:, day, :, TO_HOME] *= returning
+        rates[:, day, :, TO_OTHER] *= np.clip(_errands(observed) / _errands(simulated), 0.7, 1.4)
     return replace(week, rates=rates)
+
+
+def _steps(observed: Survey, simulated: Survey) -> Floats:
+    """Return the logarithms of each slot's factors on leaving home, and on setting off for it.
+
+    They are a damped Gauss-Newton step, for people who are simply at home or away.
+    """
+    at_home, traffic = share_at_home(simulated, _EDGES), _traffic(simulated)
+    during = ((at_home[1:] + at_home[:-1]) / 2).clip(0.01, 0.99)
+    # A change in one slot fades as people come and go in the later ones.
+    turnover = np.append(0, np.cumsum(traffic[0] / during + traffic[1] / (1 - during)))
+    since = np.subtract.outer(turnover, (turnover[1:] + turnover[:-1]) / 2).clip(0)
+    lasting = np.exp(-since) * np.tri(SLOTS + 1, SLOTS, -1)
+    # About half of those who set off for home get there only in the next slot.
+    arrived = lasting * (1 - np.eye(SLOTS + 1, SLOTS, -1) / 2)
+    effects = np.hstack([-lasting, arrived]) * traffic.ravel()
+    curvature = effects.T @ effects + _DAMPING * np.diag(traffic.ravel() + 0.002)
+    steps = np.linalg.solve(curvature, effects.T @ (share_at_home(observed, _EDGES) - at_home))
+    return steps.clip(-_LONGEST_STEP, _LONGEST_STEP).reshape(2, SLOTS)
 
 
 def _on_day(survey: Survey, day: int) -> Survey:
@@ -53,14 +71,17 @@ def _on_day(survey: Survey, day: int) -> Survey:
     return survey.of(survey.people.index[kinds == day])
 
 
-def _traffic(survey: Survey) -> tuple[Floats, Floats]:
+def _traffic(survey: Survey) -> Floats:
     """Return the shares of the people who leave home, and who set off for it, in each slot."""
     weights = survey.trip_weights / survey.people["weight"].sum()
-    leaving, returning = (
-        np.histogram(survey.departures, _EDGES, weights=weights * (survey.trips[end] == "home"))[0]
-        for end in ("from_activity", "to_activity")
-    )
-    return leaving, returning
+    ends = (survey.trips[end] == "home" for end in ("from_activity", "to_activity"))
+    return np.array([np.histogram(survey.departures, _EDGES, weights=weights * e)[0] for e in ends])
+
+
+def _errands(survey: Survey) -> float:
+    """Return a person's trips to anywhere but home, with a little more so that it is never 0."""
+    outward = survey.trip_weights @ (survey.trips["to_activity"] != "home")
+    return float(outward / survey.people["weight"].sum()) + 1e-3
 
 
 def with_tuned_lengths(
