@@ -12,9 +12,11 @@ import typer
 import geomob
 from geomob.cli import inputs
 from geomob.cli import options as o
+from geomob.errors import InputError, MissingFileError
 
 if TYPE_CHECKING:
     import geopandas as gpd
+    import pandas as pd
 
 DAILY = "Inputs of daily"
 
@@ -72,7 +74,7 @@ class RunFlags:
         from geomob.territory.matching import keyed_for
 
         zones = self._read_zones()
-        commuters = None if self.commuting is None else geomob.read_flows(self.commuting)
+        commuters = None if self.commuting is None else _read_commuters(self.commuting)
         if commuters is not None:
             zones = keyed_for(zones, distinct_end_ids([commuters]), "commuters")
         return zones, o.given(
@@ -103,6 +105,19 @@ class RunFlags:
             encoding=self.population_encoding, **coordinates,
         )  # fmt: skip
         return inputs.with_population(zones, counts)
+
+
+def _read_commuters(path: Path) -> "pd.DataFrame":
+    try:
+        return geomob.read_flows(path)
+    except MissingFileError:
+        raise
+    except InputError as error:
+        cause = str(error).replace("`", "'")
+        raise InputError(
+            "`commuting` has no flags of its own, so name its columns origin, destination and "
+            f"flow, or convert it with geomob flows. The reader says: {cause}"
+        ) from None
 
 
 def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:

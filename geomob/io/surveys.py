@@ -19,6 +19,7 @@ from geomob.territory.matching import matching_rows
 # The median of route over straight line, among the 52,000 trips of Hérault's survey (EDGT 34).
 DETOUR = 1.38
 
+_SLOWEST_KMH, _FASTEST_KMH = 0.5, 100
 _TRIP_COLUMNS = ("person", "depart", "minutes", "to_activity")
 
 
@@ -93,6 +94,7 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
         }
     )
     if people["weight"].isna().all():
+        ledger.note("The people have no 'weight', so each counts once.")
         people["weight"] = 1.0
     if people["day"].isna().all():
         ledger.note("The people have no 'day', so every diary counts as a weekday's.")
@@ -134,6 +136,14 @@ def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:
         raise InputError(
             "No trip has the 'to_activity' home. Recode the survey's activities as home, work, "
             "school and other."
+        )
+    if trips["km"].isna().all():
+        ledger.note("The trips have no 'km' or 'route_km', so their lengths are unknown.")
+    kmh = (60 * trips["km"] / trips["minutes"].where(trips["minutes"] > 0)).dropna()
+    if len(kmh) and not _SLOWEST_KMH <= kmh.median() <= _FASTEST_KMH:
+        raise InputError(
+            f"The median trip goes at {kmh.median():,.3g} km/h. Are 'km' in kilometres, and "
+            "'minutes' in minutes?"
         )
     is_repeat = trips.duplicated() & trips["depart"].notna()
     ledger.leave_out("repeating another trip", is_repeat.sum())

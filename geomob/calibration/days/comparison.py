@@ -10,8 +10,8 @@ import pandas as pd
 from geomob.calibration.days.diaries import even_plain, simulated_survey
 from geomob.calibration.days.scores import DayProfile, day_profile
 from geomob.calibration.days.zones import keyed_for_trips, with_residents
-from geomob.engine.model import Model
 from geomob.errors import log
+from geomob.models.daily import DailyEPR
 from geomob.records.surveys import Survey
 from geomob.territory.tessellation import Territory
 
@@ -41,7 +41,7 @@ class SurveyComparison:
 
 def compare_days(
     survey: Survey,
-    models: Mapping[str, Model],
+    models: Mapping[str, DailyEPR],
     zones: gpd.GeoDataFrame | None,
     agents: int | None,
     seed: int,

@@ -1,13 +1,16 @@
 """Have a model's agents keep diaries, so that they can be scored as a survey is."""
 
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
+from geomob.calibration.days.weekends import with_usual_weekend
 from geomob.compiled import Floats
-from geomob.engine.model import Model
 from geomob.geo.sphere import KM_PER_DEGREE, haversine_km
+from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import day_kinds
 from geomob.models.simulate import simulate
 from geomob.records.surveys import DIARY_BEGINS, WEEKDAYS, Survey
@@ -24,9 +27,15 @@ def even_plain() -> gpd.GeoDataFrame:
 
 
 def simulated_survey(
-    like: Survey, model: Model, zones: gpd.GeoDataFrame, agents: int, seed: int, workers: int | None
+    like: Survey,
+    model: DailyEPR,
+    zones: gpd.GeoDataFrame,
+    agents: int,
+    seed: int,
+    workers: int | None,
 ) -> Survey:
     """Return a week of diaries, weighted so that each kind of day counts as in the survey."""
+    like, model = with_usual_weekend(like, model.weekend), replace(model, weekend="sat-sun")
     visits = simulate(
         zones, model, agents=agents, hours=8 * 24 + 12, start_time=_EVE, timezone="UTC", seed=seed,
         workers=workers,

@@ -9,14 +9,12 @@ from geomob.calibration.days.diaries import even_plain, simulated_survey
 from geomob.calibration.days.lengths import FEWEST_TRIPS, Surroundings, fit_pace
 from geomob.calibration.days.rates import fit_rates
 from geomob.calibration.days.tuning import with_tuned_lengths, with_tuned_rates
+from geomob.calibration.days.weekends import FEWEST_PER_DAY, weekend_of, with_usual_weekend
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, Week, day_kinds, week_of
 from geomob.records.surveys import Survey
 from geomob.territory.tessellation import Territory
-
-# A kind of day with fewer diaries keeps the rates that the model had.
-FEWEST_PER_DAY = 30
 
 _TRIAL_AGENTS, _ROUNDS = 20_000, 6
 
@@ -26,14 +24,15 @@ def fit_survey(
 ) -> DailyEPR:
     """Replace whatever the survey can tell of the model's week."""
     survey.require_enough()
-    usual = week_of(start.week)
+    usual, weekend = week_of(start.week), weekend_of(survey, start.weekend)
+    survey = with_usual_weekend(survey, weekend)
     week = replace(with_rates_of(survey, usual), pace=fit_pace(survey, usual.pace))
     zones = even_plain() if zones is None else zones
     has_lengths = survey.trips["km"].count() >= FEWEST_TRIPS
     if not has_lengths:
         log.warning("The survey has no lengths of trips, so those stay as the model had them.")
     week = tuned(week, survey, zones, seed, workers, lengths=has_lengths)
-    return replace(start, week=week.to_dict())
+    return replace(start, week=week.to_dict(), weekend=weekend)
 
 
 def with_rates_of(survey: Survey, usual: Week) -> Week:

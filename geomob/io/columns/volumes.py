@@ -16,7 +16,7 @@ from geomob.io.table import Table, plain_name
 from geomob.io.text.values import as_text, describe_cell, is_missing, to_numbers
 
 _VOLUMES = (
-    r"(.*[\W_])?flows?|((n|num|no|number|total)(_of)?[\W_]*)?(trips|journeys|commuters)"
+    r"(.*[\W_])?flows?|((n|num|no|number|total)(_of)?[\W_]*)?(trips|journeys|commuters|workers)"
     r"|trip[\W_]*count|volume"
 )
 TOTALS = (

@@ -3,11 +3,20 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from geomob.engine.model import Model, number
+from geomob.engine.model import Model, choice, number
 
 if TYPE_CHECKING:
     from geomob.engine.mover import Mover
     from geomob.engine.run import Run
+
+# The kind of each day from Monday: 0 is a working day, 1 like a Saturday, and 2 like a Sunday.
+WEEKENDS = {
+    "sat-sun": (0, 0, 0, 0, 0, 1, 2),
+    "fri-sat": (0, 0, 0, 0, 2, 1, 0),
+    "sun": (0, 0, 0, 0, 0, 0, 2),
+    "sat": (0, 0, 0, 0, 0, 2, 0),
+    "fri": (0, 0, 0, 0, 2, 0, 0),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +33,12 @@ class DailyEPR(Model):
     trip_km : float, optional
         The median length of a trip, in a straight line.
     worker_share, pupil_share : float, optional
-        The shares of the people who have a workplace, and a school.
+        The shares of the people who have a workplace, and a school. A table of ``commuting`` sets
+        the former, unless it is given or the table is only a sample.
     regularity : float
         The chance that a day repeats the times of the person's usual day of its kind.
+    weekend : {"sat-sun", "fri-sat", "sun", "sat", "fri"}
+        The days of rest. ``fit`` finds them if its survey covers them.
     rho, gamma : float
         Having gone from a place to S others, a person explores from it with probability
         ``rho * S ** -gamma``, and otherwise returns to one of them.
@@ -51,6 +63,7 @@ class DailyEPR(Model):
     worker_share: float | None = number(None, 0, 1, "The share of people with a workplace")
     pupil_share: float | None = number(None, 0, 1, "The share of people with a school")
     regularity: float = number(0.7, 0, 1, "The chance that a day keeps a person's usual times")
+    weekend: str = choice(*WEEKENDS, meaning="The days of rest")
     rho: float = number(0.6, 0, 1, "The chance to explore at first")
     gamma: float = number(0.21, 0, 10, "How fast that chance falls")
     week: dict[str, Any] | None = field(default=None, repr=False, hash=False)

@@ -24,11 +24,12 @@ def on_clock(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:
     return times.tz_localize(time_zone(timezone), ambiguous=summer, nonexistent="shift_forward")
 
 
-def days_of(start: pd.Timestamp, hours: float, timezones: list[str]) -> Days:
+def days_of(start: pd.Timestamp, hours: float, timezones: list[str], weekend: str) -> Days:
     """Lay out the days that a run touches. One with a clock change is an hour short or long."""
     first = start.tz_localize(None).normalize().as_unit("s") - pd.Timedelta(days=2)
     dates = pd.date_range(first, periods=int(hours // 24) + 6, unit="s")
     mornings = dates + pd.Timedelta(minutes=DAY_BEGINS_MINUTES)
     begins = [(on_clock(mornings, name) - start) / pd.Timedelta(minutes=1) for name in timezones]
     numbers = dates.to_numpy("datetime64[D]").view(np.int64)
-    return Days(np.array(begins), day_kinds(dates.day_of_week.to_numpy(np.int64)), numbers)
+    kinds = day_kinds(dates.day_of_week.to_numpy(np.int64), weekend)
+    return Days(np.array(begins), kinds, numbers)

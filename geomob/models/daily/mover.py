@@ -20,7 +20,7 @@ from geomob.models.daily.living import MOST_VISITS_A_DAY, NO_ROOM, People, Rows,
 from geomob.models.daily.local_days import Days, days_of, on_clock
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.residents import Residents
-from geomob.models.daily.rules import kind_shares, rules_of
+from geomob.models.daily.rules import rules_of
 from geomob.models.daily.scenarios.future import Future, placed
 from geomob.models.daily.week import week_of
 from geomob.records.calendar import zone_clocks
@@ -43,14 +43,14 @@ class DailyMover(Mover):
             raise InputError("The daily model runs by the clock. Give `hours`, not `steps`.")
         self._model, self._hours, self._week = model, run.hours, week_of(model.week)
         self.timezones, self._clock_of_zone = zone_clocks(run.territory, run.timezone)
-        self._days = days_of(self.start, run.hours, self.timezones)
+        self._days = days_of(self.start, run.hours, self.timezones, model.weekend)
         scenario, minute = run.scenario or Scenario(), pd.Timedelta(minutes=1)
         whole = self.start, self.start + pd.Timedelta(milliseconds=round(run.hours * 3_600_000))
         zones, self.periods = placed(
             scenario, run.territory, whole, self.timezones, self._clock_of_zone
         )
         self._rules = rules_of(model, self._week)
-        self._residents = Residents(run, kind_shares(model, self._week), self._week.reaches)
+        self._residents = Residents(run, model, self._week)
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)
@@ -138,7 +138,7 @@ class DailyMover(Mover):
         addresses = self._residents.addresses
         homes = addresses.zone[addresses.spread_by(self._residents.by_zone, _TRIAL_AGENTS, 0)]
         people = self._residents.people(0, homes, np.zeros_like(homes), 0)
-        days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"])
+        days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"], self._model.weekend)
         rows = self._live(people, days, _TRIAL_HOURS, 0)
         steps = np.diff(addresses.blocks.vectors[rows.address], axis=0)
         return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
@@ -154,6 +154,7 @@ def _solve(name: str, measure_with: Callable[[float], float], wanted: float) -> 
     least, most = (measure_with(np.exp(end)) for end in ends)
     if not least <= wanted <= most:
         raise InputError(
-            f"`{name}` can only be from {least:.3g} to {most:.3g} with these zones and parameters."
+            f"`{name}` can only be from {least:.3g} to {most:.3g}. The zones' size limits the "
+            "length of trips, and the week's trips to work and school limit their number."
         )
     measure_with(np.exp(brentq(excess, *ends, xtol=0.01)))

@@ -1,16 +1,19 @@
 """Who the agents are: where each lives, works or studies, and how many people each stands for."""
 
 import numpy as np
+import pandas as pd
 
 from geomob.compiled import Floats, Ints
 from geomob.engine.randomness import TRAITS, WORKPLACES, stream_key, uniforms
 from geomob.engine.run import Run
 from geomob.engine.starts import LocationStarts, require_overlap, within
-from geomob.errors import InputError, listing, log
+from geomob.errors import InputError, counted, listing, log
+from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
 from geomob.models.daily.living import People
-from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach
+from geomob.models.daily.rules import kind_shares
+from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach, Week
 from geomob.models.daily.workplaces import Commuting, filling_the_jobs
 from geomob.territory.tessellation import Territory, check_relevance
 
@@ -18,9 +21,8 @@ from geomob.territory.tessellation import Territory, check_relevance
 class Residents:
     """A territory's people among its addresses. ``pulls`` are by purpose."""
 
-    def __init__(self, run: Run, shares: Floats, reaches: tuple[Reach, ...]) -> None:
-        """``shares`` are those of the workers and the pupils."""
-        self._run, self._shares, territory = run, shares, run.territory
+    def __init__(self, run: Run, model: DailyEPR, week: Week) -> None:
+        self._run, territory = run, run.territory
         inside = within(run.boundary, *territory.anchors)
         self.by_zone = require_overlap(territory.relevance * inside)
         if np.array_equal(territory.relevance, territory.frame.get("area_km2")):
@@ -33,6 +35,10 @@ class Residents:
         self._commuting = (
             None if run.commuting is None else Commuting(run.commuting, territory, inside)
         )
+        commuters = self._commuting.share_of(self.by_zone.sum()) if self._commuting else None
+        self._shares = kind_shares(model, week, commuters)
+        if not self._shares[WORK_DAY] and (self._commuting or run.jobs is not None):
+            raise InputError("With a `worker_share` of 0, `jobs` and `commuting` have no effect.")
         jobs = self._commuting.jobs if self._commuting else _column(territory, "jobs", run.jobs)
         attraction = _column(territory, "attraction", run.attraction)
         self._masses = [require_overlap(own * inside) for own in (jobs, self.by_zone, attraction)]
@@ -45,7 +51,7 @@ class Residents:
             self.represents = self.by_zone / agents.clip(1)
             room = np.where(agents > 0, room.clip(1e-9), room)
         self.addresses = Addresses(territory, room, run.boundary, run.workers)
-        self.set_reaches(reaches)
+        self.set_reaches(week.reaches)
 
     def set_reaches(self, reaches: tuple[Reach, ...]) -> None:
         """Say how far people go for each purpose."""
@@ -103,5 +109,10 @@ def _column(territory: Territory, option: str, name: str | None) -> Floats:
             f"The zones have no column '{name}' for `{option}`. Numeric: {listing(numeric)}."
         )
     column = territory.frame[name if name in found else found[0]]
+    if pd.api.types.is_numeric_dtype(column) and column.hasnans:
+        log.warning(
+            f"Took '{name}' as 0 in {counted(column.isna().sum(), 'zone')} with none given."
+        )
+        column = column.fillna(0)
     check_relevance(column, option=option)
     return column.to_numpy(np.float64)

@@ -44,12 +44,14 @@ class Rules(NamedTuple):
     slowness: Floats  # quantiles of the factor on a trip's time
 
 
-def kind_shares(model: DailyEPR, week: Week) -> Floats:
-    """Return the shares of the people who are workers, and pupils."""
+def kind_shares(model: DailyEPR, week: Week, commuters: float | None) -> Floats:
+    """Return the shares of the people who are workers, and pupils. A census may give the first."""
     shares = _week_shares(week)
     given = np.array([model.worker_share, model.pupil_share], np.float64)
     if np.nansum(given) > 1:
         raise InputError("`worker_share` and `pupil_share` add up to more than 1.")
+    if model.worker_share is None and commuters is not None:
+        given[0] = min(commuters, 1 - np.nansum(given))
     # A share that is not given makes room for one that is.
     return np.where(np.isnan(given), np.minimum(shares, 1 - np.nansum(given)), given)
 

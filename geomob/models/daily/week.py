@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from geomob.compiled import Floats
+from geomob.compiled import Floats, Ints
 from geomob.errors import InputError
+from geomob.models.daily import WEEKENDS
 
 # What a person has to do on a day. Its main place is their workplace, their school or nowhere.
 PLANS = ("work", "school", "free")
@@ -118,9 +119,9 @@ def _row_names(*axes: tuple[str, ...]) -> list[str]:
     return [", ".join(names) for names in product(*axes)]
 
 
-def day_kinds(weekdays: np.ndarray) -> np.ndarray:
+def day_kinds(weekdays: Ints, weekend: str = "sat-sun") -> Ints:
     """Return the row of ``DAYS`` for each day of the week, counted from Monday as 0."""
-    return np.maximum(weekdays - 4, 0)
+    return np.array(WEEKENDS[weekend], np.int64)[weekdays]
 
 
 def week_of(stored: dict[str, Any] | None) -> Week:

@@ -21,6 +21,7 @@ from geomob.territory.tessellation import Territory
 _ROUNDS, _AVERAGED_ROUNDS = 45, 15
 _FEWEST_TRIALS, _TRIALS_PER_ZONE, _MOST_TRIALS = 40_000, 25, 400_000
 _CANDIDATES = 8
+_LEAST_WHOLE_SHARE = 0.15
 
 
 def filling_the_jobs(
@@ -76,6 +77,13 @@ class Commuting:
         self.jobs = np.bincount(self._work, flow, len(territory)).astype(np.float64)
         self._sums = np.append(0, np.cumsum(flow))
         self._first = np.searchsorted(home, np.arange(len(territory) + 1))
+
+    def share_of(self, residents: float) -> float | None:
+        """Return the share of the people who commute, unless the table is only a sample of them."""
+        share = self.workers.sum() / residents
+        if share < _LEAST_WHOLE_SHARE:
+            log.info(f"`commuting` has {share:.1%} of the residents, so it is taken for a sample.")
+        return None if share < _LEAST_WHOLE_SHARE else share
 
     def workplaces(
         self, addresses: Addresses, reach: Reach, key: Words, agents: Ints, homes: Ints

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import geomob
@@ -82,3 +83,42 @@ def test_visits_cannot_fit_the_daily_model_but_can_score_it(visits, tuscany):
     days = geomob.simulate(tuscany, "daily", agents=300, hours=168, seed=3)
     table = geomob.compare(days, ["daily", "d-epr"], tuscany, hours=168).table
     assert table.at["mean_ks", "daily"] < 0.12 < table.at["mean_ks", "d-epr"]
+
+
+def diaries(outings, days):
+    """Make a survey in which each of some people leaves at a minute, for an hour at an activity."""
+    trips = [
+        (person, f"{minute // 60 + later}:{minute % 60:02}", 15, goal)
+        for person, (minute, activity) in outings.items()
+        for later, goal in enumerate([activity, "home"])
+    ]
+    trips = pd.DataFrame(trips, columns=["person", "depart", "minutes", "to_activity"])
+    return geomob.read_survey(trips, pd.DataFrame({"person": range(len(days)), "day": days}))
+
+
+def test_times_that_are_rounded_to_the_hour_lose_no_trips():
+    asked = diaries(
+        {person: (480 + person % 10 * 60, "other") for person in range(600)}, ["mon"] * 1000
+    )
+    table = geomob.compare(asked, geomob.fit(asked), agents=3000).table
+    assert table.at["trips_per_day", "daily"] == pytest.approx(1.2, rel=0.05)
+
+
+def test_a_weekend_on_other_days_is_found(tuscany):
+    days = np.repeat(["sun", "tue", "fri", "sat"], 100)
+    outings = {person: (480 + person % 60, "work") for person in range(200) if person % 2}
+    model = geomob.fit(diaries(outings, days))
+    assert model.weekend == "fri-sat"
+    visits = geomob.simulate(tuscany, model, agents=2000, seed=1)
+    workdays = visits.loc[visits["activity"] == "work", "time"].dt.day_of_week
+    shares = workdays.value_counts().reindex(range(7), fill_value=0).to_numpy() / 2000
+    assert shares == pytest.approx([0.5, 0.5, 0.5, 0.5, 0, 0, 0.5], abs=0.04)
+
+
+@pytest.mark.parametrize("column", ["km", "minutes"])
+def test_other_units_are_refused(survey, column):
+    trips = survey.trips.assign(
+        **{column: survey.trips[column] * {"km": 1000, "minutes": 1 / 60}[column]}
+    )
+    with pytest.raises(geomob.InputError, match="Are 'km' in kilometres"):
+        geomob.read_survey(trips, survey.people.reset_index())

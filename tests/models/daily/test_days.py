@@ -119,7 +119,7 @@ def test_mornings_follow_a_change_of_clocks(tuscany):
     visits = geomob.simulate(
         tuscany, "daily", agents=4000, hours=120, start_time="2025-03-28", seed=1
     )
-    friday, _, _, monday, _ = setting_off_for_work(visits).median()
+    friday, _, _, monday, *_ = setting_off_for_work(visits).median()
     assert monday == pytest.approx(friday, abs=0.2)
 
 

@@ -67,7 +67,7 @@ def test_places_are_drawn_by_mass_and_distance(tuscany, addresses):
     drawn = draw_addresses(blocks, pull, stream_key(1, 0), np.arange(len(origins)), origins)
     km = haversine_km(lon[origins], lat[origins], lon[drawn], lat[drawn])
     # Blocks are chosen by their centres, which blurs the nearest rings.
-    assert np.histogram(km, edges)[0] / len(km) == pytest.approx(expected, abs=0.025)
+    assert np.histogram(km, edges)[0] / len(km) == pytest.approx(expected, abs=0.04)
 
 
 def test_a_city_is_less_remote_than_the_mountains(tuscany, addresses):

@@ -70,3 +70,18 @@ def test_other_places_follow_the_attraction(strip):
 def test_bad_inputs_are_refused(strip, options, message):
     with pytest.raises(geomob.InputError, match=message):
         geomob.simulate_batches(strip.assign(none=0), "daily", **options)
+
+
+@pytest.mark.parametrize(("commuters", "share"), [(50_000, 0.5), (500, 0.33)])
+def test_a_table_says_how_many_work_unless_it_is_a_sample(strip, commuters, share):
+    table = flows(("a", "a", 0.6 * commuters), ("b", "a", 0.4 * commuters))
+    visits = geomob.simulate(strip, "daily", agents=4000, seed=1, commuting=table)
+    assert visits.query("activity == 'work'")["user"].nunique() / 4000 == pytest.approx(
+        share, abs=0.025
+    )
+
+
+def test_a_blank_is_no_jobs(strip):
+    assert commuters(
+        strip.assign(Jobs=[None, 3, None, None]).astype({"Jobs": float}), jobs="Jobs"
+    ).columns.tolist() == ["b"]
