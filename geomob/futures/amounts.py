@@ -9,7 +9,7 @@ import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.futures.legs import Legs
-from geomob.measures.population.residents import Clocks, _times_struck
+from geomob.measures.population.residents import Clocks, times_struck
 from geomob.measures.slicing import Period
 from geomob.records.calendar import slice_of
 from geomob.records.table import MICROSECONDS_PER_DAY, as_times
@@ -45,7 +45,7 @@ class Scope:
 
     def middays(self, start: Ints, end: Ints, zones: Ints) -> Ints:
         """Count the weekdays' middays in spans of time, or the weekend's if the period has none."""
-        *_, on_weekdays, on_any_day = _times_struck(start, end, zones, self.clocks)
+        *_, on_weekdays, on_any_day = times_struck(start, end, zones, self.clocks)
         return np.where(self._all_middays[0][zones] > 0, on_weekdays, on_any_day)
 
     @cached_property
@@ -57,7 +57,7 @@ class Scope:
     @cached_property
     def _all_middays(self) -> list[Ints]:
         start, end = (np.full(self.zone_count, time) for time in self.period)
-        return _times_struck(start, end, np.arange(self.zone_count), self.clocks)[-2:]
+        return times_struck(start, end, np.arange(self.zone_count), self.clocks)[-2:]
 
 
 def amounts_of(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:

@@ -8,7 +8,7 @@ import pytest
 import geomob
 from geomob.errors import InputError
 from geomob.io.records import batches
-from geomob.models.daily.week import default_week
+from geomob.models.daily.week import week_of
 from geomob.runs import simulating, summary
 
 RUN = {"agents": 60, "hours": 42, "seed": 1}
@@ -101,7 +101,7 @@ def test_a_cluster_gives_the_same_visits_and_map(towns, days):
 
 
 def test_a_fitted_week_is_recorded_and_not_copied(towns):
-    model = geomob.DailyEPR(week=default_week().to_dict())
+    model = geomob.DailyEPR(week=week_of(None).to_dict())
     days = geomob.simulate(towns, model, **RUN)
     assert days.head().attrs["parameters"]["week"] is days.attrs["parameters"]["week"]
     geomob.export("map.gpkg", days, towns)

@@ -46,7 +46,7 @@ class Presence(NamedTuple):
         end, leaves = ends_of_visits(tracks), tracks.trip_rows()
         end[leaves] = tracks.time[leaves + 1]
         inside = zones != NOWHERE
-        times = _times_struck(tracks.time[inside], end[inside], zones[inside], clocks)
+        times = times_struck(tracks.time[inside], end[inside], zones[inside], clocks)
         people = 1 if tracks.represents is None else tracks.represents[tracks.person[inside]]
         found = np.ravel(
             [np.bincount(zones[inside], each * people, batch.zone_count) for each in times]
@@ -66,7 +66,7 @@ class Presence(NamedTuple):
         """Average each hour over weekdays, or else the weekend. One that never came is NaN."""
         zones = np.arange(len(clocks.of_zone))
         first, last = (np.full(len(zones), time) for time in sorted(self.period))
-        days = np.array(_times_struck(first, last, zones, clocks), np.float64)
+        days = np.array(times_struck(first, last, zones, clocks), np.float64)
         found = np.zeros_like(days)
         found.flat[self.found.keys] = self.found.amounts
         means = ratio(found, days)
@@ -74,7 +74,7 @@ class Presence(NamedTuple):
         return dict(zip(HOURS, np.where(np.isnan(on_weekdays), on_any, on_weekdays), strict=True))
 
 
-def _times_struck(start: Ints, end: Ints, zones: Ints, clocks: Clocks) -> list[Ints]:
+def times_struck(start: Ints, end: Ints, zones: Ints, clocks: Clocks) -> list[Ints]:
     """Count how often each of the ``HOURS`` comes in spans of time: on weekdays, and on any day."""
     local, counts = np.array([clocks.shown(start, zones), clocks.shown(end, zones)]), []
     for hour in HOURS.values():
