@@ -11,6 +11,14 @@ from geomob.calibration import matching
 from geomob.models.daily import addresses
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
+CHANGES = geomob.Scenario(
+    [
+        geomob.Change(kind="stay_home", start="2025-01-06T10:00", end="2025-01-06T11:00"),
+        geomob.Change(kind="limit", max_km=10, share=0.5),
+        geomob.Change(kind="close", zones=["Prato"]),
+        geomob.Change(kind="attract", zones=["Firenze"], factor=3),
+    ]
+)
 MEASURES = (
     geomob.centres,
     geomob.cluster_radius,
@@ -50,6 +58,7 @@ def results():
     visits = found["d-epr"]
     towns = zones.set_geometry(zones.centroid)
     return found | {
+        "scenario": geomob.simulate(towns, "daily", agents=40, hours=60, seed=1, scenario=CHANGES),
         "daily": geomob.simulate(towns, "daily", agents=20, hours=60, seed=1),
         "stops": geomob.prepare(gps_log(visits[:100])),
         "people": geomob.analyze(visits, zones).people,

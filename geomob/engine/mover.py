@@ -1,6 +1,7 @@
 """A mover makes the visits of any span of a run's agents: their times and places together."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ class Mover(ABC):
     bytes_per_visit = 96
     # Whether each agent can be moved without the others, and so on any machine.
     are_independent = True
+    # When each change of the run's scenario starts and ends.
+    periods: Sequence[tuple[pd.Timestamp, pd.Timestamp]] = ()
 
     def __init__(self, run: Run) -> None:
         self.run = run

@@ -129,7 +129,8 @@ class Change:
         names = [str(zone) for zone in self.zones or ()]
         place = _in_words(names) if names else f"the zones where {self.where}"
         who = f"Residents of {place}" if self.has_zones else "Residents"
-        trips = f" on trips to {_in_words(self.activities)} places" if self.activities else ""
+        goals = [own.replace("other", "other places") for own in self.activities or ()]
+        trips = f" on trips to {_in_words(goals)}" if goals else ""
         if self.kind == "stay_home":
             text = f"{who} stay at home" + trips.replace(" on ", " instead of making ")
         elif self.kind == "close":
@@ -205,12 +206,15 @@ def load_scenario(path: AnyPath) -> Scenario:
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except ValueError as error:
-        raise InputError(f"{file.name} must be TOML, saved as UTF-8. {error}.") from None
+        raise InputError(
+            f"{file.name} must be TOML, in UTF-8: {error}. Text goes in quotes, decimals take a "
+            "point, and a time needs its seconds, as in 2025-01-08T18:00:00."
+        ) from None
     name, entries = table.pop("name", file.stem), table.pop("change", [])
     if table or not (isinstance(entries, list) and all(isinstance(own, dict) for own in entries)):
         raise InputError(
-            f"{file.name} has {listing(table or ['change'])} where it cannot. Begin each change "
-            "with [[change]], on a line of its own."
+            f"{file.name} has {listing(table or ['change'])} outside any list of changes. Begin "
+            "each change with [[change]], in double brackets."
         )
     known, changes = [field.name for field in dataclasses.fields(Change)], []
     for number, entry in enumerate(entries):

@@ -30,7 +30,7 @@ from geomob.runs.parts import Job, Progress, write_in_parts
 from geomob.runs.plans import PlanDay, is_plans, require_activities, write_plans
 from geomob.runs.provenance import run_record
 from geomob.runs.summary import describe_run
-from geomob.runs.timing import clock_of, period_of
+from geomob.runs.timing import clock_of, from_first_change, period_of
 from geomob.runs.visit_tables import needs_zone, write_visits
 from geomob.territory.tessellation import Boundary
 from geomob.written import Written
@@ -184,7 +184,9 @@ def _needs_zones(first: Tracks, run: Simulation) -> bool:
 def _plan_day(day: str | date | None, run: Simulation, first: Tracks) -> PlanDay:
     require_activities(first)
     period = period_of(run, first)
-    chosen = PlanDay.chosen(day, period, clock_of(run) or "UTC", run.territory)
+    chosen = PlanDay.chosen(
+        day, from_first_change(run, period), clock_of(run) or "UTC", run.territory
+    )
     chosen.require_in(period)
     return chosen
 

@@ -1,6 +1,9 @@
 """The time that a run covers, and the clock that it keeps."""
 
+import pandas as pd
+
 from geomob.measures.slicing import Period
+from geomob.models.daily.local_days import on_clock
 from geomob.models.simulation import Simulation
 from geomob.records.calendar import zone_clocks
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
@@ -17,6 +20,16 @@ def period_of(run: Simulation, sample: Tracks) -> Period:
         return extent_of(sample)
     start = run.mover.start_microseconds
     return start, start + round(run.run.hours * MICROSECONDS_PER_HOUR / 1000) * 1000
+
+
+def from_first_change(run: Simulation, period: Period) -> Period:
+    """Cut off the days of a run that come before any change of its scenario."""
+    starts = [start for start, _ in run.mover.periods]
+    if not starts:
+        return period
+    midnight = min(starts).tz_convert(clock_of(run)).tz_localize(None).normalize()
+    (first,) = on_clock(pd.DatetimeIndex([midnight]).as_unit("us"), clock_of(run) or "UTC").asi8
+    return max(int(first), period[0]), period[1]
 
 
 def clock_of(run: Simulation) -> str | None:

@@ -12,7 +12,14 @@ _QUOTED = re.compile(r"""'(?P<text>(?:[^']|'')*)'|"(?P<name>(?:[^"]|"")*)"|\[.*?
 
 
 def select(frame: pd.DataFrame, where: str) -> pd.DataFrame:
-    """Keep the rows that meet a condition."""
+    """Keep the rows that meet a condition, and say how many they are."""
+    rows = rows_where(frame, where)
+    log.info(f"`where` keeps {len(rows):,} of {len(frame):,} rows.")
+    return frame.iloc[rows]
+
+
+def rows_where(frame: pd.DataFrame, where: str) -> list[int]:
+    """Return the positions of the rows that meet a condition."""
     columns = frame.columns.drop("geometry", errors="ignore")
     code = _QUOTED.sub(lambda part: part[0] if part["text"] is None else "", where)
     used = [name for name in columns if str(name).lower() in code.replace('""', '"').lower()]
@@ -33,8 +40,7 @@ def select(frame: pd.DataFrame, where: str) -> pd.DataFrame:
     if not rows:
         examples = "".join(f" '{n}' holds {listing(frame[n].unique(), 5)}." for n in used[:2])
         raise InputError(f"No feature meets `where` {where}.{examples} Text goes in 'quotes'.")
-    log.info(f"`where` keeps {len(rows):,} of {len(frame):,} rows.")
-    return frame.iloc[sorted(row for (row,) in rows)]
+    return sorted(row for (row,) in rows)
 
 
 def _strictly_quoted(part: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from geomob.compiled import Floats, inlined
 from geomob.engine.site_tree import band_edges_km, band_of
-from geomob.errors import InputError
+from geomob.errors import InputError, log
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import (
     FREE_DAY,
@@ -52,6 +52,11 @@ def kind_shares(model: DailyEPR, week: Week, commuters: float | None) -> Floats:
         raise InputError("`worker_share` and `pupil_share` add up to more than 1.")
     if model.worker_share is None and commuters is not None:
         given[0] = min(commuters, 1 - np.nansum(given))
+        if commuters + np.nan_to_num(given[1], nan=shares[1]) > 1:
+            log.warning(
+                f"`commuting` has {commuters:.0%} of the residents, which leaves too little room "
+                "for pupils. Is the relevance the whole population?"
+            )
     # A share that is not given makes room for one that is.
     return np.where(np.isnan(given), np.minimum(shares, 1 - np.nansum(given)), given)
 

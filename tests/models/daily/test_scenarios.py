@@ -132,6 +132,37 @@ def test_only_the_share_complies_and_only_for_its_activities(run, baseline):
     assert errands[1] == pytest.approx(errands[0], rel=0.01)
 
 
+def test_people_go_to_work_late_after_a_curfew(run, baseline):
+    def at_work(visits):
+        noon = pd.Timestamp("2025-01-07 11:30", tz="Europe/Rome")
+        there = (noon - visits["time"]).between(pd.Timedelta(0), visits["duration"])
+        return (there & (visits["activity"] == "work")).sum()
+
+    visits = run(Change(kind="stay_home", start="2025-01-06T22:00", end="2025-01-07T08:00"))
+    assert at_work(visits) == pytest.approx(at_work(baseline), rel=0.02)
+    left = trips_of(visits).query("activity != 'home'")["left"]
+    assert not left.between("2025-01-06T22:00+01:00", "2025-01-07T08:00+01:00").any()
+
+
+def test_one_factor_everywhere_loses_no_trips(run, baseline):
+    visits = run(Change(kind="attract", where="relevance > 0", factor=0.001), agents=300)
+    errands = [(own["activity"][own["user"] < 300] == "other").sum() for own in (baseline, visits)]
+    assert errands[1] == pytest.approx(errands[0], rel=0.01)
+
+
+def test_a_site_far_from_every_place_is_refused(zones):
+    places = zones.set_geometry(zones.representative_point())
+    far = Scenario([Change(kind="attract", lon=43.05, lat=11.35, jobs=9)])
+    with pytest.raises(geomob.InputError, match="km from the nearest place"):
+        geomob.simulate_batches(places, "daily", scenario=far)
+
+
+def test_plans_are_for_the_first_day_of_the_change(zones):
+    scenario = Scenario([Change(kind="stay_home", start="2025-01-08T18:00")])
+    (plans,) = geomob.simulate_to_files(zones, "daily", output="p.xml", agents=9, scenario=scenario)
+    assert "Wednesday 2025-01-08" in str(plans)
+
+
 def test_nobody_crosses_a_closed_edge_except_to_go_home(run, baseline):
     visits = run(Change(kind="close", zones=["c", "d"], **DATES))
     before, after = (during(trips_of(own)) for own in (baseline, visits))
@@ -240,7 +271,7 @@ def test_a_faulty_change_is_named(zones, workspace, entry, message):
     ("text", "message"),
     [
         ('[change]\nkind = "close"', r"Begin each change with \[\[change\]\]"),
-        ('[[changes]]\nkind = "close"', "has 'changes' where it cannot"),
+        ('[[changes]]\nkind = "close"', "has 'changes' outside"),
         ("[[change]]\nkind = close", "must be TOML.*line 2"),
         ('[[change]]\nkind = "attract"\nzones = "a"\njobs = 90000', "at most half"),
     ],

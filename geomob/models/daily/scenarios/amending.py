@@ -11,14 +11,16 @@ from geomob.compiled import Flags, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words, keyed_uniform, open_keyed_stream, uniform
 from geomob.geo.sphere import squared_chord, vector_at
 from geomob.models.daily.destinations import NO_ADDRESS, Pull, Scratch, draw_address
-from geomob.models.daily.living import HOME, OTHER, WORK, People, Rows, World, arrive
+from geomob.models.daily.living import HOME, OTHER, SCHOOL, WORK, People, Rows, World, arrive
 from geomob.models.daily.rules import trip_minutes
 
 KINDS = ("stay_home", "close", "limit", "attract", "site")
 STAY_HOME, CLOSE, LIMIT, ATTRACT, SITE = range(5)
 
-_COMPLIES, _PACE = range(2)
+_COMPLIES, _PACE, _DELAY = range(3)
 _MOST_TRIES = 100
+# After a change ends, people set off within this time, if so much of their stay is left.
+_GETTING_READY_MINUTES, _WORTH_MINUTES = 30, 90
 
 
 class Changes(NamedTuple):
@@ -116,14 +118,20 @@ def _errand(
     origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
     taken = agent.home, agent.main
 
-    # First the losses: a place whose weight is below 1 is kept with that chance.
+    # First the losses: a place whose weight is below 1 is kept with that chance. If none is, as
+    # when all weights are small, one of those tried is chosen by its weight.
+    tried, tried_weight = NO_ADDRESS, 0.0
     for attempt in range(_MOST_TRIES):
         if attempt or not is_on_course:
             address = draw_address(world.blocks, world.pull, scratch, origin, taken)
-        if uniform(stream) < _weight(changes, setting, agent, (here, address, OTHER), time):
+        weight = _weight(changes, setting, agent, (here, address, OTHER), time)
+        if uniform(stream) < weight:
             break
+        tried_weight += weight
+        if uniform(stream) * tried_weight < weight:
+            tried = address
     else:
-        return NO_ADDRESS
+        return tried
 
     # Then the gains: of a draw under the full weights, the part above 1 is new.
     for _ in range(_MOST_TRIES * has_gains):
@@ -151,6 +159,28 @@ def _sent_home_at(changes: Changes, setting: Setting, agent: _Agent, rows: Rows,
 
 
 @inlined
+def _workplace(changes: Changes, agent: _Agent, activity: int, time: float) -> int:
+    """Return where an agent works or studies at some time."""
+    is_at_site = activity == WORK and agent.site >= 0 and _binds(changes, agent.site, agent, time)
+    return changes.site[agent.site] if is_at_site else agent.main
+
+
+@inlined
+def _let_out_at(
+    changes: Changes, setting: Setting, agent: _Agent, activity: int, since: float
+) -> float:
+    """Return when somebody who is kept at home may first set off for work or school after all."""
+    time = math.inf
+    for change in range(len(changes.kind) * (activity in (WORK, SCHOOL))):
+        delay = _GETTING_READY_MINUTES * keyed_uniform(setting.key, agent.number, 0, 0, _DELAY)
+        ready = changes.end[change] + delay
+        trip = agent.home, _workplace(changes, agent, activity, ready), activity
+        if since < changes.end[change] and _weight(changes, setting, agent, trip, ready):
+            time = min(time, ready)
+    return time
+
+
+@inlined
 def _travel(
     world: World,
     setting: Setting,
@@ -172,6 +202,35 @@ def _travel(
 
 
 @inlined
+def _wait(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    agent: _Agent,
+    plan: Rows,
+    step: int,
+    rows: Rows,
+    row: int,
+) -> int:
+    """Go home and come back as changes start and end during a planned stay. Return the row."""
+    activity, leaves = int(plan.activity[step]), plan.departure[step]
+    since = plan.departure[step - 1] if activity != HOME else leaves
+    while True:
+        if rows.activity[row] == HOME:
+            time = max(_let_out_at(changes, setting, agent, activity, since), rows.arrival[row] + 1)
+            to, latest = (
+                (_workplace(changes, agent, activity, time), activity),
+                leaves - _WORTH_MINUTES,
+            )
+        else:
+            time = _sent_home_at(changes, setting, agent, rows, row)
+            to, latest = (agent.home, HOME), leaves
+        if time >= latest or to[0] == rows.address[row]:
+            return row
+        row, since = _travel(world, setting, agent, rows, row, to, time), time
+
+
+@inlined
 def _follow(
     world: World,
     changes: Changes,
@@ -189,8 +248,8 @@ def _follow(
         time = max(time, rows.arrival[row] + 1)
     address, activity = plan.address[step + 1], int(plan.activity[step + 1])
     is_on_course = here == plan.address[step]
-    if activity == WORK and agent.site >= 0 and _binds(changes, agent.site, agent, time):
-        address = changes.site[agent.site]
+    if activity == WORK:
+        address = _workplace(changes, agent, activity, time)
     if activity == OTHER:
         trip = here, address, is_on_course
         address = _errand(world, changes, setting, scratch, agent, trip, time)
@@ -226,9 +285,7 @@ def amend(
         is_last = False
         while not is_last:
             is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
-            sent_home = _sent_home_at(changes, setting, agent, rows, row)
-            if sent_home < plan.departure[step]:
-                row = _travel(world, setting, agent, rows, row, (agent.home, HOME), sent_home)
+            row = _wait(world, changes, setting, agent, plan, step, rows, row)
             if not is_last:
                 row = _follow(world, changes, setting, scratch, agent, plan, step, rows, row)
             step += 1

@@ -24,10 +24,11 @@ def placed(
 ) -> tuple[Flags, list[Period]]:
     """Return each change's zones, and its period on the clock that most of their people have."""
     zones, periods = np.zeros((len(scenario.changes), len(territory)), np.bool_), []
+    residents = territory.relevance + 1e-9
     for number, change in enumerate(scenario.changes):
         with naming(number, change.kind):
             zones[number] = own = zones_of(change, territory)
-            clock = np.bincount(clocks[own], territory.relevance[own] + 1e-9).argmax()
+            clock = np.bincount(clocks[own], residents[own]).argmax()
             periods.append(period_of(change, run, timezones[clock]))
     return zones, periods
 
@@ -93,8 +94,8 @@ class Future:
             shares = uniforms(self._setting.key, people.first + workers, 1)[0]
             taken = self._sites.taken_by(people.home[workers], shares)
             sites[workers] = np.append(self._site_changes, NO_SITE)[taken]
-        # Each change may send each agent home once.
-        rows = Rows.empty(len(plan.user) + len(people.home) * len(self._changes.kind))
+        # Each change may send each agent home once, and let them out once.
+        rows = Rows.empty(len(plan.user) + 2 * len(people.home) * len(self._changes.kind))
         scratch = new_scratch(world.blocks)
         return rows.first(
             amend(world, self._changes, self._setting, people, sites, scratch, plan, rows)

@@ -5,16 +5,19 @@ import difflib
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags, Ints
+from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.scenario import Change
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
+from geomob.geo.sphere import haversine_km
 from geomob.models.daily.local_days import on_clock
 from geomob.territory.matching import zones_named
-from geomob.territory.selection import select
+from geomob.territory.selection import rows_where
 from geomob.territory.tessellation import Territory, has_own_ids
 
 Period = tuple[pd.Timestamp, pd.Timestamp]
+
+_FURTHEST_SITE_KM = 25
 
 
 def zones_of(change: Change, territory: Territory) -> Flags:
@@ -22,14 +25,13 @@ def zones_of(change: Change, territory: Territory) -> Flags:
     frame, chosen = territory.frame, np.zeros(len(territory), np.bool_)
     if change.where is not None:
         named = frame.index.name is not None and frame.index.name not in frame
-        chosen[select(frame.reset_index(drop=not named), change.where).index] = True
+        chosen[rows_where(frame.reset_index(drop=not named), change.where)] = True
     elif change.zones is not None:
         chosen[_rows_named(frame, pd.Series(change.zones))] = True
     elif change.jobs is not None:
-        (row,) = territory.index.find(np.array([change.lon], float), np.array([change.lat], float))
-        if row == NOWHERE:
-            raise InputError("The site lies in no zone. Are `lon` and `lat` swapped?")
-        chosen[row] = True
+        chosen[
+            _zone_of_site(territory, np.array([change.lon], float), np.array([change.lat], float))
+        ] = True
     else:
         chosen[:] = True
     if change.jobs is not None and chosen.sum() > 1:
@@ -39,18 +41,36 @@ def zones_of(change: Change, territory: Territory) -> Flags:
     return chosen
 
 
+def _zone_of_site(territory: Territory, lon: Floats, lat: Floats) -> int:
+    (row,) = territory.index.find(lon, lat)
+    if row == NOWHERE:
+        raise InputError("The site lies in no zone. Are `lon` and `lat` swapped?")
+    (km,) = haversine_km(lon, lat, *(axis[row] for axis in territory.anchors))
+    if territory.is_points and km > _FURTHEST_SITE_KM:
+        raise InputError(
+            f"The site lies {km:,.0f} km from the nearest place. Are `lon` and `lat` swapped? If "
+            "not, add it to the places, with a relevance of 0."
+        )
+    return int(row)
+
+
+def _plain(names: pd.Series) -> pd.Series:
+    """Spell names in one letter case, and their accents in one way."""
+    return names.astype(str).str.normalize("NFC").str.casefold()
+
+
 def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
     """Find zones by their ids, or else by the text in one of their columns, in any letter case."""
     rows = zones_named(zones, names) if has_own_ids(zones) else np.full(len(names), NOWHERE)
     if (rows != NOWHERE).all():
         return rows
-    wanted = names.astype(str).str.casefold()
+    wanted = _plain(names)
     texts = [zones.index.to_series(), *(zones[name] for name in zones)]
     texts = [own.dropna().astype(str) for own in texts if pd.api.types.is_string_dtype(own.dtype)]
     fitting = {
-        tuple(zones.index.get_indexer(own.index[own.str.casefold().isin(wanted)])): own.name
+        tuple(zones.index.get_indexer(own.index[_plain(own).isin(wanted)])): own.name
         for own in texts
-        if wanted.isin(own.str.casefold()).all()
+        if wanted.isin(_plain(own)).all()
     }
     if len(fitting) > 1:
         raise InputError(f"The `zones` are in each of {listing(fitting.values())}. Use `where`.")
@@ -59,7 +79,7 @@ def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
     known = pd.concat(
         [zones.index.to_series().astype(str)[: len(zones) * has_own_ids(zones)], *texts]
     )
-    unknown = names[(rows == NOWHERE) & ~wanted.isin(known.str.casefold())]
+    unknown = names[(rows == NOWHERE) & ~wanted.isin(_plain(known))]
     if unknown.empty:
         raise InputError("Name all the `zones` in one way: by their ids, or by one column.")
     like = difflib.get_close_matches(str(unknown.iloc[0]), known.unique().tolist())
