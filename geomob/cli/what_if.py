@@ -13,6 +13,7 @@ from geomob.cli.console import working
 from geomob.cli.models import choose_model, model_files, with_model_flags
 from geomob.cli.run_flags import RunFlags, with_run_flags
 from geomob.cluster import connected
+from geomob.errors import InputError
 
 
 @partial(with_model_flags, models=["daily"])
@@ -26,18 +27,28 @@ def what_if(
     ] = None,
     report: o.Report = None,
     model: Annotated[str, o.option("daily, or a saved daily model.")] = "daily",
-    every: Annotated[str, o.option("The steps of the report's course: 1h, 1D.", o.OUTPUT)] = "1D",
+    every: Annotated[
+        str | None, o.option("The steps of the report's course. Default: 1D.", o.OUTPUT)
+    ] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Compare a scenario with the baseline, for the same people."""
     with working() as progress:
+        if every is not None and report is None:
+            raise InputError("`every` sets the steps of the `report`. Give that too.")
         sources = [*run.files, scenario, *model_files(model)]
         inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), report, overwrite, sources)
         chosen, changes = choose_model(model, parameters), geomob.load_scenario(scenario)
         zones, settings = run.read()
         with connected(run.scheduler) as client:
             result = geomob.what_if(
-                zones, chosen, changes, every=every, client=client, progress=progress, **settings
+                zones,
+                chosen,
+                changes,
+                client=client,
+                progress=progress,
+                **o.given(every=every),
+                **settings,
             )
         print(f"Simulated both futures with seed {result.seed}.", *changes.changes, sep="\n  ")
         print(*geomob.headlines(result), sep="\n")

@@ -19,6 +19,7 @@ from geomob.io.text.ids import guarded
 from geomob.written import Written
 
 RUN_KEY = "geomob_run"
+_MOST_NAMES = 30
 TABLE_FORMATS = (".parquet", ".csv")
 
 
@@ -48,7 +49,9 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     columns = to_arrow(table.reset_index(drop=not any(table.index.names)))
     with staged(path, overwrite=overwrite) as draft:
         write_tables(draft, [columns])
-    return Written(Path(path), f"{counted(len(table), 'row')} of {','.join(columns.column_names)}")
+    names = columns.column_names
+    content = ",".join(names) if len(names) <= _MOST_NAMES else counted(len(names), "column")
+    return Written(Path(path), f"{counted(len(table), 'row')} of {content}")
 
 
 def to_arrow(frame: pd.DataFrame) -> pa.Table:

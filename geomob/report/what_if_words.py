@@ -20,8 +20,8 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         f"{changed['agents']:,} of {result.agents:,} agents.",
         f"The figures below are means from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}, with "
         "95% intervals.",
-        _sentence("Trips a day", totals.loc["trips_per_day"]),
-        _sentence("Kilometres a day", totals.loc["km_per_day"]),
+        _travel("Trips", totals.loc["trips_per_day"], (end - start) / pd.Timedelta(days=1)),
+        _travel("Kilometres", totals.loc["km_per_day"], (end - start) / pd.Timedelta(days=1)),
         f"Time at home: {_change(home, 100, ' points')}, from {home['baseline']:.1%}.",
         *chain.from_iterable(starmap(_extremes, zone_measures(result).items())),
     ]
@@ -65,6 +65,14 @@ def _change(row: pd.Series, scale: float = 1, unit: str = "") -> str:
 
 def _sentence(subject: str, row: pd.Series) -> str:
     return f"{subject}: {_change(row)}, from {rounded(row['baseline'])}."
+
+
+def _travel(subject: str, per_day: pd.Series, days: float) -> str:
+    """A daily rate would overstate a change that lasts only some hours."""
+    if days >= 1:
+        return _sentence(f"{subject} a day", per_day)
+    baseline = rounded(days * per_day["baseline"])
+    return f"{subject} in that time: {_change(per_day, days)}, from {baseline}."
 
 
 def clear_changes(rows: pd.DataFrame) -> pd.DataFrame:

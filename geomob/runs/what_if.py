@@ -14,13 +14,12 @@ from geomob.engine.mover import Batch
 from geomob.engine.run import Run
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
-from geomob.errors import InputError
+from geomob.errors import InputError, log, quietly
 from geomob.files import AnyPath
 from geomob.futures.amounts import Scope
 from geomob.futures.pairing import Pairs, pair_up
 from geomob.futures.tables import Tables, WhatIf
 from geomob.measures.population.residents import Clocks
-from geomob.models.daily.mover import DailyMover
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
 from geomob.records.calendar import slice_edges, zone_clocks
@@ -28,7 +27,7 @@ from geomob.records.table import MICROSECONDS_PER_HOUR, check_visits, microsecon
 from geomob.resources import require_memory
 from geomob.runs.parts import Progress
 from geomob.runs.provenance import run_record
-from geomob.territory.tessellation import Boundary
+from geomob.territory.tessellation import Boundary, has_own_ids
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -98,7 +97,10 @@ def what_if(
         raise InputError("Give a `scenario` to set against the baseline.")
     changed = Simulation(model, run)
     scope = _scope_of(changed, every)
-    job = _Job(Simulation(model, replace(run, scenario=None)), changed, scope)
+    with quietly():
+        job = _Job(Simulation(model, replace(run, scenario=None)), changed, scope)
+    if not has_own_ids(run.territory.frame):
+        log.info("The zones are shown by their row numbers. Give `id` to see their names.")
 
     pairs: Pairs = {}
     for done, more in in_parallel(_compare, job, changed.batches(), run.workers, client):
@@ -116,7 +118,7 @@ def what_if(
 
 
 def _scope_of(changed: Simulation, every: str) -> Scope:
-    run, mover = changed.run, cast(DailyMover, changed.mover)
+    run, mover = changed.run, changed.mover
     start = mover.start_microseconds
     end = start + round(cast(float, run.hours) * MICROSECONDS_PER_HOUR)
     moments = [moment for period in mover.periods for moment in period]

@@ -99,3 +99,11 @@ def test_the_command_writes_a_map_or_a_table(command, towns):
 
     refused = command("what-if missing.gpkg s.toml -o map.gpkg")
     assert "--overwrite" in refused.text
+
+
+def test_a_change_of_some_hours_is_told_in_totals(tuscany):
+    evening = geomob.Change(kind="stay_home", start="2025-01-06T18:00", end="2025-01-07")
+    result = geomob.what_if(tuscany, "daily", geomob.Scenario([evening]), hours=30, seed=1)
+    trips = float(f"{result.totals.at['trips_per_day', 'baseline'] / 4:.3g}")
+    (line,) = (own for own in geomob.headlines(result) if own.startswith("Trips in that time"))
+    assert line.endswith(f"from {trips:,.0f}.")
