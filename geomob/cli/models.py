@@ -40,10 +40,7 @@ def with_model_flags(
         command(parameters=o.given(**{name: given.pop(name) for name in names}), **given)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "parameters"]
-    flags = own + [_flag(name, kinds) for name in names]
-    run.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
-    run.__annotations__ = {flag.name: flag.annotation for flag in flags}
-    return run
+    return o.showing(run, own + [_flag(name, kinds) for name in names])
 
 
 def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Iterable
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,3 +65,11 @@ Workers = Annotated[int | None, option("Threads. Default: one for each core.")]
 def given(**options: Any) -> dict[str, Any]:
     """Keep the options that the user set, so that the library's defaults stand for the rest."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def showing(command: Callable[..., None], flags: Iterable[Parameter]) -> Callable[..., None]:
+    """Have typer take these for the parameters of a command, which receives them as keywords."""
+    keywords = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags]
+    command.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
+    command.__annotations__ = {flag.name: flag.annotation for flag in keywords}
+    return command

@@ -152,10 +152,7 @@ def with_record_flags(command: Callable[..., None]) -> Callable[..., None]:
         *inspect.signature(Preparing).parameters.values(),
         *inspect.signature(Zoning).parameters.values(),
     ]
-    every = [p.replace(kind=p.KEYWORD_ONLY) for p in own + shared]
-    run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in every}
-    return run
+    return o.showing(run, own + shared)
 
 
 def _as_flag(option: inspect.Parameter) -> inspect.Parameter:

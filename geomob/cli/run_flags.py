@@ -130,7 +130,4 @@ def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
         command(run=RunFlags(**typed), **given)
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "run"]
-    flags = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in (territory, *own, *shared)]
-    call.__signature__ = inspect.Signature(flags)  # type: ignore[attr-defined]
-    call.__annotations__ = {flag.name: flag.annotation for flag in flags}
-    return call
+    return o.showing(call, [territory, *own, *shared])
