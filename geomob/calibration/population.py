@@ -12,9 +12,8 @@ from geomob.calibration.signature import Sample, signature, waits_in_hours
 from geomob.compiled import Floats, Ints
 from geomob.engine.model import Model
 from geomob.errors import InputError, log
-from geomob.measures.people.classes import kinds_of, least_balanced_k, returner_chance
-from geomob.measures.people.profiles import ratio
-from geomob.measures.people.radii import radii_km
+from geomob.measures.people.classes import kinds_of, returner_chance
+from geomob.measures.people.profiles import RankedPeople
 from geomob.measures.population.totals import zone_pairs
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.batches import Batches
@@ -121,18 +120,13 @@ def _measure(recorded: Tracks, how: Measuring, at_anchors: bool) -> _Part:
 
 def _classes(ranked: list[Places], how: Measuring) -> dict[str, float]:
     """One population that cannot be classed should not cost the others their scores."""
-    rg_km = np.concatenate([radii_km(places) for places in ranked])
-
-    def s_k(k: int) -> Floats:
-        return ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)
-
+    people = RankedPeople(ranked)
     try:
-        kinds = pd.Series(kinds_of(returner_chance(s_k(how.k), how.method))).dropna()
+        kinds = pd.Series(kinds_of(returner_chance(people.s_k(how.k), how.method))).dropna()
     except InputError as error:
         log.warning(f"The classes' rows are left blank. {error}")
         return {"returner_share": np.nan, "balance_k": np.nan}
-    ks = range(2, max(np.diff(places.offsets).max(initial=0) for places in ranked) + 1)
-    balance_k = least_balanced_k(((k, s_k(k)) for k in ks), how.method)
+    balance_k = people.balance_k(how.method)
     if balance_k is None:
         log.warning(f"balance_k is left blank: by {how.method}, returners are half at no k.")
     return {"returner_share": (kinds == "returner").mean(), "balance_k": balance_k or np.nan}

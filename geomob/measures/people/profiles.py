@@ -136,18 +136,31 @@ def balance_k(visits: Visits, *, method: str = "bisector", weight: str = "visits
     )
     ranked, weights = zip(*measured, strict=True)
     represents = None if weights[0] is None else np.concatenate(weights)
-    rg_km = np.concatenate([radii_km(places) for places in ranked])
-    if not rg_km.any():
+    people = RankedPeople(ranked)
+    if not people.rg_km.any():
         raise InputError("Nobody moves, so there are no returners or explorers.")
-    ks = range(2, max(np.diff(places.offsets).max() for places in ranked) + 1)
-    ratios = (
-        (k, ratio(np.concatenate([radii_km(places, k) for places in ranked]), rg_km)) for k in ks
-    )
-    if (found := least_balanced_k(ratios, method, represents)) is None:
+    if (found := people.balance_k(method, represents)) is None:
         raise InputError(
             f"Returners are half at no k that {method} can learn. Use the `method` bisector."
         )
     return found
+
+
+class RankedPeople:
+    """The ranked places of all batches, from which s_k can be had for any k."""
+
+    def __init__(self, ranked: Sequence[Places]) -> None:
+        self._ranked = ranked
+        self.rg_km = np.concatenate([radii_km(places) for places in ranked])
+
+    def s_k(self, k: int) -> Floats:
+        """Return each person's k-radius over their whole radius."""
+        return ratio(np.concatenate([radii_km(places, k) for places in self._ranked]), self.rg_km)
+
+    def balance_k(self, method: str, represents: Floats | None = None) -> int | None:
+        """Return the least k at which returners are half, if there is one."""
+        most = max(np.diff(places.offsets).max(initial=0) for places in self._ranked)
+        return least_balanced_k(((k, self.s_k(k)) for k in range(2, most + 1)), method, represents)
 
 
 def per_person(
