@@ -29,6 +29,8 @@ class Mover(ABC):
     bytes_per_visit = 96
     # Whether each agent can be moved without the others, and so on any machine.
     are_independent = True
+    # The agents' clocks, the most lived by first. A model that knows only UTC has none.
+    timezones: Sequence[str] = ()
     # When each change of the run's scenario starts and ends.
     periods: Sequence[tuple[pd.Timestamp, pd.Timestamp]] = ()
 

@@ -55,6 +55,12 @@ def wall_clock(time: Ints, timezone: str) -> Ints:
     return time + (local.asi8 - instants).take(rows)
 
 
+def on_clock(times: pd.DatetimeIndex, timezone: str | None) -> pd.DatetimeIndex:
+    """Return the instants at which a zone's clocks first show these times, or skip them."""
+    summer = np.ones(len(times), np.bool_)
+    return times.tz_localize(time_zone(timezone), ambiguous=summer, nonexistent="shift_forward")
+
+
 def parse_every(every: str) -> pd.offsets.BaseOffset:
     """Read the length of a slice of time."""
     try:
@@ -79,11 +85,9 @@ def slice_edges(first: int, last: int, every: str, timezone: str | None) -> pd.D
     midnight = begin.tz_localize(None).normalize()
     if not is_short:
         days = pd.date_range(step.rollback(midnight), end.tz_localize(None) + 2 * step, freq=step)
-        edges = days.tz_localize(
-            begin.tz, ambiguous=np.ones(len(days), np.bool_), nonexistent="shift_forward"
-        ).unique()
+        edges = on_clock(days, timezone).unique()
     else:
-        midnight = midnight.tz_localize(begin.tz, ambiguous=True, nonexistent="shift_forward")
+        midnight = on_clock(pd.date_range(midnight, periods=1, unit="us"), timezone)[0]
         if (end - midnight) / pd.Timedelta(step) > MOST_SLICES:
             raise TooLargeError(f"That makes over {MOST_SLICES:,} slices of time. Raise `every`.")
         edges = pd.date_range(midnight, end + step, freq=step)

@@ -16,9 +16,8 @@ from geomob.geo.projection import from_degrees
 from geomob.geo.sphere import centre_of
 from geomob.io.matsim import MODE, PLAN_FORMATS, Plans, write_population
 from geomob.measures.slicing import Period
-from geomob.models.daily.local_days import on_clock
 from geomob.records.batches import Batches
-from geomob.records.calendar import time_zone, wall_clock
+from geomob.records.calendar import on_clock, time_zone, wall_clock
 from geomob.records.table import Tracks
 from geomob.runs.timing import extent_of
 from geomob.territory.tessellation import Territory

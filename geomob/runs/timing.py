@@ -3,9 +3,8 @@
 import pandas as pd
 
 from geomob.measures.slicing import Period
-from geomob.models.daily.local_days import on_clock
 from geomob.models.simulation import Simulation
-from geomob.records.calendar import zone_clocks
+from geomob.records.calendar import on_clock
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 
@@ -28,12 +27,10 @@ def from_first_change(run: Simulation, period: Period) -> Period:
     if not starts:
         return period
     midnight = min(starts).tz_convert(clock_of(run)).tz_localize(None).normalize()
-    (first,) = on_clock(pd.DatetimeIndex([midnight]).as_unit("us"), clock_of(run) or "UTC").asi8
+    (first,) = on_clock(pd.DatetimeIndex([midnight]).as_unit("us"), clock_of(run)).asi8
     return max(int(first), period[0]), period[1]
 
 
 def clock_of(run: Simulation) -> str | None:
     """Return the time zone of most residents, or None for a model that knows only UTC."""
-    if "timezone" not in run.model.inputs:
-        return None
-    return zone_clocks(run.territory, run.run.timezone)[0][0]
+    return next(iter(run.mover.timezones), None)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from geomob.compiled import Floats, Ints
 from geomob.models.daily.week import DAY_BEGINS_MINUTES, day_kinds
-from geomob.records.calendar import time_zone
+from geomob.records.calendar import on_clock
 
 
 class Days(NamedTuple):
@@ -16,12 +16,6 @@ class Days(NamedTuple):
     begins: Floats  # by time zone and day
     kind: Ints
     date: Ints  # since 1970, which keys the day's draws
-
-
-def on_clock(times: pd.DatetimeIndex, timezone: str) -> pd.DatetimeIndex:
-    """Return the instants at which a zone's clocks first show these times, or skip them."""
-    summer = np.ones(len(times), np.bool_)
-    return times.tz_localize(time_zone(timezone), ambiguous=summer, nonexistent="shift_forward")
 
 
 def days_of(start: pd.Timestamp, hours: float, timezones: list[str], weekend: str) -> Days:

@@ -17,13 +17,13 @@ from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.living import MOST_VISITS_A_DAY, NO_ROOM, People, Rows, World, live
-from geomob.models.daily.local_days import Days, days_of, on_clock
+from geomob.models.daily.local_days import Days, days_of
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rules import rules_of
 from geomob.models.daily.scenarios.future import Future, placed
 from geomob.models.daily.week import week_of
-from geomob.records.calendar import zone_clocks
+from geomob.records.calendar import on_clock, zone_clocks
 from geomob.records.table import ACTIVITIES
 
 # From Monday's midnight to the small hours of Friday.

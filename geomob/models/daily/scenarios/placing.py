@@ -10,7 +10,7 @@ from geomob.engine.scenario import Change
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
-from geomob.models.daily.local_days import on_clock
+from geomob.records.calendar import on_clock
 from geomob.territory.matching import zones_named
 from geomob.territory.selection import rows_where
 from geomob.territory.tessellation import Territory, has_own_ids
