@@ -1,5 +1,6 @@
 """Make visits of a table of records, and check what is handed in to be measured."""
 
+import operator
 from dataclasses import replace
 
 import geopandas as gpd
@@ -11,10 +12,8 @@ from geomob.records import locating
 from geomob.records.ledger import Ledger
 from geomob.records.other_names import with_our_names
 from geomob.records.steps import Preparation
-from geomob.records.table import (
-    Tracks,
-    check_visits,
-)
+from geomob.records.table import Tracks, check_visits
+from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
 
 
@@ -91,11 +90,20 @@ def prepare(
     ledger = Ledger()
     period = int(np.ptp(tracks.time)) if len(tracks) else 0
     steps = asked.decided_by(tracks, is_bare, territory, period, ledger)
-    prepared = [steps.apply(batch, ledger).frame for batch in tracks.batches()]
-    visits = pd.concat(prepared, ignore_index=True)
+    visits = _applied(steps, tracks, ledger)
     require_some_left(len(records), len(visits), steps, ledger)
     visits.attrs = records.attrs | ledger.publish(records.attrs)
     return visits
+
+
+def _applied(steps: Preparation, tracks: Tracks, ledger: Ledger) -> pd.DataFrame:
+    batches, prepared = tracks.batches(), []
+    for batch, changes in in_threads(steps.apply, batches):
+        prepared.append(batch)
+        ledger.counts.update(changes.counts)
+    if all(map(operator.is_, batches, prepared)):
+        return tracks.frame.reset_index(drop=True)  # This spares a copy.
+    return pd.concat([batch.frame for batch in prepared], ignore_index=True)
 
 
 def tracks_of(visits: pd.DataFrame) -> Tracks:

@@ -122,8 +122,9 @@ class Preparation:
             if not is_used and getattr(self, option) != getattr(Preparation, option):
                 raise InputError(f"`{option}` has no effect on these records. Set {needs} too.")
 
-    def apply(self, tracks: Tracks, ledger: Ledger) -> Tracks:
-        """Prepare some whole people."""
+    def apply(self, tracks: Tracks) -> tuple[Tracks, Ledger]:
+        """Prepare some whole people, in any thread, and count what changed."""
+        ledger = Ledger()
         if self.drop_duplicates:
             tracks = _without(tracks, filters.repeated_rows(tracks), "repeating another", ledger)
         if self.max_speed_kmh is not None:
@@ -152,7 +153,7 @@ class Preparation:
             tracks = check_visits(locating.by_cluster(tracks, self.cluster_km))
         elif self.locate == "zones" and self._territory is not None:
             tracks = check_visits(locating.by_zone(tracks, self._territory, ledger))
-        return self._filtered(tracks, ledger)
+        return self._filtered(tracks, ledger), ledger
 
     def _stops(self, fixes: Tracks, ledger: Ledger) -> Tracks:
         kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}

@@ -215,7 +215,7 @@ def check_visits(visits: pd.DataFrame) -> Tracks:
         _refuse_missing(visits, "time")
         check_degrees(lon, lat)
         order = _by_user_and_time(user, time)
-        visits = visits.take(order)
+        visits = _reordered(visits, order)
         # Whole-number ids are their own keys, and are already in the new order.
         user, location = (
             sort_keys(visits[name]) if visits[name].dtype == np.int64 else _frozen(keys[order])
@@ -235,6 +235,21 @@ def _by_user_and_time(user: Ints, time: Ints) -> Ints:
     keys = (user - least) << row_bits | np.arange(len(user))
     keys.sort()
     return keys & (2**row_bits - 1)
+
+
+def _reordered(visits: pd.DataFrame, order: Ints) -> pd.DataFrame:
+    """Take rows in a new order, with a thread for each column, as each waits mostly for memory."""
+    if len(order) <= ROWS_PER_BATCH or type(visits) is not pd.DataFrame:
+        return visits.take(order)
+    index = visits.index.take(order)
+
+    def taken(column: pd.Series) -> pd.Series:
+        return pd.Series(column.array.take(order), index, column.dtype, copy=False)
+
+    columns = in_threads(taken, (column for _, column in visits.items()))
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns, frame.attrs = visits.columns, visits.attrs
+    return frame
 
 
 def _refuse_missing(visits: pd.DataFrame, name: str) -> None:

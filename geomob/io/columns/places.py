@@ -17,6 +17,7 @@ from geomob.io.columns.people import Ids, is_blank
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.io.text.ids import are_digits
 from geomob.io.text.values import is_missing
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
@@ -132,7 +133,7 @@ def _find_ids(head: Table, options: Reading, lon: Floats, lat: Floats) -> str | 
 def _is_unnamed(ids: Ids, lon: Floats, lat: Floats) -> Flags:
     """Mark blank ids, and those such as NA or NULL that stand at more than one point."""
     unnamed = is_blank(ids)
-    if pa.types.is_string(ids.type):
+    if pa.types.is_string(ids.type) and not are_digits(ids):
         rows = np.flatnonzero(is_missing(ids).to_numpy(zero_copy_only=False) & ~np.isnan(lon))
         points = pd.Series(lon[rows] + 1j * lat[rows])
         is_spread = points.groupby(ids.take(rows).to_pandas().array).transform("nunique") > 1

@@ -163,10 +163,10 @@ def _prepared(
     steps = steps.decided_by(sample, is_bare, territory, records.last - records.first, preparing)
 
     def store(task: tuple[int, pa.Table]) -> tuple[Path | None, Ledger, Ledger]:
-        read, changed, file = Ledger(), Ledger(), folder / f"{task[0]}.feather"
-        frame = steps.apply(as_tracks(task[1], read), changed).frame
-        frame.reset_index(drop=True).to_feather(file)
-        return file if len(frame) else None, read, changed
+        read, file = Ledger(), folder / f"{task[0]}.feather"
+        tracks, changed = steps.apply(as_tracks(task[1], read))
+        tracks.frame.reset_index(drop=True).to_feather(file)
+        return file if len(tracks) else None, read, changed
 
     files = []
     for file, read, changed in in_threads(store, enumerate(chain([first], people))):

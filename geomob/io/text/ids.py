@@ -28,7 +28,7 @@ def id_text(column: pd.Series) -> pa.ChunkedArray:
 def ids_as_meant(column: pd.Series) -> pa.ChunkedArray:
     """Return the ids in a text file, where 7.0 is 7 and a spreadsheet's 36,001 is 36001."""
     text = as_text(column)
-    if _are_digits(text) or not pc.any(matches(text, rf"[.,']|^{_NO_ID}")).as_py():
+    if are_digits(text) or not pc.any(matches(text, rf"[.,']|^{_NO_ID}")).as_py():
         return text
     if (rounded := matches(text, _ROUNDED_ID).to_numpy()).any():
         raise _lost_digits(column, rounded.argmax())
@@ -55,12 +55,13 @@ def are_whole(ids: pa.Array | pa.ChunkedArray) -> bool:
     """Say whether Arrow ids can be whole numbers without loss."""
     if pa.types.is_integer(ids.type):
         return True
-    if _are_digits(ids) and pc.max(pc.binary_length(ids)).as_py() <= 18:
+    if are_digits(ids) and pc.max(pc.binary_length(ids)).as_py() <= 18:
         ids = ids.filter(pc.starts_with(ids, "0"))  # The pattern is slow, and the rest match it.
     return pc.all(matches(ids, _WHOLE)).as_py() is not False
 
 
-def _are_digits(text: pa.Array | pa.ChunkedArray) -> bool:
+def are_digits(text: pa.Array | pa.ChunkedArray) -> bool:
+    """Say whether every cell is digits alone, which is much quicker than any pattern."""
     return bool(pc.all(pc.ascii_is_decimal(text)).as_py())
 
 

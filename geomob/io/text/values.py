@@ -29,7 +29,7 @@ def matches(text: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
 
 def is_missing(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Mark the cells that spell a missing number or time."""
-    return pc.is_in(pc.utf8_lower(text), pa.array(MISSING))
+    return pc.is_in(pc.ascii_lower(text), pa.array(MISSING))
 
 
 def describe_cell(column: pd.Series, row: int | np.integer) -> str:
