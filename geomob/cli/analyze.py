@@ -1,5 +1,6 @@
 """``geomob analyze`` and ``geomob invasion``."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs
 from geomob.cli.records import Records, RecordsFile, with_record_flags
 from geomob.cluster import connected
+from geomob.report.painting import second_painter
 
 
 @with_record_flags
@@ -33,8 +35,8 @@ def analyze(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
-    with working() as progress:
-        from geomob.runs.analysing import check_limits, summarise_to_table
+    with working() as progress, second_painter(workers) if report else nullcontext() as painter:
+        from geomob.runs.analysing import check_limits, report_to_file, summarise_to_table
         from geomob.runs.export import is_map
 
         check_outputs(
@@ -47,10 +49,12 @@ def analyze(
             progress(1, 4)
             if report or is_map(output):
                 analysis, written = geomob.analyze_to_files(
-                    visits, zones, output=output, report=report, k=k, method=method, weight=weight,
-                    seed=seed, tracks=tracks, flow_lines=flow_lines, overwrite=overwrite,
-                    workers=workers, client=client,
+                    visits, zones, output=output, k=k, method=method, weight=weight, seed=seed,
+                    tracks=tracks, flow_lines=flow_lines, overwrite=overwrite, workers=workers,
+                    client=client,
                 )  # fmt: skip
+                if report:
+                    written.append(report_to_file(report, analysis, overwrite, painter))
                 lines = geomob.headlines(analysis)
             else:
                 summary, written = summarise_to_table(

@@ -1,16 +1,17 @@
 """Build one self-contained HTML page. Every piece of text is escaped on its way in."""
 
 import base64
-import io
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from html import escape
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 import geomob
 from geomob.files import AnyPath, check_output, staged
+from geomob.report.painting import Picture, painted
+from geomob.written import Written
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222 }
@@ -35,7 +36,7 @@ class Page:
 
     def __init__(self, title: str) -> None:
         self._title = escape(title)
-        self._parts = [f"<h1>{self._title}</h1>"]
+        self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
 
     def section(self, heading: str, text: str = "") -> None:
         """Begin a section."""
@@ -52,37 +53,31 @@ class Page:
         self._parts.append(table.to_html(border=0, index_names=False, escape=True))
 
     def figures(self, *drawings: Drawing, wide: bool = False, fitted: bool = True) -> None:
-        """Add figures, each a function of axes with its caption.
+        """Add figures, each a function of axes with its caption. They are drawn by ``write``."""
+        pictures = (Picture(draw, caption, wide, fitted) for draw, caption in drawings)
+        self._parts += ['<div class="figures">', *pictures, "</div>"]
 
-        Unless margins are ``fitted`` to the labels, they are fixed, which is much quicker.
-        """
-        self._parts.append('<div class="figures">')
-        for draw, caption in drawings:
-            size, image = (9, 5.5) if wide else (4.4, 3.4), io.BytesIO()
-            figure = Figure(size, layout="constrained" if fitted else None)
-            draw(figure.subplots())
-            if not fitted:
-                has_colour_bar = len(figure.axes) > 1
-                figure.subplots_adjust(0.18, 0.17, 0.86 if has_colour_bar else 0.97, 0.94)
-            figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
-            source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
-            self._parts.append(
-                f'<figure class="{"wide" * wide}"><img src="{source}" alt="{escape(caption)}">'
-                f"<figcaption>{escape(caption)}</figcaption></figure>"
-            )
-        self._parts.append("</div>")
-
-    def write(self, path: AnyPath, overwrite: bool) -> None:
+    def write(self, path: AnyPath, overwrite: bool, painter: Executor | None = None) -> Written:
         """Write the page, whole or not at all."""
-        check_output(path, overwrite=overwrite, formats=(".html", ".htm"))
+        file = check_output(path, overwrite=overwrite, formats=(".html", ".htm"))
+        pngs = iter(painted([part for part in self._parts if isinstance(part, Picture)], painter))
         head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         lines = [
             f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
             f"<style>{_STYLE}</style></head><body>",
-            *self._parts,
+            *(part if isinstance(part, str) else _figure(part, next(pngs)) for part in self._parts),
             f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
-            f"tracks, "
-            "and no map cell with fewer than five people.</footer></body></html>\n",
+            "tracks, and no map cell with fewer than five people.</footer></body></html>\n",
         ]
-        with staged(path, overwrite=overwrite) as draft:
+        with staged(file, overwrite=overwrite) as draft:
             draft.write_text("\n".join(lines), encoding="utf-8")
+        return Written(file)
+
+
+def _figure(picture: Picture, png: bytes) -> str:
+    source, caption = base64.b64encode(png).decode(), escape(picture.caption)
+    return (
+        f'<figure class="{"wide" * picture.wide}">'
+        f'<img src="data:image/png;base64,{source}" alt="{caption}">'
+        f"<figcaption>{caption}</figcaption></figure>"
+    )

@@ -1,7 +1,5 @@
 """Write a report."""
 
-from pathlib import Path
-
 from geomob.calibration.comparison import Comparison
 from geomob.calibration.days.comparison import SurveyComparison
 from geomob.errors import InputError
@@ -56,5 +54,4 @@ def write_report(
         raise InputError(
             "A report is made from what analyze or compare returns, or from a what_if."
         )
-    page.write(path, overwrite)
-    return Written(Path(path))
+    return page.write(path, overwrite)
