@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from geomob.compiled import Array
 from geomob.io.columns.people import IdReader, Ids, is_blank
 from geomob.io.table import Table
-from geomob.io.text.values import as_text, decimal_mark, to_numbers
+from geomob.io.text.values import as_text, to_numbers
 from geomob.records.table import ACTIVITIES
 
 _WORDS = pa.array(ACTIVITIES.categories, pa.string())
@@ -41,8 +41,7 @@ class ResidentColumns:
             codes = pc.index_in(words, _WORDS).fill_null(ACTIVITIES.categories.get_loc("other"))
             columns["activity"] = pc.if_else(is_blank(words), -1, codes).cast(pa.int8())
         if self._represents:
-            column = chunk[self._represents]
-            columns["represents"] = to_numbers(column, decimal_mark(column) or ".")
+            columns["represents"] = to_numbers(chunk[self._represents], chunk.decimal_hint())
         return columns
 
 

@@ -157,3 +157,14 @@ def test_a_google_timeline_is_one_persons_visits(stored):
     ]
     assert list(visits["duration"].dt.total_seconds() / 3600) == [7, 9]
     assert "Left out 1 row of the timeline" in str(visits.attrs["notes"])
+
+
+def test_thousands_in_a_duration_or_a_weight_are_not_decimals():
+    header = "user,time,lon,lat,dwell_minutes,represents\n"
+    visits = geomob.read_visits(saved(header + 'a,2024-05-16,1,1,"1,200","2,500"\n'))
+    assert (visits["duration"][0], visits["represents"][0]) == (pd.Timedelta(hours=20), 2500)
+
+
+def test_a_duration_that_may_be_thousands_is_refused():
+    with pytest.raises(geomob.InputError, match="may be a decimal or a thousand"):
+        geomob.read_visits(saved("user;time;lon;lat;dwell_minutes\na;2024-05-16;1,5;1,5;1.200\n"))
