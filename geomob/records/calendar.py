@@ -15,6 +15,7 @@ MOST_SLICES = 5_000_000
 
 QUARTER_HOUR = 15 * MICROSECONDS_PER_MINUTE
 HOURS_FROM_MONDAY_TO_1970 = 72
+DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @cache

@@ -15,11 +15,11 @@ from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, share_of
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, week_of
+from geomob.records.calendar import DAY_NAMES
 from geomob.report.what_if_words import what_if_headlines
 
 _FEW_PEOPLE = 100
 _HOURS_OF_A_WEEK = 168
-_DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def headlines(analysis: Summary | WhatIf) -> list[str]:
@@ -58,7 +58,8 @@ def headlines(analysis: Summary | WhatIf) -> list[str]:
     if still == len(people):
         return [*lines, "Nobody moves, so there are no returners or explorers."]
     if still:
-        lines.append(f"{still:,} of them never move, and are in neither class.")
+        verbs = "moves, and is" if still == 1 else "move, and are"
+        lines.append(f"{still:,} of them never {verbs} in neither class.")
     if unweighed:
         lines.append(
             f"{unweighed:,} of them move, but have a known dwell at under two locations, and are "
@@ -177,7 +178,7 @@ def _rhythm_in_words(by_hour: Sequence[float]) -> str:
     if min(by_hour) == max(by_hour):
         return "the same at every hour of the week"
     busiest, quietest = (
-        f"{_DAY_NAMES[hour // 24]} at {hour % 24:02}:00"
+        f"{DAY_NAMES[hour // 24]} at {hour % 24:02}:00"
         for hour in (np.argmax(by_hour), np.argmin(by_hour))
     )
     return f"busiest on {busiest}, quietest on {quietest}"

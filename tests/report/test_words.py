@@ -12,7 +12,7 @@ def test_headlines_count_the_classes_and_those_who_stay_put():
     lines = geomob.headlines(geomob.analyze(on_equator(commuter, rover, rover, rover, [5])))
     assert lines[:2] == [
         "5 people made 21 visits.",
-        "1 of them never move, and are in neither class.",
+        "1 of them never moves, and is in neither class.",
     ]
     assert lines[2].startswith("25% count as returners (95% interval: 1% to 7")
     assert lines[3].startswith("Returners reach half of the people at k = 3 (95% interval: 2 or")

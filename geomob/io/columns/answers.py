@@ -11,6 +11,7 @@ from geomob.errors import InputError, listing
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, as_text, decimal_mark, describe_cell, to_numbers
+from geomob.records.calendar import DAY_NAMES
 from geomob.records.ledger import Ledger
 from geomob.records.surveys import DIARY_BEGINS, WEEKDAYS
 from geomob.records.table import ACTIVITIES
@@ -18,8 +19,7 @@ from geomob.records.table import ACTIVITIES
 # The model's weekdays are all alike, so any one stands for the others.
 ANY_WEEKDAY = "wed"
 
-_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAYS = {name[:end]: name[:3] for name in _DAY_NAMES for end in range(2, len(name) + 1)}
+_DAYS = {day[:end]: day[:3] for day in map(str.lower, DAY_NAMES) for end in range(2, len(day) + 1)}
 _YES = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], True)
 _NO = dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False)
 # A spreadsheet writes 25:10 as a day and 1:10, or as 1:10 on some date.

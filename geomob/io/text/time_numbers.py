@@ -39,7 +39,7 @@ def style_of(whole: Callable[[], Iterable[pd.Series]], order: str | None) -> str
     if order is not None:
         return "digits"
     first = column.head(1000)
-    digits = len(f"{np.median(to_numbers(first, decimal_mark(first) or '.')):.0f}")
+    digits = len(f"{np.median(_numbers(first)):.0f}")
     are_dates = digits in _DATE_DIGITS and np.mean(from_digits(first, "yearfirst") != NO_TIME) > 0.5
     are_epoch = digits in _EPOCH_DIGITS and np.mean(since_1970(first) != NO_TIME) > 0.5
     may_be_short = digits in (10, 12) and all(
