@@ -141,14 +141,8 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
     """Return a copy of the zones whose relevance is these counts."""
     has_old = isinstance(tessellation, pd.DataFrame) and "relevance" in tessellation
     territory = Territory(tessellation.drop(columns="relevance") if has_old else tessellation)
-    if counts.kind == "codes":
-        relevance = _from_codes(territory, counts)
-    elif counts.kind == "raster" and counts.file:
-        relevance, total = sum_raster(territory, counts.file, counts.column, counts.crs)
-        report_outside(relevance.sum(), total, f"counts in {counts.file.name}")
-    else:
-        relevance = _from_shapes(territory, counts.table.rows, counts.column)
-    report_empty(relevance)
+    relevance = counts_by_zone(territory, counts)
+    report_empty(territory, relevance)
     log.info(f"The zones' relevance is {relevance.sum():,.0f} in all.")
     tessellation = tessellation.assign(relevance=relevance)
     if counts.file:
@@ -159,6 +153,17 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
             "options": tessellation.attrs.get("options", {}) | chosen
         }
     return tessellation
+
+
+def counts_by_zone(territory: Territory, counts: Counts) -> Array:
+    """Return what each zone gets of the counts."""
+    if counts.kind == "codes":
+        return _from_codes(territory, counts)
+    if counts.kind == "raster" and counts.file:
+        amounts, total = sum_raster(territory, counts.file, counts.column, counts.crs)
+        report_outside(amounts.sum(), total, f"counts in {counts.file.name}")
+        return amounts
+    return _from_shapes(territory, counts.table.rows, counts.column)
 
 
 def _count_column(source: Table, column: Column | None) -> str | None:

@@ -8,6 +8,7 @@ from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.territory.matching import keyed_for, matching_rows, zones_named
+from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
 
 # The zone of each row, by the table's column and the zones' column that it was matched to.
@@ -44,9 +45,10 @@ def zones_of_rows(territory: Territory, codes: pd.DataFrame, is_chosen: bool) ->
             f"no zone: {listing(codes[code][zone == NOWHERE].astype('string').fillna(''), 5)}."
         )
     if matched.nunique() < len(territory):
+        unmatched = np.setdiff1d(np.arange(len(territory)), matched)
         log.warning(
-            f"{len(territory) - matched.nunique():,} of {len(territory):,} zones have no row in "
-            f"the table: {listing(territory.ids.delete(matched.unique()), 5)}."
+            f"{len(unmatched):,} of {len(territory):,} zones have no row in the table: "
+            f"{named(territory, unmatched, 5)}."
         )
     return matched
 

@@ -12,12 +12,14 @@ from geomob.territory.tessellation import Territory, has_own_ids
 # The column that lists the other places that were merged into one.
 MERGED_IDS = "merged_ids"
 
+_ACCENT = "[\u0300-\u036f]"
+
 
 def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
-    """Find ids, where 6001 may stand for '06001' if a spreadsheet has lost its zero."""
+    """Find ids, where 6001 may stand for '06001', and 'POVOACAO' for 'Povoação'."""
     codes, distinct = pd.factorize(wanted)
     rows = ids.get_indexer(distinct)
-    for spelling in (_as_text, without_leading_zeros):
+    for spelling in (_as_text, without_leading_zeros, _as_name):
         missing = rows == NOWHERE
         if missing.any() and (spelt := spelling(ids)).is_unique:
             rows[missing] = spelt.get_indexer(spelling(distinct[missing]))
@@ -42,6 +44,16 @@ def _as_text(ids: pd.Index | pd.Series) -> pd.Index:
 def without_leading_zeros(ids: pd.Index | pd.Series) -> pd.Index:
     """Spell ids as text, with '06001' as '6001'."""
     return _as_text(ids).str.replace(r"^0+(\d+)$", r"\1", regex=True)
+
+
+def plain_words(names: pd.Index | pd.Series) -> pd.Index:
+    """Spell names in one letter case, and without accents."""
+    return _as_text(names).str.normalize("NFKD").str.replace(_ACCENT, "", regex=True).str.casefold()
+
+
+def _as_name(ids: pd.Index | pd.Series) -> pd.Index:
+    """Leave codes alone, as two of them may differ only in their letter case."""
+    return _as_text(ids).where(_as_text(ids).str.contains(r"\d"), plain_words(ids))
 
 
 def keyed_for(tessellation: gpd.GeoDataFrame, wanted: pd.Series, what: str) -> gpd.GeoDataFrame:

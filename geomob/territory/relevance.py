@@ -7,6 +7,7 @@ from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, counted, log
 from geomob.geo.clipping import clip
 from geomob.geo.polygons import area_km2
+from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
 
 _MANY_PAIRS = 16
@@ -57,11 +58,12 @@ def _report_uncovered(covered: Array, area: Floats) -> None:
         log.warning(f"No polygon with a count covers {bare:.0%} of the zones' area.")
 
 
-def report_empty(relevance: Floats) -> None:
-    """Say how many zones were given nothing."""
-    if empty := int((relevance == 0).sum()):
+def report_empty(territory: Territory, relevance: Floats) -> None:
+    """Say which zones were given nothing."""
+    if (empty := relevance == 0).any():
         log.warning(
-            f"{empty:,} of {len(relevance):,} zones get a relevance of 0, so they attract nobody."
+            f"{empty.sum():,} of {len(relevance):,} zones get a relevance of 0, so they attract "
+            f"nobody: {named(territory, empty, 5)}."
         )
 
 

@@ -8,11 +8,12 @@ import shapely
 from scipy.spatial import KDTree
 
 from geomob.compiled import Flags, Floats, Ints
-from geomob.errors import InputError, counted, listing, log
+from geomob.errors import InputError, counted, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.geo.world import land_at
-from geomob.territory.tessellation import Territory, has_own_ids
+from geomob.territory.naming import named
+from geomob.territory.tessellation import Territory
 from geomob.travel.network import Network, are_motorways, are_usable, directions_of
 from geomob.travel.seas import COAST_DEGREES
 from geomob.travel.tracing import Chains, Nearby, are_ends
@@ -117,14 +118,6 @@ def _report(territory: Territory, gap_km: Floats, is_reached: Flags) -> None:
             f"{counted((~is_reached).sum(), 'zone')} over {TOO_FAR_KM} km from any road, or across "
             f"the sea, with no route to any other: {named(territory, ~is_reached)}."
         )
-
-
-def named(territory: Territory, rows: Flags | Ints, most: int = 12) -> str:
-    """List zones by their ids, or by their names if they have only numbers."""
-    names, frame = territory.ids, territory.frame
-    if "name" in frame and not (has_own_ids(frame) and names.inferred_type == "string"):
-        names = frame["name"].astype(str).to_numpy()
-    return listing(names[rows], most)
 
 
 def with_detours(

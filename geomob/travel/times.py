@@ -17,9 +17,9 @@ from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes, as_travel_times
 from geomob.records.flows import require_matchable
 from geomob.territory.matching import zones_named
+from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
 from geomob.travel.routes import Routes, require_few_zones
-from geomob.travel.snapping import named
 
 SEA_KM = 60
 

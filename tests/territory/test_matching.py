@@ -13,6 +13,11 @@ def test_a_lost_leading_zero_matches_only_where_it_is_unambiguous():
     assert list(matching_rows(pd.Index(["01", "001"]), pd.Series([1]))) == [-1]
 
 
+def test_names_match_in_any_case_but_codes_do_not():
+    ids = pd.Index(["Lagoa", "Povoação", "aB3"])
+    assert list(matching_rows(ids, pd.Series(["POVOACAO", "LAGOA", "Ab3"]))) == [1, 0, -1]
+
+
 def test_zones_without_ids_take_the_column_that_holds_the_codes():
     assert keyed_for(ZONES, pd.Series([1, 9]), "flows").index.name == "code"
     assert keyed_for(ZONES, pd.Series(["a", "d"]), "flows").index.name == "name"

@@ -1,0 +1,36 @@
+"""Call zones what a reader would, in messages and reports."""
+
+import pandas as pd
+
+from geomob.compiled import Flags, Ints
+from geomob.errors import listing
+from geomob.territory.tessellation import Territory, has_own_ids
+
+_LEAST_SHARE = 0.8
+
+
+def zone_labels(zones: pd.DataFrame) -> pd.Index:
+    """Return ids that are names as they are, and put any other after its zone's name."""
+    ids = zones.index.astype(str)
+    if holds_names(zones.index.to_series()):
+        return ids
+    plain = ids if zones.index.inferred_type == "string" else "zone " + ids
+    columns = [name for name in zones if holds_names(zones[name])]
+    if not columns:
+        return plain
+    names = zones[max(columns, key=lambda name: "name" in str(name).lower())].astype("string")
+    labels = names + " (" + ids + ")" if has_own_ids(zones) else names
+    return pd.Index(labels.mask(names.fillna("") == "", plain.to_numpy()))
+
+
+def holds_names(column: pd.Series) -> bool:
+    """Tell names, which seldom repeat, from codes and from groups such as provinces."""
+    if pd.api.types.infer_dtype(column) != "string":
+        return False
+    is_name = column.str.fullmatch(r"\D{3,80}|\D{6,80}\d{0,2}", na=False) & ~column.duplicated()
+    return bool(is_name.mean() >= _LEAST_SHARE)
+
+
+def named(territory: Territory, rows: Flags | Ints, most: int = 12) -> str:
+    """List some zones for a message."""
+    return listing(zone_labels(territory.frame)[rows], most)
