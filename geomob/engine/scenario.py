@@ -122,6 +122,9 @@ class Change:
             "Place the site by `lon` and `lat`, or by one of the `zones`.": (
                 is_site and has_point == self.has_zones
             ),
+            "`jobs` must be a whole number, with no mark between its thousands.": (
+                isinstance(self.jobs, float) and 0 < self.jobs < 1000  # 2.500 is read as 2.5.
+            ),
             "`jobs` says how many work at the site. Leave out `share`.": (
                 is_site and self.share is not None
             ),
@@ -234,8 +237,9 @@ def load_scenario(path: AnyPath) -> Scenario:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(
-            f"{file.name} must be TOML, in UTF-8: {error}. Text goes in quotes, decimals take a "
-            "point, and a time needs its seconds, as in 2025-01-08T18:00:00."
+            f"{file.name} must be TOML, saved as UTF-8: {error}. Each change begins with "
+            "[[change]]. Text goes in straight quotes, a path takes / and not \\, decimals take "
+            "a point, and a time needs its seconds, as in 2025-01-08T18:00:00."
         ) from None
     name, entries = table.pop("name", file.stem), table.pop("change", [])
     if table or not (isinstance(entries, list) and all(isinstance(own, dict) for own in entries)):

@@ -259,6 +259,7 @@ def test_the_record_holds_the_scenario(zones, workspace):
         ('kind = "attract"\nzones = ["a"]', "Give a 'factor', or"),
         ('kind = "attract"\nlon = 43.05\nlat = 11.35\njobs = 9', "lies in no zone"),
         ('kind = "attract"\nzones = ["a", "b"]\njobs = 9', "one zone, not 2"),
+        ('kind = "attract"\nzones = ["a"]\njobs = 2.500', "no mark between its thousands"),
     ],
 )
 def test_a_faulty_change_is_named(zones, workspace, entry, message):
@@ -280,6 +281,23 @@ def test_a_faulty_file_is_refused(zones, workspace, text, message):
     (workspace / "s.toml").write_text(text)
     with pytest.raises(geomob.InputError, match=message):
         geomob.simulate_batches(zones, "daily", scenario="s.toml")
+
+
+def test_a_name_that_two_towns_share_is_refused_but_a_province_is_all_its_zones():
+    boxes = [shapely.box(11 + x / 10, 43, 11.1 + x / 10, 43.1) for x in range(5)]
+    columns = {"town": ["Rabat", "Alba", "Borgo", "Colle", "Rabat"], "province": ["West"] * 4}
+    columns["province"].append("East")
+    zones = gpd.GeoDataFrame(columns | {"relevance": 1000}, geometry=boxes, crs=4326)
+
+    def locked_down(name):
+        scenario = Scenario([Change(kind="stay_home", zones=[name])])
+        return geomob.simulate(zones, "daily", agents=50, hours=24, seed=1, scenario=scenario)
+
+    with pytest.raises(geomob.InputError, match="'Rabat' is the name of more than one zone"):
+        locked_down("rabat")
+    visits = locked_down("West")
+    out = visits.groupby("user").filter(lambda own: len(own) > 1)
+    assert set(out.groupby("user")["zone"].first()) == {4}
 
 
 def test_only_the_daily_model_takes_a_scenario(zones):

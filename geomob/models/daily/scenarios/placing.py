@@ -13,7 +13,8 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
 from geomob.records.calendar import on_clock
 from geomob.records.table import microseconds_of
-from geomob.territory.matching import zones_named
+from geomob.territory.matching import plain_words, zones_named
+from geomob.territory.naming import holds_names
 from geomob.territory.selection import rows_where
 from geomob.territory.tessellation import Territory, has_own_ids
 from geomob.travel.closures import Closures, links_picked
@@ -79,7 +80,9 @@ def zones_of(change: Change, territory: Territory) -> Flags:
 def _zone_of_site(territory: Territory, lon: Floats, lat: Floats) -> int:
     (row,) = territory.index.find(lon, lat)
     if row == NOWHERE:
-        raise InputError("The site lies in no zone. Are `lon` and `lat` swapped?")
+        raise InputError(
+            "The site lies in no zone. Are `lon` and `lat` swapped, or a sign missing?"
+        )
     (km,) = haversine_km(lon, lat, *(axis[row] for axis in territory.anchors))
     if territory.is_points and km > _FURTHEST_SITE_KM:
         raise InputError(
@@ -89,37 +92,45 @@ def _zone_of_site(territory: Territory, lon: Floats, lat: Floats) -> int:
     return int(row)
 
 
-def _plain(names: pd.Series) -> pd.Series:
-    """Spell names in one letter case, and their accents in one way."""
-    return names.astype(str).str.normalize("NFC").str.casefold()
-
-
 def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
     """Find zones by their ids, or else by the text in one of their columns, in any letter case."""
     rows = zones_named(zones, names) if has_own_ids(zones) else np.full(len(names), NOWHERE)
     if (rows != NOWHERE).all():
         return rows
-    wanted = _plain(names)
+    wanted = plain_words(names)
     texts = [zones.index.to_series(), *(zones[name] for name in zones)]
     texts = [own.dropna().astype(str) for own in texts if pd.api.types.is_string_dtype(own.dtype)]
     fitting = {
-        tuple(zones.index.get_indexer(own.index[_plain(own).isin(wanted)])): own.name
+        tuple(zones.index.get_indexer(own.index[plain_words(own).isin(wanted)])): own
         for own in texts
-        if wanted.isin(_plain(own)).all()
+        if wanted.isin(plain_words(own)).all()
     }
     if len(fitting) > 1:
-        raise InputError(f"The `zones` are in each of {listing(fitting.values())}. Use `where`.")
-    if fitting:
-        return np.array(next(iter(fitting)))
+        columns = listing(own.name for own in fitting.values())
+        raise InputError(f"The `zones` are in each of {columns}. Use `where`.")
+    for found, column in fitting.items():
+        _refuse_namesakes(column, wanted)
+        return np.array(found)
     known = pd.concat(
         [zones.index.to_series().astype(str)[: len(zones) * has_own_ids(zones)], *texts]
     )
-    unknown = names[(rows == NOWHERE) & ~wanted.isin(_plain(known))]
+    unknown = names[(rows == NOWHERE) & ~wanted.isin(plain_words(known))]
     if unknown.empty:
         raise InputError("Name all the `zones` in one way: by their ids, or by one column.")
     like = difflib.get_close_matches(str(unknown.iloc[0]), known.unique().tolist())
     hint = f"Did you mean {listing(like)}?" if like else f"Zones are like {listing(known[:3])}."
     raise InputError(f"There is no zone {listing(unknown)}. {hint}")
+
+
+def _refuse_namesakes(column: pd.Series, wanted: pd.Index) -> None:
+    """A province stands for all its zones, but two towns of one name are seldom both meant."""
+    plain = plain_words(column)
+    shared = plain.isin(wanted) & plain.duplicated(keep=False)
+    if shared.any() and holds_names(column):
+        raise InputError(
+            f"{listing(column[shared].unique())} is the name of more than one zone: "
+            f"{listing(column.index[shared])}. Give the id that you mean, or use `where`."
+        )
 
 
 def period_of(change: Change, run: Period, timezone: str) -> Period:
