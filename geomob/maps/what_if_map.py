@@ -70,9 +70,6 @@ def write_what_if(
         f"the differences in {counted(len(territory), 'zone')} and {counted(len(drawn), 'flow')}"
     )
     notes = [f"In all, {len(flows):,} flows differ."] * (len(drawn) < len(flows))
-    if result.roads is not None:
-        clear, count = result.roads["trips_per_day_clear"].sum(), len(result.roads)
-        notes.append(f"Trips change clearly on {clear:,} of {count:,} stretches of road.")
     return Written(file, content, notes, seed=result.seed)
 
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from pyproj import CRS
 
 from geomob.futures.intervals import FEWEST_AGENTS
 from geomob.futures.tables import WhatIf
@@ -16,9 +17,11 @@ from geomob.geo.sphere import centre_of
 from geomob.report.page import Page
 from geomob.report.plotting import GREY, labelled
 from geomob.report.what_if_words import (
+    Rate,
     clear_changes,
     interval,
     measure_of,
+    road_measure,
     rounded,
     what_if_headlines,
     zone_measures,
@@ -48,10 +51,12 @@ def what_if_page(result: WhatIf) -> Page:
     page.figures(*((partial(_course, result, name), f"{text}.") for name, text in _COURSES.items()))
 
     page.section("Where", "Red is more and blue is fewer. Grey cannot be told from noise.")
-    shapes = _flat_shapes(Territory(result.tessellation))
-    measures = zone_measures(result)
-    measures["Residents whose days change"] = measure_of(result.zones, "residents_changed")
+    territory, measures = Territory(result.tessellation), zone_measures(result)
+    plane = local_projection("laea", *centre_of(*territory.anchors))
+    shapes = gpd.GeoSeries(reproject(territory.shapes, WGS84, plane))
     page.figures(*((partial(_map, shapes, rows), f"{text}.") for text, rows in measures.items()))
+    if result.roads is not None and len(result.roads):
+        _add_roads(page, result, result.roads, plane)
     for text, rows in measures.items():
         if rows["clear"].any():
             page.section(text, "The zones with the largest clear changes.")
@@ -82,9 +87,41 @@ def _course(result: WhatIf, name: str, ax: Axes) -> None:
     ax.yaxis.set_major_formatter("{x:,.10g}")
 
 
-def _flat_shapes(territory: Territory) -> gpd.GeoSeries:
-    plane = local_projection("laea", *centre_of(*territory.anchors))
-    return gpd.GeoSeries(reproject(territory.shapes, WGS84, plane))
+def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) -> None:
+    rows = road_measure(result).assign(closed=roads["closed"])
+    lines = gpd.GeoSeries(reproject(roads.geometry.to_numpy(), WGS84, plane), roads.index)
+    caption = f"Trips {Rate.of(result).words} on each road, in both directions together."
+    caption += " Closed roads are black." * bool(rows["closed"].any())
+    page.figures((partial(_road_map, lines, rows), caption), wide=True)
+    labels = roads.filter(regex="(?i)^(name|ref)$").astype("string").replace("", None)
+    labels = labels.replace(r"^(\d+)$", r"Road \1", regex=True)
+    names = labels.bfill(axis=1).iloc[:, 0] if labels.size else None
+    # A road's stretches carry the same trips, so the one that changes most speaks for it.
+    most = clear_changes(rows.assign(name=names)).dropna(subset="name").drop_duplicates("name")
+    for way, sign in (("gain", 1), ("lose", -1)):
+        if len(some := most[sign * most["difference"] > 0]):
+            page.section(f"Roads that {way} trips", "Each at the stretch where it changes most.")
+            page.table(_largest(some.set_index("name")))
+
+
+def _road_map(lines: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
+    lines.plot(ax=ax, color="#cfcfcf", linewidth=0.4, aspect="equal")
+    change = clear_changes(rows[~rows["closed"]])["difference"][::-1]
+    if len(change):
+        scale = ScalarMappable(CenteredNorm(halfrange=change.abs().max()), _SHADES)
+        widths = 0.5 + 3.5 * change.abs().to_numpy() / change.abs().max()
+        look = {"color": scale.to_rgba(change.to_numpy()), "linewidth": widths}
+        lines[change.index].plot(ax=ax, aspect="equal", capstyle="round", **look)
+        ax.figure.colorbar(scale, ax=ax, shrink=0.7, format="{x:,.10g}")
+    if rows["closed"].any():
+        lines[rows["closed"]].plot(ax=ax, color="black", linewidth=2, aspect="equal")
+    # The view is of the larger changes, as slight ones reach all over the network.
+    large = change.index[change.abs() >= change.abs().max() / 10]
+    if len(seen := lines[rows["closed"] | rows.index.isin(large)]):
+        west, south, east, north = seen.total_bounds
+        margin = 0.15 * max(east - west, north - south) + 500
+        ax.set(xlim=(west - margin, east + margin), ylim=(south - margin, north + margin))
+    ax.set_axis_off()
 
 
 def _map(shapes: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
@@ -105,7 +142,8 @@ def _largest(rows: pd.DataFrame) -> pd.DataFrame:
             "Baseline": rows["baseline"].map(rounded),
             "Difference": rows["difference"].map(partial(rounded, sign="+")),
             "95% interval": rows.apply(interval, axis=1),
-            "Agents who differ": rows["agents"].map("{:,}".format),
         }
     )
+    if "agents" in rows:
+        table["Agents who differ"] = rows["agents"].map("{:,}".format).to_numpy()
     return table if rows["baseline"].any() else table.drop(columns="Baseline")

@@ -1,11 +1,33 @@
 """Say in plain words what a scenario changes."""
 
-from itertools import chain, starmap
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from geomob.futures.tables import WhatIf
+from geomob.territory.naming import zone_labels
+
+RESIDENTS = "Residents whose days change"
+
+_AMOUNTS = ["baseline", "scenario", "difference", "low", "high"]
+
+
+class Rate(NamedTuple):
+    """How trips are told. A daily rate would overstate a change that lasts only some hours."""
+
+    days: float
+    words: str
+
+    @classmethod
+    def of(cls, result: WhatIf) -> Self:
+        """Choose by how long the scenario's changes last."""
+        days = (result.period[1] - result.period[0]) / pd.Timedelta(days=1)
+        return cls(1, "a day") if days >= 1 else cls(days, "in that time")
+
+    def applied(self, per_day: pd.DataFrame) -> pd.DataFrame:
+        """Convert a measure's daily amounts."""
+        return per_day.assign(**{name: self.days * per_day[name] for name in _AMOUNTS})
 
 
 def what_if_headlines(result: WhatIf) -> list[str]:
@@ -14,9 +36,9 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         return ["The scenario has no changes, so nothing differs."]
     totals, (start, end) = result.totals, result.period
     changed, home = totals.loc["people_changed"], totals.loc["home_share"]
-    days = (end - start) / pd.Timedelta(days=1)
     straight = "Straight-line kilometres" if "hours_per_day" in totals.index else "Kilometres"
     travel = {"trips_per_day": "Trips", "km_per_day": straight, "hours_per_day": "Hours of travel"}
+    rate = Rate.of(result)
     return [
         f"The days of about {rounded(changed['difference'])} people change "
         f"({rounded(max(changed['low'], 0))} to {rounded(changed['high'])}), judging by "
@@ -24,38 +46,59 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         f"The figures below are means from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}, with "
         "95% intervals.",
         *(
-            _travel(text, totals.loc[name], days)
+            _sentence(f"{text} {rate.words}", rate.applied(totals).loc[name])
             for name, text in travel.items()
             if name in totals.index
         ),
         f"Time at home: {_change(home, 100, ' points')}, from {home['baseline']:.1%}.",
-        *_closed_roads(result),
-        *chain.from_iterable(starmap(_extremes, zone_measures(result).items())),
+        *_on_roads(result),
+        *(
+            line
+            for title, rows in zone_measures(result).items()
+            if title != RESIDENTS
+            for line in _extremes(title, rows)
+        ),
     ]
 
 
-def _closed_roads(result: WhatIf) -> list[str]:
-    if result.roads is None or not result.roads["closed"].any():
+def _on_roads(result: WhatIf) -> list[str]:
+    if result.roads is None:
         return []
-    busiest = result.roads.query("closed")["trips_per_day_baseline"].max()
-    return [
-        f"The busiest of the closed roads carried {rounded(busiest)} trips a day. Anybody whom "
-        "they cut off from home while out stays where they are until a road opens."
+    roads, rate = road_measure(result), Rate.of(result)
+    lines = [
+        f"Trips change clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
+        "Times between zones are a car's on empty roads, with no congestion or parking."
     ]
+    if (closed := result.roads["closed"].to_numpy()).any():
+        lines.append(
+            f"The busiest of the closed roads carried {rounded(roads['baseline'][closed].max())} "
+            f"trips {rate.words}. Anybody whom they cut off from home while out stays where they "
+            "are until a road opens."
+        )
+    return lines
 
 
 def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
     """Pick the measures of zones that a reader wants first, under their titles."""
-    has_midday = result.zones["people_midday_baseline"].notna().any()
-    titles = {"people_midday": "People at midday"} if has_midday else {"people": "People present"}
-    titles["arriving_trips_per_day"] = "Daily arrivals"
-    return {title: measure_of(result.zones, name) for name, title in titles.items()}
+    zones, rate = result.zones.set_axis(zone_labels(result.tessellation)), Rate.of(result)
+    has_midday = zones["people_midday_baseline"].notna().any()
+    title = "People at midday" if has_midday else "People present"
+    return {
+        title: measure_of(zones, "people_midday" if has_midday else "people"),
+        f"Arrivals {rate.words}": rate.applied(measure_of(zones, "arriving_trips_per_day")),
+        RESIDENTS: measure_of(zones, "residents_changed"),
+    }
+
+
+def road_measure(result: WhatIf) -> pd.DataFrame:
+    """Return the trips on each stretch of road."""
+    return Rate.of(result).applied(measure_of(result.roads, "trips_per_day"))
 
 
 def measure_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Take one measure's columns, under their endings."""
-    endings = ("baseline", "scenario", "difference", "low", "high", "agents", "clear")
-    return pd.DataFrame({ending: table[f"{name}_{ending}"] for ending in endings})
+    names = {f"{name}_{ending}": ending for ending in (*_AMOUNTS, "agents", "clear")}
+    return pd.DataFrame(table).filter(items=list(names)).rename(columns=names)
 
 
 def rounded(number: float, sign: str = "") -> str:
@@ -84,14 +127,6 @@ def _sentence(subject: str, row: pd.Series) -> str:
     return f"{subject}: {_change(row)}, from {rounded(row['baseline'])}."
 
 
-def _travel(subject: str, per_day: pd.Series, days: float) -> str:
-    """A daily rate would overstate a change that lasts only some hours."""
-    if days >= 1:
-        return _sentence(f"{subject} a day", per_day)
-    baseline = rounded(days * per_day["baseline"])
-    return f"{subject} in that time: {_change(per_day, days)}, from {baseline}."
-
-
 def clear_changes(rows: pd.DataFrame) -> pd.DataFrame:
     """Keep the changes that are not noise, the largest first."""
     return rows[rows["clear"]].sort_values("difference", key=abs, ascending=False)
@@ -102,9 +137,5 @@ def _extremes(subject: str, rows: pd.DataFrame) -> list[str]:
     extremes = clear[~(clear["difference"] > 0).duplicated()]
     return [
         f"{subject} change clearly in {len(clear):,} of {len(rows):,} zones.",
-        *(_sentence(f"{subject} in {_name(zone)}", row) for zone, row in extremes.iterrows()),
+        *(_sentence(f"{subject} in {zone}", row) for zone, row in extremes.iterrows()),
     ]
-
-
-def _name(zone: object) -> str:
-    return zone if isinstance(zone, str) else f"zone {zone}"

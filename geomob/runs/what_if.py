@@ -14,7 +14,7 @@ from geomob.engine.mover import Batch
 from geomob.engine.run import Run
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
-from geomob.errors import InputError, log, quietly
+from geomob.errors import InputError, quietly
 from geomob.files import AnyPath
 from geomob.futures.amounts import Scope
 from geomob.futures.pairing import Pairs, pair_up
@@ -31,7 +31,7 @@ from geomob.records.table import MICROSECONDS_PER_HOUR, check_visits, microsecon
 from geomob.resources import require_memory
 from geomob.runs.parts import Progress
 from geomob.runs.provenance import run_record
-from geomob.territory.tessellation import Boundary, has_own_ids
+from geomob.territory.tessellation import Boundary
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -106,8 +106,6 @@ def what_if(
     scope = _scope_of(changed, every)
     with quietly():
         job = _Job(Simulation(model, replace(run, scenario=None)), changed, scope)
-    if not has_own_ids(run.territory.frame):
-        log.info("The zones are shown by their row numbers. Give `id` to see their names.")
 
     pairs: Pairs = {}
     on_roads, routes = add_sums([]), run.travel and run.travel.routes
