@@ -16,8 +16,9 @@ ARRIVING_WORDS = (
     "destination", "dest", "dst", "d", "to", "end", "ended", "stop", "finish", "finished", "target",
     "dropoff", "do", "arrival", "arrive", "arr", "return", "destino", "destinazione",
 )  # fmt: skip
+HOME_WORDS, WORK_WORDS = ("home", "residence"), ("work", "workplace")
 # These are as often facts about a person, so they count only where nothing else gives a place.
-_WEAK_WORDS = (("home", "h", "residence", "1"), ("work", "w", "workplace", "2"))
+_WEAK_WORDS = ((*HOME_WORDS, "h", "1"), (*WORK_WORDS, "w", "2"))
 
 _CODES = "id|code|geoid|fips|number|no"
 _PLACES = (

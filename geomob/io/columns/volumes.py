@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from geomob.compiled import Floats
+from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, listing
 from geomob.io.columns.end_names import end_pairs
 from geomob.io.columns.ends import Ends
@@ -22,6 +22,10 @@ _VOLUMES = (
 TOTALS = (
     r"(?i)^((grand |sub|row |column )?tota+l(e|s|es)?( trips| flows?)?|(ins)?gesamt|ensemble|sum"
     r"|all zones)$"
+)
+_TOTALS_OF_GROUPS = (
+    rf"{TOTALS}|^all$|^both sexes$"
+    r"|^(all|total) (modes|methods|categories|persons|people|ages|purposes|workers|usual residents)"
 )
 _MAYBE_VOLUMES = ("count", "weight", "n")
 _NO_VOLUMES = (
@@ -74,6 +78,24 @@ def read_volumes(table: Table, name: str) -> Floats:
             f"{describe_cell(column, bad.argmax())}. If that marks missing data, set those to 0."
         )
     return amounts
+
+
+def find_groups_with_totals(head: Table, ends: Ends) -> list[str]:
+    """Find columns such as a census's mode of travel, in which each pair has a row for all."""
+    if ends.ids is None:
+        return []
+    pair = head.rows.groupby(list(ends.ids), dropna=False).ngroup()
+    return [
+        name
+        for name in _beside_ends(head, ends)
+        if head[name].dtype.kind in "OU"
+        and pair[are_totals_of_groups(head[name])].nunique() > 0.9 * pair.nunique()
+    ]
+
+
+def are_totals_of_groups(column: pd.Series) -> Flags:
+    """Mark cells such as 'Total' or 'All modes'."""
+    return pc.match_substring_regex(as_text(column), _TOTALS_OF_GROUPS).to_numpy()
 
 
 def _lists_single_trips(head: Table) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats
-from geomob.io.columns.end_names import ARRIVING_WORDS, words_of
+from geomob.io.columns.end_names import ARRIVING_WORDS, HOME_WORDS, WORK_WORDS, words_of
 from geomob.io.columns.volumes import TOTALS, read_volumes
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
@@ -61,7 +61,7 @@ def as_long_table(source: Source) -> Source:
             without_leading_zeros(ids).map(fullest) for ids in (origins, destinations)
         )
     side = "down its side"
-    if set(words_of(table.rows.columns[0])[:1]) & set(ARRIVING_WORDS):
+    if _has_destinations_down_the_side(table.rows.columns[0]):
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
     origin, destination = np.nonzero(flow)
     pairs = pd.DataFrame(
@@ -76,6 +76,13 @@ def as_long_table(source: Source) -> Source:
         f"{len(destinations):,} destinations. From here on, a row is a cell above 0."
     )
     return Source(lambda: iter([Table(pairs)]), source.ledger)
+
+
+def _has_destinations_down_the_side(corner: str) -> bool:
+    """The corner names the side first, as in 'To / from' or 'Place of work'."""
+    words = words_of(corner)
+    ends = [word for word in words if word in (*HOME_WORDS, *WORK_WORDS, "origin", "from")]
+    return bool(set(words[:1]) & set(ARRIVING_WORDS) or set(ends[:1]) & set(WORK_WORDS))
 
 
 def _without_totals(flow: Floats, origins: pd.Index, destinations: pd.Index) -> tuple[Flags, Flags]:

@@ -261,6 +261,11 @@ def test_a_column_of_trips_is_no_duration_in_seconds(flows):
         ",A,B,Exits\nA,1,2,3\nB,4,5,9\nEntries,5,7,12\n",
         ",A,B,Yhteensä\nA,1,2,3\nB,4,5,9\nYhteensä,5,7,12\n",
         "to\\from,A,B\nA,1,4\nB,2,5\n",
+        "Place of work,A,B\nA,1,4\nB,2,5\n",
+        "Residence / workplace,A,B\nA,1,2\nB,4,5\n",
+        "from,to,mode,trips\nA,A,All modes,1\nA,A,Car,1\nA,B,All modes,2\nA,B,Car,1\n"
+        "B,A,All modes,4\nB,B,Car,3\nB,B,Bus,2\nB,B,All modes,5\n",
+        "from,to,mode,trips\nA,A,Car,1\nA,B,Car,1\nA,B,Bus,1\nB,A,Car,4\nB,B,Bus,5\n",
         "from,to,trips\nA,A,1\nA,B,2\nA,Total,3\nB,A,4\nB,B,5\nTotal,Total,12\n",
     ],
 )
