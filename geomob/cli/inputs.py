@@ -86,9 +86,17 @@ def open_population(
         return read_counts(population, column=column, **reading)
 
 
-def with_population(zones: "gpd.GeoDataFrame", counts: "Counts | None") -> "gpd.GeoDataFrame":
-    """Apply --population, if it was given."""
-    from geomob.io.population import with_counts
+def with_population(
+    zones: "gpd.GeoDataFrame", counts: "Counts | None", others: Iterable[str] = ()
+) -> "gpd.GeoDataFrame":
+    """Apply --population, if it was given, and bring along any ``others`` of its columns."""
+    from geomob.io.population import counts_by_zone, with_counts
+    from geomob.territory.tessellation import Territory
 
+    if counts is None:
+        return zones
     with flags_of("population", *_POPULATION_FLAGS):
-        return zones if counts is None else with_counts(zones, counts)
+        zones = with_counts(zones, counts)
+        for name in others:
+            zones[name] = counts_by_zone(Territory(zones), counts._replace(column=name))
+    return zones

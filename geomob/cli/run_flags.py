@@ -24,13 +24,15 @@ class RunFlags(TravelFlags):
     territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")]
     agents: Annotated[int, o.option("How many people to simulate.")] = 1000
     hours: Annotated[
-        float | None, o.option("The length of the run. Default: 2160, or 168 in daily.")
+        float | None, o.option("The length of the run. Default: 168 in daily, or else 2160.")
     ] = None
     start_time: Annotated[
         str | None, o.option("In UTC, or local time in daily. Default: 2025-01-06T00:00.")
     ] = None
     boundary: Annotated[Path | None, o.option("Polygons to stay inside.")] = None
-    jobs: Annotated[str | None, o.column("The zones' jobs. Default: residents.", DAILY)] = None
+    jobs: Annotated[
+        str | None, o.column("Jobs, in the zones or --population. Default: residents.", DAILY)
+    ] = None
     attraction: Annotated[
         str | None, o.column("What draws other trips, such as shops. Default: residents.", DAILY)
     ] = None
@@ -92,26 +94,42 @@ class RunFlags(TravelFlags):
         )  # fmt: skip
 
     def _read_zones(self) -> "gpd.GeoDataFrame":
-        from geomob.io.gis.table_features import OwnGeometryError
+        """Read the zones. Jobs and attraction that they lack may stand beside the population."""
+        from geomob.io.table import Table
 
-        reading = o.given(
-            relevance=self.relevance, jobs=self.jobs, attraction=self.attraction, id=self.id,
-            layer=self.layer, where=self.where, crs=self.crs, encoding=self.encoding,
-        )  # fmt: skip
-        try:
-            zones = geomob.read_tessellation(self.territory, lon=self.lon, lat=self.lat, **reading)
-            coordinates = {}
-        except OwnGeometryError:
-            if self.population is None:
-                raise
-            zones = geomob.read_tessellation(self.territory, **reading)
-            coordinates = {"lon": self.lon, "lat": self.lat}
+        amounts = o.given(jobs=self.jobs, attraction=self.attraction)
+        zones, coordinates = self._read_territory({} if self.population else amounts)
         counts = inputs.open_population(
             self.population, self.column, self.relevance, crs=self.population_crs,
             code=self.population_code, where=self.population_where, layer=self.population_layer,
             encoding=self.population_encoding, **coordinates,
         )  # fmt: skip
-        return inputs.with_population(zones, counts)
+        if counts is None:
+            return zones
+        borrowed = [
+            name
+            for name in amounts.values()
+            if counts.table.named([name]) and not Table(zones).named([name])
+        ]
+        if own := {option: name for option, name in amounts.items() if name not in borrowed}:
+            zones, _ = self._read_territory(own)
+        return inputs.with_population(zones, counts, borrowed)
+
+    def _read_territory(self, amounts: dict[str, str]) -> tuple["gpd.GeoDataFrame", dict[str, Any]]:
+        """Return the zones, and --lon and --lat if those can only be the population's."""
+        from geomob.io.gis.table_features import OwnGeometryError
+
+        coordinates = {"lon": self.lon, "lat": self.lat}
+        reading = amounts | o.given(
+            relevance=self.relevance, id=self.id, layer=self.layer, where=self.where, crs=self.crs,
+            encoding=self.encoding,
+        )  # fmt: skip
+        try:
+            return geomob.read_tessellation(self.territory, **coordinates, **reading), {}
+        except OwnGeometryError:
+            if self.population is None:
+                raise
+            return geomob.read_tessellation(self.territory, **reading), coordinates
 
 
 with_run_flags = o.with_fields_of(RunFlags, "run")

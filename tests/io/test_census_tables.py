@@ -101,3 +101,13 @@ def test_tessellate_refuses_flags_that_it_would_not_use(flags, command):
     done = command(f"tessellate z.gpkg -o cells.gpkg {flags}")
     assert done.code == 1
     assert flags.split()[-2] in done.text
+
+
+def test_jobs_may_stand_beside_the_population(command):
+    geomob.write_tessellation("zones.gpkg", ZONES)
+    Path("p.csv").write_text("id;POP;JOBS\n01;3000;0\n02;2000;0\n03;1000;2500\n")
+    line = (
+        "simulate zones.gpkg --population p.csv --jobs jobs --model daily --agents 100 --hours 24"
+    )
+    assert command(f"{line} --seed 1 -o v.parquet").code == 0
+    assert set(pd.read_parquet("v.parquet").query("activity == 'work'")["zone"]) == {"03"}
