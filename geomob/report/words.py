@@ -90,10 +90,12 @@ def headlines(analysis: Summary | WhatIf) -> list[str]:
         f"{median_of(movers, 'locations'):,.0f} locations and a radius of "
         f"gyration of {in_km(median_of(movers, 'rg_km'), seen)}.",
     ]
-    trivial = share_of(movers, movers["locations"] <= k)
+    trivial = share_of(movers, (movers["locations"] <= k) | (movers["s_k"] == 1))
     if trivial > 0.02:
+        timed = " with a known dwell" * (analysis.weight == "dwell")
         lines.append(
-            f"{trivial:.0%} have at most {k} locations, which makes them returners by definition."
+            f"{trivial:.0%} have at most {k} locations{timed}, which makes them returners by "
+            "definition."
         )
     if seen < _FEW_PEOPLE:
         lines.append("With so few people, the shares are rough.")

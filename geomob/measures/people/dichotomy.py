@@ -49,8 +49,8 @@ def dichotomy_of(people: pd.DataFrame, k: int) -> Dichotomy | None:
 
     weights = represented(people).to_numpy(np.float64)
     s_k = people["s_k"].to_numpy()
-    # With at most k locations, s_k is 1 by definition, which would make a peak of its own.
-    tested = (people["locations"].to_numpy() > k) & ~np.isnan(s_k) & (weights > 0)
+    # With at most k locations that have any weight, s_k is 1, which would make a peak of its own.
+    tested = (people["locations"].to_numpy() > k) & (s_k != 1) & ~np.isnan(s_k) & (weights > 0)
     size = min(round(effective_people(weights[tested])), _MOST_TO_TEST)
     if size < FEWEST_TO_TEST or k == 1:
         return None

@@ -39,7 +39,8 @@ def test_returners_by_definition_make_no_peak(rng):
     s_k = np.append(rng.beta(1, 4, 300), np.ones(200))
     found = dip_of(s_k, locations=np.where(s_k == 1, 2, 9))
     assert (found.people, found.has_two_peaks) == (300, False)
-    assert dip_of(s_k).has_two_peaks
+    assert dip_of(s_k).people == 300  # By dwell, further locations may have no weight.
+    assert dip_of(s_k.clip(max=0.999)).has_two_peaks
 
 
 def test_ties_make_no_peak_and_hide_none(rng):
