@@ -19,6 +19,7 @@ from geomob.territory.matching import matching_rows
 # The median of route over straight line, among the 52,000 trips of Hérault's survey (EDGT 34).
 DETOUR = 1.38
 
+_NO_ANSWERS, _CAR_KMH = [998, 999, 999.9, 9998, 9999, 99999], 150
 _SLOWEST_KMH, _FASTEST_KMH = 0.5, 100
 _TRIP_COLUMNS = ("person", "depart", "minutes", "to_activity")
 
@@ -66,6 +67,8 @@ def read_survey(
     survey = sound_diaries(with_gaps_filled(Survey(made, known)), ledger)
     if survey.trips.empty:
         raise InputError(f"No diary with a trip is usable. {ledger.losses()}")
+    people_used = counted(len(survey.people), "diary", "diaries")
+    ledger.note(f"Used {people_used}, with {counted(len(survey.trips), 'trip')}.")
     ledger.publish()
     return survey
 
@@ -132,6 +135,8 @@ def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:
             "destination": answers.ids("destination"),
         }
     )
+    trips["minutes"] = trips["minutes"].mask(trips["minutes"].isin(_NO_ANSWERS))
+    trips["km"] = _possible_km(trips, km.fillna(by_route * DETOUR).round(6), ledger)
     if not (trips["to_activity"] == "home").any():
         raise InputError(
             "No trip has the 'to_activity' home. Recode the survey's activities as home, work, "
@@ -148,6 +153,15 @@ def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:
     is_repeat = trips.duplicated() & trips["depart"].notna()
     ledger.leave_out("repeating another trip", is_repeat.sum())
     return _without_unknown(trips[~is_repeat], "origin", "destination")
+
+
+def _possible_km(trips: pd.DataFrame, written: pd.Series, ledger: Ledger) -> pd.Series:
+    """Blank a code such as 999, which stands for no answer, where nobody could drive so fast."""
+    is_code = written.isin([99, *_NO_ANSWERS]) & (60 * trips["km"] > _CAR_KMH * trips["minutes"])
+    ledger.count(
+        "Took a length such as 999 km as unknown in {rows}.", is_code.sum(), is_warning=True
+    )
+    return trips["km"].mask(is_code)
 
 
 def _without_unknown(table: pd.DataFrame, *optional: str) -> pd.DataFrame:

@@ -115,6 +115,7 @@ def test_strangers_repeats_and_strange_words_are_counted(clean, trips, people, c
     trips = pd.concat([trips, trips[:1], trips[:2].assign(person=9)])
     assert_same(geomob.read_survey(trips, people), clean)
     assert caplog.messages == [
+        "Used 3 diaries, with 5 trips.",
         "Took 'to_activity' as 'other' in 1 row: 'shopping'.",
         "Left out 1 row repeating another trip.",
         "Left out 2 rows of trips whose person is not among the people.",
@@ -174,3 +175,9 @@ def test_swapped_or_empty_tables_are_refused(trips, people):
     for tables in ((trips[:0], people), (trips, people[:0])):
         with pytest.raises(geomob.InputError):
             geomob.read_survey(*tables)
+
+
+def test_a_code_for_no_answer_is_no_length(clean, trips, people):
+    assert_same(geomob.read_survey(trips.fillna({"km": 999}), people), clean)
+    trips.loc[1, ["km", "minutes"]] = 99, 70
+    assert geomob.read_survey(trips, people).trips["km"][1] == 99
