@@ -25,6 +25,8 @@ MODELS: dict[str, type[Model]] = {kind.name: kind for kind in map(resolve_name, 
 def as_model(model: Model | str, changes: Mapping[str, object] | None = None) -> Model:
     """Take a model or its name in any letter case, and change some of its own parameters."""
     if isinstance(model, str):
+        if model.lower().endswith(".json"):
+            raise InputError(f"`model` is not a file's name. Give load_model({model!r}).")
         require_choice("model", model.lower(), MODELS)
         return _with_parameters(MODELS[model.lower()], changes or {})
     if not isinstance(model, Model):

@@ -1,14 +1,18 @@
 """Accept frames with scikit-mobility's or trackintel's column names."""
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
+from geomob.compiled import Floats
 from geomob.errors import InputError
-from geomob.records.column_names import IN_LIBRARIES
+from geomob.geo.sphere import haversine_km
+from geomob.records.column_names import IN_LIBRARIES, LOCATION_NAMES
 from geomob.territory.lookup import degrees_of_records
 
 _OURS = {theirs: ours for ours, names in IN_LIBRARIES.items() for theirs in names}
 _OURS["started_at"] = "time"  # In a file, this may as well be when a trip began.
+_HEAD_ROWS = 20_000
 _OF_ONE_PERSON = {"datetime", "lat", "lng", "leaving_datetime", "cluster", "tid"}
 
 
@@ -20,7 +24,7 @@ def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
             f"read_visits first."
         )
     if {"user", "time", "lon", "lat"} <= set(visits.columns):
-        return visits
+        return _with_location(visits)
     renamed = {
         ours: theirs for theirs, ours in _OURS.items() if theirs in visits and ours not in visits
     }
@@ -38,4 +42,23 @@ def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
         lone = table["location"].isna()
         if not lone.all():
             table["location"] = table["location"].where(~lone, -lone.cumsum()).astype("int64")
-    return table
+    return _with_location(table)
+
+
+def _with_location(visits: pd.DataFrame) -> pd.DataFrame:
+    """Take a column such as ``venue`` as the reader does, if it names every row's own spot."""
+    found = [name for name in visits if str(name).lower() in LOCATION_NAMES]
+    if "location" in visits or len(found) != 1 or visits[found[0]].hasnans:
+        return visits
+    head = visits.head(_HEAD_ROWS).reindex(columns=[found[0], "lon", "lat"])
+    if not all(map(pd.api.types.is_float_dtype, (head["lon"], head["lat"]))):
+        return visits
+    lon, lat = (head[axis].to_numpy(np.float64) for axis in ("lon", "lat"))
+    is_spot = share_astray(head[found[0]], lon, lat) < 0.005
+    return visits.assign(location=visits[found[0]]) if is_spot else visits
+
+
+def share_astray(ids: pd.Series, lon: Floats, lat: Floats) -> float:
+    """Return the share of rows that lie over a kilometre from the first with the same id."""
+    first = pd.DataFrame({"lon": lon, "lat": lat}).groupby(ids.to_numpy()).transform("first")
+    return float((haversine_km(lon, lat, first["lon"], first["lat"]) > 1).sum() / max(len(ids), 1))

@@ -1,4 +1,5 @@
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -49,3 +50,13 @@ def test_a_lone_stay_and_a_tile_id_are_understood(visits, tuscany):
     assert set(geomob.find_zones(visits, tuscany.assign(tile_ID=tuscany["name"]))) <= set(
         tuscany["name"]
     )
+
+
+def test_a_column_of_venues_gives_the_locations_but_one_of_towns_does_not(visits):
+    shaken = visits.assign(
+        lon=visits["lon"] + np.random.default_rng(0).normal(0, 1e-4, len(visits))
+    )
+    venues = shaken.rename(columns={"location": "venue"})
+    pd.testing.assert_frame_equal(geomob.profile(venues), geomob.profile(shaken))
+    bare = visits.drop(columns="location")
+    pd.testing.assert_frame_equal(geomob.profile(bare.assign(place="Italy")), geomob.profile(bare))

@@ -7,7 +7,6 @@ import pandas as pd
 import shapely
 
 from geomob.errors import InputError, listing
-from geomob.files import existing_file
 from geomob.io.columns import positions
 from geomob.io.columns.end_names import EndPair, coordinate_pairs, end_pairs
 from geomob.io.columns.locations import from_lookup, read_locations
@@ -67,7 +66,7 @@ def _with_locations(ends: Ends, options: Reading) -> Ends:
     if ends.ids is None:
         raise InputError("`locations` needs ids. Name their columns: `origin` and `destination`.")
     options.refuse("order coordinates", "the coordinates come from `locations`")
-    places = read_locations(existing_file(options.locations), ends.ids[1], options)
+    places = read_locations(options.locations, ends.ids[1], options)
     origin, destination = (from_lookup(name, places) for name in ends.ids)
     return Ends((origin, destination), ends.ids)
 
@@ -129,7 +128,7 @@ def _found(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | Non
         _refuse_lone_end(head)
     if _has_one_place(source, options):
         has_people = options.user is not None or head.named(USER_NAMES)
-        are_looked_up = options.locations and any(pair[:2] == ENDS for pair in pairs)
+        are_looked_up = options.given("locations") and any(pair[:2] == ENDS for pair in pairs)
         return None if has_people and not are_looked_up else _by_ids(strong)
     if ends := _by_ids(strong):
         return ends
@@ -146,7 +145,7 @@ def _has_one_place(source: Source, options: Reading) -> bool:
     return (
         _has_lon_and_lat(head)
         or source.geometry is not None
-        or bool(options.locations and head.named(LOCATION_NAMES))
+        or bool(options.given("locations") and head.named(LOCATION_NAMES))
         or sum(positions.holds_pairs(head[name]) for name in head) == 1
     )
 

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError
+from geomob.files import AnyPath, existing_file
 from geomob.io.columns.positions import Positions, Screen, from_columns
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.options import Reading
+from geomob.io.sources.opening import as_table
 from geomob.io.table import Table
 from geomob.io.text.tables import is_table
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
@@ -28,12 +31,18 @@ def from_lookup(name: str, places: pd.DataFrame) -> Positions:
     return Positions(read, "the second table", f"whose '{name}' has no coordinates in `locations`")
 
 
-def read_locations(file: Path, key: str, options: Reading) -> pd.DataFrame:
+def read_locations(given: AnyPath | pd.DataFrame, key: str, options: Reading) -> pd.DataFrame:
     """Read the coordinates of towers, venues or zones, indexed by their ids as text."""
-    is_text = is_table(file) and file.suffix.lower() != ".xlsx"
-    encoding = options.encoding if is_text or file.suffix.lower() == ".shp" else None
-    table = read_rows(file, None, encoding, asked=str(options.location_id))
-    if is_table(file) and table.find("lon", options.lon, LON_NAMES):
+    if isinstance(given, pd.DataFrame):
+        file, table = Path("`locations`"), as_table(given)
+        is_plain = not isinstance(table.rows, gpd.GeoDataFrame)
+    else:
+        file = existing_file(given)
+        is_plain = is_table(file)
+        is_text = is_plain and file.suffix.lower() != ".xlsx"
+        encoding = options.encoding if is_text or file.suffix.lower() == ".shp" else None
+        table = read_rows(file, None, encoding, asked=str(options.location_id))
+    if is_plain and table.find("lon", options.lon, LON_NAMES):
         axes = (
             table.require("lon", options.lon, LON_NAMES),
             table.require("lat", options.lat, LAT_NAMES),

@@ -26,7 +26,10 @@ def find_user(head: Table, chosen: Column | None) -> str | None:
         name = name or head.find("user", usual=VEHICLE_NAMES)
         name = name or head.require("user", usual=["id"])
     except InputError as error:
-        raise InputError(f"{error} For one person's records, set `user` to none.") from None
+        raise InputError(
+            f"{error} For one person's records, set `user` to none. If each table in a folder is "
+            "one person's, set it to file_name."
+        ) from None
     is_guess = chosen is None and plain_name(name) in ("id", "uid")
     if is_guess and len(head) > 1 and head[name].dropna().is_unique:
         raise InputError(

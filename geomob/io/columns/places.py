@@ -9,8 +9,6 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, listing
-from geomob.files import existing_file
-from geomob.geo.sphere import haversine_km
 from geomob.io.columns import positions
 from geomob.io.columns.locations import from_lookup, read_locations
 from geomob.io.columns.people import Ids, is_blank
@@ -18,10 +16,13 @@ from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.ids import are_digits
-from geomob.io.text.values import is_missing
+from geomob.io.text.values import MISSING
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
+from geomob.records.other_names import share_astray
 
+_NO_NUMBERS = (-1, -9, -99, -999, -9999)
+_PLACEHOLDERS = pa.array([*MISSING, *map(str, _NO_NUMBERS), "unknown", "missing", "undefined", "?"])
 _HEMISPHERES = (
     ("ew", "lon_dir", "lon_hemisphere", "longitude_ref"),
     ("ns", "lat_dir", "lat_hemisphere", "latitude_ref"),
@@ -41,7 +42,7 @@ def find_place(source: Source, options: Reading) -> Place:
     if options.locations is not None:
         options.refuse("coordinates order", "the coordinates come from `locations`")
         name = head.require("location", options.location, LOCATION_NAMES)
-        places = read_locations(existing_file(options.locations), name, options)
+        places = read_locations(options.locations, name, options)
         return Place(from_lookup(name, places), name)
     options.refuse("location_id", "it names a column of `locations`")
     pairs = [name for name in head if positions.holds_pairs(head[name])]
@@ -120,9 +121,7 @@ def _find_ids(head: Table, options: Reading, lon: Floats, lat: Floats) -> str | 
     named = ~_is_unnamed(ids, lon, lat)
     if not named.any():
         return None
-    table = pd.DataFrame({"id": ids.to_pandas(), "lon": lon, "lat": lat})[named]
-    first = table.groupby("id").transform("first")
-    if np.mean(haversine_km(table["lon"], table["lat"], first["lon"], first["lat"]) > 1) > 0.1:
+    if share_astray(ids.to_pandas()[named], lon[named], lat[named]) > 0.1:
         raise InputError(
             f"'{name}' looks like the location, but rows that share one lie kilometres apart. "
             f"Set `location` to {name} to use it anyway, or to none."
@@ -131,14 +130,20 @@ def _find_ids(head: Table, options: Reading, lon: Floats, lat: Floats) -> str | 
 
 
 def _is_unnamed(ids: Ids, lon: Floats, lat: Floats) -> Flags:
-    """Mark blank ids, and those such as NA or NULL that stand at more than one point."""
+    """Mark blank ids, and those such as NA, unknown or -1 that stand at more than one point."""
     unnamed = is_blank(ids)
-    if pa.types.is_string(ids.type) and not are_digits(ids):
-        rows = np.flatnonzero(is_missing(ids).to_numpy(zero_copy_only=False) & ~np.isnan(lon))
-        points = pd.Series(lon[rows] + 1j * lat[rows])
-        is_spread = points.groupby(ids.take(rows).to_pandas().array).transform("nunique") > 1
-        unnamed = unnamed | np.isin(np.arange(len(ids)), rows[is_spread.to_numpy(bool)])
-    return unnamed
+    if not pa.types.is_string(ids.type):
+        may_be_blank = pc.is_in(ids, pa.array(_NO_NUMBERS, ids.type))
+    elif are_digits(ids):
+        return unnamed
+    else:
+        may_be_blank = pc.is_in(pc.ascii_lower(ids), _PLACEHOLDERS)
+    rows = np.flatnonzero(may_be_blank.to_numpy(zero_copy_only=False) & ~np.isnan(lon))
+    points = pd.Series(lon[rows] + 1j * lat[rows])
+    is_spread = (
+        points.groupby(ids.take(rows).to_numpy(zero_copy_only=False)).transform("nunique") > 1
+    )
+    return unnamed | np.isin(np.arange(len(ids)), rows[is_spread.to_numpy(bool)])
 
 
 def or_own_points(ids: Ids, lon: Floats, lat: Floats) -> tuple[Ids, Flags]:

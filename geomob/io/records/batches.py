@@ -53,7 +53,7 @@ def read_visit_batches(
     lon: Column | None = None,
     lat: Column | None = None,
     location: Column | None = None,
-    locations: AnyPath | None = None,
+    locations: AnyPath | pd.DataFrame | None = None,
     location_id: Column | None = None,
     coordinates: Column | None = None,
     origin: Column | None = None,

@@ -37,7 +37,7 @@ def read_trips(
     departure: Column | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
-    locations: AnyPath | None = None,
+    locations: AnyPath | pd.DataFrame | None = None,
     location_id: Column | None = None,
     coordinates: Column | None = None,
     origin: Column | None = None,

@@ -45,7 +45,7 @@ def read_visits(
     lon: Column | None = None,
     lat: Column | None = None,
     location: Column | None = None,
-    locations: AnyPath | None = None,
+    locations: AnyPath | pd.DataFrame | None = None,
     location_id: Column | None = None,
     coordinates: Column | None = None,
     origin: Column | None = None,
@@ -74,7 +74,7 @@ def read_visits(
         The date's column, where ``time`` holds only the clock.
     departure : str or int, optional
         The column of times at which visits end or trips leave, or "none". ``time`` is the arrival.
-    locations : path, optional
+    locations : path or DataFrame, optional
         A second table with each location's coordinates. ``lon`` and ``lat`` then name its
         columns, and ``location_id`` its ids.
     coordinates : str or int, optional

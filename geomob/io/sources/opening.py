@@ -27,6 +27,8 @@ from geomob.records.ledger import Ledger
 
 Chunks = Iterator[Table]
 
+FILE_NAME = "file_name"  # As the `user`, it makes each table of a folder one person.
+
 _HEAD_ROWS = 20_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _FIXED_BY_FORMAT = "lon lat date coordinates order origin destination locations time_format crs"
@@ -103,12 +105,17 @@ def open_source(
         yield source
 
 
-def _of_frame(frame: pd.DataFrame) -> Source:
+def as_table(frame: pd.DataFrame) -> Table:
+    """Take a user's frame, with any named index as columns."""
     named = [name for name in frame.index.names if name and name not in frame]
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     if isinstance(frame, gpd.GeoDataFrame) and not frame.active_geometry_name:
         frame = pd.DataFrame(frame)
-    table = Table(frame.rename(columns=str))
+    return Table(frame.rename(columns=str))
+
+
+def _of_frame(frame: pd.DataFrame) -> Source:
+    table = as_table(frame)
     return Source(lambda: iter([table]))
 
 
@@ -126,8 +133,11 @@ def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
         read = partial(gps_logs.read_log, root=path, encoding=options.encoding)
         return _of_parts(path, logs, files, read)
     if parts := ending(".parquet", ".geoparquet", ".parq", ".pq"):
-        options.refuse("layer" if options.locations else "layer encoding", "this is Parquet")
+        options.refuse(
+            "layer" if options.given("locations") else "layer encoding", "this is Parquet"
+        )
         _require_all_parts(path, parts)
+        _refuse_more_parts(parts[0], tables_among(files))
         return _of_parts(path, parts, files, parquet_chunks)
     if histories := [file for file in ending(".json") if timeline.is_timeline(file)]:
         options.refuse(f"{_FIXED_BY_FORMAT} layer encoding", "a Google Timeline fixes it")
@@ -138,6 +148,8 @@ def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
         if not ending(".xlsx"):
             options.refuse("layer", f"{path.name} has no layer or file of that name")
         read = partial(table_chunks, encoding=options.encoding, sheet=options.layer)
+        if options.user == FILE_NAME:
+            read = partial(_with_file_name, read)
         return _of_parts(path, tables, files, read)
     if path.is_dir() and not ending(".shp", ".gdbtable"):
         raise InputError(f"The folder '{path}' holds no tables, GPX files or Geolife logs.")
@@ -184,12 +196,33 @@ def _of_parts(
     return source
 
 
+def _with_file_name(read: Callable[[Path], Chunks], file: Path) -> Chunks:
+    name = Path(file.name.removesuffix(".gz").removesuffix(".bz2")).stem
+    for chunk in read(file):
+        own = chunk.rows.get(FILE_NAME, name)
+        yield chunk.with_rows(chunk.rows.assign(**{FILE_NAME: own}))
+
+
 def _with_partitions(rows: pd.DataFrame, part: Path) -> pd.DataFrame:
     pairs = (name.split("=", 1) for name in part.parent.parts if "=" in name)
     for name, value in {unquote(key): unquote(value) for key, value in pairs}.items():
         if name not in rows:
             rows[name] = pd.Series(None if value == _NO_PARTITION else value, rows.index, "string")
     return rows
+
+
+def _refuse_more_parts(parquet: Path, tables: list[Path]) -> None:
+    """A table of towers may lie beside Parquet records, but more records must not be lost."""
+    for table in tables:
+        try:
+            columns = set(next(table_chunks(table, None)))
+        except InputError:
+            continue
+        if columns == set(next(parquet_chunks(parquet))):
+            raise InputError(
+                f"{parquet.name} and {table.name} have the same columns, and a folder is read in "
+                "only one format. Save them all alike, or move those that you do not want."
+            )
 
 
 def _require_all_parts(folder: Path, parts: list[Path]) -> None:

@@ -28,7 +28,10 @@ def id_text(column: pd.Series) -> pa.ChunkedArray:
 def ids_as_meant(column: pd.Series) -> pa.ChunkedArray:
     """Return the ids in a text file, where 7.0 is 7 and a spreadsheet's 36,001 is 36001."""
     text = as_text(column)
-    if are_digits(text) or not pc.any(matches(text, rf"[.,']|^{_NO_ID}")).as_py():
+    if are_digits(text):
+        return text
+    text = _without_na_among_numbers(text)
+    if not pc.any(matches(text, rf"[.,']|^{_NO_ID}")).as_py():
         return text
     if (rounded := matches(text, _ROUNDED_ID).to_numpy()).any():
         raise _lost_digits(column, rounded.argmax())
@@ -36,6 +39,15 @@ def ids_as_meant(column: pd.Series) -> pa.ChunkedArray:
     text = pc.if_else(matches(text, f"^{_GROUPED_ID}"), pc.replace_substring(text, ",", ""), text)
     text = pc.replace_substring_regex(text, f"^'({_NEEDS_GUARD})", r"\1")
     return pc.replace_substring_regex(text, f"({_ENDS_IN_SPACE})'$", r"\1")
+
+
+def _without_na_among_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """R writes NA for a missing number. Among other text, it may be Naples or Namibia."""
+    is_na = pc.equal(text, "NA")
+    if not pc.any(is_na).as_py():
+        return text
+    others = pc.unique(text.filter(pc.invert(is_na)))
+    return pc.if_else(is_na, "", text) if len(others) >= 10 and are_digits(others) else text
 
 
 def guarded(text: pa.ChunkedArray) -> pa.ChunkedArray:

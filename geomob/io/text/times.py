@@ -120,6 +120,7 @@ class TimeReader:
             times, has_zone = time_numbers.in_unit(column, self._format), self._format != "excel"
         elif self._number_style == "epoch":
             times, has_zone = time_numbers.since_1970(column), True
+            blank = blank | pc.fill_null(pc.equal(text, "0"), False).to_numpy()  # an unset clock
             ledger.count("Took {rows} as time since 1970 in UTC.", np.sum(~blank))
         elif self._number_style == "digits":
             times, has_zone = time_numbers.from_digits(column, self._format or "yearfirst"), False

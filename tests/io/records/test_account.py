@@ -4,6 +4,7 @@ import gzip
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -111,3 +112,13 @@ def test_no_text_from_the_records_reaches_a_report(words):
         page = re.sub(r'src="data:[^"]+"', "", Path("r.html").read_text(encoding="utf-8"))
         assert [word for word in words if word in page] == []
     assert where in str(visits.attrs["notes"])
+
+
+def test_parquet_does_not_displace_the_same_records_in_text():
+    saved("tower,lon,lat\n1,1,1\n", "months/towers.csv")
+    may = pd.DataFrame({"user": [1], "time": "2024-05-01", "lon": 1.0, "lat": 1.0})
+    may.to_parquet("months/may.parquet")
+    assert len(geomob.read_visits("months")) == 1
+    may.to_csv("months/june.csv", index=False)
+    with pytest.raises(geomob.InputError, match=r"may\.parquet and june\.csv have the same col"):
+        geomob.read_visits("months")

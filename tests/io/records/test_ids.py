@@ -133,3 +133,25 @@ def test_every_table_that_geomob_writes_reads_back_equal(suffix, ids):
     )
     geomob.export(f"v{suffix}", visits, zones, overwrite=True)
     assert_frame_equal(geomob.read_visits(f"v{suffix}"), visits)
+
+
+@pytest.mark.parametrize("placeholder", [-1, "unknown"])
+def test_a_placeholder_at_many_points_is_not_one_location(placeholder):
+    records = pd.DataFrame({"user": 1, "time": pd.date_range("2024-05-01", periods=40), "lat": 1.0})
+    records = records.assign(venue=[7] * 37 + [placeholder] * 3, lon=[1.0] * 37 + [2, 3, 4])
+    for source in (records, saved(records.to_csv(index=False))):
+        assert sorted(geomob.read_visits(source)["location"].value_counts()) == [1, 1, 1, 37]
+
+
+def test_rs_na_among_numbers_is_nobody():
+    rows = "".join(f"{user},2024-05-01,1,1\n" for user in [*range(10), "NA"])
+    visits = geomob.read_visits(saved(f"user,time,lon,lat\n{rows}"))
+    assert visits["user"].tolist() == list(range(10))
+    assert "Left out 1 row with no user." in visits.attrs["notes"]
+
+
+def test_each_table_of_a_folder_may_be_one_person():
+    for name in ("ann", "bo.b"):
+        saved("time,lon,lat\n2024-05-01,1,1\n2024-05-02,1,2\n", f"people/{name}.csv")
+    users = geomob.read_visits("people", user="file_name")["user"]
+    assert users.tolist() == ["ann", "ann", "bo.b", "bo.b"]

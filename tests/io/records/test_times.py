@@ -168,3 +168,7 @@ def test_thousands_in_a_duration_or_a_weight_are_not_decimals():
 def test_a_duration_that_may_be_thousands_is_refused():
     with pytest.raises(geomob.InputError, match="may be a decimal or a thousand"):
         geomob.read_visits(saved("user;time;lon;lat;dwell_minutes\na;2024-05-16;1,5;1,5;1.200\n"))
+
+
+def test_a_unix_time_of_zero_is_no_time():
+    assert times(1715846400, 0, 1715850000) == ["2024-05-16 08:00:00", "2024-05-16 09:00:00"]

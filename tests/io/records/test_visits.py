@@ -205,3 +205,13 @@ def test_what_is_ambiguous_or_wrong_is_refused_with_the_cause(text, cause):
 def test_a_loggers_hemispheres_are_signs():
     visits = read("user,time,latitude,N/S,longitude,E/W\n1,2023-01-13 08:00,33.4,S,70.6,W\n")
     assert visits[["lon", "lat"]].to_numpy().tolist() == [[-70.6, -33.4]]
+
+
+@pytest.mark.parametrize("has_shapes", [False, True])
+def test_the_second_table_may_be_a_frame(has_shapes):
+    calls = pd.DataFrame({"user": 1, "time": ["2024-05-01", "2024-05-02"], "tower": [8, 7]})
+    towers = pd.DataFrame({"lon": [10.0, 11.0], "lat": 43.0}, pd.Index([7, 8], name="tower"))
+    if has_shapes:
+        towers = gpd.GeoDataFrame(geometry=gpd.points_from_xy(*towers.T.values), crs=4326)
+        towers["tower"] = [7, 8]
+    assert geomob.read_visits(calls, locations=towers)["lon"].tolist() == [11, 10]
