@@ -66,11 +66,9 @@ class Dataset:
         before, now = (
             record | json.loads(record.get("parameters", "{}")) for record in (earlier, run)
         )
-        differing = [
-            name
-            for name in now
-            if earlier and name != "parameters" and before.get(name) != now[name]
-        ]
+        # An input such as a scenario is recorded only if it was given, so either may lack a name.
+        names = [name for name in now | before if name != "parameters"] if earlier else []
+        differing = [name for name in names if before.get(name) != now.get(name)]
         if differing and not overwrite:
             raise InputError(
                 f"'{self.staging.name}' is from a run with another '{differing[0]}': "

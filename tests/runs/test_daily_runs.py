@@ -74,6 +74,7 @@ def test_a_dataset_resumes_only_with_the_same_inputs(towns, monkeypatch):
     monkeypatch.setattr(simulating, "VISITS_PER_PART", 100)
     flows = pd.DataFrame({"origin": "Pisa", "destination": ["Pisa", "Lucca"], "flow": [1, 2]})
     given = RUN | {"attraction": "POSTS", "commuting": flows, "timezone": "UTC", "workers": 1}
+    given["scenario"] = geomob.Scenario([geomob.Change(kind="stay_home", zones=["Pisa"])])
 
     def stop(done, total):
         raise KeyboardInterrupt
@@ -84,6 +85,7 @@ def test_a_dataset_resumes_only_with_the_same_inputs(towns, monkeypatch):
         ("attraction_sha256", towns.assign(posts=1.0), {}),
         ("commuting_sha256", towns, {"commuting": flows.assign(flow=1)}),
         ("timezone", towns, {"timezone": "Etc/UTC"}),
+        ("scenario", towns, {"scenario": None}),
     ]:
         with pytest.raises(InputError, match=f"another '{name}'"):
             geomob.simulate_to_files(zones, "daily", dataset="run", **given | change)
