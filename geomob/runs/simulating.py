@@ -114,7 +114,7 @@ def simulate_to_files(
     >>> len(geomob.read_visits("run"))
     90
     """
-    inputs = [*map(source_of, (tessellation, roads, travel_times))]
+    inputs = [*map(source_of, (tessellation, boundary, commuting, roads, travel_times))]
     file = None if output is None else check_export(output, overwrite, inputs)
     refuse_day(day, file)
     tables = {"presence": presence, "od": od, "mixing": mixing}

@@ -9,7 +9,7 @@ import pandas as pd
 import pyogrio
 import pytest
 from pandas.testing import assert_frame_equal
-from support import GEOMOB
+from support import GEOMOB, squares
 
 import geomob
 from geomob.runs import simulating as runs
@@ -89,11 +89,13 @@ def test_a_killed_command_resumes_to_the_same_data(tuscany):
     assert pd.read_parquet("run").equals(geomob.simulate(tuscany, MODEL, agents=9000, seed=seed))
 
 
-def test_overwriting_never_deletes_other_files(tuscany):
-    geomob.simulate_to_files(tuscany, MODEL, dataset="run", **RUN)
-    Path("run/notes.txt").write_text("mine")
-    with pytest.raises(FileExistsError, match="something other"):
-        geomob.simulate_to_files(tuscany, MODEL, dataset="run", overwrite=True, **RUN)
+def test_the_boundarys_file_is_never_replaced():
+    squares().to_file("land.gpkg")
+    land = geomob.read_tessellation("land.gpkg")
+    with pytest.raises(FileExistsError, match="is an input"):
+        geomob.simulate_to_files(
+            squares(), "s-epr", boundary=land, output="land.gpkg", overwrite=True, **RUN
+        )
 
 
 @pytest.mark.parametrize(
