@@ -55,7 +55,8 @@ def generate_flows(
         Flows whose totals leaving and entering each zone are to be kept.
     outflows, inflows : str or Series, optional
         Those totals, as a column of the zones or indexed like them. With neither these nor
-        ``observed``, both are the relevance: everybody makes one trip.
+        ``observed``, both are the relevance: everybody makes one trip. Only doubly constrained
+        gravity takes ``inflows``.
     roads, travel_times : optional
         As for ``simulate``. Minutes then take the place of kilometres, and nothing flows where
         there is no route.
@@ -81,6 +82,8 @@ def generate_flows(
     """
     if not isinstance(model, Gravity | Radiation):
         raise InputError(f"A `model` of flows is Gravity() or Radiation(), not {model!r}.")
+    if inflows is not None and not (isinstance(model, Gravity) and model.constraint == "doubly"):
+        raise InputError("Only gravity with the `constraint` doubly keeps `inflows`.")
     separation = Separation(Territory(tessellation), roads, travel_times, sea_km)
     margins = margins_of(separation.territory, observed, outflows, inflows)
     return flows_across(separation, model, margins, sample, min_flow, seed)

@@ -68,3 +68,9 @@ def test_fitting_recovers_the_parameters_of_sampled_flows(tuscany, decay, rest):
 def test_a_dense_result_is_refused_with_the_alternatives(italy):
     with pytest.raises(geomob.TooLargeError, match=r"sample.*min_flow"):
         geomob.generate_flows(italy, geomob.Radiation())
+
+
+@pytest.mark.parametrize("model", [geomob.Gravity(), geomob.Radiation()])
+def test_inflows_that_a_model_would_not_keep_are_refused(model):
+    with pytest.raises(geomob.InputError, match="doubly keeps `inflows`"):
+        geomob.generate_flows(LINE, model, inflows="relevance")
