@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     import geopandas as gpd
     import pandas as pd
 
-    ZonesAndTable: TypeAlias = tuple[gpd.GeoDataFrame | None, pd.DataFrame]
+    Zones: TypeAlias = gpd.GeoDataFrame | None
+    ZonesAndTable: TypeAlias = tuple[Zones, pd.DataFrame]
 
 COUNTING, MODELLING = "Counting", "Modelling"
 
@@ -107,17 +108,21 @@ def flows(
             )
 
         with _trips_if_any(source, flags, counting, output.parent) as trips:
-            if trips is not None:
-                if model is not None and flags.zoning.zones is None:
-                    raise InputError("A `model` of these flows needs their `zones`.")
-                zones, table = _count_trips(trips, flags, counting)
-            elif model is not None and flags.zoning.zones is None:
-                zones, table = _as_zones(source, flags), None
+            is_zones = trips is None and model is not None and flags.zoning.zones is None
+            zones, table = _as_zones(source, flags) if is_zones else flags.zones(), None
+            if model is None:
+                ways = travel.read_roads()
+            elif zones is None:
+                raise InputError("A `model` of these flows needs their `zones`.")
             else:
-                zones, table = _count_records(source, flags, counting, output.parent)
+                # A table of times may give the zones their ids, which the counts must share.
+                zones, ways = travel.read_travel(zones)
+            if trips is not None:
+                zones, table = _count_trips(trips, zones, flags, counting)
+            elif not is_zones:
+                zones, table = _count_records(source, zones, flags, counting, output.parent)
         if zones is None and is_map:
             raise InputError("To draw these flows, give their `zones`.")
-        zones, ways = travel.read_travel(zones)
         if model is not None:
             result = geomob.model_flows(
                 zones, model.lower(), observed=table, **gravity, **generating, **ways
@@ -188,12 +193,12 @@ def _trips_if_any(
 
 
 def _count_trips(
-    trips: Iterable["pd.DataFrame"], flags: Records, counting: _Counting
+    trips: Iterable["pd.DataFrame"], zones: "Zones", flags: Records, counting: _Counting
 ) -> "ZonesAndTable":
     from geomob.records.trips import distinct_end_ids, end_places, has_points
     from geomob.territory.matching import keyed_for
 
-    zones, first = flags.zones(), next(iter(trips))
+    first = next(iter(trips))
     if zones is not None and not has_points(first):
         zones = keyed_for(zones, distinct_end_ids(trips), "flows")
     # A table of flows keeps its diagonal.
@@ -205,9 +210,9 @@ def _count_trips(
 
 
 def _count_records(
-    source: Path, flags: Records, counting: _Counting, scratch: Path
+    source: Path, zones: "Zones", flags: Records, counting: _Counting, scratch: Path
 ) -> "ZonesAndTable":
-    zones, slices = flags.zones(), counting.slices(flags)
+    slices = counting.slices(flags)
     with flags.batches(source, zones, scratch) as visits:
         if counting.occupancy:
             return zones, geomob.occupancy(visits, zones, **slices)

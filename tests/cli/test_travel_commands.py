@@ -2,7 +2,7 @@ import geopandas as gpd
 import pandas as pd
 import pyogrio
 import pytest
-from support import saved
+from support import flow_counts, saved, squares
 
 ZONES = "sample_data/tuscany.shp --relevance population"
 ROADS = "--roads sample_data/invented_roads.geojson"
@@ -16,6 +16,14 @@ def test_a_table_from_travel_times_serves_the_other_commands(command):
         assert "by travel time" in done.text
     tables = (pd.read_parquet(f"{name}.parquet") for name in ("table", "roads"))
     pd.testing.assert_frame_equal(*tables, atol=1)
+
+
+def test_counts_share_the_ids_that_a_table_of_times_gives_the_zones(command):
+    squares().reset_index(drop=True).assign(code=[1, 2, 3, 4]).to_file("z.gpkg")
+    saved("origin,destination,minutes\n1,2,5\n2,3,5\n3,4,5\n", "t.csv")
+    saved("user,time,lon,lat\n1,2024-01-01 08:00,10.15,43.05\n1,2024-01-01 18:00,10.25,43.05\n")
+    command("flows r.csv --zones z.gpkg --model radiation --travel-times t.csv -o f.csv")
+    assert flow_counts(pd.read_csv("f.csv")).keys() == {"21", "23"}
 
 
 def test_maps_gain_roads(command):
