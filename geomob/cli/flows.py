@@ -123,17 +123,18 @@ def flows(
                 zones, table = _count_records(source, zones, flags, counting, output.parent)
         if zones is None and is_map:
             raise InputError("To draw these flows, give their `zones`.")
+        roads = ways.get("roads")
         if model is not None:
             result = geomob.model_flows(
                 zones, model.lower(), observed=table, **gravity, **generating, **ways
             )
             print(result)
-            table = result.flows
+            table, roads = result.flows, result.routes
 
         if not is_map:
             print(geomob.write_table(output, table, overwrite=overwrite))
         else:
-            lines = o.given(flow_lines=flow_lines, roads=ways.get("roads"))
+            lines = o.given(flow_lines=flow_lines, roads=roads)
             print(geomob.write_flows(output, table, zones, overwrite=overwrite, **lines))
 
 

@@ -1,6 +1,6 @@
 """Fit a model of flows, generate its flows and score them, in one call."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import geopandas as gpd
 import numpy as np
@@ -15,6 +15,7 @@ from geomob.flows.separation import Separation
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
 from geomob.territory.tessellation import Territory
+from geomob.travel.routes import Routes
 
 _USUAL_SCALE_MINUTES = 30.0
 _OTHER_SCORES = (
@@ -41,6 +42,8 @@ class ModelledFlows:
         What keeps zones apart, in words.
     scores : Series or None
         All of ``flow_scores`` against the observed flows, if there were any.
+    routes : optional
+        The network that was built from any ``roads``, which ``write_flows`` takes in their place.
     """
 
     model: Gravity | Radiation
@@ -49,6 +52,7 @@ class ModelledFlows:
     min_flow: float = 0.0
     basis: str = "by distance"
     scores: pd.Series | None = None
+    routes: Routes | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         known = (f"{name}={value}" for name, value in vars(self.model).items() if value is not None)
@@ -128,7 +132,9 @@ def model_flows(
     flows = flows_across(separation, chosen, margins, sample, min_flow, seed)
     scores = None if observed is None else flow_scores(observed, flows)
     common_part = None if scores is None else float(scores["cpc"])
-    return ModelledFlows(chosen, flows, common_part, min_flow, separation.basis, scores)
+    return ModelledFlows(
+        chosen, flows, common_part, min_flow, separation.basis, scores, separation.routes
+    )
 
 
 def choose_flow_model(

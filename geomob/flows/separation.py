@@ -22,15 +22,16 @@ class Separation:
     def __init__(
         self,
         territory: Territory,
-        roads: Roads | None = None,
-        travel_times: TravelTimes | None = None,
-        sea_km: float | None = None,
+        roads: Roads | None,
+        travel_times: TravelTimes | None,
+        sea_km: float | None,
     ) -> None:
-        self.territory, self.travel = territory, Travel.given(territory, roads, travel_times)
-        self.is_time, self._sea_km = self.travel is not None, sea_km_of(sea_km, self.travel)
-        self._minutes = self.travel.minutes() if self.travel else None
+        travel = Travel.given(territory, roads, travel_times)
+        self.territory, self.routes = territory, travel.routes if travel else None
+        self.is_time, self._sea_km = travel is not None, sea_km_of(sea_km, travel)
+        self._minutes = travel.minutes() if travel else None
         self._land = np.zeros(len(territory), np.int64)
-        if self._sea_km and not self.travel:
+        if self._sea_km and not travel:
             self._land = lands_of(territory).of_zone
         self._has_seas = bool(np.ptp(self._land))
 

@@ -4,6 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.io.gis.geopackage import GeoPackage
@@ -23,7 +24,7 @@ def write_flows(
     flows: pd.DataFrame,
     tessellation: gpd.GeoDataFrame,
     *,
-    roads: Roads | None = None,
+    roads: Roads | Routes | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
     overwrite: bool = False,
 ) -> Written:
@@ -38,7 +39,7 @@ def write_flows(
     tessellation : GeoDataFrame
         The zones, which gain each one's ``outflow`` and ``inflow`` over all flows.
     roads, flow_lines, overwrite
-        As for ``export``.
+        As for ``export``. The ``routes`` of ``model_flows`` may stand for its ``roads``.
 
     Returns
     -------
@@ -59,12 +60,9 @@ def write_flows(
     pairs, flow = sums_of(origin * len(territory) + destination, flow)
     drawn = np.argsort(-flow, kind="stable")[: None if most == "all" else int(most)][::-1]
     notes = [describe_flows(len(drawn), len(pairs)) + "."]
-    traffic = None if roads is None else Traffic(Routes(territory, roads))
-    with staged(
-        path,
-        overwrite=overwrite,
-        inputs=[*map(source_of, (flows, tessellation, roads))],
-    ) as draft:
+    traffic = None if roads is None else Traffic(_routes_in(territory, roads))
+    inputs = map(source_of, (flows, tessellation, traffic and traffic.routes.roads))
+    with staged(path, overwrite=overwrite, inputs=inputs) as draft:
         package = GeoPackage(draft, territory.crs)
         add_flow_lines(
             package,
@@ -85,3 +83,11 @@ def write_flows(
             notes.append(traffic.write(package, Sums(pairs, flow)))
         package.finish(territory.frame.total_bounds if traffic else None)
     return Written(file, notes=notes)
+
+
+def _routes_in(territory: Territory, roads: Roads | Routes) -> Routes:
+    if not isinstance(roads, Routes):
+        return Routes(territory, roads)
+    if not roads.territory.frame.geometry.equals(territory.frame.geometry):
+        raise InputError("Those routes join other zones. Give the `roads` themselves.")
+    return roads

@@ -2,7 +2,7 @@ import geopandas as gpd
 import pandas as pd
 import pyogrio
 import pytest
-from support import flow_counts, saved, squares
+from support import flow_counts, lines, saved, squares, towns
 
 ZONES = "sample_data/tuscany.shp --relevance population"
 ROADS = "--roads sample_data/invented_roads.geojson"
@@ -24,6 +24,14 @@ def test_counts_share_the_ids_that_a_table_of_times_gives_the_zones(command):
     saved("user,time,lon,lat\n1,2024-01-01 08:00,10.15,43.05\n1,2024-01-01 18:00,10.25,43.05\n")
     command("flows r.csv --zones z.gpkg --model radiation --travel-times t.csv -o f.csv")
     assert flow_counts(pd.read_csv("f.csv")).keys() == {"21", "23"}
+
+
+def test_a_map_of_modelled_flows_joins_the_zones_to_the_roads_once(command):
+    towns(A=(0, 0), B=(10, 3)).to_file("z.gpkg")
+    lines([(0, 0), (10, 0)], speed=60).to_file("r.gpkg")
+    done = command("flows z.gpkg --model radiation --roads r.gpkg -o m.gpkg")
+    assert done.text.count("over 2 km from any road") == 1
+    assert gpd.read_file("m.gpkg", layer="roads")["trips"].tolist() == [2000]
 
 
 def test_maps_gain_roads(command):

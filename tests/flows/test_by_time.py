@@ -82,6 +82,12 @@ def test_a_map_puts_flows_on_their_roads():
     assert roads[["trips", "km"]].to_numpy() == pytest.approx(np.array([[13, 1], [110, 8]]), 1e-4)
 
 
+def test_a_map_refuses_the_routes_of_other_zones():
+    result = geomob.model_flows(ZONES, roads=lines([(0, 0), (20, 0)], speed=50))
+    with pytest.raises(geomob.InputError, match="other zones"):
+        geomob.write_flows("m.gpkg", result.flows, ZONES[::-1], roads=result.routes)
+
+
 def test_a_zones_trips_are_spread_over_its_streets():
     streets = [[(x / 10, 0), (x / 10, 1)] for x in range(1, 100)]
     roads = lines([(x / 10, 1) for x in range(101)], *streets, speed=50)
