@@ -18,7 +18,8 @@ from geomob.territory.tessellation import Territory
 from geomob.travel.routes import Routes
 
 _USUAL_SCALE_MINUTES = 30.0
-_OTHER_SCORES = (
+_SCORES = (
+    "The common part of commuters between different zones is {cpc:.3f}.\n"
     "R-squared is {r2:.3f}, RMSE {rmse:.4g}, KL divergence {kl_divergence:.3f}, and the common "
     "part of links {cpl:.3f}."
 )
@@ -34,8 +35,6 @@ class ModelledFlows:
         With its parameters, as fitted or as given.
     flows : DataFrame
         ``origin``, ``destination`` and ``flow``.
-    common_part : float or None
-        The score against the observed flows, if there were any.
     min_flow : float
         Smaller flows were left out.
     basis : str
@@ -48,28 +47,26 @@ class ModelledFlows:
 
     model: Gravity | Radiation
     flows: pd.DataFrame
-    common_part: float | None
     min_flow: float = 0.0
     basis: str = "by distance"
     scores: pd.Series | None = None
     routes: Routes | None = field(default=None, repr=False)
 
+    @property
+    def common_part(self) -> float | None:
+        """The score against the observed flows, if there were any."""
+        return None if self.scores is None else float(self.scores["cpc"])
+
     def __str__(self) -> str:
         known = (f"{name}={value}" for name, value in vars(self.model).items() if value is not None)
         lines = [", ".join([f"Modelled {self.model.name}", *known])]
         lines += [f"Zones are apart {self.basis}."] * (self.basis != ModelledFlows.basis)
-        if self.common_part is None:
+        if self.scores is None:
             lines.append("With no observed flows, each unit of relevance makes one trip.")
         else:
-            lines.append(
-                f"The common part of commuters between different zones is {self.common_part:.3f}."
-            )
-            if self.scores is not None:
-                lines.append(_OTHER_SCORES.format(**self.scores))
-                if np.isinf(self.scores["kl_divergence"]):
-                    lines.append(
-                        "The divergence is infinite, as an observed flow is modelled as 0."
-                    )
+            lines.append(_SCORES.format(**self.scores))
+            if np.isinf(self.scores["kl_divergence"]):
+                lines.append("The divergence is infinite, as an observed flow is modelled as 0.")
             if self.min_flow:
                 lines.append(f"That counts the flows under {self.min_flow:g} as 0.")
         return "\n".join(lines)
@@ -131,10 +128,7 @@ def model_flows(
     margins = margins_of(separation.territory, observed)
     flows = flows_across(separation, chosen, margins, sample, min_flow, seed)
     scores = None if observed is None else flow_scores(observed, flows)
-    common_part = None if scores is None else float(scores["cpc"])
-    return ModelledFlows(
-        chosen, flows, common_part, min_flow, separation.basis, scores, separation.routes
-    )
+    return ModelledFlows(chosen, flows, min_flow, separation.basis, scores, separation.routes)
 
 
 def choose_flow_model(
