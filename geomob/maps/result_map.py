@@ -11,7 +11,7 @@ from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.maps.layers import TrackWriter, write_counted_flows, write_people, write_zones
 from geomob.maps.residents import Residents
-from geomob.maps.roads import Traffic, road_trips
+from geomob.maps.roads import Traffic
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
@@ -23,7 +23,6 @@ from geomob.records.calendar import zone_clocks
 from geomob.records.places import WEIGHTS
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
-from geomob.travel.closures import Timetable
 
 
 class MapOptions(NamedTuple):
@@ -35,7 +34,6 @@ class MapOptions(NamedTuple):
     weight: str
     method: str
     clocks: Clocks | None = None  # only for visits with activities
-    timetable: Timetable | None = None  # only for a map with roads
 
     @classmethod
     def checked(
@@ -81,10 +79,10 @@ class MapPart(NamedTuple):
     road_trips: Sums
 
     @classmethod
-    def of(cls, batch: Zoned, options: MapOptions) -> Self:
+    def of(cls, batch: Zoned, options: MapOptions, traffic: Traffic | None = None) -> Self:
         """Measure a batch."""
         residents = options.clocks and Residents.of(batch, options.clocks)
-        on_roads = road_trips(batch, options.timetable) if options.timetable else add_sums([])
+        on_roads = traffic.trips_of(batch) if traffic else add_sums([])
         return cls(tally(batch, options.k), batch.flows(), residents, on_roads)
 
     @classmethod

@@ -12,7 +12,7 @@ from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.measures.population.totals import Zoned
 from geomob.measures.sums import Sums, sums_of
-from geomob.travel.closures import Closures, Timetable
+from geomob.travel.closures import Closures
 from geomob.travel.routes import Routes
 
 
@@ -21,6 +21,12 @@ class Traffic(NamedTuple):
 
     routes: Routes
     closures: Closures = Closures()
+
+    def trips_of(self, batch: Zoned) -> Sums:
+        """Count a batch's trips between zones, by the state of the roads as they set off."""
+        tracks, timetable = batch.tracks, self.closures.timetable
+        rows, _, keys = timetable.trips(tracks, batch.zone_of_visit(), batch.zone_count)
+        return sums_of(keys, tracks.represents_at(rows))
 
     def write(self, package: GeoPackage, trips: Sums, days: float | None = None) -> str:
         """Load the roads with trips, under the keys of ``Timetable.trips``, and describe them."""
@@ -38,12 +44,6 @@ class Traffic(NamedTuple):
         )
         package.describe("roads", text, styles.roads_by(field, measures[field].to_numpy()))
         return text
-
-
-def road_trips(batch: Zoned, timetable: Timetable) -> Sums:
-    """Count a batch's trips between zones, by the state of the roads as they set off."""
-    rows, _, keys = timetable.trips(batch.tracks, batch.zone_of_visit(), batch.zone_count)
-    return sums_of(keys, batch.tracks.represents_at(rows))
 
 
 def add_roads(package: GeoPackage, roads: gpd.GeoDataFrame) -> None:

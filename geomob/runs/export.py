@@ -114,13 +114,13 @@ def export(
             return write_visits(draft, batches, territory, workers).written(file, [])
         zones, run = territory or territory_for(batches, None), RunCheck(batches.attrs)
         options = options.for_visits(batches.first, zones, timezone)
-        traffic = None if roads is None else Traffic(Routes(zones, roads, workers))
-        if traffic:
+        traffic = None
+        if roads is not None:
             _refuse_closures(batches.attrs)
-            options = options._replace(timetable=traffic.closures.timetable)
+            traffic = Traffic(Routes(zones, roads, workers))
 
         def measure(batch: Tracks) -> MapPart:
-            return MapPart.of(Zoned.of(batch, zones, weight), options)
+            return MapPart.of(Zoned.of(batch, zones, weight), options, traffic)
 
         with ResultMap(draft, zones, options, traffic) as drawing:
             for batch, part in batches.with_results(measure, workers):

@@ -65,7 +65,7 @@ def write_in_parts(
         tables = job.counting and CountFiles(job.counting, overwrite, cleanup)
         if file and job.mapping:
             draft = cleanup.enter_context(staged(file, overwrite=overwrite))
-            drawing = ResultMap(draft, run.territory, job.mapping, traffic_of(run))
+            drawing = ResultMap(draft, run.territory, job.mapping, _traffic_of(run))
             cleanup.enter_context(drawing)
         tasks = enumerate(spans(run.agents, job.part_size))
         # Closing waits for the threads, so that none writes once the dataset's lock is gone.
@@ -90,7 +90,7 @@ def write_in_parts(
     return written + counts
 
 
-def traffic_of(run: Simulation) -> Traffic | None:
+def _traffic_of(run: Simulation) -> Traffic | None:
     """Return the roads that a run's trips take, if it has any."""
     routes = run.run.travel and run.run.travel.routes
     return Traffic(routes, run.mover.closures) if routes else None
@@ -118,7 +118,7 @@ def _run_part(job: Job, task: tuple[int, slice]) -> _Part:
             if job.mapping or job.counting:
                 zoned = Zoned.of(tracks, run.territory, is_own=True)
                 if job.mapping:
-                    measured.append(MapPart.of(zoned, job.mapping))
+                    measured.append(MapPart.of(zoned, job.mapping, _traffic_of(run)))
                 if job.counting:
                     counts.append(job.counting.count(zoned))
             if must_write:

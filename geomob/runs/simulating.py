@@ -28,7 +28,7 @@ from geomob.runs.capacity import require_room
 from geomob.runs.counts import Counting, CountOptions
 from geomob.runs.dataset import Dataset
 from geomob.runs.export import check_export, is_map, refuse_day, refuse_map_options
-from geomob.runs.parts import Job, Progress, traffic_of, write_in_parts
+from geomob.runs.parts import Job, Progress, write_in_parts
 from geomob.runs.plans import PlanDay, is_plans, require_activities, write_plans
 from geomob.runs.provenance import run_record
 from geomob.runs.summary import describe_run
@@ -138,11 +138,9 @@ def simulate_to_files(
         )  # fmt: skip
         run = Simulation(model, settings)
         run.require_independent(client)
-        record, drawn = run_record(run.attrs, run.territory), mapping if is_map(file) else None
+        record = run_record(run.attrs, run.territory)
         first = check_visits(run.visits(next(run.batches())))
-        drawn = drawn and drawn.for_visits(first, run.territory, timezone)
-        if drawn and traffic_of(run):
-            drawn = drawn._replace(timetable=run.mover.closures.timetable)
+        drawn = mapping.for_visits(first, run.territory, timezone) if is_map(file) else None
         plan_day = _plan_day(day, run, first) if is_plans(file) else None
         counting = Counting.for_run(counts, run, first) if counts.files else None
         size = max(int(VISITS_PER_PART / run.mean_visits), 1)
