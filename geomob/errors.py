@@ -7,8 +7,7 @@ command line shows as --name.
 import importlib
 import logging
 import numbers
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from types import ModuleType
 
 log = logging.getLogger("geomob")
@@ -32,16 +31,6 @@ class OutputExistsError(InputError, FileExistsError):
 
 class TooLargeError(InputError, MemoryError):
     """The result would not fit in memory, on disk or within a stated limit."""
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Keep the log from repeating itself, for work that has been done once already."""
-    was_disabled, log.disabled = log.disabled, True
-    try:
-        yield
-    finally:
-        log.disabled = was_disabled
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

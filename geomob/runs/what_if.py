@@ -1,6 +1,5 @@
 """Run a baseline and a scenario side by side, in flat memory."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -14,7 +13,7 @@ from geomob.engine.mover import Batch
 from geomob.engine.run import Run
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
-from geomob.errors import InputError, quietly
+from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.futures.amounts import Scope
 from geomob.futures.pairing import Pairs, pair_up
@@ -36,11 +35,12 @@ from geomob.territory.tessellation import Boundary
 if TYPE_CHECKING:
     from distributed import Client
 
+    from geomob.models.daily.mover import DailyMover
+
 _BYTES_PER_AGENT_AND_SLICE = 150
 
 
 class _Job(NamedTuple):
-    baseline: Simulation
     changed: Simulation
     scope: Scope
 
@@ -104,8 +104,7 @@ def what_if(
         raise InputError("Give a `scenario` to set against the baseline.")
     changed = Simulation(model, run)
     scope = _scope_of(changed, every)
-    with quietly():
-        job = _Job(Simulation(model, replace(run, scenario=None)), changed, scope)
+    job = _Job(changed, scope)
 
     pairs: Pairs = {}
     on_roads, routes = add_sums([]), run.travel and run.travel.routes
@@ -144,9 +143,10 @@ def _scope_of(changed: Simulation, every: str) -> Scope:
 
 def _compare(job: _Job, batch: Batch) -> tuple[int, Pairs, Sums]:
     """Live one batch twice, and say how many agents are done with it."""
-    baseline, changed = (check_visits(run.visits(batch)) for run in (job.baseline, job.changed))
+    mover = cast("DailyMover", job.changed.mover)  # No other takes a scenario.
+    baseline, changed = check_visits(mover.move_baseline(batch)), check_visits(mover.move(batch))
     territory, travel, on_roads = job.changed.territory, job.changed.run.travel, add_sums([])
     if travel and travel.routes:
-        timetable = job.changed.mover.closures.timetable
+        timetable = mover.closures.timetable
         on_roads = road_pairs(baseline, changed, territory, timetable, job.scope.period)
     return batch.agents.stop, pair_up(baseline, changed, territory, job.scope), on_roads

@@ -1,6 +1,7 @@
 """The daily model, prepared for one run."""
 
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -118,6 +119,12 @@ class DailyMover(Mover):
                 "represents": residents.represents[homes].take(rows.user - people.first),
             }
         )
+
+    def move_baseline(self, batch: Batch) -> pd.DataFrame:
+        """Live the same days as planned, without the scenario's changes."""
+        baseline = copy(self)
+        baseline._future = None
+        return baseline.move(batch)
 
     def _live(
         self, people: People, days: Days, hours: float, seed: int, future: Future | None = None
