@@ -1,5 +1,6 @@
 """The files that commands take beside their main input."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from geomob.cli import options as o
-from geomob.errors import InputError, MissingFileError
+from geomob.errors import InputError, MissingFileError, log
 from geomob.files import AnyPath, check_output
 
 if TYPE_CHECKING:
@@ -31,12 +32,22 @@ _POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding")
 
 @contextmanager
 def flags_of(file_flag: str, *also: str) -> Iterator[None]:
-    """Make errors about a second file name its own flag for the CRS, not the main input's."""
+    """Make errors and notices about a second file name its own flags, not the main input's."""
+
+    def renamed(message: str) -> str:
+        return re.sub(f"`({'|'.join(['crs', *also])})`", rf"`{file_flag}_\1`", message)
+
+    def rename_notice(record: logging.LogRecord) -> bool:
+        record.msg = renamed(record.msg)
+        return True
+
+    log.addFilter(rename_notice)
     try:
         yield
     except InputError as error:
-        renamed = re.sub(f"`({'|'.join(['crs', *also])})`", rf"`{file_flag}_\1`", str(error))
-        raise type(error)(renamed) from None
+        raise type(error)(renamed(str(error))) from None
+    finally:
+        log.removeFilter(rename_notice)
 
 
 @contextmanager

@@ -34,6 +34,15 @@ def test_a_map_of_modelled_flows_joins_the_zones_to_the_roads_once(command):
     assert gpd.read_file("m.gpkg", layer="roads")["trips"].tolist() == [2000]
 
 
+def test_a_notice_names_the_flag_of_its_own_file(command):
+    towns(A=(0, 0), B=(5, 0), C=(10, 0)).to_file("z.gpkg")
+    lines(*[[(0, 0), (10, 0)]] * 2, speed=[30, 60]).to_file("r.gpkg")
+    picks = "--where \"id <> 'B'\" --roads-where 'speed > 40'"
+    text = command(f"travel-times z.gpkg --roads r.gpkg {picks} -o t.csv").text
+    assert "--where keeps 2 of 3 rows" in text
+    assert "--roads-where keeps 1 of 2 rows" in text
+
+
 def test_maps_gain_roads(command):
     command(f"simulate {ZONES} --model daily --agents 200 {ROADS} --speeds primary=90 -o m.gpkg")
     assert gpd.read_file("m.gpkg", layer="roads").query("`class` == 'primary'")["kmh"].eq(90).all()
