@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated
 
@@ -34,13 +33,7 @@ def with_model_flags(
     """Show typer the models' parameters in place of a command's ``parameters``."""
     kinds = [MODELS[model] for model in models]
     names = dict.fromkeys(name for kind in kinds for name in kind.declared())
-
-    @wraps(command)
-    def run(**given: object) -> None:
-        command(parameters=o.given(**{name: given.pop(name) for name in names}), **given)
-
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "parameters"]
-    return o.showing(run, own + [_flag(name, kinds) for name in names])
+    return o.in_place_of("parameters", [_flag(name, kinds) for name in names], o.given)(command)
 
 
 def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -72,26 +72,28 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def showing(command: Command, flags: Iterable[Parameter]) -> Command:
-    """Have typer take these for the parameters of a command, which receives them as keywords."""
-    keywords = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags]
-    command.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
-    command.__annotations__ = {flag.name: flag.annotation for flag in keywords}
-    return command
-
-
-def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
-    """Show typer a dataclass's fields in place of one parameter. Required ones come first."""
-    fields = list(signature(flags).parameters.values())
+def in_place_of(
+    name: str, flags: Sequence[Parameter], gather: Callable[..., object]
+) -> Callable[[Command], Command]:
+    """Show typer some flags in place of one parameter, whose value ``gather`` makes of them."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def call(**given: Any) -> None:
-            typed = {field.name: given.pop(field.name) for field in fields}
-            command(**{name: flags(**typed)}, **given)
+            typed = {flag.name: given.pop(flag.name) for flag in flags}
+            command(**{name: gather(**typed)}, **given)
 
         own = [flag for flag in signature(command).parameters.values() if flag.name != name]
-        arguments = [field for field in fields if field.default is field.empty]
-        return showing(call, [*arguments, *own, *(f for f in fields if f not in arguments)])
+        arguments = [flag for flag in flags if flag.default is flag.empty]
+        in_order = [*arguments, *own, *(flag for flag in flags if flag not in arguments)]
+        shown = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in in_order]
+        call.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+        call.__annotations__ = {flag.name: flag.annotation for flag in shown}
+        return call
 
     return decorate
+
+
+def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
+    """Show typer a dataclass's fields in place of one parameter."""
+    return in_place_of(name, list(signature(flags).parameters.values()), flags)

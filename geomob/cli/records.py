@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
@@ -154,20 +153,18 @@ class Records:
 def with_record_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the three groups of flags in place of a command's ``flags`` parameter."""
 
-    @wraps(command)
-    def run(**given: Any) -> None:
+    def gather(**typed: Any) -> Records:
         def filled(group: type[Group]) -> Group:
-            return group(**{name: given.pop(name) for name in group.__annotations__})
+            return group(**{name: typed[name] for name in group.__annotations__})
 
-        command(flags=Records(filled(Reading), filled(Preparing), filled(Zoning)), **given)
+        return Records(filled(Reading), filled(Preparing), filled(Zoning))
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "flags"]
     shared = [
         *map(_as_flag, inspect.signature(Reading).parameters.values()),
         *inspect.signature(Preparing).parameters.values(),
         *inspect.signature(Zoning).parameters.values(),
     ]
-    return o.showing(run, own + shared)
+    return o.in_place_of("flags", shared, gather)(command)
 
 
 def _as_flag(option: inspect.Parameter) -> inspect.Parameter:
