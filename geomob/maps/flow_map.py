@@ -10,7 +10,13 @@ from geomob.flows.table import flows_by_row, zone_totals
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.io.roads import Roads
 from geomob.maps import styles
-from geomob.maps.layers import DEFAULT_FLOW_LINES, add_flow_lines, describe_flows, write_zones
+from geomob.maps.layers import (
+    DEFAULT_FLOW_LINES,
+    add_flow_lines,
+    busiest_last,
+    describe_flows,
+    write_zones,
+)
 from geomob.maps.result_map import parse_limit
 from geomob.maps.roads import Traffic
 from geomob.measures.sums import Sums, sums_of
@@ -58,7 +64,7 @@ def write_flows(
     leaving, entering = zone_totals(origin, destination, flow, len(territory))
     totals = {"outflow": leaving, "inflow": entering}
     pairs, flow = sums_of(origin * len(territory) + destination, flow)
-    drawn = np.argsort(-flow, kind="stable")[: None if most == "all" else int(most)][::-1]
+    drawn = busiest_last(flow, most)
     notes = [describe_flows(len(drawn), len(pairs)) + "."]
     traffic = None if roads is None else Traffic(_routes_in(territory, roads))
     inputs = map(source_of, (flows, tessellation, traffic and traffic.routes.roads))

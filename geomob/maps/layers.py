@@ -81,6 +81,11 @@ def add_flow_lines(
     )
 
 
+def busiest_last(amounts: Array, most: int | str) -> Ints:
+    """Return the rows of the greatest amounts, or of all, in the order in which they are drawn."""
+    return np.argsort(-amounts, kind="stable")[: None if most == "all" else int(most)][::-1]
+
+
 def describe_flows(drawn: int, distinct: int) -> str:
     """Say how many of the flows have a line."""
     if drawn < distinct:

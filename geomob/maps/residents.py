@@ -8,7 +8,7 @@ import pandas as pd
 
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
-from geomob.maps.layers import add_flow_lines, describe_flows
+from geomob.maps.layers import add_flow_lines, busiest_last, describe_flows
 from geomob.measures.population.residents import Clocks, Presence, count_commuters
 from geomob.measures.population.totals import Zoned
 from geomob.measures.sums import Sums, add_sums
@@ -46,8 +46,7 @@ class Residents(NamedTuple):
         pairs, workers = self.commuters
         home, work = np.divmod(pairs, len(territory))
         between = np.flatnonzero(home != work)
-        busiest = between[np.argsort(-workers[between], kind="stable")]
-        drawn = busiest[: None if most == "all" else int(most)][::-1]
+        drawn = between[busiest_last(workers[between], most)]
         ends = home[drawn], work[drawn]
         add_flow_lines(package, territory, *ends, len(between), "commuting", workers=workers[drawn])
         text = f"{describe_flows(len(drawn), len(between))}, from home to work."

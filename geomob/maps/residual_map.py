@@ -4,7 +4,7 @@ import pandas as pd
 
 from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError, counted
-from geomob.files import AnyPath, check_output, staged
+from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.maps import styles
 from geomob.maps.layers import add_zones, zone_table
@@ -41,7 +41,7 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
         raise InputError("Only a comparison of visits has a map. Give its `table` to write_table.")
     file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     territory = Territory(comparison.residuals)
-    with staged(path, overwrite=overwrite, inputs=[territory.frame.attrs.get("source")]) as draft:
+    with staged(path, overwrite=overwrite, inputs=[source_of(territory.frame)]) as draft:
         package, table = GeoPackage(draft, territory.crs), zone_table(territory, None)
         shade = pd.Index(storable(table).columns)[
             table.columns.get_loc(f"{comparison.table.columns[2]}_residual")

@@ -129,10 +129,9 @@ class ResultMap:
         totals.require_overlap()
         people = classed_by(totals.people(), options.method)
         notes = [_describe_classes(people, options.k)] if measured is None else []
-        kinds, people = (
-            people["kind"],
-            people if measured is None else _with_columns_of(people, measured),
-        )
+        kinds = people["kind"]
+        if measured is not None:
+            people = _with_columns_of(people, measured)
         is_own = people["kind"].astype(object).equals(kinds.astype(object))
         classing = {
             "k": options.k,
@@ -168,19 +167,14 @@ class ResultMap:
 
     def _write_zones(self, table: pd.DataFrame) -> None:
         """Shade the zones by what they gain at midday if that is known, or else by visits."""
-        territory, clocks, text = (
-            self.totals.territory,
-            self._options.clocks,
-            "Totals over everybody.",
-        )
+        territory, clocks = self.totals.territory, self._options.clocks
+        text, shade, shading = "Totals over everybody.", "visits", styles.zones_by
         if self._residents and clocks:
             table = table.join(self._residents.by_zone(territory, clocks))
             text += f" Night is 03:00 and midday 12:00, in {listing(clocks.names)}."
             if table["midday_gain"].abs().max() > 0:
-                return write_zones(
-                    self._package, territory, table, "midday_gain", text, styles.gains
-                )
-        return write_zones(self._package, territory, table, "visits", text)
+                shade, shading = "midday_gain", styles.gains
+        write_zones(self._package, territory, table, shade, text, shading)
 
 
 def _with_columns_of(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.errors import counted
-from geomob.files import AnyPath, check_output, staged
+from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.futures.tables import WhatIf
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
@@ -55,7 +55,7 @@ def write_what_if(
     flows = result.flows.query("origin != destination and trips_per_day_agents > 0")
     ranks = np.lexsort((flows["trips_per_day_difference"].abs(), flows["trips_per_day_clear"]))
     drawn = flows.iloc[ranks[::-1][: None if most == "all" else int(most)]]
-    with staged(path, overwrite=overwrite, inputs=[territory.frame.attrs.get("source")]) as draft:
+    with staged(path, overwrite=overwrite, inputs=[source_of(territory.frame)]) as draft:
         package = GeoPackage(draft, territory.crs)
         _write_flows(package, territory, drawn, len(flows))
         _write_zones(package, territory, result)

@@ -7,7 +7,7 @@ import geopandas as gpd
 import shapely
 
 from geomob.errors import counted
-from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
+from geomob.files import FORMAT_VERSION, AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.maps.layers import write_zones, zone_table
@@ -46,7 +46,7 @@ def write_tessellation(
     """
     territory = Territory(tessellation)
     file = check_output(path, overwrite=overwrite, formats=TESSELLATION_FORMATS)
-    with staged(path, overwrite=overwrite, inputs=[tessellation.attrs.get("source")]) as draft:
+    with staged(path, overwrite=overwrite, inputs=[source_of(tessellation)]) as draft:
         write = {".gpkg": _write_map, ".parquet": _write_parquet, ".geojson": _write_geojson}
         write[draft.suffix](draft, territory)
     return Written(file, counted(len(territory), "zone"))

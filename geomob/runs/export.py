@@ -106,7 +106,7 @@ def export(
         )
     # A table keeps GPS fixes as they are; only a map needs them to be places.
     batches = Batches(visits, tracks_of if is_map(file) else records_of)
-    with staged(file, overwrite=overwrite, inputs=[*inputs, batches.attrs.get("source")]) as draft:
+    with staged(file, overwrite=overwrite, inputs=[*inputs, source_of(batches)]) as draft:
         if is_plans(file):
             chosen = _plan_day(day, batches, territory, timezone)
             return write_plans(draft, file, batches, chosen, workers)

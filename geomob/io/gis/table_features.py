@@ -39,7 +39,7 @@ def features_from_table(
     lon: Column | None,
     lat: Column | None,
     crs: CRS | None,
-    ids: Collection[str] = (),
+    ids: Collection[str],
 ) -> gpd.GeoDataFrame:
     """Give a table its geometry, and its columns their natural types. ``ids`` stay exact."""
     wkt = _wkt_column(table)
