@@ -1,6 +1,6 @@
 import shutil
 import subprocess
-import time
+import sys
 from pathlib import Path
 
 import dask.dataframe
@@ -9,13 +9,27 @@ import pandas as pd
 import pyogrio
 import pytest
 from pandas.testing import assert_frame_equal
-from support import GEOMOB, squares
+from support import squares
 
 import geomob
 from geomob.runs import simulating as runs
 
 MODEL = geomob.DensityEPR()
 RUN = {"agents": 60, "steps": 99}
+# It ends as a killed process does, with no tidying up, while its third part is a draft.
+DYING_COMMAND = """
+import os, sys
+from geomob.cli import main
+from geomob.runs import simulating
+
+def die(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("2.done"):
+        os._exit(9)
+
+simulating.VISITS_PER_PART = 1000
+sys.addaudithook(die)
+main()
+"""
 
 
 class PowerCutError(Exception):
@@ -73,20 +87,18 @@ def test_an_unfinished_dataset_is_neither_read_nor_mixed_with_another_run(tuscan
     assert_frame_equal(pd.read_parquet("run"), geomob.simulate(tuscany, MODEL, seed=2, **RUN))
 
 
-def test_a_killed_command_resumes_to_the_same_data(tuscany):
-    command = [*GEOMOB, "simulate", "sample_data/tuscany.shp", "--relevance", "population"]
-    command += ["--agents", "9000", "--workers", "1", "--dataset", "run", "-o", "run.gpkg"]
-    with subprocess.Popen(command) as process:
-        while not (done := list(Path().glob("run.unfinished/*.done"))) and process.poll() is None:
-            time.sleep(0.01)
-        process.kill()
+def test_a_killed_command_resumes_to_the_same_data(command, tuscany, small_parts):
+    line = "simulate sample_data/tuscany.shp --relevance population --agents 60 --steps 99"
+    line += " --workers 1 --dataset run -o run.gpkg"
+    assert subprocess.run([sys.executable, "-c", DYING_COMMAND, *line.split()]).returncode == 9
     assert not Path("run").exists()
-    written_at = done[0].stat().st_mtime_ns
-    summary = subprocess.check_output(command, text=True)
-    assert Path("run", done[0].stem + ".parquet").stat().st_mtime_ns == written_at
-    assert not list(Path().glob(".geomob-*"))
-    seed = int(summary.split("seed ")[1].split(".")[0])
-    assert pd.read_parquet("run").equals(geomob.simulate(tuscany, MODEL, agents=9000, seed=seed))
+    assert list(Path().glob(".geomob-*")) and list(Path().glob("run.unfinished/.draft-*"))
+    written_at = Path("run.unfinished/part-0000000.done").stat().st_mtime_ns
+
+    seed = int(command(line).text.split("seed ")[1].split(".")[0])
+    assert Path("run/part-0000000.parquet").stat().st_mtime_ns == written_at
+    assert not list(Path().glob(".geomob-*")) + list(Path("run").glob(".draft-*"))
+    assert_frame_equal(pd.read_parquet("run"), geomob.simulate(tuscany, MODEL, seed=seed, **RUN))
 
 
 def test_the_boundarys_file_is_never_replaced():

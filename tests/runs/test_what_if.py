@@ -47,15 +47,17 @@ def test_it_agrees_with_two_simulations_in_any_batches(towns, monkeypatch):
 
 
 def test_intervals_cover_a_large_run_about_as_often_as_they_claim(towns):
+    places = towns.set_geometry(towns.centroid)
+
     def run(agents, seed):
-        return geomob.what_if(towns, "daily", LOCKDOWN, agents=agents, hours=48, seed=seed)
+        return geomob.what_if(places, "daily", LOCKDOWN, agents=agents, hours=48, seed=seed)
 
     def column(result, ending):
         tables = result.totals[[ending]], result.zones.filter(regex=f"_{ending}$")
         return pd.Series([value for table in tables for value in table.to_numpy().ravel()])
 
-    truth = column(run(300_000, 0), "difference")
-    results = [run(3000, seed) for seed in range(1, 41)]
+    truth = column(run(100_000, 0), "difference")
+    results = [run(1000, seed) for seed in range(1, 41)]
     covered = [truth.between(column(own, "low"), column(own, "high")) for own in results]
     assert 0.92 < pd.concat(covered, axis=1)[truth != 0].to_numpy().mean() < 0.98
 
