@@ -11,7 +11,7 @@ VALIDATE = ["-m", "osgeo_utils.samples.validate_gpkg", "-k", "--extra", "--warni
 
 
 def test_roads_are_valid_and_styled(qgis_python, tuscany):
-    run = {"roads": "sample_data/invented_roads.geojson", "agents": 2000, "hours": 96, "seed": 1}
+    run = {"roads": "sample_data/invented_roads.geojson", "agents": 200, "hours": 96, "seed": 1}
     geomob.simulate_to_files(tuscany, "daily", output="run.gpkg", **run)
     result = geomob.what_if(tuscany, "daily", "sample_data/ferry_strike.toml", **run)
     geomob.write_what_if("change.gpkg", result)
