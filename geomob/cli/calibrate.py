@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import geomob
 from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs
+from geomob.cli.inputs import check_outputs, read_boundary
 from geomob.cli.models import DEFAULT_MODEL, choose_model, model_files
 from geomob.cli.records import Records, RecordsFile, with_record_flags
 from geomob.models.table import MODELS
@@ -100,7 +100,7 @@ def compare(
             hours=hours,
             runs=runs,
             hold_out=holds_out,
-            boundary=boundary and geomob.read_tessellation(boundary),
+            boundary=read_boundary(boundary),
             k=k,
             method=method,
             weight=weight,

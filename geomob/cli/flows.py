@@ -97,7 +97,7 @@ def flows(
             scale_minutes=scale_minutes,
         )
         generating = o.given(sample=sample or None, min_flow=min_flow, seed=seed, sea_km=sea_km)
-        counting = _Counting(every, occupancy, within_zones, flow, is_map)
+        counting = _Counting(every, occupancy, within_zones, flow, is_map, model is not None)
         _check_model(model, gravity, generating, counting)
         if flow_lines is not None and not is_map:
             raise InputError("`flow_lines` does not apply: a table has no lines.")
@@ -147,6 +147,7 @@ class _Counting:
     within_zones: bool
     flow: str | None
     is_for_map: bool
+    is_for_model: bool
 
     def __post_init__(self) -> None:
         if self.within_zones and (self.is_for_map or self.occupancy):
@@ -202,8 +203,9 @@ def _count_trips(
     first = next(iter(trips))
     if zones is not None and not has_points(first):
         zones = keyed_for(zones, distinct_end_ids(trips), "flows")
-    # A table of flows keeps its diagonal.
-    within_zones = counting.within_zones or ("flow" in first and not counting.is_for_map)
+    # A table of flows keeps its diagonal, unless that could be neither drawn nor modelled.
+    keeps_diagonal = "flow" in first and not (counting.is_for_map or counting.is_for_model)
+    within_zones = counting.within_zones or keeps_diagonal
     table = geomob.count_flows(trips, zones, within_zones=within_zones, **counting.slices(flags))
     if zones is None and counting.is_for_map and has_points(first):
         zones = end_places(trips)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import geomob
 from geomob.cli import options as o
 from geomob.errors import InputError, MissingFileError, log
 from geomob.files import AnyPath, check_output
@@ -51,8 +52,8 @@ def flags_of(file_flag: str, *also: str) -> Iterator[None]:
 
 
 @contextmanager
-def with_no_flags(file_flag: str, columns: str) -> Iterator[None]:
-    """Make errors about a table that has no flags of its own say how to name its columns."""
+def with_no_flags(file_flag: str, remedy: str) -> Iterator[None]:
+    """Make errors about a file that has no flags of its own say what to do instead."""
     try:
         yield
     except MissingFileError:
@@ -60,9 +61,14 @@ def with_no_flags(file_flag: str, columns: str) -> Iterator[None]:
     except InputError as error:
         cause = str(error).replace("`", "'")
         raise InputError(
-            f"`{file_flag}` has no flags of its own, so name its columns {columns}. The reader "
-            f"says: {cause}"
+            f"`{file_flag}` has no flags of its own, so {remedy}. The reader says: {cause}"
         ) from None
+
+
+def read_boundary(file: Path | None) -> "gpd.GeoDataFrame | None":
+    """Read --boundary, if it was given."""
+    with with_no_flags("boundary", "save it as a single layer with a CRS"):
+        return None if file is None else geomob.read_tessellation(file)
 
 
 def check_outputs(

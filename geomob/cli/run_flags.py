@@ -81,7 +81,9 @@ class RunFlags(TravelFlags):
         zones = self._read_zones()
         commuters = None
         if self.commuting is not None:
-            advice = "origin, destination and flow, or convert it with geomob flows"
+            advice = (
+                "name its columns origin, destination and flow, or convert it with geomob flows"
+            )
             with inputs.with_no_flags("commuting", advice):
                 commuters = geomob.read_flows(self.commuting)
             zones = keyed_for(zones, distinct_end_ids([commuters]), "commuters")
@@ -90,7 +92,7 @@ class RunFlags(TravelFlags):
             agents=self.agents, hours=self.hours, start_time=self.start_time, seed=self.seed,
             workers=self.workers, timezone=self.timezone, jobs=self.jobs,
             attraction=self.attraction, commuting=commuters,
-            boundary=self.boundary and geomob.read_tessellation(self.boundary),
+            boundary=inputs.read_boundary(self.boundary),
         )  # fmt: skip
 
     def _read_zones(self) -> "gpd.GeoDataFrame":

@@ -79,7 +79,8 @@ class TravelFlags(RoadFlags):
         roads = self.read_roads()
         if self.travel_times is None:
             return zones, roads
-        with inputs.with_no_flags("travel_times", "origin, destination and minutes (or seconds)"):
+        advice = "name its columns origin, destination and minutes (or seconds)"
+        with inputs.with_no_flags("travel_times", advice):
             times = geomob.read_travel_times(self.travel_times)
         return keyed_for(zones, distinct_end_ids([times]), "travel times"), {"travel_times": times}
 
