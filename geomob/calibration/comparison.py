@@ -1,38 +1,40 @@
 """Compare simulations with observed people."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.comparing.holding_out import split_people
+from geomob.calibration.comparing.holding_out import can_fit, split_people
 from geomob.calibration.comparing.intervals import Estimate
 from geomob.calibration.comparing.laws import CLOCK_ROWS, law_tables
 from geomob.calibration.comparing.result import Comparison as Comparison
-from geomob.calibration.comparing.running import Running, require_polygons, stays_inside
+from geomob.calibration.comparing.rivals import (
+    Rival,
+    check_running,
+    checked_boundary,
+    daily_models,
+    named_rivals,
+)
+from geomob.calibration.comparing.running import Running
 from geomob.calibration.comparing.scoring import FEWEST_PEOPLE, Judge, Scored
 from geomob.calibration.days.comparison import SurveyComparison, compare_days
-from geomob.calibration.floor import floor_distances
+from geomob.calibration.floor import floor_rows
 from geomob.calibration.observed import are_only_dates, require_moves, with_observed_visits
 from geomob.calibration.options import refuse_for_survey
 from geomob.calibration.population import Measuring, Population, population_of
-from geomob.calibration.signature import SCORED
 from geomob.compiled import Array, Floats
 from geomob.engine.model import Model
-from geomob.errors import InputError, listing, log, require_between, require_choice, require_whole
+from geomob.errors import InputError, log, require_between, require_choice, require_whole
 from geomob.measures.people.classes import METHODS
 from geomob.measures.population.locations import territory_for
-from geomob.models.daily import DailyEPR
-from geomob.models.table import as_model
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.records.places import WEIGHTS
 from geomob.records.surveys import Survey
-from geomob.territory.tessellation import Boundary, Territory, as_boundary
-
-Rival: TypeAlias = Model | str | Visits
+from geomob.territory.tessellation import Boundary, Territory
 
 RUNS = 3
 
@@ -112,7 +114,7 @@ def compare(
     require_choice("method", method, METHODS)
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
-    rivals, by_name = _named(simulated)
+    rivals, by_name = named_rivals(simulated)
     if isinstance(observed, Survey):
         refuse_for_survey(
             hours=hours is not None,
@@ -124,10 +126,11 @@ def compare(
             method=method != "bisector",
             weight=weight != "visits",
         )
-        return compare_days(observed, _with_days(rivals), tessellation, agents, seed, workers)
+        return compare_days(observed, daily_models(rivals), tessellation, agents, seed, workers)
     timezone = None if timezone is None else time_zone(timezone).key
-    running = Running(agents, hours, _outline(boundary, tessellation, rivals), timezone, workers)
-    _check_running(rivals, running, runs)
+    outline = checked_boundary(boundary, tessellation, rivals)
+    running = Running(agents, hours, outline, timezone, workers)
+    check_running(rivals, running, runs)
     seeds = range(seed, seed + (RUNS if runs is None else runs))
     settings: dict[str, object] = {"has_zones": tessellation is not None}
     if hold_out is not False:
@@ -136,8 +139,8 @@ def compare(
         split = split_people(observed, tessellation, share, seed)
         observed, tessellation, fitted = split.unseen, split.zones, []
         for name, rival in rivals.items():
-            if name in by_name and isinstance(rival, Model) and _can_fit(rival):
-                rivals[name] = split.fitted(rival, running.boundary, k, weight, seed, workers)
+            if name in by_name and isinstance(rival, Model) and can_fit(rival):
+                rivals[name] = split.fitted(rival, outline, k, weight, seed, workers)
                 fitted.append(name)
             else:
                 log.warning(
@@ -166,8 +169,7 @@ def compare(
     name, first = next(iter(rivals.items()))
     starts = truth.starts(first) if running.is_matched and isinstance(first, Model) else None
     size = len(simulations[name].samples["rg_km"])
-    floor = _floor_rows(floor_distances(truth, territory, size, starts, seed))
-    floor |= judge.overlap_floors(size)
+    floor = floor_rows(truth, territory, size, starts, seed) | judge.overlap_floors(size)
     table, low, high = _tables(judge.own_values(), floor, simulations)
     if are_only_dates(batches.first):
         log.warning("The records have dates but no time of day, so the clock's rows are blank.")
@@ -192,76 +194,6 @@ def compare(
     )
 
 
-def _named(
-    simulated: Rival | Sequence[Rival] | Mapping[str, Rival],
-) -> tuple[dict[str, Model | Batches], set[str]]:
-    """Give each rival its column, and say which columns are models that were given by name."""
-    given: list[tuple[object, Rival]] = []
-    if isinstance(simulated, Mapping):
-        given = list(simulated.items())
-    elif isinstance(simulated, list | tuple):
-        given = [("", rival) for rival in simulated]
-    elif isinstance(simulated, Model | Iterable):
-        given = [("", simulated)]
-    if not given:
-        raise InputError("Give simulated visits or models to compare: one, a list or a dict.")
-    named: dict[str, Model | Batches] = {}
-    by_name = set()
-    for key, source in given:
-        rival = as_model(source) if isinstance(source, Model | str) else Batches(source)
-        own_name = rival.name if isinstance(rival, Model) else rival.attrs.get("model")
-        name = str(key) or own_name or "simulated"
-        name = f"{name}_{len(named) + 1}" if name in ("observed", "floor", *named) else name
-        named[name] = rival
-        if isinstance(source, str):
-            by_name.add(name)
-    return named, by_name
-
-
-def _with_days(rivals: dict[str, Model | Batches]) -> dict[str, DailyEPR]:
-    daily = {name: rival for name, rival in rivals.items() if isinstance(rival, DailyEPR)}
-    if others := [name for name in rivals if name not in daily]:
-        raise InputError(
-            f"A survey scores only the daily model, not {listing(others)}. Give daily as the "
-            "`model`, or one that was fitted to a survey."
-        )
-    return daily
-
-
-def _can_fit(model: Model) -> bool:
-    return model.fitted_by is not None and not isinstance(model, DailyEPR)
-
-
-def _outline(
-    boundary: Boundary | None, zones: gpd.GeoDataFrame | None, rivals: dict[str, Model | Batches]
-) -> gpd.GeoDataFrame | None:
-    """Check the boundary against the models before any is run."""
-    territory = None if zones is None else Territory(zones)
-    if boundary is None:
-        require_polygons([*rivals.values()], territory is not None and not territory.is_points)
-        return None
-    if not any(map(stays_inside, rivals.values())):
-        raise InputError("`boundary` applies only to `model` s-epr. Leave it out.")
-    if territory is None:
-        return as_boundary(boundary).frame
-    return as_boundary(boundary, territory.crs).frame
-
-
-def _check_running(rivals: dict[str, Model | Batches], running: Running, runs: int | None) -> None:
-    if running.is_matched and any(isinstance(rival, DailyEPR) for rival in rivals.values()):
-        raise InputError(
-            "The daily model runs by the clock, and cannot match each person's number of visits. "
-            "Give the `hours` that the records span, or compare it with a travel survey."
-        )
-    has_model = any(isinstance(rival, Model) for rival in rivals.values())
-    if not (has_model or (running.is_matched and runs is None)):
-        raise InputError(
-            "`agents`, `hours` and `runs` apply to a `model`, not to visits already simulated."
-        )
-    if runs is not None:
-        require_whole("runs", runs, 1, 100)
-
-
 class _Simulation(NamedTuple):
     """The averages of a simulation's runs, and the samples and visits by zone of its first."""
 
@@ -278,20 +210,16 @@ def _judged(
     for batches in runs:
         # Continuous points are measured as they are, unless the observed ones were too, and moved.
         run = population_of(batches, how, at_anchors=at_anchors)
-        _require_visits(name, run)
+        if not run.recorded_visits:
+            raise InputError(f"The simulation '{name}' has no visits.")
+        if run.people.empty:
+            raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
         if not scored:
             samples, visits = run.distributions, run.visits
         scored.append(judge.score(run, is_first=not scored))
         del run  # Or else it would stay in memory while the next is made.
     laws = law_tables([own.laws for own in scored])
     return _Simulation(judge.rows(scored), laws, samples, visits)
-
-
-def _require_visits(name: str, simulation: Population) -> None:
-    if not simulation.recorded_visits:
-        raise InputError(f"The simulation '{name}' has no visits.")
-    if simulation.people.empty:
-        raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
 
 
 def _tables(
@@ -309,11 +237,6 @@ def _tables(
         )
         for part in range(len(Estimate._fields))
     ]
-
-
-def _floor_rows(distances: dict[str, float]) -> dict[str, float]:
-    rows = {f"ks_{name}": distance for name, distance in distances.items()}
-    return rows and rows | {"mean_ks": float(np.mean([distances[name] for name in SCORED]))}
 
 
 def _sample(truth: Population, territory: Territory) -> dict[str, object]:

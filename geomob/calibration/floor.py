@@ -3,14 +3,14 @@
 import numpy as np
 
 from geomob.calibration.population import Population
-from geomob.calibration.signature import ks_distance
+from geomob.calibration.signature import SCORED, ks_distance
 from geomob.compiled import Ints
 from geomob.territory.tessellation import Territory
 
 _MOST_SPLITS, _VISITS_IN_ALL_SPLITS = 20, 2_000_000
 
 
-def floor_distances(
+def floor_rows(
     observed: Population, territory: Territory, agents: int, starts: Ints | None, seed: int
 ) -> dict[str, float]:
     """Estimate each KS distance of the people from so many agents of a true model.
@@ -31,7 +31,9 @@ def floor_distances(
         halves = rng.permuted(chosen.reshape(-1, 2), axis=1).T
         a, b = (np.isin(np.arange(count), half) for half in halves)
         distances.append([ks_distance(s.among(a), s.among(b)) for s in observed.samples.values()])
-    return dict(zip(observed.samples, scale * np.mean(distances, axis=0), strict=True))
+    means = dict(zip(observed.samples, scale * np.mean(distances, axis=0), strict=True))
+    rows = {f"ks_{name}": mean for name, mean in means.items()}
+    return rows | {"mean_ks": float(np.mean([means[name] for name in SCORED]))}
 
 
 def _alike_together(visits: Ints, starts: Ints, territory: Territory) -> Ints:

@@ -13,7 +13,7 @@ from geomob.cli.records import Records, RecordsFile, with_record_flags
 from geomob.models.table import MODELS
 
 if TYPE_CHECKING:
-    from geomob.calibration.comparison import Rival
+    from geomob.calibration.comparing.rivals import Rival
 
 _ALL = ", ".join(MODELS)
 _FITTABLE = ", ".join(name for name, kind in MODELS.items() if kind.fitted_by)

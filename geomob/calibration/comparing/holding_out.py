@@ -16,6 +16,7 @@ from geomob.errors import InputError, counted
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import visited_places
 from geomob.measures.population.totals import zones_of_visits
+from geomob.models.daily import DailyEPR
 from geomob.records.batches import Batches, Visits
 from geomob.territory.tessellation import Territory
 
@@ -52,6 +53,11 @@ class Split(NamedTuple):
         if model.fitted_by != "matching":
             k, weight = 2, "visits"
         return fit(self.seen, zones, model=model, k=k, weight=weight, seed=seed, workers=workers)
+
+
+def can_fit(model: Model) -> bool:
+    """Say whether a model can be fitted to visits."""
+    return model.fitted_by is not None and not isinstance(model, DailyEPR)
 
 
 def split_people(

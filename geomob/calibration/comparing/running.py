@@ -12,7 +12,7 @@ from geomob.calibration.population import Population
 from geomob.compiled import Ints
 from geomob.engine.model import Model
 from geomob.engine.starts import require_overlap, within
-from geomob.errors import InputError, counted, log
+from geomob.errors import counted, log
 from geomob.geo.sphere import unit_vectors
 from geomob.models.simulate import simulate_batches
 from geomob.territory.tessellation import Territory
@@ -56,12 +56,6 @@ class Running(NamedTuple):
 def stays_inside(rival: object) -> bool:
     """Say whether this is a model that needs polygons to stay in."""
     return isinstance(rival, Model) and getattr(rival, "stays_inside", False)
-
-
-def require_polygons(rivals: list[object], has_polygons: bool) -> None:
-    """Refuse a model that stays inside, if there is nothing for it to stay in."""
-    if not has_polygons and any(map(stays_inside, rivals)):
-        raise InputError("For s-epr, give polygons to stay in, as the `boundary` or the `zones`.")
 
 
 def _moved_inside(starts: Ints, territory: Territory, boundary: Territory) -> Ints:
