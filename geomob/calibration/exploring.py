@@ -8,13 +8,7 @@ from scipy.special import logsumexp
 
 from geomob.calibration.likelihood import GAMMA, RHO, Estimates, Steps, fit_exploration, maximize
 from geomob.compiled import Floats, Ints, inlined, kernel
-from geomob.geo.sphere import (
-    arcs_km,
-    haversine_km,
-    squared_chord,
-    unit_vectors,
-    vector_at,
-)
+from geomob.geo.sphere import arcs_km, haversine_km, squared_chord, unit_vectors, vector_at
 from geomob.models.density import DensityEPR
 from geomob.models.jumps import JumpModel
 from geomob.models.simulate import simulate
@@ -32,10 +26,8 @@ def fit_density(
     tracks: Tracks, steps: Steps, territory: Territory, model: DensityEPR, workers: int | None
 ) -> Estimates:
     """Fit ρ, γ and the exponent to people whose locations are rows of the territory."""
-    vectors, relevance = (
-        unit_vectors(*territory.anchors),
-        territory.relevance / territory.relevance.max(),
-    )
+    vectors = unit_vectors(*territory.anchors)
+    relevance = territory.relevance / territory.relevance.max()
     chord2 = (((np.arange(_BINS) + _FIRST_BIN) << _SHIFT) + (1 << _SHIFT - 1)).view(np.float64)
     km = arcs_km(chord2).clip(model.min_distance_km)
     pulls = km[:, None] ** -_EXPONENTS

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
+from geomob.calibration.comparing.intervals import Estimate
 from geomob.calibration.signature import ks_distance, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.walk_models import WalkModel
@@ -19,14 +20,6 @@ _Z_95 = 1.959964
 _FEWEST = 10
 
 Walk = TypeVar("Walk", bound=WalkModel)
-
-
-class Estimate(NamedTuple):
-    """A parameter's likeliest value, and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 Estimates = dict[str, Estimate]
@@ -70,18 +63,11 @@ def maximize(
     ).x
     step = 1e-4 * np.eye(len(best))
     at = best.clip(least + 2e-4, most - 2e-4)
-    curvature = (
-        np.array(
-            [
-                [
-                    cost(at + a + b) - cost(at + a - b) - cost(at - a + b) + cost(at - a - b)
-                    for a in step
-                ]
-                for b in step
-            ]
-        )
-        / 4e-8
-    )
+
+    def bend(a: Floats, b: Floats) -> float:
+        return (cost(at + a + b) - cost(at + a - b) - cost(at - a + b) + cost(at - a - b)) / 4e-8
+
+    curvature = np.array([[bend(a, b) for a in step] for b in step])
     is_peak = np.linalg.eigvalsh(curvature).min() > 0
     margin = _Z_95 * np.sqrt(np.diag(np.linalg.inv(curvature))) if is_peak else np.inf
     rows = np.column_stack(

@@ -11,9 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from geomob.calibration.likelihood import (
-    steps_of,
-)
+from geomob.calibration.likelihood import steps_of
 from geomob.calibration.observed import Observed, count_moves, even_sample, home_rows, require_moves
 from geomob.calibration.options import FitOptions
 from geomob.calibration.signature import signature
@@ -97,10 +95,8 @@ def _match_distributions(observed: Observed, start: MixedEPR, options: FitOption
     def trial(task: tuple[Floats, int]) -> Floats:
         model = model_at(task[0])
         cohort = new_cohort(model, task[1], 0, offsets)
-        sites, path = (
-            MixedExplorer(model, gravity, task[1]).walk(cohort, homes),
-            cohort.path.astype(np.int64),
-        )
+        sites = MixedExplorer(model, gravity, task[1]).walk(cohort, homes)
+        path = cohort.path.astype(np.int64)
         agents = Tracks(stays, offsets, path, path, sites.lon[path], sites.lat[path])
         return _moments(agents, relevance, k, weight, limits)
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Ints
-from geomob.engine.model import Model
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
@@ -113,9 +112,3 @@ def require_moves(as_recorded: int, between_zones: int) -> None:
     """Refuse zones so coarse that they hide every move."""
     if as_recorded and not between_zones:
         raise InputError("Nobody moves from one zone to another. Use smaller `zones`, or none.")
-
-
-def require_boundary(model: Model, territory: Territory) -> None:
-    """Refuse places that are only points, for a model that stays inside the zones."""
-    if getattr(model, "stays_inside", False) and territory.is_points:
-        raise InputError(f"For {model.name}, give polygons as the `zones`: they are its boundary.")

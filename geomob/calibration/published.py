@@ -15,13 +15,7 @@ from geomob.calibration.likelihood import (
     steps_of,
     with_estimates,
 )
-from geomob.calibration.observed import (
-    Observed,
-    count_moves,
-    even_sample,
-    require_boundary,
-    require_moves,
-)
+from geomob.calibration.observed import Observed, count_moves, even_sample, require_moves
 from geomob.calibration.options import FitOptions
 from geomob.calibration.signature import waits_in_hours
 from geomob.compiled import Floats
@@ -48,7 +42,8 @@ def fit_by_gravity(visits: Visits, start: DensityEPR, options: FitOptions) -> De
 def fit_by_jumps(visits: Visits, start: JumpModel, options: FitOptions) -> JumpModel:
     """Fit EPR or s-EPR to the jumps between recorded points."""
     territory, tracks, _ = _sample(visits, start, options)
-    require_boundary(start, territory)
+    if start.stays_inside and territory.is_points:
+        raise InputError(f"For {start.name}, give polygons as the `zones`: they are its boundary.")
     steps = steps_of(tracks)
     model = _with_rules(start, tracks, steps, waits_in_hours(tracks))
     rows, lon, lat = steps.row[steps.is_new], tracks.lon, tracks.lat

@@ -61,3 +61,15 @@ def ks_distance(a: Floats, b: Floats) -> float:
         return np.nan
     with np.errstate(divide="ignore"):  # The p-value of two single values divides by zero.
         return float(ks_2samp(a, b, method="asymp").statistic)
+
+
+def weighted_ks_distance(a: tuple[Array, Floats], b: tuple[Array, Floats]) -> float:
+    """Return the same for values in rising order and their weights, which SciPy does not take."""
+    if not (len(a[0]) and len(b[0])):
+        return np.nan
+    steps = np.union1d(a[0], b[0])
+    of_a, of_b = (
+        np.append(0, weights.cumsum())[np.searchsorted(values, steps, "right")] / weights.sum()
+        for values, weights in (a, b)
+    )
+    return float(np.abs(of_a - of_b).max())

@@ -91,17 +91,13 @@ def _rhythm(zoned: Tracks, hours: Floats) -> tuple[float, ...] | None:
     # The whole period counts, as a person's first and last records lie in the busy hours. Its own
     # first and last hours are watched only in part.
     opens, closes = np.array(zoned.period()) // MICROSECONDS_PER_HOUR + (1, 0)
-    hour, marks, firsts = (
-        zoned.time / MICROSECONDS_PER_HOUR,
-        np.arange(HOURS_A_WEEK),
-        zoned.offsets[:-1],
-    )
+    hour, firsts = zoned.time / MICROSECONDS_PER_HOUR, zoned.offsets[:-1]
     within = (opens <= hour) & (hour < closes)
     if not within.any():
         return None
     counts = np.bincount((hours[within] % HOURS_A_WEEK).astype(int), minlength=HOURS_A_WEEK)
     since, until = (hours[firsts] - hour[firsts] + end for end in (opens, closes))
-    watched = np.zeros(HOURS_A_WEEK)
+    watched, marks = np.zeros(HOURS_A_WEEK), np.arange(HOURS_A_WEEK)
     for end, sign in ((until, 1), (since, -1)):
         weeks, rest = np.divmod(end, HOURS_A_WEEK)
         spots, people = np.unique(rest.round(2), return_counts=True)
@@ -165,10 +161,8 @@ def _with_boost_matched(model: MixedEPR, zoned: Tracks, elapsed: Floats) -> Mixe
     def typical_count(person: Ints, is_early: Flags) -> float:
         return float(np.log(np.bincount(person, is_early)).mean())
 
-    wanted, boosts = (
-        typical_count(zoned.person, elapsed <= early_hours),
-        np.linspace(0, model.early_boost, 21),
-    )
+    wanted = typical_count(zoned.person, elapsed <= early_hours)
+    boosts = np.linspace(0, model.early_boost, 21)
     found = [typical_count(user, busy <= early_hours * (1 - own * np.expm1(-1))) for own in boosts]
     return replace(model, early_boost=round(float(np.interp(wanted, found, boosts)), 2))
 

@@ -18,7 +18,7 @@ _TAIL, _HALVINGS = 0.025, 9
 
 
 class Estimate(NamedTuple):
-    """A score and the ends of its interval."""
+    """A score or a parameter, and the ends of its 95% interval."""
 
     value: float
     low: float = np.nan

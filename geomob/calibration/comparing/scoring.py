@@ -10,7 +10,7 @@ from geomob.calibration.comparing.intervals import Estimate, Gaps, of_distance, 
 from geomob.calibration.comparing.laws import common_motifs, law_shares, law_values
 from geomob.calibration.comparing.resampling import HALVES, Draws, ungrouped
 from geomob.calibration.population import Population
-from geomob.calibration.signature import SCORED, Sample, ks_distance
+from geomob.calibration.signature import SCORED, Sample, ks_distance, weighted_ks_distance
 from geomob.compiled import Floats
 from geomob.flows.table import common_part_of
 from geomob.measures.laws.entries import as_shares
@@ -157,15 +157,4 @@ def _by_location(own: Population, seed: int, halves: int) -> Iterator[_Located]:
 
 def _location_scores(a: _Located, b: _Located) -> tuple[float, float, float]:
     common = np.nan_to_num(common_part_of(a.flows, b.flows))
-    return _ks_of_counts(a.visits, b.visits), _ks_of_counts(a.homes, b.homes), common
-
-
-def _ks_of_counts(a: Sums, b: Sums) -> float:
-    if not (len(a.keys) and len(b.keys)):
-        return np.nan
-    values = np.union1d(a.keys, b.keys)
-    shares = [
-        np.append(0, counts.cumsum())[np.searchsorted(keys, values, "right")] / counts.sum()
-        for keys, counts in (a, b)
-    ]
-    return float(np.abs(shares[0] - shares[1]).max())
+    return weighted_ks_distance(a.visits, b.visits), weighted_ks_distance(a.homes, b.homes), common

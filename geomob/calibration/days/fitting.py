@@ -7,12 +7,12 @@ import numpy as np
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey
 from geomob.calibration.days.lengths import FEWEST_TRIPS, Surroundings, fit_pace
-from geomob.calibration.days.rates import fit_rates
+from geomob.calibration.days.rates import fit_rates, kinds_of_day
 from geomob.calibration.days.tuning import with_tuned_lengths, with_tuned_rates
 from geomob.calibration.days.weekends import FEWEST_PER_DAY, weekend_of, with_usual_weekend
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.week import DAYS, Week, day_kinds, week_of
+from geomob.models.daily.week import DAYS, Week, week_of
 from geomob.records.surveys import Survey
 from geomob.territory.tessellation import Territory
 
@@ -38,8 +38,8 @@ def fit_survey(
 def with_rates_of(survey: Survey, usual: Week) -> Week:
     """Fit the kinds of day that have enough diaries."""
     shares, rates, restlessness = fit_rates(survey)
-    days = day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64))
-    for day in np.flatnonzero(np.bincount(days, minlength=len(DAYS)) < FEWEST_PER_DAY):
+    diaries = np.bincount(kinds_of_day(survey), minlength=len(DAYS))
+    for day in np.flatnonzero(diaries < FEWEST_PER_DAY):
         name = DAYS[day].capitalize()
         log.info(f"{name}s have under {FEWEST_PER_DAY} diaries, so they keep the usual rates.")
         shares[day], rates[:, day] = usual.plan_shares[day], usual.rates[:, day]

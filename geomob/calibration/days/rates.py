@@ -58,11 +58,16 @@ def plans_of(survey: Survey) -> Ints:
     return plan
 
 
+def kinds_of_day(survey: Survey, weekend: str = "sat-sun") -> Ints:
+    """Return each diary's row of ``DAYS``."""
+    return day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64), weekend)
+
+
 def fit_rates(survey: Survey) -> tuple[Floats, Floats, Floats]:
     """Return the plans' shares, the rates and the restlessness. A day with no diary has NaN."""
     weight = survey.people["weight"].to_numpy(np.float64)
     weight, plan = weight * weight.sum() / (weight**2).sum(), plans_of(survey)
-    day = day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64))
+    day = kinds_of_day(survey)
     by_plan = np.bincount(day * 3 + plan, weight, 9).reshape(3, 3)
     with np.errstate(invalid="ignore"):
         shares = (by_plan / by_plan.sum(axis=1, keepdims=True))[:, :FREE_DAY]
@@ -143,6 +148,5 @@ def _count(stays: Stays) -> tuple[Floats, Floats]:
     stay = np.searchsorted(STAY_EDGES_MINUTES[:-1], stays.end - stays.since, side="right") - 1
     cell = stays.row, stays.goal, stay, (stays.end // SLOT_MINUTES).astype(np.int64)
     np.add.at(departures, tuple(axis[leaves] for axis in cell), stays.weight[leaves])
-    return minutes.reshape(*_ROWS, _CLASSES, SLOTS) / 60, departures.reshape(
-        *_ROWS, *departures.shape[1:]
-    )
+    hours = minutes.reshape(*_ROWS, _CLASSES, SLOTS) / 60
+    return hours, departures.reshape(*_ROWS, *departures.shape[1:])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.calibration.days.zones import zone_pairs
+from geomob.calibration.signature import weighted_ks_distance
 from geomob.compiled import Array, Floats
 from geomob.geo.index import NOWHERE
 from geomob.records.surveys import DIARY_BEGINS, DIARY_ENDS, REPORTED_MINUTES, Survey
@@ -103,10 +104,7 @@ def _overlap(a: pd.Series, b: pd.Series) -> float:
 
 
 def _ks(a: pd.Series, b: pd.Series) -> float:
-    """Return the Kolmogorov-Smirnov distance. SciPy's takes no weights."""
-    if not (len(a) and len(b)):
-        return np.nan
-    return float(a.sub(b, fill_value=0).sort_index().cumsum().abs().max())
+    return weighted_ks_distance(*((own.index.to_numpy(), own.to_numpy()) for own in (a, b)))
 
 
 def _median(shares: pd.Series) -> float:

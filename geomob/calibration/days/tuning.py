@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from geomob.calibration.days.lengths import Surroundings, corrected_reach
+from geomob.calibration.days.rates import kinds_of_day
 from geomob.calibration.days.scores import share_at_home
 from geomob.compiled import Floats
 from geomob.models.daily.week import (
@@ -22,7 +23,6 @@ from geomob.models.daily.week import (
     TO_HOME,
     TO_OTHER,
     Week,
-    day_kinds,
 )
 from geomob.records.surveys import Survey
 
@@ -67,8 +67,7 @@ def _steps(observed: Survey, simulated: Survey) -> Floats:
 
 
 def _on_day(survey: Survey, day: int) -> Survey:
-    kinds = day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64))
-    return survey.of(survey.people.index[kinds == day])
+    return survey.of(survey.people.index[kinds_of_day(survey) == day])
 
 
 def _traffic(survey: Survey) -> Floats:

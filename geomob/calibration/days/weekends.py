@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.days.rates import plans_of
+from geomob.calibration.days.rates import kinds_of_day, plans_of
 from geomob.models.daily import WEEKENDS
 from geomob.models.daily.week import FREE_DAY, day_kinds
 from geomob.records.surveys import WEEKDAYS, Survey
@@ -37,6 +37,6 @@ def weekend_of(survey: Survey, usual: str) -> str:
 
 def with_usual_weekend(survey: Survey, weekend: str) -> Survey:
     """Call each diary a Monday's, a Saturday's or a Sunday's, by its kind of day."""
-    kinds = day_kinds(survey.people["day"].cat.codes.to_numpy(np.int64), weekend)
+    kinds = kinds_of_day(survey, weekend)
     days = pd.Categorical.from_codes(_USUAL_DAY_OF_KIND[kinds], dtype=WEEKDAYS)
     return replace(survey, people=survey.people.assign(day=days))
