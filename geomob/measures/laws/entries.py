@@ -25,17 +25,18 @@ class Entries(NamedTuple):
 def total_of(visits: Visits, enter: Callable[[Tracks, Places], Entries]) -> Sums:
     """Add up everybody's entries, by the people whom they represent."""
 
-    def own(tracks: Tracks) -> Sums:
+    def own(tracks: Tracks) -> Sums | None:
+        if not len(tracks):
+            return None
         person, key, amount = enter(tracks, rank_places(tracks))
         if tracks.represents is not None:
             amount = tracks.represents[person] * (1 if amount is None else amount)
         return sums_of(key, amount)
 
-    batches = Batches(visits)
-    parts = list(batches.map(lambda tracks: own(tracks) if len(tracks) else None))
-    if all(part is None for part in parts):
+    parts = [part for part in Batches(visits).map(own) if part is not None]
+    if not parts:
         raise InputError("There are no visits.")
-    return add_sums(part for part in parts if part is not None)
+    return add_sums(parts)
 
 
 def in_bins(sums: Sums, bins: int) -> Floats:

@@ -11,7 +11,6 @@ from geomob.measures.laws.entries import Entries, as_shares, total_of
 from geomob.measures.laws.timing import local_times
 from geomob.measures.sums import Sums
 from geomob.records.batches import Visits
-from geomob.records.calendar import time_zone
 from geomob.records.places import Places, home_places
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks
 
@@ -54,7 +53,6 @@ def daily_motifs(
     >>> geomob.daily_motifs(days).index[0]
     'A>B B>A'
     """
-    time_zone(timezone)
 
     def enter(tracks: Tracks, places: Places) -> Entries:
         return motif_entries(tracks, places, local_times(tracks, places, timezone), from_home)

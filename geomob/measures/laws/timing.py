@@ -13,7 +13,6 @@ from geomob.measures.sums import Sums
 from geomob.records.batches import Visits
 from geomob.records.calendar import (
     HOURS_FROM_MONDAY_TO_1970,
-    time_zone,
     time_zones_at,
     wall_clock,
     wall_clocks,
@@ -98,7 +97,6 @@ def visits_by_hour_of_week(visits: Visits, *, timezone: str | None = None) -> pd
     >>> int(geomob.visits_by_hour_of_week(visits)["visits"].sum()) == len(visits)
     True
     """
-    time_zone(timezone)
 
     def enter(tracks: Tracks, places: Places) -> Entries:
         return week_entries(tracks, local_times(tracks, places, timezone))

@@ -25,10 +25,6 @@ class Clocks(NamedTuple):
     names: list[str]
     of_zone: Ints
 
-    def shown(self, time: Ints, zones: Ints) -> Ints:
-        """Return what each zone's clock shows at each instant."""
-        return wall_clocks(time, self.of_zone[zones], self.names)
-
 
 class Presence(NamedTuple):
     """The people found in each zone at the ``HOURS``, added up over the days of a period."""
@@ -73,7 +69,8 @@ class Presence(NamedTuple):
 
 def times_struck(start: Ints, end: Ints, zones: Ints, clocks: Clocks) -> list[Ints]:
     """Count how often each of the ``HOURS`` comes in spans of time: on weekdays, and on any day."""
-    local, counts = np.array([clocks.shown(start, zones), clocks.shown(end, zones)]), []
+    clock, counts = clocks.of_zone[zones], []
+    local = np.array([wall_clocks(time, clock, clocks.names) for time in (start, end)])
     for hour in HOURS.values():
         # Days count from a Monday, three days before 1970.
         days = 3 - (hour * MICROSECONDS_PER_HOUR - local) // MICROSECONDS_PER_DAY

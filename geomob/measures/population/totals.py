@@ -49,12 +49,6 @@ def report_visits_outside(inside: int, visits: int) -> None:
     report_outside(inside, visits, "visits")
 
 
-def zone_pairs(tracks: Tracks, zones: Ints, zone_count: int) -> Ints:
-    """Return ``origin * zone_count + destination`` for each trip from one zone to another."""
-    _, origin, destination = tracks.crossings(zones)
-    return origin * zone_count + destination
-
-
 class Zoned(NamedTuple):
     """A batch whose places are ranked and in their zones: the start of every total."""
 
