@@ -78,19 +78,22 @@ def split_people(
     if tessellation is None:
         return Split(seen, unseen, visited_places(seen))
     territory = Territory(tessellation)
-    (of_seen, recorded), (of_unseen, _) = (_by_zone(some, territory) for some in (seen, unseen))
+    rows, of_seen, recorded = _by_zone(seen, territory)
+    of_everybody = of_seen + _by_zone(unseen, territory)[1]
     # Zones from visited_places count everybody's visits, which would give the answer away.
-    if territory.has_relevance and np.array_equal(territory.relevance, of_seen + of_unseen):
+    if territory.has_relevance and np.allclose(territory.relevance, of_everybody):
         territory = Territory(territory.frame.assign(relevance=of_seen))
         if territory.is_points:
-            return Split(seen, unseen, territory.frame[of_seen > 0])
-    return Split(seen, unseen, with_observed_visits(territory, of_seen, recorded).frame)
+            return Split(seen, unseen, territory.frame[rows > 0])
+    return Split(seen, unseen, with_observed_visits(territory, rows, recorded).frame)
 
 
-def _by_zone(visits: Visits, territory: Territory) -> tuple[Floats, int]:
-    """Count the visits in each zone, and all of them."""
-    by_zone, recorded = np.zeros(len(territory)), 0
-    for zones in Batches(visits).map(lambda tracks: zones_of_visits(tracks, territory)):
-        by_zone += np.bincount(zones[zones != NOWHERE], minlength=len(territory))
+def _by_zone(visits: Visits, territory: Territory) -> tuple[Floats, Floats, int]:
+    """Count each zone's visits, plainly and by the people they represent, and all the visits."""
+    by_zone, recorded = np.zeros((2, len(territory))), 0
+    for tracks, zones in Batches(visits).with_results(lambda own: zones_of_visits(own, territory)):
+        inside = zones != NOWHERE
+        for total, weights in zip(by_zone, (None, tracks.represents_at(inside)), strict=True):
+            total += np.bincount(zones[inside], weights, len(territory))
         recorded += len(zones)
-    return by_zone, recorded
+    return by_zone[0], by_zone[1], recorded

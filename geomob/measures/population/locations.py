@@ -178,9 +178,10 @@ def _population_of(people: pd.DataFrame, totals: Totals) -> Floats | None:
     territory = totals.territory
     if not territory.has_relevance:
         return None
-    stand_ins = territory.frame.get("area_km2"), totals.by_zone(people)["visits"]
-    is_stand_in = any(np.array_equal(territory.relevance, other) for other in stand_ins)
-    return None if is_stand_in else territory.relevance
+    is_area = np.array_equal(territory.relevance, territory.frame.get("area_km2"))
+    # Fractions of people add up a little differently in each order.
+    is_visits = np.allclose(territory.relevance, totals.by_zone(people)["visits"])
+    return None if is_area or is_visits else territory.relevance
 
 
 def confounder_tables(people: pd.DataFrame, totals: Totals, has_zones: bool) -> Confounders:

@@ -37,6 +37,12 @@ def test_no_relevance_comes_from_the_held_out_people(visits, tuscany):
     assert list(relevance(tuscany)) == list(tuscany["relevance"])
 
 
+def test_nor_does_it_when_people_stand_for_others(visits):
+    visits = visits.assign(represents=1 + visits["user"] / 7)
+    places = split_people(visits, geomob.visited_places(visits), 0.5, 0).zones
+    assert_frame_equal(places, geomob.visited_places(parts(visits)[0]), check_like=True)
+
+
 def test_s_epr_is_fitted_inside_its_boundary(tuscany):
     people = geomob.simulate(tuscany, geomob.SpatialEPR(alpha=0.9), agents=60, steps=80, seed=1)
     result = geomob.compare(people, "s-epr", boundary=tuscany, hold_out=True, runs=1)
