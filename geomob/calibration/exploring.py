@@ -84,7 +84,7 @@ def fit_density(
     )
     has_choice = ~must_explore & (steps.known < np.count_nonzero(relevance))
     return fit_exploration(steps.where(has_choice)) | maximize(
-        lambda e: float(curve(e)), exponent=(1.5, 0, 6)
+        lambda exponent: float(curve(exponent)), exponent=(1.5, 0, 6)
     )
 
 

@@ -1,7 +1,8 @@
 """Maximum likelihood with intervals, and the laws that every published model shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -46,10 +47,12 @@ def maximize(
     log_likelihood: Callable[..., float], **ranges: tuple[float, float, float]
 ) -> Estimates:
     """Search each (start, least, most), and take intervals from the curvature at the top."""
+    if not ranges:
+        return {}
     start, least, most = np.array(list(ranges.values())).T
 
     def cost(point: Floats) -> float:
-        return -log_likelihood(*point)
+        return -log_likelihood(**dict(zip(ranges, point, strict=True)))
 
     scale = abs(cost(start)) or 1
     options = {"ftol": 1e-14, "gtol": 1e-9}
@@ -140,15 +143,15 @@ class Waits(NamedTuple):
         return cls(waits_in_hours(tracks), spans[: len(last) * is_cut] / MICROSECONDS_PER_HOUR)
 
 
-def fit_waits(seen: Waits, least: float) -> Estimates:
+def fit_waits(seen: Waits, least: float, fixed: Mapping[str, float]) -> Estimates:
     """Fit β and τ to the waits of at least ``least`` hours, and warn if they follow no such law."""
-    found = _likeliest_waits(seen, least)
+    found = _likeliest_waits(seen, least, fixed)
     if found["beta"].high > 9.9 or found["tau_hours"].value < 0.002:
         log.warning("The waits are too regular for a power law, so beta and tau_hours mean little.")
-    return found
+    return {name: own for name, own in found.items() if name not in fixed}
 
 
-def _likeliest_waits(seen: Waits, least: float) -> Estimates:
+def _likeliest_waits(seen: Waits, least: float, fixed: Mapping[str, float]) -> Estimates:
     waits = seen.finished[seen.finished >= least * (1 - 1e-6)]
     unfinished = np.log(seen.unfinished[seen.unfinished > least])
     count, log_sum, total = len(waits), np.log(waits).sum(), waits.sum()
@@ -163,9 +166,12 @@ def _likeliest_waits(seen: Waits, least: float) -> Estimates:
         )
 
     guess = np.log(np.clip(waits.mean(), 0.01, 1e5))
-    found = maximize(
-        log_likelihood, beta=(0.3, -1, 10), log_tau=(guess, np.log(0.00101), np.log(0.99e6))
-    )
+    ranges = {"beta": (0.3, -1, 10), "log_tau": (guess, np.log(0.00101), np.log(0.99e6))}
+    held = {"beta": fixed["beta"]} if "beta" in fixed else {}
+    held |= {"log_tau": np.log(fixed["tau_hours"])} if "tau_hours" in fixed else {}
+    free = {name: own for name, own in ranges.items() if name not in held}
+    found = maximize(partial(log_likelihood, **held), **free)
+    found |= {name: Estimate(value) for name, value in held.items()}
     return {"beta": found["beta"], "tau_hours": Estimate(*map(float, np.exp(found["log_tau"])))}
 
 
@@ -176,12 +182,12 @@ def _wait_law(beta: float, tau: float, least: float) -> tuple[Floats, Floats]:
     return edges, -beta * middle - np.exp(middle) / tau + np.log(edges[1] - edges[0])
 
 
-def best_least_wait(seen: Waits) -> float:
+def best_least_wait(seen: Waits, fixed: Mapping[str, float]) -> float:
     """Return the least wait with which the fitted law is nearest to all of the waits."""
     waits = np.sort(seen.finished)
 
     def misfit(least: float) -> float:
-        found = _likeliest_waits(seen, least)
+        found = _likeliest_waits(seen, least, fixed)
         edges, log_mass = _wait_law(found["beta"].value, found["tau_hours"].value, least)
         shares = np.cumsum(np.exp(log_mass - logsumexp(log_mass)))
         return ks_distance(waits, np.exp(np.interp(np.linspace(0, 1, 1001), shares, edges[1:])))

@@ -67,6 +67,8 @@ def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> Mix
 def _match_distributions(observed: Observed, start: MixedEPR, options: FitOptions) -> MixedEPR:
     """Return the model, near ``start``, whose agents are most like the observed people."""
     _, fixed, k, weight, seed, workers = options
+    if not (free := [name for name in _CEILINGS if name not in fixed]):
+        return start
     tracks, territory = observed.zoned, observed.territory
     samples = _samples(tracks, territory.relevance, k, weight)
     limits = {name: np.quantile(sample, _LEVELS) for name, sample in samples.items()}
@@ -82,7 +84,6 @@ def _match_distributions(observed: Observed, start: MixedEPR, options: FitOption
     stays = _stays(start, counts, seed) if weight == "dwell" else pd.DataFrame()
     start = replace(start, reach_km=float(np.clip(np.median(samples["jump_km"]), 0.05, 1000)))
     start = replace(start, linger=start.linger or 0.5)
-    free = [name for name in _CEILINGS if name not in fixed]
     ceilings = np.array([_CEILINGS[name] for name in free])
 
     def model_at(point: Floats) -> MixedEPR:

@@ -36,7 +36,7 @@ def fit_by_gravity(visits: Visits, start: DensityEPR, options: FitOptions) -> De
     steps = steps_of(zoned)
     model = _with_rules(start, zoned, steps, waits_in_hours(recorded))
     found = fit_density(zoned, steps, territory, model, options.workers)
-    return with_estimates(model, found | fit_waits(Waits.of(recorded), model.min_wait_hours))
+    return with_estimates(model, found | fit_waits(Waits.of(recorded), model.min_wait_hours, {}))
 
 
 def fit_by_jumps(visits: Visits, start: JumpModel, options: FitOptions) -> JumpModel:
@@ -55,7 +55,7 @@ def fit_by_jumps(visits: Visits, start: JumpModel, options: FitOptions) -> JumpM
     rows = rows[km >= model.min_jump_km * (1 - 1e-6)]
     found = fit_exploration(steps.where((steps.known > 1) | model.return_to_current))
     found |= fit_jumps(tracks, rows, territory, model, options.seed, options.workers)
-    return with_estimates(model, found | fit_waits(Waits.of(tracks), model.min_wait_hours))
+    return with_estimates(model, found | fit_waits(Waits.of(tracks), model.min_wait_hours, {}))
 
 
 def _sample(visits: Visits, model: Model, options: FitOptions) -> Observed:

@@ -67,12 +67,11 @@ def fit_clock(
         cut = tempo.busy(first[lasts], hours[lasts] + cut) - tempo.busy(first[lasts], hours[lasts])
         cut /= slowness
     own = Waits(waits / slowness[zoned.person[1:][is_wait]], cut)
-    least = fixed.get("min_wait_hours") or best_least_wait(own)
+    least = fixed.get("min_wait_hours") or best_least_wait(own, fixed)
     model = settled(
         model, rate_spread=spread, min_wait_hours=least, habit=_habit(zoned, places.of_row, hours)
     )
-    found = {name: e for name, e in fit_waits(own, least).items() if name not in fixed}
-    model = with_estimates(model, found)
+    model = with_estimates(model, fit_waits(own, least, fixed))
     if model.early_boost and "early_boost" not in fixed:
         return _with_boost_matched(model, zoned, elapsed)
     return model

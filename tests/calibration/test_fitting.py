@@ -8,6 +8,7 @@ import shapely
 from support import on_equator, places, polygons
 
 import geomob
+from geomob.calibration import matching
 
 WALK = {"rho": 0.5, "gamma": 0.3, "beta": 0.6, "tau_hours": 10}
 SMALL_ISLAND = polygons(shapely.box(10, 43, 10.4, 43.2))
@@ -68,6 +69,25 @@ def test_the_default_model_matches_people_it_was_not_fitted_to(italy):
     assert len(saved.pop("rhythm")) == 168
     assert all(map(np.isscalar, saved.values()))
     assert geomob.load_model("model.json") == replace(fitted, intervals=None)
+
+
+def test_the_law_of_waits_is_fitted_around_a_parameter_that_is_held():
+    truth = geomob.MixedEPR(beta=0.6, tau_hours=10)
+    visits = geomob.simulate(TOWNS, truth, agents=200, steps=60, seed=1)
+    rest = {name: getattr(truth, name) for name in [*matching._CEILINGS, "min_wait_hours"]}
+
+    def holding(**fixed):
+        fitted = geomob.fit(visits, TOWNS, fixed=rest | fixed | {"rhythm": None})
+        assert fitted == replace(fitted, **rest, **fixed)
+        assert set(fitted.intervals) == {"beta", "tau_hours"} - set(fixed)
+        return fitted
+
+    assert holding(beta=0.6).tau_hours == pytest.approx(10, rel=0.2)
+    assert holding(tau_hours=10).beta == pytest.approx(0.6, abs=0.03)
+    # With more long waits from one parameter, the other must make fewer.
+    assert holding(beta=0).tau_hours < 5
+    assert holding(tau_hours=1000).beta > 0.65
+    assert holding(beta=0, tau_hours=1000).tau_hours == 1000
 
 
 def test_too_little_data_says_how_much_is_needed():
