@@ -21,6 +21,12 @@ def test_hand_worked_distances_flows_and_residuals():
     assert result.table.loc["ks_rg_km", "floor"] == pytest.approx(0.5**0.5)
 
 
+def test_a_renamed_simulation_replaces_no_other():
+    visits = on_equator([0, 10, 0], [0, 30, 0])
+    table = geomob.compare(visits, {"floor_2": visits, "floor": visits}).table
+    assert list(table) == ["observed", "floor", "floor_2", "floor_2_2"]
+
+
 def test_distances_are_scipys(visits, tuscany):
     other = geomob.simulate(tuscany, geomob.DensityEPR(rho=0.3), agents=70, steps=99, seed=2)
     expected = stats.ks_2samp(

@@ -36,7 +36,8 @@ def named_rivals(
         rival = as_model(source) if isinstance(source, Model | str) else Batches(source)
         own_name = rival.name if isinstance(rival, Model) else rival.attrs.get("model")
         name = str(key) or own_name or "simulated"
-        name = f"{name}_{len(named) + 1}" if name in ("observed", "floor", *named) else name
+        while name in ("observed", "floor", *named):
+            name = f"{name}_{len(named) + 1}"
         named[name] = rival
         if isinstance(source, str):
             by_name.add(name)
