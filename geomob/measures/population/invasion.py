@@ -16,7 +16,7 @@ from geomob.errors import InputError, require_between, require_whole
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.network import Links, concat_links, links_of
-from geomob.measures.population.totals import Zoned, tally
+from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.measures.weighting import represented
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
@@ -81,21 +81,19 @@ def invasion_threshold(
     """
     require_whole("k", k, 1)
     batches = Batches(visits)
-    territory = territory_for(batches, tessellation)
+    totals, links, seen = Totals(territory_for(batches, tessellation)), [], 0
 
-    def measure(batch: Tracks) -> tuple[pd.DataFrame, Links]:
-        zoned = Zoned.of(batch, territory, weight)
-        return tally(zoned, k).people, links_of(batch, zoned.zone_of_visit())
+    def measure(batch: Tracks) -> tuple[Tally, Links]:
+        zoned = Zoned.of(batch, totals.territory, weight)
+        return tally(zoned, k), links_of(batch, zoned.zone_of_visit())
 
-    tables, links = zip(*batches.map(measure), strict=True)
-    firsts = np.cumsum([0, *map(len, tables)])
-    numbered = (
-        own._replace(person=own.person + first) for own, first in zip(links, firsts, strict=False)
-    )
-    people = classed_by(pd.concat(tables), method)
-    return invasion_table(
-        people, concat_links(numbered), shares, sample_size, samples, constant, seed
-    )
+    for counted, own in batches.map(measure):
+        totals.add(counted)
+        links.append(own._replace(person=own.person + seen))
+        seen += len(counted.people)
+    totals.require_overlap()
+    people = classed_by(totals.people(), method)
+    return invasion_table(people, concat_links(links), shares, sample_size, samples, constant, seed)
 
 
 def invasion_table(

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints
+from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import zones_of_visits
+from geomob.measures.population.totals import report_visits_outside, zones_of_visits
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 
@@ -49,13 +50,16 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     batches = Batches(visits)
     territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
 
-    def weighed(batch: Tracks) -> pd.DataFrame:
-        links = links_of(batch, zones_of_visits(batch, territory))
+    def weighed(batch: Tracks) -> tuple[pd.DataFrame, int, int]:
+        zones = zones_of_visits(batch, territory)
+        links = links_of(batch, zones)
         people = 1 if batch.represents is None else batch.represents[links.person]
         columns = {"a": links.a, "b": links.b, "trips": links.trips * people, "people": people}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns), int(np.sum(zones != NOWHERE)), len(zones)
 
-    edges = pd.concat(batches.map(weighed)).groupby(["a", "b"], as_index=False).sum()
+    tables, inside, recorded = zip(*batches.map(weighed), strict=True)
+    report_visits_outside(sum(inside), sum(recorded))
+    edges = pd.concat(tables).groupby(["a", "b"], as_index=False).sum()
     ends = pd.DataFrame({"source": territory.ids[edges["a"]], "target": territory.ids[edges["b"]]})
     return ends.join(edges[["trips", "people"]])
 

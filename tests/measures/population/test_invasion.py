@@ -47,6 +47,12 @@ def test_private_locations_need_zones(tuscany):
     assert (geomob.invasion_threshold(visits, tuscany, samples=5)["r_star"] > 0).all()
 
 
+@pytest.mark.parametrize("measure", [geomob.mobility_network, geomob.invasion_threshold])
+def test_visits_that_miss_the_zones_are_refused(tuscany, measure):
+    with pytest.raises(geomob.InputError, match="CRS"):
+        measure(VISITS, tuscany)
+
+
 def test_theta_counts_the_edges_between_hubs():
     def star(hub, leaves):
         return [place for leaf in leaves for place in (hub, leaf)] + [hub]
