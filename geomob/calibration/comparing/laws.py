@@ -95,10 +95,11 @@ def law_values(laws: dict[str, Sums], draws: Draws) -> dict[str, Floats]:
     returns = draws.totals(laws["return_times"], timing.MAX_HOURS + 2)
     growth = draws.totals(laws["places_over_time"], 2 * places.MAX_DAYS + 4)
     visitors = draws.totals(laws["visitation_law"], visitation.CELLS)
+    groups = len(np.unique(laws["visitation_law"].keys % GROUPS))  # One each, for few people.
     return {
         "return_peak_24h": timing.daily_peak(returns),
         "places_at_30_days": places.mean_places(growth)[:, 30],
         "long_move_share": ratio(long + fast, short + long + fast),
         "fast_long_move_share": ratio(fast, long + fast),
-        "visitation_exponent": visitation.likeliest_exponent(visitors),
+        "visitation_exponent": visitation.likeliest_exponent(visitors, groups),
     }

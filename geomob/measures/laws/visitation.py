@@ -20,7 +20,9 @@ _KM, _VISITS = 2.0 ** np.arange(8), 2 ** np.arange(7)
 _BANDS = len(_KM) - 1, len(_VISITS) - 1
 CELLS = _BANDS[0] * _BANDS[1]
 
-_EXPONENTS = np.linspace(0, 6, 1201)
+_EXPONENTS = np.arange(1201) / 200
+# The law is one of populations. With fewer people, a fit follows where a few happen to go.
+_FEWEST_PEOPLE = 10
 
 
 class VisitationLaw(NamedTuple):
@@ -48,15 +50,23 @@ def visitation_law(visits: Visits) -> VisitationLaw:
         The ``table`` is indexed by bands that double, ``from_km`` 1 up to 128 and ``from_visits``
         1 up to 64. It has the ``visitors``, who honour ``represents``, their ``density`` per km²
         and per unit of frequency, and ``km_times_visits`` at the middle of the bands. The
-        ``exponent`` is the likeliest from 0 to 6, or NaN if there are no such visitors.
+        ``exponent`` is the likeliest from 0 to 6, or NaN if under ten people are such visitors.
 
     Examples
     --------
     >>> 1 < geomob.visitation_law(visits).exponent < 4
     True
     """
-    sums = total_of(visits, visitor_entries)
-    return VisitationLaw(visitors_table(sums), float(likeliest_exponent(in_bins(sums, CELLS))))
+    people = []
+
+    def enter(tracks: Tracks, places: Places) -> Entries:
+        entries = visitor_entries(tracks, places)
+        people.append(len(np.unique(entries.person)))
+        return entries
+
+    sums = total_of(visits, enter)
+    exponent = likeliest_exponent(in_bins(sums, CELLS), sum(people))
+    return VisitationLaw(visitors_table(sums), float(exponent))
 
 
 def visitor_entries(tracks: Tracks, places: Places) -> Entries:
@@ -84,10 +94,10 @@ def visitors_table(sums: Sums) -> pd.DataFrame:
     )
 
 
-def likeliest_exponent(visitors: Floats) -> Floats:
-    """Fit the law to each row of totalled ``visitor_entries``."""
+def likeliest_exponent(visitors: Floats, people: int) -> Floats:
+    """Fit the law to each row of totalled ``visitor_entries``, which so many people made."""
     best = _EXPONENTS[(visitors @ _log_chances().T).argmax(axis=-1)]
-    return np.where(visitors.sum(axis=-1) > 0, best, np.nan)
+    return np.where((visitors.sum(axis=-1) > 0) & (people >= _FEWEST_PEOPLE), best, np.nan)
 
 
 @cache

@@ -90,7 +90,16 @@ def test_visitors_are_counted_by_ring_and_frequency():
     table = geomob.visitation_law(visits).table
     assert table["visitors"][table["visitors"] > 0].to_dict() == {(2, 2): 2, (4, 1): 1}
     assert table.loc[(2, 2), "density"] == pytest.approx(2 / (np.pi * (16 - 4)) / 2)
-    assert np.isnan(geomob.visitation_law(on_equator([0, 0])).exponent)
+
+
+@pytest.mark.parametrize("people", [0, 1, 9, 10])
+def test_an_exponent_takes_ten_visitors_whomever_they_stand_for(people):
+    visits = on_equator(*[[0, 0, 3, 20]] * people, *[[0, 0]] * 10).assign(represents=100)
+    exponent = geomob.visitation_law([own for _, own in visits.groupby("user")]).exponent
+    assert np.isnan(exponent) == (people < 10)
+    if people:
+        compared = geomob.compare(visits, visits).table.loc["visitation_exponent", "observed"]
+        assert compared == pytest.approx(exponent, nan_ok=True)
 
 
 @pytest.mark.parametrize("exponent", [2, 2.6])
