@@ -22,6 +22,8 @@ TOPICS = {
     "Maps and reports": ["maps", "report"],
     "Errors": ["errors"],
 }
+# A class's other methods serve geomob's own modules.
+METHODS = {"Comparison": "with_intervals, in_words", "Model": "save", "Survey": "of"}
 
 
 def sidebar(readme: str) -> str:
@@ -53,7 +55,8 @@ def _section(title: str, module: object, names: list[str]) -> str:
     lines = [f"\n## {title}\n", "```{eval-rst}"]
     for name in names:
         if inspect.isclass(getattr(module, name)):
-            lines.append(f".. autoclass:: {prefix}.{name}\n   :members:\n")
+            members = f"   :members: {METHODS[name]}\n" if name in METHODS else ""
+            lines.append(f".. autoclass:: {prefix}.{name}\n{members}")
         else:
             lines.append(f".. autofunction:: {prefix}.{name}\n")
     return "\n".join([*lines, "```\n"])
