@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from geomob.calibration.comparing.intervals import Estimate
 from geomob.calibration.signature import ks_distance, waits_in_hours
@@ -158,8 +157,8 @@ def _likeliest_waits(seen: Waits, least: float, fixed: Mapping[str, float]) -> E
 
     def log_likelihood(beta: float, log_tau: float) -> float:
         edges, log_mass = _wait_law(beta, np.exp(log_tau), least)
-        log_whole = logsumexp(log_mass)
-        log_beyond = np.logaddexp.accumulate(log_mass[::-1])[::-1] if len(unfinished) else log_mass
+        log_beyond = np.logaddexp.accumulate(log_mass[::-1])[::-1]
+        log_whole = log_beyond[0]
         cut_short = np.interp(unfinished, edges[:-1], log_beyond - log_whole).sum()
         return float(
             -(1 + beta) * log_sum - total / np.exp(log_tau) - count * log_whole + cut_short
@@ -189,7 +188,7 @@ def best_least_wait(seen: Waits, fixed: Mapping[str, float]) -> float:
     def misfit(least: float) -> float:
         found = _likeliest_waits(seen, least, fixed)
         edges, log_mass = _wait_law(found["beta"].value, found["tau_hours"].value, least)
-        shares = np.cumsum(np.exp(log_mass - logsumexp(log_mass)))
+        shares = np.cumsum(np.exp(log_mass - np.logaddexp.reduce(log_mass)))
         return ks_distance(waits, np.exp(np.interp(np.linspace(0, 1, 1001), shares, edges[1:])))
 
     candidates = np.quantile(waits[waits >= 0.001], [0, 0.02, 0.05, 0.1, 0.2], method="lower")

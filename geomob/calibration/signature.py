@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import ks_2samp
 
 from geomob.compiled import Array, Flags, Floats
 from geomob.geo.sphere import haversine_km
@@ -57,19 +56,16 @@ def waits_in_hours(tracks: Tracks) -> Floats:
 
 def ks_distance(a: Floats, b: Floats) -> float:
     """Return the greatest gap between two cumulative distributions, or NaN if one is empty."""
-    if not (len(a) and len(b)):
-        return np.nan
-    with np.errstate(divide="ignore"):  # The p-value of two single values divides by zero.
-        return float(ks_2samp(a, b, method="asymp").statistic)
+    return weighted_ks_distance((np.sort(a), np.ones(len(a))), (np.sort(b), np.ones(len(b))))
 
 
 def weighted_ks_distance(a: tuple[Array, Floats], b: tuple[Array, Floats]) -> float:
     """Return the same for values in rising order and their weights, which SciPy does not take."""
     if not (len(a[0]) and len(b[0])):
         return np.nan
-    steps = np.union1d(a[0], b[0])
-    of_a, of_b = (
-        np.append(0, weights.cumsum())[np.searchsorted(values, steps, "right")] / weights.sum()
-        for values, weights in (a, b)
+    of_a, of_b = (np.append(0, weights.cumsum()) / weights.sum() for _, weights in (a, b))
+    gaps = (
+        of_a[np.searchsorted(a[0], steps, "right")] - of_b[np.searchsorted(b[0], steps, "right")]
+        for steps in (a[0], b[0])
     )
-    return float(np.abs(of_a - of_b).max())
+    return max(float(np.abs(own).max()) for own in gaps)
