@@ -149,6 +149,11 @@ class _OnRecords(Command):
         self.text("TIMEZONE", "Time zone, such as Europe/Rome")
         self.advanced("TIME_FORMAT", "TIMEZONE")
 
+    def records_or_survey(self, *models: str) -> None:
+        self.records("Records, or a survey's trips")
+        self.file("PEOPLE", "The survey's people")
+        self.choice("MODEL", "Model", AUTOMATIC, *models)
+
     def reading_flags(self, name: str, parameters: Any) -> set[str]:
         if name != "INPUT":
             return super().reading_flags(name, parameters)
@@ -174,15 +179,22 @@ class Compare(_OnRecords):
     help = (
         "Runs one agent for each observed person, and measures how near the model comes to the "
         "records. In the scores, 0 is best for rows that begin with ks.\n"
-        "The map is red where the model has too many visits, and blue where too few."
+        "The map is red where the model has too many visits, and blue where too few.\n"
+        "For a travel survey, choose its trips as the records, and its table of people too. Its "
+        "result is a table of scores (.csv). The automatic model is daily for a survey, and "
+        "otherwise d-epr."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.records()
-        self.choice("MODEL", "Model", *_MODELS["all"])
+        self.records_or_survey(*_MODELS["all"])
         self.file(*_SAVED_MODEL)
         self.classes()
-        self.map_and_report("Residuals")
+        self.map_and_report("Residuals, or scores")
+
+    def amend(self, given: dict[str, Any]) -> None:
+        # A survey has no map, which is what QGIS makes of a temporary output.
+        if "PEOPLE" in given and Path(given.get("OUTPUT", "")).name == "OUTPUT.gpkg":
+            given["OUTPUT"] = str(Path(given["OUTPUT"]).with_suffix(".csv"))
 
 
 class Fit(_OnRecords):
@@ -194,9 +206,7 @@ class Fit(_OnRecords):
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.records("Records, or a survey's trips")
-        self.file("PEOPLE", "The survey's people")
-        self.choice("MODEL", "Model", AUTOMATIC, *_MODELS["fitted"])
+        self.records_or_survey(*_MODELS["fitted"])
         self.file("MODEL_FILE", "Or a saved model to start from", "JSON (*.json)")
         self.output("Fitted model", "JSON (*.json)", shown=False)
 

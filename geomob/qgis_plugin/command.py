@@ -57,14 +57,14 @@ class Command(Dialog):
                 own.name(): self._value(own, parameters, Path(folder), context, feedback)
                 for own in self.parameterDefinitions()
             }
-            outputs = {own: values[own] for own in self._named("fileDestination") if values[own]}
+            given = given_flags(values)
+            self.amend(given)
+            outputs = {own: given[own] for own in self._named("fileDestination") if own in given}
             for path in outputs.values():
                 if Path(path).resolve() in self._in_use:
                     raise core.QgsProcessingException(
                         f"'{path}' is an input, or is on the map. Choose another name."
                     )
-            given = given_flags(values)
-            self.amend(given)
             arguments = [self.command(), *spelt(given, self.positional, values["EXTRA"] or "")]
             feedback.pushCommandInfo(shlex.join(["geomob", *arguments]))
             if feedback.isCanceled() or not run_geomob(arguments, Path(folder, "stop"), feedback):
