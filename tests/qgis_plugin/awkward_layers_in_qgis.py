@@ -2,12 +2,11 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 from qgis import core
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
-from use_in_qgis import in_qgis, run
+from use_in_qgis import in_qgis, in_the_test, run
 
 
 def text_layer(name, settings=""):
@@ -80,8 +79,6 @@ def command_for(algorithm, name, **parameters):
 
 
 def main():
-    from processing.core.ProcessingConfig import ProcessingConfig
-
     seen = {name: command_for("analyze", name, INPUT=own) for name, own in records().items()}
     seen |= {name: command_for("simulate", name, INPUT=own) for name, own in zones().items()}
     calls = gdal_layer("two.gpkg|layername=calls")
@@ -91,9 +88,8 @@ def main():
 
     shown = gdal_layer("shown.gpkg|layername=zones")
     assert next(shown.getFeatures()).isValid()
-    program = ProcessingConfig.getSetting("GEOMOB_PROGRAM")
-    line = [program, "tessellate", "sample_data/tuscany.shp", "--overwrite", "-o", "shown.gpkg"]
-    seen["replacing a shown file"] = subprocess.run(line, capture_output=True, text=True).stderr
+    line = ["tessellate", "sample_data/tuscany.shp", "--overwrite", "-o", "shown.gpkg"]
+    seen["replacing a shown file"] = in_the_test(line).stdout.read()
     print(json.dumps(seen))
 
 

@@ -22,6 +22,10 @@ def main():
     outcomes = {
         "times": run("traveltimes", "times.csv", INPUT=towns, ROADS=roads, SPEED="pace"),
         "fit": run("fit", "week.json", INPUT_FILE=TRIPS, PEOPLE=PEOPLE),
+        "compare": run(
+            "compare", None, INPUT_FILE=TRIPS, PEOPLE=PEOPLE, EXTRA="--agents 100",
+            OUTPUT="TEMPORARY_OUTPUT",
+        ),
         "simulate": run(
             "simulate", "day.gpkg", MODEL_FILE=str(FOLDER / "week.json"), JOBS="posts",
             ATTRACTION="posts", ROADS=roads, SPEED="pace", TIMEZONE="Asia/Tokyo",
@@ -36,7 +40,8 @@ def main():
     }  # fmt: skip
     errors = {name: outcome["error"] for name, outcome in outcomes.items() if "error" in outcome}
     assert list(errors) == ["nothing to count"], errors
-    print(json.dumps(outcomes | {name: first_row(name) for name in ("presence è", "times")}))
+    rows = {name: first_row(name) for name in ("presence è", "times", "Compare")}
+    print(json.dumps(outcomes | rows, default=str))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,3 @@
-import json
 import shlex
 from pathlib import Path
 
@@ -39,13 +38,11 @@ def rows(visits):
     return sorted(zip(visits["user"].astype(str), times, visits["lon"].round(6), strict=True))
 
 
-def test_layers_reach_geomob_as_qgis_shows_them(command, qgis_python, monkeypatch, tuscany):
+def test_layers_reach_geomob_as_qgis_shows_them(command, use_plugin, monkeypatch, tuscany):
     calls = write_calls()
     geomob.write_tessellation("shown.gpkg", tuscany[:2])
-    assert command("qgis-plugin -o plugin.zip").code == 0
     monkeypatch.setenv("TZ", "Europe/Rome")
-    script = Path(__file__).with_name("awkward_layers_in_qgis.py")
-    seen = json.loads(qgis_python(script, "plugin.zip"))
+    seen = use_plugin("awkward_layers_in_qgis.py")
     assert "is open in another program" in seen.pop("replacing a shown file")
 
     by_path = {name for name, line in seen.items() if not line[-1].startswith("copies")}

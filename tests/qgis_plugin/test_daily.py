@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import geopandas as gpd
@@ -8,6 +7,7 @@ import pytest
 import shapely
 
 import geomob
+from geomob.calibration.days import fitting, lengths
 
 FOLDER = Path("città e più")
 
@@ -24,10 +24,11 @@ def write_inputs(tuscany):
     return towns
 
 
-def test_a_planners_jobs_in_real_qgis(command, qgis_python, tuscany):
+def test_a_planners_jobs_in_real_qgis(use_plugin, tuscany, monkeypatch):
+    monkeypatch.setattr(fitting, "_TRIAL_AGENTS", 1000)  # A rough fit is enough here.
+    monkeypatch.setattr(lengths, "_HOMES", 30)
     towns = write_inputs(tuscany)
-    assert command("qgis-plugin -o plugin.zip").code == 0
-    seen = json.loads(qgis_python(Path(__file__).with_name("daily_in_qgis.py"), "plugin.zip"))
+    seen = use_plugin("daily_in_qgis.py")
 
     roads = geomob.read_roads("roads.geojson", speed="pace")
     minutes = geomob.travel_times(towns, roads)["minutes"]
@@ -49,6 +50,10 @@ def test_a_planners_jobs_in_real_qgis(command, qgis_python, tuscany):
     assert (trips["origin"] == trips["destination"]).any()
     assert seen["presence è"]["zone"] == "007"
     assert float(seen["presence è"]["people"]) > 0
+
+    scores = pd.read_csv(seen["compare"]["results"]["OUTPUT"], index_col=0)
+    assert list(scores) == ["observed", "floor", "daily"]
+    assert seen["Compare"]["measure"] == "home_error_points"
 
     assert seen["what if"]["layers"] == [
         ["flows", True, 2, "RuleRenderer"],

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +7,9 @@ import pytest
 import geomob
 
 
-def test_the_papers_jobs_in_real_qgis(command, qgis_python, tuscany):
-    pd.read_csv("sample_data/simulated_calls.csv.gz")[:4000].to_csv("calls.csv", index=False)
-    assert command("qgis-plugin -o plugin.zip").code == 0
-    seen = json.loads(qgis_python(Path(__file__).with_name("use_in_qgis.py"), "plugin.zip"))
+def test_the_papers_jobs_in_real_qgis(use_plugin, tuscany):
+    pd.read_csv("sample_data/simulated_calls.csv.gz", nrows=4000).to_csv("calls.csv", index=False)
+    seen = use_plugin("use_in_qgis.py")
     folder = Path("città e più")
 
     cells = geomob.read_tessellation(folder / "celle è.gpkg")

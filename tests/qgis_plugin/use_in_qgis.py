@@ -1,12 +1,16 @@
 """Install the plugin's zip, use it as a person would, and print what happened as JSON."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import warnings
 import zipfile
+from multiprocessing.connection import Client
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from qgis import core, utils
 
@@ -42,7 +46,20 @@ def install(archive):
     assert utils.startProcessingPlugin(name)
 
 
-def run(algorithm, output, feedback=None, **parameters):
+def in_the_test(arguments, stop_file=None):
+    """Have the test's own process run a command, and return what stands for the program."""
+    with Client(sys.argv[2]) as pipe:
+        pipe.send(arguments)
+        code, text = pipe.recv()
+    return SimpleNamespace(stdout=io.StringIO(text), wait=lambda: code)
+
+
+def run(*arguments, **parameters):
+    with patch("geomob_processing.program._start", in_the_test):
+        return run_program(*arguments, **parameters)
+
+
+def run_program(algorithm, output, feedback=None, **parameters):
     import processing
 
     feedback, root = feedback or Feedback(), core.QgsProject.instance().layerTreeRoot()
@@ -81,12 +98,17 @@ def main():
         "tessellate": run(
             "tessellate", cells, INPUT=selected, SHAPE="hexagon", SIZE_KM=2, RELEVANCE="population"
         ),
-        "simulate": run(
+        "simulate": run_program(
             "simulate", "run.gpkg", INPUT=cells, AGENTS=20, HOURS=50, SEED=0, EXTRA="--rho 0.3"
         ),
         "analyze": run("analyze", "analysis.gpkg", INPUT=calls, USER="caller"),
         "compare": run(
-            "compare", "scores.gpkg", INPUT_FILE="calls.csv", ZONES=tuscany, MODEL="s-epr"
+            "compare",
+            "scores.gpkg",
+            INPUT_FILE="calls.csv",
+            ZONES=tuscany,
+            MODEL="s-epr",
+            EXTRA="--runs 1",
         ),
         "report alone": run("analyze", None, INPUT=calls, REPORT=str(FOLDER / "è.html")),
         "chained": run("analyze", "chained.gpkg", INPUT=str(FOLDER / "run.gpkg")),
@@ -96,12 +118,14 @@ def main():
             INPUT=str(FOLDER / "run.gpkg|layername=visits"),
             TIMEZONE="Asia/Tokyo",
         ),
-        "failing": run("simulate", "failed.gpkg", INPUT=tuscany),
-        "cancelled": run("simulate", "cancelled.gpkg", impatient, INPUT=cells, AGENTS=2_000_000),
+        "failing": run_program("simulate", "failed.gpkg", INPUT=tuscany),
+        "cancelled": run_program(
+            "simulate", "cancelled.gpkg", impatient, INPUT=cells, AGENTS=2_000_000
+        ),
         "onto its input": run("simulate", cells, INPUT=cells, OVERWRITE=True),
     }
     ProcessingConfig.setSettingValue("GEOMOB_PROGRAM", str(FOLDER / "nothing"))
-    outcomes["no program"] = run("simulate", "failed.gpkg", INPUT=cells)
+    outcomes["no program"] = run_program("simulate", "failed.gpkg", INPUT=cells)
     project.clear()
     print(json.dumps(outcomes))
 
