@@ -24,9 +24,9 @@ def in_batches(visits):
 
 @pytest.mark.parametrize("options", [{}, {"weight": "dwell", "method": "em"}])
 def test_a_comparison_reads_each_population_once(records, visits, tuscany, options):
-    whole = geomob.compare(records, [geomob.MixedEPR(), visits], tuscany, **options)
+    whole = geomob.compare(records, [geomob.MixedEPR(), visits], tuscany, runs=1, **options)
     rivals = [geomob.MixedEPR(), iter(in_batches(visits))]
-    batched = geomob.compare(iter(in_batches(records)), rivals, tuscany, **options)
+    batched = geomob.compare(iter(in_batches(records)), rivals, tuscany, runs=1, **options)
     assert list(batched.table) == ["observed", "floor", "mixed", "d-epr"]
     assert_frame_equal(batched.with_intervals, whole.with_intervals)
     assert_frame_equal(batched.residuals, whole.residuals)

@@ -60,7 +60,8 @@ def test_the_default_model_matches_people_it_was_not_fitted_to(italy):
         geomob.simulate(italy, truth, agents=600, steps=60, seed=seed) for seed in (1, 2)
     )
     fitted = geomob.fit(seen, italy)
-    scores = geomob.compare(unseen, {"fitted": fitted, "start": geomob.MixedEPR()}, italy).table
+    rivals = {"fitted": fitted, "start": geomob.MixedEPR()}
+    scores = geomob.compare(unseen, rivals, italy, runs=1).table
     assert scores.loc["mean_ks", "fitted"] < 0.07 < 0.2 < scores.loc["mean_ks", "start"]
     assert scores.loc["ks_wait_hours", "fitted"] < 0.03
 

@@ -13,14 +13,14 @@ def uneven_steps(people, seed):
     [(geomob.DensityEPR(), None), (geomob.MixedEPR(), None), (geomob.DensityEPR(), 1000)],
 )
 def test_a_true_model_scores_the_floor_on_average(tuscany, model, agents):
-    tables = []
+    towns, tables = tuscany.set_geometry(tuscany.centroid), []
     for seed in range(10):
-        people = geomob.simulate(tuscany, model, steps=uneven_steps(120, seed), seed=100 + seed)
+        people = geomob.simulate(towns, model, steps=uneven_steps(120, seed), seed=100 + seed)
         rival = model
         if agents:
             steps = uneven_steps(agents, 50 + seed)
-            rival = geomob.simulate(tuscany, model, steps=steps, seed=200 + seed)
-        tables.append(geomob.compare(people, {"true": rival}, tuscany, seed=seed).table)
+            rival = geomob.simulate(towns, model, steps=steps, seed=200 + seed)
+        tables.append(geomob.compare(people, {"true": rival}, towns, seed=seed).table)
     mean = (sum(tables) / len(tables)).dropna(subset="floor")
     assert mean.loc["mean_ks", "floor"] == pytest.approx(mean.loc["mean_ks", "true"], rel=0.12)
     assert list(mean["floor"]) == pytest.approx(list(mean["true"]), rel=0.5)

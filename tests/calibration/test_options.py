@@ -5,6 +5,7 @@ from shapely import box
 from support import on_equator, polygons
 
 import geomob
+from geomob.calibration import matching
 
 
 @pytest.mark.parametrize(
@@ -25,13 +26,15 @@ def test_time_outside_the_zones_is_nobodys_dwell():
     assert list(result.samples["observed"]["home_share"]) == [0.75]
 
 
-def test_the_mixed_model_is_fitted_to_the_weight_asked_for(tuscany, command):
+def test_the_mixed_model_is_fitted_to_the_weight_asked_for(tuscany, command, monkeypatch):
+    monkeypatch.setattr(matching, "_VISITS_PER_TRIAL", 10_000)
     visits = geomob.simulate(tuscany, geomob.MixedEPR(), agents=150, steps=40, seed=1)
     at_home = visits["location"] == visits.groupby("user")["location"].transform("first")
     visits["duration"] = pd.to_timedelta(np.where(at_home, 10, 1), unit="h")
     geomob.export("stays.parquet", visits)
     assert command("fit stays.parquet --weight dwell -o fitted.json").code == 0
-    command("compare stays.parquet --weight dwell --model fitted.json --model mixed -o scores.csv")
+    rivals = "--model fitted.json --model mixed --runs 1"
+    command(f"compare stays.parquet --weight dwell {rivals} -o scores.csv")
     scores = pd.read_csv("scores.csv", index_col=0).loc["ks_home_share"]
     # By visits, the model that made these people could not be beaten.
     assert scores["fitted"] < scores["mixed"] / 2

@@ -51,6 +51,7 @@ def test_s_epr_is_fitted_inside_its_boundary(tuscany):
 
 def test_the_command_fits_the_mixed_model_by_default(command, monkeypatch):
     monkeypatch.setattr(matching, "_ROUNDS", 1)
+    monkeypatch.setattr(matching, "_VISITS_PER_TRIAL", 10_000)
     done = command("compare sample_data/simulated_calls.csv.gz --hold-out --runs 1 --report r.html")
     assert done.code == 0
     assert "were used to fit mixed." in Path("r.html").read_text(encoding="utf-8")

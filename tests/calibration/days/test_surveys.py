@@ -5,11 +5,14 @@ import pandas as pd
 import pytest
 
 import geomob
+from geomob.calibration.days import fitting, lengths
 from geomob.calibration.days.diaries import simulated_survey
 from geomob.models.daily.week import week_of
 
 
-def test_a_fit_recovers_later_departures_and_longer_trips(survey, tuscany):
+def test_a_fit_recovers_later_departures_and_longer_trips(survey, tuscany, monkeypatch):
+    monkeypatch.setattr(fitting, "_TRIAL_AGENTS", 4000)
+    monkeypatch.setattr(lengths, "_DESTINATIONS", 10_000)
     usual, tuscany = week_of(None), tuscany.set_index("name")
     reaches = tuple(reach.stretched(3) for reach in usual.reaches)
     late = replace(usual, rates=np.roll(usual.rates, 4, axis=-1), reaches=reaches)
