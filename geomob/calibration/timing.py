@@ -19,10 +19,10 @@ from geomob.calibration.observed import are_only_dates, home_rows
 from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.clock import Clock
 from geomob.errors import log
-from geomob.models.mixed import HOURS_A_WEEK, MixedEPR
+from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.tempo import Tempo, week_hours
 from geomob.models.mixed.timing import HABIT_HOURS, OUTING_HOURS
-from geomob.records.calendar import zone_clocks
+from geomob.records.calendar import HOURS_A_WEEK, zone_clocks
 from geomob.records.places import rank_places
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks
 from geomob.territory.tessellation import Territory

@@ -14,7 +14,7 @@ from geomob.territory.tessellation import Territory
 MOST_SLICES = 5_000_000
 
 QUARTER_HOUR = 15 * MICROSECONDS_PER_MINUTE
-HOURS_FROM_MONDAY_TO_1970 = 72
+HOURS_A_WEEK, HOURS_FROM_MONDAY_TO_1970 = 168, 72
 DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 

@@ -11,7 +11,7 @@ from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError
 from geomob.measures.laws import motifs, places, timing, visitation
 from geomob.records.batches import Visits
-from geomob.records.calendar import DAY_NAMES
+from geomob.records.calendar import DAY_NAMES, HOURS_A_WEEK
 from geomob.report.plotting import GREY, Style, labelled, legend, rival_styles, say
 
 _MOTIFS, _RETURN_HOURS = 8, 168
@@ -97,8 +97,8 @@ def visits_by_hour_of_week(
     ax = labelled(ax, "Hour of the week, from midnight", "Share of visits")
     for table, style in _tables(source, "visits_by_hour_of_week", measure):
         ax.plot(table.index + 0.5, table["share"], linewidth=1, **style)
-    ax.set_xticks(range(0, timing.HOURS_PER_WEEK, 24), [day[:3] for day in DAY_NAMES], ha="left")
-    ax.set(xlim=(0, timing.HOURS_PER_WEEK), ylim=(0, None))
+    ax.set_xticks(range(0, HOURS_A_WEEK, 24), [day[:3] for day in DAY_NAMES], ha="left")
+    ax.set(xlim=(0, HOURS_A_WEEK), ylim=(0, None))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return legend(ax)
 

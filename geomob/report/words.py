@@ -15,11 +15,10 @@ from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, share_of
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, week_of
-from geomob.records.calendar import DAY_NAMES
+from geomob.records.calendar import DAY_NAMES, HOURS_A_WEEK
 from geomob.report.what_if_words import what_if_headlines
 
 _FEW_PEOPLE = 100
-_HOURS_OF_A_WEEK = 168
 
 
 def headlines(analysis: Summary | WhatIf) -> list[str]:
@@ -167,7 +166,7 @@ def describe_model(model: Model) -> str:
     for name, value in parameters.items():
         if value is None:
             continue
-        if isinstance(value, list | tuple) and len(value) == _HOURS_OF_A_WEEK:
+        if isinstance(value, list | tuple) and len(value) == HOURS_A_WEEK:
             value = _rhythm_in_words(value)
         line = f"  {name:<20}{value:.4g}" if isinstance(value, float) else f"  {name:<20}{value}"
         if name in intervals:

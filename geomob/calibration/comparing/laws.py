@@ -12,6 +12,7 @@ from geomob.measures.laws import motifs, places, timing, visitation
 from geomob.measures.laws.entries import Entries, as_shares
 from geomob.measures.people.profiles import ratio
 from geomob.measures.sums import Sums, add_sums
+from geomob.records.calendar import HOURS_A_WEEK
 from geomob.records.places import Places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
@@ -75,7 +76,7 @@ def common_motifs(laws: dict[str, Sums]) -> Ints:
 
 def law_shares(laws: dict[str, Sums], draws: Draws, common: Ints) -> dict[str, Floats]:
     """Return the distributions whose overlap is scored, with a row for each draw."""
-    week = draws.totals(laws["visits_by_hour_of_week"], timing.HOURS_PER_WEEK)
+    week = draws.totals(laws["visits_by_hour_of_week"], HOURS_A_WEEK)
     network, group = np.divmod(laws["daily_motifs"].keys, GROUPS)
     motif = pd.Index(common).get_indexer(network) + 1
     days = Sums(motif * GROUPS + group, laws["daily_motifs"].amounts)

@@ -12,6 +12,7 @@ from geomob.measures.people.profiles import ratio
 from geomob.measures.sums import Sums
 from geomob.records.batches import Visits
 from geomob.records.calendar import (
+    HOURS_A_WEEK,
     HOURS_FROM_MONDAY_TO_1970,
     time_zones_at,
     wall_clock,
@@ -20,7 +21,7 @@ from geomob.records.calendar import (
 from geomob.records.places import Places, home_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
-MAX_HOURS, HOURS_PER_WEEK = 336, 168
+MAX_HOURS = 336
 
 
 def return_times(visits: Visits, *, max_hours: int = MAX_HOURS) -> pd.DataFrame:
@@ -107,13 +108,13 @@ def visits_by_hour_of_week(visits: Visits, *, timezone: str | None = None) -> pd
 def week_entries(tracks: Tracks, local: Ints) -> Entries:
     """Enter each visit under its hour of the week."""
     hours = local // MICROSECONDS_PER_HOUR + HOURS_FROM_MONDAY_TO_1970
-    return Entries(tracks.person, hours % HOURS_PER_WEEK)
+    return Entries(tracks.person, hours % HOURS_A_WEEK)
 
 
 def week_table(sums: Sums) -> pd.DataFrame:
     """Lay out totalled ``week_entries``."""
-    bins = in_bins(sums, HOURS_PER_WEEK)
-    index = pd.RangeIndex(HOURS_PER_WEEK, name="hour")
+    bins = in_bins(sums, HOURS_A_WEEK)
+    index = pd.RangeIndex(HOURS_A_WEEK, name="hour")
     return pd.DataFrame({"visits": bins, "share": as_shares(bins)}, index)
 
 

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from geomob.engine.mover import Mover
     from geomob.engine.run import Run
 
-HOURS_A_WEEK = 168
-
 
 @dataclass(frozen=True, kw_only=True)
 class MixedEPR(GravityModel):
@@ -99,6 +97,8 @@ class MixedEPR(GravityModel):
 
 
 def _checked_rhythm(given: Sequence[float]) -> tuple[float, ...]:
+    from geomob.records.calendar import HOURS_A_WEEK
+
     rhythm = tuple(given) if isinstance(given, Iterable) else ()
     if len(rhythm) != HOURS_A_WEEK:
         raise InputError(f"`rhythm` needs a number for each of the week's {HOURS_A_WEEK} hours.")

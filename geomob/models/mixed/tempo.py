@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from geomob.compiled import Floats, Ints
-from geomob.models.mixed import HOURS_A_WEEK, MixedEPR
-from geomob.records.calendar import HOURS_FROM_MONDAY_TO_1970, wall_clocks
+from geomob.models.mixed import MixedEPR
+from geomob.records.calendar import HOURS_A_WEEK, HOURS_FROM_MONDAY_TO_1970, wall_clocks
 from geomob.records.table import MICROSECONDS_PER_HOUR
 
 _EARLY_SPANS = np.append(0, np.geomspace(1e-3, 40, 400))
