@@ -38,7 +38,7 @@ def test_the_papers_jobs_in_real_qgis(use_plugin, tuscany):
     )
     assert "no time zone as UTC" in str(seen["analyze"]["said"])
     assert seen["report alone"]["results"] == {"REPORT": str((folder / "è.html").resolve())}
-    assert "returners" in (folder / "è.html").read_text(encoding="utf-8")
+    assert "d-epr" in (folder / "è.html").read_text(encoding="utf-8")
     assert seen["compare"]["layers"] == [["residuals", True, 273, "graduatedSymbol"]]
     assert any("observed\N{NO-BREAK SPACE}" in line for line in seen["compare"]["said"])
 

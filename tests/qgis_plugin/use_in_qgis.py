@@ -110,7 +110,9 @@ def main():
             MODEL="s-epr",
             EXTRA="--runs 1",
         ),
-        "report alone": run("analyze", None, INPUT=calls, REPORT=str(FOLDER / "è.html")),
+        "report alone": run(
+            "compare", None, INPUT=calls, REPORT=str(FOLDER / "è.html"), EXTRA="--runs 1"
+        ),
         "chained": run("analyze", "chained.gpkg", INPUT=str(FOLDER / "run.gpkg")),
         "zoned times": run(
             "analyze",
