@@ -1,6 +1,10 @@
 """Fixtures for the tests, and the names that the docstring examples use."""
 
+import os
 from pathlib import Path
+
+# Between the small steps of a fit, BLAS's idle threads spin, on cores that other tests could use.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import hypothesis
 import matplotlib.pyplot as plt
