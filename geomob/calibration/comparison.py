@@ -151,7 +151,7 @@ def compare(
     batches = Batches(observed)
     territory = territory_for(batches, tessellation)
     how = Measuring(territory, k, method, weight, timezone, seed, workers)
-    truth = population_of(batches, how, at_anchors=True)
+    truth = population_of(batches, how)
     territory = with_observed_visits(territory, truth.visits, truth.recorded_visits)
     require_moves(truth.recorded_moves, len(truth.by_zone["flows"].keys))
     if truth.measured < FEWEST_PEOPLE:
@@ -164,7 +164,7 @@ def compare(
             if isinstance(rival, Model)
             else [rival]
         )
-        simulations[name] = _judged(name, sources, judge, how, truth.was_moved)
+        simulations[name] = _judged(name, sources, judge, how, truth.moved_km)
 
     name, first = next(iter(rivals.items()))
     starts = truth.starts(first) if running.is_matched and isinstance(first, Model) else None
@@ -204,12 +204,12 @@ class _Simulation(NamedTuple):
 
 
 def _judged(
-    name: str, runs: Iterable[Batches], judge: Judge, how: Measuring, at_anchors: bool
+    name: str, runs: Iterable[Batches], judge: Judge, how: Measuring, moved_km: float
 ) -> _Simulation:
     scored: list[Scored] = []
     for batches in runs:
-        # Continuous points are measured as they are, unless the observed ones were too, and moved.
-        run = population_of(batches, how, at_anchors=at_anchors)
+        # An agent's own points are moved to the zones only as far as the observed ones were.
+        run = population_of(batches, how, within_km=moved_km)
         if not run.recorded_visits:
             raise InputError(f"The simulation '{name}' has no visits.")
         if run.people.empty:

@@ -12,16 +12,17 @@ from geomob.calibration.comparing.laws import tally_laws
 from geomob.calibration.comparing.resampling import Draws, by_group, dealt_on, ungrouped
 from geomob.calibration.observed import count_moves, home_rows, in_zones
 from geomob.calibration.signature import Sample, signature, waits_in_hours
-from geomob.compiled import Floats, Ints
+from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.model import Model
 from geomob.errors import InputError, log
+from geomob.geo.sphere import haversine_km
 from geomob.measures.laws.entries import Entries, in_bins
 from geomob.measures.people.classes import returner_chance
 from geomob.measures.people.profiles import RankedPeople, ratio
 from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches
 from geomob.records.places import Places, rank_places
-from geomob.records.table import Tracks
+from geomob.records.table import Tracks, check_visits
 from geomob.territory.tessellation import Territory
 
 
@@ -51,7 +52,7 @@ class Population:
     period: tuple[int, int]
     recorded_visits: int
     recorded_moves: int
-    was_moved: bool  # whether the zones moved or dropped any visit
+    moved_km: float  # the furthest that a visit was moved to a place, or infinity among polygons
 
     @cached_property
     def distributions(self) -> dict[str, Floats]:
@@ -71,13 +72,16 @@ class Population:
         return self.people["home_zone" if model.starts_at_home else "first_zone"].to_numpy()
 
 
-def population_of(batches: Batches, how: Measuring, *, at_anchors: bool) -> Population:
-    """Measure people where they were, or else with each visit moved to its zone's anchor."""
+def population_of(batches: Batches, how: Measuring, *, within_km: float = np.inf) -> Population:
+    """Measure people with each visit moved to its zone's anchor, if that lies ``within_km``.
+
+    At 0, they are measured where they were, even outside the zones.
+    """
     parts: list[_Part] = []
     by_zone: dict[str, Sums] = {}
     laws: dict[str, Sums] = {}
     zoned = measured = 0
-    for part in batches.map(partial(_measure, how=how, at_anchors=at_anchors), how.workers):
+    for part in batches.map(partial(_measure, how=how, within_km=within_km), how.workers):
         _add_groups(by_zone, part.by_zone, zoned)
         _add_groups(laws, part.laws, measured)
         zoned, measured = zoned + len(part.people), measured + len(part.places.offsets) - 1
@@ -97,7 +101,7 @@ def population_of(batches: Batches, how: Measuring, *, at_anchors: bool) -> Popu
         period=(min(times), max(times)),
         recorded_visits=sum(part.recorded_visits for part in parts),
         recorded_moves=sum(part.recorded_moves for part in parts),
-        was_moved=any(part.was_moved for part in parts),
+        moved_km=max(part.moved_km for part in parts),
     )
 
 
@@ -118,13 +122,18 @@ class _Part(NamedTuple):
     period: tuple[int, ...]
     recorded_visits: int
     recorded_moves: int
-    was_moved: bool
+    moved_km: float
 
 
-def _measure(recorded: Tracks, how: Measuring, at_anchors: bool) -> _Part:
+def _measure(recorded: Tracks, how: Measuring, within_km: float) -> _Part:
     zoned = in_zones(recorded, how.territory)
-    zones = rank_places(zoned, how.weight, locate=at_anchors)
-    tracks, places = (zoned, zones) if at_anchors else (recorded, rank_places(recorded, how.weight))
+    if how.territory.is_points:
+        moved_km = haversine_km(recorded.lon, recorded.lat, zoned.lon, zoned.lat)
+    else:
+        moved_km = np.array([0 if np.array_equal(zoned.lon, recorded.lon) else np.inf])
+    tracks = _moved(recorded, zoned, moved_km <= within_km) if within_km else recorded
+    zones = rank_places(zoned, how.weight, locate=tracks is zoned)
+    places = zones if tracks is zoned else rank_places(tracks, how.weight)
     waits = Sample(waits_in_hours(tracks), np.diff(tracks.offsets) - 1)
     people = {
         "visits": np.diff(zoned.offsets),
@@ -147,8 +156,20 @@ def _measure(recorded: Tracks, how: Measuring, at_anchors: bool) -> _Part:
         period=tracks.period() if len(tracks) else (),
         recorded_visits=len(recorded.time),
         recorded_moves=count_moves(recorded),
-        was_moved=not np.array_equal(zoned.lon, recorded.lon),
+        moved_km=float(moved_km.max(initial=0)),
     )
+
+
+def _moved(recorded: Tracks, zoned: Tracks, is_near: Flags) -> Tracks:
+    """Leave a visit that is far from every place where it was, or a wild jump would be hidden."""
+    if is_near.all():
+        return zoned
+    visits = zoned.frame.assign(
+        location=np.where(is_near, zoned.location, -1 - pd.factorize(recorded.location)[0]),
+        lon=np.where(is_near, zoned.lon, recorded.lon),
+        lat=np.where(is_near, zoned.lat, recorded.lat),
+    )
+    return check_visits(visits)
 
 
 def _classes(ranked: list[Places], how: Measuring) -> dict[str, Floats]:

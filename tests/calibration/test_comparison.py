@@ -67,3 +67,11 @@ def test_the_commands_fit_compare_and_write_a_map_for_qgis(command, qgis_python)
 def test_a_simulation_of_somewhere_else_is_refused(visits, tuscany):
     with pytest.raises(geomob.InputError, match="lies in a zone"):
         geomob.compare(visits, visits.assign(lon=visits["lon"] + 20), tuscany)
+
+
+def test_an_agents_point_is_moved_to_a_place_only_as_far_as_the_observed_ones():
+    towers = geomob.visited_places(on_equator([0, 10]))
+    observed, wild = on_equator([0, 8, 1]), on_equator([0, 9, 5000])
+    result = geomob.compare(observed, {"wild": wild}, towers)
+    assert list(result.samples["observed"]["jump_km"]) == pytest.approx([10, 10])
+    assert list(result.samples["wild"]["jump_km"]) == pytest.approx([10, 4990])
