@@ -241,7 +241,9 @@ class Analyser:
 
     def summarise(self, found: Iterable[Essentials]) -> Summary:
         """Add batches up, in the order of their people, as far as the headlines need."""
-        return self._summed(found, Totals(self.territory))[0]
+        summary = self._summed(found, totals := Totals(self.territory))[0]
+        totals.report_outside()
+        return summary
 
     def _summed(
         self, found: Iterable[Essentials], totals: Totals

@@ -91,7 +91,7 @@ def invasion_threshold(
         totals.add(counted)
         links.append(own._replace(person=own.person + seen))
         seen += len(counted.people)
-    totals.require_overlap()
+    totals.report_outside()
     people = classed_by(totals.people(), method)
     return invasion_table(people, concat_links(links), shares, sample_size, samples, constant, seed)
 

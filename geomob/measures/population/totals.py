@@ -148,9 +148,11 @@ class Totals:
     def require_overlap(self) -> None:
         """Refuse visits that all miss the zones."""
         if self.share_outside == 1:
-            raise InputError(
-                "Every visit lies outside the zones. Is a CRS wrong, or are lon and lat swapped?"
-            )
+            self.report_outside()
+
+    def report_outside(self) -> None:
+        """Say how many visits lie in no zone, and refuse if all do."""
+        report_outside(self._visits[:NOWHERE].sum(), self._visits.sum(), "visits")
 
     def people(self) -> pd.DataFrame:
         """Return everybody's profile."""

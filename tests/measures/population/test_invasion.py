@@ -63,3 +63,11 @@ def test_theta_counts_the_edges_between_hubs():
     found = geomob.invasion_threshold(visits, shares=[0], samples=3).iloc[0]
     theta = np.polyfit(np.log([31, 21, 31 * 21]), np.log([2, 2, 8]), 1)[0]
     assert (found["sample_size"], found["theta"]) == pytest.approx((2, theta))
+
+
+def test_visits_outside_the_zones_are_counted(visits, tuscany, caplog):
+    half = tuscany.iloc[:140].reset_index(drop=True)
+    outside = geomob.find_zones(visits, half).isna().sum()
+    caplog.clear()
+    geomob.invasion_threshold(visits.assign(location=visits["location"] + 1000), half, samples=2)
+    assert f"Outside every zone: {outside:,} of 20,000 visits" in caplog.text
