@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from geomob.calibration.comparing.scoring import FEWEST_PEOPLE
 from geomob.calibration.likelihood import steps_of
 from geomob.calibration.observed import Observed, count_moves, even_sample, home_rows, require_moves
 from geomob.calibration.options import FitOptions
@@ -53,15 +54,14 @@ def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> Mix
     _, recorded, zoned = observed
     require_moves(count_moves(recorded), count_moves(zoned))
     steps_of(zoned)  # Refuses people who hardly explore, or hardly return.
+    if len(zoned) < FEWEST_PEOPLE:
+        log.warning(f"Fewer than {FEWEST_PEOPLE} people say little of how others would move.")
     start = fit_clock(zoned, observed.territory, start, fixed)
     model = _match_distributions(observed, start, options)
-    lon, lat = zoned.lon, zoned.lat
-    if model.reach_km > (extent_km := haversine_km(*centre_of(lon, lat), lon, lat).max()):
-        log.warning(
-            f"The records lie within {extent_km:,.0f} km of their middle, and show no limit to how "
-            "far people go. Do not run this model on a larger territory."
-        )
-    return model
+    # This changes nothing here. In a larger territory, far trips would reach all of it.
+    lon, lat = observed.territory.anchors
+    width_km = 2 * haversine_km(*centre_of(lon, lat), lon, lat).max()
+    return replace(model, range_km=fixed.get("range_km", round(width_km + 0.1, 1)))
 
 
 def _match_distributions(observed: Observed, start: MixedEPR, options: FitOptions) -> MixedEPR:

@@ -99,3 +99,17 @@ def test_too_little_data_says_how_much_is_needed():
 def test_records_that_never_stay_put_are_fitted_so():
     visits = geomob.simulate(TOWNS, PUBLISHED[1][0], agents=200, steps=99, seed=1)
     assert geomob.fit(visits, TOWNS, model="d-epr").rho == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_model_fitted_in_a_city_keeps_to_its_distances_in_a_country(italy, monkeypatch):
+    monkeypatch.setattr(matching, "_ROUNDS", 1)
+    city = places(*np.random.default_rng(0).uniform([[12.4], [41.8]], [[12.6], [42]], (2, 200)))
+    fitted = geomob.fit(geomob.simulate(city, "mixed", agents=50, steps=40, seed=1), city)
+    assert 20 < fitted.range_km < 30
+    here, unlimited = (
+        geomob.simulate(city, model, agents=50, steps=40, seed=2)
+        for model in (fitted, replace(fitted, range_km=None))
+    )
+    assert here.equals(unlimited)
+    agents = geomob.simulate(italy, fitted, agents=200, steps=40, seed=2)
+    assert 0 < geomob.jump_lengths(agents).max() <= 2 * fitted.range_km

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import assert_frequencies, gravity_row, paths, places
+from support import assert_frequencies, gravity_row, km, paths, places
 
 import geomob
 
@@ -39,3 +39,11 @@ def test_far_places_draw_fewer_returns():
     model = geomob.MixedEPR(rho=1, gamma=0, far=1, home=0, reach_km=16, return_decay=1, **ALIKE)
     path = paths(geomob.simulate(zones, model, agents=50_000, steps=3, starts=0, seed=1))
     assert_frequencies(path[path[:, 2] == 1, 3], [1, 1, 16 / (0.9 * 111.195)])
+
+
+def test_no_exploration_goes_beyond_the_range_from_home():
+    x, y = ZONES.geometry.x, ZONES.geometry.y
+    is_within = km(x[0], y[0], x, y) <= 40
+    path = walks(3, rho=1, far=1, relevance_exponent=1, range_km=40)
+    assert 5 < is_within.sum() < 40 and is_within[path].all()
+    assert_frequencies(path[:, 1], gravity_row(ZONES, 0, 0) * is_within)

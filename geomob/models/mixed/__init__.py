@@ -27,6 +27,8 @@ class MixedEPR(GravityModel):
         ``relevance ** relevance_exponent / max(r, reach) ** exponent``.
     far, far_spread : float
         The chance that an exploration ignores distance.
+    range_km : float, optional
+        No exploration goes further from home. ``fit`` sets it to the width of its territory.
     home, home_spread : float
         The chance that a return goes straight home.
     return_decay : float
@@ -69,6 +71,7 @@ class MixedEPR(GravityModel):
     relevance_exponent: float = number(0.8, 0, 3, "The power of relevance that attracts")
     far: float = number(0.02, 0, 1, "The chance that an exploration ignores distance")
     far_spread: float = number(1.5, 0, 10, "How agents differ in the log odds of far")
+    range_km: float | None = number(None, 0.01, 1e5, "The furthest from home that agents explore")
     home: float = number(0.1, 0, 1, "The chance that a return goes straight home")
     home_spread: float = number(1.2, 0, 10, "How agents differ in the log odds of home")
     return_decay: float = number(0.2, 0, 10, "How fast other returns fall with distance")

@@ -19,7 +19,7 @@ from geomob.models.mixed import MixedEPR
 # Agents share tables of pull, one for each class of reach. The last is for trips to anywhere.
 _CLASSES_PER_DOUBLING = 2
 _REACHES_KM = np.append(2.0 ** (np.arange(-10, 25) / _CLASSES_PER_DOUBLING), HALF_GLOBE_KM)
-_MOST_RETURN_TRIES = 20
+_MOST_RETURN_TRIES, _MOST_EXPLORING_TRIES = 20, 200
 REGION_KM = 50
 
 
@@ -52,7 +52,11 @@ class MixedExplorer:
         cohort.path[cohort.offsets[:-1]] = locations.site_of_row[starts]
         sums, agent = np.empty(locations.widest_row), np.empty(_EAGERNESS)
         laws = self._ceilings, _REACHES_KM, float(model.exponent), float(model.return_decay)
-        state = _Mixed(locations.tree, sums, self._mass.copy(), agent, *laws, float(model.linger))
+        angle = min((model.range_km or np.inf) / EARTH_RADIUS_KM, np.pi)
+        limits = float(model.linger), (2.000001 * math.sin(angle / 2)) ** 2
+        state = _Mixed(
+            locations.tree, sums, self._mass.copy(), agent, np.empty(1, np.int64), *laws, *limits
+        )
         _walk(state, self._mass, self._traits(cohort.first_agent + np.arange(len(starts))), cohort)
         return locations.sites
 
@@ -80,11 +84,13 @@ class _Mixed(NamedTuple):
     sums: Floats
     mass: Floats  # of the sites that the agent has not visited
     agent: Floats  # the traits of the one who is walking
+    home: Ints  # likewise
     ceilings: Floats
     reaches_km: Floats
     exponent: float
     return_decay: float
     linger: float
+    range_chord2: float
 
 
 @inlined
@@ -93,10 +99,15 @@ def _explore(state: _Mixed, stream: Words, origin: int) -> tuple[int, bool]:
     if uniform(stream) < state.agent[_FAR_CHANCE]:
         reach = len(state.reaches_km) - 1
     decay = Decay(state.exponent, state.reaches_km[reach], state.ceilings[reach])
-    site = draw_by_scan(state.tree, state.sums, state.mass, decay, stream, origin)
-    if site != NO_SITE:
-        set_mass(state.mass, site, 0.0)
-    return site, site != NO_SITE
+    home = vector_at(state.tree.vectors, state.home[0])
+    for _ in range(_MOST_EXPLORING_TRIES):
+        site = draw_by_scan(state.tree, state.sums, state.mass, decay, stream, origin)
+        if site == NO_SITE:
+            break
+        if squared_chord(vector_at(state.tree.vectors, site), home) <= state.range_chord2:
+            set_mass(state.mass, site, 0.0)
+            return site, True
+    return NO_SITE, False
 
 
 @inlined
@@ -143,6 +154,7 @@ def _walk(state: _Mixed, full_mass: Floats, traits: Floats, cohort: Cohort) -> N
         open_stream(cohort.stream, cohort.key, cohort.first_agent + agent, 0)
         for trait in range(len(state.agent)):
             state.agent[trait] = traits[agent, trait]
+        state.home[0] = path[0]
         set_mass(state.mass, path[0], 0.0)
         walk(
             _explore,
