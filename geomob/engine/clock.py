@@ -7,7 +7,7 @@ import pandas as pd
 
 from geomob.compiled import Ints, inlined, kernel
 from geomob.engine.randomness import CLOCK, Words, new_stream, open_stream, stream_key
-from geomob.engine.run import MOST_HOURS, MOST_STEPS
+from geomob.engine.run import MOST_HOURS, MOST_STEPS, run_microseconds
 from geomob.engine.sampling import PowerLaw, draw, mean_of, power_law
 from geomob.engine.walk_models import WalkModel
 from geomob.errors import InputError
@@ -41,7 +41,7 @@ class Clock:
                 raise InputError("These `steps` would take over a thousand years. Ask for fewer.")
         else:
             assert hours is not None
-            self._horizon = round(hours * _MS_PER_HOUR) * 1000
+            self._horizon = run_microseconds(hours)
             self.mean_visits = hours / mean_wait_hours + 1
             self.longest_hours = hours
             if self.mean_visits > MOST_STEPS / 2:
@@ -77,7 +77,7 @@ class Clock:
         made, next_time = np.zeros((2, len(counts)), np.int64)
         until = 0
         while (made < counts).any():
-            until += round(interval_hours * _MS_PER_HOUR) * 1000
+            until += run_microseconds(interval_hours)
             _run_until(self._waits, streams, self._key, until, counts, made, next_time)
             yield made
 

@@ -116,6 +116,11 @@ class Run:
         return self.starts.repeat(self.agents, axis=0)
 
 
+def run_microseconds(hours: float) -> int:
+    """Return how long a run of so many hours lasts. Its times are whole milliseconds."""
+    return round(hours * 3_600_000) * 1000
+
+
 def _count_agents(
     agents: int | None, steps: Steps | None, starts: Array | None, is_one_start: bool
 ) -> int:

@@ -11,6 +11,7 @@ import pandas as pd
 
 import geomob
 from geomob.compiled import Ints
+from geomob.engine.run import run_microseconds
 from geomob.files import FORMAT_VERSION
 from geomob.geo.sphere import haversine_km
 from geomob.models.simulation import mark_of
@@ -112,7 +113,7 @@ class RunCheck:
         if not pd.api.types.is_timedelta64_dtype(stays):
             return False
         if run["model"] == "daily":
-            return _are_whole_days(tracks, start + round(run["hours"] * MICROSECONDS_PER_HOUR))
+            return _are_whole_days(tracks, start + run_microseconds(run["hours"]))
         # An agent's stays fill the run, which is timed to the millisecond.
         filled = np.add.reduceat(stays.to_numpy("timedelta64[us]").view(np.int64), firsts)
         return bool((np.abs(filled - run["hours"] * MICROSECONDS_PER_HOUR) < 1000).all())

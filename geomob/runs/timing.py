@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from geomob.engine.run import run_microseconds
 from geomob.measures.slicing import Period
 from geomob.models.simulation import Simulation
 from geomob.records.calendar import on_clock
-from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
+from geomob.records.table import Tracks
 
 
 def extent_of(tracks: Tracks) -> Period:
@@ -18,7 +19,7 @@ def period_of(run: Simulation, sample: Tracks) -> Period:
     if run.run.hours is None:
         return extent_of(sample)
     start = run.mover.start_microseconds
-    return start, start + round(run.run.hours * MICROSECONDS_PER_HOUR / 1000) * 1000
+    return start, start + run_microseconds(run.run.hours)
 
 
 def from_first_change(run: Simulation, period: Period) -> Period:

@@ -10,7 +10,7 @@ import pandas as pd
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
 from geomob.engine.mover import Batch
-from geomob.engine.run import Run
+from geomob.engine.run import Run, run_microseconds
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
 from geomob.errors import InputError
@@ -26,7 +26,7 @@ from geomob.measures.sums import Sums, add_sums
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
 from geomob.records.calendar import slice_edges, zone_clocks
-from geomob.records.table import MICROSECONDS_PER_HOUR, check_visits, microseconds_of
+from geomob.records.table import check_visits, microseconds_of
 from geomob.resources import require_memory
 from geomob.runs.parts import Progress
 from geomob.runs.provenance import run_record
@@ -129,7 +129,7 @@ def what_if(
 def _scope_of(changed: Simulation, every: str) -> Scope:
     run, mover = changed.run, changed.mover
     start = mover.start_microseconds
-    end = start + round(cast(float, run.hours) * MICROSECONDS_PER_HOUR)
+    end = start + run_microseconds(cast(float, run.hours))
     moments = [moment for period in mover.periods for moment in period]
     times = microseconds_of(pd.Series(moments)).clip(start, end) if moments else [start, end]
     clocks = Clocks(*zone_clocks(run.territory, run.timezone))

@@ -11,7 +11,7 @@ from geomob.compiled import Floats, Ints
 from geomob.engine.locations import location_keys
 from geomob.engine.mover import Batch, Mover, visits_frame
 from geomob.engine.randomness import MOVES, stream_key
-from geomob.engine.run import DEFAULT_START, Run
+from geomob.engine.run import DEFAULT_START, Run, run_microseconds
 from geomob.engine.scenario import Scenario
 from geomob.errors import InputError
 from geomob.geo.sphere import arcs_km
@@ -50,7 +50,7 @@ class DailyMover(Mover):
         self.timezones, self._clock_of_zone = zone_clocks(run.territory, run.timezone)
         self._days = days_of(self.start, run.hours, self.timezones, model.weekend)
         scenario, minute = run.scenario or Scenario(), pd.Timedelta(minutes=1)
-        whole = self.start, self.start + pd.Timedelta(milliseconds=round(run.hours * 3_600_000))
+        whole = self.start, self.start + pd.Timedelta(microseconds=run_microseconds(run.hours))
         zones, self.periods = placed(
             scenario, run.territory, whole, self.timezones, self._clock_of_zone
         )

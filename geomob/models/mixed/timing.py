@@ -23,7 +23,7 @@ from geomob.engine.randomness import (
     stream_key,
     uniforms,
 )
-from geomob.engine.run import MOST_HOURS, Run
+from geomob.engine.run import MOST_HOURS, Run, run_microseconds
 from geomob.engine.sampling import PowerLaw, draw, mean_of, power_law
 from geomob.engine.walk import new_cohort
 from geomob.errors import InputError
@@ -88,14 +88,13 @@ class TimedWalker(MixedWalker):
         # Each agent has one time more than it has visits, which ends the last of them.
         kept = ~is_last
         if self.run.hours is not None:
-            horizon = round(self.run.hours * MICROSECONDS_PER_HOUR / 1000) * 1000
+            horizon = run_microseconds(self.run.hours)
             kept, end = kept & (time <= horizon), end.clip(max=horizon)
+        user = np.arange(batch.agents.start, batch.agents.stop).repeat(np.diff(offsets))
         path = cohort.path[kept]
         return self._frame(
             {
-                "user": np.arange(batch.agents.start, batch.agents.stop).repeat(np.diff(offsets))[
-                    kept
-                ],
+                "user": user[kept],
                 "time": time[kept] + self.start_microseconds,
                 **{name: column[path] for name, column in sites._asdict().items()},
                 "duration": (end - time)[kept],

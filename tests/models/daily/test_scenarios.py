@@ -163,6 +163,13 @@ def test_plans_are_for_the_first_day_of_the_change(zones):
     assert "Wednesday 2025-01-08" in str(plans)
 
 
+def test_a_what_if_ends_with_its_visits(run, zones):
+    change, options = Change(kind="stay_home"), {"agents": 20, "hours": 200 / 7}
+    visits = run(change, **options)
+    result = geomob.what_if(zones, "daily", Scenario([change]), seed=1, **options)
+    assert result.end == (visits["time"] + visits["duration"]).max()
+
+
 def test_nobody_crosses_a_closed_edge_except_to_go_home(run, baseline):
     visits = run(Change(kind="close", zones=["c", "d"], **DATES))
     before, after = (during(trips_of(own)) for own in (baseline, visits))
