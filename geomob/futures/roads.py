@@ -49,7 +49,7 @@ def road_changes(
     loads = loads.round(6) * MICROSECONDS_PER_DAY / (period[1] - period[0])
     closed = np.zeros(len(loads), np.bool_)
     for shut in closures.shut:
-        closed |= False if shut is None else shut
+        closed |= shut
     links = np.flatnonzero(loads.any(axis=1) | closed)
     baseline, groups, closed = loads[links, 0], loads[links, 1:], closed[links]
     difference, error = groups.sum(axis=1), groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS)

@@ -13,7 +13,7 @@ from geomob.io.tessellations import read_tessellation
 from geomob.records.table import Tracks
 from geomob.territory.selection import rows_where
 from geomob.territory.tessellation import Territory
-from geomob.travel.routes import Routes
+from geomob.travel.routes import ALL_OPEN, Routes
 
 MOST_STATES = 12
 
@@ -43,15 +43,14 @@ class Timetable(NamedTuple):
 class Closures(NamedTuple):
     """The links that are shut in each state, and when those hold."""
 
-    shut: Sequence[Flags | None] = (None,)
+    shut: Sequence[Flags] = (ALL_OPEN,)
     timetable: Timetable = Timetable.always_open()
 
     @classmethod
     def of(cls, links: Sequence[Flags], periods: Ints) -> Self:
         """Combine closures, each with its links, and its start and end."""
         edges, states = np.unique(periods), {b"": 0}
-        shut: list[Flags | None] = [None]
-        state = [0]
+        shut, state = [ALL_OPEN], [0]
         for edge in edges:
             holding = [
                 own for own, (start, end) in zip(links, periods, strict=True) if start <= edge < end

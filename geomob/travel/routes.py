@@ -19,6 +19,8 @@ from geomob.travel.routing import Demand, add_loads, times_between
 from geomob.travel.snapping import ACCESS_KMH, Terminals, snapped, with_detours
 from geomob.travel.spreading import between_doors, doors_of
 
+# Which links are shut, for a network of any size.
+ALL_OPEN: Flags = np.zeros((), np.bool_)
 MOST_ZONES = 10_000
 MOST_ZONES_TIMES_NODES = 2 * 10**10
 
@@ -65,16 +67,16 @@ class Routes:
     def _open_graph(self) -> Graph:
         return self.network.graph(np.ones(len(self.network.road), np.bool_))
 
-    def _with(self, shut: Flags | None) -> tuple[Graph, Terminals]:
+    def _with(self, shut: Flags) -> tuple[Graph, Terminals]:
         seconds = len(self.territory) * len(self.network.vectors) / _NODES_A_SECOND / self._workers
         if seconds > _WORTH_SAYING_SECONDS:
             log.info(f"Finding the routes, which may take {np.ceil(seconds / 60):,.0f} min.")
-        if shut is None or not shut.any():
+        if not shut.any():
             return self._open_graph, self._terminals
         terminals = with_detours(self.territory, self.network, self._terminals, ~shut)
         return self.network.graph(~shut), terminals
 
-    def matrix(self, shut: Flags | None = None) -> Matrix:
+    def matrix(self, shut: Flags = ALL_OPEN) -> Matrix:
         """Return the time and the length of the quickest routes."""
         graph, (node, access_km) = self._with(shut)
         nodes, row = np.unique(node.clip(0), return_inverse=True)
@@ -88,7 +90,7 @@ class Routes:
         return Matrix(minutes, km)
 
     def add_loads(
-        self, loads: Floats, pairs: Ints, amounts: Floats, column: Ints, shut: Flags | None
+        self, loads: Floats, pairs: Ints, amounts: Floats, column: Ints, shut: Flags
     ) -> None:
         """Add to each link's row the amounts of the pairs ``origin * zones + destination``."""
         graph, (node, _) = self._with(shut)

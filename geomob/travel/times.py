@@ -19,7 +19,7 @@ from geomob.records.flows import require_matchable
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
-from geomob.travel.routes import Routes, require_few_zones
+from geomob.travel.routes import ALL_OPEN, Routes, require_few_zones
 
 SEA_KM = 60
 
@@ -121,9 +121,9 @@ class Travel:
             raise InputError("Give `roads` or `travel_times`, not both.")
         return None if roads is None and table is None else cls(territory, roads, table, workers)
 
-    def minutes(self, shut: Flags | None = None) -> Array:
+    def minutes(self, shut: Flags = ALL_OPEN) -> Array:
         """Return the minutes from each zone to each, or infinity, with some of the roads shut."""
-        key = np.flatnonzero(() if shut is None else shut).tobytes()
+        key = np.flatnonzero(shut).tobytes()
         if key not in self._found and self.routes:
             self._found[key] = self.routes.matrix(shut).minutes
             report_missing_routes(
