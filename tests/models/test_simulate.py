@@ -71,7 +71,7 @@ def test_impossible_parameters_are_refused(bad):
         geomob.DensityEPR(**bad)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, geomob.DailyEPR(trip_km=2.5, regularity=0.5)])
 def test_a_saved_model_loads_equal(model):
     model.save("model.json")
     assert geomob.load_model("model.json") == model

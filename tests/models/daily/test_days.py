@@ -6,31 +6,18 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import chisquare
+from support import trips_of
 
 import geomob
-from geomob.geo.sphere import haversine_km
 
 HOUR = pd.Timedelta(hours=1)
 
 
-def trips_of(visits, timezone="Europe/Rome"):
-    a, b = visits, visits.groupby("user").shift(-1)
-    left = a["time"] + a["duration"]
-    trips = {
-        "user": a["user"],
-        "left": left.dt.tz_convert(timezone),
-        "hours": (b["time"] - left) / HOUR,
-        "km": haversine_km(a["lon"], a["lat"], b["lon"], b["lat"]),
-        "to": b["activity"],
-    }
-    return pd.DataFrame(trips).dropna()
-
-
 def setting_off_for_work(visits, timezone="Europe/Rome"):
     """Return the hour of each worker's first trip to work, by user and date."""
-    trips = trips_of(visits, timezone).query("to == 'work'")
-    hours = trips["left"].dt.hour + trips["left"].dt.minute / 60
-    return hours.groupby([trips["user"], trips["left"].dt.date]).first().unstack()
+    trips = trips_of(visits).query("activity == 'work'")
+    left = trips["left"].dt.tz_convert(timezone).dt
+    return (left.hour + left.minute / 60).groupby([trips["user"], left.date]).first().unstack()
 
 
 def share_at_home(visits, time):
@@ -78,8 +65,8 @@ def test_homes_follow_the_census(week, tuscany):
 
 def test_trips_take_time_and_are_of_an_everyday_length(week):
     trips = trips_of(week)
-    assert trips["hours"].min() >= 1 / 60 and trips["km"].min() > 0
-    assert (trips["km"] / trips["hours"]).max() < 110
+    assert trips["minutes"].min() >= 1 and trips["km"].min() > 0
+    assert (60 * trips["km"] / trips["minutes"]).max() < 110
     assert 10 < trips["km"].sum() / 5000 / 7 < 40
 
 
@@ -155,7 +142,9 @@ def test_plain_parameters_are_met(tuscany):
     trips = trips_of(visits)
     assert len(trips) / 5000 / 5 == pytest.approx(4.2, rel=0.04)
     assert trips["km"].median() == pytest.approx(3, rel=0.07)
-    assert trips.query("to == 'work'")["user"].nunique() / 5000 == pytest.approx(0.6, abs=0.02)
+    assert trips.query("activity == 'work'")["user"].nunique() / 5000 == pytest.approx(
+        0.6, abs=0.02
+    )
     assert "school" not in set(visits["activity"])
 
 
@@ -174,11 +163,6 @@ def test_given_homes_stand_for_their_own_zones(tuscany):
     assert people.to_dict() == zones["relevance"][["Lucca", "Pisa"]].to_dict()
 
 
-def test_a_model_survives_saving():
-    model = geomob.DailyEPR(trip_km=2.5, regularity=0.5)
-    assert geomob.load_model(model.save("daily.json").path) == model
-
-
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
@@ -194,9 +178,11 @@ def test_what_cannot_be_is_refused(model, options, message):
         geomob.simulate(towns((11, 43)), geomob.DailyEPR(**model), **options)
 
 
-def test_other_models_refuse_the_daily_inputs(tuscany):
-    with pytest.raises(geomob.InputError, match="`jobs` does not apply to d-epr"):
-        geomob.simulate(tuscany, "d-epr", jobs="population")
+@pytest.mark.parametrize("name", geomob.DailyEPR.inputs)
+def test_other_models_refuse_the_daily_inputs(tuscany, name):
+    given = geomob.Scenario() if name == "scenario" else "anything"
+    with pytest.raises(geomob.InputError, match=f"`{name}` does not apply to d-epr"):
+        geomob.simulate(tuscany, "d-epr", **{name: given})
 
 
 def test_people_near_the_date_line_stay_near_it():

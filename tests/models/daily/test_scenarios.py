@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 import shapely
 from pandas.testing import assert_frame_equal
+from support import km, trips_of
 
 import geomob
 from geomob import Change, Scenario
-from geomob.geo.sphere import haversine_km
 
 AGENTS, RESIDENTS = 4000, 100_000
 DATES = {"start": "2025-01-07T10:00", "end": "2025-01-10"}
@@ -40,18 +40,9 @@ def baseline(run):
     return run()
 
 
-def trips_of(visits):
-    """Return each visit that a trip leads to, with where and when that began, and the home."""
-    by_user = visits.groupby("user")
-    before, home = by_user.shift(), by_user[["zone", "lon", "lat"]].transform("first")
-    return visits.assign(
-        left=before["time"] + before["duration"],
-        origin=before["zone"],
-        came_from=before["activity"],
-        km=haversine_km(before["lon"], before["lat"], visits["lon"], visits["lat"]),
-        home=home["zone"],
-        km_from_home=haversine_km(home["lon"], home["lat"], visits["lon"], visits["lat"]),
-    ).dropna()
+def with_km_from_home(visits):
+    home = visits.groupby("user")[["lon", "lat"]].transform("first")
+    return visits.assign(km_from_home=km(home["lon"], home["lat"], visits["lon"], visits["lat"]))
 
 
 def during(trips):
@@ -99,9 +90,7 @@ def test_nothing_differs_before_a_change_and_life_resumes_after_it(run, baseline
         # Only those who are out all night when it ends take longer to be back on course.
         assert len(differ) <= (0 if a["time"].max() < START else 0.03 * AGENTS)
     trips = trips_of(visits)
-    assert (
-        0 < (trips["km"] / ((trips["time"] - trips["left"]).dt.total_seconds() / 3600)).max() < 110
-    )
+    assert 0 < (60 * trips["km"] / trips["minutes"]).max() < 110
     assert (visits["duration"] > pd.Timedelta(0)).all()
 
 
@@ -188,23 +177,22 @@ def test_nobody_crosses_a_closed_edge_except_to_go_home(run, baseline):
 
 def test_nobody_goes_past_the_limit(run, baseline):
     visits = run(Change(kind="limit", max_km=2))
-    assert 1.99 < trips_of(visits)["km_from_home"].max() <= 2
+    assert 1.99 < with_km_from_home(visits)["km_from_home"].max() <= 2
     assert changed_users(baseline, visits) == set(
-        trips_of(baseline).query("km_from_home > 2")["user"]
+        with_km_from_home(baseline).query("km_from_home > 2")["user"]
     )
 
 
 @pytest.mark.parametrize("factors", [[3], [0.4], [0], [2, 3], [6, 0.5]])
-def test_a_factor_multiplies_the_odds_of_choosing_a_zone(run, factors):
+def test_a_factor_multiplies_the_odds_of_choosing_a_zone(factors):
     def odds(*changes):
         # Without habits, and from a small zone, all first errands follow nearly one law.
         visits = geomob.simulate(
             zones, geomob.DailyEPR(rho=1, gamma=0), starts=["here"], agents=6000, seed=1,
             scenario=Scenario(changes), attraction="shops",
         )  # fmt: skip
-        share = (
-            trips_of(visits).query("came_from == 'home' and activity == 'other'")["zone"] == "east"
-        )
+        trips = trips_of(visits.assign(came_from=visits["activity"].shift()))
+        share = trips.query("came_from == 'home' and activity == 'other'")["zone"] == "east"
         return share.mean() / (1 - share.mean())
 
     points = gpd.points_from_xy([11, 11.1, 10.9], [43] * 3)
@@ -305,8 +293,3 @@ def test_a_name_that_two_towns_share_is_refused_but_a_province_is_all_its_zones(
     visits = locked_down("West")
     out = visits.groupby("user").filter(lambda own: len(own) > 1)
     assert set(out.groupby("user")["zone"].first()) == {4}
-
-
-def test_only_the_daily_model_takes_a_scenario(zones):
-    with pytest.raises(geomob.InputError, match="`scenario` does not apply to d-epr"):
-        geomob.simulate(zones, "d-epr", scenario=Scenario())

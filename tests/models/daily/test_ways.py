@@ -129,7 +129,6 @@ def test_elbas_people_keep_to_their_islands(tuscany):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        ("d-epr", {}, "`travel_times` does not apply to d-epr"),
         ("daily", {"roads": lines([(1, 1), (7, 1)], speed=30)}, "not both"),
         (geomob.DailyEPR(sea_km=5), {}, "`sea_km` does not apply"),
     ],
