@@ -64,8 +64,7 @@ def painted(pictures: Sequence[Picture], painter: Executor | None = None) -> lis
     """Return each picture's image. A ``second_painter`` draws the later ones."""
     if painter is None:
         return [picture.png() for picture in pictures]
-    # The other process has a head start, and the first picture is a slow map.
-    ours = round(0.4 * len(pictures))
+    ours = len(pictures) // 2
     try:
         theirs = painter.submit(painted, pictures[ours:])
         return painted(pictures[:ours]) + theirs.result()
