@@ -84,7 +84,7 @@ from .models.table import load_model as load_model
 from .records.preparation import prepare as prepare
 from .records.surveys import Survey as Survey
 from .report import figures as figures
-from .report.words import describe_model as describe_model
+from .report.model_words import describe_model as describe_model
 from .report.words import headlines as headlines
 from .report.writing import write_report as write_report
 from .runs.analysing import analyze_to_files as analyze_to_files

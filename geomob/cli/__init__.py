@@ -62,7 +62,7 @@ def main() -> None:
     if stop_file := os.environ.get("GEOMOB_STOP_FILE"):
         threading.Thread(target=_stop_when_present, args=[Path(stop_file)], daemon=True).start()
     # Imports and the compiler make millions of lasting objects, which each collection would visit.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_500_000)
     try:
         app(prog_name="geomob")
     except (GeomobError, OSError) as error:

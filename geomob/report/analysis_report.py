@@ -11,9 +11,23 @@ from geomob.errors import counted
 from geomob.measures.people.spread import MEASURES
 from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
-from geomob.report import figures
-from geomob.report.home_map import FEWEST_PEOPLE
+from geomob.report.class_figures import (
+    plane,
+    ratio_distribution,
+    share_by_population,
+    shares_by_k,
+    transition_plane,
+    transitions,
+)
+from geomob.report.home_map import FEWEST_PEOPLE, home_map
 from geomob.report.page import Drawing, Page
+from geomob.report.range_figures import (
+    centre_shift,
+    distribution,
+    location_distribution,
+    weight_by_rank,
+)
+from geomob.report.spread_figures import edge_weights, invasion, spread_distribution
 from geomob.report.words import headlines
 
 _METHOD_NAMES = {"bisector": "bisector", "svm": "SVM", "em": "EM"}
@@ -37,7 +51,7 @@ def analysis_page(analysis: Analysis) -> Page:
             "marks zones, or places with five or more visitors. Coasts are from Natural Earth.",
         )
         caption = f"Homes, in cells with at least {FEWEST_PEOPLE} people."
-        page.figures(draw(figures.home_map, caption), wide=True)
+        page.figures(draw(home_map, caption), wide=True)
     page.section(
         "Two classes?",
         f"The radius of gyration r_g is how far a person typically ranges, and r_g(k) is the same "
@@ -50,34 +64,32 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     row(
         draw(
-            figures.ratio_distribution,
+            ratio_distribution,
             "How much of a person's range their routine explains (Figure 14).",
         ),
         draw(
-            figures.shares_by_k,
+            shares_by_k,
             "The more locations count as routine, the more returners (Figure 3).",
         ),
-        draw(figures.transitions, "Those whom one more location turns into explorers (Note 8)."),
+        draw(transitions, "Those whom one more location turns into explorers (Note 8)."),
         *(
-            draw(figures.plane, f"The split by {name} (Figure 2).", method=method)
+            draw(plane, f"The split by {name} (Figure 2).", method=method)
             for method, name in _METHOD_NAMES.items()
         ),
         *(
-            draw(
-                figures.transition_plane, f"Those who turn explorers at k = {at} (Figure 10).", k=at
-            )
+            draw(transition_plane, f"Those who turn explorers at k = {at} (Figure 10).", k=at)
             for at in _turning_ks(analysis)[:1]
         ),
     )
     page.table(_shares(analysis))
     page.section("Ranges and locations")
     row(
-        draw(figures.distribution, "The radius of gyration (Figure 16)."),
+        draw(distribution, "The radius of gyration (Figure 16)."),
         draw(
-            figures.weight_by_rank,
+            weight_by_rank,
             "Visits and time by rank, with standard deviations (Figure 1).",
         ),
-        draw(figures.location_distribution, "How unequally locations draw visits and homes."),
+        draw(location_distribution, "How unequally locations draw visits and homes."),
     )
     page.section(
         "Around the top locations",
@@ -86,33 +98,33 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     row(
         draw(
-            figures.plane,
+            plane,
             "Range against the distance between the top two (Figure 4).",
             y="l1_l2_km",
         ),
-        draw(figures.distribution, "SSE (Figure 5).", column="sse_km2"),
+        draw(distribution, "SSE (Figure 5).", column="sse_km2"),
         draw(
-            figures.distribution,
+            distribution,
             "SSE*, which is small for tight, distant clusters (Figure 5).",
             column="sse_star",
         ),
         draw(
-            figures.plane,
+            plane,
             "SSE against the distance between the top two (Figure 6).",
             x="l1_l2_km",
             y="sse_km2",
         ),
         draw(
-            figures.plane,
+            plane,
             "Classed again by the k-radius about the overall centre (Figure 8).",
             y="rgk_cm_km",
         ),
         draw(
-            figures.centre_shift,
+            centre_shift,
             "The routine's centre against the overall one: medians and quartiles (Figure 9).",
         ),
         draw(
-            figures.plane,
+            plane,
             "Mean distance to the centre: the top k, and the rest (Figure 11).",
             x="mu_k_km",
             y="mu_rest_km",
@@ -123,15 +135,15 @@ def analysis_page(analysis: Analysis) -> Page:
         "If the classes come from activity, town size or the scale of locations, it shows here.",
     )
     by_town = draw(
-        figures.share_by_population,
+        share_by_population,
         "Returners by the relevance of the home zone, taken as its population (Figure 7).",
     )
     row(
-        draw(figures.distribution, "Records for each person (Figure 7).", column="visits"),
+        draw(distribution, "Records for each person (Figure 7).", column="visits"),
         *([by_town] if len(analysis.confounders.by_population) else []),
         *(
             draw(
-                figures.plane,
+                plane,
                 f"Classed again with locations within {eps} km clustered, among the people with "
                 f"more than one cluster (Figure 12).",
                 y=cluster_column(eps),
@@ -142,11 +154,11 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     epidemics = [
         draw(
-            figures.invasion,
+            invasion,
             "The higher R* is, the more easily an epidemic spreads. Mean and standard deviation of "
             "100 samples (Figure 18).",
         ),
-        draw(figures.edge_weights, "Whether busy locations have heavier edges (Figure 18)."),
+        draw(edge_weights, "Whether busy locations have heavier edges (Figure 18)."),
     ]
     page.section(
         "Spread, and epidemics",
@@ -156,7 +168,7 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     row(
         *(
-            draw(figures.spread_distribution, f"{name} so far (Figure 17).", column=column)
+            draw(spread_distribution, f"{name} so far (Figure 17).", column=column)
             for name, column in zip(
                 ("Locations", "Area", "Radius of gyration"), MEASURES, strict=True
             )

@@ -1,5 +1,6 @@
 """Turn figures into images, on two cores if need be: Matplotlib can use only one in a process."""
 
+import gc
 import io
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
@@ -55,8 +56,8 @@ def second_painter(workers: int | None) -> Iterator[Executor | None]:
 
 
 def _get_ready() -> None:
-    for module in ("geomob.report.analysis_report", "sklearn.mixture", "sklearn.svm"):
-        import_module(module)
+    gc.disable()  # The process is too short-lived for collections to pay.
+    import_module("geomob.report.analysis_report")
     Picture(lambda ax: ax.set_xlabel("$r_g$")).png()  # This loads the fonts and the formula parser.
 
 

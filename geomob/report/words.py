@@ -1,27 +1,24 @@
 """Results in plain words, as the commands print them."""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomob.engine.model import Model
 from geomob.errors import counted
-from geomob.futures.tables import WhatIf
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.people.balance import MOST_BALANCE_K
 from geomob.measures.people.dichotomy import FEWEST_TO_TEST, SIGNIFICANCE
 from geomob.measures.population.analysis import Summary
 from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, share_of
-from geomob.models.daily import DailyEPR
-from geomob.models.daily.week import DAYS, week_of
-from geomob.records.calendar import DAY_NAMES, HOURS_A_WEEK
-from geomob.report.what_if_words import what_if_headlines
+
+if TYPE_CHECKING:
+    from geomob.futures.tables import WhatIf
 
 _FEW_PEOPLE = 100
 
 
-def headlines(analysis: Summary | WhatIf) -> list[str]:
+def headlines(analysis: "Summary | WhatIf") -> list[str]:
     """Put the main results of an analysis or a what-if in plain words, as the commands do.
 
     Parameters
@@ -39,7 +36,9 @@ def headlines(analysis: Summary | WhatIf) -> list[str]:
     >>> geomob.headlines(geomob.analyze(visits))[0]
     '100 people made 20,000 visits.'
     """
-    if isinstance(analysis, WhatIf):
+    if not isinstance(analysis, Summary):
+        from geomob.report.what_if_words import what_if_headlines  # It is slow to import.
+
         return what_if_headlines(analysis)
     people, k = analysis.people, analysis.k
     movers = people.dropna(subset="kind")
@@ -134,69 +133,3 @@ def _dichotomy_in_words(analysis: Summary) -> str:
         else "Read the classes as two ends of one crowd."
     )
     return f"No dichotomy shows: s_k has no significant second peak {evidence}. {reading}"
-
-
-def describe_model(model: Model) -> str:
-    """List a model's parameters, with any intervals from ``fit``, as ``geomob fit`` prints them.
-
-    Parameters
-    ----------
-    model : Model
-        Any model, fitted or not.
-
-    Returns
-    -------
-    str
-        Its name, and a line for each parameter. The daily model's week takes a few sentences.
-
-    Examples
-    --------
-    >>> print(geomob.describe_model(geomob.fit(visits, zones, model="d-epr")))
-    Fitted d-epr:
-      rho                 0...  (95%: 0... to 0...)
-      ...
-      explore             any
-    """
-    intervals = model.intervals or {}
-    lines = [f"{model.name}:" if model.intervals is None else f"Fitted {model.name}:"]
-    parameters = model.parameters()
-    if isinstance(model, DailyEPR):
-        lines += [f"  {line}" for line in _week_in_words(model)]
-        parameters = {name: parameters[name] for name in model.declared()}
-    for name, value in parameters.items():
-        if value is None:
-            continue
-        if isinstance(value, list | tuple) and len(value) == HOURS_A_WEEK:
-            value = _rhythm_in_words(value)
-        line = f"  {name:<20}{value:.4g}" if isinstance(value, float) else f"  {name:<20}{value}"
-        if name in intervals:
-            line += "  (95%: {:.4g} to {:.4g})".format(*intervals[name])
-        lines.append(line)
-    return "\n".join(lines)
-
-
-def _rhythm_in_words(by_hour: Sequence[float]) -> str:
-    if min(by_hour) == max(by_hour):
-        return "the same at every hour of the week"
-    busiest, quietest = (
-        f"{DAY_NAMES[hour // 24]} at {hour % 24:02}:00"
-        for hour in (np.argmax(by_hour), np.argmin(by_hour))
-    )
-    return f"busiest on {busiest}, quietest on {quietest}"
-
-
-def _week_in_words(model: DailyEPR) -> list[str]:
-    week = week_of(model.week)
-    lines = [
-        f"In {'the default' if model.week is None else 'its own'} week:",
-        *(
-            f"  On a {day if day == 'weekday' else day.title()}, {work:.0%} go to work and "
-            f"{school:.0%} to school."
-            for day, (work, school) in zip(DAYS, week.plan_shares, strict=True)
-        ),
-    ]
-    short, long = week.pace.minutes * np.array([1, 10]) ** week.pace.power
-    return [
-        *lines,
-        f"  A trip of 1 km takes about {short:.0f} minutes, and one of 10 km {long:.0f}.",
-    ]
