@@ -1,4 +1,4 @@
-"""Sort records by person and time on disk, with DuckDB."""
+"""Sort records by person on disk, with DuckDB."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -33,7 +33,7 @@ class DiskSort:
             yield table.append_column("row", pa.array(rows))
 
     def whole_people(self, least_rows: int) -> Iterator[pa.Table]:
-        """Yield the sorted records once, in tables that are cut between people."""
+        """Yield each person's records in the file's order, in tables cut between people."""
         import duckdb
 
         memory = min(max(_LEAST_BYTES, _BYTES_PER_ROW * self.rows), _MOST_BYTES, free_memory() // 2)
@@ -44,8 +44,8 @@ class DiskSort:
         }
         try:
             with duckdb.connect(config=settings) as database, self._unsorted.open() as stream:
-                # The row keeps tied times in the file's order.
-                ordered = database.from_arrow(stream).order('"user", "time", "row"')
+                # Each batch is put in order of time later, which is much quicker than a third key.
+                ordered = database.from_arrow(stream).order('"user", "row"')
                 yield from _cut_between_people(ordered.to_arrow_reader(least_rows // 4), least_rows)
         except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
             raise TooLargeError(

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyogrio
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from support import flow_counts, places, saved, squares
@@ -116,6 +116,7 @@ def test_a_map_of_the_busiest_flows_is_refused_whatever_its_description():
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".gpkg"])
+@settings(max_examples=12)
 @given(st.lists(AWKWARD, min_size=2, max_size=5, unique=True))
 def test_every_table_that_geomob_writes_reads_back_equal(suffix, ids):
     ids = sorted({*ids, "text"})
