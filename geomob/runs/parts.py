@@ -113,7 +113,7 @@ def _run_part(job: Job, task: tuple[int, slice]) -> _Part:
 
     def tables() -> Iterator[pa.Table]:
         for batch in run.batches(agents):
-            tracks = check_visits(run.visits(batch))
+            tracks = check_visits(run.mover.move(batch))  # A run's record would be copied often.
             visits.append(len(tracks.time))
             if job.mapping or job.counting:
                 zoned = Zoned.of(tracks, run.territory, is_own=True)
