@@ -8,7 +8,9 @@ import sys
 import tempfile
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from harness import GEOMOB, SAMPLE_DATA, sample, seconds, show
@@ -45,23 +47,35 @@ def write_records(path, rows):
     pyarrow.csv.write_csv(table.sort_by("time"), path)
 
 
-def show_ratio(what, ours, beside, theirs, at_most):
-    show(f"{what}: seconds", ours[0])
-    show(f"  {beside}", theirs[0])
-    show("  ratio", ours[0] / theirs[0], at_most=at_most)
-    show("  ratio of processor time", ours[1] / theirs[1])
+class Command(NamedTuple):
+    """What to time, with any smaller run that compiles the same kernels."""
+
+    arguments: list
+    warm_up: list | None = None
+    code: Path = ROOT
+    is_cold: bool = False
+
+
+def experiment(*flags):
+    command = [*GEOMOB, "simulate", *flags, "--seed", "1", "-o", "map.gpkg", "--overwrite"]
+    return Command([*command, "--agents", "50000"], [*command, "--agents", "200"])
+
+
+PAPERS_MAP = experiment(PLACES, "--relevance", "population")
 
 
 class Commands:
-    """The rows of the table. A command that two rows need is timed once."""
+    """The rows of the table."""
 
     def __init__(self, folder, options):
         self.folder, self.options = folder, options
 
-    def run(self, *command, code=ROOT, **variables):
+    def run(self, *command, code=ROOT, is_cold=False):
         """Return the seconds on the clock and on the processors."""
-        environment = os.environ | {"PYTHONPATH": str(code)} | variables
+        environment = os.environ | {"PYTHONPATH": str(code)}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+        if is_cold:
+            environment["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=self.folder)
 
         def work():
             done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True)
@@ -71,10 +85,19 @@ class Commands:
         before = sum(os.times()[2:4])
         return seconds(work), sum(os.times()[2:4]) - before
 
-    def best(self, *command, warm_up=None, code=ROOT):
-        """Time the fastest of some runs, after one that compiles the kernels."""
-        self.run(*(warm_up or command), code=code)
-        return min(self.run(*command, code=code) for _ in range(self.options.repeats))
+    def show_ratio(self, what, ours, beside, theirs, at_most):
+        """Time two commands in turn, as a machine's speed drifts, and compare their medians."""
+        for own in (ours, theirs):
+            self.run(*(own.warm_up or own.arguments), code=own.code)
+        times = [
+            [self.run(*own.arguments, code=own.code, is_cold=own.is_cold) for own in (ours, theirs)]
+            for _ in range(self.options.repeats)
+        ]
+        (our_clock, our_processor), (their_clock, their_processor) = np.median(times, axis=0)
+        show(f"{what}: seconds", our_clock)
+        show(f"  {beside}", their_clock)
+        show("  ratio", our_clock / their_clock, at_most=at_most)
+        show("  ratio of processor time", our_processor / their_processor)
 
     @cached_property
     def records(self):
@@ -84,52 +107,37 @@ class Commands:
 
     def on_records(self, name):
         command = [*GEOMOB, name, "-o", "table.csv", "--overwrite"]
-        return self.best(*command, self.records, warm_up=[*command, "few.csv"])
-
-    def experiment(self, *flags):
-        command = [*GEOMOB, "simulate", *flags, "--seed", "1", "-o", "map.gpkg", "--overwrite"]
-        return self.best(*command, "--agents", "50000", warm_up=[*command, "--agents", "200"])
-
-    @cached_property
-    def analysing(self):
-        return self.on_records("analyze")
-
-    @cached_property
-    def mapping(self):
-        return self.experiment(PLACES, "--relevance", "population")
+        return Command([*command, self.records], [*command, "few.csv"])
 
     def analyze(self):
-        what, ours = f"analyze, {self.options.rows:,} rows to a people table", self.analysing
-        theirs = self.best(sys.executable, "-c", READ_AND_SORT, self.records)
-        show_ratio(what, ours, "DuckDB reads and sorts them", theirs, 5)
+        what = f"analyze, {self.options.rows:,} rows to a people table"
+        theirs = Command([sys.executable, "-c", READ_AND_SORT, self.records])
+        self.show_ratio(what, self.on_records("analyze"), "DuckDB reads and sorts them", theirs, 5)
 
     def paper(self):
-        bare = self.best(sys.executable, "-c", WRITE_NOTHING, PLACES)
-        show_ratio("The paper's experiment to a map", self.mapping, "nothing written", bare, 2)
+        bare = Command([sys.executable, "-c", WRITE_NOTHING, PLACES])
+        self.show_ratio("The paper's experiment to a map", PAPERS_MAP, "nothing written", bare, 2)
 
     def regions(self):
-        ours = self.experiment(ROOT / "sample_data/italy_regions.shp", "--model", "s-epr")
-        show_ratio("The same with s-EPR in Italy's regions", ours, "d-EPR's map", self.mapping, 2)
+        ours = experiment(ROOT / "sample_data/italy_regions.shp", "--model", "s-epr")
+        what = "The same with s-EPR in Italy's regions"
+        self.show_ratio(what, ours, "d-EPR's map", PAPERS_MAP, 2)
 
     def cold(self):
         command = [*GEOMOB, "simulate", ROOT / "sample_data/tuscany.shp", "--relevance"]
-        command += ["population", "-o", "tuscany.gpkg", "--overwrite"]
-        warm = self.best(*command)
-        cold = min(
-            self.run(*command, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=self.folder))
-            for _ in range(self.options.repeats)
-        )
-        show_ratio("The README's first run, with a cold cache", cold, "with a warm one", warm, 3)
+        warm = Command([*command, "population", "-o", "tuscany.gpkg", "--overwrite"])
+        what = "The README's first run, with a cold cache"
+        self.show_ratio(what, warm._replace(is_cold=True), "with a warm one", warm, 3)
 
     def report(self):
         command = [*GEOMOB, "analyze", ROOT / "sample_data/simulated_calls.csv.gz", "--overwrite"]
-        command += ["-o", "calls.gpkg", "--report", "calls.html"]
-        ours, before = self.best(*command), self.best(*command, code=self.earlier_code())
-        show_ratio("The sample records to a map and a report", ours, "before", before, 0.5)
+        ours = Command([*command, "-o", "calls.gpkg", "--report", "calls.html"])
+        before = ours._replace(code=self.earlier_code())
+        self.show_ratio("The sample records to a map and a report", ours, "before", before, 0.5)
 
     def invasion(self):
-        what = f"invasion, {self.options.rows:,} rows"
-        show_ratio(what, self.on_records("invasion"), "analyze", self.analysing, 1)
+        ours, theirs = map(self.on_records, ("invasion", "analyze"))
+        self.show_ratio(f"invasion, {self.options.rows:,} rows", ours, "analyze", theirs, 1)
 
     def earlier_code(self):
         if self.options.earlier:
@@ -145,7 +153,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=names, action="append", help="a row to run")
     parser.add_argument("--rows", type=int, default=5_000_000, help="records; try 20000000 too")
-    parser.add_argument("--repeats", type=int, default=2, help="runs, of which the best counts")
+    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--earlier", type=Path, help=f"a checkout, instead of {EARLIER_COMMIT}")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="geomob-") as folder:
