@@ -39,7 +39,9 @@ def with_model_flags(
 def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:
     kinds = [kind for kind in offered if name in kind.declared()]
     parameter, usual = kinds[0].declared()[name], getattr(kinds[0], name)
-    defaults = [_spelt(usual)] + [
+    # The daily model takes what is left out from its week. For the others, it is no limit.
+    is_weeks = usual is None and kinds[0].name == "daily"
+    defaults = ["the model's own" if is_weeks else _spelt(usual)] + [
         f"{_spelt(getattr(kind, name))} in {kind.name}"
         for kind in kinds
         if getattr(kind, name) != usual
@@ -59,8 +61,6 @@ def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:
 
 
 def _spelt(value: object) -> str:
-    if value is None:
-        return "the model's own"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.3g}" if isinstance(value, float) else str(value).lower()
