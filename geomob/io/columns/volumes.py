@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from geomob.compiled import Flags, Floats
+from geomob.compiled import Floats
 from geomob.errors import InputError, listing
 from geomob.io.columns.end_names import end_pairs
 from geomob.io.columns.ends import Ends
@@ -21,12 +21,13 @@ _VOLUMES = (
 )
 TOTALS = (
     r"(?i)^((grand |sub|row |column )?tota+l(e|s|es)?( trips| flows?)?|(ins)?gesamt|ensemble|sum"
-    r"|all zones)$"
+    r"|all (zones|origins|destinations))$"
 )
 _TOTALS_OF_GROUPS = (
     rf"{TOTALS}|^all$|^both sexes$"
     r"|^(all|total) (modes|methods|categories|persons|people|ages|purposes|workers|usual residents)"
 )
+_MOST_GROUPS, _FEWEST_SUMS = 50, 4
 _MAYBE_VOLUMES = ("count", "weight", "n")
 _NO_VOLUMES = (
     "duration|distance|length|km|miles|minutes|seconds|speed|fare|price|cost|time$|date$|id$"
@@ -80,22 +81,31 @@ def read_volumes(table: Table, name: str) -> Floats:
     return amounts
 
 
-def find_groups_with_totals(head: Table, ends: Ends) -> list[str]:
-    """Find columns such as a census's mode of travel, in which each pair has a row for all."""
+def find_totals_of_groups(head: Table, ends: Ends, flow: str) -> dict[str, str]:
+    """Find columns such as a census's mode of travel, each with the word that stands for all."""
     if ends.ids is None:
-        return []
-    pair = head.rows.groupby(list(ends.ids), dropna=False).ngroup()
-    return [
-        name
-        for name in _beside_ends(head, ends)
-        if head[name].dtype.kind in "OU"
-        and pair[are_totals_of_groups(head[name])].nunique() > 0.9 * pair.nunique()
-    ]
+        return {}
+    pair = head.rows.groupby(list(ends.ids), dropna=False).ngroup().to_numpy()
+    found: dict[str, str] = {}
+    for name in _beside_ends(head, ends):
+        if name == flow or not pd.api.types.is_string_dtype(head[name].dropna()):
+            continue
+        if head[name].nunique() <= _MOST_GROUPS:
+            volumes = pd.Series(read_volumes(head, flow))
+            by_group = volumes.groupby([pair, as_text(head[name]).to_numpy()]).sum().unstack()
+            if totals := [word for word in by_group if _is_total(word, by_group)]:
+                found[name] = totals[0]
+    return found
 
 
-def are_totals_of_groups(column: pd.Series) -> Flags:
-    """Mark cells such as 'Total' or 'All modes'."""
-    return pc.match_substring_regex(as_text(column), _TOTALS_OF_GROUPS).to_numpy()
+def _is_total(word: str, by_group: pd.DataFrame) -> bool:
+    """Say whether nearly all pairs have this group, and it is called a total or adds the rest."""
+    if re.search(_TOTALS_OF_GROUPS, word):
+        return bool(by_group[word].notna().mean() > 0.9)
+    rest = by_group.drop(columns=word)
+    is_sum = np.isclose(by_group[word], rest.sum(axis=1), rtol=0.01)
+    has_parts = (rest > 0).sum(axis=1) > 1
+    return bool(is_sum.mean() > 0.9 and (is_sum & has_parts).sum() >= _FEWEST_SUMS)
 
 
 def _lists_single_trips(head: Table) -> bool:

@@ -61,7 +61,8 @@ def as_long_table(source: Source) -> Source:
             without_leading_zeros(ids).map(fullest) for ids in (origins, destinations)
         )
     side = "down its side"
-    if _has_destinations_down_the_side(table.rows.columns[0]):
+    corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
+    if _has_destinations_down_the_side(str(corner)):
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
     origin, destination = np.nonzero(flow)
     pairs = pd.DataFrame(

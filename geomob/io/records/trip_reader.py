@@ -9,12 +9,7 @@ from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import IdReader, is_blank
 from geomob.io.columns.places import or_own_points
 from geomob.io.columns.spans import find_trip_length
-from geomob.io.columns.volumes import (
-    TOTALS,
-    are_totals_of_groups,
-    find_groups_with_totals,
-    read_volumes,
-)
+from geomob.io.columns.volumes import TOTALS, find_totals_of_groups, read_volumes
 from geomob.io.options import Reading
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
@@ -35,7 +30,7 @@ class TripReader(Reader):
         super().__init__(source)
         head = source.head
         self._ends, self._user, self._flow = ends, user, flow
-        self._groups = find_groups_with_totals(head, ends) if flow else []
+        self._totals = find_totals_of_groups(head, ends, flow) if flow else {}
         self.has_ids = ends.ids is not None
         self._end_ids = IdReader(head, *ends.ids or ())
         self._user_ids = IdReader(head, *filter(None, [user]))
@@ -65,8 +60,8 @@ class TripReader(Reader):
             for name in self._ends.ids or ():
                 is_total = pc.match_substring_regex(as_text(chunk[name]), TOTALS)
                 faults.add("of totals", is_total.to_numpy())
-            for name in self._groups:
-                is_part = ~are_totals_of_groups(chunk[name])
+            for name, total in self._totals.items():
+                is_part = pc.not_equal(as_text(chunk[name]), total).to_numpy()
                 faults.add(f"that a total in '{name}' includes", is_part, "that a total includes")
         return columns
 
