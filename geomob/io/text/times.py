@@ -24,6 +24,7 @@ from geomob.records.table import (
     microseconds_of,
 )
 
+_LONG_AFTER_1970 = 3650 * MICROSECONDS_PER_DAY
 _HOUR_24 = r"24(:?00(?::?00)?)$"
 
 
@@ -80,6 +81,8 @@ class TimeReader:
     def __call__(self, column: pd.Series, ledger: Ledger) -> Times:
         """Read some cells. A blank one has no time, and any other that is none is an error."""
         times, has_zone = self._as_written(column, ledger)
+        if (is_zero := times == 0).any() and np.median(times[times != NO_TIME]) > _LONG_AFTER_1970:
+            times = np.where(is_zero, NO_TIME, times)  # The clock was never set.
         local = (times != NO_TIME) & ~np.asarray(has_zone)
         ledger.count(
             f"Took {{rows}} with no time zone as {self._zone} (see `timezone`).", local.sum()
@@ -111,7 +114,7 @@ class TimeReader:
                 raise InputError(f"'{column.name}' holds times already. Leave out `time_format`.")
             return microseconds_of(column), column.dt.tz is not None
         text = as_text(column)
-        blank = is_missing(text).to_numpy()
+        blank = pc.or_(is_missing(text), pc.starts_with(text, "0000-00-00")).to_numpy()
         text = pc.if_else(blank, None, text)
         has_zone: Flags | bool
         if self._format and "%" in self._format:

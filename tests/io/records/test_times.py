@@ -170,5 +170,8 @@ def test_a_duration_that_may_be_thousands_is_refused():
         geomob.read_visits(saved("user;time;lon;lat;dwell_minutes\na;2024-05-16;1,5;1,5;1.200\n"))
 
 
-def test_a_unix_time_of_zero_is_no_time():
-    assert times(1715846400, 0, 1715850000) == ["2024-05-16 08:00:00", "2024-05-16 09:00:00"]
+def test_a_time_of_zero_among_real_ones_is_no_time():
+    real = ["2024-05-16 08:00:00", "2024-05-16 09:00:00"]
+    assert times(1715846400, 0, 1715850000) == real
+    assert times(*real, "1970-01-01 00:00:00", "0000-00-00 00:00:00") == real
+    assert times(0, 60, time_format="s") == ["1970-01-01 00:00:00", "1970-01-01 00:01:00"]
