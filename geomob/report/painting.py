@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
@@ -49,7 +50,12 @@ def second_painter(workers: int | None) -> Iterator[Executor | None]:
 
     painter = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS)
     try:
-        painter.submit(_get_ready)
+        # The process inherits this, and so leaves Ctrl-C to us, with no traceback of its own.
+        on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            painter.submit(_get_ready)
+        finally:
+            signal.signal(signal.SIGINT, on_interrupt)
         yield painter
     finally:
         painter.shutdown(kill_workers=True)
