@@ -15,6 +15,8 @@ from geomob.cli.run_flags import RunFlags, with_run_flags
 from geomob.cluster import connected
 from geomob.errors import InputError
 
+_MOST_HOURLY = 48
+
 
 @partial(with_model_flags, models=["daily"])
 @with_run_flags
@@ -28,7 +30,10 @@ def what_if(
     report: o.Report = None,
     model: Annotated[str, o.option("daily, or a saved daily model.")] = "daily",
     every: Annotated[
-        str | None, o.option("The steps of the report's course. Default: 1D.", o.OUTPUT)
+        str | None,
+        o.option(
+            "The steps of the report's course. Default: 1D, or 1h for up to 48 hours.", o.OUTPUT
+        ),
     ] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
@@ -36,6 +41,8 @@ def what_if(
     with working() as progress:
         if every is not None and report is None:
             raise InputError("`every` sets the steps of the `report`. Give that too.")
+        if report and every is None and run.hours is not None and run.hours <= _MOST_HOURLY:
+            every = "1h"
         changes = geomob.load_scenario(scenario)
         sources = [*run.files, scenario, *changes.files(), *model_files(model)]
         inputs.check_outputs(output, (".gpkg", ".parquet", ".csv"), report, overwrite, sources)

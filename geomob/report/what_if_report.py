@@ -27,6 +27,7 @@ from geomob.report.what_if_words import (
     zone_measures,
 )
 from geomob.territory.tessellation import Territory
+from geomob.travel.closures import road_names
 
 _COURSES = {
     "trips_per_day": "Trips a day",
@@ -93,11 +94,9 @@ def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) 
     caption = f"Trips {Rate.of(result).words} on each road, in both directions together."
     caption += " Closed roads are black." * bool(rows["closed"].any())
     page.figures((partial(_road_map, lines, rows), caption), wide=True)
-    labels = roads.filter(regex="(?i)^(name|ref)$").astype("string").replace("", None)
-    labels = labels.replace(r"^(\d+)$", r"Road \1", regex=True)
-    names = labels.bfill(axis=1).iloc[:, 0] if labels.size else None
+    names = road_names(roads).fillna("(no name)")
     # A road's stretches carry the same trips, so the one that changes most speaks for it.
-    most = clear_changes(rows.assign(name=names)).dropna(subset="name").drop_duplicates("name")
+    most = clear_changes(rows.assign(name=names)).drop_duplicates("name")
     for way, sign in (("gain", 1), ("lose", -1)):
         if len(some := most[sign * most["difference"] > 0]):
             page.section(f"Roads that {way} trips", "Each at the stretch where it changes most.")

@@ -43,8 +43,8 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         f"The days of about {rounded(changed['difference'])} people change "
         f"({rounded(max(changed['low'], 0))} to {rounded(changed['high'])}), judging by "
         f"{changed['agents']:,} of {result.agents:,} agents.",
-        f"The figures below are means from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}, with "
-        "95% intervals.",
+        f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}, and have 95% "
+        "intervals.",
         *(
             _sentence(f"{text} {rate.words}", rate.applied(totals).loc[name])
             for name, text in travel.items()

@@ -13,6 +13,7 @@ from geomob.territory.tessellation import Territory, has_own_ids
 MERGED_IDS = "merged_ids"
 
 _ACCENT = "[\u0300-\u036f]"
+_STROKED = str.maketrans("ħđłøı", "hdloi")  # Unicode takes none of these apart.
 
 
 def matching_rows(ids: pd.Index, wanted: pd.Series) -> Ints:
@@ -48,7 +49,8 @@ def without_leading_zeros(ids: pd.Index | pd.Series) -> pd.Index:
 
 def plain_words(names: pd.Index | pd.Series) -> pd.Index:
     """Spell names in one letter case, and without accents."""
-    return _as_text(names).str.normalize("NFKD").str.replace(_ACCENT, "", regex=True).str.casefold()
+    apart = _as_text(names).str.casefold().str.normalize("NFKD")
+    return apart.str.replace(_ACCENT, "", regex=True).str.translate(_STROKED)
 
 
 def _as_name(ids: pd.Index | pd.Series) -> pd.Index:

@@ -7,6 +7,7 @@ from geomob.errors import listing
 from geomob.territory.tessellation import Territory, has_own_ids
 
 _LEAST_SHARE = 0.8
+_NAME = r"\D{3,80}|\D{6,80}\d{0,2}|[^ -~]{1,2}"  # Two Latin letters are a code.
 
 
 def zone_labels(zones: pd.DataFrame) -> pd.Index:
@@ -18,17 +19,22 @@ def zone_labels(zones: pd.DataFrame) -> pd.Index:
     columns = [name for name in zones if holds_names(zones[name])]
     if not columns:
         return plain
-    names = zones[max(columns, key=lambda name: "name" in str(name).lower())].astype("string")
+    names = zones[max(columns, key=_is_called_name)].astype("string")
     labels = names + " (" + ids + ")" if has_own_ids(zones) else names
-    return pd.Index(labels.mask(names.fillna("") == "", plain.to_numpy()))
+    return pd.Index(labels.mask(names.fillna("").str.strip() == "", plain.to_numpy()))
 
 
 def holds_names(column: pd.Series) -> bool:
     """Tell names, which seldom repeat, from codes and from groups such as provinces."""
     if pd.api.types.infer_dtype(column) != "string":
         return False
-    is_name = column.str.fullmatch(r"\D{3,80}|\D{6,80}\d{0,2}", na=False) & ~column.duplicated()
-    return bool(is_name.mean() >= _LEAST_SHARE)
+    words = column[column.fillna("").str.strip() != ""]
+    is_name = (_is_called_name(column.name) | words.str.fullmatch(_NAME)) & ~words.duplicated()
+    return bool(len(words) >= len(column) / 4 and is_name.mean() >= _LEAST_SHARE)
+
+
+def _is_called_name(header: object) -> bool:
+    return "name" in str(header).lower()
 
 
 def named(territory: Territory, rows: Flags | Ints, most: int = 12) -> str:

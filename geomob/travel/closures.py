@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from geomob.compiled import Array, Flags, Floats, Ints
@@ -102,11 +103,18 @@ def links_picked(
         picked = np.isin(np.arange(len(picked)), links[touched])
     if not picked.any():
         raise InputError("No such road lies there. Check the polygons' place and their CRS.")
-    names = routes.roads.iloc[np.unique(network.road[picked])].get("name")
-    among = (
-        ""
-        if names is None or names.isna().all()
-        else f", among them {listing(names.dropna().unique(), 4)}"
-    )
+    names = road_names(routes.roads.iloc[np.unique(network.road[picked])]).dropna().unique()
+    among = f", among them {listing(names, 4)}" if len(names) else ""
     log.info(f"The scenario closes {network.km[picked].sum():,.1f} km of roads{among}.")
     return picked
+
+
+def road_names(roads: pd.DataFrame) -> pd.Series:
+    """Return each road's name, or else its number. One with neither is missing."""
+    names = pd.Series(None, roads.index, "string")
+    for wanted in ("name", "ref"):
+        for _, column in roads.filter(regex=f"(?i)^{wanted}$").items():
+            text = column.astype("string").str.strip()
+            text = text.str.replace(r"^(\d+)(\.0)?$", r"Road \1", regex=True)
+            names = names.fillna(text.mask(text == ""))
+    return names

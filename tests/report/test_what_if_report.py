@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 from support import lines, towns
 
 import geomob
+from geomob.travel.closures import road_names
 
 
 @pytest.fixture(scope="module")
@@ -31,3 +33,8 @@ def test_the_report_names_the_roads_that_gain_and_lose_and_the_zones(rush_hour):
     gains, losses = page.split("Roads that gain trips")[1].split("Roads that lose trips")
     assert "<th>&lt;Lane&gt;</th>" in gains and "<th>High St</th>" in losses
     assert "Closed roads are black" in page and "<th>Alba (Z1)</th>" in page
+
+
+def test_a_road_goes_by_its_name_or_else_its_number():
+    roads = pd.DataFrame({"ref": [7.0, 11.0, None], "NAME": ["High St", " ", None]})
+    assert road_names(roads).fillna("?").tolist() == ["High St", "Road 11", "?"]

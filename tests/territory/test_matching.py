@@ -14,7 +14,8 @@ def test_a_lost_leading_zero_matches_only_where_it_is_unambiguous():
 
 
 def test_names_match_in_any_case_but_codes_do_not():
-    ids = pd.Index(["Lagoa", "Povoação", "aB3"])
+    ids = pd.Index(["Lagoa", "Povoação", "aB3", "Ħal Luqa"])
+    assert list(matching_rows(ids, pd.Series(["HAL LUQA"]))) == [3]
     assert list(matching_rows(ids, pd.Series(["POVOACAO", "LAGOA", "Ab3"]))) == [1, 0, -1]
 
 

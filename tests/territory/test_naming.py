@@ -16,7 +16,8 @@ ZONES = places([1, 2, 3], 0).assign(province="Tuscany", code=["A1", "A2", "A3"],
         (ZONES.set_index("code"), ["Pisa (A1)", "Lucca (A2)", "Prato (A3)"]),
         (ZONES.set_index("code").drop(columns="comune"), ["A1", "A2", "A3"]),
         (ZONES.drop(columns="comune"), ["zone 0", "zone 1", "zone 2"]),
-        (ZONES.assign(NAME_3=["Pise", "Lucques", "Prato"]), ["Pise", "Lucques", "Prato"]),
+        (ZONES.assign(comune=["東京", " ", None]), ["東京", "zone 1", "zone 2"]),
+        (ZONES.assign(NAME_3=["Pisa 01", "Pisa 02", "Po"]), ["Pisa 01", "Pisa 02", "Po"]),
     ],
 )
 def test_zones_go_by_their_names_where_a_column_has_them(zones, expected):
