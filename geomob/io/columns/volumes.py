@@ -105,7 +105,9 @@ def _is_total(word: str, by_group: pd.DataFrame) -> bool:
     rest = by_group.drop(columns=word)
     is_sum = np.isclose(by_group[word], rest.sum(axis=1), rtol=0.01)
     has_parts = (rest > 0).sum(axis=1) > 1
-    return bool(is_sum.mean() > 0.9 and (is_sum & has_parts).sum() >= _FEWEST_SUMS)
+    # A model may split every pair alike, and give one mode just half.
+    is_alike = (rest.div(rest.sum(axis=1), axis=0).std().fillna(0) < 0.02).all()
+    return bool(is_sum.mean() > 0.9 and (is_sum & has_parts).sum() >= _FEWEST_SUMS and not is_alike)
 
 
 def _lists_single_trips(head: Table) -> bool:

@@ -276,6 +276,13 @@ def test_totals_are_no_flows_and_a_corner_names_the_sides(text):
     assert flow_counts(geomob.read_flows(saved(text))) == {"AA": 1, "AB": 2, "BA": 4, "BB": 5}
 
 
+def test_a_mode_that_a_model_gives_half_of_every_pair_is_no_total():
+    pairs, shares = {"A,A": 10, "A,B": 20, "B,A": 40, "B,B": 50}, {"car": 5, "bus": 3, "foot": 2}
+    rows = [f"{p},{m},{n * s / 10}\n" for p, n in pairs.items() for m, s in shares.items()]
+    flows = geomob.read_flows(saved("from,to,mode,flow\n" + "".join(rows)))
+    assert flows["flow"].tolist() == [10, 20, 40, 50]
+
+
 def test_the_corner_of_a_matrix_of_codes_names_its_side_too():
     flows = geomob.read_flows(saved("Place of work,7,8,9\n7,0,2,0\n8,40,0,0\n9,0,0,1\n"))
     assert flow_counts(flows) == {"78": 40, "87": 2, "99": 1}
