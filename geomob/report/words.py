@@ -7,7 +7,7 @@ import numpy as np
 from geomob.errors import counted
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.people.balance import MOST_BALANCE_K
-from geomob.measures.people.dichotomy import FEWEST_TO_TEST, SIGNIFICANCE
+from geomob.measures.people.dichotomy import FEWEST_TO_TEST, SIGNIFICANCE, returners_by_definition
 from geomob.measures.population.analysis import Summary
 from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, share_of
@@ -88,7 +88,7 @@ def headlines(analysis: "Summary | WhatIf") -> list[str]:
         f"{median_of(movers, 'locations'):,.0f} locations and a radius of "
         f"gyration of {in_km(median_of(movers, 'rg_km'), seen)}.",
     ]
-    trivial = share_of(movers, (movers["locations"] <= k) | (movers["s_k"] == 1))
+    trivial = share_of(movers, returners_by_definition(movers, k))
     if trivial > 0.02:
         timed = " with a known dwell" * (analysis.weight == "dwell")
         lines.append(

@@ -43,14 +43,19 @@ class Dichotomy(NamedTuple):
         return self.p_value < SIGNIFICANCE and self.valley <= _HIGHEST_VALLEY
 
 
+def returners_by_definition(people: pd.DataFrame, k: int) -> pd.Series:
+    """Mark those with at most k locations that have any weight, whose s_k can only be 1."""
+    return (people["locations"] <= k) | (people["s_k"] == 1)
+
+
 def dichotomy_of(people: pd.DataFrame, k: int) -> Dichotomy | None:
     """Test a people table. There is no test of under 20 people, or at k = 1, where s_k is 0."""
     from diptest import diptest
 
     weights = represented(people).to_numpy(np.float64)
     s_k = people["s_k"].to_numpy()
-    # With at most k locations that have any weight, s_k is 1, which would make a peak of its own.
-    tested = (people["locations"].to_numpy() > k) & (s_k != 1) & ~np.isnan(s_k) & (weights > 0)
+    # Returners by definition would make a peak of their own.
+    tested = ~returners_by_definition(people, k).to_numpy() & ~np.isnan(s_k) & (weights > 0)
     size = min(round(effective_people(weights[tested])), _MOST_TO_TEST)
     if size < FEWEST_TO_TEST or k == 1:
         return None
