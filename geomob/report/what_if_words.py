@@ -39,6 +39,7 @@ def what_if_headlines(result: WhatIf) -> list[str]:
     straight = "Straight-line kilometres" if "hours_per_day" in totals.index else "Kilometres"
     travel = {"trips_per_day": "Trips", "km_per_day": straight, "hours_per_day": "Hours of travel"}
     rate = Rate.of(result)
+    at_rate = rate.applied(totals)
     return [
         f"The days of about {rounded(changed['difference'])} people change "
         f"({rounded(max(changed['low'], 0))} to {rounded(changed['high'])}), judging by "
@@ -46,7 +47,7 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}, and have 95% "
         "intervals.",
         *(
-            _sentence(f"{text} {rate.words}", rate.applied(totals).loc[name])
+            _sentence(f"{text} {rate.words}", at_rate.loc[name])
             for name, text in travel.items()
             if name in totals.index
         ),

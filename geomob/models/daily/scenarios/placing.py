@@ -108,7 +108,8 @@ def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
     if len(fitting) > 1:
         columns = listing(own.name for own in fitting.values())
         raise InputError(f"The `zones` are in each of {columns}. Use `where`.")
-    for found, column in fitting.items():
+    if fitting:
+        [(found, column)] = fitting.items()
         _refuse_namesakes(column, wanted)
         return np.array(found)
     known = pd.concat(
