@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Floats, Ints, inlined, kernel
-from geomob.geo.sphere import EARTH_RADIUS_KM, Vector, squared_chord, vector_at
+from geomob.geo.sphere import Vector, squared_chord, squared_chords, vector_at
 
 # Up to here, trying every pair is quicker than building a k-d tree.
 MOST_FOR_ALL_PAIRS = 1500
@@ -100,7 +100,7 @@ def _tree_of(vectors: Floats) -> _Tree:
 def _boruvka(vectors: Floats, radii_km: Sequence[float]) -> Edges:
     """Join each group of points to a nearest other, which halves their number every round."""
     size, tree = len(vectors), _tree_of(vectors)
-    limits = (2 * np.sin(np.divide(radii_km, 2 * EARTH_RADIUS_KM))) ** 2
+    limits = squared_chords(np.asarray(radii_km))
     edges, shortest = (
         Edges(np.arange(size), np.arange(size), np.full(size, np.inf)) for _ in range(2)
     )

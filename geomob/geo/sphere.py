@@ -45,6 +45,11 @@ def arcs_km(chord2: Floats) -> Floats:
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.sqrt(chord2) / 2, 1))
 
 
+def squared_chords(km: Floats | float) -> Floats:
+    """Return the squared chords under great-circle distances of up to half the globe."""
+    return (2 * np.sin(np.divide(km, 2 * EARTH_RADIUS_KM))) ** 2
+
+
 def wrap_longitude(lon: Floats) -> Floats:
     """Bring longitudes into [-180, 180], leaving those already there untouched."""
     is_beyond = np.abs(lon) > 180

@@ -13,7 +13,13 @@ from geomob.engine.randomness import TRAITS, Words, open_stream, stream_key, uni
 from geomob.engine.run import Run
 from geomob.engine.site_tree import SiteTree, band_edges_km, up_the_tree
 from geomob.engine.walk import NO_SITE, Cohort, Sites, by_frequency, walk
-from geomob.geo.sphere import EARTH_RADIUS_KM, HALF_GLOBE_KM, squared_chord, vector_at
+from geomob.geo.sphere import (
+    EARTH_RADIUS_KM,
+    HALF_GLOBE_KM,
+    squared_chord,
+    squared_chords,
+    vector_at,
+)
 from geomob.models.mixed import MixedEPR
 
 # Agents share tables of pull, one for each class of reach. The last is for trips to anywhere.
@@ -52,8 +58,9 @@ class MixedExplorer:
         cohort.path[cohort.offsets[:-1]] = locations.site_of_row[starts]
         sums, agent = np.empty(locations.widest_row), np.empty(_EAGERNESS)
         laws = self._ceilings, _REACHES_KM, float(model.exponent), float(model.return_decay)
-        angle = min((model.range_km or np.inf) / EARTH_RADIUS_KM, np.pi)
-        limits = float(model.linger), (2.000001 * math.sin(angle / 2)) ** 2
+        range_km = min(model.range_km or np.inf, HALF_GLOBE_KM)
+        # A shade over the true chord, so that rounding shuts out no site at the very limit.
+        limits = float(model.linger), float(squared_chords(range_km)) * 1.0000005**2
         state = _Mixed(
             locations.tree, sums, self._mass.copy(), agent, np.empty(1, np.int64), *laws, *limits
         )

@@ -7,7 +7,7 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.randomness import CHANGES, stream_key, uniforms
 from geomob.engine.scenario import Change, Scenario, naming
 from geomob.errors import InputError
-from geomob.geo.sphere import EARTH_RADIUS_KM, unit_vectors
+from geomob.geo.sphere import squared_chords, unit_vectors
 from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.living import HOME, OTHER, People, Rows, World
 from geomob.models.daily.residents import Residents
@@ -109,7 +109,7 @@ def _activities(change: Change) -> Flags:
 
 def _amount(change: Change) -> float:
     if change.max_km is not None:
-        return float(2 * np.sin(change.max_km / EARTH_RADIUS_KM / 2)) ** 2
+        return float(squared_chords(change.max_km))
     return change.factor or 0
 
 
