@@ -14,7 +14,7 @@ from geomob.cli import options as o
 from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs
 from geomob.cli.records import Records, with_record_flags
-from geomob.cli.travel import TravelFlags
+from geomob.cli.travel_flags import TravelFlags
 from geomob.errors import InputError, log
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import typer
 import geomob
 from geomob.cli import inputs
 from geomob.cli import options as o
-from geomob.cli.travel import TravelFlags
+from geomob.cli.travel_flags import TravelFlags
 
 if TYPE_CHECKING:
     import geopandas as gpd
