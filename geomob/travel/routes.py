@@ -12,6 +12,7 @@ from geomob.errors import TooLargeError, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
 from geomob.io.roads import Roads, as_roads
+from geomob.io.roads.credits import credit_of
 from geomob.resources import require_memory, worker_count
 from geomob.territory.tessellation import Territory
 from geomob.travel.network import Graph
@@ -54,6 +55,7 @@ class Routes:
         require_few_zones(len(territory))
         self.territory, self._workers = territory, worker_count(workers)
         self.roads: gpd.GeoDataFrame = as_roads(roads)
+        self.credit = credit_of(self.roads)  # What a map or a report of these roads must show.
         self.network, self._terminals = snapped(territory, self.roads)
         nodes = len(self.network.vectors)
         if len(territory) * nodes > MOST_ZONES_TIMES_NODES:

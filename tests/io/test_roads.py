@@ -5,6 +5,8 @@ import pytest
 from support import at_sea, lines, saved, towns
 
 import geomob
+from geomob.territory.tessellation import Territory
+from geomob.travel.routes import Routes
 
 ROAD = [(0, 0), (10, 0)]
 
@@ -145,3 +147,11 @@ def test_a_damaged_extract_is_refused():
     Path("roads.osm.pbf").write_bytes(b"not a map")
     with pytest.raises(geomob.InputError, match="cannot be read as OpenStreetMap"):
         geomob.read_roads("roads.osm.pbf")
+
+
+def test_roads_from_openstreetmap_carry_its_credit():
+    credit = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
+    assert geomob.read_roads(osm({"highway": "primary"})).attrs["credit"] == credit
+    zones = Territory(towns(A=ROAD[0], B=ROAD[1]))
+    assert Routes(zones, lines(ROAD, osmid=1, highway="primary")).credit == credit
+    assert Routes(zones, lines(ROAD, speed=50)).credit is None

@@ -21,6 +21,7 @@ from geomob.io.columns.driving import describe_columns, directions, speeds_kmh, 
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layers import read_layer
 from geomob.io.options import Column
+from geomob.io.roads.credits import credit_of
 from geomob.io.table import Table
 from geomob.resources import require_memory
 from geomob.territory.selection import select
@@ -88,7 +89,7 @@ def read_roads(
     roads = _drivable(lines, speed, road_class, speeds, oneway)
     if not is_osm:
         log.info(describe_columns(Table(with_osm_tags(lines[:0])), speed, road_class, oneway))
-    roads.attrs = {"source": str(file)}
+    roads.attrs = {"source": str(file), "credit": credit_of(lines)}
     return roads
 
 
