@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import floyd_warshall
 from support import districts, lines, places, polygons, towns
 
 import geomob
-from geomob.io import roads as reading
+from geomob.io.roads import reader as reading
 from geomob.travel import routes, routing
 
 ENDS = towns(A=(0, 0), B=(10, 0))
