@@ -32,10 +32,11 @@ Drawing = tuple[Callable[[Axes], object], str]
 
 
 class Page:
-    """A report, added to from top to bottom."""
+    """A report, added to from top to bottom. The ``credit`` is what its roads are owed."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, credit: str | None = None) -> None:
         self._title = escape(title)
+        self._credit = f" Roads: {escape(credit)}." if credit else ""
         self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
 
     def section(self, heading: str, text: str = "") -> None:
@@ -67,7 +68,8 @@ class Page:
             f"<style>{_STYLE}</style></head><body>",
             *(part if isinstance(part, str) else _figure(part, next(pngs)) for part in self._parts),
             f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
-            "tracks, and no map cell with fewer than five people.</footer></body></html>\n",
+            "tracks, and no mark or number that comes from under five real people."
+            f"{self._credit}</footer></body></html>\n",
         ]
         with staged(file, overwrite=overwrite) as draft:
             draft.write_text("\n".join(lines), encoding="utf-8")
