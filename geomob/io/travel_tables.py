@@ -1,38 +1,65 @@
 """Read the minutes between zones that another router found."""
 
 import os
-from typing import TypeAlias
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Floats
-from geomob.errors import InputError, listing, log
+from geomob.compiled import Floats
+from geomob.errors import InputError, counted, listing, log, require_choice
 from geomob.files import AnyPath, existing_file
+from geomob.io import omx
 from geomob.io.columns.end_names import end_pairs, words_of
+from geomob.io.columns.ends import ids_among
 from geomob.io.gis.layers import read_rows
-from geomob.io.options import Column
+from geomob.io.options import Column, Reading
 from geomob.io.records.matrices import is_matrix, split_matrix
+from geomob.io.sources.opening import as_table
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import describe_cell, to_numbers
+from geomob.records.trips import ENDS
 
 TravelTimes: TypeAlias = pd.DataFrame | AnyPath
 
-_MINUTES_IN = dict.fromkeys(("minutes", "minute", "mins", "min"), 1.0)
-_MINUTES_IN |= dict.fromkeys(("seconds", "secs", "sec", "s"), 1 / 60)
-_MINUTES_IN |= dict.fromkeys(("hours", "hrs", "h"), 60.0)
+_MINUTES_IN = {"seconds": 1 / 60, "minutes": 1.0, "hours": 60.0}
+_UNIT_OF = dict.fromkeys(("minutes", "minute", "mins", "min"), "minutes")
+_UNIT_OF |= dict.fromkeys(("seconds", "secs", "sec", "s"), "seconds")
+_UNIT_OF |= dict.fromkeys(("hours", "hrs", "h"), "hours")
+_OF_SPEEDS = {"speed", "per", "km", "m"}
 # r5 and ArcGIS give minutes under these names. A bare duration is seconds in OSRM's own
 # answers, and minutes in its R package's.
 _IN_MINUTES = ("travel_time", "travel_time_p50", "travel_time_p050", "total_travel_time")
-_ARCGIS = ("name", "origin_id", "destination_id")
+_IN_ANY_UNIT = ("duration", "time", "total_time")
+_NO_ROUTE = (99_999, 999_999)
+
+
+class _Choice(NamedTuple):
+    """The column of times and its unit, as far as the user gave them."""
+
+    option: str = "column"
+    column: Column | None = None
+    unit: str | None = None
+
+
+class _Times(NamedTuple):
+    """A row for each pair."""
+
+    ends: list[pd.Series]
+    minutes: Floats
+    unit: str  # that they were read in
 
 
 def read_travel_times(
-    path: AnyPath,
+    path: TravelTimes,
     *,
     origin: Column | None = None,
     destination: Column | None = None,
+    column: Column | None = None,
+    unit: str | None = None,
     minutes: Column | None = None,
     seconds: Column | None = None,
     layer: str | None = None,
@@ -45,13 +72,18 @@ def read_travel_times(
 
     Parameters
     ----------
-    path : path
+    path : path or DataFrame
         Delimited text, xlsx or Parquet, with a row for each pair. It may also be a square matrix
-        of minutes, with the origins down its side.
+        with the origins down its side, or an Open Matrix file (.omx).
     origin, destination : str or int, optional
-        The columns of the zones' ids, if they lack the usual names.
+        The columns of the zones' ids, if they lack the usual names. In OMX, their lookups.
+    column : str or int, optional
+        The column of times, or the matrix in OMX.
+    unit : {"seconds", "minutes", "hours"}, optional
+        By default, the unit that the column's name says. Times that make no believable speed
+        between the zones are refused when they are used, unless this is given.
     minutes, seconds : str or int, optional
-        The column of times, if its name does not say its unit.
+        The column of times and its unit at once.
     layer, encoding
         As for ``read_tessellation``.
 
@@ -63,111 +95,164 @@ def read_travel_times(
     Examples
     --------
     >>> import pathlib
-    >>> _ = pathlib.Path("times.csv").write_text("from_id,to_id,duration_s\\nPisa,Lucca,1500\\n")
-    >>> geomob.read_travel_times("times.csv")
+    >>> _ = pathlib.Path("times.csv").write_text("from_id,to_id,duration\\nPisa,Lucca,1500\\n")
+    >>> geomob.read_travel_times("times.csv", unit="seconds")
       origin destination  minutes
     0   Pisa       Lucca     25.0
     """
-    file = existing_file(path)
-    times = _times_in(read_rows(file, layer, encoding), origin, destination, minutes, seconds)
-    times.attrs = {"source": str(file)}
+    reading, choice = Reading.among(locals()), _choice(column, unit, minutes, seconds)
+    if isinstance(path, pd.DataFrame):
+        reading.refuse("layer encoding", "this is a frame")
+        found, record = _in_table(as_table(path), reading, choice), path.attrs
+    else:
+        file = existing_file(path)
+        found, record = _in_file(file, reading, choice), {"source": str(file)}
+    # Both ends are typed together, so that the same id is the same in each.
+    ids, count = to_ids(pd.concat(found.ends, ignore_index=True)).array, len(found.minutes)
+    rows = pd.DataFrame(
+        {"origin": ids[:count], "destination": ids[count:], "minutes": found.minutes}
+    )
+    times = rows.dropna(subset=list(ENDS), ignore_index=True)
+    if blank := len(rows) - len(times):
+        log.warning(f"Left out {counted(blank, 'travel time')} with no origin or no destination.")
+    times.attrs = record | {"unit": found.unit, "unit_is_given": unit is not None}
     return times
 
 
 def as_travel_times(times: TravelTimes) -> pd.DataFrame:
     """Take a file, or a frame with the same columns as a file may have."""
-    if isinstance(times, str | os.PathLike):
-        return read_travel_times(times)
-    if not isinstance(times, pd.DataFrame):
+    if not isinstance(times, str | os.PathLike | pd.DataFrame):
         raise InputError("`travel_times` must be a file, or a table with a row for each pair.")
-    table = Table(times.rename(columns=str))
-    origin, destination = _ends(table, None, None)
-    columns = {"origin": table[origin].array, "destination": table[destination].array}
-    found = pd.DataFrame(columns | {"minutes": _minutes(table, None, None)})
-    found.attrs = times.attrs
-    return found
+    if not isinstance(times, pd.DataFrame) or list(times)[:3] != [*ENDS, "minutes"]:
+        return read_travel_times(times)
+    # geomob's own tables can be huge, and their ids need no reading.
+    return times[list(ENDS)].assign(minutes=_minutes(Table(times), "minutes", "minutes"))
 
 
-def _times_in(
-    table: Table,
-    origin: Column | None,
-    destination: Column | None,
-    minutes: Column | None,
-    seconds: Column | None,
-) -> pd.DataFrame:
-    if (origin, destination, minutes, seconds) == (None,) * 4 and is_matrix(table):
-        ends, times = _cells_of(table)
-    elif (origin, destination) == (None, None) and len(table.named(_ARCGIS)) == len(_ARCGIS):
-        ends, times = _arcgis_ends(table), _minutes(table, minutes, seconds)
-    else:
-        ends = [table.ids(name).to_pandas() for name in _ends(table, origin, destination)]
-        times = _minutes(table, minutes, seconds)
-    # Both ends are typed together, so that the same id is the same in each.
-    ids = to_ids(pd.concat(map(pd.Series, ends), ignore_index=True)).array
-    columns = {"origin": ids[: len(times)], "destination": ids[len(times) :], "minutes": times}
-    return pd.DataFrame(columns).dropna(subset=["origin", "destination"], ignore_index=True)
+def _choice(
+    column: Column | None, unit: str | None, minutes: Column | None, seconds: Column | None
+) -> _Choice:
+    if unit is not None:
+        require_choice("unit", unit, _MINUTES_IN)
+    both = {"minutes": minutes, "seconds": seconds}
+    given = [_Choice(name, own, name) for name, own in both.items() if own is not None]
+    if column is not None or unit is not None:
+        given.append(_Choice("column", column, unit))
+    if len(given) > 1:
+        raise InputError("Give only one of `minutes`, `seconds`, and a `column` with its `unit`.")
+    return given[0] if given else _Choice()
 
 
-def _cells_of(table: Table) -> tuple[list[Array], Floats]:
-    """List a matrix, whose corner may give its unit. A blank half is the other half's mirror."""
-    origins, destinations, cells = split_matrix(table)
-    corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
-    unit = next((word for word in words_of(str(corner)) if word in _MINUTES_IN), "minutes")
-    log.info(f"Took the table as a matrix of {unit}, from {len(origins):,} origins.")
-    stacked = pd.concat([cells[name] for name in cells]).to_frame(unit)
-    times = _minutes(table.with_rows(stacked), None, None)
+def _in_file(file: Path, reading: Reading, choice: _Choice) -> _Times:
+    if not omx.is_omx(file):
+        return _in_table(read_rows(file, reading.layer, reading.encoding), reading, choice)
+    reading.refuse("layer encoding", "this is OMX, whose matrix is chosen with `column`")
+    name, unit = _column_and_unit(omx.matrices_in(file), choice)
+    matrix = omx.read_matrix(file, name, reading.origin, reading.destination)
+    log.info(f"Took the matrix '{name}' as the travel times, in {unit}.")
+    return _cells_of(Table(matrix), matrix.index, matrix.columns, unit)
+
+
+def _in_table(table: Table, reading: Reading, choice: _Choice) -> _Times:
+    if choice.column is None and not reading.given("origin destination") and is_matrix(table):
+        corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
+        said = (_UNIT_OF[word] for word in words_of(str(corner)) if word in _UNIT_OF)
+        unit = choice.unit or next(said, "minutes")
+        origins, destinations, cells = split_matrix(table)
+        log.info(f"Took the table as a matrix of {unit}, from {len(origins):,} origins.")
+        return _cells_of(table.with_rows(cells), origins, destinations, unit)
+    columns, ends = _ends(table, reading)
+    name, unit = _column_and_unit(table, choice, columns)
+    log.info(f"Took '{name}' as the travel time in {unit}, between the ids in {listing(columns)}.")
+    return _Times(ends, _minutes(table, name, unit), unit)
+
+
+def _cells_of(cells: Table, origins: pd.Index, destinations: pd.Index, unit: str) -> _Times:
+    """List a matrix. A half that is all blank is left out, so that it mirrors the other half."""
+    stacked = pd.concat([column for _, column in cells.rows.items()]).to_frame("the matrix")
+    times = _minutes(cells.with_rows(stacked), "the matrix", unit)
     column, row = np.divmod(np.arange(len(times)), len(origins))
     is_half = any(np.isnan(times[half]).all() for half in (row < column, row > column))
     kept = ~(np.isnan(times) & is_half)
-    return [origins.to_numpy()[row[kept]], destinations.to_numpy()[column[kept]]], times[kept]
+    ends = [pd.Series(origins[row[kept]]), pd.Series(destinations[column[kept]])]
+    return _Times(ends, times[kept], unit)
 
 
-def _arcgis_ends(table: Table) -> list[Array]:
-    """ArcGIS's OriginID and DestinationID are its own row numbers. The zones' ids are in Name."""
-    names = table[table.named(["name"])[0]].astype(str).str.split(" - ")
-    if (names.str.len() != 2).any() or names.str[0].str.startswith("Location ").any():
+def _ends(table: Table, reading: Reading) -> tuple[list[str], list[pd.Series]]:
+    """Return the columns that hold the zones' ids, and the ids of each end."""
+    usual: tuple[str, ...] = ("InputID", "TargetID")  # as QGIS has them
+    if reading.origin is None or reading.destination is None:
+        if not reading.given("origin destination") and _is_from_arcgis(table):
+            return _arcgis_ends(table)
+        pairs = end_pairs(table)
+        found = ids_among([pair for pair in pairs if not pair.is_weak]) or ids_among(pairs)
+        usual = found or usual
+    columns = [
+        table.require("origin", reading.origin, usual[:1]),
+        table.require("destination", reading.destination, usual[1:]),
+    ]
+    if columns[0] == columns[1]:
+        raise InputError("`origin` and `destination` are the same column.")
+    return columns, [table.ids(name).to_pandas() for name in columns]
+
+
+def _is_from_arcgis(table: Table) -> bool:
+    marks = table.named(["destination_rank", "origin_oid"])
+    return bool(marks) or len(table.named(["name", "origin_id", "destination_id"])) == 3
+
+
+def _arcgis_ends(table: Table) -> tuple[list[str], list[pd.Series]]:
+    """ArcGIS's IDs and OIDs are its own row numbers. The zones' ids are their names."""
+    columns, ends = table.named(["origin_name"]) + table.named(["destination_name"]), []
+    if len(columns) == 2:
+        ends = [table.ids(name).to_pandas() for name in columns]
+    elif columns := table.named(["name"]):
+        names = table[columns[0]].astype(str).str.split(" - ")
+        ends = [names.str[end] for end in (0, 1)] if (names.str.len() == 2).all() else []
+    if not ends or any(ids.str.fullmatch(r"Location \d+").any() for ids in ends):
         raise InputError(
-            "OriginID and DestinationID are ArcGIS's own row numbers, and Name is not two zones' "
-            "ids. Load the origins and destinations with their ids as Name."
+            "The IDs and OIDs in ArcGIS's table are its own row numbers, and it has no names that "
+            "are zones' ids. Load the origins and destinations with their ids as Name. If some "
+            "columns do hold those ids, give them as `origin` and `destination`."
         )
-    return [names.str[end].to_numpy() for end in (0, 1)]
+    return columns, ends
 
 
-def _ends(table: Table, origin: Column | None, destination: Column | None) -> tuple[str, str]:
-    pairs = [pair for pair in end_pairs(table) if pair.id_rank is not None]
-    best = min(pairs, key=lambda pair: (pair.is_weak, pair.id_rank), default=None)
-    return (
-        table.require("origin", origin, best[:1] if best else ["InputID"]),
-        table.require("destination", destination, best[1:2] if best else ["TargetID"]),
-    )
-
-
-def _minutes(table: Table, minutes: Column | None, seconds: Column | None) -> Floats:
-    if minutes is not None and seconds is not None:
-        raise InputError("Give the column of `minutes` or of `seconds`, not both.")
-    if minutes is not None:
-        name, factor = table.resolve("minutes", minutes), 1.0
-    elif seconds is not None:
-        name, factor = table.resolve("seconds", seconds), _MINUTES_IN["seconds"]
-    else:
-        name, factor = _column_with_unit(table)
-    times = factor * to_numbers(table[name], table.decimal_hint())
+def _minutes(table: Table, name: str, unit: str) -> Floats:
+    times = to_numbers(table[name], table.decimal_hint())
     if (times < 0).any():
         raise InputError(
             f"{describe_cell(table[name], (times < 0).argmax())}. Where there is no route, leave "
             "the time blank."
         )
-    return np.where(np.isinf(times), np.nan, times)
+    # As seconds, these placeholders would turn into times that look real.
+    minutes = np.where(np.isin(times, _NO_ROUTE), times, times * _MINUTES_IN[unit])
+    return np.where(np.isinf(minutes), np.nan, minutes)
 
 
-def _column_with_unit(table: Table) -> tuple[str, float]:
-    units = {name: _MINUTES_IN.get("".join(words_of(name)[-1:])) for name in table}
-    units = {name: factor for name, factor in units.items() if factor}
-    units = units or dict.fromkeys(table.named(_IN_MINUTES), 1.0)
-    name = next(iter(table.named(["minutes"]) or (units if len(units) == 1 else ())), None)
-    if name is None:
-        fault = f"{listing(units)} could each be" if units else "No column's name gives the unit of"
+def _column_and_unit(table: Table, choice: _Choice, ends: Iterable[str] = ()) -> tuple[str, str]:
+    others = table.without(*ends)
+    units = {name: unit for name in others if (unit := _unit_in(name))}
+    units |= dict.fromkeys(others.named(_IN_MINUTES), "minutes")
+    if choice.column is not None:
+        found = [table.resolve(choice.option, choice.column)]
+    else:
+        found = others.named(["minutes"]) or [*units, *others.named(_IN_ANY_UNIT)] or list(others)
+    if len(found) != 1:
         raise InputError(
-            f"{fault} the travel time. Name one of {listing(table)} as `minutes` or `seconds`."
+            f"Choose the travel time with `column`, from {listing(found or table, 40)}. If its "
+            "name does not say its `unit`, give that too."
         )
-    return name, units[name] or 1.0
+    unit = choice.unit or units.get(found[0])
+    if unit is None:
+        raise InputError(
+            f"'{found[0]}' does not say its unit. If it is the travel time, set `unit` to seconds, "
+            "minutes or hours."
+        )
+    return found[0], unit
+
+
+def _unit_in(name: str) -> str | None:
+    """Return the unit that ends a name, unless that is a speed's, as in 'km/h'."""
+    words = words_of(name)
+    return None if _OF_SPEEDS & set(words) else _UNIT_OF.get("".join(words[-1:]))

@@ -1,8 +1,9 @@
 """The minutes between a territory's zones: found on its roads, or given as a table."""
 
 import hashlib
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import geopandas as gpd
 import numpy as np
@@ -24,6 +25,10 @@ from geomob.travel.routes import ALL_OPEN, Routes, require_few_zones
 SEA_KM = 60
 
 _NEAR_KM, _ENDLESS_MINUTES = 2, 9999
+# In a straight line, a slow walk is quicker than the first, and a fast train slower than the
+# second. A wrong unit is off by 60 times, so it falls outside them.
+_SLOWEST_KMH, _FASTEST_KMH = 2, 200
+_PAIRS_CHECKED = 100_000
 
 # On ordinary free roads, a car covers r km in a straight line in a √r + b r minutes.
 _ROOT_MINUTES, _MINUTES_PER_KM = 3.2, 0.55
@@ -133,7 +138,7 @@ class Travel:
 
 
 def _matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
-    """Lay out a table. A pair that is listed one way only takes as long the other way."""
+    """Lay out a table. A pair that it gives no time has no route."""
     require_matchable(times, territory, "travel times")
     origin, destination = (zones_named(territory.frame, times[end]) for end in times.columns[:2])
     is_known = np.minimum(origin, destination) != NOWHERE
@@ -153,6 +158,7 @@ def _matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
             f"the zones: {listing(others.unique(), 5)}."
         )
     pairs, given = (origin[kept], destination[kept]), times["minutes"].to_numpy()[kept]
+    _check_speed(territory, pairs, given, times.attrs)
     given = _without_fillers(territory, pairs, given).astype(np.float32)
     minutes = np.full((len(territory),) * 2, np.nan, np.float32)
     minutes[pairs] = given
@@ -162,21 +168,60 @@ def _matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
             "`travel_times` has different times for the same pair (first: from {} to {}). Keep "
             "one mode and one time of day.".format(*first)
         )
-    minutes = np.nan_to_num(
-        np.where(np.isnan(minutes), minutes.T, minutes), nan=np.inf, posinf=np.inf
-    )
+    minutes = np.nan_to_num(_mirrored_if_one_way(minutes), nan=np.inf, posinf=np.inf)
     np.fill_diagonal(minutes, 0)
     report_missing_routes(territory, minutes, ", as `travel_times` gives them no time")
     return minutes
 
 
+def _mirrored_if_one_way(minutes: Array) -> Array:
+    """Fill in the way back if no pair has a time both ways. If some do, a gap is no route."""
+    has_time = (minutes > 0) & np.isfinite(minutes)
+    lacks_time = has_time.T & (np.isnan(minutes) | (minutes == 0))
+    if (has_time & has_time.T).any() or not lacks_time.any():
+        return minutes
+    log.info(
+        f"`travel_times` lists each pair one way only, so {counted(lacks_time.sum(), 'pair')} "
+        "will take as long on the way back."
+    )
+    return np.where(lacks_time, minutes.T, minutes)
+
+
+def _km_apart(territory: Territory, pairs: tuple[Ints, Ints], which: Flags | Ints) -> Floats:
+    return haversine_km(*(axis[end[which]] for end in pairs for axis in territory.anchors))
+
+
+def _check_speed(
+    territory: Territory, pairs: tuple[Ints, Ints], minutes: Floats, reading: Mapping[Hashable, Any]
+) -> None:
+    """Say how fast the times are, and refuse a senseless speed unless the user gave the unit."""
+    rows = np.flatnonzero(minutes > 0)
+    rows = rows[:: len(rows) // _PAIRS_CHECKED + 1]
+    # Placeholders must not count, but long times in seconds may all look like them.
+    if (is_real := minutes[rows] < _ENDLESS_MINUTES).any():
+        rows = rows[is_real]
+    if not len(rows):
+        return
+    kmh = np.median(60 * _km_apart(territory, pairs, rows) / minutes[rows])
+    found = (
+        f"Read as {reading.get('unit', 'minutes')}, the `travel_times` make a median speed of "
+        f"{kmh:,.{1 if kmh >= 1 else 2}f} km/h in a straight line."
+    )
+    if _SLOWEST_KMH <= kmh <= _FASTEST_KMH:
+        log.info(found)
+    elif reading.get("unit_is_given"):
+        log.warning(f"{found} That is hard to believe. Check their unit, and the zones' ids.")
+    else:
+        raise InputError(
+            f"{found} Set `travel_times_unit` to seconds, minutes or hours, whichever they are in "
+            "(in Python, the unit of read_travel_times)."
+        )
+
+
 def _without_fillers(territory: Territory, pairs: tuple[Ints, Ints], minutes: Floats) -> Floats:
     """Spell no route as infinity. A 0 between far zones stands for a missing time, which is NaN."""
-    (lon, lat), (a, b) = territory.anchors, pairs
     is_filler = minutes == 0
-    is_filler[is_filler] = (
-        haversine_km(*(axis[end[is_filler]] for end in (a, b) for axis in (lon, lat))) > _NEAR_KM
-    )
+    is_filler[is_filler] = _km_apart(territory, pairs, is_filler) > _NEAR_KM
     is_endless = minutes >= _ENDLESS_MINUTES
     for cells, text in (
         (is_filler, f"of 0 between zones over {_NEAR_KM} km apart as missing"),

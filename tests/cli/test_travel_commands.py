@@ -60,7 +60,7 @@ def test_maps_gain_roads(command):
         (f"simulate {ZONES} --speed v -o m.gpkg", "--speed belongs to a file of --roads"),
         (f"simulate {ZONES} {ROADS} --speeds fast -o m.gpkg", "must be like"),
         (f"simulate {ZONES} {ROADS} --roads-layer x -o m.gpkg", "Choose a --roads-layer"),
-        (f"simulate {ZONES} --travel-times r.csv -o m.gpkg", "minutes (or seconds)"),
+        (f"simulate {ZONES} --travel-times r.csv -o m.gpkg", "--travel-times-unit"),
         (f"simulate {ZONES} --travel-times r.csv -o r.csv --overwrite", "input"),
         (f"flows r.csv {ROADS} -o f.csv", "only for a map"),
     ],

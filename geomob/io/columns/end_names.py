@@ -21,6 +21,7 @@ HOME_WORDS, WORK_WORDS = ("home", "residence"), ("work", "workplace")
 _WEAK_WORDS = ((*HOME_WORDS, "h", "1"), (*WORK_WORDS, "w", "2"))
 
 _CODES = "id|code|geoid|fips|number|no"
+_ROW_NUMBERS = ("oid", "objectid", "fid")  # of a GIS layer
 _PLACES = (
     "zone|station|stop|name|area|tract|location|place|county|state|region|city|district|"
     "municipality|[ml]soa|taz|cbg|block|cell|tower|airport|country|province|borough|node|h3"
@@ -38,6 +39,8 @@ class EndPair(NamedTuple):
     @property
     def id_rank(self) -> int | None:
         """How surely these are the ids of places: 0 is best, and None is not at all."""
+        if self.stem in _ROW_NUMBERS:
+            return None
         patterns = ("", f".*({_CODES})", f".*({_PLACES})(?<!name)", f".*({_PLACES}).*")
         return next((i for i, own in enumerate(patterns) if re.fullmatch(own, self.stem)), None)
 

@@ -173,13 +173,19 @@ def _with_ids(points: Ends, pairs: list[EndPair]) -> Ends:
 
 
 def _by_ids(pairs: list[EndPair]) -> Ends | None:
+    ids = ids_among(pairs)
+    return Ends(None, ids) if ids else None
+
+
+def ids_among(pairs: list[EndPair]) -> tuple[str, str] | None:
+    """Return the columns of the two ends' ids, and refuse if others are just as likely."""
     ids = _likeliest_ids(pairs)
     if len(ids) > 1:
         raise InputError(
             f"{listing(pair.origin for pair in ids)} could each be the origin. Choose with "
             "`origin` and `destination`."
         )
-    return Ends(None, ids[0][:2]) if ids else None
+    return ids[0][:2] if ids else None
 
 
 def _likeliest_ids(pairs: list[EndPair]) -> list[EndPair]:

@@ -55,7 +55,7 @@ def test_addresses_are_drawn_by_how_far_they_feel(way):
 
 
 def test_people_choose_the_quick_over_the_near_and_take_its_time():
-    found = trips(ROW, travel_times=times_table(AB=40, BA=45, AC=6, BC=20))
+    found = trips(ROW, travel_times=times_table(AB=40, BA=45, AC=6, CA=6, BC=20, CB=20))
     assert len(between(found, "A", "C")) > 10 * len(between(found, "A", "B")) > 0
     for pair, minutes in {"AB": 40, "BA": 45, "AC": 6, "CB": 20}.items():
         assert between(found, *pair)["minutes"].to_numpy() == pytest.approx(minutes, abs=1e-3)
