@@ -21,6 +21,7 @@ class TextForm(NamedTuple):
     has_header: bool
     header_may_be_data: bool
     title_rows: int
+    footer: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

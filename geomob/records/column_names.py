@@ -17,7 +17,10 @@ USER_NAMES = (
     "user", *IN_LIBRARIES["user"], *_PEOPLE, *(f"{name}_id" for name in _PEOPLE), "username",
     "imsi", "msisdn",
 )  # fmt: skip
-VEHICLE_NAMES = ("bike_id", "taxi_id", "car_id", "scooter_id", "card_id", "driver_id", "medallion")
+VEHICLE_NAMES = (
+    "bike_id", "taxi_id", "car_id", "scooter_id", "card_id", "driver_id", "medallion",
+    "mmsi",
+)  # fmt: skip
 TIME_NAMES = (
     "time", *IN_LIBRARIES["time"], "timestamp", "ts", "epoch", "utc_time", "utc_timestamp",
     "local_time", "unix_time", "checkin_time", "created_at", "recorded_at",

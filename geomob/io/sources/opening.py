@@ -97,12 +97,7 @@ def open_source(
         yield _of_frame(path)
         return
     with unzipped(existing_file(path), scratch) as content:
-        source = _of_files(content, options, own_layer)
-        if form := source.head.form:
-            source.ledger.count(
-                "Passed over the title above the table, in {rows}.", form.title_rows
-            )
-        yield source
+        yield _of_files(content, options, own_layer)
 
 
 def as_table(frame: pd.DataFrame) -> Table:
@@ -172,12 +167,22 @@ def _of_parts(
     folder: Path, parts: list[Path], files: list[Path], read: Callable[[Path], Chunks]
 ) -> Source:
     """Read files as one table. A folder such as ``user=7`` is a column of the files in it."""
+    ledger, seen = Ledger(), set[Path]()
+
+    def chunks_of(part: Path) -> Chunks:
+        for chunk in read(part):
+            if chunk.form and part not in seen:  # A file is read more than once.
+                seen.add(part)
+                titles, notes = chunk.form.title_rows, len(chunk.form.footer)
+                ledger.count("Passed over the title above the table, in {rows}.", titles)
+                ledger.count("Passed over the notes below the table, in {rows}.", notes)
+            yield chunk
 
     def chunks() -> Chunks:
         columns: pd.Index | None = None
         for part in parts:
             with suppress(EmptyTableError):
-                for chunk in read(part):
+                for chunk in chunks_of(part):
                     rows = _with_partitions(chunk.rows, part.relative_to(folder))
                     columns = rows.columns if columns is None else columns
                     if set(rows.columns) != set(columns):
@@ -188,8 +193,8 @@ def _of_parts(
                     yield chunk.with_rows(rows[columns]).in_file(part.name)
 
     if not folder.is_dir():
-        return Source(lambda: read(folder))
-    source = Source(chunks)
+        return Source(lambda: chunks_of(folder), ledger)
+    source = Source(chunks, ledger)
     if others := [file.name for file in sorted(set(files) - set(parts))]:
         passed = f"Passed over {counted(len(others), 'file')} of other kinds"
         source.ledger.quote(f"{passed}: {listing(others, 3)}.", f"{passed}.")

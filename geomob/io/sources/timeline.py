@@ -80,5 +80,7 @@ def _time(entry: Entry, key: str) -> str | None:
 
 
 def _degrees(entry: Entry) -> Entry:
-    lat, lon = (entry.get(f"{axis}E7", np.nan) / 1e7 for axis in ("latitude", "longitude"))
+    stored = (entry.get(f"{axis}E7", np.nan) for axis in ("latitude", "longitude"))
+    # Some exports write a negative number as the unsigned one with the same 32 bits.
+    lat, lon = ((number - 2**32 * (number >= 2**31)) / 1e7 for number in stored)
     return {"lat": lat, "lon": lon}

@@ -14,8 +14,16 @@ ORDERS = ("dayfirst", "monthfirst", "yearfirst")
 _MONTHS = pa.array(
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 )
+_GO_ZONE = r" (?:[a-z]{3,5}|[-+]\d{2,4})(?: m=[-+][\d.]+)?"
 _REWRITES = [
     (r"[\s\x{a0}\x{202f}]+", " "),
+    # Beside an offset, the zone's name adds nothing. JavaScript, Java and Go all write one.
+    (
+        r"(:\d\d(?:[.,]\d+)? ?(?:z|(?:utc|gmt)? ?[-+]\d\d:?\d\d))(?: ?[(\[].*[)\]]|"
+        + _GO_ZONE
+        + ")$",
+        r"\1",
+    ),
     (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
     (r"^([a-z]{3,9}) (\d\d?) (\d\d:.*) (\d{4})$", r"\4-\1-\2 \3"),  # Apr 03 18:00:09 +0000 2012
     (r"^([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})", r"\3-\1-\2"),
@@ -24,9 +32,9 @@ _REWRITES = [
 ]
 _DATE = (
     r"^(?P<a>\d{4}|\d\d?)[-/. ] ?(?P<b>\d\d?|[a-z]{3,9})[-/. ] ?(?P<c>\d{4}|\d\d?)\.?"
-    r"(?:(?:[t_]|,? (?:at )?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:(?:[t_:]|,? (?:at )?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<half>[ap])\.?m\.?)?"
-    r" ?(?P<zone>(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?)?))?$"
+    r" ?(?P<zone>(?:z|utc|gmt)?(?: ?(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?)?))?$"
 )
 
 

@@ -1,10 +1,11 @@
 """Delimited text as people save it: find its delimiter, then read every cell as text."""
 
 import csv
+import io
 import re
 import zlib
-from collections import Counter
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import charset_normalizer
@@ -17,11 +18,14 @@ import pyarrow.csv
 from geomob.compiled import Ints
 from geomob.errors import InputError
 from geomob.io.table import Table, TextForm
-from geomob.io.text.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout
+from geomob.io.text.footers import footer_start
+from geomob.io.text.layout import SAMPLE_ROWS, Layout, find_layout
+from geomob.io.text.splitting import rows_by, split
 from geomob.resources import read_ahead
 
 _SAMPLE_BYTES = 2**22
 _BLOCK_BYTES = 2**24
+_TAIL_BYTES = 2**14
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2"}
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -59,28 +63,59 @@ def _open(file: Path) -> pa.NativeFile:
     return pa.input_stream(file, compression=_COMPRESSIONS.get(file.suffix.lower()))
 
 
-def _sample(file: Path) -> bytes:
-    """Return the first few megabytes, or as much more as three lines take."""
+def _sample(file: Path) -> tuple[bytes, bool]:
+    """Return the first few megabytes, or as much more as three lines take, and if that is all."""
     with _open(file) as stream:
         sample = stream.read(_SAMPLE_BYTES)
         while sample.count(b"\n") + sample.count(b"\r") < 6 and (more := stream.read(len(sample))):
             sample += more
         if not stream.read(1):
-            return sample
+            return sample, True
     # End on a whole line, and on a whole character of UTF-16.
     sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1]
-    return sample[: len(sample) // 2 * 2]
+    return sample[: len(sample) // 2 * 2], False
+
+
+def _tail(file: Path) -> bytes:
+    """Return a long file's last bytes, unless all the others must be unpacked to reach them."""
+    with _open(file) as stream:
+        return (
+            stream.read_at(_TAIL_BYTES, stream.size() - _TAIL_BYTES) if stream.seekable() else b""
+        )
+
+
+def _footer(tail: bytes, encoding: str, delimiter: str, layout: Layout) -> tuple[list[str], int]:
+    """Return the lines of any notes below the table, and how many bytes end the file with them."""
+    lines = io.StringIO(tail.decode(encoding, "replace"), newline="").readlines()
+    rows = rows_by([line.rstrip("\r\n") for line in lines], delimiter)
+    notes = "".join(lines[footer_start(rows, layout) :])
+    if notes.count('"') % 2:  # They are the end of a cell that spans lines.
+        return [], 0
+    if "\ufffd" in notes:
+        raise UnicodeError
+    size = len(notes.encode(encoding)) - len("".encode(encoding))  # less any byte-order mark
+    return list(filter(None, (own.strip(f' "{delimiter}') for own in notes.splitlines()))), size
+
+
+@contextmanager
+def _open_table(file: Path, whole: bytes | None, footer_bytes: int) -> Iterator[pa.NativeFile]:
+    """Open all of a file but its footer."""
+    with _open(file) if whole is None else pa.BufferReader(whole) as stream:
+        yield stream.get_stream(0, stream.size() - footer_bytes) if footer_bytes else stream
 
 
 def _read_chunks(
     file: Path, encoding: str | None, preamble: re.Pattern[str] | None
 ) -> Generator[Table, None, None]:
-    sample = _sample(file)
+    sample, is_whole = _sample(file)
     encoding = encoding or text_encoding(sample)
     lines = _LINE_END.split(sample.decode(encoding).lstrip("\ufeff"), maxsplit=SAMPLE_ROWS)
     lines = ["" if preamble and preamble.fullmatch(line) else line for line in lines[:SAMPLE_ROWS]]
-    delimiter, rows = _split(lines)
+    delimiter, rows = split(lines)
     layout = find_layout(rows, file.name)
+    tail = sample[-_TAIL_BYTES:] if is_whole else _tail(file)
+    footer, footer_bytes = _footer(tail, encoding, delimiter, layout)
+    layout = layout._replace(footer=tuple(footer))
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -91,7 +126,7 @@ def _read_chunks(
 
     line = layout.first_data_row + 1
     try:
-        with _open(file) as stream:
+        with _open_table(file, sample if is_whole else None, footer_bytes) as stream:
             reader = pyarrow.csv.open_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
@@ -178,35 +213,7 @@ def text_table(
         repeats = repeats & (frame[name] == name)
     is_header = layout.has_header and not layout.header_may_be_data
     unwanted = (empty | (repeats & is_header)).to_numpy(bool)
-    form = TextForm(delimiter, layout.has_header, layout.header_may_be_data, layout.title_rows)
+    form = TextForm(
+        delimiter, layout.has_header, layout.header_may_be_data, layout.title_rows, layout.footer
+    )
     return Table(frame[~unwanted] if unwanted.any() else frame, form)
-
-
-def _split(lines: list[str]) -> tuple[str, list[Row]]:
-    """Choose the delimiter that cuts most lines into the same number of cells."""
-
-    def steadiness(delimiter: str) -> float:
-        widths = Counter(len(row) for row in tables[delimiter] if filled(row))
-        steady = max((count for width, count in widths.items() if width > 1), default=0)
-        # Commas and spaces also occur inside cells, so they must do clearly better.
-        return steady * {",": 0.9, " ": 0.3}.get(delimiter, 1)
-
-    usual_limit = csv.field_size_limit(2**31 - 1)
-    try:
-        tables = {delimiter: _rows_by(lines, delimiter) for delimiter in "\t;|, "}
-    finally:
-        csv.field_size_limit(usual_limit)
-    delimiter = max(tables, key=steadiness)
-    return delimiter, tables[delimiter]
-
-
-def _rows_by(lines: list[str], delimiter: str) -> list[Row]:
-    """Return a row for each line. One that spans lines stands at its last, after empty ones."""
-    rows: list[Row] = []
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True)
-    try:
-        for row in reader:
-            rows += [*[[]] * (reader.line_num - len(rows) - 1), row]
-    except csv.Error:
-        rows += [next(csv.reader([line], delimiter=delimiter), []) for line in lines[len(rows) :]]
-    return rows

@@ -32,12 +32,17 @@ class Layout(NamedTuple):
     value_columns: list[int]  # those of numbers, times or coordinates
     title_rows: int
     header_may_be_data: bool = False
+    footer: tuple[str, ...] = ()  # the lines of notes below the table
 
     def looks_like_data(self, row: Row) -> bool:
         """Say whether cells have the shape of this table's rows."""
-        return len(row) == len(self.names) and (
-            not self.value_columns or _is_data(row, self.value_columns)
-        )
+        return len(row) == len(self.names) and self.has_values(row)
+
+    def has_values(self, row: Row) -> bool:
+        """Say whether cells hold numbers or times where this table's rows do."""
+        if not self.value_columns:
+            return len(row) == len(self.names)
+        return _is_data(row, self.value_columns)
 
 
 def filled(row: Row) -> int:

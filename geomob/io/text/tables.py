@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from geomob.errors import InputError, listing
+from geomob.errors import InputError, counted, listing, log
 from geomob.io.table import Table
 from geomob.io.text.archives import files_in, plain_members, unzipped
 from geomob.io.text.delimited import read_delimited
@@ -38,4 +38,8 @@ def read_table(file: Path, encoding: str | None, sheet: str | None = None) -> Ta
         if len(tables) != 1:
             found = listing(table.name for table in tables)
             raise InputError(f"{file.name} holds the tables {found}. Unzip it, and name one.")
-        return Table.concat(table_chunks(tables[0], encoding, sheet))
+        table = Table.concat(table_chunks(tables[0], encoding, sheet))
+    if table.form and (footer := table.form.footer):
+        notes = f"{counted(len(footer), 'line')} of notes"
+        log.info(f"Passed over {notes} below the table in {file.name}, from {footer[0][:60]!r}.")
+    return table

@@ -10,6 +10,7 @@ import pyarrow as pa
 from geomob.errors import InputError, listing
 from geomob.io.table import Table
 from geomob.io.text.delimited import text_table
+from geomob.io.text.footers import footer_start
 from geomob.io.text.layout import SAMPLE_ROWS, find_layout
 
 
@@ -28,7 +29,11 @@ def read_sheet(file: Path, sheet: str | None) -> Table:
     cells = sheets[chosen[0]].fillna("")
     layout = find_layout(cells.head(SAMPLE_ROWS).to_numpy().tolist(), file.name)
     body = cells.iloc[layout.first_data_row :]
+    last_rows = body.tail(SAMPLE_ROWS).to_numpy().tolist()
+    notes = last_rows[footer_start(last_rows, layout) :]
+    layout = layout._replace(footer=tuple(" ".join(row).strip() for row in notes if any(row)))
+    body = body.iloc[: len(body) - len(notes)]
     columns = [pa.array(body[position].to_list(), pa.string()) for position in body]
-    lines = np.arange(layout.first_data_row, len(cells)) + 1
+    lines = layout.first_data_row + 1 + np.arange(len(body))
     # Numbers in a workbook come out with a decimal point, as in a file with commas.
     return text_table(pa.table(columns, layout.names), lines, layout, ",")

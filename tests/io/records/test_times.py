@@ -175,3 +175,35 @@ def test_a_time_of_zero_among_real_ones_is_no_time():
     assert times(1715846400, 0, 1715850000) == real
     assert times(*real, "1970-01-01 00:00:00", "0000-00-00 00:00:00") == real
     assert times(0, 60, time_format="s") == ["1970-01-01 00:00:00", "1970-01-01 00:01:00"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2019-03-30 20:00:00.375540658 +0000 UTC",
+        "2019-03-30 21:00:00 +0100 CET m=+0.000012",
+        "2019-03-30 17:00:00.5 -0300 -03",
+        "Sat Mar 30 2019 21:00:00 GMT+0100 (Central European Standard Time)",
+        "Sun Mar 31 2019 01:30:00 GMT+0530 (भारतीय मानक समय)",
+        "Sat Mar 30 2019 13:00:00 GMT-0700 (GMT-07:00)",
+        "2019-03-30T21:00+01:00[Europe/Rome]",
+        "2019-03-30T20:00:00Z[UTC]",
+        "30/Mar/2019:21:00:00 +0100",
+    ],
+)
+def test_an_offset_gives_the_time_whatever_name_follows_it(cell):
+    assert times(cell, timezone="Asia/Tokyo") == ["2019-03-30 20:00:00"]
+
+
+def test_a_ships_log_from_go_opens():
+    rows = (f"1,2024-07-30 {clock} +0000 UTC,45,10\n" for clock in ("06:00:00.375", "08:00:00"))
+    name = saved("MMSI,time_utc,latitude,longitude\n" + "".join(rows))
+    for options in ({}, {"user": "MMSI"}):
+        assert geomob.read_visits(name, **options)["time"].dt.hour.tolist() == [6, 8]
+
+
+def test_takeouts_unsigned_coordinates_are_negative():
+    point = {"timestampMs": "1546300800000", "latitudeE7": -334000000, "longitudeE7": -706000000}
+    unsigned = point | {"latitudeE7": 2**32 - 334000000, "longitudeE7": 2**32 - 706000000}
+    visits = geomob.read_visits(saved(json.dumps({"locations": [point, unsigned]}), "me.json"))
+    assert visits[["lon", "lat"]].to_numpy().tolist() == [[-70.6, -33.4]] * 2
