@@ -5,6 +5,7 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.randomness import CHANGES, stream_key, uniforms
+from geomob.engine.run import Run
 from geomob.engine.scenario import Change, Scenario, naming
 from geomob.errors import InputError
 from geomob.geo.sphere import squared_chords, unit_vectors
@@ -12,6 +13,7 @@ from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.living import HOME, OTHER, People, Rows, World
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.scenarios.amending import amend
+from geomob.models.daily.scenarios.placing import Placement
 from geomob.models.daily.scenarios.sites import NO_SITE, Sites
 from geomob.models.daily.scenarios.weighing import ATTRACT, KINDS, SITE, Changes, Setting
 from geomob.models.daily.week import WORK_DAY
@@ -93,6 +95,17 @@ class Future:
         return rows.first(
             amend(world, self._changes, self._setting, people, sites, scratch, plan, rows)
         )
+
+
+def future_of(placement: Placement, run: Run, residents: Residents) -> Future | None:
+    """Prepare a run's scenario, if it changes anything."""
+    if not (run.scenario and run.scenario.changes):
+        return None
+    start, minute = placement.start, pd.Timedelta(minutes=1)
+    minutes = np.array([[(time - start) / minute for time in own] for own in placement.periods])
+    edges, states = placement.closures.timetable
+    roads = Timetable((edges - start.value // 1000) / 60e6, states)
+    return Future(run.scenario, placement.zones, minutes, roads, run.territory, residents, run.seed)
 
 
 def _kind(change: Change) -> str:

@@ -2,11 +2,13 @@
 
 import difflib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
+from geomob.engine.run import Run, run_microseconds
 from geomob.engine.scenario import Change, Scenario, naming
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
@@ -23,6 +25,24 @@ from geomob.travel.times import Travel
 Period = tuple[pd.Timestamp, pd.Timestamp]
 
 _FURTHEST_SITE_KM = 25
+
+
+class Placement(NamedTuple):
+    """A scenario, with its zones, roads and dates found in one run."""
+
+    zones: Flags
+    periods: list[Period]
+    closures: Closures
+    start: pd.Timestamp
+    sha256: str | None = None
+
+
+def place_scenario(run: Run, start: pd.Timestamp, timezones: list[str], clocks: Ints) -> Placement:
+    """Find what a run's changes apply to. ``clocks`` says which time zone each zone has."""
+    scenario = run.scenario or Scenario()
+    whole = start, start + pd.Timedelta(microseconds=run_microseconds(run.hours or 0))
+    zones, periods = placed(scenario, run.territory, whole, timezones, clocks)
+    return Placement(zones, periods, closures_of(scenario, zones, periods, run.travel), start)
 
 
 def placed(
