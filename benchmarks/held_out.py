@@ -26,7 +26,7 @@ def scores_of_split(visits, split, ablate):
     users = np.random.default_rng(split).permutation(visits["user"].unique())
     is_seen = visits["user"].isin(users[::2])
     seen, unseen = visits[is_seen], visits[~is_seen]
-    zones = geomob.visited_places(seen)
+    zones = geomob.visited_places(seen, min_people=1)
     rivals = {
         "d-EPR as published": geomob.DensityEPR(),
         "d-EPR fitted, unvisited": geomob.fit(

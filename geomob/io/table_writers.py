@@ -16,6 +16,7 @@ from geomob.errors import counted
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.io.text.ids import guarded
+from geomob.notices import Notices, realness
 from geomob.written import Written
 
 RUN_KEY = "geomob_run"
@@ -47,11 +48,13 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     """
     check_output(path, overwrite=overwrite, formats=TABLE_FORMATS)
     columns = to_arrow(table.reset_index(drop=not any(table.index.names)))
+    names, notices = columns.column_names, Notices().including(table.attrs)
+    if "user" in names:
+        notices = notices.including(realness(table.attrs))
     with staged(path, overwrite=overwrite) as draft:
-        write_tables(draft, [columns])
-    names = columns.column_names
+        write_tables(draft, [columns], notices=notices)
     content = ",".join(names) if len(names) <= _MOST_NAMES else counted(len(names), "column")
-    return Written(Path(path), f"{counted(len(table), 'row')} of {content}")
+    return Written(Path(path), f"{counted(len(table), 'row')} of {content}", notices.sentences())
 
 
 def to_arrow(frame: pd.DataFrame) -> pa.Table:
@@ -65,12 +68,18 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
     return pa.table(columns)
 
 
-def write_tables(path: Path, tables: Iterable[pa.Table], run: dict[str, Any] | None = None) -> None:
+def write_tables(
+    path: Path,
+    tables: Iterable[pa.Table],
+    run: dict[str, Any] | None = None,
+    notices: Notices | None = None,
+) -> None:
     """Write at least one Arrow table, all of one schema, as Parquet unless the suffix is .csv."""
     tables = iter(tables) if path.suffix != ".csv" else map(_for_spreadsheets, tables)
     first = next(tables)
     if path.suffix != ".csv":
         metadata = {VERSION_KEY: str(FORMAT_VERSION), RUN_KEY: json.dumps(run or {})}
+        metadata |= (notices or Notices()).including(run or {}).metadata()
         writer = _parquet_writer(path, first.schema.with_metadata(metadata))
     else:
         writer = pyarrow.csv.CSVWriter(path, first.schema)

@@ -70,6 +70,7 @@ def write_flows(
     inputs = map(source_of, (flows, tessellation, traffic and traffic.routes.roads))
     with staged(path, overwrite=overwrite, inputs=inputs) as draft:
         package = GeoPackage(draft, territory.crs)
+        package.mark(flows.attrs)
         add_flow_lines(
             package,
             territory,
@@ -87,7 +88,7 @@ def write_flows(
         )
         if traffic:
             notes.append(traffic.write(package, Sums(pairs, flow)))
-        package.finish(territory.frame.total_bounds if traffic else None)
+        notes += package.finish(territory.frame.total_bounds if traffic else None)
     return Written(file, notes=notes)
 
 

@@ -36,6 +36,7 @@ def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFr
 
 def add_zones(package: GeoPackage, layer: str, territory: Territory, table: pd.DataFrame) -> None:
     """Write a layer with the zones' own geometry."""
+    package.mark(territory.frame.attrs)
     kind = "Point" if territory.is_points else "MultiPolygon"
     package.add(layer, table, territory.frame.geometry.force_2d().to_numpy(), kind)
 

@@ -8,6 +8,7 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.maps import styles
 from geomob.maps.layers import add_zones, zone_table
+from geomob.notices import realness
 from geomob.territory.tessellation import Territory
 from geomob.written import Written
 
@@ -43,6 +44,7 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
     territory = Territory(comparison.residuals)
     with staged(path, overwrite=overwrite, inputs=[source_of(territory.frame)]) as draft:
         package, table = GeoPackage(draft, territory.crs), zone_table(territory, None)
+        package.mark(realness(comparison.residuals.attrs))
         shade = pd.Index(storable(table).columns)[
             table.columns.get_loc(f"{comparison.table.columns[2]}_residual")
         ]
@@ -54,8 +56,9 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
         if not comparison.low.empty:
             package.add("intervals", _intervals(comparison))
             package.describe("intervals", "Each score's 95% interval, from resampling people.")
-        package.finish()
-    return Written(file, f"the residuals of {counted(len(territory), 'zone')}, and the scores")
+        notes = package.finish()
+    content = f"the residuals of {counted(len(territory), 'zone')}, and the scores"
+    return Written(file, content, notes)
 
 
 def _intervals(comparison: Comparison) -> pd.DataFrame:

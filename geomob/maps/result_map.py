@@ -19,6 +19,7 @@ from geomob.measures.population.residents import Clocks
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.measures.weighting import median_of, returner_share
+from geomob.notices import realness
 from geomob.records.calendar import zone_clocks
 from geomob.records.places import WEIGHTS
 from geomob.records.table import Tracks
@@ -115,6 +116,11 @@ class ResultMap:
         """Draw some people's tracks, and say whether more are wanted."""
         return self._tracks.add(tracks)
 
+    def add_records(self, tracks: Tracks) -> None:
+        """As ``add_tracks``, for people who may be real."""
+        self._package.mark(tracks.frame.attrs | realness(tracks.frame.attrs))
+        self.add_tracks(tracks)
+
     def add_part(self, part: MapPart) -> None:
         """Count some people in the totals."""
         self.totals.add(part.tally)
@@ -155,15 +161,14 @@ class ResultMap:
             hours = run.get("hours")
             days = hours / 24 if isinstance(hours, float) else None
             notes.append(self._traffic.write(package, self._road_trips, days))
-        package.add("run", pd.DataFrame([run | classing]))
-        package.describe("run", "The settings and versions that made this file.")
-        package.finish(totals.territory.frame.total_bounds)
+        package.add_run(run | classing, "The settings and versions that made this file.")
+        notices = package.finish(totals.territory.frame.total_bounds)
         if totals.share_outside:
             notes.append(f"{totals.share_outside:.1%} of visits are in no zone.")
         if self._tracks.visits_off_map:
             far = counted(self._tracks.visits_off_map, "visit")
             notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
-        return notes
+        return notes + notices
 
     def _write_zones(self, table: pd.DataFrame) -> None:
         """Shade the zones by what they gain at midday if that is known, or else by visits."""

@@ -12,6 +12,7 @@ from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.measures.population.totals import Zoned
 from geomob.measures.sums import Sums, sums_of
+from geomob.notices import CREDIT
 from geomob.travel.closures import Closures
 from geomob.travel.routes import Routes
 
@@ -36,6 +37,7 @@ class Traffic(NamedTuple):
         measures = pd.DataFrame({"trips": loads[links]})
         if days:
             measures["trips_per_day"] = loads[links] / days
+        package.mark({CREDIT: self.routes.credit})
         add_roads(package, self.routes.layer(links, measures))
         field = measures.columns[-1]
         text = (
@@ -48,6 +50,7 @@ class Traffic(NamedTuple):
 
 def add_roads(package: GeoPackage, roads: gpd.GeoDataFrame) -> None:
     """Write stretches of road as the layer ``roads``, and fade the layers that are there."""
+    package.mark(roads.attrs)
     package.restyle(styles.faded)
     lines = roads.geometry.to_crs(package.crs).to_numpy()
     package.add("roads", pd.DataFrame(roads.drop(columns="geometry")), lines, "LineString")

@@ -11,6 +11,7 @@ from geomob.files import FORMAT_VERSION, AnyPath, check_output, source_of, stage
 from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.maps.layers import write_zones, zone_table
+from geomob.notices import Notices
 from geomob.territory.tessellation import Territory
 from geomob.written import Written
 
@@ -49,7 +50,11 @@ def write_tessellation(
     with staged(path, overwrite=overwrite, inputs=[source_of(tessellation)]) as draft:
         write = {".gpkg": _write_map, ".parquet": _write_parquet, ".geojson": _write_geojson}
         write[draft.suffix](draft, territory)
-    return Written(file, counted(len(territory), "zone"))
+    return Written(file, counted(len(territory), "zone"), _notices(territory).sentences())
+
+
+def _notices(territory: Territory) -> Notices:
+    return Notices().including(territory.frame.attrs)
 
 
 def _write_map(file: Path, territory: Territory) -> None:
@@ -61,7 +66,7 @@ def _write_map(file: Path, territory: Territory) -> None:
 def _write_parquet(file: Path, territory: Territory) -> None:
     table = storable(zone_table(territory, None))
     zones = gpd.GeoDataFrame(table, geometry=territory.frame.geometry.array)
-    zones.attrs = {VERSION_KEY: FORMAT_VERSION}
+    zones.attrs = {VERSION_KEY: FORMAT_VERSION} | _notices(territory).metadata()
     zones.to_parquet(file)
 
 
@@ -69,5 +74,6 @@ def _write_geojson(file: Path, territory: Territory) -> None:
     """Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise."""
     table = storable(zone_table(territory, None))
     zones = gpd.GeoDataFrame(table, geometry=shapely.orient_polygons(territory.shapes))
-    collection = {"name": "zones"} | zones.to_geo_dict(drop_id=True)
+    collection = {"name": "zones"} | _notices(territory).metadata()
+    collection |= zones.to_geo_dict(drop_id=True)
     file.write_text(json.dumps(collection, ensure_ascii=False, default=str), encoding="utf-8")

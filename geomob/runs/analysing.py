@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import geopandas as gpd
+import pandas as pd
 
 from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, source_of, staged
@@ -15,6 +16,7 @@ from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap, parse_limit
 from geomob.measures.population.analysis import Analyser, Analysis, Findings, Summary
 from geomob.measures.population.totals import Zoned
+from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.runs.export import FORMATS, is_map
@@ -96,7 +98,7 @@ def analyze_to_files(
     else:
         analysis = analyser.conclude(batches.map(analyser.measure, workers, client))
         if file:
-            written.append(write_table(file, analysis.people, overwrite=overwrite))
+            written.append(_write_people(file, analysis.people, batches, overwrite))
     if page:
         written.append(report_to_file(page, analysis, overwrite))
     return Analysed(analysis, written)
@@ -129,7 +131,12 @@ def summarise_to_table(
     batches = Batches(visits)
     analyser = Analyser.of(batches, tessellation, k, method, weight, seed)
     summary = analyser.summarise(batches.map(analyser.measure_essentials, workers, client))
-    return summary, [write_table(file, summary.people, overwrite=overwrite)] if file else []
+    return summary, [_write_people(file, summary.people, batches, overwrite)] if file else []
+
+
+def _write_people(file: Path, people: pd.DataFrame, batches: Batches, overwrite: bool) -> Written:
+    people.attrs = realness(batches.attrs)
+    return write_table(file, people, overwrite=overwrite)
 
 
 def check_limits(file: Path | None, tracks: int | str | None, flow_lines: int | str | None) -> None:
@@ -153,6 +160,6 @@ def _drawn(
     """Hand each batch to the map, and its findings on."""
     for batch, (part, findings) in measured:
         run.add(batch)
-        drawing.add_tracks(batch)
+        drawing.add_records(batch)
         drawing.add_part(part)
         yield findings

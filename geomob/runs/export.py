@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from geomob.records.table import Tracks
 from geomob.runs.plans import PlanDay, is_plans, require_activities, write_plans
 from geomob.runs.provenance import RunCheck
 from geomob.runs.timing import extent_of
-from geomob.runs.visit_tables import write_visits
+from geomob.runs.visit_tables import notices_of, write_visits
 from geomob.territory.tessellation import Territory
 from geomob.travel.routes import Routes
 from geomob.written import Written
@@ -107,11 +108,13 @@ def export(
     # A table keeps GPS fixes as they are; only a map needs them to be places.
     batches = Batches(visits, tracks_of if is_map(file) else records_of)
     with staged(file, overwrite=overwrite, inputs=[*inputs, source_of(batches)]) as draft:
+        notes = notices_of(batches, territory).sentences()
         if is_plans(file):
             chosen = _plan_day(day, batches, territory, timezone)
-            return write_plans(draft, file, batches, chosen, workers)
+            plans = write_plans(draft, file, batches, chosen, workers)
+            return replace(plans, notes=plans.notes + notes)
         if not is_map(file):
-            return write_visits(draft, batches, territory, workers).written(file, [])
+            return write_visits(draft, batches, territory, workers).written(file, notes)
         zones, run = territory or territory_for(batches, None), RunCheck(batches.attrs)
         options = options.for_visits(batches.first, zones, timezone)
         traffic = None
@@ -125,7 +128,7 @@ def export(
         with ResultMap(draft, zones, options, traffic) as drawing:
             for batch, part in batches.with_results(measure, workers):
                 run.add(batch)
-                drawing.add_tracks(batch)
+                drawing.add_records(batch)
                 drawing.add_part(part)
             return run.written(file, drawing.finish(run.true_record(zones), people))
 

@@ -12,6 +12,7 @@ from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.io.table_writers import to_arrow, write_tables
 from geomob.measures.population.totals import zones_of_visits
+from geomob.notices import Notices, realness
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks, as_times
 from geomob.runs.provenance import Record, RunCheck
@@ -46,17 +47,23 @@ def write_visits(
             run.add(batch)
             yield table if table.column_names == names else visit_table(batch, territory, True)
 
-    claimed = run.claimed_record(territory)
-    write_tables(draft, tables(), claimed)
+    claimed, notices = run.claimed_record(territory), notices_of(batches, territory)
+    write_tables(draft, tables(), claimed, notices)
     if draft.suffix == ".parquet" and (record := run.true_record(territory)) != claimed:
-        _replace_record(draft, record)
+        _replace_record(draft, record, notices)
     return run
 
 
-def _replace_record(file: Path, record: Record) -> None:
+def notices_of(batches: Batches, territory: Territory | None) -> Notices:
+    """Return what a file of these visits must say."""
+    notices = Notices().including(batches.attrs | realness(batches.attrs))
+    return notices if territory is None else notices.including(territory.frame.attrs)
+
+
+def _replace_record(file: Path, record: Record, notices: Notices) -> None:
     """Write a Parquet file again, as its record went in before the visits could be checked."""
     with pq.ParquetFile(file.rename(file.with_stem("unchecked"))) as old:
-        write_tables(file, map(old.read_row_group, range(old.num_row_groups)), record)
+        write_tables(file, map(old.read_row_group, range(old.num_row_groups)), record, notices)
 
 
 def needs_zone(tracks: Tracks, territory: Territory) -> bool:

@@ -40,6 +40,8 @@ def describe(layer):
         "crs": layer.crs().authid(),
         "renderer": layer.renderer().type(),
         "missing_fields": sorted(set(used) - set(layer.fields().names())),
+        "rights": layer.metadata().rights(),
+        "constraints": [own.constraint for own in layer.metadata().constraints()],
         "painted": painted_pixels(layer),
         "in_first_hour": features_in_first_hour(layer) if timing.isActive() else None,
     }

@@ -27,7 +27,7 @@ TOTALS = {
     "visits_per_time": lambda visits, _: geomob.visits_per_time(visits).to_frame(),
     "location_totals": geomob.location_totals,
     "network": geomob.mobility_network,
-    "visited_places": lambda visits, _: geomob.visited_places(visits),
+    "visited_places": lambda visits, _: geomob.visited_places(visits, min_people=1),
     "shares_by_k": lambda visits, _: geomob.shares_by_k(visits),
     "balance_k": lambda visits, _: pd.DataFrame([geomob.balance_k(visits)]),
     "weight_by_rank": lambda visits, _: geomob.weight_by_rank(visits),

@@ -2,9 +2,11 @@
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import geopandas as gpd
 import numpy as np
@@ -19,6 +21,7 @@ from geomob.files import FORMAT_VERSION
 from geomob.geo.projection import from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layers import VERSION_KEY
+from geomob.notices import NOT_FOR_SHARING, Notices
 from geomob.resources import spans
 
 # GDAL cannot be interrupted, so each call is kept to about a second.
@@ -36,6 +39,7 @@ class GeoPackage:
     def __init__(self, path: Path, crs: CRS) -> None:
         self.path = path
         self.crs = crs
+        self.notices = Notices()
         self._address = gdal_path(path)
         self._layers: set[str] = set()
         self._styles: dict[str, str] = {}
@@ -51,6 +55,7 @@ class GeoPackage:
     ) -> None:
         """Create a layer or append to it. Without geometry it is a plain table."""
         table = storable(table)
+        of_file = {VERSION_KEY: str(FORMAT_VERSION)} | self.notices.metadata()
         if geometry is not None:
             table = gpd.GeoDataFrame(table, geometry=gpd.array.from_shapely(geometry, crs=self.crs))
         for rows in spans(max(len(table), 1), ROWS_PER_WRITE):
@@ -66,10 +71,20 @@ class GeoPackage:
                     use_arrow=True,
                     # Version 1.4 makes the GDAL of older QGIS releases warn.
                     dataset_options={"VERSION": "1.3"},
-                    dataset_metadata=None if self._layers else {VERSION_KEY: str(FORMAT_VERSION)},
+                    dataset_metadata=None if layer in self._layers else of_file,
                     layer_metadata=None if layer in self._layers else metadata,
                 )
             self._layers.add(layer)
+
+    def mark(self, attrs: Mapping[Any, Any]) -> None:
+        """Take on the warning or the credit in the ``attrs`` of something that is drawn."""
+        self.notices = self.notices.including(attrs)
+
+    def add_run(self, record: Mapping[str, object], description: str) -> None:
+        """Write the record of what made the file, after the layers that it tells of."""
+        self.mark(record)
+        self.add("run", pd.DataFrame([{**record, **self.notices.fields()}]))
+        self.describe("run", description)
 
     def describe(self, layer: str, description: str, style: str | None = None) -> None:
         """Give a layer its description and its default style."""
@@ -81,8 +96,11 @@ class GeoPackage:
         """Change the styles that were given so far."""
         self._styles = {name: change(style) for name, style in self._styles.items()}
 
-    def finish(self, extent: Floats | None = None) -> None:
-        """Store the styles and descriptions. ``extent`` is where QGIS first zooms to."""
+    def finish(self, extent: Floats | None = None) -> list[str]:
+        """Store the styles, descriptions and notices, and return the notices for the user.
+
+        ``extent`` is where QGIS first zooms to.
+        """
         styles = {
             "f_table_catalog": "",
             "f_table_schema": "",
@@ -103,10 +121,8 @@ class GeoPackage:
             spatial = database.execute("SELECT table_name FROM gpkg_geometry_columns").fetchall()
             for (layer,) in spatial:
                 database.execute(f'SELECT 1 FROM "rtree_{layer}_geom" LIMIT 1')
-            database.executemany(
-                "UPDATE gpkg_contents SET description = ? WHERE table_name = ?",
-                [(text, layer) for layer, text in self._descriptions.items()],
-            )
+            for layer, text in self._descriptions.items():
+                _describe(database, layer, text, self.notices)
             # GDAL lists layers in the order of these rows, and QGIS draws the first on top.
             for table in ("gpkg_contents", "gpkg_geometry_columns"):
                 database.executemany(
@@ -119,6 +135,7 @@ class GeoPackage:
                     "WHERE data_type = 'features'",
                     extent.tolist(),
                 )
+        return self.notices.sentences()
 
     def points(self, lon: Floats, lat: Floats) -> Array:
         """Make points in the package's CRS. One that the CRS cannot show has no geometry."""
@@ -136,6 +153,31 @@ class GeoPackage:
             crosses = np.abs(ends_xy[:, 0, 0] - ends_xy[:, 1, 0]) > 180
             lines[crosses] = _split_at_180(ends_xy[crosses])
         return lines
+
+
+def _describe(database: sqlite3.Connection, layer: str, text: str, notices: Notices) -> None:
+    """Store a layer's description, and any notices also as the layer's metadata in QGIS."""
+    text = " ".join([text, *notices.sentences()])
+    database.execute("UPDATE gpkg_contents SET description = ? WHERE table_name = ?", (text, layer))
+    if not notices.fields():
+        return
+    root = Element("qgis", version="3.22.0")
+    SubElement(root, "identifier").text = layer
+    SubElement(root, "abstract").text = text
+    for credit in notices.credits:
+        SubElement(root, "rights").text = credit
+    if notices.is_real:
+        SubElement(root, "constraints", type="Access").text = NOT_FOR_SHARING
+    stored = database.execute(
+        "INSERT INTO gpkg_metadata (md_scope, md_standard_uri, mime_type, metadata) "
+        "VALUES ('dataset', 'http://mrcc.com/qgis.dtd', 'text/xml', ?)",
+        (tostring(root, encoding="unicode"),),
+    )
+    database.execute(
+        "INSERT INTO gpkg_metadata_reference (reference_scope, table_name, md_file_id) "
+        "VALUES ('table', ?, ?)",
+        (layer, stored.lastrowid),
+    )
 
 
 @contextmanager

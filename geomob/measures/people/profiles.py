@@ -18,6 +18,7 @@ from geomob.measures.people.classes import (
 )
 from geomob.measures.people.radii import radii_km
 from geomob.measures.weighting import represented, with_represents
+from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places, home_places, rank_places
 from geomob.records.table import Tracks
@@ -174,7 +175,9 @@ def per_person(
 ) -> pd.DataFrame:
     """Run a measure that gives a row for each person over all batches, and index it by user."""
     batches = Batches(visits)
-    return pd.concat(batches.map(partial(_measure, measure, weight, locate), workers, client))
+    people = pd.concat(batches.map(partial(_measure, measure, weight, locate), workers, client))
+    people.attrs = realness(batches.attrs)
+    return people
 
 
 def _measure(

@@ -1,5 +1,6 @@
 """Measures of locations, and the checks for confounders."""
 
+import math
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -11,33 +12,48 @@ from geomob.errors import InputError, require_choice, require_whole
 from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
+from geomob.measures.population.pooling import own_places, pooled_places
 from geomob.measures.population.totals import Totals, Zoned, tally
 from geomob.measures.weighting import median_of, represented
+from geomob.notices import realness
+from geomob.privacy import FEWEST_PEOPLE
 from geomob.records.batches import Batches, Visits
-from geomob.records.places import coordinates_of, person_of_place, rank_places
-from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
 
 
-def visited_places(visits: Visits) -> gpd.GeoDataFrame:
-    """Make a tessellation of the visits' own locations, with their visits as relevance.
+def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.GeoDataFrame:
+    """Make a tessellation of the places that people visit, with their visits as relevance.
+
+    A place that few people visit may be somebody's home. Such places are pooled at the middle of
+    a cell, which grows from 300 m until enough people visit them. No visit is lost.
 
     Parameters
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
+    min_people : int
+        The fewest different people behind each point. With 1, the points are the visits' own
+        locations, and whatever is simulated among them is not fit to share.
 
     Returns
     -------
     GeoDataFrame
-        Points in degrees, indexed by location id.
+        Points in degrees, indexed by location id. Cells have ids that no location has: negative
+        numbers, or text such as ``cell 1``.
 
     Examples
     --------
     >>> int(geomob.visited_places(visits)["relevance"].sum()) == len(visits)
     True
     """
-    return places_of(Batches(visits))
+    require_whole("min_people", min_people, 1)
+    batches = Batches(visits)
+    if min_people == 1:
+        return places_of(batches)
+    places = pooled_places(batches, min_people)
+    if min_people < FEWEST_PEOPLE:
+        places.attrs = realness(batches.attrs)
+    return places
 
 
 def territory_for(batches: Batches, tessellation: gpd.GeoDataFrame | None) -> Territory:
@@ -56,19 +72,8 @@ def require_repeatable(can_repeat: bool) -> None:
 
 def places_of(batches: Batches) -> gpd.GeoDataFrame:
     """Gather the locations of batches. If people disagree on a point, the southernmost stands."""
-
-    def own(tracks: Tracks) -> pd.DataFrame:
-        places = rank_places(tracks)
-        lon, lat = coordinates_of(places, tracks)
-        ids = tracks.values_at("location", places.first_row)
-        people = 1 if tracks.represents is None else tracks.represents[person_of_place(places)]
-        visits = places.visits * people
-        return _sum_by_point(
-            [pd.DataFrame({"location": ids, "lon": lon, "lat": lat, "relevance": visits})]
-        )
-
     tables: list[pd.DataFrame] = []
-    for table in batches.map(own):
+    for table in batches.map(lambda tracks: _sum_by_point([own_places(tracks)])):
         tables.append(table)
         if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
             tables = [_sum_by_point(tables)]
@@ -77,11 +82,14 @@ def places_of(batches: Batches) -> gpd.GeoDataFrame:
     if relevance.empty:
         raise InputError("There are no visits.")
     points = gpd.points_from_xy(*table.drop_duplicates("location")[["lon", "lat"]].to_numpy().T)
-    return gpd.GeoDataFrame({"relevance": relevance}, geometry=points, crs=WGS84)
+    places = gpd.GeoDataFrame({"relevance": relevance}, geometry=points, crs=WGS84)
+    places.attrs = realness(batches.attrs)
+    return places
 
 
 def _sum_by_point(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables).groupby(["location", "lon", "lat"], sort=False, as_index=False).sum()
+    by_point = pd.concat(tables).groupby(["location", "lon", "lat"], sort=False, as_index=False)
+    return by_point[["relevance"]].sum()
 
 
 def location_totals(
@@ -173,14 +181,19 @@ def confounders(
     return confounder_tables(people, totals, tessellation is not None)
 
 
+def counts_visits(territory: Territory, visits: float) -> bool:
+    """Say whether the relevance is these very visits, which pooling may have moved about."""
+    # Fractions of people add up a little differently in each order.
+    return territory.has_relevance and math.isclose(territory.relevance.sum(), visits)
+
+
 def _population_of(people: pd.DataFrame, totals: Totals) -> Floats | None:
     """Return the zones' relevance, unless it is merely their area or these very visits."""
     territory = totals.territory
     if not territory.has_relevance:
         return None
     is_area = np.array_equal(territory.relevance, territory.frame.get("area_km2"))
-    # Fractions of people add up a little differently in each order.
-    is_visits = np.allclose(territory.relevance, totals.by_zone(people)["visits"])
+    is_visits = counts_visits(territory, totals.by_zone(people)["visits"].sum())
     return None if is_area or is_visits else territory.relevance
 
 
