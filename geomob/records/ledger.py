@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, SupportsInt
 
 from geomob.errors import counted, log
+from geomob.privacy import public_count, public_people
 
 
 class Remark(NamedTuple):
@@ -42,7 +43,7 @@ class Ledger:
     def remarks(self) -> list[Remark]:
         """Return the notes, and each count that is not 0."""
         return self.notes + [
-            Remark(_filled(text, number), _filled(public_text, number), is_warning)
+            Remark(_filled(text, number), _filled_in_public(public_text, number), is_warning)
             for (text, public_text, is_warning), number in self.counts.items()
             if number
         ]
@@ -68,4 +69,12 @@ def _filled(sentence: str, number: int) -> str:
         sentence.replace("{rows}", counted(number, "row"))
         .replace("{people}", counted(number, "person", "people"))
         .replace("{number}", f"{number:,}")
+    )
+
+
+def _filled_in_public(sentence: str, number: int) -> str:
+    return (
+        sentence.replace("{rows}", "{number} rows")
+        .replace("{people}", public_people(number))
+        .replace("{number}", public_count(number))
     )
