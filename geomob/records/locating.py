@@ -17,7 +17,10 @@ SAMPLE_ROWS = 200_000
 
 
 def point_ids(lon: Floats, lat: Floats) -> Ints:
-    """Name each point after its coordinates, to the centimetre, whatever the order of rows."""
+    """Number each point by its coordinates, to the centimetre.
+
+    These give the point away, so they are only for working. ``Sites.named`` replaces them.
+    """
     east, north = (np.rint(axis * 1e7).astype(np.int64) for axis in (lon + 180, lat + 90))
     return north * 3_600_000_000 + east % 3_600_000_000
 

@@ -86,7 +86,7 @@ def coordinates_of(
 
 
 @inlined
-def _group(
+def group_rows(
     start: int, stop: int, location: Ints, table: Array, first_row: Ints, of_row: Ints
 ) -> int:
     """Number one person's locations in order of first visit, through a hash table."""
@@ -162,7 +162,7 @@ def _rank(
     vectors = places.vectors
     for person in range(len(offsets) - 1):
         start, stop, base = offsets[person], offsets[person + 1], places.offsets[person]
-        count = _group(start, stop, location, table, first_row, places.of_row)
+        count = group_rows(start, stop, location, table, first_row, places.of_row)
         places.offsets[person + 1] = base + count
         for place in range(count):
             visits[place] = weight[place] = 0

@@ -1,6 +1,7 @@
 """Make visits of a table of records, and check what is handed in to be measured."""
 
 import operator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import geopandas as gpd
@@ -11,10 +12,13 @@ from geomob.errors import InputError
 from geomob.records import locating
 from geomob.records.ledger import Ledger
 from geomob.records.other_names import with_our_names
+from geomob.records.sites import Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
+
+_PREPARED_ROWS = "prepared_rows"
 
 
 def prepare(
@@ -34,9 +38,9 @@ def prepare(
 ) -> pd.DataFrame:
     """Turn records into visits to locations, and filter them.
 
-    By default, records that have locations stay as they are. A GPS log loses its impossible jumps
-    and becomes stops, and stops become locations. ``attrs["notes"]`` and the ``geomob`` log say
-    what was done.
+    By default, records that have locations keep them, and ids at one point become one. A GPS log
+    loses its stray fixes and becomes stops, and stops become locations, whose ids say nothing of
+    where they are. ``attrs["notes"]`` and the ``geomob`` log say what was done.
 
     Parameters
     ----------
@@ -90,9 +94,16 @@ def prepare(
     ledger = Ledger()
     period = int(np.ptp(tracks.time)) if len(tracks) else 0
     steps = asked.decided_by(tracks, is_bare, territory, period, ledger)
+    has_own_ids = steps.keeps_locations and not is_bare
+    if has_own_ids:
+        sites = Sites()
+        tracks = sites.merged(tracks)
+        sites.count_merges(ledger)
     visits = _applied(steps, tracks, ledger)
+    if not has_own_ids:
+        visits = Sites().named(check_visits(visits)).frame
     require_some_left(len(records), len(visits), steps, ledger)
-    visits.attrs = records.attrs | ledger.publish(records.attrs)
+    visits.attrs = records.attrs | ledger.publish(records.attrs) | {_PREPARED_ROWS: len(visits)}
     return visits
 
 
@@ -110,6 +121,15 @@ def tracks_of(visits: pd.DataFrame) -> Tracks:
     """Check visits for measuring. Bare points are prepared first, as a fix is not a place."""
     visits = with_our_names(visits)
     return check_visits(prepare(visits) if locating.lacks_locations(visits) else visits)
+
+
+def may_share_points(first: pd.DataFrame, tables: Iterable[pd.DataFrame]) -> bool:
+    """Say whether to look for ids at one point, which a run or one preparation has no need of."""
+    if "model" in first.attrs or getattr(tables, "is_prepared", False):
+        return False
+    is_alone = isinstance(tables, list) and len(tables) == 1
+    # Joined frames keep their attrs if those agree, but then there are more rows.
+    return not (is_alone and len(first) <= first.attrs.get(_PREPARED_ROWS, 0))
 
 
 def records_of(visits: pd.DataFrame) -> Tracks:

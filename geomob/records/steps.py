@@ -60,6 +60,11 @@ class Preparation:
         return by_zone and self._territory is not None
 
     @property
+    def keeps_locations(self) -> bool:
+        """Whether the records' locations are those of the visits."""
+        return self.stops == "none" and self.locate == "keep"
+
+    @property
     def longest_silence(self) -> float:
         """The limit of ``max_gap_hours``, in microseconds."""
         if self.max_gap_hours is not None:

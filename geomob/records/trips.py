@@ -53,7 +53,10 @@ def end_points(trips: pd.DataFrame) -> tuple[Floats, Floats]:
 
 
 def end_ids(trips: pd.DataFrame) -> pd.Series:
-    """Return the ids of all origins, and then of all destinations. A bare point is its own id."""
+    """Return the ids of all origins, and then of all destinations.
+
+    A bare point stands for itself, so its id is only for working. ``EndIds`` has one to show.
+    """
     if has_ids(trips):
         return pd.concat([trips[end] for end in ENDS], ignore_index=True)
     return pd.Series(point_ids(*end_points(trips)))

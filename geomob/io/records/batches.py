@@ -29,8 +29,9 @@ from geomob.io.sources.opening import open_source
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS
 from geomob.records.preparation import prepare, require_some_left
+from geomob.records.sites import MERGED, Sites
 from geomob.records.steps import Preparation
-from geomob.records.table import ROWS_PER_BATCH
+from geomob.records.table import ROWS_PER_BATCH, Tracks
 from geomob.resources import free_memory, in_threads
 from geomob.scratch import scratch_folder
 from geomob.territory.tessellation import Territory
@@ -134,6 +135,8 @@ def read_visit_batches(
 class _Stored:
     """Prepared batches on disk."""
 
+    is_prepared = True
+
     def __init__(self, files: list[Path], attrs: dict[str, Any]) -> None:
         self._files, self.attrs = files, attrs
 
@@ -162,17 +165,33 @@ def _prepared(
         reader.ledger.note(AS_PLACES)
     steps = steps.decided_by(sample, is_bare, territory, records.last - records.first, preparing)
 
-    def store(task: tuple[int, pa.Table]) -> tuple[Path | None, Ledger, Ledger]:
-        read, file = Ledger(), folder / f"{task[0]}.feather"
-        tracks, changed = steps.apply(as_tracks(task[1], read))
-        tracks.frame.reset_index(drop=True).to_feather(file)
-        return file if len(tracks) else None, read, changed
+    # Threads do the work, but ids are given between their steps, in the order of the people.
+    def read() -> Iterator[Tracks]:
+        points, sites = Sites(), Sites()
+        for tracks, counted in in_threads(_with_account, chain([first], people)):
+            reader.ledger.counts.update(counted.counts)
+            named = tracks if is_bare else points.named(tracks)
+            yield sites.merged(named) if reader.has_ids and steps.keeps_locations else named
+        sites.count_merges(preparing)
 
-    files = []
-    for file, read, changed in in_threads(store, enumerate(chain([first], people))):
-        files += [file] if file else []
-        reader.ledger.counts.update(read.counts)
-        preparing.counts.update(changed.counts)
+    def prepared() -> Iterator[Tracks]:
+        places = Sites()
+        for tracks, changed in in_threads(steps.apply, read()):
+            preparing.counts.update(changed.counts)
+            yield tracks if steps.keeps_locations and not is_bare else places.named(tracks)
+
+    def store(task: tuple[int, Tracks]) -> Path:
+        file = folder / f"{task[0]}.feather"
+        task[1].frame.reset_index(drop=True).to_feather(file)
+        return file
+
+    preparing.count(MERGED, 0, is_warning=True)  # It comes first in the account.
+    files = list(in_threads(store, enumerate(filter(len, prepared()))))
     require_some_left(records.rows, len(files), steps, preparing)
     record = reader.publish(path)
     return _Stored(files, record | preparing.publish(record))
+
+
+def _with_account(table: pa.Table) -> tuple[Tracks, Ledger]:
+    ledger = Ledger()
+    return as_tracks(table, ledger), ledger
