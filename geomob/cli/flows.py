@@ -1,8 +1,8 @@
 """``geomob flows``."""
 
 import inspect
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
@@ -41,6 +41,9 @@ def flows(
         bool, o.option("Count people in zones, not trips.", COUNTING, "--occupancy")
     ] = False,
     flow: Annotated[str | None, o.column("Each row's number of trips, or none.", COUNTING)] = None,
+    flow_where: Annotated[
+        str | None, o.option("The rows of flows to use: \"mode = 'All'\", or all.", COUNTING)
+    ] = None,
     within_zones: Annotated[
         bool, o.option("Count trips within one zone too.", COUNTING, "--within-zones")
     ] = False,
@@ -97,7 +100,9 @@ def flows(
             scale_minutes=scale_minutes,
         )
         generating = o.given(sample=sample or None, min_flow=min_flow, seed=seed, sea_km=sea_km)
-        counting = _Counting(every, occupancy, within_zones, flow, is_map, model is not None)
+        counting = _Counting(
+            every, occupancy, within_zones, flow, flow_where, is_map, model is not None
+        )
         _check_model(model, gravity, generating, counting)
         if flow_lines is not None and not is_map:
             raise InputError("`flow_lines` does not apply: a table has no lines.")
@@ -146,14 +151,15 @@ class _Counting:
     occupancy: bool
     within_zones: bool
     flow: str | None
+    flow_where: str | None
     is_for_map: bool
     is_for_model: bool
 
     def __post_init__(self) -> None:
         if self.within_zones and (self.is_for_map or self.occupancy):
             raise InputError("`within_zones` does not apply: only a table of flows has them.")
-        if self.flow is not None and self.occupancy:
-            raise InputError("`flow` does not apply: `occupancy` counts people.")
+        for name in o.given(flow=self.flow, flow_where=self.flow_where) if self.occupancy else ():
+            raise InputError(f"`{name}` does not apply: `occupancy` counts people.")
 
     def slices(self, flags: Records) -> dict[str, Any]:
         """Return the options that cut time into slices, if it is to be cut."""
@@ -178,20 +184,29 @@ def _check_model(
         raise InputError("`seed` does not apply: only a `sample` is random.")
 
 
+@contextmanager
 def _trips_if_any(
     source: Path, flags: Records, counting: _Counting, scratch: Path
-) -> AbstractContextManager[Iterable["pd.DataFrame"] | None]:
+) -> Iterator[Iterable["pd.DataFrame"] | None]:
     """Open the input as trips, unless it is, or the flags need, people's records."""
     from geomob.io.records.trip_batches import trip_batches_if_any
 
     preparation, reading = flags.preparation(), flags.reading
-    if preparation and counting.flow is not None:
+    if preparation and (counting.flow, counting.flow_where) != (None, None):
         raise InputError(f"`{next(iter(preparation))}` needs people's records, not flows.")
     if preparation or counting.occupancy:
-        return nullcontext()
+        yield None
+        return
     if counting.every is None and not reading.given("time date departure time_format timezone"):
         reading = replace(reading, time="none")
-    return trip_batches_if_any(source, reading, counting.flow, scratch)
+    opening = trip_batches_if_any(source, reading, counting.flow, counting.flow_where, scratch)
+    with ExitStack() as held:
+        try:
+            trips = held.enter_context(opening)
+        except InputError as error:
+            # Here the plain --where picks zones.
+            raise type(error)(str(error).replace("`where`", "`flow_where`")) from None
+        yield trips
 
 
 def _count_trips(

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 DAILY = "Inputs of daily"
 
+_FLOW_OPTIONS = ("where", "flow", "origin", "destination", "layer", "encoding")
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunFlags(TravelFlags):
@@ -39,6 +41,14 @@ class RunFlags(TravelFlags):
     commuting: Annotated[
         Path | None, o.option("Flows from home to work, with those within a zone.", DAILY)
     ] = None
+    commuting_where: Annotated[
+        str | None, o.option("Its rows to use: \"mode = 'All'\", or all.", DAILY)
+    ] = None
+    commuting_flow: Annotated[str | None, o.column("Its number of commuters.", DAILY)] = None
+    commuting_origin: Annotated[str | None, o.column("Its home zones.", DAILY)] = None
+    commuting_destination: Annotated[str | None, o.column("Its work zones.", DAILY)] = None
+    commuting_layer: Annotated[str | None, o.option("Its layer or sheet.", DAILY)] = None
+    commuting_encoding: Annotated[str | None, o.option("The encoding of its text.", DAILY)] = None
     timezone: Annotated[
         str | None, o.option("The clock, such as Europe/Rome. Default: each home's.", DAILY)
     ] = None
@@ -78,14 +88,11 @@ class RunFlags(TravelFlags):
         from geomob.records.trips import distinct_end_ids
         from geomob.territory.matching import keyed_for
 
+        reading, commuters = self.options_of("commuting"), None
         zones = self._read_zones()
-        commuters = None
         if self.commuting is not None:
-            advice = (
-                "name its columns origin, destination and flow, or convert it with geomob flows"
-            )
-            with inputs.with_no_flags("commuting", advice):
-                commuters = geomob.read_flows(self.commuting)
+            with inputs.flags_of("commuting", *_FLOW_OPTIONS):
+                commuters = geomob.read_flows(self.commuting, **reading)
             zones = keyed_for(zones, distinct_end_ids([commuters]), "commuters")
         zones, travel = self.read_travel(zones)
         return zones, travel | o.given(

@@ -8,31 +8,32 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, listing
-from geomob.io.columns.end_names import end_pairs
+from geomob.io.columns.end_names import end_pairs, words_of
 from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import people_columns
+from geomob.io.columns.time_columns import holds_times
 from geomob.io.options import Column
 from geomob.io.table import Table, plain_name
-from geomob.io.text.values import as_text, describe_cell, is_missing, to_numbers
+from geomob.io.text.values import as_text, describe_cell, is_missing, matches, to_numbers
 
 _VOLUMES = (
     r"(.*[\W_])?flows?|((n|num|no|number|total)(_of)?[\W_]*)?(trips|journeys|commuters|workers)"
     r"|trip[\W_]*count|volume"
 )
 TOTALS = (
-    r"(?i)^((grand |sub|row |column )?tota+l(e|s|es)?( trips| flows?)?|(ins)?gesamt|ensemble|sum"
-    r"|all (zones|origins|destinations))$"
+    r"(?i)^((grand |sub|row |column )?tota+l(e|s|es|t)?( trips| flows?)?|(ins)?gesamt|summe|sum"
+    r"|ensemble|all (zones|origins|destinations)|yhteensä|razem|ogółem|celkem|összesen|toplam"
+    r"|итого|всего|合計|合计|總計|总计)$"
 )
-_TOTALS_OF_GROUPS = (
-    rf"{TOTALS}|^all$|^both sexes$"
-    r"|^(all|total) (modes|methods|categories|persons|people|ages|purposes|workers|usual residents)"
-)
-_MOST_GROUPS, _FEWEST_SUMS = 50, 4
 _MAYBE_VOLUMES = ("count", "weight", "n")
-_NO_VOLUMES = (
-    "duration|distance|length|km|miles|minutes|seconds|speed|fare|price|cost|time$|date$|id$"
-    "|^(index|unnamed0|year|month|day|hour|age)$"
-)
+_MEASURES = (
+    "duration", "distance", "length", "km", "miles", "minutes", "seconds", "speed", "fare", "price",
+    "cost",
+)  # fmt: skip
+_OF_CLASSES = {"band", "class", "category", "group", "code"}  # as in 'distance band'
+_NO_VOLUMES = "|".join(_MEASURES) + "|time$|date$|id$|^(index|unnamed0|year|month|day|hour|age)$"
+_ROW_NUMBERS = ("id", "fid", "oid", "objectid", "index", "unnamed0", "row")
+_PARTS_OF_A_DATE = ("year", "month", "week", "day", "weekday", "day_of_week", "hour")
 _TRIP_IDS = ("trip_id", "ride_id", "rental_id", "journey_id", "tid")
 
 
@@ -43,7 +44,7 @@ def find_volumes(head: Table, chosen: Column | None, ends: Ends) -> str | None:
     if found := head.find("flow", chosen, volume_columns(head)):
         return found
     maybe = head.find("flow", usual=_MAYBE_VOLUMES)
-    if _lists_single_trips(head):
+    if _shows_single_trips(head) or any("pickup" in plain_name(name) for name in head):
         doubtful = [maybe] if maybe else []
     elif maybe:
         return maybe
@@ -81,45 +82,40 @@ def read_volumes(table: Table, name: str) -> Floats:
     return amounts
 
 
-def find_totals_of_groups(head: Table, ends: Ends, flow: str) -> dict[str, str]:
-    """Find columns such as a census's mode of travel, each with the word that stands for all."""
-    if ends.ids is None:
-        return {}
-    pair = head.rows.groupby(list(ends.ids), dropna=False).ngroup().to_numpy()
-    found: dict[str, str] = {}
-    for name in _beside_ends(head, ends):
-        if name == flow or not pd.api.types.is_string_dtype(head[name].dropna()):
-            continue
-        if head[name].nunique() <= _MOST_GROUPS:
-            volumes = pd.Series(read_volumes(head, flow))
-            by_group = volumes.groupby([pair, as_text(head[name]).to_numpy()]).sum().unstack()
-            if totals := [word for word in by_group if _is_total(word, by_group)]:
-                found[name] = totals[0]
-    return found
+def category_columns(head: Table, ends: Ends, flow: str) -> list[str]:
+    """List the columns by which a table may split a pair's flow, such as its mode or its year.
+
+    Slices of time add up, and so do single trips that have a weight.
+    """
+    if _shows_single_trips(head) or _are_ones(head[flow]):
+        return []
+    names = [name for name in _beside_ends(head, ends) if name != flow]
+    times = [name for name in names if holds_times(head[name])]
+    others = {*times, *head.named(_ROW_NUMBERS), *head.named(_PARTS_OF_A_DATE if times else ())}
+    return [
+        name
+        for name in names
+        if name not in others and not _is_index(name, head) and not _is_amount(name, head)
+    ]
 
 
-def _is_total(word: str, by_group: pd.DataFrame) -> bool:
-    """Say whether nearly all pairs have this group, and it is called a total or adds the rest."""
-    if re.search(_TOTALS_OF_GROUPS, word):
-        return bool(by_group[word].notna().mean() > 0.9)
-    rest = by_group.drop(columns=word)
-    is_sum = np.isclose(by_group[word], rest.sum(axis=1), rtol=0.01)
-    has_parts = (rest > 0).sum(axis=1) > 1
-    # A model may split every pair alike, and give one mode just half.
-    is_alike = (rest.div(rest.sum(axis=1), axis=0).std().fillna(0) < 0.02).all()
-    return bool(is_sum.mean() > 0.9 and (is_sum & has_parts).sum() >= _FEWEST_SUMS and not is_alike)
+def _are_ones(column: pd.Series) -> bool:
+    return bool(pc.all(matches(as_text(column), r"^1(\.0)?$")).as_py())
 
 
-def _lists_single_trips(head: Table) -> bool:
+def _is_amount(name: str, head: Table) -> bool:
+    """Say whether a column holds numbers that are named as a volume or a measure of the trip."""
+    words = set(words_of(name))
+    is_named = re.fullmatch(_VOLUMES, name.lower()) or words & set(_MEASURES)
+    return bool(is_named and not words & _OF_CLASSES and _holds_numbers(head[name]))
+
+
+def _shows_single_trips(head: Table) -> bool:
     """Say whether a table shows that each row is one trip: by a person, an id or two times."""
-    if people_columns(head) or head.named(_TRIP_IDS):
-        return True
-    names = " ".join(map(plain_name, head))
-    has_times = any(
+    return bool(people_columns(head) or head.named(_TRIP_IDS)) or any(
         re.search("time|^at$|^date$|^$", pair.stem) and _are_moments(head[pair.origin])
         for pair in end_pairs(head)
     )
-    return has_times or "pickup" in names
 
 
 def _are_moments(column: pd.Series) -> bool:
@@ -140,6 +136,10 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 def _may_be_volume(name: str, head: Table) -> bool:
     """Say whether a column holds numbers, and its name does not show them to be something else."""
-    # pandas and R leave the rows' numbers in a first column with no name.
-    is_index = name == "0" and head.has_header
-    return not (is_index or re.search(_NO_VOLUMES, plain_name(name))) and _holds_numbers(head[name])
+    is_other = _is_index(name, head) or re.search(_NO_VOLUMES, plain_name(name))
+    return not is_other and _holds_numbers(head[name])
+
+
+def _is_index(name: str, head: Table) -> bool:
+    """pandas and R leave the rows' numbers in a first column with no name."""
+    return name == "0" and head.has_header

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags, Floats
+from geomob.compiled import Floats
+from geomob.errors import InputError, listing
 from geomob.io.columns.end_names import ARRIVING_WORDS, HOME_WORDS, WORK_WORDS, words_of
 from geomob.io.columns.volumes import TOTALS, read_volumes
+from geomob.io.records.picking import columns_in, picks_all
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.records.trips import ENDS
 from geomob.territory.matching import without_leading_zeros
 
 
@@ -41,15 +44,15 @@ def is_matrix(head: Table) -> bool:
     return bool(shared >= max(2, 0.5 * len(destinations)))
 
 
-def as_long_table(source: Source) -> Source:
-    """List a matrix's cells that are not 0 or blank, without any row or column of totals."""
+def as_long_table(source: Source, where: str | None) -> Source:
+    """List a matrix's cells that are not 0 or blank, without a row or column called a total."""
     table = Table.concat(source.chunks())
     origins, destinations, cells = split_matrix(table)
     # As one column, the cells settle their decimal mark together.
     stacked = pd.concat([cells[name] for name in cells]).to_frame("the matrix")
     volumes = read_volumes(table.with_rows(stacked), "the matrix")
     flow = np.nan_to_num(volumes.reshape(len(destinations), -1).T)
-    rows, columns = _without_totals(flow, origins, destinations)
+    rows, columns = (~ids.str.match(f"{TOTALS}|^(all)?$") for ids in (origins, destinations))
     if not (rows.all() and columns.all()):
         source.ledger.note("Passed over the matrix's totals.")
     flow, origins, destinations = flow[rows][:, columns], origins[rows], destinations[columns]
@@ -64,6 +67,8 @@ def as_long_table(source: Source) -> Source:
     corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
     if _has_destinations_down_the_side(str(corner)):
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
+    if not (picks_all(where) or columns_in(where, ENDS)):
+        _refuse_margins(flow, origins, destinations)
     origin, destination = np.nonzero(flow)
     pairs = pd.DataFrame(
         {
@@ -86,19 +91,21 @@ def _has_destinations_down_the_side(corner: str) -> bool:
     return bool(set(words[:1]) & set(ARRIVING_WORDS) or set(ends[:1]) & set(WORK_WORDS))
 
 
-def _without_totals(flow: Floats, origins: pd.Index, destinations: pd.Index) -> tuple[Flags, Flags]:
-    """Keep the rows and columns that neither are called totals nor add up all the others."""
-    sums = [
-        np.isclose(2 * cells, cells.sum(axis=0)).all(axis=1) & (len(cells) > 2) & cells.any(axis=1)
-        for cells in (flow, flow.T)
-    ]
-    # By chance a zone's row may equal the others', but then hardly its column too.
-    are_both = sums[0].any() and sums[1].any()
-    rows, columns = (
-        ~(ids.str.match(f"{TOTALS}|^(all)?$") | (is_sum & (are_both | ~ids.isin(others))))
-        for ids, others, is_sum in (
-            (origins, destinations, sums[0]),
-            (destinations, origins, sums[1]),
+def _refuse_margins(flow: Floats, origins: pd.Index, destinations: pd.Index) -> None:
+    """Ask about an outer row or column that is as large as all the others, as no zone's is."""
+    sides = {"origin": (flow, origins), "destination": (flow.T, destinations)}
+    doubtful = {
+        end: ids[edge]
+        for end, (cells, ids) in sides.items()
+        for edge in (0, -1)
+        if len(cells) > 2 and cells.any() and np.allclose(2 * cells[edge], cells.sum(axis=0), 0.02)
+    }
+    # By chance a small table's zone may be so, but then hardly both ways.
+    is_on_one_side = any((own in origins) != (own in destinations) for own in doubtful.values())
+    if len(doubtful) == 2 or is_on_one_side:
+        names = listing(dict.fromkeys(doubtful.values()))
+        without = " AND ".join(f"{end} <> '{own}'" for end, own in doubtful.items())
+        raise InputError(
+            f"The matrix has as much under {names} as under all the rest. If that is a total, set "
+            f'`where` to "{without}". If it is a zone, set it to all.'
         )
-    )
-    return rows, columns

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,10 +13,17 @@ from geomob.files import AnyPath
 from geomob.geo.projection import CrsLike
 from geomob.io.columns.people import people_columns
 from geomob.io.gis.own_maps import own_layer_of
+from geomob.io.omx import is_omx
 from geomob.io.options import Column, Reading
 from geomob.io.records.spool import Spool, joined_in_memory, look_ahead
 from geomob.io.records.trip_reader import TripReader
-from geomob.io.records.trips import TRIP_ID_COLUMNS, find_trips, require_trips, trips_frame
+from geomob.io.records.trips import (
+    TRIP_ID_COLUMNS,
+    find_trips,
+    open_trips,
+    require_trips,
+    trips_frame,
+)
 from geomob.io.sources.opening import Source, open_source
 from geomob.records.column_names import LON_NAMES
 from geomob.scratch import scratch_folder
@@ -29,6 +37,7 @@ def read_trip_batches(
     *,
     scratch: AnyPath | None = None,
     flow: Column | None = None,
+    where: str | None = None,
     user: Column | None = None,
     time: Column | None = None,
     date: Column | None = None,
@@ -57,7 +66,7 @@ def read_trip_batches(
         As for ``read_trips``.
     scratch : path, optional
         A folder for temporary files. By default, the system's.
-    flow, user, time, date, departure, lon, lat, locations, location_id : optional
+    flow, where, user, time, date, departure, lon, lat, locations, location_id : optional
         As for ``read_trips``.
     coordinates, origin, destination, order, time_format, timezone, crs, encoding, layer : optional
         Likewise.
@@ -77,17 +86,24 @@ def read_trip_batches(
     """
     reading = Reading.among(locals())
     with (
-        open_source(path, reading, "flows", scratch) as source,
-        _batches(require_trips(source, reading, flow), path, scratch) as batches,
+        open_trips(path, reading, flow, where, scratch) as reader,
+        _batches(reader, path, scratch) as batches,
     ):
         yield batches
 
 
 @contextmanager
 def trip_batches_if_any(
-    path: AnyPath, options: Reading, flow: Column | None, scratch: AnyPath | None
+    path: AnyPath, options: Reading, flow: Column | None, where: str | None, scratch: AnyPath | None
 ) -> Iterator[Iterable[pd.DataFrame] | None]:
     """As ``read_trip_batches``, but give None if the rows are visits or zones."""
+    if where is not None or is_omx(Path(path)):
+        with (
+            open_trips(path, options, flow, where, scratch) as trips,
+            _batches(trips, path, scratch) as batches,
+        ):
+            yield batches
+        return
     with open_source(path, options, own_layer_of(path), scratch) as source:
         must_be_trips = flow is not None or not _may_be_visits_or_zones(source, options)
         if reader := (require_trips if must_be_trips else find_trips)(source, options, flow):

@@ -1,6 +1,9 @@
 """Convert the rows of a table of trips."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.compiled import Ints
@@ -9,8 +12,9 @@ from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import IdReader, is_blank
 from geomob.io.columns.places import or_own_points
 from geomob.io.columns.spans import find_trip_length
-from geomob.io.columns.volumes import TOTALS, find_totals_of_groups, read_volumes
+from geomob.io.columns.volumes import TOTALS, category_columns, read_volumes
 from geomob.io.options import Reading
+from geomob.io.records.picking import Repeats, picks_all
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
@@ -25,12 +29,19 @@ class TripReader(Reader):
     _needs_both_ends = True
 
     def __init__(
-        self, source: Source, options: Reading, ends: Ends, user: str | None, flow: str | None
+        self,
+        source: Source,
+        options: Reading,
+        ends: Ends,
+        user: str | None,
+        flow: str | None,
+        where: str | None = None,
     ) -> None:
         super().__init__(source)
         head = source.head
         self._ends, self._user, self._flow = ends, user, flow
-        self._totals = find_totals_of_groups(head, ends, flow) if flow else {}
+        categories = category_columns(head, ends, flow) if flow and not user else []
+        self._repeats = Repeats([] if picks_all(where) else categories, where)
         self.has_ids = ends.ids is not None
         self._end_ids = IdReader(head, *ends.ids or ())
         self._user_ids = IdReader(head, *filter(None, [user]))
@@ -44,6 +55,10 @@ class TripReader(Reader):
         }
         named = "".join(f", {role} from {name}" for role, name in roles.items() if name)
         self.ledger.quote(f"Took {ends}{named}.", "Took each row as a trip.")
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        yield from super().__iter__()
+        self._repeats.check()
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
         """Return the ends, and any user, departure, arrival and flow."""
@@ -60,9 +75,10 @@ class TripReader(Reader):
             for name in self._ends.ids or ():
                 is_total = pc.match_substring_regex(as_text(chunk[name]), TOTALS)
                 faults.add("of totals", is_total.to_numpy())
-            for name, total in self._totals.items():
-                is_part = pc.not_equal(as_text(chunk[name]), total).to_numpy()
-                faults.add(f"that a total in '{name}' includes", is_part, "that a total includes")
+            pair = (
+                ENDS if self.has_ids else [f"{e}_{axis}" for e in ENDS for axis in ("lon", "lat")]
+            )
+            self._repeats.add(chunk, {name: columns[name] for name in pair}, faults.keep)
         return columns
 
     def _times(self, chunk: Table) -> dict[str, Ints]:

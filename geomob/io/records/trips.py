@@ -1,5 +1,7 @@
 """Read trips, and tables of flows, which are trips with a volume."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -7,15 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from geomob.errors import InputError, listing
-from geomob.files import AnyPath
+from geomob.errors import InputError, listing, log
+from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
+from geomob.io import omx
 from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user
 from geomob.io.columns.volumes import find_volumes
 from geomob.io.exact import exact_series
 from geomob.io.options import Column, Reading
 from geomob.io.records.matrices import as_long_table, is_matrix
+from geomob.io.records.picking import picked
 from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
@@ -31,6 +35,7 @@ def read_trips(
     path: AnyPath | pd.DataFrame,
     *,
     flow: Column | None = None,
+    where: str | None = None,
     user: Column | None = None,
     time: Column | None = None,
     date: Column | None = None,
@@ -56,9 +61,12 @@ def read_trips(
     Parameters
     ----------
     path : path or DataFrame
-        As for ``read_visits``, and also a layer of lines or a square matrix.
+        As for ``read_visits``, and also a layer of lines, a square matrix or an OMX file.
     flow : str or int, optional
         The column with each row's number of trips, or "none" if each row is one.
+    where : str, optional
+        The rows to use, in SQL, such as "mode = 'All'". It is needed where a pair's flow is split
+        under a column of categories, as one may be a total. "all" adds up every row.
     time, departure : str or int, optional
         The columns of arrivals and of departures. ``time="none"`` reads no times.
     origin, destination, coordinates, order, user, date, time_format, timezone : optional
@@ -83,8 +91,7 @@ def read_trips(
     ['origin', 'destination']
     """
     reading = Reading.among(locals())
-    with open_source(path, reading, "flows") as source:
-        reader = require_trips(source, reading, flow)
+    with open_trips(path, reading, flow, where) as reader:
         return trips_frame(joined_in_memory(reader, TRIP_ID_COLUMNS), reader.publish(path))
 
 
@@ -94,18 +101,22 @@ def read_flows(
     origin: Column | None = None,
     destination: Column | None = None,
     flow: Column | None = None,
+    where: str | None = None,
     layer: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read an origin-destination table, adding up any rows that repeat a pair.
+    """Read an origin-destination table, with one row for each pair in the result.
 
     Parameters
     ----------
     path : path
         Delimited text, xlsx, Parquet, or a layer such as geomob's ``flows``. It may have a row for
-        each pair or for each trip, or be a square matrix with origins down its side.
+        each pair or for each trip, or be a square matrix with origins down its side, or OMX.
     origin, destination, flow : str or int, optional
         The columns, if they lack the usual names. ``flow="none"`` counts each row as one trip.
+        In OMX, they name the lookups and the matrix.
+    where : str, optional
+        The rows to use, as for ``read_trips``. Those of one pair are added up.
     layer, encoding
         As for ``read_tessellation``.
 
@@ -121,8 +132,8 @@ def read_flows(
     ['origin', 'destination', 'flow']
     """
     trips = read_trips(
-        path, origin=origin, destination=destination, flow=flow, time="none", layer=layer,
-        encoding=encoding,
+        path, origin=origin, destination=destination, flow=flow, where=where, time="none",
+        layer=layer, encoding=encoding,
     )  # fmt: skip
     ids, volume = end_ids(trips).array, trips.get("flow", 1.0)
     flows = pd.DataFrame(
@@ -133,20 +144,46 @@ def read_flows(
     return flows
 
 
-def find_trips(source: Source, options: Reading, flow: Column | None) -> TripReader | None:
+@contextmanager
+def open_trips(
+    path: AnyPath | pd.DataFrame,
+    options: Reading,
+    flow: Column | None,
+    where: str | None,
+    scratch: AnyPath | None = None,
+) -> Iterator[TripReader]:
+    """Open a table whose rows must be trips."""
+    if not isinstance(path, pd.DataFrame) and omx.is_omx(file := existing_file(path)):
+        options.refuse("layer encoding", "this is OMX, whose matrix is chosen with `flow`")
+        matrices = omx.matrices_in(file)
+        name = matrices.require("flow", flow, matrices)
+        log.info(f"Took the matrix '{name}' as the flows. A row is a cell that is not 0.")
+        cells = omx.read_matrix(file, name, options.origin, options.destination).stack()
+        path = cells[cells != 0].rename_axis(ENDS).reset_index(name="flow")
+        options, flow = replace(options, origin=None, destination=None), None
+    with open_source(path, options, "flows", scratch) as source:
+        yield require_trips(source, options, flow, where)
+
+
+def find_trips(
+    source: Source, options: Reading, flow: Column | None, where: str | None = None
+) -> TripReader | None:
     """Return a reader of the source's trips, or None if its rows are not trips."""
     if flow is None and not options.given("origin destination") and is_matrix(source.head):
-        source, options = as_long_table(source), replace(options, layer=None)
+        source, options = as_long_table(source, where), replace(options, layer=None)
+    source = picked(source, where)
     ends = find_ends(source, options, are_wanted=True)
     if ends is None:
         return None
     user = find_trip_user(source.head, options.user)
-    return TripReader(source, options, ends, user, find_volumes(source.head, flow, ends))
+    return TripReader(source, options, ends, user, find_volumes(source.head, flow, ends), where)
 
 
-def require_trips(source: Source, options: Reading, flow: Column | None) -> TripReader:
+def require_trips(
+    source: Source, options: Reading, flow: Column | None, where: str | None = None
+) -> TripReader:
     """As ``find_trips``, for rows that must be trips."""
-    reader = find_trips(source, options, flow)
+    reader = find_trips(source, options, flow, where)
     if reader is None:
         raise InputError(
             "No columns look like the two ends of a trip. Name the `origin` and the `destination`, "

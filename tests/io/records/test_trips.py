@@ -258,29 +258,16 @@ def test_a_column_of_trips_is_no_duration_in_seconds(flows):
 @pytest.mark.parametrize(
     "text",
     [
-        ",A,B,Exits\nA,1,2,3\nB,4,5,9\nEntries,5,7,12\n",
         ",A,B,Yhteensä\nA,1,2,3\nB,4,5,9\nYhteensä,5,7,12\n",
         "to\\from,A,B\nA,1,4\nB,2,5\n",
         "Place of work,A,B\nA,1,4\nB,2,5\n",
         "from,to,trips\nA,A,1\nA,B,2\nA,All destinations,3\nB,A,4\nB,B,5\n",
-        "from,to,sex,flow\nA,A,T,1\nA,A,M,0.5\nA,A,F,0.5\nA,B,T,2\nA,B,M,1\nA,B,F,1\n"
-        "B,A,T,4\nB,A,M,3\nB,A,F,1\nB,B,T,5\nB,B,M,2\nB,B,F,3\n",
         "Residence / workplace,A,B\nA,1,2\nB,4,5\n",
-        "from,to,mode,trips\nA,A,All modes,1\nA,A,Car,1\nA,B,All modes,2\nA,B,Car,1\n"
-        "B,A,All modes,4\nB,B,Car,3\nB,B,Bus,2\nB,B,All modes,5\n",
-        "from,to,mode,trips\nA,A,Car,1\nA,B,Car,1\nA,B,Bus,1\nB,A,Car,4\nB,B,Bus,5\n",
         "from,to,trips\nA,A,1\nA,B,2\nA,Total,3\nB,A,4\nB,B,5\nTotal,Total,12\n",
     ],
 )
 def test_totals_are_no_flows_and_a_corner_names_the_sides(text):
     assert flow_counts(geomob.read_flows(saved(text))) == {"AA": 1, "AB": 2, "BA": 4, "BB": 5}
-
-
-def test_a_mode_that_a_model_gives_half_of_every_pair_is_no_total():
-    pairs, shares = {"A,A": 10, "A,B": 20, "B,A": 40, "B,B": 50}, {"car": 5, "bus": 3, "foot": 2}
-    rows = [f"{p},{m},{n * s / 10}\n" for p, n in pairs.items() for m, s in shares.items()]
-    flows = geomob.read_flows(saved("from,to,mode,flow\n" + "".join(rows)))
-    assert flows["flow"].tolist() == [10, 20, 40, 50]
 
 
 def test_the_corner_of_a_matrix_of_codes_names_its_side_too():
