@@ -1,15 +1,8 @@
-"""Bring whole numbers and bytes into pandas, which would lose ids of either kind."""
+"""Bring bytes into pandas as ids."""
 
 import pandas as pd
-import pyarrow as pa
 
-
-def exact_series(column: pa.Array | pa.ChunkedArray) -> pd.Series:
-    """Convert a column. Beside a null, pandas makes floats of integers and drops last digits."""
-    if not (pa.types.is_integer(column.type) and column.null_count):
-        return column.to_pandas()
-    nullable = pd.UInt64Dtype() if column.type == pa.uint64() else pd.Int64Dtype()
-    return column.to_pandas(types_mapper=lambda _: nullable)
+from geomob.frames import exact_series as exact_series
 
 
 def bytes_as_hex(column: pd.Series) -> pd.Series:

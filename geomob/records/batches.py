@@ -10,6 +10,7 @@ import pandas as pd
 
 from geomob.cluster import in_parallel
 from geomob.errors import InputError
+from geomob.frames import as_pandas
 from geomob.records.preparation import tracks_of
 from geomob.records.table import ROWS_PER_BATCH, Tracks
 from geomob.resources import in_threads
@@ -24,10 +25,14 @@ Result = TypeVar("Result")
 
 def peek(tables: Visits) -> tuple[pd.DataFrame, Iterable[pd.DataFrame]]:
     """Return the first table, and all of them. A frame alone counts as a list of one."""
+    tables = as_pandas(tables)
     if isinstance(tables, pd.DataFrame | str) or not isinstance(tables, Iterable):
         return tables, [tables]
     frames = iter(tables)
     first = next(frames, None)
+    if (converted := as_pandas(first)) is not first:
+        rest = chain([converted], map(as_pandas, frames))
+        return converted, rest if frames is tables else list(rest)
     if not isinstance(first, pd.DataFrame):
         raise InputError("There are no batches of visits. An iterator can be used only once.")
     return first, chain([first], frames) if frames is tables else tables

@@ -6,6 +6,7 @@ import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError
+from geomob.frames import as_pandas
 from geomob.geo.sphere import haversine_km
 from geomob.records.column_names import IN_LIBRARIES, LOCATION_NAMES
 from geomob.territory.lookup import degrees_of_records
@@ -18,6 +19,7 @@ _OF_ONE_PERSON = {"datetime", "lat", "lng", "leaving_datetime", "cluster", "tid"
 
 def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
     """Return a frame as it is, unless it lacks a column that it has under another name."""
+    visits = as_pandas(visits)
     if not isinstance(visits, pd.DataFrame):
         raise InputError(
             f"Visits must be a DataFrame, not a {type(visits).__name__}. Read a file with "

@@ -9,6 +9,7 @@ import pandas as pd
 from geomob.compiled import Floats
 from geomob.errors import InputError
 from geomob.files import AnyPath, existing_file
+from geomob.frames import as_pandas
 from geomob.io.columns.positions import Positions, Screen, from_columns
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.options import Reading
@@ -33,7 +34,7 @@ def from_lookup(name: str, places: pd.DataFrame) -> Positions:
 
 def read_locations(given: AnyPath | pd.DataFrame, key: str, options: Reading) -> pd.DataFrame:
     """Read the coordinates of towers, venues or zones, indexed by their ids as text."""
-    if isinstance(given, pd.DataFrame):
+    if isinstance(given := as_pandas(given), pd.DataFrame):
         file, table = Path("`locations`"), as_table(given)
         is_plain = not isinstance(table.rows, gpd.GeoDataFrame)
     else:

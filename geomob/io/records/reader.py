@@ -1,5 +1,6 @@
 """Convert chunks of records or trips to typed columns, and account for every row."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -73,14 +74,12 @@ class Reader:
         if self.period is not None:
             first, last = (f"{time:%Y-%m-%d %H:%M}" for time in as_times(np.array(self.period)))
             days = f"{(self.period[1] - self.period[0]) / MICROSECONDS_PER_DAY:,.1f} days"
-            self.ledger.quote(
-                f"The times run from {first} to {last} UTC ({days}).", f"The times span {days}."
-            )
+            self.ledger.quote(f"The times run from {first} to {last} UTC ({days}).")
 
     def publish(self, path: AnyPath | pd.DataFrame) -> dict[str, Any]:
         """Log the account of the reading, and return it with the file that was read."""
         record: dict[str, Any] = self.ledger.publish()
-        if not isinstance(path, pd.DataFrame):
+        if isinstance(path, str | os.PathLike):
             record["source"] = str(existing_file(path).resolve())
         return record
 

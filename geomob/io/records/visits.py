@@ -66,7 +66,7 @@ def read_visits(
     ----------
     path : path or DataFrame
         Delimited text, xlsx, Parquet, a GIS layer, GPX, a Geolife log or a Google Timeline; or a
-        folder or a zip of them.
+        folder or a zip of them. A frame may be pandas', polars' or any other Arrow table.
     user, time, lon, lat, location : str or int, optional
         The columns. ``user="none"`` reads one person's records, and ``location="none"`` ignores
         that column.

@@ -13,6 +13,7 @@ from pyproj import CRS
 
 from geomob.errors import InputError, counted, listing
 from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
+from geomob.frames import as_pandas
 from geomob.geo.projection import CrsLike, parse_crs
 from geomob.io.gis.layers import read_rows
 from geomob.io.gis.own_maps import is_own_map, require_whole_layer
@@ -90,7 +91,7 @@ def open_source(
     scratch: AnyPath | None = None,
 ) -> Iterator[Source]:
     """Open a frame, a file, a zip or a folder. Of geomob's own maps, ``own_layer`` is read."""
-    if isinstance(path, pd.DataFrame):
+    if isinstance(path := as_pandas(path), pd.DataFrame):
         options.refuse("layer", "a frame has no layers")
         if options.locations is None:
             options.refuse("encoding", "a frame is decoded already")

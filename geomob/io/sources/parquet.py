@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from geomob.errors import InputError
-from geomob.io.exact import exact_series
+from geomob.frames import from_arrow
 from geomob.io.gis.layers import parquet_metadata, read_rows
+from geomob.io.gis.native_geometry import with_geometry_marked
 from geomob.io.table import Table
 
 _ROWS_PER_CHUNK = 1_000_000
@@ -28,18 +29,14 @@ def parquet_chunks(file: Path) -> Iterator[Table]:
             in_utc = {column.name for column in stored.schema if column.physical_type == "INT96"}
             batches = stored.iter_batches(_ROWS_PER_CHUNK)
             for batch in batches if stored.metadata.num_rows else [stored.read()]:
-                names = batch.schema.names
-                chunk = pd.DataFrame(
-                    {name: _exact(batch[name], name in in_utc) for name in names}, copy=False
-                )
+                chunk = from_arrow(with_geometry_marked(_in_utc(pa.table(batch), in_utc), stored))
                 yield Table(chunk.set_axis(pd.RangeIndex(row, row := row + len(chunk))))
     except (pa.ArrowInvalid, OSError):
         raise InputError(f"{file.name} is not a whole Parquet file.") from None
 
 
-def _exact(column: pa.Array, is_utc: bool) -> pd.Series:
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if is_utc:
-        column = column.cast(pa.timestamp("us", "UTC"))
-    return exact_series(column)
+def _in_utc(table: pa.Table, names: set[str]) -> pa.Table:
+    in_utc = pa.timestamp("us", "UTC")
+    return table.cast(
+        pa.schema(own.with_type(in_utc) if own.name in names else own for own in table.schema)
+    )
