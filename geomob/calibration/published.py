@@ -19,8 +19,8 @@ from geomob.calibration.observed import Observed, count_moves, even_sample, requ
 from geomob.calibration.options import FitOptions
 from geomob.calibration.signature import waits_in_hours
 from geomob.compiled import Floats
+from geomob.engine.bounds import within
 from geomob.engine.model import Model
-from geomob.engine.starts import within
 from geomob.errors import InputError, log
 from geomob.geo.sphere import haversine_km
 from geomob.models.density import DensityEPR

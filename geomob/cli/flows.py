@@ -236,7 +236,7 @@ def _count_records(
             return zones, geomob.occupancy(visits, zones, **slices)
         table = geomob.count_flows(visits, zones, within_zones=counting.within_zones, **slices)
         if zones is None and counting.is_for_map:
-            zones = geomob.visited_places(visits)
+            zones = geomob.visited_places(visits, min_people=1)
         return zones, table
 
 

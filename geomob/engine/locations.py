@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats
+from geomob.engine.bounds import kept_inside, within
 from geomob.engine.run import Run
 from geomob.engine.site_tree import site_tree, up_the_tree
-from geomob.engine.starts import LocationStarts, require_overlap, within
+from geomob.engine.starts import LocationStarts
 from geomob.engine.walk import Sites
 from geomob.engine.walk_models import GravityModel
 from geomob.engine.walker import Walker
@@ -53,7 +54,8 @@ class LocationWalker(Walker):
     def __init__(self, model: GravityModel, run: Run, relevance: Floats) -> None:
         super().__init__(model, run)
         inside = within(run.boundary, *run.territory.anchors)
-        relevance = require_overlap(relevance * inside)
+        what = "places" if (relevance == 1).all() else "in relevance"
+        relevance = kept_inside(run.territory, relevance, inside, what)
         self.draw_starts = LocationStarts(
             run.territory, relevance, inside, run.start_of_each, run.seed
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array
+from geomob.compiled import Array, Ints
 from geomob.engine.run import Run
 from geomob.records.table import as_spans, as_times
 from geomob.resources import in_threads
@@ -36,6 +36,8 @@ class Mover(ABC):
     periods: Sequence[tuple[pd.Timestamp, pd.Timestamp]] = ()
     # The roads that it shuts.
     closures = Closures()
+    # A hash of the zones, roads and times that its changes resolve to.
+    scenario_sha256: str | None = None
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -57,6 +59,10 @@ class Mover(ABC):
     @abstractmethod
     def move(self, batch: Batch) -> pd.DataFrame:
         """Return a visits table. An agent's rows may depend only on the seed and its number."""
+
+    def move_with_workplaces(self, batch: Batch) -> tuple[pd.DataFrame, Ints | None]:
+        """Also return the zone of each agent's workplace or NOWHERE, if the model has them."""
+        return self.move(batch), None
 
     def move_all(self, batches: list[Batch]) -> pd.DataFrame:
         """Return the visits of the whole run."""

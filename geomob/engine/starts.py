@@ -10,6 +10,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from geomob.compiled import Array, Flags, Floats, Ints
+from geomob.engine.bounds import cut_to, kept_inside, require_overlap, within
 from geomob.engine.randomness import STARTS, stream_key, uniforms
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
@@ -19,7 +20,8 @@ from geomob.territory.tessellation import Territory, check_degrees
 
 Starts: TypeAlias = Hashable | ArrayLike | pd.DataFrame
 
-_MOST_ROUNDS = 20_000
+# A polygon that fills less of its box than this is cut into triangles, as few throws would hit it.
+_LEAST_FILL, _MOST_THROWS = 0.01, 3000
 
 
 def is_one_start(starts: object) -> bool:
@@ -63,23 +65,6 @@ def _refuse_outside(outside: Flags, starts: Array | pd.Index) -> None:
     _refuse(outside, starts, "lie outside the boundary", "Move or remove them.")
 
 
-def within(boundary: Territory | None, lon: Floats, lat: Floats) -> Flags:
-    """Say which points lie inside a boundary. Without one, all do."""
-    if boundary is None:
-        return np.ones(len(lon), np.bool_)
-    return boundary.index.find(lon, lat) != NOWHERE
-
-
-def require_overlap(weights: Floats) -> Floats:
-    """Pass on weights, unless the boundary has left none."""
-    if not weights.any():
-        raise InputError(
-            "No location with relevance lies inside the `boundary`. Check that both cover the same "
-            "place, and that each has the right CRS."
-        )
-    return weights
-
-
 class LocationStarts:
     """Starts at the tessellation's own locations, as its rows."""
 
@@ -118,31 +103,33 @@ class PointStarts:
             self._points = given
             return
         self._territory = territory
-        weights = territory.relevance if territory.has_relevance else None
         if territory.is_points:
             share = within(boundary, *territory.anchors).astype(np.float64)
+            weights, what = np.ones(len(territory)), "places"
         else:
-            area = self._cut_into_parts(boundary)
-            share = self._part_share_by_zone(area)
-            weights = area if weights is None else weights
-        weights = share if weights is None else weights * share
-        weights = require_overlap(weights) if given is None else share + 1
+            weights, what = self._cut_into_parts(boundary), "km²"
+            share = self._part_share_by_zone(weights)
+        if territory.has_relevance:
+            weights, what = territory.relevance, "in relevance"
+        if given is not None:
+            weights = share + 1
+        elif boundary is None or boundary is territory:
+            weights = require_overlap(weights * share)
+        else:
+            weights = kept_inside(territory, weights, share, what)
         self._zones = LocationStarts(territory, weights, share > 0, given, seed)
 
     def _cut_into_parts(self, boundary: Territory | None) -> Floats:
         """Keep the pieces of each zone that lie inside the boundary; return whole zones' areas."""
         shapes = self._territory.shapes
-        clipped = boundary is not None and boundary is not self._territory
         area = area_km2(shapes)
-        if boundary is not None and clipped:
-            outline = shapely.union_all(boundary.shapes)
-            shapely.prepare(outline)
-            cut = ~shapely.contains(outline, shapes)
-            shapes = shapes.copy()
-            shapes[cut] = shapely.intersection(shapes[cut], outline)
+        if boundary is not None and boundary is not self._territory:
+            shapes = cut_to(boundary, shapes)
         parts, owner = shapely.get_parts(shapes, return_index=True)
         solid = shapely.area(parts) > 0
         self._parts, self._owner = parts[solid], owner[solid]
+        boxes = shapely.envelope(self._parts)
+        self._is_wide = shapely.area(self._parts) >= _LEAST_FILL * shapely.area(boxes)
         return area
 
     def _part_share_by_zone(self, area: Floats) -> Floats:
@@ -163,23 +150,35 @@ class PointStarts:
         low, high = self._part_sums[first], self._part_sums[stop]
         target = low + uniforms(self._key, numbers, 1, turn=1)[0] * (high - low)
         part = (np.searchsorted(self._part_sums, target, side="right") - 1).clip(first, stop - 1)
-        return self._uniform_points(self._parts[part], numbers)
+        return self._uniform_points(part, numbers)
 
-    def _uniform_points(self, polygons: Array, agents: Ints) -> Floats:
+    def _uniform_points(self, part: Ints, agents: Ints) -> Floats:
         """Throw points at each polygon's box, evenly on the sphere, until one lands inside."""
+        polygons = self._parts[part]
         shapely.prepare(polygons)
         west, south, east, north = shapely.bounds(polygons).T
         bottom, top = np.sin(np.radians(south)), np.sin(np.radians(north))
         points = np.empty((len(agents), 2))
-        todo = np.arange(len(agents))
-        for turn in range(2, _MOST_ROUNDS):
+        todo = np.flatnonzero(self._is_wide[part])
+        for turn in range(2, _MOST_THROWS):
+            if len(todo) == 0:
+                break
             across, up = uniforms(self._key, agents[todo], 2, turn)
             lon = west[todo] + across * (east[todo] - west[todo])
             lat = np.degrees(np.arcsin(bottom[todo] + up * (top[todo] - bottom[todo])))
             points[todo] = np.column_stack([lon, lat])
             todo = todo[~shapely.contains_xy(polygons[todo], lon, lat)]
-            if len(todo) == 0:
-                return points
-        # Only hairline slivers are left, where any inner point is as good as another.
-        points[todo] = shapely.get_coordinates(shapely.point_on_surface(polygons[todo]))
+        left = np.append(todo, np.flatnonzero(~self._is_wide[part]))
+        for own, rows in pd.Series(left).groupby(part[left]):
+            shares = uniforms(self._key, agents[rows], 3, _MOST_THROWS)
+            points[rows] = _in_triangles(self._parts[own], shares)
         return points
+
+
+def _in_triangles(polygon: shapely.Polygon, shares: Floats) -> Floats:
+    """Spread points evenly over a polygon of any shape, by three numbers in [0, 1) for each."""
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(polygon))
+    sums = np.cumsum(shapely.area(triangles))
+    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)
+    a, b, c, _ = corners[np.searchsorted(sums, shares[0] * sums[-1])].transpose(1, 0, 2)
+    return a + np.sqrt(shares[1, :, None]) * (b - a + shares[2, :, None] * (c - b))

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from geomob.compiled import Ints
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.maps.layers import add_flow_lines, busiest_last, describe_flows
@@ -20,17 +21,22 @@ class Residents(NamedTuple):
 
     presence: Presence
     commuters: Sums
+    has_all_workers: bool = False  # and not only those who were seen at work
 
     @classmethod
     def of(cls, batch: Zoned, clocks: Clocks) -> Self:
         """Measure a batch."""
         return cls(Presence.of(batch, clocks), count_commuters(batch))
 
+    def with_workplaces(self, batch: Zoned, workplaces: Ints) -> Self:
+        """Count everybody who has a workplace, given its zone for each person of the same batch."""
+        return self._replace(commuters=count_commuters(batch, workplaces), has_all_workers=True)
+
     @classmethod
     def sum_of(cls, parts: Iterable[Self]) -> Self:
         """Add up batches."""
-        presence, commuters = zip(*parts, strict=True)
-        return cls(Presence.sum_of(presence), add_sums(commuters))
+        presence, commuters, has_all_workers = zip(*parts, strict=True)
+        return cls(Presence.sum_of(presence), add_sums(commuters), all(has_all_workers))
 
     def by_zone(self, territory: Territory, clocks: Clocks) -> pd.DataFrame:
         """Return the zones' people at night and at midday, and those who work where they live."""
@@ -49,7 +55,12 @@ class Residents(NamedTuple):
         drawn = between[busiest_last(workers[between], most)]
         ends = home[drawn], work[drawn]
         add_flow_lines(package, territory, *ends, len(between), "commuting", workers=workers[drawn])
-        text = f"{describe_flows(len(drawn), len(between))}, from home to work."
+        who = "have a workplace" if self.has_all_workers else "were seen at work"
+        text = (
+            f"{describe_flows(len(drawn), len(between))}, from home to work. Of "
+            f"{workers.sum():,.0f} people who {who}, {workers[home == work].sum():,.0f} work in "
+            "their own zone, and are its local_workers."
+        )
         package.describe(
             "commuting", text, styles.flows_by("workers", workers[drawn], styles.SLATE)
         )

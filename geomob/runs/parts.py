@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import pyarrow as pa
 
 from geomob.cluster import in_parallel
+from geomob.compiled import Ints
 from geomob.errors import counted, log
 from geomob.files import staged
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap
@@ -103,6 +104,15 @@ def _draw_tracks(drawing: ResultMap, run: Simulation) -> None:
             break
 
 
+def _measured(
+    run: Simulation, options: MapOptions, batch: Zoned, workplaces: Ints | None
+) -> MapPart:
+    part = MapPart.of(batch, options, _traffic_of(run))
+    if part.residents is None or workplaces is None:
+        return part
+    return part._replace(residents=part.residents.with_workplaces(batch, workplaces))
+
+
 def _run_part(job: Job, task: tuple[int, slice]) -> _Part:
     """Simulate some agents, write their part if it is missing, and count them up."""
     (number, agents), run = task, job.run
@@ -113,12 +123,14 @@ def _run_part(job: Job, task: tuple[int, slice]) -> _Part:
 
     def tables() -> Iterator[pa.Table]:
         for batch in run.batches(agents):
-            tracks = check_visits(run.mover.move(batch))  # A run's record would be copied often.
+            # Straight from the mover, as a run's record would be copied often.
+            frame, workplaces = run.mover.move_with_workplaces(batch)
+            tracks = check_visits(frame)
             visits.append(len(tracks.time))
             if job.mapping or job.counting:
                 zoned = Zoned.of(tracks, run.territory, is_own=True)
                 if job.mapping:
-                    measured.append(MapPart.of(zoned, job.mapping, _traffic_of(run)))
+                    measured.append(_measured(run, job.mapping, zoned, workplaces))
                 if job.counting:
                     counts.append(job.counting.count(zoned))
             if must_write:

@@ -61,3 +61,12 @@ def test_starts_are_ids_and_never_row_numbers():
 def test_a_list_of_starts_gives_one_agent_each(options, agents):
     visits = geomob.simulate(places([1, 2, 3], 1), "d-epr", **{"steps": 0} | options)
     assert list(visits["location"]) == [1] * agents
+
+
+def test_starts_spread_evenly_over_a_sliver_that_no_throw_would_hit():
+    sliver = shapely.Polygon([(11, 0), (12, 1), (12, 1.000001)])
+    visits = starts(polygons(sliver), geomob.EPR())
+    assert shapely.intersects_xy(sliver.buffer(1e-12), visits["lon"], visits["lat"]).all()
+    assert stats.kstest((visits["lon"] - 11) ** 2, "uniform").pvalue > 1e-3
+    few = starts(polygons(sliver), geomob.EPR(), agents=9)
+    assert few["lon"].equals(visits["lon"][:9])

@@ -58,8 +58,12 @@ def test_zones_outside_are_missing_and_a_phones_activity_is_left_alone(towns, da
 def test_a_map_is_the_same_from_the_run_as_from_its_visits(towns, days):
     geomob.simulate_to_files(towns, "daily", output="map.gpkg", **RUN)
     geomob.export("exported.gpkg", days, towns)
-    for name in ("zones", "people", "flows", "commuting", "visits", "trips", "run"):
+    for name in ("people", "flows", "visits", "trips", "run"):
         pd.testing.assert_frame_equal(layer(name), layer(name, "exported.gpkg"))
+    # Visits show only the workers who went to work.
+    zones, exported = layer("zones"), layer("zones", "exported.gpkg")
+    assert (zones.pop("local_workers") >= exported.pop("local_workers")).all()
+    pd.testing.assert_frame_equal(zones, exported)
     assert list(layer("people")["home_zone"]) == list(days.groupby("user")["zone"].first())
     assert layer("zones")["people_night"].sum() == pytest.approx(towns["relevance"].sum())
 
@@ -98,8 +102,8 @@ def test_a_cluster_gives_the_same_visits_and_map(towns, days):
     with distributed.Client(processes=False, n_workers=1, dashboard_address=None) as client:
         assert_same(geomob.simulate(towns, "daily", client=client, **RUN), days)
         geomob.simulate_to_files(towns, "daily", output="map.gpkg", client=client, **RUN)
-    geomob.export("exported.gpkg", days, towns)
-    pd.testing.assert_frame_equal(layer("zones"), layer("zones", "exported.gpkg"))
+    geomob.simulate_to_files(towns, "daily", output="here.gpkg", **RUN)
+    pd.testing.assert_frame_equal(layer("zones"), layer("zones", "here.gpkg"))
 
 
 def test_a_fitted_week_is_recorded_and_not_copied(towns):

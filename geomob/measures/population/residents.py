@@ -79,12 +79,16 @@ def times_struck(start: Ints, end: Ints, zones: Ints, clocks: Clocks) -> list[In
     return counts
 
 
-def count_commuters(batch: Zoned) -> Sums:
-    """Count those seen at work, under the keys ``home zone * zone_count + work zone``."""
+def count_commuters(batch: Zoned, workplaces: Ints | None = None) -> Sums:
+    """Count those seen at work, under the keys ``home zone * zone_count + work zone``.
+
+    Those who were not seen there count too, if the zones of everybody's ``workplaces`` are known.
+    """
     tracks, places, zones, zone_count = batch
     at_work = tracks.has_activity("work")
     home, work = zones[home_places(tracks, places)], zones[usual_places(places, at_work)]
-    counts = np.logical_or.reduceat(at_work, tracks.offsets[:-1])
-    counts &= np.minimum(home, work) != NOWHERE
+    is_seen = np.logical_or.reduceat(at_work, tracks.offsets[:-1])
+    work = np.where(is_seen, work, NOWHERE if workplaces is None else workplaces)
+    counts = np.minimum(home, work) != NOWHERE
     people = tracks.represents_at(tracks.offsets[:-1][counts])
     return sums_of((home * zone_count + work)[counts], people)

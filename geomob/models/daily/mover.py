@@ -11,9 +11,9 @@ from geomob.compiled import Floats, Ints
 from geomob.engine.locations import location_keys
 from geomob.engine.mover import Batch, Mover, visits_frame
 from geomob.engine.randomness import MOVES, stream_key
-from geomob.engine.run import DEFAULT_START, Run, run_microseconds
-from geomob.engine.scenario import Scenario
+from geomob.engine.run import DEFAULT_START, Run
 from geomob.errors import InputError
+from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.destinations import new_scratch
@@ -22,13 +22,12 @@ from geomob.models.daily.local_days import Days, days_of
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rules import rules_of
-from geomob.models.daily.scenarios.future import Future
-from geomob.models.daily.scenarios.placing import closures_of, placed
+from geomob.models.daily.scenarios.future import Future, future_of
+from geomob.models.daily.scenarios.placing import place_scenario
 from geomob.models.daily.ways import by_sea, by_time
-from geomob.models.daily.week import week_of
+from geomob.models.daily.week import WORK_DAY, week_of
 from geomob.records.calendar import on_clock, zone_clocks
 from geomob.records.table import ACTIVITIES
-from geomob.travel.closures import Timetable
 from geomob.travel.times import sea_km_of
 
 # From Monday's midnight to the small hours of Friday.
@@ -49,16 +48,14 @@ class DailyMover(Mover):
         self._model, self._hours, self._week = model, run.hours, week_of(model.week)
         self.timezones, self._clock_of_zone = zone_clocks(run.territory, run.timezone)
         self._days = days_of(self.start, run.hours, self.timezones, model.weekend)
-        scenario, minute = run.scenario or Scenario(), pd.Timedelta(minutes=1)
-        whole = self.start, self.start + pd.Timedelta(microseconds=run_microseconds(run.hours))
-        zones, self.periods = placed(
-            scenario, run.territory, whole, self.timezones, self._clock_of_zone
-        )
+        placement = place_scenario(run, self.start, self.timezones, self._clock_of_zone)
+        self.periods, self.closures = placement.periods, placement.closures
+        self.scenario_sha256 = placement.sha256
         self._rules = rules_of(model, self._week)
-        self.closures = closures_of(scenario, zones, self.periods, run.travel)
         sea_km = sea_km_of(model.sea_km, run.travel)
         ways = by_time(run.travel, self.closures) if run.travel else by_sea(sea_km)
         self._residents = Residents(run, model, self._week, ways)
+        self.residents_by_zone = self._residents.by_zone
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)
@@ -69,16 +66,7 @@ class DailyMover(Mover):
             _solve("trip_km", self._median_km_with, model.trip_km)
         if run.jobs is not None:
             self._residents.fill_jobs()
-        self._future = None
-        if scenario.changes:
-            minutes = np.array(
-                [[(time - self.start) / minute for time in own] for own in self.periods]
-            )
-            edges, states = self.closures.timetable
-            roads = Timetable((edges - self.start_microseconds) / 60e6, states)
-            self._future = Future(
-                scenario, zones, minutes, roads, run.territory, self._residents, run.seed
-            )
+        self._future = future_of(placement, run, self._residents)
         self.mean_visits = 1 + (model.trips_per_day or 4) * run.hours / 24
 
     @property
@@ -94,9 +82,21 @@ class DailyMover(Mover):
 
     def move(self, batch: Batch) -> pd.DataFrame:
         """Live the days of one batch."""
-        residents, homes, seed = self._residents, batch.starts, self.run.seed
-        people = residents.people(batch.agents.start, homes, self._clock_of_zone[homes], seed)
-        rows = self._live(people, self._days, self._hours, seed, self._future)
+        return self._visits(batch, self._people(batch))
+
+    def move_with_workplaces(self, batch: Batch) -> tuple[pd.DataFrame, Ints]:
+        """Also say where each agent works, which a short run need not show."""
+        people = self._people(batch)
+        zones = self._residents.addresses.zone[people.main]
+        return self._visits(batch, people), np.where(people.kind == WORK_DAY, zones, NOWHERE)
+
+    def _people(self, batch: Batch) -> People:
+        clocks = self._clock_of_zone[batch.starts]
+        return self._residents.people(batch.agents.start, batch.starts, clocks, self.run.seed)
+
+    def _visits(self, batch: Batch, people: People) -> pd.DataFrame:
+        residents, homes = self._residents, batch.starts
+        rows = self._live(people, self._days, self._hours, self.run.seed, self._future)
         addresses = self._future or residents.addresses
         arrival, departure = (
             np.rint(minutes * 60_000).astype(np.int64) * 1000  # to the millisecond

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Floats, Ints
+from geomob.compiled import Flags, Floats, Ints
+from geomob.engine.bounds import habitat_of, kept_inside
 from geomob.engine.randomness import TRAITS, WORKPLACES, stream_key, uniforms
 from geomob.engine.run import Run
-from geomob.engine.starts import LocationStarts, require_overlap, within
+from geomob.engine.starts import LocationStarts
 from geomob.errors import InputError, counted, listing, log
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
@@ -15,7 +16,7 @@ from geomob.models.daily.living import People
 from geomob.models.daily.rules import kind_shares
 from geomob.models.daily.ways import Ways
 from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach, Week
-from geomob.models.daily.workplaces import Commuting, filling_the_jobs
+from geomob.models.daily.workplaces import Commuting, filling_the_jobs, report_jobs
 from geomob.territory.tessellation import Territory, check_relevance
 
 
@@ -24,8 +25,8 @@ class Residents:
 
     def __init__(self, run: Run, model: DailyEPR, week: Week, ways: Ways) -> None:
         self._run, territory = run, run.territory
-        inside = within(run.boundary, *territory.anchors)
-        self.by_zone = require_overlap(territory.relevance * inside)
+        inside, habitat = habitat_of(territory, run.boundary)
+        self.by_zone = kept_inside(territory, territory.relevance, inside, "residents")
         if np.array_equal(territory.relevance, territory.frame.get("area_km2")):
             log.warning("Relevance is area, so each km² has one resident. See `population`.")
         self.home_zones = LocationStarts(
@@ -40,9 +41,12 @@ class Residents:
         self._shares = kind_shares(model, week, commuters)
         if not self._shares[WORK_DAY] and (self._commuting or run.jobs is not None):
             raise InputError("With a `worker_share` of 0, `jobs` and `commuting` have no effect.")
-        jobs = self._commuting.jobs if self._commuting else _column(territory, "jobs", run.jobs)
-        attraction = _column(territory, "attraction", run.attraction)
-        self._masses = [require_overlap(own * inside) for own in (jobs, self.by_zone, attraction)]
+        if self._commuting:
+            self._commuting.report_misfits(self.by_zone)
+            sets_share = commuters is not None and model.worker_share is None
+            self._commuting.report_workers(self.workers_by_zone(), self.by_zone, sets_share)
+        jobs = self._commuting.jobs if self._commuting else self._amounts("jobs", run.jobs, inside)
+        self._masses = [jobs, self.by_zone, self._amounts("attraction", run.attraction, inside)]
 
         self.attraction, everybody = self._masses[-1], self.by_zone.sum()
         room = np.max([own / own.sum() for own in self._masses], axis=0) * everybody
@@ -51,8 +55,15 @@ class Residents:
             agents = np.bincount(self.home_zones(slice(0, run.agents)), minlength=len(territory))
             self.represents = self.by_zone / agents.clip(1)
             room = np.where(agents > 0, room.clip(1e-9), room)
-        self.addresses = Addresses(territory, room, run.boundary, run.workers, ways)
+        self.addresses = Addresses(habitat, room, run.boundary, run.workers, ways)
         self.set_reaches(week.reaches)
+
+    def _amounts(self, option: str, name: str | None, inside: Flags) -> Floats:
+        """Return what the boundary keeps of a column of the zones, or else their residents."""
+        if name is None:
+            return self.by_zone
+        territory = self._run.territory
+        return kept_inside(territory, _column(territory, option, name), inside, f"in '{name}'")
 
     def set_reaches(self, reaches: tuple[Reach, ...]) -> None:
         """Say how far people go for each purpose."""
@@ -65,9 +76,10 @@ class Residents:
     def fill_jobs(self) -> None:
         """Have each zone draw its share of the workers, under the present reaches."""
         pull, jobs = self.pulls[WORK_DAY], self._masses[WORK_DAY]
-        self.pulls[WORK_DAY] = filling_the_jobs(
+        self.pulls[WORK_DAY], filled = filling_the_jobs(
             self.addresses, pull, self.by_zone, jobs, self._run.workers
         )
+        report_jobs(self._run.territory, jobs, filled, self.workers_by_zone().sum())
 
     def people(self, first: int, zones: Ints, clocks: Ints, seed: int) -> People:
         """Draw the homes, kinds and main places of consecutive agents who live in some zones."""
@@ -99,10 +111,7 @@ class Residents:
         return (employed / self.by_zone[zones].clip(1e-300)).clip(max=1)
 
 
-def _column(territory: Territory, option: str, name: str | None) -> Floats:
-    """Return a column of the zones, or else their residents."""
-    if name is None:
-        return territory.relevance
+def _column(territory: Territory, option: str, name: str) -> Floats:
     found = [own for own in territory.frame if str(own).casefold() == str(name).casefold()]
     if not found:
         numeric = territory.frame.select_dtypes("number").columns

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from geomob.compiled import Floats, Ints, inlined, kernel
+from geomob.engine.bounds import within
 from geomob.engine.randomness import ADDRESSES, Words, keyed_uniform, stream_key
-from geomob.engine.starts import within
 from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, squared_chord, unit_vectors, vector_at
 from geomob.territory.tessellation import Territory
 

@@ -1,13 +1,14 @@
 """Where workers work: by the jobs and their distance, or as a census of commuting says."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.randomness import WORKPLACES, Words, stream_key, uniforms
-from geomob.errors import InputError, listing, log
+from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import Pull, draw_addresses
@@ -16,17 +17,28 @@ from geomob.models.daily.week import Reach
 from geomob.records.flows import check_flows, require_matchable
 from geomob.resources import in_threads, spans
 from geomob.territory.matching import zones_named
+from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
 
 _ROUNDS, _AVERAGED_ROUNDS = 45, 15
 _FEWEST_TRIALS, _TRIALS_PER_ZONE, _MOST_TRIALS = 40_000, 25, 400_000
 _CANDIDATES = 8
 _LEAST_WHOLE_SHARE = 0.15
+# A zone is named if its jobs, or its residents' rate of work, are off by more than these.
+_JOBS_TOLERANCE, _RATE_FACTOR = 0.1, 1.5
+_STANDARD_ERRORS = 5
+
+
+class Filling(NamedTuple):
+    """The trial workers of the last rounds that each zone should have drawn, and did draw."""
+
+    wanted: Floats
+    got: Floats
 
 
 def filling_the_jobs(
     addresses: Addresses, pull: Pull, residents: Floats, jobs: Floats, workers: int
-) -> Pull:
+) -> tuple[Pull, Filling]:
     """Raise or lower each zone's pull until it gets its share of workers, as Furness's method does.
 
     Each round tries many workers, as the exact inflows would take every pair of blocks.
@@ -39,14 +51,46 @@ def filling_the_jobs(
         found = draw_addresses(addresses.blocks, pull, key, agents, homes[span])
         return np.bincount(addresses.zone[found], minlength=len(jobs))
 
+    settled = np.zeros(len(jobs))
     for turn in range(_ROUNDS):
         homes = addresses.spread_by(residents, trials, turn)
         got = sum(in_threads(partial(inflows, turn, homes), spans(trials, 20_000), workers))
+        settled += got * (turn >= _ROUNDS - _AVERAGED_ROUNDS)
         # Ever shorter steps average the last rounds' chance away.
         step = 1 / max(turn - (_ROUNDS - _AVERAGED_ROUNDS) + 1, 1)
         weights *= ((wanted + 1) / (got + 1)) ** step
         pull = pull._replace(mass=addresses.mass_of(weights))
-    return pull
+    return pull, Filling(wanted * _AVERAGED_ROUNDS, settled)
+
+
+def report_jobs(territory: Territory, jobs: Floats, filling: Filling, workers: float) -> None:
+    """Say how the workers are shared out, and name the zones whose jobs too few can reach."""
+    log.info(
+        f"The {workers:,.0f} workers are shared among the zones as {jobs.sum():,.0f} jobs are."
+    )
+    wanted, got = filling
+    gap, scale = got - wanted, workers / wanted.sum()
+    is_off = abs(gap) > _JOBS_TOLERANCE * wanted + _STANDARD_ERRORS * np.sqrt(wanted + 1)
+
+    def described(zones: Flags) -> str:
+        return (
+            f"{_largest(territory, zones, abs(gap))}: about {scale * got[zones].sum():,.0f} work "
+            f"there, and the jobs call for {scale * wanted[zones].sum():,.0f}."
+        )
+
+    if is_off.any():
+        # A large zone's slight shortfall is enough to swamp a small zone.
+        is_short, is_swamped = (is_off & (gap < 0)) | (gap == gap.min()), is_off & (gap > 0)
+        log.warning(
+            f"Too few workers live within reach to fill the `jobs` of {described(is_short)}"
+            + (f" Too many go to {described(is_swamped)}" if is_swamped.any() else "")
+        )
+
+
+def _largest(territory: Territory, which: Flags, size: Floats) -> str:
+    """Name some zones, with the largest first."""
+    rows = np.flatnonzero(which)
+    return named(territory, rows[np.argsort(-size[rows], kind="stable")], 8)
 
 
 class Commuting:
@@ -55,6 +99,7 @@ class Commuting:
     def __init__(
         self, flows: pd.DataFrame, territory: Territory, is_open: Flags, ways: Ways
     ) -> None:
+        self._territory = territory
         require_matchable(check_flows(flows), territory)
         home, work = (zones_named(territory.frame, flows[end]) for end in ("origin", "destination"))
         flow = flows["flow"].to_numpy(np.float64)
@@ -67,9 +112,10 @@ class Commuting:
                 f"and zones are {listing(territory.ids, 3)}. Choose the zones' `id`."
             )
         if lost := flow[~usable].sum():
+            inside = "" if is_open.all() else " inside the `boundary`"
             log.warning(
                 f"Left out {lost:,.0f} of {flow.sum():,.0f} commuters, who live or work in none of "
-                "the zones, or live in one with no residents."
+                f"the zones{inside}, or live in one with no residents."
             )
         if ways.are_timed and (cut_off := usable & np.isinf(ways.minutes[0, home, work])).any():
             usable &= ~cut_off
@@ -91,6 +137,34 @@ class Commuting:
         if share < _LEAST_WHOLE_SHARE:
             log.info(f"`commuting` has {share:.1%} of the residents, so it is taken for a sample.")
         return None if share < _LEAST_WHOLE_SHARE else share
+
+    def report_misfits(self, residents: Floats) -> None:
+        """Name the zones that have far more or far fewer commuters for their size than most."""
+        has_any = self.workers > 0
+        usual = np.median(self.workers[has_any] / residents[has_any])
+        expected = usual * residents
+        gap = abs(self.workers - expected)
+        is_off = (self.workers > _RATE_FACTOR * expected) | (self.workers * _RATE_FACTOR < expected)
+        is_off &= gap > _STANDARD_ERRORS * np.sqrt(expected)
+        if is_off.any():
+            worst = np.argmax(gap * is_off)
+            log.warning(
+                f"`commuting` and the population disagree in {counted(is_off.sum(), 'zone')}: "
+                f"{_largest(self._territory, is_off, gap)}. The first has "
+                f"{self.workers[worst]:,.0f} commuters for {residents[worst]:,.0f} residents, "
+                f"where the usual rate gives {expected[worst]:,.0f}. The table decides who works, "
+                "so give it any commuters that it lacks."
+            )
+
+    def report_workers(self, workers: Floats, residents: Floats, sets_share: bool) -> None:
+        """Say how many work, and count the commuters of a whole table who found no resident."""
+        log.info(f"By `commuting`, {workers.sum():,.0f} of {residents.sum():,.0f} residents work.")
+        lost = self.workers - workers
+        if sets_share and lost.sum() >= 0.5:
+            log.warning(
+                f"Left out {lost.sum():,.0f} commuters, for whom their zones have too few "
+                f"residents: {_largest(self._territory, lost > 1e-6, lost)}."
+            )
 
     def workplaces(
         self, addresses: Addresses, reach: Reach, key: Words, agents: Ints, homes: Ints

@@ -65,12 +65,12 @@ def test_a_total_is_found_in_the_last_part_of_a_long_table():
 
 
 def test_each_column_of_categories_must_be_settled():
-    rows = [f"A,B,{code},{name},{sex},1" for code, name in enumerate("xyz") for sex in "TM"]
+    rows = [f"A,B,{code},{name},{sex},3" for code, name in enumerate("xyz") for sex in "TM"]
     text = "\n".join(["origin,destination,code,name,sex,flow", *rows])
     with pytest.raises(InputError, match="repeat under 'sex'"):
         read(text, where="code > 0 AND name <> 'sex'")
-    assert read(text, where="code > 0 AND sex = 'T'") == {"AB": 2}
-    assert read(text, where='code = 0 AND "sex" IS NOT NULL') == {"AB": 2}
+    assert read(text, where="code > 0 AND sex = 'T'") == {"AB": 6}
+    assert read(text, where='code = 0 AND "sex" IS NOT NULL') == {"AB": 6}
 
 
 @pytest.mark.parametrize(

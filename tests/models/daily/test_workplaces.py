@@ -4,6 +4,7 @@ import geopandas as gpd
 import pandas as pd
 import pytest
 import shapely
+from support import districts
 
 import geomob
 
@@ -85,3 +86,39 @@ def test_a_blank_is_no_jobs(strip):
     assert commuters(
         strip.assign(Jobs=[None, 3, None, None]).astype({"Jobs": float}), jobs="Jobs"
     ).columns.tolist() == ["b"]
+
+
+def test_jobs_that_nobody_can_reach_are_named(strip, caplog):
+    commuters(strip, jobs="jobs")
+    assert "Too few" not in caplog.text
+    zones = districts(5000, Town=(0, 0, 4, 4), Far=(9000, 0, 9004, 4)).assign(jobs=[10, 500])
+    geomob.simulate(zones, EVERYBODY_WORKS, agents=1, hours=1, jobs="jobs")
+    assert "`jobs` of 'Far': about 5,000 work there, and the jobs call for 9,804" in caplog.text
+    assert "Too many go to 'Town'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("residents", "words"),
+    [
+        (2100, []),
+        (10_000, ["disagree in 1 zone: 'c'. The first has 1,000 commuters for 10,000 residents"]),
+        (600, ["disagree in 1 zone: 'c'", "Left out 400 commuters"]),
+    ],
+)
+def test_zones_whose_table_and_population_disagree_are_named(strip, caplog, residents, words):
+    table = flows(("a", "a", 1000), ("b", "a", 1000), ("c", "d", 1000))
+    zones = strip.assign(relevance=[2500, 2400, residents, 0])
+    geomob.simulate(zones, "daily", agents=1, hours=1, commuting=table)
+    assert len(caplog.records) == len(words)
+    assert all(own in caplog.text for own in words)
+
+
+@pytest.mark.parametrize("day", ["2025-01-06", "2025-01-12"])
+def test_the_map_of_one_day_has_everybody_with_a_workplace(strip, day):
+    table = flows(("a", "a", 15_000), ("a", "d", 45_000), ("b", "a", 30_000), ("c", "b", 10_000))
+    (written,) = geomob.simulate_to_files(
+        strip, "daily", output="map.gpkg", agents=400, hours=24, start_time=day, commuting=table
+    )
+    lines, zones = (gpd.read_file("map.gpkg", layer=name) for name in ("commuting", "zones"))
+    assert lines["workers"].sum() + zones["local_workers"].sum() == pytest.approx(100_000)
+    assert "Of 100,000 people who have a workplace" in str(written)
