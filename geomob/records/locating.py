@@ -6,14 +6,19 @@ import pandas as pd
 from geomob.compiled import Floats, Ints
 from geomob.geo.clusters import cluster_labels
 from geomob.geo.index import NOWHERE
-from geomob.geo.sphere import degrees_of, unit_vectors
+from geomob.geo.narrowing import narrowed
+from geomob.geo.sphere import degrees_of, haversine_km, unit_vectors
 from geomob.records.ledger import Ledger
-from geomob.records.table import MICROSECONDS_PER_MINUTE, Tracks, check_visits
+from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_MINUTE, Tracks, check_visits
 from geomob.territory.tessellation import Territory
 
 STOP_MINUTES = 20.0
 CLUSTER_KM = 0.1
 SAMPLE_ROWS = 200_000
+
+_LEAST_CROWD, _SHORTEST_TRACK = 5, 20  # in fixes that share a time
+_TRACK_STEP_KM = 0.2
+_STILL_SHARE = 0.8
 
 
 def point_ids(lon: Floats, lat: Floats) -> Ints:
@@ -46,6 +51,8 @@ def sample_of(tracks: Tracks) -> Tracks:
 
 def is_log(points: Tracks) -> bool:
     """Say whether these are a logger's fixes: minutes apart, and ticking on or never recurring."""
+    if coarse_tick(points):
+        return True
     gaps = np.diff(points.time)[np.diff(points.person) == 0]
     close = np.count_nonzero((gaps > 0) & (gaps < STOP_MINUTES * MICROSECONDS_PER_MINUTE))
     if close < 10 or 2 * close < np.count_nonzero(gaps):
@@ -53,6 +60,34 @@ def is_log(points: Tracks) -> bool:
     steady = np.mean(np.abs(gaps - np.median(gaps)) <= 0.2 * np.median(gaps)) > 0.5
     if steady and np.mean(np.diff(points.location) == 0) > 0.5:
         return True
+    return _seldom_recur(points)
+
+
+def coarse_tick(points: Tracks) -> int:
+    """Return the step of a log's times, if they were cut to dates or hours, or else 0.
+
+    The fixes that share a time are then enough for one every 20 minutes, or they trace a path.
+    Calls and check-ins with only a date are fewer, or leap between the same few points.
+    """
+    is_same_person = np.diff(points.person) == 0
+    gaps = np.diff(points.time)[is_same_person]
+    tick = int(gaps[gaps > 0].min(initial=MICROSECONDS_PER_DAY))
+    stops_in_tick = tick / (STOP_MINUTES * MICROSECONDS_PER_MINUTE)
+    if not len(gaps) or stops_in_tick <= 1:
+        return 0
+    instant = np.cumsum(np.append(0, ~is_same_person | (np.diff(points.time) != 0)))
+    crowd = np.median(np.bincount(instant)[instant])
+    is_dense = crowd >= max(stops_in_tick, _LEAST_CROWD)
+    if not is_dense and crowd < _SHORTEST_TRACK:
+        return 0
+    lon, lat = points.lon, points.lat
+    steps_km = haversine_km(lon[:-1], lat[:-1], lon[1:], lat[1:])[is_same_person]
+    if _seldom_recur(points):
+        return tick if is_dense or np.median(steps_km) < _TRACK_STEP_KM else 0
+    return tick if is_dense and np.mean(steps_km == 0) > _STILL_SHARE else 0
+
+
+def _seldom_recur(points: Tracks) -> bool:
     arrivals = points.location[np.append(True, np.diff(points.location) != 0)]
     return bool(np.mean(np.unique(arrivals, return_counts=True)[1] == 1) > 0.5) or is_scattered(
         points
@@ -69,6 +104,7 @@ def is_scattered(points: Tracks) -> bool:
 
 
 def _cluster_of_rows(tracks: Tracks, radius_km: float) -> Ints:
+    """Label the points of each person that chain within a radius."""
     point, distinct = pd.factorize(point_ids(tracks.lon, tracks.lat))
     _, first, of_row = np.unique(
         tracks.person * len(distinct) + point, return_index=True, return_inverse=True
@@ -79,9 +115,10 @@ def _cluster_of_rows(tracks: Tracks, radius_km: float) -> Ints:
 
 
 def by_cluster(tracks: Tracks, radius_km: float) -> pd.DataFrame:
-    """Move each person's stops that chain within a radius to their common centre."""
-    labels = _cluster_of_rows(tracks, radius_km)
-    sums = [np.bincount(labels, axis) for axis in unit_vectors(tracks.lon, tracks.lat).T]
+    """Move each person's stops that lie within a radius of one spot to their common centre."""
+    vectors = unit_vectors(tracks.lon, tracks.lat)
+    labels = narrowed(_cluster_of_rows(tracks, radius_km), vectors, radius_km)
+    sums = [np.bincount(labels, axis) for axis in vectors.T]
     lon, lat = (axis.round(7)[labels] for axis in degrees_of(np.column_stack(sums)))
     return tracks.frame.assign(location=point_ids(lon, lat), lon=lon, lat=lat)
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geomob.compiled import Flags
+from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, require_between, require_choice, require_whole
 from geomob.geo.index import NOWHERE
+from geomob.geo.sphere import unit_vectors
 from geomob.records import filters, locating
 from geomob.records.ledger import Ledger
-from geomob.records.stops import find_stops, impossible_jumps
+from geomob.records.stops import find_stops
+from geomob.records.strays import impossible_jumps, stray_fixes
 from geomob.records.table import (
     LONGEST_SILENCE,
     MICROSECONDS_PER_HOUR,
@@ -88,9 +90,10 @@ class Preparation:
         if stops != "none":
             if "trip_duration" in tracks.frame:
                 raise InputError("These are the ends of trips already, so leave out `stops`.")
+            _require_clock(sample)
             speed = speed or LOG_SPEED_KMH
             stay = f"{self.stop_minutes:g} minutes within {self.stop_radius_km:g} km"
-            gap = f"either side of a gap of over {self.stop_minutes:g} minutes"
+            gap = f"either side of a gap of over {self.stop_minutes:g} minutes that is not travel"
             rule = {"stays": stay, "gaps": gap, "both": f"{stay}, or {gap}"}[stops]
             ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
         if locate == "auto":
@@ -103,7 +106,7 @@ class Preparation:
             ledger.note(f"Made each point a visit to the {where} (see `locate`).")
         if locate == "cluster":
             ledger.note(
-                f"Made a person's stops within {self.cluster_km:g} km of each other one location "
+                f"Made a person's stops within {self.cluster_km:g} km of one spot one location "
                 f"(see `locate`)."
             )
         self._refuse_unused(stops, locate)
@@ -132,11 +135,8 @@ class Preparation:
         ledger = Ledger()
         if self.drop_duplicates:
             tracks = _without(tracks, filters.repeated_rows(tracks), "repeating another", ledger)
-        if self.max_speed_kmh is not None:
-            spikes = impossible_jumps(tracks, self.max_speed_kmh)
-            tracks = _without(
-                tracks, spikes, f"jumping at over {self.max_speed_kmh:g} km/h", ledger
-            )
+        if self.max_speed_kmh is not None:  # as it always is for a log
+            tracks, vectors = self._sound_fixes(tracks, self.max_speed_kmh, ledger)
         limit = self.longest_silence
         ledger.count(
             f"Silences of over {limit / MICROSECONDS_PER_HOUR:g} hours, which count as no stay "
@@ -144,7 +144,7 @@ class Preparation:
             np.count_nonzero(tracks.dwell(np.inf) != tracks.dwell(limit)),
         )
         if self.stops != "none":
-            tracks = self._stops(tracks, ledger)
+            tracks = self._stops(tracks, vectors, ledger)
         elif limit != LONGEST_SILENCE:
             tracks = check_visits(tracks.frame.assign(duration=as_spans(tracks.dwell(limit))))
         if self.filters == "vehicles":
@@ -160,10 +160,22 @@ class Preparation:
             tracks = check_visits(locating.by_zone(tracks, self._territory, ledger))
         return self._filtered(tracks, ledger), ledger
 
-    def _stops(self, fixes: Tracks, ledger: Ledger) -> Tracks:
+    def _sound_fixes(self, fixes: Tracks, kmh: float, ledger: Ledger) -> tuple[Tracks, Floats]:
+        """Drop the fixes that are wrong, and return the rest with their unit vectors."""
+        vectors = unit_vectors(fixes.lon, fixes.lat)
+        spikes = impossible_jumps(fixes, vectors, kmh)
+        fixes = _without(fixes, spikes, f"jumping at over {kmh:g} km/h", ledger)
+        vectors = np.delete(vectors, spikes, axis=0) if spikes.any() else vectors
+        if self.stops in ("both", "stays"):
+            strays = stray_fixes(fixes, vectors, self.stop_radius_km, self.stop_minutes)
+            fixes = _without(fixes, strays, "straying briefly", ledger)
+            vectors = np.delete(vectors, strays, axis=0) if strays.any() else vectors
+        return fixes, vectors
+
+    def _stops(self, fixes: Tracks, vectors: Floats, ledger: Ledger) -> Tracks:
         kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
         found = find_stops(
-            fixes, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds
+            fixes, vectors, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds
         )
         if fixes.represents is not None:
             found["represents"] = fixes.represents[fixes.users.get_indexer(found["user"])]
@@ -187,6 +199,17 @@ class Preparation:
             few = np.bincount(tracks.person[keep], minlength=len(tracks)) < self.min_visits
             keep = filters.drop_people(tracks, keep, few, f"under {self.min_visits} visits", ledger)
         return _kept(tracks, keep)
+
+
+def _require_clock(fixes: Tracks) -> None:
+    """Refuse a log in which no stay can be timed."""
+    if tick := locating.coarse_tick(fixes):
+        fault = "have no clock" if tick > 22 * MICROSECONDS_PER_HOUR else "are too coarse"
+        raise InputError(
+            f"This looks like a GPS log, but its times {fault}: many fixes share each, so no stop "
+            "can be found. Export it with full times (a shapefile keeps only dates), or name the "
+            "columns of the `date` and the `time`. If each row is a visit, set `stops` to none."
+        )
 
 
 def _without(tracks: Tracks, unwanted: Flags, reason: str, ledger: Ledger) -> Tracks:
