@@ -8,7 +8,7 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.geo.sphere import arc_km, degrees_of, squared_chord, squared_chords, vector_at
 from geomob.records.locating import point_ids
-from geomob.records.strays import BRIEF_ABSENCE, FEW_FIXES, chord2_between
+from geomob.records.strays import FEW_FIXES, chord2_between
 from geomob.records.table import (
     MICROSECONDS_PER_HOUR,
     MICROSECONDS_PER_MINUTE,
@@ -17,6 +17,7 @@ from geomob.records.table import (
     as_times,
 )
 
+_BRIEF_ABSENCE = 5 * MICROSECONDS_PER_MINUTE
 # The slowest that anybody travels: on foot for 4 km, and faster the farther they go.
 _HOURS_PER_KM, _HOURS_PER_ROOT_KM = 0.25, 0.5
 
@@ -126,10 +127,8 @@ def _find_stops(offsets: Ints, time: Ints, vectors: Floats, rule: _Rule, stops: 
                 for axis in range(3):
                     stops.sums[count, axis] += (before + after + 1) * vectors[row, axis]
             # Noise, or parking and driving off, can cut one stop in two.
-            brief = rule.least_time if first - after_stop <= FEW_FIXES else BRIEF_ABSENCE
-            resumes = count > own_first and time[first] - stops.end[count - 1] <= rule.stays * max(
-                brief, BRIEF_ABSENCE
-            )
+            brief = max(_BRIEF_ABSENCE, rule.least_time * (first - after_stop <= FEW_FIXES))
+            resumes = count > own_first and time[first] - stops.end[count - 1] <= rule.stays * brief
             if (
                 resumes
                 and squared_chord(_direction(stops.sums, count), _direction(stops.sums, count - 1))

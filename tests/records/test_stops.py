@@ -12,7 +12,7 @@ def log(minutes, east, every=1):
     times = np.arange(0, minutes[-1] + 1, every)
     noise = np.random.default_rng(0).normal(0, 0.01, len(times))
     fixes = on_equator(np.interp(times, minutes, east) + noise, hours=times / 60)
-    return fixes.drop(columns="location").set_axis(times)
+    return fixes.assign(time=fixes["time"].dt.round("s")).drop(columns="location").set_axis(times)
 
 
 def stays_of(fixes, **options):
@@ -51,7 +51,7 @@ DAY = [0, 420, 450, 960, 990, 1430], [0, 0, 8, 8, 0, 0]
 @pytest.mark.parametrize(
     ("every", "strays"),
     [(10, [120, 1200]), (10, [120, 130]), (5, [120, 125, 130]), (10, [120, 140, 160]),
-     (1, range(120, 124)), (15, [600])],
+     (1, range(120, 128)), (15, [600])],
 )  # fmt: skip
 @pytest.mark.parametrize("km", [0.25, 0.5, 5])
 def test_a_stay_outlasts_stray_fixes(every, strays, km):
