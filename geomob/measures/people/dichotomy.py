@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
+from geomob.measures.people.dip import chance_of_dip, dip_of
 from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import represented
 
 FEWEST_TO_TEST = 20
 SIGNIFICANCE = 0.05
 
-_MOST_TO_TEST = 50_000  # The library's table of p-values ends at 72,000.
+_MOST_TO_TEST = 50_000  # The table of p-values ends there.
 _WIDEST_TIE = 0.05
 _HIGHEST_VALLEY = 0.8
 
@@ -26,6 +27,7 @@ class Dichotomy(NamedTuple):
         How many were tested.
     dip, p_value : float
         The distance from the nearest distribution with one peak, and the chance of such a dip.
+        A chance below 0.0001 is given as that.
     valley : float
         The lowest bar between the highest on each side of s_k = 0.5, over the lower of those two.
         Bars are 0.1 wide, and 1 means that there is no valley.
@@ -50,8 +52,6 @@ def returners_by_definition(people: pd.DataFrame, k: int) -> pd.Series:
 
 def dichotomy_of(people: pd.DataFrame, k: int) -> Dichotomy | None:
     """Test a people table. There is no test of under 20 people, or at k = 1, where s_k is 0."""
-    from diptest import diptest
-
     weights = represented(people).to_numpy(np.float64)
     s_k = people["s_k"].to_numpy()
     # Returners by definition would make a peak of their own.
@@ -60,8 +60,8 @@ def dichotomy_of(people: pd.DataFrame, k: int) -> Dichotomy | None:
     if size < FEWEST_TO_TEST or k == 1:
         return None
     sample = _untied_quantiles(s_k[tested], weights[tested], size)
-    dip, p_value = diptest(sample)
-    return Dichotomy(int(tested.sum()), float(dip), float(p_value), _valley(sample))
+    dip = dip_of(sample)
+    return Dichotomy(int(tested.sum()), dip, chance_of_dip(dip, size), _valley(sample))
 
 
 def _untied_quantiles(values: Floats, weights: Floats, size: int) -> Floats:
@@ -69,8 +69,9 @@ def _untied_quantiles(values: Floats, weights: Floats, size: int) -> Floats:
 
     The test takes any tie for a peak. Distinct values of equal weight come back as they are.
     """
-    distinct, which = np.unique(values.round(9), return_inverse=True)
+    which = np.unique(values.round(9), return_inverse=True)[1]
     mass = np.bincount(which, weights)
+    distinct = np.bincount(which, weights * values) / mass
     reach = np.minimum(np.diff(distinct, prepend=-np.inf, append=np.inf) / 2, _WIDEST_TIE)
     knots = np.column_stack([distinct - reach[:-1], distinct, distinct + reach[1:]])
     levels = mass.cumsum()[:, None] - mass[:, None] * [1, 0.5, 0]

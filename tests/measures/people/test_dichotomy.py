@@ -19,8 +19,8 @@ def rng():
 
 def test_commuters_and_rovers_are_told_from_d_eprs_agents(italy, rng):
     far = rng.uniform(20, 200, 150)
-    people = [[0, 0, km, km, rng.uniform(1, 9)] for km in far]
-    people += [[0, 0, 1, 1, km] for km in far]
+    people = [[0, 0, km, km, rng.uniform(1, 9)] * 10 for km in far]
+    people += [[0, 0, 1, 1, km] * 10 for km in far]
     split = geomob.analyze(on_equator(*people))
     crowd = geomob.analyze(geomob.simulate(italy, "d-epr", agents=1000, steps=200, seed=1))
     assert split.dichotomy.has_two_peaks and crowd.dichotomy.p_value > 0.5
@@ -30,9 +30,11 @@ def test_commuters_and_rovers_are_told_from_d_eprs_agents(italy, rng):
     assert "No dichotomy shows" in geomob.headlines(crowd)[3]
 
 
-def test_distinct_values_get_the_librarys_own_answer(rng):
+def test_distinct_values_are_tested_as_they_are(rng):
     s_k = rng.beta(0.8, 0.8, 300)
-    assert dip_of(s_k)[1:3] == pytest.approx(diptest(s_k), rel=1e-5)
+    dip, p_value = diptest(s_k)
+    assert dip_of(s_k).dip == pytest.approx(dip, abs=1e-10)
+    assert dip_of(s_k).p_value == pytest.approx(p_value, abs=0.01)
 
 
 def test_returners_by_definition_make_no_peak(rng):
