@@ -23,8 +23,11 @@ from geomob.models.daily.week import Pace, Reach, Week
 TARGET = Path(__file__).parents[1] / "geomob/models/daily/default_week.json"
 CREDIT = (
     "Fitted to the 2022 National Household Travel Survey (US Federal Highway Administration, "
-    "public domain) and to the 2014 EDGT 34 (Montpellier Méditerranée Métropole, Open Database "
-    "Licence 1.0)."
+    "public domain) and to the 2014 Enquête Déplacements Grand Territoire of Hérault (EDGT 34). "
+    "Contains information from EDGT 34, by Montpellier Méditerranée Métropole "
+    "(https://data.montpellier3m.fr/dataset/enquete-menages-deplacements-archive), which is made "
+    "available here under the Open Database License, ODbL 1.0 "
+    "(https://opendatacommons.org/licenses/odbl/1-0/)."
 )
 FIRST_REACH, FIRST_HOMEWARD, FIRST_PACE = Reach(0.3, 2, 30, 0.3), 0.5, Pace(10, 0.5, 0.5)
 
