@@ -13,6 +13,7 @@ import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.errors import InputError, require_between, require_whole
+from geomob.geo.index import NOWHERE
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.network import Links, concat_links, links_of
@@ -43,8 +44,8 @@ def invasion_threshold(
 ) -> pd.DataFrame:
     """Measure R* on the networks of random samples of people with set shares of explorers.
 
-    R* = N̄ C (⟨k²⟩ - ⟨k⟩) / ⟨k⟩², where k is a location's degree and N̄ the sample's residents per
-    location, both over the locations that have an edge. An epidemic can invade if R* > 1.
+    R* = N̄ C (⟨k²⟩ - ⟨k⟩) / ⟨k⟩², where k is the degree of a location that has an edge, and N̄ the
+    sample's residents per inhabited location. An epidemic can invade if R* > 1.
     Samples and their shares are of the people in the table. In N̄ and in the trips on an edge, each
     then counts for as many as their ``represents`` says.
 
@@ -72,12 +73,13 @@ def invasion_threshold(
     DataFrame
         Indexed by ``explorer_share``: the mean and standard deviation of R* (``r_star``,
         ``r_star_sd``) and of its form weighted by trips (``r_weighted``, ``r_weighted_sd``), the
-        mean exponent ``theta`` of edge weights, and the ``sample_size``.
+        mean exponent ``theta`` of edge weights, the ``sample_size``, and the means of R*'s two
+        factors: N̄ as ``residents``, and the ``degree_term``.
 
     Examples
     --------
     >>> geomob.invasion_threshold(visits, samples=20).shape
-    (10, 6)
+    (10, 8)
     """
     require_whole("k", k, 1)
     batches = Batches(visits)
@@ -119,31 +121,39 @@ def invasion_table(
     size = _checked_size(size, len(pools[0]), len(pools[1]), shares)
     network = _network(people["home_zone"].to_numpy(), represents, links)
 
-    def at_share(share: float) -> list[float]:
+    def at_share(share: float) -> dict[str, float]:
         rng, explorers = np.random.default_rng(seed), round(share * size)
         room = int(np.sort(np.diff(network.offsets))[-size:].sum())
         scratch = _Scratch(
             is_used=np.zeros(len(network.edge) // 64 + 1, np.uint64),
-            degree=np.zeros(network.nodes + 1, np.uint32),
+            degree=np.zeros(network.nodes, np.uint32),
             groups=np.zeros((2 * 2 ** (2 * room).bit_length(), 2)),
             products=np.zeros(2 ** (2 * room).bit_length(), np.uint64),
             used_groups=np.zeros(room + 1, np.uint64),
             scales=np.zeros(_COMMON_DEGREES),
         )
-        found = np.empty((samples, 3))
+        found = np.empty((samples, 4))
         for row in found:
             chosen = [
                 rng.choice(pool, n, replace=False)
                 for pool, n in zip(pools, (size - explorers, explorers), strict=True)
             ]
             _thresholds(network, np.concatenate(chosen), scratch, row)
-        table = pd.DataFrame(found * [constant, constant, 1])
-        mean, sd = table.mean(), table.std(ddof=0)
-        return [mean[0], sd[0], mean[1], sd[1], mean[2]]
+        residents, degree_term, weighted_term, theta = map(pd.Series, found.T)
+        plain, weighted = constant * residents * degree_term, constant * residents * weighted_term
+        return {
+            "r_star": plain.mean(),
+            "r_star_sd": plain.std(ddof=0),
+            "r_weighted": weighted.mean(),
+            "r_weighted_sd": weighted.std(ddof=0),
+            "theta": theta.mean(),
+            "sample_size": size,
+            "residents": residents.mean(),
+            "degree_term": degree_term.mean(),
+        }
 
-    columns = ["r_star", "r_star_sd", "r_weighted", "r_weighted_sd", "theta"]
     index = pd.Index(list(shares), np.float64, name="explorer_share")
-    return pd.DataFrame(list(in_threads(at_share, shares)), index, columns).assign(sample_size=size)
+    return pd.DataFrame(list(in_threads(at_share, shares)), index)
 
 
 def edge_weights(links: Links, represents: Floats) -> pd.DataFrame:
@@ -216,7 +226,7 @@ def _network(home: Ints, represents: Floats, links: Links) -> _Network:
     edge = pd.factorize(links.a * nodes + links.b)[0]
     edge, a, b = (column.astype(np.uint32) for column in (edge, links.a, links.b))
     trips = links.trips * represents[links.person]
-    return _Network(offsets, edge, a, b, trips, home % (nodes + 1), represents, nodes)
+    return _Network(offsets, edge, a, b, trips, home, represents, nodes)
 
 
 @inlined
@@ -269,9 +279,23 @@ def _touched(network: _Network, sample: Ints) -> float:
     return total
 
 
+@inlined
+def _residents_per_home(network: _Network, sample: Ints, is_home: Array) -> float:
+    residents, homes = 0.0, 0
+    for person in sample:
+        home = network.home[person]
+        if home != NOWHERE:
+            residents += network.represents[person]
+            homes += is_home[home] == 0
+            is_home[home] = 1
+    for person in sample:
+        is_home[network.home[person]] = 0
+    return residents / homes if homes else 0.0
+
+
 @kernel
 def _thresholds(network: _Network, sample: Ints, scratch: _Scratch, out: Floats) -> None:
-    """Write R*, weighted R* and θ for one sample, and leave the scratch clean."""
+    """Write N̄, the degree term, its weighted form and θ, and leave the scratch clean."""
     is_used, degree, scales = scratch.is_used, scratch.degree, scratch.scales
     # Touching all the links first lets the waits for memory overlap. The sum is stored, or else
     # the compiler would drop it, and a degree of 0 cancels it.
@@ -287,19 +311,13 @@ def _thresholds(network: _Network, sample: Ints, scratch: _Scratch, out: Floats)
     theta = _weight_exponent(network, sample, scratch)
     for k in range(1, len(scales)):
         scales[k] = float(k) ** theta
-    residents = 0.0
-    for person in sample:
-        residents += network.represents[person] * (degree[network.home[person]] > 0)
-    # The number of locations cancels between N̄ and the averages.
-    ends = excess = strength = weighted_excess = 0.0
+    linked = ends = excess = strength = weighted_excess = 0.0
     for node in range(network.nodes):
         k, degree[node] = int(np.int64(degree[node])), 0
         scale = scales[k] if k < len(scales) else float(k) ** theta
-        ends, excess = ends + k, excess + k * (k - 1)
+        linked, ends, excess = linked + (k > 0), ends + k, excess + k * (k - 1)
         strength += k * scale
         weighted_excess += k * (k - 1) * scale**2
-    out[0], out[1], out[2] = (
-        residents * excess / ends**2,
-        residents * weighted_excess / strength**2,
-        theta,
-    )
+    out[0] = _residents_per_home(network, sample, degree)
+    out[1], out[2] = linked * excess / ends**2, linked * weighted_excess / strength**2
+    out[3] = theta

@@ -6,6 +6,7 @@ from support import on_equator
 import geomob
 
 # Both are returners. Degrees are 3, 2, 2 and 1, and the edges weigh 4, 1, 1 and 2.
+# Both live at location 0, so N̄ is 2.
 VISITS = on_equator([0, 1, 0, 1, 2, 0], [0, 3, 0, 1])
 
 
@@ -18,9 +19,9 @@ def test_hand_worked_thresholds():
     found = geomob.invasion_threshold(VISITS, shares=[0], samples=3, constant=10).iloc[0]
     k, theta = np.array([3, 2, 2, 1]), np.polyfit(np.log([6, 3, 4]), np.log([2.5, 2, 1]), 1)[0]
     weighted = (
-        5 * np.mean(k ** (2 + 2 * theta) - k ** (1 + 2 * theta)) / np.mean(k ** (1 + theta)) ** 2
+        20 * np.mean(k ** (2 + 2 * theta) - k ** (1 + 2 * theta)) / np.mean(k ** (1 + theta)) ** 2
     )
-    assert list(found) == pytest.approx([5 * (4.5 - 2) / 4, 0, weighted, 0, theta, 2])
+    assert list(found) == pytest.approx([20 * 0.625, 0, weighted, 0, theta, 2, 2, (4.5 - 2) / 4])
 
 
 def test_a_sample_has_the_share_of_explorers_asked_for(visits):
@@ -29,7 +30,7 @@ def test_a_sample_has_the_share_of_explorers_asked_for(visits):
     degree = geomob.mobility_network(explorers)[["source", "target"]].stack().value_counts()
     expected = (
         explorers["user"].nunique()
-        / len(degree)
+        / geomob.profile(explorers)["home"].nunique()
         * (degree * (degree - 1)).mean()
         / degree.mean() ** 2
     )
@@ -38,6 +39,13 @@ def test_a_sample_has_the_share_of_explorers_asked_for(visits):
     ].item() == pytest.approx(expected)
     with pytest.raises(geomob.InputError, match="at most"):
         geomob.invasion_threshold(visits, sample_size=99)
+
+
+def test_explorers_raise_the_threshold_among_agents(tuscany):
+    visits = geomob.simulate(tuscany, "d-epr", agents=2000, steps=300, seed=1)
+    few, many = geomob.invasion_threshold(visits, shares=[0.1, 1], samples=50).itertuples()
+    assert many.r_star > few.r_star
+    assert many.r_star == pytest.approx(many.residents * many.degree_term, rel=0.01)
 
 
 def test_private_locations_need_zones(tuscany):
