@@ -1,21 +1,32 @@
 """Results in plain words, as the commands print them."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from geomob.errors import counted
 from geomob.measures.digits import in_km, in_percent
+from geomob.measures.people.activity import ENOUGH_VISITS, Split, is_well_recorded, unlike_halves
 from geomob.measures.people.balance import MOST_BALANCE_K
-from geomob.measures.people.dichotomy import FEWEST_TO_TEST, SIGNIFICANCE, returners_by_definition
+from geomob.measures.people.dichotomy import (
+    FEWEST_TO_TEST,
+    SIGNIFICANCE,
+    Dichotomy,
+    returners_by_definition,
+)
 from geomob.measures.population.analysis import Summary
 from geomob.measures.resampling import effective_people
-from geomob.measures.weighting import median_of, represented, share_of
+from geomob.measures.weighting import median_of, represented, returner_share, share_of
+from geomob.privacy import FEWEST_PEOPLE
 
 if TYPE_CHECKING:
     from geomob.futures.tables import WhatIf
 
 _FEW_PEOPLE = 100
+_NEGLIGIBLE_SHARE = 0.05
+_WELL_RECORDED = f"with {ENOUGH_VISITS} visits or more"
 
 
 def headlines(analysis: "Summary | WhatIf") -> list[str]:
@@ -40,88 +51,177 @@ def headlines(analysis: "Summary | WhatIf") -> list[str]:
         from geomob.report.what_if_words import what_if_headlines  # It is slow to import.
 
         return what_if_headlines(analysis)
-    people, k = analysis.people, analysis.k
-    movers = people.dropna(subset="kind")
-    lines = [
-        f"{counted(len(people), 'person', 'people')} made "
-        f"{counted(people['visits'].sum(), 'visit')}."
-    ]
-    if "represents" in people:
-        lines.append(f"They stand for {people['represents'].sum():,.0f} people.")
-    # By dwell, somebody may move and yet have no known time at a second location.
-    unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
-        analysis.weight == "dwell"
-    )
-    still = len(people) - len(movers) - unweighed
-    if still == len(people):
-        return [*lines, "Nobody moves, so there are no returners or explorers."]
-    if still:
-        verbs = "moves, and is" if still == 1 else "move, and are"
-        lines.append(f"{still:,} of them never {verbs} in neither class.")
-    if unweighed:
+    return _Headlines(analysis, fewest=1).lines()
+
+
+def shareable_headlines(analysis: Summary) -> list[str]:
+    """Return the headlines without any number that comes from under five people."""
+    return _Headlines(analysis, FEWEST_PEOPLE).lines()
+
+
+@dataclass
+class _Headlines:
+    analysis: Summary
+    fewest: int  # people that a number may come from
+
+    def __post_init__(self) -> None:
+        analysis = self.analysis
+        self.movers = analysis.people.dropna(subset="kind")
+        self.thin = self.movers[~is_well_recorded(self.movers)]
+        self.has_thin = share_of(self.movers, ~is_well_recorded(self.movers)) > _NEGLIGIBLE_SHARE
+        # The people whose split is stated.
+        self.lead: Split | Summary = (self.has_thin and analysis.well_recorded) or analysis
+        self.is_all_thin = self.has_thin and self.lead is analysis
+
+    def lines(self) -> list[str]:
+        people, k, movers = self.analysis.people, self.analysis.k, self.movers
+        if len(people) < self.fewest:
+            return [f"The records are of fewer than {self.fewest} people."]
+        lines = self._sample()
+        if 0 < len(movers) < self.fewest:
+            return [*lines, f"Fewer than {self.fewest} people have a class."]
+        if len(movers) == 1:
+            kind, s_k = movers.iloc[0][["kind", "s_k"]]
+            return [*lines, f"The only person classed is a {k}-{kind}, with s_k = {s_k:.2f}."]
+        if self.analysis.returner_share_interval is None:
+            return lines
+        halves = unlike_halves(self.lead.people.dropna(subset="kind"))
+        is_split, verdict = self._dichotomy(halves is not None)
+        lines += [self._shares(is_split), self._balance(), verdict]
+        if halves and self._may_split(*halves):
+            quiet, busy = (_percent(returner_share(half), half) for half in halves)
+            lines.append(
+                f"The classes differ in activity: {quiet} of the less active half count as "
+                f"returners, and {busy} of the more active."
+            )
         lines.append(
-            f"{unweighed:,} of them move, but have a known dwell at under two locations, and are "
-            "in neither class. Weighing by visits would class them."
+            f"The median {'of those classed' if len(movers) < len(people) else 'person'} has "
+            f"{median_of(movers, 'locations'):,.0f} locations and a radius of "
+            f"gyration of {in_km(median_of(movers, 'rg_km'), _seen(movers))}."
         )
-    if len(movers) == 1:
-        kind, s_k = movers.iloc[0][["kind", "s_k"]]
-        return [*lines, f"The only person classed is a {k}-{kind}, with s_k = {s_k:.2f}."]
-    if analysis.returner_share_interval is None:
+        trivial = returners_by_definition(movers, k)
+        if share_of(movers, trivial) > 0.02 and self._may_count(trivial.sum(), (~trivial).sum()):
+            timed = " with a known dwell" * (self.analysis.weight == "dwell")
+            lines.append(
+                f"{share_of(movers, trivial):.0%} have at most {k} locations{timed}, which makes "
+                "them returners by definition."
+            )
+        if _seen(movers) < _FEW_PEOPLE:
+            lines.append("With so few people, the shares are rough.")
         return lines
-    seen = effective_people(represented(movers).to_numpy(np.float64))
-    share, low, high, others = (
-        in_percent(each, seen)
-        for each in (
-            analysis.returner_share,
-            *analysis.returner_share_interval,
-            1 - analysis.returner_share,
+
+    def _may_count(self, *sizes: int) -> bool:
+        return not any(0 < size < self.fewest for size in sizes)
+
+    def _may_split(self, *groups: pd.DataFrame) -> bool:
+        return all(self._may_count(*group["kind"].value_counts()) for group in groups)
+
+    def _sample(self) -> list[str]:
+        people = self.analysis.people
+        lines = [
+            f"{counted(len(people), 'person', 'people')} made "
+            f"{counted(people['visits'].sum(), 'visit')}."
+        ]
+        if "represents" in people:
+            lines.append(f"They stand for {people['represents'].sum():,.0f} people.")
+        # By dwell, somebody may move and yet have no known time at a second location.
+        unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
+            self.analysis.weight == "dwell"
         )
-    )
-    is_split = analysis.dichotomy is not None and analysis.dichotomy.has_two_peaks
-    are = "are" if is_split else "count as"
-    lines += [
-        f"{share} {are} returners (95% interval: {low} to {high}), whose top {k} locations explain "
-        f"most of their range. {others} {are} explorers, whose top {k} do not.",
-        _balance_in_words(analysis),
-        _dichotomy_in_words(analysis),
-        f"The median {'of those classed' if len(movers) < len(people) else 'person'} has "
-        f"{median_of(movers, 'locations'):,.0f} locations and a radius of "
-        f"gyration of {in_km(median_of(movers, 'rg_km'), seen)}.",
-    ]
-    trivial = share_of(movers, returners_by_definition(movers, k))
-    if trivial > 0.02:
-        timed = " with a known dwell" * (analysis.weight == "dwell")
-        lines.append(
-            f"{trivial:.0%} have at most {k} locations{timed}, which makes them returners by "
-            "definition."
+        still = len(people) - len(self.movers) - unweighed
+        if still == len(people):
+            return [*lines, "Nobody moves, so there are no returners or explorers."]
+        if still and self._may_count(still, len(people) - still):
+            verbs = "moves, and is" if still == 1 else "move, and are"
+            lines.append(f"{still:,} of them never {verbs} in neither class.")
+        if unweighed and self._may_count(unweighed, len(people) - unweighed):
+            lines.append(
+                f"{unweighed:,} of them move, but have a known dwell at under two locations, and "
+                "are in neither class. Weighing by visits would class them."
+            )
+        return lines
+
+    def _shares(self, is_split: bool) -> str:
+        lead, k = self.lead, self.analysis.k
+        among = f"Of the {len(lead.people):,} people {_WELL_RECORDED}, "
+        among *= lead is not self.analysis
+        if not self._may_split(lead.people) or lead.returner_share_interval is None:
+            rare = lead.people["kind"].value_counts().idxmin()
+            fewer = "fewer" if among else "Fewer"
+            return f"{among}{fewer} than {FEWEST_PEOPLE} count as {rare}s, so no share is given."
+        share, low, high, others = (
+            _percent(each, lead.people.dropna(subset="kind"))
+            for each in (
+                lead.returner_share,
+                *lead.returner_share_interval,
+                1 - lead.returner_share,
+            )
         )
-    if seen < _FEW_PEOPLE:
-        lines.append("With so few people, the shares are rough.")
-    return lines
+        are = "are" if is_split else "count as"
+        text = (
+            f"{among}{share} {are} returners (95% interval: {low} to {high}), whose top {k} "
+            f"locations explain most of their range. {others} {are} explorers, whose top {k} do "
+            "not."
+        )
+        if among and self._may_split(self.thin):
+            everybody = _percent(self.analysis.returner_share, self.movers)
+            text += f" Counting everybody gives {everybody}, but few visits make false returners."
+        if self.is_all_thin:
+            text += (
+                f" Few visits make false returners, and fewer than {FEWEST_TO_TEST} people have "
+                f"{ENOUGH_VISITS} or more, so fuller records may well show a lower share."
+            )
+        return text
 
+    def _balance(self) -> str:
+        lead, method = self.lead, self.analysis.method
+        low, high = lead.balance_k_interval
+        balance = f"k = {lead.balance_k}" if lead.balance_k else f"no k up to {MOST_BALANCE_K}"
+        if not lead.balance_k and method != "bisector":
+            balance += f" that {method.upper()} can learn"
+        if low:
+            balance += f" (95% interval: {low} {f'to {high}' if high else 'or more'})"
+        people = "the people" if lead is self.analysis else f"those {_WELL_RECORDED}"
+        yardstick = (
+            "Few visits lower that k."
+            if self.is_all_thin
+            else "The papers' phone records have k = 4."
+        )
+        return f"Returners reach half of {people} at {balance}. {yardstick}"
 
-def _balance_in_words(analysis: Summary) -> str:
-    low, high = analysis.balance_k_interval
-    balance = f"k = {analysis.balance_k}" if analysis.balance_k else f"no k up to {MOST_BALANCE_K}"
-    if not analysis.balance_k and analysis.method != "bisector":
-        balance += f" that {analysis.method.upper()} can learn"
-    if low:
-        balance += f" (95% interval: {low} {f'to {high}' if high else 'or more'})"
-    return f"Returners reach half of the people at {balance}. The papers' phone records have k = 4."
+    def _dichotomy(self, differ_in_activity: bool) -> tuple[bool, str]:
+        """Say whether the classes are two peaks of s_k, or only two sides of a line."""
+        k, trusted = self.analysis.k, self.analysis.well_recorded
+        test = (trusted and trusted.dichotomy) or self.analysis.dichotomy
+        if test is None:
+            return False, self._untested()
+        is_trusted = trusted is not None and test is trusted.dichotomy
+        who = f"over {k} locations"
+        if is_trusted and len(self.thin):
+            who += f" and {ENOUGH_VISITS} visits or more"
+        chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.2g}"
+        evidence = f"(dip test on {test.people:,} people with {who}: {chance})"
+        if not test.has_two_peaks:
+            return False, _no_dichotomy(test, evidence)
+        if is_trusted and not differ_in_activity:
+            return True, f"There is a dichotomy: s_k has two peaks {evidence}."
+        cause = (
+            "the classes' unequal activity could explain them."
+            if is_trusted
+            else f"few visits alone can make two. To tell, the test needs {FEWEST_TO_TEST} people "
+            f"{_WELL_RECORDED}."
+        )
+        return False, f"The classes may not be distinct: s_k has two peaks {evidence}, but {cause}"
 
-
-def _dichotomy_in_words(analysis: Summary) -> str:
-    """Say whether the classes are two peaks of s_k, or only two sides of a line."""
-    test, k = analysis.dichotomy, analysis.k
-    if test is None:
+    def _untested(self) -> str:
+        k = self.analysis.k
         need = "a k of 2 or more" if k == 1 else f"{FEWEST_TO_TEST} people with over {k} locations"
-        if k > 1 and "represents" in analysis.people:
+        if k > 1 and "represents" in self.analysis.people:
             need += ", and those who represent few count for less than one"
         return f"Whether these are two distinct classes is not tested, as that needs {need}."
-    chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.2g}"
-    evidence = f"(dip test on {test.people:,} people with over {k} locations: {chance})"
-    if test.has_two_peaks:
-        return f"There is a dichotomy: s_k has two peaks {evidence}."
+
+
+def _no_dichotomy(test: Dichotomy, evidence: str) -> str:
     if test.p_value < SIGNIFICANCE:
         return (
             f"No dichotomy shows: s_k is uneven {evidence}, but no clear valley parts returners "
@@ -133,3 +233,11 @@ def _dichotomy_in_words(analysis: Summary) -> str:
         else "Read the classes as two ends of one crowd."
     )
     return f"No dichotomy shows: s_k has no significant second peak {evidence}. {reading}"
+
+
+def _seen(people: pd.DataFrame) -> float:
+    return effective_people(represented(people).to_numpy(np.float64))
+
+
+def _percent(share: float, people: pd.DataFrame) -> str:
+    return in_percent(share, _seen(people))

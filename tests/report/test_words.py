@@ -1,10 +1,12 @@
 import re
 
+import numpy as np
 import pytest
 from support import on_equator
 
 import geomob
 from geomob.measures.digits import in_km, in_percent
+from geomob.report.words import shareable_headlines
 
 
 def test_headlines_count_the_classes_and_those_who_stay_put():
@@ -18,6 +20,59 @@ def test_headlines_count_the_classes_and_those_who_stay_put():
     assert lines[3].startswith("Returners reach half of the people at k = 3 (95% interval: 2 or")
     assert "not tested" in lines[4]
     assert not re.search(r"\d\.\d", " ".join(lines))
+
+
+@pytest.fixture(scope="module")
+def one_crowd(italy):
+    return geomob.simulate(italy, "d-epr", agents=3000, steps=199, seed=1)
+
+
+def thinned(visits, count):
+    return visits.sample(frac=1, random_state=1).groupby("user").head(count)
+
+
+def test_no_dichotomy_is_claimed_from_few_visits(one_crowd):
+    analysis = geomob.analyze(thinned(one_crowd, 5))
+    _, *_, share, balance, verdict = (lines := geomob.headlines(analysis))[:5]
+    assert analysis.dichotomy.has_two_peaks and analysis.well_recorded is None
+    assert "count as returners" in share and "Few visits make false returners" in share
+    assert "papers" not in balance and "few visits alone can make two" in verdict
+    assert "dichotomy" not in " ".join(lines)
+
+
+@pytest.mark.parametrize("method", ["bisector", "em"])
+def test_headlines_go_by_the_people_with_enough_visits(one_crowd, method):
+    is_full = one_crowd["user"] < 300
+    full = geomob.analyze(one_crowd[is_full], method=method)
+    visits = one_crowd.loc[[*one_crowd.index[is_full], *thinned(one_crowd[~is_full], 5).index]]
+    mixed = geomob.analyze(visits, method=method)
+    found, text = mixed.well_recorded, " ".join(geomob.headlines(mixed))
+    assert mixed.dichotomy.has_two_peaks and mixed.returner_share > found.returner_share + 0.2
+    assert found.dichotomy == full.dichotomy
+    assert f"Of the 300 people with 50 visits or more, {found.returner_share:.0%} count as" in text
+    assert f"Counting everybody gives {mixed.returner_share:.0%}" in text
+    assert f"or more at k = {found.balance_k} " in text and "No dichotomy shows" in text
+    if method == "bisector":
+        assert found[1:] == full.well_recorded[1:]
+
+
+def test_no_dichotomy_is_claimed_where_one_class_is_the_more_active():
+    far = np.random.default_rng(1).uniform(20, 200, 100)
+    people = [[0, 0, km, km, 5] * 10 for km in far] + [[0, 0, 1, 1, km] * 30 for km in far]
+    text = " ".join(geomob.headlines(geomob.analyze(on_equator(*people))))
+    assert "unequal activity could explain them" in text and "dichotomy" not in text
+    assert "100% of the less active half count as returners, and 0% of the more active" in text
+
+
+@pytest.mark.parametrize("few", [1, 2, 3, 4])
+def test_shareable_headlines_count_no_small_group(few):
+    commuter, rover = [0, 0, 100, 100, 1], [0, 0, 1, 1, 100]
+    assert shareable_headlines(geomob.analyze(on_equator(*[rover] * few))) == [
+        "The records are of fewer than 5 people."
+    ]
+    people = [rover] * 10 + [commuter] * few + [[5]] * few
+    lines = shareable_headlines(geomob.analyze(on_equator(*people)))
+    assert lines[1] == "Fewer than 5 count as returners, so no share is given."
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,10 @@ import pandas as pd
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures.people import structure
+from geomob.measures.people.activity import Split, is_well_recorded
 from geomob.measures.people.balance import MOST_BALANCE_K, ReturnerShares
 from geomob.measures.people.classes import METHODS, shares_table
-from geomob.measures.people.dichotomy import Dichotomy, dichotomy_of
+from geomob.measures.people.dichotomy import FEWEST_TO_TEST, Dichotomy, dichotomy_of
 from geomob.measures.people.profiles import classed_by, s_by_k
 from geomob.measures.people.spread import spread_by_kind, spread_table
 from geomob.measures.population.invasion import SHARES, edge_weights, invasion_table
@@ -48,6 +49,7 @@ class Summary:
     balance_k: int | None
     balance_k_interval: tuple[int | None, int | None]
     dichotomy: Dichotomy | None
+    well_recorded: Split | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,6 +85,9 @@ class Analysis(Summary):
     dichotomy : Dichotomy or None
         Hartigan's dip test on s_k: ``people``, ``dip``, ``p_value``, ``valley`` and the verdict
         ``has_two_peaks``. None if k is 1, or under 20 people have more than k locations.
+    well_recorded : Split or None
+        The ``people`` with a class and 50 visits or more, and the last five results among them.
+        None if they are under 20. Headlines go by these, as few visits make false returners.
     s_by_k : DataFrame
         Each person's s_k, in a column for each k from 1 to 10.
     spread_quantiles : DataFrame
@@ -157,7 +162,7 @@ class Essentials(NamedTuple):
 
     tally: Tally
     s_by_k: pd.DataFrame
-    returners_by_k: Floats  # the bisector's, as weight_sums
+    returners_by_k: Floats  # the bisector's weight_sums: of everybody, and of the well recorded
 
 
 class Findings(NamedTuple):
@@ -221,11 +226,12 @@ class Analyser:
             [counted.people, *(table.set_axis(tracks.users) for table in more)], axis=1
         )
         ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
+        returners = (ratios > 0.5).to_numpy()
         return Essentials(
             counted._replace(people=people),
             # The bisector's counts add up. The other methods learn from everybody's s_k.
             ratios.loc[:, :MOST_SHARES_K].copy() if self.method == "bisector" else ratios,
-            weight_sums(represented(people).to_numpy(np.float64), (ratios > 0.5).to_numpy()),
+            np.stack([weight_sums(weights, returners) for weights in _weighings(people)]),
         )
 
     def findings(self, zoned: Zoned, counted: Tally) -> Findings:
@@ -257,27 +263,39 @@ class Analyser:
         totals.require_overlap()
         people = classed_by(totals.people(), self.method)
         s_k = pd.concat(ratios).set_axis(people.index)
-        by_k = ReturnerShares(
-            s_k if self.k in s_k else s_k.join(people["s_k"].rename(self.k)),
-            represented(people).to_numpy(np.float64),
-            self.method,
-            np.sum(returners, axis=0),
-            self.seed,
+        with_k = s_k if self.k in s_k else s_k.join(people["s_k"].rename(self.k))
+        of_all, of_well_recorded = (
+            ReturnerShares(with_k, weights, self.method, sums, self.seed)
+            for weights, sums in zip(_weighings(people), np.sum(returners, axis=0), strict=True)
         )
+        table = people.drop(columns=["home_lon", "home_lat"]).assign(
+            home_zone=self.territory.ids_at(people["home_zone"].to_numpy())
+        )
+        results, trusted = self._results(table, of_all), table[is_well_recorded(table)]
+        if len(trusted) < FEWEST_TO_TEST:
+            well_recorded = None
+        elif len(trusted) == table["kind"].count():
+            well_recorded = results._replace(people=trusted)
+        else:
+            well_recorded = self._results(trusted, of_well_recorded)
         summary = Summary(
-            people=people.drop(columns=["home_lon", "home_lat"]).assign(
-                home_zone=self.territory.ids_at(people["home_zone"].to_numpy())
-            ),
+            **results._asdict(),
             k=self.k,
             method=self.method,
             weight=self.weight,
+            well_recorded=well_recorded,
+        )
+        return summary, people, s_k.loc[:, :MOST_SHARES_K].copy()
+
+    def _results(self, people: pd.DataFrame, by_k: ReturnerShares) -> Split:
+        return Split(
+            people=people,
             returner_share=returner_share(people),
             returner_share_interval=by_k.interval(self.k),
             balance_k=by_k.balance_k(),
             balance_k_interval=by_k.balance_interval(),
             dichotomy=dichotomy_of(people, self.k),
         )
-        return summary, people, s_k.loc[:, :MOST_SHARES_K].copy()
 
     def conclude(self, found: Iterable[Findings]) -> Analysis:
         """Add batches up, in the order of their people."""
@@ -316,3 +334,9 @@ class Analyser:
             edge_weights=edges,
             seed=self.seed,
         )
+
+
+def _weighings(people: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Return everybody's weights, and the same with 0 for those who are not well recorded."""
+    weights = represented(people).to_numpy(np.float64)
+    return weights, weights * is_well_recorded(people).to_numpy()

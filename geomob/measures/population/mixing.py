@@ -18,6 +18,7 @@ from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.resources import in_threads, require_memory
+from geomob.scratch import room_for
 from geomob.territory.tessellation import Territory
 
 _BYTES_PER_ROW = 100
@@ -108,7 +109,7 @@ def _mean_people(
 
     periods, placed, homes = [], np.zeros(2, np.int64), set[int]()
     # The slices are known only after the last batch, so the stays wait on disk.
-    with tempfile.TemporaryFile() as waiting, RunningSums() as total:
+    with room_for(None), tempfile.TemporaryFile() as waiting, RunningSums() as total:
         for stays, own_placed in batches.map(locate):
             if len(stays.home):
                 pickle.dump(stays, waiting)
