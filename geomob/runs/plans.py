@@ -7,10 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import shapely
 from pyproj import CRS, Proj
+from pyproj.crs import ProjectedCRS
+from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 
 from geomob.compiled import Ints
-from geomob.errors import InputError, counted
+from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
 from geomob.geo.projection import from_degrees
 from geomob.geo.sphere import centre_of
@@ -24,7 +27,7 @@ from geomob.territory.tessellation import Territory
 from geomob.written import Written
 
 _LONGER_THAN_A_PLAN = 2**40  # seconds
-_MOST_STRETCH = 0.05
+_MOST_STRETCH, _MOST_UTM_STRETCH = 0.05, 0.01
 
 
 def is_plans(file: AnyPath | None) -> bool:
@@ -132,11 +135,12 @@ def write_plans(
     draft: Path, file: Path, batches: Batches, day: PlanDay, workers: int | None
 ) -> Written:
     """Write the draft of a population, and describe the ``file`` that it becomes."""
-    periods = []
+    periods, types = [], set[str]()
 
     def each_batch() -> Iterator[Plans]:
         for tracks, plans in batches.with_results(day.plans, workers):
             periods.extend([extent_of(tracks)] if len(tracks) else [])
+            types.update(plans.activity)
             yield plans
 
     people, activities = write_population(draft, each_batch(), day.crs)
@@ -149,6 +153,8 @@ def write_plans(
         f"Times are in {day.timezone}, and places in {day.crs.name}"
         + (f" (EPSG:{code})." if code else "."),
         f'Every leg has the mode "{MODE}". Assign modes before you run MATSim.',
+        "In MATSim's configuration, set global.coordinateSystem to your network's CRS, as its "
+        f"default cannot take this file. Give scoring the activityParams {listing(sorted(types))}.",
     ]
     if not day.lies_in(period):
         notes.append(f"{covered}, which is not all of that day.")
@@ -158,14 +164,32 @@ def write_plans(
 
 
 def _metric_crs(territory: Territory) -> CRS:
-    """Return the zones' own CRS if it is in true metres, or else the UTM zone of their middle."""
-    crs, (lon, lat) = territory.crs, centre_of(*territory.anchors)
-    if crs.is_projected and crs.axis_info[0].unit_name == "metre":
+    """Return a CRS in true metres: the zones' own, a UTM zone, or a plane around their middle."""
+    lon, lat = centre_of(*territory.anchors)
+    points = np.vstack([shapely.get_coordinates(shapely.convex_hull(territory.shapes)), (lon, lat)])
+    points = points[np.unique(points.round(1) @ (1, 1j), return_index=True)[1]]
+
+    def stretch(crs: CRS) -> float:
         # Web Mercator calls its unit the metre, but Tuscany's distances are 38% too long in it.
-        scales = Proj(crs).get_factors(lon, lat)
-        if np.allclose([scales.meridional_scale, scales.parallel_scale], 1, atol=_MOST_STRETCH):
+        if not crs.is_projected or crs.axis_info[0].unit_name != "metre":
+            return np.inf
+        scales = Proj(crs).get_factors(*points.T)
+        return np.abs(np.array([scales.tissot_semimajor, scales.tissot_semiminor]) - 1).max()
+
+    utm = CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6))
+    middle = round(lat, 1), round(lon, 1)
+    plane = ProjectedCRS(LambertAzimuthalEqualAreaConversion(*middle), "a local equal-area plane")
+    for crs, most in (
+        (territory.crs, _MOST_STRETCH),
+        (utm, _MOST_UTM_STRETCH),
+        (plane, _MOST_STRETCH),
+    ):
+        if stretch(crs) <= most:
             return crs
-    return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6))
+    raise InputError(
+        f"The territory is too wide for MATSim: a flat map of it would change distances by over "
+        f"{_MOST_STRETCH:.0%}. Write plans for one part of it at a time."
+    )
 
 
 def _spelled(period: Period, timezone: str) -> str:

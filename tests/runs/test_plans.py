@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pyproj import Transformer
-from support import places, squares
+from support import km, places, squares
 
 import geomob
 
@@ -118,6 +118,28 @@ def test_places_are_in_true_metres(zones, code):
     written = geomob.simulate_to_files(zones, "daily", output="plans.xml", agents=5, hours=24)
     assert stated_crs("plans.xml") == f"EPSG:{code}"
     assert f"EPSG:{code}" in str(written[0])
+
+
+@pytest.mark.parametrize("crs", [4326, 32614])
+def test_a_territory_wider_than_a_utm_zone_keeps_its_distances(crs):
+    lon, lat = np.array([-122.4, -122.3, -74.0, -73.9]), np.array([37.7, 37.8, 40.7, 40.8])
+    geomob.simulate_to_files(places(lon, lat).to_crs(crs), "daily", output="plans.xml", agents=5)
+    x, y = Transformer.from_crs(4326, stated_crs("plans.xml"), always_xy=True).transform(lon, lat)
+    true_km = km(lon[:-1], lat[:-1], lon[1:], lat[1:])
+    np.testing.assert_allclose(np.hypot(np.diff(x), np.diff(y)) / 1000, true_km, rtol=0.05)
+
+
+def test_a_territory_too_wide_for_any_plane_is_refused():
+    with pytest.raises(geomob.InputError, match="too wide for MATSim"):
+        geomob.simulate_to_files(places([-70, 0, 70], 10), "daily", output="plans.xml", agents=5)
+
+
+def test_the_summary_says_what_matsim_needs():
+    visits = diary(
+        ("home", "2025-01-06", "2025-01-06 08:00"), ("gym", "2025-01-06 09:00", "2025-01-08")
+    )
+    summary = str(geomob.export("plans.xml", visits, day="2025-01-06"))
+    assert "global.coordinateSystem" in summary and "activityParams 'gym', 'home'." in summary
 
 
 @pytest.mark.parametrize(
