@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from geomob.errors import InputError, MissingFileError, OutputExistsError, listing
-from geomob.scratch import reserved, scratch_folder
+from geomob.scratch import reserved, room_for, scratch_folder
 
 # Raise this only together with a migration for the files that users already hold.
 FORMAT_VERSION = 1
@@ -170,5 +170,6 @@ def staged(
     # On Windows, a file made in a private folder stays private wherever it is moved.
     with reserved(file), scratch_folder(file.parent, private=False) as scratch:
         draft = Path(scratch, "draft" + file.suffix.lower())
-        yield draft
+        with room_for(file):
+            yield draft
         draft.replace(check_output(file, overwrite=overwrite))

@@ -1,5 +1,6 @@
-"""Locks and scratch folders. The system frees a killed run's locks, and the next run tidies up."""
+"""Locks, scratch folders and room on disk. The next run tidies up after one that was killed."""
 
+import errno
 import hashlib
 import os
 import platform
@@ -19,13 +20,29 @@ _MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
 _LOCK_NAME = re.compile(rf"\.geomob-({_MACHINE}-)?[0-9a-f]{{16}}\.lock")
 # A run that is tidying up holds each free lock for a moment.
 _PATIENCE_SECONDS = 0.5
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def room_for(path: str | os.PathLike[str] | None) -> Iterator[None]:
+    """Name the file or folder whose disk is full. None is the system's temporary folder."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        remedy = "write elsewhere" if path else "set TMPDIR to another folder"
+        raise OSError(
+            f"Could not write to '{path or tempfile.gettempdir()}'. Its disk may be full, or limit "
+            f"the size of your files ({os.strerror(error.errno)}). Make room, or {remedy}."
+        ) from error
 
 
 @contextmanager
 def reserved(output: Path) -> Iterator[None]:
     """Keep a file's or a folder's name for this run, and refuse it if another run has it."""
     digest = hashlib.sha256(os.fsencode(os.path.normcase(output.name))).hexdigest()[:16]
-    with ExitStack() as held:
+    with room_for(output), ExitStack() as held:
         try:
             held.enter_context(_locked(output.parent / f".geomob-{digest}.lock", _PATIENCE_SECONDS))
         except TimeoutError:
@@ -41,7 +58,7 @@ def scratch_folder(parent: str | os.PathLike[str] | None, private: bool = True) 
     beside = Path(parent or tempfile.gettempdir()).expanduser().absolute()
     _clear_abandoned(beside)
     folder = beside / f".geomob-{_MACHINE}-{secrets.token_hex(8)}"
-    with _locked(folder.with_suffix(".lock"), _PATIENCE_SECONDS):
+    with room_for(parent), _locked(folder.with_suffix(".lock"), _PATIENCE_SECONDS):
         folder.mkdir(0o700 if private else 0o777)
         try:
             yield folder

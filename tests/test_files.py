@@ -120,3 +120,26 @@ def test_a_file_that_another_program_has_open_stays():
         viewer.communicate(b"\n")
     write("out.gpkg", "new")
     assert Path("out.gpkg").read_text() == "new"
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ("-o plans.xml", "plans.xml"),
+        ("-o visits.csv", "visits.csv"),
+        ("--mixing mixing.csv --od od.parquet", "mixing.csv"),
+    ],
+)
+def test_a_full_disk_names_the_file(command, flags, name):
+    resource = pytest.importorskip("resource")
+    line = f"simulate sample_data/tuscany.shp --relevance population --model daily --seed 1 {flags}"
+    assert command(line).code == 0
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (Path(name).stat().st_size * 9 // 10, limits[1]))
+    before = {file: file.stat().st_mtime_ns for file in Path().iterdir()}
+    try:
+        done = command(f"{line} --overwrite")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert done.code and f"Could not write to '{name}'. Its disk may be full" in done.text
+    assert {file: file.stat().st_mtime_ns for file in Path().iterdir()} == before

@@ -28,6 +28,7 @@ from geomob.records.table import Tracks, check_visits
 from geomob.resources import in_threads, spans
 from geomob.runs.provenance import Record
 from geomob.runs.timing import clock_of, period_of
+from geomob.scratch import room_for
 from geomob.territory.tessellation import Territory
 from geomob.written import Written
 
@@ -157,7 +158,8 @@ class CountFiles:
         """Take the next part."""
         self._trips_left_out += part.trips_left_out
         for name, sums in part.sums.items():
-            self._totals[name].add(sums)
+            with room_for(self._files[name]):
+                self._totals[name].add(sums)
 
     def finish(self, record: Record, workers: int) -> list[Written]:
         """Write every table."""
@@ -172,7 +174,8 @@ class CountFiles:
                 rows += len(sums.keys)
                 yield counting.table(name, sums)
 
-        write_tables(self._drafts[name], tables(), record)
+        with room_for(self._files[name]):
+            write_tables(self._drafts[name], tables(), record)
         content, notes = f"{counted(rows, 'row')} of {name}", []
         if every := counting.slices(name):
             notes.append(f"Slices of {every} count from midnight in {counting.edges.tz}.")
