@@ -11,7 +11,9 @@ import pandas as pd
 from geomob.cluster import in_parallel
 from geomob.errors import InputError
 from geomob.frames import as_pandas
-from geomob.records.preparation import tracks_of
+from geomob.records.ledger import Ledger
+from geomob.records.preparation import may_share_points, tracks_of
+from geomob.records.sites import Sites
 from geomob.records.table import ROWS_PER_BATCH, Tracks
 from geomob.resources import in_threads
 
@@ -47,6 +49,8 @@ class Batches:
     def __init__(self, visits: Visits | Tracks, check: Check = tracks_of) -> None:
         self._check = check
         self._stream: Iterable[pd.DataFrame] = ()
+        self._sites: Sites | None = None
+        self._has_counted = False
         if isinstance(visits, Tracks):
             self._held = [visits]
         else:
@@ -55,6 +59,9 @@ class Batches:
                 self._held = list(in_threads(check, frames, None if len(frames) > 1 else 1))
             else:
                 self._held, self._stream = [check(first)], frames
+            if check is tracks_of and may_share_points(self._held[0].frame, frames):
+                self._sites = Sites()
+                self._held = [self._sites.merged(tracks) for tracks in self._held]
         self.first = self._held[0]
         self.attrs = self.first.frame.attrs
         self.can_repeat = not isinstance(self._stream, Iterator)
@@ -87,10 +94,16 @@ class Batches:
 
     def _batches(self, workers: int | None) -> Iterator[Tracks]:
         later = in_threads(self._check, islice(self._stream, 1, None), workers)
+        later = later if self._sites is None else map(self._sites.merged, later)
         for tracks in of_whole_people(chain(self._held, later)):
             if (tracks.represents is None) != (self.first.represents is None):
                 raise InputError("Only some batches have 'represents'. Give it to all, or to none.")
             yield from tracks.batches() if len(tracks.time) > 2 * ROWS_PER_BATCH else [tracks]
+        if self._sites is not None and not self._has_counted:
+            ledger, self._has_counted = Ledger(), True
+            self._sites.count_merges(ledger)
+            if ledger.remarks():
+                self.attrs = self.attrs | ledger.publish(self.attrs)
 
 
 def of_whole_people(tables: Iterable[Tracks]) -> Iterator[Tracks]:

@@ -45,7 +45,8 @@ def test_people_are_never_merged_for_want_of_a_known_name(visits):
 
 
 def test_a_lone_stay_and_a_tile_id_are_understood(visits, tuscany):
-    stays = as_trackintel(visits[:3]).assign(location_id=[7, None, 7])
+    stays = as_trackintel(visits[:3].assign(lon=[11.0, 11.1, 11.0], lat=43.0))
+    stays = stays.assign(location_id=[7, None, 7])
     assert geomob.profile(stays)[["home", "locations"]].to_numpy().tolist() == [[7, 2]]
     assert set(geomob.find_zones(visits, tuscany.assign(tile_ID=tuscany["name"]))) <= set(
         tuscany["name"]

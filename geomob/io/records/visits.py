@@ -18,6 +18,7 @@ from geomob.io.sources.opening import Source, open_source
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
+from geomob.records.sites import Sites
 from geomob.records.table import (
     ACTIVITIES,
     COLUMNS,
@@ -124,8 +125,9 @@ def in_memory(
 ) -> pd.DataFrame:
     """Turn all of a reader's records into a visits table."""
     tracks = as_tracks(joined_in_memory(tables, ID_COLUMNS), reader.ledger)
-    visits = tracks.frame.reset_index(drop=True)
-    if not reader.has_ids and are_fixes(tracks):
+    is_bare = not reader.has_ids and are_fixes(tracks)
+    visits = (tracks if is_bare else Sites().named(tracks)).frame.reset_index(drop=True)
+    if is_bare:
         visits["location"] = pd.Series(pd.NA, visits.index, "Int64")
     elif not reader.has_ids:
         reader.ledger.note(AS_PLACES)
