@@ -13,6 +13,7 @@ from geomob.engine.run import Run, Steps
 from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
 from geomob.files import AnyPath
+from geomob.frames import takes_arrow
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
 from geomob.models.simulation import Simulation
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
+@takes_arrow
 def simulate(
     tessellation: gpd.GeoDataFrame,
     model: Model | str,
@@ -124,6 +126,7 @@ def simulate(
     return pd.concat(_batches_of(simulation, client), ignore_index=True)
 
 
+@takes_arrow
 def simulate_batches(
     tessellation: gpd.GeoDataFrame,
     model: Model | str,

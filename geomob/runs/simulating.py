@@ -16,6 +16,7 @@ from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
 from geomob.errors import InputError
 from geomob.files import AnyPath, source_of, staged
+from geomob.frames import takes_arrow
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
 from geomob.maps.layers import DEFAULT_FLOW_LINES
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 VISITS_PER_PART = 3_000_000
 
 
+@takes_arrow
 def simulate_to_files(
     tessellation: gpd.GeoDataFrame,
     model: Model | str,

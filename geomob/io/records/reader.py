@@ -13,8 +13,10 @@ from geomob.errors import InputError
 from geomob.files import AnyPath, existing_file
 from geomob.io.columns import positions
 from geomob.io.columns.people import Ids
+from geomob.io.origins import marks_of
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.notices import realness
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME, as_times
 
@@ -81,6 +83,9 @@ class Reader:
         record: dict[str, Any] = self.ledger.publish()
         if isinstance(path, str | os.PathLike):
             record["source"] = str(existing_file(path).resolve())
+            record |= marks_of(existing_file(path))
+        elif isinstance(path, pd.DataFrame):
+            record |= realness(path.attrs)
         return record
 
     def _extend_period(self, table: pa.Table) -> None:
