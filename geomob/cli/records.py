@@ -46,7 +46,7 @@ class Preparing:
         str | None, o.option("How to make locations: auto, zones, cluster or keep.", PREPARING)
     ] = None
     cluster_km: Annotated[
-        float | None, o.option("Stops this near are one location. Default: 0.1.", PREPARING)
+        float | None, o.option("The radius of a cluster of stops. Default: 0.1.", PREPARING)
     ] = None
     max_speed_kmh: Annotated[
         float | None,

@@ -49,15 +49,16 @@ def prepare(
     tessellation : GeoDataFrame, optional
         Zones or towers for stops to go to.
     stops : {"auto", "both", "stays", "gaps", "none"}
-        What makes a stop: staying within a radius, a gap between trips, or either. "auto" is
-        "both" for a log, and otherwise "none".
+        What makes a stop: staying within a radius, a gap between trips, or either. A gap
+        that ends far away at a traveller's speed is none. "auto" is "both" for a log, and
+        otherwise "none".
     stop_minutes, stop_radius_km : float
         The least stay or gap (20), and the radius of a stay (0.2).
     locate : {"auto", "zones", "cluster", "keep"}
         How points become locations. "auto" keeps what has a location; the rest goes to the zones
         if there are any, or else to clusters of each person's stops.
     cluster_km : float
-        Stops this near to each other (0.1) are in one cluster.
+        Stops this near (0.1) to one spot are in one cluster, which is at most twice as wide.
     max_speed_kmh : float, optional
         Brief jumps faster than this are left out. By default 500 for a log, and otherwise none.
     max_gap_hours : float, optional
