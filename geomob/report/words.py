@@ -20,6 +20,7 @@ from geomob.measures.population.analysis import Summary
 from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, returner_share, share_of
 from geomob.privacy import FEWEST_PEOPLE
+from geomob.report.crowds import quantiles
 
 if TYPE_CHECKING:
     from geomob.futures.tables import WhatIf
@@ -94,11 +95,13 @@ class _Headlines:
                 f"The classes differ in activity: {quiet} of the less active half count as "
                 f"returners, and {busy} of the more active."
             )
-        lines.append(
-            f"The median {'of those classed' if len(movers) < len(people) else 'person'} has "
-            f"{median_of(movers, 'locations'):,.0f} locations and a radius of "
-            f"gyration of {in_km(median_of(movers, 'rg_km'), _seen(movers))}."
-        )
+        locations, rg_km = self._median("locations"), self._median("rg_km")
+        if not np.isnan(rg_km):
+            lines.append(
+                f"The median {'of those classed' if len(movers) < len(people) else 'person'} has "
+                f"{locations:,.0f} locations and a radius of gyration of "
+                f"{in_km(rg_km, _seen(movers))}."
+            )
         trivial = returners_by_definition(movers, k)
         if share_of(movers, trivial) > 0.02 and self._may_count(trivial.sum(), (~trivial).sum()):
             timed = " with a known dwell" * (self.analysis.weight == "dwell")
@@ -109,6 +112,11 @@ class _Headlines:
         if _seen(movers) < _FEW_PEOPLE:
             lines.append("With so few people, the shares are rough.")
         return lines
+
+    def _median(self, column: str) -> float:
+        if self.fewest == 1:
+            return median_of(self.movers, column)
+        return float(quantiles(self.movers[column], represented(self.movers), [0.5])[0])
 
     def _may_count(self, *sizes: int) -> bool:
         return not any(0 < size < self.fewest for size in sizes)

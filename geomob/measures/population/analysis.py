@@ -25,6 +25,7 @@ from geomob.measures.population.pool import Pool
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.measures.resampling import weight_sums
 from geomob.measures.weighting import represented, returner_share
+from geomob.notices import CREDIT, IS_REAL, are_real
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.territory.tessellation import Territory
@@ -99,6 +100,11 @@ class Analysis(Summary):
         ``degree_product`` of their ends, in bands that double.
     seed : int
         What fixed the resamples, and the samples of the invasion threshold.
+    rank_by_person, spread_by_person, links
+        What each of the ``people`` adds to ``by_rank``, ``spread`` and ``edge_weights``, by their
+        row number. The figures need these to show nothing that comes from under five people.
+    credit : str or None
+        What a report owes to the makers of the roads that the visits were simulated on.
     """
 
     zones: gpd.GeoDataFrame
@@ -113,6 +119,10 @@ class Analysis(Summary):
     observed_invasion: pd.Series | None
     edge_weights: pd.DataFrame | None
     seed: int
+    rank_by_person: pd.DataFrame
+    spread_by_person: pd.DataFrame
+    links: Links
+    credit: str | None
 
     def __repr__(self) -> str:
         return f"<Analysis of {len(self.people):,} people with k = {self.k}>"
@@ -186,6 +196,8 @@ class Analyser:
     weight: str
     notes: list[str]
     seed: int
+    credit: str | None
+    is_real: bool
 
     @classmethod
     def of(
@@ -202,8 +214,9 @@ class Analyser:
         require_whole("seed", seed, 0)
         require_choice("method", method, METHODS)
         territory = territory_for(batches, tessellation)
-        notes = batches.attrs.get("public_notes", [])
-        return cls(territory, tessellation is not None, k, method, weight, notes, seed)
+        notes, credit = batches.attrs.get("public_notes", []), batches.attrs.get(CREDIT)
+        has_zones, is_real = tessellation is not None, are_real(batches.attrs)
+        return cls(territory, has_zones, k, method, weight, notes, seed, credit, is_real)
 
     def measure(self, tracks: Tracks) -> Findings:
         """Measure some whole people."""
@@ -271,6 +284,7 @@ class Analyser:
         table = people.drop(columns=["home_lon", "home_lat"]).assign(
             home_zone=self.territory.ids_at(people["home_zone"].to_numpy())
         )
+        table.attrs[IS_REAL] = self.is_real
         results, trusted = self._results(table, of_all), table[is_well_recorded(table)]
         if len(trusted) < FEWEST_TO_TEST:
             well_recorded = None
@@ -312,18 +326,19 @@ class Analyser:
         weights, share = represented(people), summary.returner_share
         shares = {name: shares_table(s_k, name, weights) for name in METHODS}
         invasion = observed_invasion = edges = None
+        members, links = pool.members()
         with suppress(InputError):
-            members, links = pool.members()
             pooled, tried = people.iloc[members], [*SHARES, 1 - share]
             table = invasion_table(pooled, links, tried, None, INVASION_SAMPLES, 1, self.seed)
             invasion, observed_invasion = table.iloc[:-1], table.iloc[-1]
             edges = edge_weights(links, represented(pooled).to_numpy(np.float64))
-        means, quantiles = spread_by_kind(pd.concat(spread, ignore_index=True), people)
+        ranks, spreads = (pd.concat(parts, ignore_index=True) for parts in (by_rank, spread))
+        means, quantiles = spread_by_kind(spreads, people)
         return Analysis(
             **vars(summary),
             zones=self.territory.frame.assign(**totals.by_zone(people)),
             shares={name: table for name, table in shares.items() if len(table)},
-            by_rank=structure.mean_by_rank(pd.concat(by_rank), weights),
+            by_rank=structure.mean_by_rank(ranks, weights),
             confounders=confounder_tables(people, totals, self.has_zones),
             spread=means,
             invasion=invasion,
@@ -333,6 +348,10 @@ class Analyser:
             observed_invasion=observed_invasion,
             edge_weights=edges,
             seed=self.seed,
+            rank_by_person=ranks,
+            spread_by_person=spreads,
+            links=links._replace(person=members[links.person]),
+            credit=self.credit,
         )
 
 
