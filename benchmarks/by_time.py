@@ -8,7 +8,6 @@ tell the model by time where the flows are, so gravity by distance is held to th
 
 import sys
 
-import pandas as pd
 from harness import show
 
 import geomob
@@ -19,10 +18,7 @@ from geomob.territory.tessellation import Territory
 
 def main(table, zones, id, jobs):
     zones = geomob.read_tessellation(zones, id=id, relevance=jobs)
-    flows, times = geomob.read_flows(table), geomob.read_travel_times(table)
-    # The table seldom has the way back, which is taken to be as long.
-    back = times.rename(columns={"origin": "destination", "destination": "origin"})
-    times = pd.concat([times, back]).drop_duplicates(["origin", "destination"], ignore_index=True)
+    flows, times = geomob.read_flows(table), geomob.read_travel_times(table, mirror=True)
     a, b = (zones_named(zones, times[end]) for end in ("origin", "destination"))
     lon, lat = Territory(zones).anchors
     # Distances go in as times, with a minute for each 100 m, which is the least of either.

@@ -212,7 +212,8 @@ def _trips_if_any(
 def _count_trips(
     trips: Iterable["pd.DataFrame"], zones: "Zones", flags: Records, counting: _Counting
 ) -> "ZonesAndTable":
-    from geomob.records.trips import distinct_end_ids, end_places, has_points
+    from geomob.records.trip_ends import end_places
+    from geomob.records.trips import distinct_end_ids, has_points
     from geomob.territory.matching import keyed_for
 
     first = next(iter(trips))

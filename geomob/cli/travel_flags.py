@@ -35,6 +35,12 @@ class TravelFlags(RoadFlags):
     travel_times_destination: Annotated[
         str | None, o.column("The destinations' ids, likewise.", TRAVEL)
     ] = None
+    travel_times_mirror: Annotated[
+        bool | None,
+        o.option(
+            "An unlisted pair takes as long as its way back.", TRAVEL, "--travel-times-mirror"
+        ),
+    ] = None
     travel_times_layer: Annotated[str | None, o.option("The times' layer or sheet.", TRAVEL)] = None
     travel_times_encoding: Annotated[
         str | None, o.option("The encoding of the times' text.", TRAVEL)

@@ -16,14 +16,15 @@ from geomob.measures.population.locations import require_repeatable, territory_f
 from geomob.measures.population.totals import report_visits_outside, zones_of_visits
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.notices import realness
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.flows import check_volumes, require_matchable
 from geomob.records.ledger import Ledger
+from geomob.records.sites import MERGED
 from geomob.records.table import NO_TIME, Tracks, microseconds_of
+from geomob.records.trip_ends import EndIds
 from geomob.records.trips import (
     EndFinder,
-    distinct_end_ids,
-    end_ids,
     has_points,
     is_trips,
     trip_times,
@@ -79,12 +80,16 @@ def count_flows(
     table, left_out = _flows_table(source.counts(rules), rules, source.ids)
 
     ledger = Ledger()
+    if isinstance(source, _TripTables):
+        ledger.count(MERGED, source.merged, is_warning=True)
     for reason, trips in left_out.items():
         ledger.count(f"Trips left out {reason}: {{number}}.", round(trips), is_warning=True)
     ledger.count("Trips counted: {number}.", round(table["flow"].sum()))
     # Without zones, the ids of trips are still those of the file.
     kept = first.attrs if tessellation is None and is_trips(first) else {}
     table.attrs = kept | ledger.publish(first.attrs)
+    if "flow" not in first:  # Rows that are single people's, and not totals.
+        table.attrs |= realness(first.attrs)
     return table
 
 
@@ -192,10 +197,12 @@ class _TripTables:
         is_timed: bool,
     ) -> None:
         self._first, self._tables, self._is_timed = first, tables, is_timed
-        self._finder = None
+        self._finder, self.merged = None, 0
         if tessellation is None:
             require_repeatable(not isinstance(tables, Iterator))
-            self.ids = pd.Index(pd.factorize(distinct_end_ids(tables), sort=True)[1])
+            self._ends = EndIds.of(tables, merge=True)
+            zones, self.ids = pd.factorize(self._ends.shown, sort=True)
+            self._zones, self.merged = np.append(zones, NOWHERE), self._ends.merged
         else:
             territory = Territory(tessellation)
             if not has_points(first):
@@ -212,7 +219,7 @@ class _TripTables:
             if self._finder:
                 ends = self._finder.zones_of_ends(trips)
             else:
-                ends = self.ids.get_indexer(end_ids(trips)).astype(np.int64).reshape(2, -1)
+                ends = self._zones[self._ends.rows_in(trips)].reshape(2, -1)
             flow = check_volumes(trips["flow"]).to_numpy() if "flow" in trips else None
             time = self._times(trips)
             known = time[time != NO_TIME]

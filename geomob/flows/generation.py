@@ -21,14 +21,17 @@ from geomob.flows.models import (
 )
 from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, flows_table, zone_totals
+from geomob.frames import takes_arrow
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
+from geomob.notices import CREDIT
 from geomob.resources import in_threads
 from geomob.territory.tessellation import Territory
 
 MOST_FLOWS = 20_000_000
 
 
+@takes_arrow
 def generate_flows(
     tessellation: gpd.GeoDataFrame,
     model: Gravity | Radiation,
@@ -131,7 +134,10 @@ def flows_across(
         _require_few(count := count + len(part[0]))
     if not count:
         raise InputError("No flow is left. Lower `min_flow`, or check the zones' relevance.")
-    return flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
+    table = flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
+    if separation.routes and separation.routes.credit:
+        table.attrs[CREDIT] = separation.routes.credit
+    return table
 
 
 def _require_few(count: int) -> None:

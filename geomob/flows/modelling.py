@@ -12,6 +12,7 @@ from geomob.flows.generation import flows_across, margins_of
 from geomob.flows.models import Gravity, Radiation
 from geomob.flows.scores import flow_scores
 from geomob.flows.separation import Separation
+from geomob.frames import takes_arrow
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
 from geomob.territory.tessellation import Territory
@@ -72,6 +73,7 @@ class ModelledFlows:
         return "\n".join(lines)
 
 
+@takes_arrow
 def model_flows(
     tessellation: gpd.GeoDataFrame,
     model: str = "gravity",

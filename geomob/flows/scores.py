@@ -5,9 +5,11 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from geomob.flows.table import common_part_of, keyed_alike
+from geomob.frames import takes_arrow
 from geomob.measures.sums import Sums, add_sums
 
 
+@takes_arrow
 def flow_scores(observed: pd.DataFrame, modelled: pd.DataFrame) -> pd.Series:
     """Score modelled flows against observed ones, in the ways that papers report.
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
+from geomob.frames import takes_arrow
 from geomob.geo.index import NOWHERE
 from geomob.measures.sums import Sums, sums_of
 from geomob.records.flows import COLUMNS, check_flows, require_matchable
@@ -13,6 +14,7 @@ from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory
 
 
+@takes_arrow
 def common_part(observed: pd.DataFrame, modelled: pd.DataFrame) -> float:
     """Score two tables of flows by their common part of commuters, 2 Σ min(a, b) / (Σ a + Σ b).
 

@@ -11,6 +11,7 @@ import pandas as pd
 from geomob.compiled import Floats
 from geomob.errors import InputError, counted, listing, log, require_choice
 from geomob.files import AnyPath, existing_file
+from geomob.frames import takes_arrow
 from geomob.io import omx
 from geomob.io.columns.end_names import end_pairs, words_of
 from geomob.io.columns.ends import ids_among
@@ -53,6 +54,7 @@ class _Times(NamedTuple):
     unit: str  # that they were read in
 
 
+@takes_arrow
 def read_travel_times(
     path: TravelTimes,
     *,
@@ -62,6 +64,7 @@ def read_travel_times(
     unit: str | None = None,
     minutes: Column | None = None,
     seconds: Column | None = None,
+    mirror: bool = False,
     layer: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
@@ -84,6 +87,9 @@ def read_travel_times(
         between the zones are refused when they are used, unless this is given.
     minutes, seconds : str or int, optional
         The column of times and its unit at once.
+    mirror : bool
+        Let any pair that is not listed take as long as the way back. By default it has no route,
+        unless the table lists every pair one way only.
     layer, encoding
         As for ``read_tessellation``.
 
@@ -115,10 +121,13 @@ def read_travel_times(
     times = rows.dropna(subset=list(ENDS), ignore_index=True)
     if blank := len(rows) - len(times):
         log.warning(f"Left out {counted(blank, 'travel time')} with no origin or no destination.")
+    if mirror:
+        times = _with_ways_back(times)
     times.attrs = record | {"unit": found.unit, "unit_is_given": unit is not None}
     return times
 
 
+@takes_arrow
 def as_travel_times(times: TravelTimes) -> pd.DataFrame:
     """Take a file, or a frame with the same columns as a file may have."""
     if not isinstance(times, str | os.PathLike | pd.DataFrame):
@@ -127,6 +136,14 @@ def as_travel_times(times: TravelTimes) -> pd.DataFrame:
         return read_travel_times(times)
     # geomob's own tables can be huge, and their ids need no reading.
     return times[list(ENDS)].assign(minutes=_minutes(Table(times), "minutes", "minutes"))
+
+
+def _with_ways_back(times: pd.DataFrame) -> pd.DataFrame:
+    back = times.rename(columns=dict(zip(ENDS, ENDS[::-1], strict=True)))
+    listed, reverse = (pd.MultiIndex.from_frame(rows[list(ENDS)]) for rows in (times, back))
+    back = back[~reverse.isin(listed)]
+    log.info(f"Gave {counted(len(back), 'pair')} the time of the way back.")
+    return pd.concat([times, back], ignore_index=True)
 
 
 def _choice(

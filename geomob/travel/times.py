@@ -16,6 +16,7 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes, as_travel_times
+from geomob.notices import CREDIT
 from geomob.records.flows import require_matchable
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
@@ -61,14 +62,18 @@ def travel_times(
     [78.0, 34.0]
     """
     territory = Territory(tessellation)
-    minutes, km = Routes(territory, roads, workers).matrix()
+    routes = Routes(territory, roads, workers)
+    minutes, km = routes.matrix()
     report_missing_routes(territory, minutes)
     ids, count = territory.ids, len(territory)
     columns = {"origin": ids.repeat(count), "destination": ids[np.tile(np.arange(count), count)]}
     for name, values in (("minutes", minutes), ("km", km)):
         values[np.isinf(values)] = np.nan
         columns[name] = values.ravel().astype(np.float64).round(4)
-    return pd.DataFrame(columns, copy=False)
+    times = pd.DataFrame(columns, copy=False)
+    if routes.credit:
+        times.attrs[CREDIT] = routes.credit
+    return times
 
 
 def sea_km_of(given: float | None, travel: "Travel | None") -> float:
@@ -178,7 +183,15 @@ def _mirrored_if_one_way(minutes: Array) -> Array:
     """Fill in the way back if no pair has a time both ways. If some do, a gap is no route."""
     has_time = (minutes > 0) & np.isfinite(minutes)
     lacks_time = has_time.T & (np.isnan(minutes) | (minutes == 0))
-    if (has_time & has_time.T).any() or not lacks_time.any():
+    if not lacks_time.any():
+        return minutes
+    if (has_time & has_time.T).any():
+        # A router's gaps are few. So many suggest a census, which lists only the ways to work.
+        if lacks_time.sum() > has_time.sum() / 4:
+            log.warning(
+                f"`travel_times` has no way back for {counted(lacks_time.sum(), 'pair')}. If that "
+                "takes as long, set `travel_times_mirror` (in Python, mirror in read_travel_times)."
+            )
         return minutes
     log.info(
         f"`travel_times` lists each pair one way only, so {counted(lacks_time.sum(), 'pair')} "

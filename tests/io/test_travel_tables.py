@@ -180,3 +180,15 @@ def test_omx_asks_for_what_it_does_not_say():
     assert set(numbered["destination"]) == {1, 2}
     with pytest.raises(geomob.InputError, match="cannot be read as OMX"):
         geomob.read_travel_times(saved("no HDF5", "skim.omx"))
+
+
+def test_a_census_that_lists_the_ways_to_work_is_mirrored_on_request(command):
+    FAR.to_file("z.gpkg")
+    file = saved("origin,destination,minutes\nA,B,10\nB,A,11\nA,C,30\nC,B,20\n")
+    line = f"flows z.gpkg --relevance relevance --model gravity --travel-times {file}"
+    assert "set --travel-times-mirror" in command(f"{line} -o a.csv").text
+    assert "no route" not in command(f"{line} --travel-times-mirror -o b.csv").text
+    assert matrix(geomob.read_travel_times(file, mirror=True), FAR)[1:] == [
+        [11, 0, 20],
+        [30, 20, 0],
+    ]

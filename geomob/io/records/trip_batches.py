@@ -1,8 +1,8 @@
 """Read trips of any number, as batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from geomob.io.records.trips import (
 )
 from geomob.io.sources.opening import Source, open_source
 from geomob.records.column_names import LON_NAMES
+from geomob.records.trip_ends import hiding_points
 from geomob.scratch import scratch_folder
 
 TRIPS_IN_MEMORY = 2_000_000
@@ -129,17 +130,20 @@ def _batches(
 ) -> Iterator[Iterable[pd.DataFrame]]:
     tables, fit_in_memory = look_ahead(reader, TRIPS_IN_MEMORY)
     if fit_in_memory:
-        yield [trips_frame(joined_in_memory(tables, TRIP_ID_COLUMNS), reader.publish(path))]
+        trips = trips_frame(joined_in_memory(tables, TRIP_ID_COLUMNS), reader.publish(path))
+        yield [hiding_points([trips])(trips)]
         return
     with scratch_folder(scratch) as folder:
         spool = Spool(filter(len, tables), TRIP_ID_COLUMNS, folder / "trips.arrow")
-        yield _SpooledTrips(spool, reader.publish(path))
+        spooled = _SpooledTrips(spool, reader.publish(path))
+        yield replace(spooled, finish=hiding_points(spooled))
 
 
 @dataclass(frozen=True)
 class _SpooledTrips:
     spool: Spool
     record: dict[str, Any]
+    finish: Callable[[pd.DataFrame], pd.DataFrame] = lambda trips: trips
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         # Whole numbers that have a gap in any batch take the same type in all.
@@ -147,4 +151,4 @@ class _SpooledTrips:
         types = dict.fromkeys(whole & self.spool.with_nulls, "Int64")
         with self.spool.open() as pieces:
             for rows in pieces:
-                yield trips_frame(rows, self.record).astype(types)
+                yield self.finish(trips_frame(rows, self.record).astype(types))

@@ -24,7 +24,8 @@ from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
 from geomob.records.table import as_times
-from geomob.records.trips import ENDS, end_ids
+from geomob.records.trip_ends import EndIds, hiding_points
+from geomob.records.trips import ENDS, has_ids
 
 TRIP_ID_COLUMNS = (("user",), ENDS)
 
@@ -92,7 +93,8 @@ def read_trips(
     """
     reading = Reading.among(locals())
     with open_trips(path, reading, flow, where) as reader:
-        return trips_frame(joined_in_memory(reader, TRIP_ID_COLUMNS), reader.publish(path))
+        trips = trips_frame(joined_in_memory(reader, TRIP_ID_COLUMNS), reader.publish(path))
+    return hiding_points([trips])(trips)
 
 
 def read_flows(
@@ -135,10 +137,8 @@ def read_flows(
         path, origin=origin, destination=destination, flow=flow, where=where, time="none",
         layer=layer, encoding=encoding,
     )  # fmt: skip
-    ids, volume = end_ids(trips).array, trips.get("flow", 1.0)
-    flows = pd.DataFrame(
-        {"origin": ids[: len(trips)], "destination": ids[len(trips) :], "flow": volume}
-    )
+    named = trips if has_ids(trips) else EndIds.of([trips], merge=False).named(trips)
+    flows = named[list(ENDS)].assign(flow=trips.get("flow", 1.0))
     flows = flows.groupby(list(ENDS), as_index=False).sum()
     flows.attrs = trips.attrs
     return flows

@@ -37,14 +37,15 @@ class Residents:
         self._commuting = (
             None if run.commuting is None else Commuting(run.commuting, territory, inside, ways)
         )
-        commuters = self._commuting.share_of(self.by_zone.sum()) if self._commuting else None
+        commuters = None
+        if self._commuting and model.worker_share is None:
+            commuters = self._commuting.share_of(self.by_zone.sum())
         self._shares = kind_shares(model, week, commuters)
         if not self._shares[WORK_DAY] and (self._commuting or run.jobs is not None):
             raise InputError("With a `worker_share` of 0, `jobs` and `commuting` have no effect.")
         if self._commuting:
             self._commuting.report_misfits(self.by_zone)
-            sets_share = commuters is not None and model.worker_share is None
-            self._commuting.report_workers(self.workers_by_zone(), self.by_zone, sets_share)
+            self._commuting.report_workers(self.workers_by_zone(), self.by_zone, bool(commuters))
         jobs = self._commuting.jobs if self._commuting else self._amounts("jobs", run.jobs, inside)
         self._masses = [jobs, self.by_zone, self._amounts("attraction", run.attraction, inside)]
 

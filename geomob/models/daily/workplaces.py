@@ -70,7 +70,8 @@ def report_jobs(territory: Territory, jobs: Floats, filling: Filling, workers: f
     )
     wanted, got = filling
     gap, scale = got - wanted, workers / wanted.sum()
-    is_off = abs(gap) > _JOBS_TOLERANCE * wanted + _STANDARD_ERRORS * np.sqrt(wanted + 1)
+    is_clear = abs(gap) > _STANDARD_ERRORS * np.sqrt(wanted + 1)
+    is_off = is_clear & (abs(gap) > _JOBS_TOLERANCE * wanted)
 
     def described(zones: Flags) -> str:
         return (
@@ -78,9 +79,10 @@ def report_jobs(territory: Territory, jobs: Floats, filling: Filling, workers: f
             f"there, and the jobs call for {scale * wanted[zones].sum():,.0f}."
         )
 
-    if is_off.any():
-        # A large zone's slight shortfall is enough to swamp a small zone.
-        is_short, is_swamped = (is_off & (gap < 0)) | (gap == gap.min()), is_off & (gap > 0)
+    # A large zone's slight shortfall is enough to swamp a small zone.
+    is_swamped = is_off & (gap > 0)
+    is_short = is_clear & (gap < 0) & (is_off | is_swamped.any())
+    if is_short.any():
         log.warning(
             f"Too few workers live within reach to fill the `jobs` of {described(is_short)}"
             + (f" Too many go to {described(is_swamped)}" if is_swamped.any() else "")
@@ -103,8 +105,10 @@ class Commuting:
         require_matchable(check_flows(flows), territory)
         home, work = (zones_named(territory.frame, flows[end]) for end in ("origin", "destination"))
         flow = flows["flow"].to_numpy(np.float64)
-        usable = (np.minimum(home, work) != NOWHERE) & (flow > 0) & is_open[work]
-        usable &= (territory.relevance * is_open)[home] > 0
+        is_resident = (home != NOWHERE) & ((territory.relevance * is_open)[home] > 0)
+        # With those who work elsewhere, who still show how whole the table is.
+        self._listed = np.bincount(home[is_resident], flow[is_resident], len(territory))
+        usable = is_resident & (work != NOWHERE) & (flow > 0) & is_open[work]
         if not usable.any():
             raise InputError(
                 f"No flow in `commuting` joins two of the zones: it names "
@@ -133,32 +137,35 @@ class Commuting:
 
     def share_of(self, residents: float) -> float | None:
         """Return the share of the people who commute, unless the table is only a sample of them."""
-        share = self.workers.sum() / residents
+        share = self._listed.sum() / residents
         if share < _LEAST_WHOLE_SHARE:
-            log.info(f"`commuting` has {share:.1%} of the residents, so it is taken for a sample.")
-        return None if share < _LEAST_WHOLE_SHARE else share
+            log.warning(
+                f"`commuting` has {share:.1%} of the residents, so it is taken for a sample. "
+                "`worker_share` sets how many work."
+            )
+            return None
+        return float(self.workers.sum() / residents)
 
     def report_misfits(self, residents: Floats) -> None:
         """Name the zones that have far more or far fewer commuters for their size than most."""
-        has_any = self.workers > 0
-        usual = np.median(self.workers[has_any] / residents[has_any])
-        expected = usual * residents
-        gap = abs(self.workers - expected)
-        is_off = (self.workers > _RATE_FACTOR * expected) | (self.workers * _RATE_FACTOR < expected)
+        listed, has_any = self._listed, self._listed > 0
+        expected = residents * np.median(listed[has_any] / residents[has_any])
+        gap = abs(listed - expected)
+        is_off = (listed > _RATE_FACTOR * expected) | (listed * _RATE_FACTOR < expected)
         is_off &= gap > _STANDARD_ERRORS * np.sqrt(expected)
         if is_off.any():
             worst = np.argmax(gap * is_off)
             log.warning(
                 f"`commuting` and the population disagree in {counted(is_off.sum(), 'zone')}: "
                 f"{_largest(self._territory, is_off, gap)}. The first has "
-                f"{self.workers[worst]:,.0f} commuters for {residents[worst]:,.0f} residents, "
+                f"{listed[worst]:,.0f} commuters for {residents[worst]:,.0f} residents, "
                 f"where the usual rate gives {expected[worst]:,.0f}. The table decides who works, "
                 "so give it any commuters that it lacks."
             )
 
     def report_workers(self, workers: Floats, residents: Floats, sets_share: bool) -> None:
         """Say how many work, and count the commuters of a whole table who found no resident."""
-        log.info(f"By `commuting`, {workers.sum():,.0f} of {residents.sum():,.0f} residents work.")
+        log.info(f"{workers.sum():,.0f} of the {residents.sum():,.0f} residents have a workplace.")
         lost = self.workers - workers
         if sets_share and lost.sum() >= 0.5:
             log.warning(

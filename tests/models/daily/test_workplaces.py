@@ -122,3 +122,10 @@ def test_the_map_of_one_day_has_everybody_with_a_workplace(strip, day):
     lines, zones = (gpd.read_file("map.gpkg", layer=name) for name in ("commuting", "zones"))
     assert lines["workers"].sum() + zones["local_workers"].sum() == pytest.approx(100_000)
     assert "Of 100,000 people who have a workplace" in str(written)
+
+
+def test_a_town_whose_people_work_elsewhere_is_not_taken_for_a_sample(strip, caplog):
+    caplog.set_level("INFO", "geomob")
+    table = flows(("a", "a", 5000), ("a", "elsewhere", 25_000))
+    geomob.simulate(strip, "daily", agents=1, hours=1, commuting=table)
+    assert "5,000 of the 100,000 residents have a workplace" in caplog.text
