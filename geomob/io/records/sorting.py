@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import TooLargeError
+from geomob.files import source_of
 from geomob.io.records.spool import IdGroups, Spool
 from geomob.resources import free_memory, worker_count
 
@@ -19,9 +20,11 @@ _LEAST_BYTES, _BYTES_PER_ROW, _MOST_BYTES = 400_000_000, 12, 1_200_000_000
 class DiskSort:
     """Takes in all the records, and notes their number and their ``first`` and ``last`` time."""
 
-    def __init__(self, tables: Iterable[pa.Table], id_groups: IdGroups, folder: Path) -> None:
+    def __init__(
+        self, tables: Iterable[pa.Table], id_groups: IdGroups, folder: Path, source: object = None
+    ) -> None:
         self.first, self.last, self.rows = 2**62, -(2**62), 0
-        self._folder = folder
+        self._folder, self._source = folder, source_of(source)
         self._unsorted = Spool(self._numbered(tables), id_groups, folder / "unsorted.arrow")
 
     def _numbered(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -47,11 +50,23 @@ class DiskSort:
                 # Each batch is put in order of time later, which is much quicker than a third key.
                 ordered = database.from_arrow(stream).order('"user", "row"')
                 yield from _cut_between_people(ordered.to_arrow_reader(least_rows // 4), least_rows)
-        except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
-            raise TooLargeError(
-                f"The sort ran out of room in '{self._folder.parent}': {error}"
-            ) from None
+        except (duckdb.OutOfMemoryException, duckdb.IOException, OSError) as error:
+            # Once rows are flowing, Arrow passes on any of DuckDB's errors as an OSError.
+            raise self._out_of_room(str(error).partition("\n")[0], memory) from None
         self._unsorted.file.unlink()
+
+    def _out_of_room(self, cause: str, memory: int) -> TooLargeError:
+        sorting = f"Sorting the {self.rows:,} rows of {self._source or 'the records'}"
+        # DuckDB also calls it memory when it has no disk to move a block to.
+        if "Out of Memory" in cause and "offload" not in cause:
+            return TooLargeError(
+                f"{sorting} needs more than the {memory / 1e6:,.0f} MB of memory that it "
+                "was given. Close other programs, or split the records by person."
+            )
+        return TooLargeError(
+            f"{sorting} failed in '{self._folder.parent}', whose disk may be full ({cause}). Make "
+            "room, or choose another `scratch`."
+        )
 
 
 def _cut_between_people(pieces: Iterable[pa.RecordBatch], least_rows: int) -> Iterator[pa.Table]:

@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +6,7 @@ from pandas.testing import assert_frame_equal
 
 import geomob
 from geomob.io.records import batches as visit_batches
+from geomob.io.records import sorting
 from geomob.io.text import delimited
 
 
@@ -48,3 +50,34 @@ def test_records_sorted_on_disk_give_the_results_of_those_in_memory(
         assert_frame_equal(getattr(found, table), getattr(expected, table), check_exact=True)
     assert found.notes == expected.notes
     assert {path.name for path in workspace.iterdir()} == {name, "sample_data"}
+
+
+@pytest.fixture
+def sorted_on_disk(visits, monkeypatch):
+    visits.to_parquet("calls.parquet")
+    monkeypatch.setattr(visit_batches, "ROWS_IN_MEMORY", 10)
+    return geomob.read_visit_batches("calls.parquet")
+
+
+def test_a_sort_with_too_little_memory_says_so(sorted_on_disk, monkeypatch):
+    monkeypatch.setattr(sorting, "_MOST_BYTES", 100_000)
+    with pytest.raises(geomob.TooLargeError, match=r"needs more .* memory"), sorted_on_disk:
+        pass
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (OSError("Out of Memory Error: failed to pin block\nSET threads=X"), "Close other"),
+        (OSError("IO Error: No space left on device"), "another `scratch`"),
+        (duckdb.OutOfMemoryException("Out of Memory Error: failed to offload"), "disk may be full"),
+    ],
+)
+def test_a_sort_that_fails_midway_gives_the_remedy(sorted_on_disk, monkeypatch, error, words):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(sorting, "_cut_between_people", fail)
+    with pytest.raises(geomob.TooLargeError, match=words) as raised, sorted_on_disk:
+        pass
+    assert "SET" not in str(raised.value)
