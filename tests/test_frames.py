@@ -135,3 +135,10 @@ def test_two_columns_of_points_are_the_ends_of_trips():
     ends = POINTS.to_crs(32632)
     name = save_native({"crs": "EPSG:32632"}, origin=ends, destination=ends[::-1])
     assert flow_counts(geomob.count_flows(geomob.read_trips(name), squares())) == {"AB": 1, "BA": 1}
+
+
+def test_a_frame_with_two_names_for_its_people_is_refused(visits):
+    table = visits.rename(columns={"user": "uid"})
+    assert len(geomob.profile(table.assign(user_id=table["uid"]))) == 100
+    with pytest.raises(geomob.InputError, match="'uid' and 'user_id' could each be the user"):
+        geomob.profile(table.assign(user_id=0))

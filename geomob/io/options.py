@@ -25,9 +25,11 @@ class Reading:
     departure: Annotated[Column | None, "When a visit ends, or a trip leaves."] = None
     lon: Annotated[Column | None, "Longitude, in --locations if given."] = None
     lat: Annotated[Column | None, "Latitude, in --locations if given."] = None
-    location: Annotated[Column | None, "The tower's or venue's id."] = None
+    location: Annotated[Column | None, "The tower's or venue's id, or columns like lac,cell."] = (
+        None
+    )
     locations: Annotated[AnyPath | None, "A table of the locations' coordinates."] = None
-    location_id: Annotated[Column | None, "The ids in --locations."] = None
+    location_id: Annotated[Column | None, "The ids in --locations, in the same form."] = None
     coordinates: Annotated[Column | None, "A column with both coordinates, or a trip's path."] = (
         None
     )

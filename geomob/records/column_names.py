@@ -1,6 +1,6 @@
 """The names that other people give to the columns of a visits table."""
 
-# scikit-mobility's and trackintel's, which a frame may use in place of ours. The last one wins.
+# scikit-mobility's and trackintel's, which a frame may use in place of ours.
 IN_LIBRARIES = {
     "user": ("uid", "user_id"),
     "time": ("datetime", "tracked_at"),

@@ -27,9 +27,7 @@ def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
         )
     if {"user", "time", "lon", "lat"} <= set(visits.columns):
         return _with_location(visits)
-    renamed = {
-        ours: theirs for theirs, ours in _OURS.items() if theirs in visits and ours not in visits
-    }
+    renamed = _their_names(visits)
     table = pd.DataFrame(visits).rename(columns={theirs: ours for ours, theirs in renamed.items()})
     if isinstance(visits, gpd.GeoDataFrame) and visits.active_geometry_name and "lon" not in table:
         table["lon"], table["lat"] = degrees_of_records(visits)
@@ -45,6 +43,19 @@ def with_our_names(visits: pd.DataFrame) -> pd.DataFrame:
         if not lone.all():
             table["location"] = table["location"].where(~lone, -lone.cumsum()).astype("int64")
     return _with_location(table)
+
+
+def _their_names(visits: pd.DataFrame) -> dict[str, str]:
+    """Return the column that stands for each of ours that is lacking."""
+    found: dict[str, str] = {}
+    for theirs, ours in _OURS.items():
+        if theirs in visits and ours not in visits:
+            first = found.setdefault(ours, theirs)
+            if first != theirs and not visits[first].equals(visits[theirs]):
+                raise InputError(
+                    f"'{first}' and '{theirs}' could each be the {ours}. Rename one to '{ours}'."
+                )
+    return found
 
 
 def _with_location(visits: pd.DataFrame) -> pd.DataFrame:

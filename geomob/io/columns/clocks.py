@@ -59,7 +59,10 @@ class Clock:
         self._reader = TimeReader(pattern or None, zone, self._all_cells)
 
     def __str__(self) -> str:
-        return " and ".join(f"'{name}'" for name in self.columns)
+        names = " and ".join(f"'{name}'" for name in self.columns)
+        if not (self._adds_colons and len(self._parts.clock) == 1):
+            return names
+        return f"{names} (as {('hours', 'hhmm', 'hhmmss')[min((self._parts.digits - 1) // 2, 2)]})"
 
     def __call__(self, chunk: Table, ledger: Ledger) -> Times:
         """Read a chunk's times."""

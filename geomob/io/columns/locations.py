@@ -1,15 +1,21 @@
 """Look up where each row is in a second table, of towers, venues or stations."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from geomob.compiled import Floats
-from geomob.errors import InputError
+from geomob.errors import InputError, listing
 from geomob.files import AnyPath, existing_file
 from geomob.frames import as_pandas
+from geomob.geo.index import NOWHERE
+from geomob.io.columns import keys
+from geomob.io.columns.keys import Key
 from geomob.io.columns.positions import Positions, Screen, from_columns
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.options import Reading
@@ -20,20 +26,147 @@ from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
 from geomob.territory.matching import matching_rows
 from geomob.territory.tessellation import Territory
 
+# Gives the longitude and latitude of each id, or NaN.
+Lookup = Callable[[pa.ChunkedArray], tuple[Floats, Floats]]
 
-def from_lookup(name: str, places: pd.DataFrame) -> Positions:
-    """Look a column's ids up in a table from ``read_locations``."""
-    lon, lat = (np.append(places[axis], np.nan) for axis in ("lon", "lat"))
 
-    def read(chunk: Table) -> tuple[Floats, Floats]:
-        rows = matching_rows(places.index, chunk.ids(name).to_pandas())
+class _Places(NamedTuple):
+    """The table of ``locations``. Any of the ``others``, which are no coordinates, may be ids."""
+
+    name: str
+    table: Table
+    lon: Floats
+    lat: Floats
+    others: list[str]
+
+
+def from_lookup(key: str | Key, lookup: Lookup) -> Positions:
+    """Look up the ids in a column, or in several."""
+    names = (key,) if isinstance(key, str) else key
+    return Positions(
+        lambda chunk: lookup(keys.key_ids(chunk, names)),
+        "the second table",
+        f"whose '{','.join(names)}' has no coordinates in `locations`",
+    )
+
+
+def read_locations(
+    given: AnyPath | pd.DataFrame, key: str, options: Reading, used: pa.ChunkedArray | None = None
+) -> Lookup:
+    """Read the places that the ends of trips name. ``used`` are some ids of the column ``key``."""
+    places = _read_places(given, options)
+    remedy = (
+        "Choose another `location_id`. If an id takes several columns, join them into one in both "
+        "tables."
+    )
+    return _lookup(places, (_id_column(places, key, options, used),), lambda _: remedy)
+
+
+def find_looked_up(head: Table, options: Reading) -> tuple[Positions, Key]:
+    """Match the records' columns of ids with those of their table of ``locations``."""
+    assert options.locations is not None
+    places = _read_places(options.locations, options)
+    ours, theirs = _keys(head, places, options)
+
+    def remedy(rows: Table) -> str:
+        differing = [name for name in places.others if rows[name].astype(str).nunique() > 1]
+        shared = {name: own for name in differing if (own := keys.counterpart(name, head))}
+        shared = {name: own for name, own in shared.items() if own not in ours}
+        if shared:
+            return (
+                f"Set `location` to {','.join([*shared.values(), *ours])} and `location_id` to "
+                f"{','.join([*shared, *theirs])}, if those columns together name a place."
+            )
+        return (
+            f"Other columns that differ there: {listing(differing, 5)}. If an id takes "
+            "several columns, give them in one order as `location` and as `location_id`, each "
+            "like lac,cell. If the records do not say which row is meant, remove every row of "
+            "such an id, and its records will be left out and counted."
+        )
+
+    return from_lookup(ours, _lookup(places, theirs, remedy)), ours
+
+
+def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
+    """Return the columns of ids in the records, and in the same order those of the places."""
+    table, ours, theirs = places.table, Key(), Key()
+    if options.location is not None:
+        ours = keys.chosen_key(head, "location", options.location)
+    if options.location_id is not None:
+        theirs = keys.chosen_key(table, "location_id", options.location_id)
+    if len(ours) > 1 and not theirs:
+        theirs = tuple(filter(None, (keys.counterpart(name, table) for name in ours)))
+    elif len(theirs) > 1 and not ours:
+        ours = tuple(filter(None, (keys.counterpart(name, head) for name in theirs)))
+    elif not (ours and theirs):
+        own = ours[0] if ours else keys.usual_location(head) or head.require("location")
+        other = _id_column(places, own, options, head.ids(own))
+        ours, theirs = keys.with_areas(own, head, table), keys.with_areas(other, table, head)
+        return (ours, theirs) if len(ours) == len(theirs) else ((own,), (other,))
+    if len(ours) != len(theirs):
+        raise InputError(
+            "Give `location` and `location_id` the same number of columns, in one order. The "
+            f"records have {listing(head)}, and {places.name} has {listing(places.others)}."
+        )
+    return ours, theirs
+
+
+def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArray | None) -> str:
+    table, others = places.table, places.others
+    name = table.find("location_id", options.location_id) or keys.counterpart(key, table)
+    if name or len(others) == 1:
+        return name or others[0]
+    usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
+    name = table.find("location_id", usual=usual)
+    name = name or table.require("location_id", usual=("id", "zone"))
+    if used is not None:
+        _refuse_rival(places, name, key, used.unique().to_pandas())
+    return name
+
+
+def _refuse_rival(places: _Places, name: str, key: str, used: pd.Series) -> None:
+    """Ask if another column holds the ids as well. One called 'id' may only count the rows."""
+    columns = {other: pd.Index(places.table[other].astype(str)) for other in places.others}
+    found = {other: matching_rows(ids, used) for other, ids in columns.items() if ids.is_unique}
+    for other, rows in found.items():
+        own = found.get(name, rows)
+        if np.sum(rows != NOWHERE) >= np.sum(own != NOWHERE) and (rows != own).any():
+            raise InputError(
+                f"'{name}' is named like the ids of {places.name}, but '{other}' matches '{key}' "
+                "at least as well. Choose with `location_id`."
+            )
+
+
+def _lookup(places: _Places, key: Key, remedy: Callable[[Table], str]) -> Lookup:
+    ids = keys.key_ids(places.table, key).to_pandas()
+    points = pd.DataFrame({"id": ids, "lon": places.lon, "lat": places.lat})
+    points = points[points["id"] != ""].dropna().drop_duplicates()
+    points["is_shared"] = points["id"].duplicated(keep=False)
+    points = points.drop_duplicates("id").set_index("id")
+    lon, lat = (np.append(points[axis], np.nan) for axis in ("lon", "lat"))
+    is_shared = np.append(points["is_shared"], False)
+
+    def refusal(row: int) -> InputError:
+        rows = places.table.rows[(ids == points.index[row]).to_numpy()]
+        return InputError(
+            f"{places.name} puts '{','.join(key)}' {points.index[row]} at more than one point. "
+            f"{remedy(places.table.with_rows(rows))}"
+        )
+
+    # One column that repeats is only part of an id, so even its other values may match wrongly.
+    if len(key) == 1 and is_shared.any():
+        raise refusal(int(is_shared.argmax()))
+
+    def lookup(wanted: pa.ChunkedArray) -> tuple[Floats, Floats]:
+        rows = matching_rows(points.index, wanted.to_pandas())
+        if len(key) > 1 and (unclear := is_shared[rows]).any():
+            raise refusal(rows[unclear.argmax()])
         return lon[rows], lat[rows]
 
-    return Positions(read, "the second table", f"whose '{name}' has no coordinates in `locations`")
+    return lookup
 
 
-def read_locations(given: AnyPath | pd.DataFrame, key: str, options: Reading) -> pd.DataFrame:
-    """Read the coordinates of towers, venues or zones, indexed by their ids as text."""
+def _read_places(given: AnyPath | pd.DataFrame, options: Reading) -> _Places:
     if isinstance(given := as_pandas(given), pd.DataFrame):
         file, table = Path("`locations`"), as_table(given)
         is_plain = not isinstance(table.rows, gpd.GeoDataFrame)
@@ -43,6 +176,7 @@ def read_locations(given: AnyPath | pd.DataFrame, key: str, options: Reading) ->
         is_text = is_plain and file.suffix.lower() != ".xlsx"
         encoding = options.encoding if is_text or file.suffix.lower() == ".shp" else None
         table = read_rows(file, None, encoding, asked=str(options.location_id))
+        table = keys.with_opencellid_names(table)
     if is_plain and table.find("lon", options.lon, LON_NAMES):
         axes = (
             table.require("lon", options.lon, LON_NAMES),
@@ -51,26 +185,10 @@ def read_locations(given: AnyPath | pd.DataFrame, key: str, options: Reading) ->
         screen = Screen()
         x, y, _ = screen(*from_columns(*axes, options.crs).read(table))
         screen.require_rare()
-        others = [name for name in table if name not in axes]
-    else:
-        features = as_features(
-            table, file, crs=options.crs, lon=options.lon, lat=options.lat, id=options.location_id
-        )
-        table = Table(features[~(features.geometry.isna() | features.is_empty)])
-        x, y = Territory(table.rows[["geometry"]]).anchors
-        others = [name for name in table if name != "geometry"]
-    same_name = [] if key.isdecimal() else [key]
-    name = table.find("location_id", options.location_id, same_name) or (
-        others[0] if len(others) == 1 else None
-    )
-    usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
-    name = name or table.find("location_id", usual=usual)
-    name = name or table.require("location_id", usual=("id", "zone"))
-    places = pd.DataFrame({"id": table.ids(name).to_pandas(), "lon": x, "lat": y})
-    places = places[places["id"] != ""].dropna().drop_duplicates().set_index("id")
-    if not places.index.is_unique:
-        raise InputError(
-            f"{file.name} puts '{name}' {places.index[places.index.duplicated()][0]} at more than "
-            "one point. Keep one row for each id."
-        )
-    return places
+        return _Places(file.name, table, x, y, [name for name in table if name not in axes])
+    chosen = options.location_id
+    last = None if chosen is None else keys.chosen_key(table, "location_id", chosen)[-1]
+    features = as_features(table, file, crs=options.crs, lon=options.lon, lat=options.lat, id=last)
+    table = Table(features[~(features.geometry.isna() | features.is_empty)])
+    x, y = Territory(table.rows[["geometry"]]).anchors
+    return _Places(file.name, table, x, y, [name for name in table if name != "geometry"])

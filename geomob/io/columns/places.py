@@ -9,31 +9,32 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, listing
-from geomob.io.columns import positions
-from geomob.io.columns.locations import from_lookup, read_locations
+from geomob.io.columns import keys, positions
+from geomob.io.columns.keys import Key
+from geomob.io.columns.locations import find_looked_up
 from geomob.io.columns.people import Ids, is_blank
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.io.text.ids import are_digits
-from geomob.io.text.values import MISSING
-from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
+from geomob.io.text.ids import NO_NUMBERS, are_digits, is_placeholder
+from geomob.io.text.values import as_text, describe_cell, is_missing
+from geomob.records.column_names import LAT_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
 from geomob.records.other_names import share_astray
 
-_NO_NUMBERS = (-1, -9, -99, -999, -9999)
-_PLACEHOLDERS = pa.array([*MISSING, *map(str, _NO_NUMBERS), "unknown", "missing", "undefined", "?"])
+# For longitude and for latitude: the names of a column of hemispheres, and the two hemispheres.
 _HEMISPHERES = (
-    ("ew", "lon_dir", "lon_hemisphere", "longitude_ref"),
-    ("ns", "lat_dir", "lat_hemisphere", "latitude_ref"),
+    (("ew", "lon_dir", "lon_hemisphere", "longitude_ref"), "east", "west"),
+    (("ns", "lat_dir", "lat_hemisphere", "latitude_ref"), "north", "south"),
 )
+_MOST_ASTRAY = 0.01  # Real venues move, but seldom.
 
 
 class Place(NamedTuple):
-    """Where visits are: their points, and the column of their ids if there is one."""
+    """Where visits are: their points, and the columns of their ids, if any."""
 
     points: positions.Positions
-    ids: str | None
+    ids: Key
 
 
 def find_place(source: Source, options: Reading) -> Place:
@@ -41,14 +42,12 @@ def find_place(source: Source, options: Reading) -> Place:
     head = source.head
     if options.locations is not None:
         options.refuse("coordinates order", "the coordinates come from `locations`")
-        name = head.require("location", options.location, LOCATION_NAMES)
-        places = read_locations(options.locations, name, options)
-        return Place(from_lookup(name, places), name)
+        return Place(*find_looked_up(head, options))
     options.refuse("location_id", "it names a column of `locations`")
     pairs = [name for name in head if positions.holds_pairs(head[name])]
     points = _find_points(source, options, pairs)
     others = head.without(*pairs)
-    return Place(points, _find_ids(others, options, *points.read(source.first_rows)))
+    return Place(points, _find_ids(others, options, points, source))
 
 
 def _find_points(source: Source, options: Reading, pairs: list[str]) -> positions.Positions:
@@ -72,7 +71,7 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
         )
     if pairs:
         return _in_cells(pairs[0], source, options)
-    if head.find("location", options.location, LOCATION_NAMES):
+    if options.location is not None or keys.usual_location(head):
         raise InputError(
             "The records have no coordinates. Give `lon` and `lat`, or a table of `locations`."
         )
@@ -93,51 +92,75 @@ def _in_columns(head: Table, options: Reading) -> positions.Positions:
 
 
 def _in_hemispheres(points: positions.Positions, head: Table) -> positions.Positions:
-    """Heed the columns of E or W, and of N or S, that some loggers write in place of a sign."""
-    east, north = (head.named(names) for names in _HEMISPHERES)
-    if not (east and north):
+    """Heed a column of E or W, or of N or S, which some loggers write in place of a sign."""
+    found = [
+        (axis, name, sides)
+        for axis, (names, *sides) in enumerate(_HEMISPHERES)
+        for name in head.named(names)
+        if _is_side(head[name], *sides).any()
+    ]
+    if not found:
         return points
 
     def read(chunk: Table) -> tuple[Floats, Floats]:
-        lon, lat = (
-            np.where(chunk[name].isin([side, side.lower()]), -np.abs(degrees), degrees)
-            for degrees, name, side in zip(
-                points.read(chunk), (east[0], north[0]), "WS", strict=True
-            )
-        )
-        return lon, lat
+        degrees = list(points.read(chunk))
+        for axis, name, sides in found:
+            known = _is_side(chunk[name], *sides) | is_missing(as_text(chunk[name])).to_numpy()
+            if not known.all():
+                cell = describe_cell(chunk[name], known.argmin())
+                raise InputError(f"{cell}, which is neither {sides[0]} nor {sides[1]}. Mend it.")
+            own = degrees[axis]
+            degrees[axis] = np.where(_is_side(chunk[name], sides[1]), -np.abs(own), own)
+        return degrees[0], degrees[1]
 
     return points._replace(read=read, description=f"{points.description}, with their hemispheres")
 
 
-def _find_ids(head: Table, options: Reading, lon: Floats, lat: Floats) -> str | None:
+def _is_side(column: pd.Series, *sides: str) -> Flags:
+    spellings = pa.array([*sides, *(side[0] for side in sides)])
+    return pc.is_in(pc.utf8_lower(as_text(column)), spellings).to_numpy()
+
+
+def _find_ids(head: Table, options: Reading, points: positions.Positions, source: Source) -> Key:
+    """Return the columns of location ids, and check that each id stands for one spot."""
     chosen = options.location
     if head.is_none(chosen):
-        return None
-    name = head.find("location", chosen, LOCATION_NAMES)
-    if name is None or chosen is not None or not len(head):
-        return name
-    ids = head.ids(name)
+        return ()
+    if chosen is not None:
+        key = keys.chosen_key(head, "location", chosen)
+    else:
+        name = keys.usual_location(head)
+        key = keys.with_areas(name, head, head) if name else ()
+    if not (key and len(head)):
+        return key
+    ids, (lon, lat) = keys.key_ids(head, key), points.read(source.first_rows)
     named = ~_is_unnamed(ids, lon, lat)
     if not named.any():
-        return None
-    if share_astray(ids.to_pandas()[named], lon[named], lat[named]) > 0.1:
+        return () if chosen is None else key
+    astray, name = share_astray(ids.to_pandas()[named], lon[named], lat[named]), ",".join(key)
+    if chosen is None and astray > _MOST_ASTRAY:
         raise InputError(
-            f"'{name}' looks like the location, but rows that share one lie kilometres apart. "
-            f"Set `location` to {name} to use it anyway, or to none."
+            f"'{name}' looks like the location, but rows that share one lie kilometres apart. Set "
+            f"`location` to none, to go by the points. If an id takes several columns, give them "
+            f"all, as in area,{name}. Give {name} alone only if such rows are one place."
         )
-    return name
+    if astray:
+        source.ledger.quote(
+            f"Kept each '{name}' as one location, though {astray:.2%} of the first rows lie over "
+            "a kilometre from another with the same id (see `location`)."
+        )
+    return key
 
 
 def _is_unnamed(ids: Ids, lon: Floats, lat: Floats) -> Flags:
     """Mark blank ids, and those such as NA, unknown or -1 that stand at more than one point."""
     unnamed = is_blank(ids)
     if not pa.types.is_string(ids.type):
-        may_be_blank = pc.is_in(ids, pa.array(_NO_NUMBERS, ids.type))
+        may_be_blank = pc.is_in(ids, pa.array(NO_NUMBERS, ids.type))
     elif are_digits(ids):
         return unnamed
     else:
-        may_be_blank = pc.is_in(pc.ascii_lower(ids), _PLACEHOLDERS)
+        may_be_blank = is_placeholder(ids)
     rows = np.flatnonzero(may_be_blank.to_numpy(zero_copy_only=False) & ~np.isnan(lon))
     points = pd.Series(lon[rows] + 1j * lat[rows])
     is_spread = (

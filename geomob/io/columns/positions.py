@@ -28,6 +28,7 @@ from geomob.territory.lookup import is_somewhere
 BLANK = "with no coordinates, or at exactly (0, 0)"
 IMPOSSIBLE = "with coordinates that cannot be on Earth"
 
+_MOST_WILD_FIXES = 20
 _NUMBER = r"[-+]?\d+(?:{mark}\d*)?(?:[eE][-+]?\d+)?"
 _DECIMAL = _NUMBER.format(mark=r"\.")
 _PAIR = r"^(?i:(?:srid=\d+;)?point(?: z)? ?)?[(\[]? ?(?P<a>{0})(?:{1})(?P<b>{0})(?: {0})? ?[)\]]?$"
@@ -98,7 +99,9 @@ def from_columns(x: str, y: str, crs: CrsLike | None) -> Positions:
     """Read two columns."""
 
     def read(chunk: Table) -> tuple[Floats, Floats]:
-        mark = decimal_mark(chunk[x], chunk[y]) or "."
+        mark: str | None = decimal_mark(chunk[x], chunk[y]) or "."
+        if crs is not None and not parse_crs(crs).is_geographic:
+            mark = chunk.decimal_hint()  # Unlike degrees, 530,123 metres may be thousands.
         return _in_degrees(to_numbers(chunk[x], mark), to_numbers(chunk[y], mark), crs)
 
     return Positions(read, f"'{x}' and '{y}'")
@@ -174,15 +177,26 @@ def pair_order(order: str | None, columns: Iterable[pd.Series], crs: CrsLike | N
         example = example or describe_cell(column, 0)
         if any("POINT" in cell.upper() for cell in _sample(column)):
             return "lonlat"
-        halves = np.abs(_split(column, _PAIRS))
-        # One wild fix settles nothing.
-        first, second = ((halves > 90) & (halves <= 180)).mean(axis=1) > 0.01
-        if crs is None and first != second:
-            return "lonlat" if first else "latlon"
+        if crs is None and (only := _only_order(*_split(column, _PAIRS))):
+            return only
     raise InputError(
         f"{example}, and the pairs make sense either way round. Give their `order`: lonlat "
         f"or latlon."
     )
+
+
+def _only_order(a: Floats, b: Floats) -> str | None:
+    """Return the order that many points demand. A wild fix or a placeholder settles nothing."""
+    points = np.unique((a + 1j * b)[is_somewhere(a, b)])
+    a, b = np.abs(points.real), np.abs(points.imag)
+    counts = {
+        order: np.sum((lon > 90) & (lon <= 180) & (lat <= 90))
+        for order, lon, lat in (("lonlat", a, b), ("latlon", b, a))
+    }
+    demanded = [order for order, count in counts.items() if count > len(points) / 100]
+    if len(demanded) == 1 and counts[demanded[0]] > min(len(points) / 2, _MOST_WILD_FIXES):
+        return demanded[0]
+    return None
 
 
 def from_cells(name: str, order: str, crs: CrsLike | None, end: int | None = None) -> Positions:

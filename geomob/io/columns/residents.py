@@ -8,6 +8,7 @@ from geomob.compiled import Array
 from geomob.io.columns.people import IdReader, Ids, is_blank
 from geomob.io.table import Table
 from geomob.io.text.values import as_text, to_numbers
+from geomob.records.ledger import Ledger
 from geomob.records.table import ACTIVITIES
 
 _WORDS = pa.array(ACTIVITIES.categories, pa.string())
@@ -30,7 +31,7 @@ class ResidentColumns:
         found = {"zone": self._zone, "activity": self._activity, "represents": self._represents}
         return {role: name and f"'{name}'" for role, name in found.items()}
 
-    def __call__(self, chunk: Table) -> dict[str, Array | Ids]:
+    def __call__(self, chunk: Table, ledger: Ledger) -> dict[str, Array | Ids]:
         """Convert a chunk. An activity is its code, and an unknown word is "other"."""
         columns: dict[str, Array | Ids] = {}
         if self._zone:
@@ -38,7 +39,12 @@ class ResidentColumns:
             columns["zone"] = pc.if_else(is_blank(ids), None, ids)
         if self._activity:
             words = _words(chunk[self._activity])
-            codes = pc.index_in(words, _WORDS).fill_null(ACTIVITIES.categories.get_loc("other"))
+            codes = pc.index_in(words, _WORDS)
+            ledger.count(
+                "Took as other the activity of {rows} that is not home, work or school.",
+                codes.null_count - is_blank(words).sum(),
+            )
+            codes = codes.fill_null(ACTIVITIES.categories.get_loc("other"))
             columns["activity"] = pc.if_else(is_blank(words), -1, codes).cast(pa.int8())
         if self._represents:
             columns["represents"] = to_numbers(chunk[self._represents], chunk.decimal_hint())

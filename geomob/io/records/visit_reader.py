@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from geomob.io.columns.clocks import find_stay_clocks
+from geomob.io.columns.keys import key_ids
 from geomob.io.columns.people import IdReader, find_user, is_blank
 from geomob.io.columns.places import find_place, or_own_points
 from geomob.io.columns.residents import ResidentColumns
@@ -24,8 +25,8 @@ class VisitReader(Reader):
         self._user = find_user(head, options.user)
         self._arrival, self._departure = find_stay_clocks(source, options)
         self._place = find_place(source, options)
-        self.has_ids = self._place.ids is not None
-        self._ids = {name: IdReader(head, name) for name in (self._user, self._place.ids) if name}
+        self.has_ids = bool(self._place.ids)
+        self._ids = {name: IdReader(head, name) for name in (self._user, *self._place.ids) if name}
         self._stay, self._travel = find_stay(head), find_trip_to_visit(head)
         if options.departure is not None:
             self._stay = None
@@ -37,7 +38,7 @@ class VisitReader(Reader):
             "time": self._arrival,
             "departure": self._departure,
             "duration": self._stay,
-            "location": self._place.ids and f"'{self._place.ids}'",
+            "location": " and ".join(f"'{name}'" for name in self._place.ids),
         } | self._residents.roles()
         named = ", ".join(f"{role} from {name}" for role, name in roles.items() if name)
         self.ledger.quote(f"Took {named}, and coordinates from {self._place.points.description}.")
@@ -60,10 +61,11 @@ class VisitReader(Reader):
         for name, span in (("duration", self._stay), ("trip_duration", self._travel)):
             if span:
                 columns[name] = span(chunk)
-        if ids := self._place.ids:
-            columns["location"], unnamed = or_own_points(self._ids[ids](chunk, ids), lon, lat)
+        if key := self._place.ids:
+            ids = key_ids(chunk, key) if len(key) > 1 else self._ids[key[0]](chunk, key[0])
+            columns["location"], unnamed = or_own_points(ids, lon, lat)
             self.ledger.count(
                 "Took the point of {rows} with no location id as a location of its own.",
                 np.count_nonzero(unnamed & faults.keep),
             )
-        return columns | self._residents(chunk)
+        return columns | self._residents(chunk, self.ledger)

@@ -70,7 +70,7 @@ def read_visits(
         folder or a zip of them. A frame may be pandas', polars' or any other Arrow table.
     user, time, lon, lat, location : str or int, optional
         The columns. ``user="none"`` reads one person's records, and ``location="none"`` ignores
-        that column.
+        that column. An id that takes several columns is given as ``location="lac,cell"``.
     date : str or int, optional
         The date's column, where ``time`` holds only the clock.
     departure : str or int, optional

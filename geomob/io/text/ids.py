@@ -6,8 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import InputError
-from geomob.io.text.values import as_text, describe_cell, matches, to_numbers
+from geomob.io.text.values import MISSING, as_text, describe_cell, matches, to_numbers
 
+NO_NUMBERS = (-1, -9, -99, -999, -9999)
+
+_PLACEHOLDERS = pa.array([*MISSING, *map(str, NO_NUMBERS), "unknown", "missing", "undefined", "?"])
 _GROUPED_ID = r"[1-9]\d{0,2}(?:,\d{3})+$"
 _ROUNDED_ID = r"^\d\.\d+[eE]\+\d\d$"
 _NO_ID = r"(?:NULL|NaN|\\N)$"  # as databases write it
@@ -48,6 +51,11 @@ def _without_na_among_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:
         return text
     others = pc.unique(text.filter(pc.invert(is_na)))
     return pc.if_else(is_na, "", text) if len(others) >= 10 and are_digits(others) else text
+
+
+def is_placeholder(text: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """Mark the ids that may stand for none, such as NA, unknown and -1."""
+    return pc.is_in(pc.ascii_lower(text), _PLACEHOLDERS)
 
 
 def guarded(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -18,8 +18,11 @@ UNITS = {"s": 1e6, "ms": 1e3, "us": 1.0, "ns": 1e-3, "excel": 864e8}
 
 _EXCEL_1970 = 25_569
 _EPOCH_SECONDS = (1e8, 2.2e9)  # 1973 to 2039, within which the size of a number tells its unit
-_EPOCH_DIGITS = (9, 10, 13, 16, 19)
+# Nine digits would be before 2001, and are as likely Apple's count from 2001, or a stopwatch's.
+_EPOCH_DIGITS = (10, 13, 16, 19)
+_EPOCH_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds")
 _DATE_DIGITS = (8, 10, 12, 14, 17)
+_YEAR_LAST = ("dayfirst", "monthfirst")
 _DATES = {
     "yearfirst": r"((?:19|20)\d\d)(\d\d)(\d\d)",
     "dayfirst": r"(\d\d)(\d\d)((?:19|20)\d\d)",
@@ -41,12 +44,13 @@ def style_of(whole: Callable[[], Iterable[pd.Series]], order: str | None) -> str
     first = column.head(1000)
     digits = len(f"{np.median(_numbers(first)):.0f}")
     are_dates = digits in _DATE_DIGITS and np.mean(from_digits(first, "yearfirst") != NO_TIME) > 0.5
-    are_epoch = digits in _EPOCH_DIGITS and np.mean(since_1970(first) != NO_TIME) > 0.5
-    may_be_short = digits in (10, 12) and all(
-        (from_digits(_filled(chunk), "short year") != NO_TIME).all()
-        for chunk in chain([first], whole())
+    are_epoch = digits in _EPOCH_DIGITS and np.mean(since_1970(first)[0] != NO_TIME) > 0.5
+    rivals = {10: ("short year", *_YEAR_LAST), 12: ("short year",), 13: _YEAR_LAST}.get(digits, ())
+    has_rival = any(
+        all((from_digits(_filled(own), rival) != NO_TIME).all() for own in chain([first], whole()))
+        for rival in rivals
     )
-    if may_be_short or not (are_dates or are_epoch):
+    if has_rival or not (are_dates or are_epoch):
         raise InputError(
             f"{describe_cell(column, 0)}, which does not show how it is to be read. Give a "
             "`time_format`: a pattern such as '%y%m%d%H%M%S', or a unit (s, ms, us, ns or excel)."
@@ -68,7 +72,7 @@ def from_digits(column: pd.Series, order: str) -> Ints:
     """Read dates such as 20240310, with as much of hhmmss and its fraction as they have."""
     text = pc.replace_substring_regex(as_text(column), r"\.0+$", "")
     widths = pc.utf8_length(text).to_numpy()
-    if order in ("dayfirst", "monthfirst"):
+    if order in _YEAR_LAST:
         # A spreadsheet drops the first day's leading zero.
         text = pc.if_else(np.isin(widths + 1, _DATE_DIGITS), _joined("0", text), text)
         widths = pc.utf8_length(text).to_numpy()
@@ -87,11 +91,12 @@ def _joined(prefix: str, text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(prefix, text, "")
 
 
-def since_1970(column: pd.Series) -> Ints:
-    """Read seconds to nanoseconds since 1970."""
+def since_1970(column: pd.Series) -> tuple[Ints, dict[str, int]]:
+    """Read seconds to nanoseconds since 1970, and count the cells in each unit."""
     numbers, (least, most) = _numbers(column), _EPOCH_SECONDS
     fits = [(numbers >= least * 1000**n) & (numbers < most * 1000**n) for n in range(4)]
-    return _whole(numbers * np.select(fits, [1e6, 1e3, 1, 1e-3], np.nan))
+    counts = {unit: np.count_nonzero(own) for unit, own in zip(_EPOCH_UNITS, fits, strict=True)}
+    return _whole(numbers * np.select(fits, [1e6, 1e3, 1, 1e-3], np.nan)), counts
 
 
 def in_unit(column: pd.Series, unit: str) -> Ints:

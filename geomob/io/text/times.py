@@ -122,9 +122,10 @@ class TimeReader:
         elif self._format in UNITS:
             times, has_zone = time_numbers.in_unit(column, self._format), self._format != "excel"
         elif self._number_style == "epoch":
-            times, has_zone = time_numbers.since_1970(column), True
+            (times, units), has_zone = time_numbers.since_1970(column), True
             blank = blank | pc.fill_null(pc.equal(text, "0"), False).to_numpy()  # an unset clock
-            ledger.count("Took {rows} as time since 1970 in UTC.", np.sum(~blank))
+            for unit, rows in units.items():
+                ledger.count(f"Took {{rows}} as {unit} since 1970 in UTC.", rows)
         elif self._number_style == "digits":
             times, has_zone = time_numbers.from_digits(column, self._format or "yearfirst"), False
             ledger.count("Took {rows} as dates written without separators.", np.sum(~blank))

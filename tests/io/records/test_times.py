@@ -207,3 +207,21 @@ def test_takeouts_unsigned_coordinates_are_negative():
     unsigned = point | {"latitudeE7": 2**32 - 334000000, "longitudeE7": 2**32 - 706000000}
     visits = geomob.read_visits(saved(json.dumps({"locations": [point, unsigned]}), "me.json"))
     assert visits[["lon", "lat"]].to_numpy().tolist() == [[-70.6, -33.4]] * 2
+
+
+@pytest.mark.parametrize("cell", ["737539200", "1605202408", "1102024080000"])
+def test_a_number_that_may_count_from_2001_or_spell_a_date_asks_for_its_format(cell):
+    with pytest.raises(geomob.InputError, match="`time_format`"):
+        times(cell)
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        ("time,lon,lat\na,1715846400000", "Took 1 row as milliseconds since 1970"),
+        ("date,time,lon,lat\na,2024-05-16,830", "'date' and 'time' (as hhmm)"),
+        ("date,time,lon,lat\na,2024-05-16,8", "'date' and 'time' (as hours)"),
+    ],
+)
+def test_the_account_names_the_unit_of_a_number(cells, words):
+    assert words in str(geomob.read_visits(saved(f"user,{cells},1,1\n")).attrs["notes"])

@@ -215,3 +215,37 @@ def test_the_second_table_may_be_a_frame(has_shapes):
         towers = gpd.GeoDataFrame(geometry=gpd.points_from_xy(*towers.T.values), crs=4326)
         towers["tower"] = [7, 8]
     assert geomob.read_visits(calls, locations=towers)["lon"].tolist() == [11, 10]
+
+
+def test_one_column_of_hemispheres_is_enough_and_must_be_understood():
+    text = "user,time,lat,lon,lon_dir\n1,2023-01-13,33.4,70.6,West\n"
+    assert read(text)[["lon", "lat"]].to_numpy().tolist() == [[-70.6, 33.4]]
+    with pytest.raises(geomob.InputError, match="'O' on line 3, which is neither east nor west"):
+        read(text + "1,2023-01-14,33.4,70.6,O\n")
+
+
+def pairs(*cells):
+    return "user,time,point\n" + "".join(f'1,2024-05-01,"({cell})"\n' for cell in cells)
+
+
+@pytest.mark.parametrize("wild", [["91, 181"] * 30, ["99.9, 0.1"] * 30, ["143.7, 11.2"]])
+def test_a_placeholder_or_a_wild_fix_does_not_settle_the_order_of_pairs(wild):
+    with pytest.raises(geomob.InputError, match="Give their `order`"):
+        read(pairs(*(f"43.{i}, 11.2" for i in range(9)), *wild))
+
+
+def test_pairs_on_both_sides_of_90_degrees_settle_their_order():
+    visits = read(pairs(*(f"40.5, {-70 - i / 4}" for i in range(120))))
+    assert set(visits["lat"]) == {40.5}
+
+
+def test_metres_may_have_thousands_separators():
+    visits = read(HEADER + 'a,2024-05-01,"530,123","180,456"\n', crs=27700)
+    assert visits[["lon", "lat"]].to_numpy()[0] == pytest.approx([-0.126, 51.508], abs=0.002)
+
+
+def test_activities_that_are_not_known_are_counted():
+    rows = (f"a,2024-05-01,1,1,{word}\n" for word in ("Home", "office", "other", ""))
+    visits = read("user,time,lon,lat,activity\n" + "".join(rows))
+    assert visits["activity"][:3].tolist() == ["home", "other", "other"]
+    assert "Took as other the activity of 1 row" in str(visits.attrs["notes"])
