@@ -204,6 +204,11 @@ def _ends(table: Table, reading: Reading) -> tuple[list[str], list[pd.Series]]:
         pairs = end_pairs(table)
         found = ids_among([pair for pair in pairs if not pair.is_weak]) or ids_among(pairs)
         usual = found or usual
+        if table.has_header and not (reading.given("origin destination") or table.named(usual)):
+            raise InputError(
+                f"No columns look like the zones' ids. Name the `origin` and the `destination` "
+                f"among {listing(table)}. In a matrix, the header must repeat the first column."
+            )
     columns = [
         table.require("origin", reading.origin, usual[:1]),
         table.require("destination", reading.destination, usual[1:]),

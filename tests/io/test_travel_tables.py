@@ -27,6 +27,7 @@ def matrix(times, zones=ZONES):
         "Name,OriginID,DestinationID,Total_TravelTime\nA - B,2,1,1.5\nB - A,1,2,3\n",
         "origin,destination,minutes\nA,B,1.5\nB,A,3\nA,C,0\nB,C,99999\n",
         "origin,destination,seconds,km/h\nA,B,90,200\nB,A,180,100\nA,C,99999,0\n",
+        "zone,a,b,c\nA,0,1.5,\nB,3,0,\nC,,,0\n",
         "seconds,A,B,C\nA,0,90,\nB,180,0,\nC,,,0\n",
         ",A,B,C\nA,0,1.5,\nB,3,0,\nC,,,0\n",
     ],

@@ -37,11 +37,16 @@ def is_matrix(head: Table) -> bool:
     origins, destinations, _ = split_matrix(head)
     if not (origins.is_unique and destinations.is_unique):
         return False
-    shared = without_leading_zeros(origins).isin(without_leading_zeros(destinations)).sum()
+    shared = _plain(origins).isin(_plain(destinations)).sum()
     if not head.has_header:
         # In a short list of pairs, some ids meet those of the first row by chance.
         return bool(head.rows.iloc[0, 0] == "" and shared >= 2) or 3 <= shared == len(origins)
     return bool(shared >= max(2, 0.5 * len(destinations)))
+
+
+def _plain(ids: pd.Index) -> pd.Index:
+    """A spreadsheet may have kept a code's leading zero, or a name's capitals, on one side only."""
+    return without_leading_zeros(ids).str.casefold()
 
 
 def as_long_table(source: Source, where: str | None) -> Source:
@@ -56,13 +61,10 @@ def as_long_table(source: Source, where: str | None) -> Source:
     if not (rows.all() and columns.all()):
         source.ledger.note("Passed over the matrix's totals.")
     flow, origins, destinations = flow[rows][:, columns], origins[rows], destinations[columns]
-    # A spreadsheet may have kept a code's leading zero on one side only.
-    spellings = sorted({*origins, *destinations}, key=len)
-    fullest = dict(zip(without_leading_zeros(pd.Index(spellings)), spellings, strict=True))
+    spellings = sorted([*destinations, *origins], key=len)
+    fullest = dict(zip(_plain(pd.Index(spellings)), spellings, strict=True))
     if len(fullest) >= max(len(origins), len(destinations)):
-        origins, destinations = (
-            without_leading_zeros(ids).map(fullest) for ids in (origins, destinations)
-        )
+        origins, destinations = (_plain(ids).map(fullest) for ids in (origins, destinations))
     side = "down its side"
     corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
     if _has_destinations_down_the_side(str(corner)):

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
+from geomob.frames import takes_arrow
 from geomob.geo.projection import CrsLike
 from geomob.io import omx
 from geomob.io.columns.ends import find_ends
@@ -32,6 +33,7 @@ TRIP_ID_COLUMNS = (("user",), ENDS)
 _TIMES = ("departure", "arrival")
 
 
+@takes_arrow
 def read_trips(
     path: AnyPath | pd.DataFrame,
     *,
@@ -97,6 +99,7 @@ def read_trips(
     return hiding_points([trips])(trips)
 
 
+@takes_arrow
 def read_flows(
     path: AnyPath,
     *,

@@ -260,6 +260,7 @@ def test_a_column_of_trips_is_no_duration_in_seconds(flows):
     [
         ",A,B,Yhteensä\nA,1,2,3\nB,4,5,9\nYhteensä,5,7,12\n",
         "to\\from,A,B\nA,1,4\nB,2,5\n",
+        "zone,a,b\nA,1,2\nB,4,5\n",
         "Place of work,A,B\nA,1,4\nB,2,5\n",
         "from,to,trips\nA,A,1\nA,B,2\nA,All destinations,3\nB,A,4\nB,B,5\n",
         "Residence / workplace,A,B\nA,1,2\nB,4,5\n",
