@@ -15,7 +15,7 @@ def narrowed(labels: Ints, vectors: Floats, radius_km: float) -> Ints:
     """
     reach = float(squared_chords(radius_km))
     centres = np.column_stack([np.bincount(labels, axis) for axis in vectors.T])
-    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
     is_far = np.sum((vectors - centres[labels]) ** 2, axis=1) > reach
     rows = np.flatnonzero((np.bincount(labels, is_far) > 0)[labels])
     if not (len(rows) and reach):

@@ -113,18 +113,22 @@ def _renamed(tracks: Tracks, found: _Locations, which: Ints, ids: Array) -> Trac
     names = names.astype(names.dtype if names.dtype == ids.dtype else object)
     names[which] = ids
     of_row = pd.Index(tracks.location[found.first_row]).get_indexer(tracks.location)
-    column = pd.Index(names, found.ids.dtype).array.take(of_row)
-    return check_visits(tracks.frame.assign(location=column))
+    # A batch of whole numbers may take an id from an earlier batch of text.
+    is_mixed = ids.dtype == object and pd.api.types.is_numeric_dtype(found.ids)
+    column = pd.Index(names, object if is_mixed else found.ids.dtype)
+    if isinstance(tracks.frame["location"].dtype, pd.CategoricalDtype):
+        column = column.astype("category")
+    return check_visits(tracks.frame.assign(location=column.array.take(of_row)))
 
 
 def _locations_of(tracks: Tracks) -> _Locations:
     def survey(rows: slice) -> tuple[Ints, Flags]:
         size = rows.stop - rows.start
-        first_row, of_row = np.empty((2, size), np.int64)
+        first_row, of_row = np.empty((2, size), np.int32)
         table, is_scattered = np.empty(4 * size + 2, np.int32), np.zeros(size, np.bool_)
         columns = tracks.location[rows], tracks.lon[rows], tracks.lat[rows]
         count = _survey(*columns, table, first_row, of_row, is_scattered)
-        return first_row[:count] + rows.start, is_scattered[:count].copy()
+        return first_row[:count].astype(np.int64) + rows.start, is_scattered[:count].copy()
 
     parts = list(spans(len(tracks.time), 4 * ROWS_PER_BATCH)) or [slice(0, 0)]
     surveys = in_threads(survey, parts, None if len(parts) > 1 else 1)
@@ -146,8 +150,8 @@ def _survey(
     lon: Floats,
     lat: Floats,
     table: Array,
-    first_row: Ints,
-    of_row: Ints,
+    first_row: Array,
+    of_row: Array,
     is_scattered: Flags,
 ) -> int:
     count = group_rows(0, len(location), location, table, first_row, of_row)

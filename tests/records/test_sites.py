@@ -140,3 +140,9 @@ def test_tables_that_were_read_apart_share_their_towers_once_joined():
     parts = [geomob.prepare(geomob.read_visits(records)) for records in (towers(), later)]
     assert geomob.prepare(pd.concat(parts))["location"].nunique() == 30
     assert len(geomob.count_flows(pd.concat(parts))["origin"].unique()) == 30
+
+
+def test_a_batch_of_whole_ids_shares_masts_with_a_batch_of_text():
+    parts = by_person(at_masts(["A1", "B1"], ["A1", "B1"]))
+    parts[1] = parts[1].assign(location=[7, 8])
+    assert geomob.count_flows(parts).to_numpy().tolist() == [["A1", "B1", 2]]

@@ -141,3 +141,8 @@ def test_calls_and_check_ins_with_only_dates_are_visits(a_day, points):
     records = on_equator(east, hours=np.arange(len(east)) // a_day * 24).drop(columns="location")
     person = geomob.profile(geomob.read_visits(records)).iloc[0]
     assert (person["visits"], person["locations"]) == (len(east), len(set(east)))
+
+
+def test_a_log_with_no_stay_leaves_nothing_and_says_why():
+    with pytest.raises(geomob.InputError, match="1 person with no stop"):
+        geomob.prepare(log([0, 60], [0, 30]), stops="stays")

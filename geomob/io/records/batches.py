@@ -174,19 +174,14 @@ def _prepared(
             yield sites.merged(named) if reader.has_ids and steps.keeps_locations else named
         sites.count_merges(preparing)
 
-    def prepared() -> Iterator[Tracks]:
-        places = Sites()
-        for tracks, changed in in_threads(steps.apply, read()):
-            preparing.counts.update(changed.counts)
-            yield tracks if steps.keeps_locations and not is_bare else places.named(tracks)
-
-    def store(task: tuple[int, Tracks]) -> Path:
-        file = folder / f"{task[0]}.feather"
-        task[1].frame.reset_index(drop=True).to_feather(file)
-        return file
-
-    preparing.count(MERGED, 0, is_warning=True)  # It comes first in the account.
-    files = list(in_threads(store, enumerate(filter(len, prepared()))))
+    preparing.count(MERGED, 0, is_warning=True)  # It comes first in the account, as in a frame's.
+    files, places = list[Path](), Sites()
+    for tracks, changed in in_threads(steps.apply, read()):
+        preparing.counts.update(changed.counts)
+        if len(tracks):
+            visits = tracks if steps.keeps_locations and not is_bare else places.named(tracks)
+            files.append(folder / f"{len(files)}.feather")
+            visits.frame.reset_index(drop=True).to_feather(files[-1])
     require_some_left(records.rows, len(files), steps, preparing)
     record = reader.publish(path)
     return _Stored(files, record | preparing.publish(record))
