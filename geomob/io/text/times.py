@@ -16,6 +16,7 @@ from geomob.io.text import time_numbers
 from geomob.io.text.dates import ORDERS, Dates
 from geomob.io.text.time_numbers import UNITS
 from geomob.io.text.values import as_text, describe_cell, is_missing
+from geomob.io.text.zone_names import with_offsets, zone_name_in
 from geomob.records.calendar import time_zone
 from geomob.records.ledger import Ledger
 from geomob.records.table import (
@@ -133,12 +134,21 @@ class TimeReader:
             times, has_zone = self._from_dates(text, ledger)
         unread = (times == NO_TIME) & ~blank
         if unread.any():
-            raise InputError(
-                f"{describe_cell(column, unread.argmax())}, which is no date, or is not written "
-                f"like the others. Mend it, choose another `time`, or give a `time_format` "
-                f"such as '%d/%m/%Y %H:%M', 's' or 'excel'."
-            )
+            raise self._refusal(column, int(unread.argmax()))
         return times, has_zone
+
+    def _refusal(self, column: pd.Series, row: int) -> InputError:
+        cell, name = describe_cell(column, row), zone_name_in(str(column.iloc[row]))
+        if name and self._zone.key == "UTC":
+            return InputError(
+                f"{cell}, which names its zone and gives no offset. Give the `timezone` that "
+                f"{name} stands for, written like Europe/Rome."
+            )
+        return InputError(
+            f"{cell}, which is no date{f' in {self._zone}' if name else ''}, or is not written "
+            f"like the others. Mend it, choose another `time`, or give a `time_format` "
+            f"such as '%d/%m/%Y %H:%M', 's' or 'excel'."
+        )
 
     @cached_property
     def _number_style(self) -> str | None:
@@ -169,7 +179,7 @@ class TimeReader:
                 return pc.fill_null(iso, NO_TIME).to_numpy(), zone is not None
             except pa.ArrowInvalid:
                 continue
-        dates = Dates(text)
+        dates = Dates(with_offsets(text, self._zone))
         if not dates.needs_order:
             return dates.read("yearfirst"), dates.has_zone
         ledger.count(f"Took {{rows}} as dates with the {self._order[:-5]} first.", len(text))
@@ -182,7 +192,7 @@ class TimeReader:
             return self._format
         fitting, doubt = list(ORDERS), ""
         for column in self._whole():
-            dates = Dates(as_text(column))
+            dates = Dates(with_offsets(as_text(column), self._zone))
             readings = {order: dates.read(order) for order in fitting}
             read = {order: np.count_nonzero(times != NO_TIME) for order, times in readings.items()}
             fitting = [order for order in fitting if read[order] == max(read.values())]

@@ -225,3 +225,25 @@ def test_a_number_that_may_count_from_2001_or_spell_a_date_asks_for_its_format(c
 )
 def test_the_account_names_the_unit_of_a_number(cells, words):
     assert words in str(geomob.read_visits(saved(f"user,{cells},1,1\n")).attrs["notes"])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-11-03 01:30:00 EST",
+        "2024-11-03 02:30 EDT",
+        "Sun Nov 03 01:30:00 EST 2024",
+        "3 Nov 2024 1:30 AM EST",
+    ],
+)
+def test_an_abbreviation_is_read_only_in_the_zone_that_it_belongs_to(cell):
+    assert times(cell, timezone="America/New_York") == ["2024-11-03 06:30:00"]
+    with pytest.raises(geomob.InputError, match=r"Give the `timezone` that E.T stands for"):
+        times(cell)
+    with pytest.raises(geomob.InputError, match="no date in Europe/Rome"):
+        times(cell, timezone="Europe/Rome")
+
+
+@pytest.mark.parametrize("zone", ["Europe/Rome", "+0200 CEST", "+02:00 CEST"])
+def test_the_zone_that_was_given_may_be_named_in_each_time(zone):
+    assert times(f"2024-07-01 08:00:00 {zone}", timezone="Europe/Rome") == ["2024-07-01 06:00:00"]
