@@ -19,7 +19,7 @@ from geomob.calibration.comparing.rivals import (
     named_rivals,
 )
 from geomob.calibration.comparing.running import Running
-from geomob.calibration.comparing.scoring import FEWEST_PEOPLE, Judge, Scored
+from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS, Judge, Scored
 from geomob.calibration.days.comparison import SurveyComparison, compare_days
 from geomob.calibration.floor import floor_rows
 from geomob.calibration.observed import are_only_dates, require_moves, with_observed_visits
@@ -30,6 +30,7 @@ from geomob.engine.model import Model
 from geomob.errors import InputError, log, require_between, require_choice, require_whole
 from geomob.measures.people.classes import METHODS
 from geomob.measures.population.locations import territory_for
+from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.records.places import WEIGHTS
@@ -154,8 +155,8 @@ def compare(
     truth = population_of(batches, how)
     territory = with_observed_visits(territory, truth.visits, truth.recorded_visits)
     require_moves(truth.recorded_moves, len(truth.by_zone["flows"].keys))
-    if truth.measured < FEWEST_PEOPLE:
-        log.warning(f"With fewer than {FEWEST_PEOPLE} people, the scores get no intervals.")
+    if truth.measured < FEWEST_FOR_INTERVALS:
+        log.warning(f"With fewer than {FEWEST_FOR_INTERVALS} people, the scores get no intervals.")
 
     judge, simulations = Judge(truth, seed), {}
     for name, rival in rivals.items():
@@ -176,7 +177,9 @@ def compare(
         for scores in (table, low, high):
             scores.loc[CLOCK_ROWS] = np.nan
     models = {name: rival for name, rival in rivals.items() if isinstance(rival, Model)}
+    credits = [batches.attrs.get("credit"), *(own.credit for own in simulations.values())]
     settings |= _sample(truth, territory) | {
+        "credit": "; ".join(dict.fromkeys(filter(None, credits))) or None,
         "notes": list(batches.attrs.get("public_notes", [])), "agents": agents, "hours": hours,
         "runs": len(seeds) if models else None, "has_boundary": boundary is not None,
         "timezone": timezone, "k": k, "method": method, "weight": weight, "seed": seed,
@@ -191,6 +194,8 @@ def compare(
         | {name: own.laws for name, own in simulations.items()},
         models,
         settings,
+        {"observed": truth.laws | truth.stepped_samples()}
+        | {name: own.by_group for name, own in simulations.items()},
     )
 
 
@@ -201,12 +206,15 @@ class _Simulation(NamedTuple):
     laws: dict[str, pd.DataFrame]
     samples: dict[str, Floats]
     visits: Floats
+    by_group: dict[str, Sums]
+    credit: str | None
 
 
 def _judged(
     name: str, runs: Iterable[Batches], judge: Judge, how: Measuring, moved_km: float
 ) -> _Simulation:
     scored: list[Scored] = []
+    by_group: dict[str, Sums] = {}
     for batches in runs:
         # An agent's own points are moved to the zones only as far as the observed ones were.
         run = population_of(batches, how, within_km=moved_km)
@@ -216,10 +224,15 @@ def _judged(
             raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
         if not scored:
             samples, visits = run.distributions, run.visits
+            stepped, credit = run.stepped_samples(), batches.attrs.get("credit")
+        by_group = {
+            law: add_sums([own, by_group[law]]) if by_group else own
+            for law, own in run.laws.items()
+        }
         scored.append(judge.score(run, is_first=not scored))
         del run  # Or else it would stay in memory while the next is made.
     laws = law_tables([own.laws for own in scored])
-    return _Simulation(judge.rows(scored), laws, samples, visits)
+    return _Simulation(judge.rows(scored), laws, samples, visits, by_group | stepped, credit)
 
 
 def _tables(

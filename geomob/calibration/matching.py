@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from geomob.calibration.comparing.scoring import FEWEST_PEOPLE
+from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS
 from geomob.calibration.likelihood import steps_of
 from geomob.calibration.observed import Observed, count_moves, even_sample, home_rows, require_moves
 from geomob.calibration.options import FitOptions
@@ -54,8 +54,8 @@ def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> Mix
     _, recorded, zoned = observed
     require_moves(count_moves(recorded), count_moves(zoned))
     steps_of(zoned)  # Refuses people who hardly explore, or hardly return.
-    if len(zoned) < FEWEST_PEOPLE:
-        log.warning(f"Fewer than {FEWEST_PEOPLE} people say little of how others would move.")
+    if len(zoned) < FEWEST_FOR_INTERVALS:
+        log.warning(f"Fewer than {FEWEST_FOR_INTERVALS} people say little of how others would move.")
     start = fit_clock(zoned, observed.territory, start, fixed)
     model = _match_distributions(observed, start, options)
     # This changes nothing here. In a larger territory, far trips would reach all of it.

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from geomob.calibration.comparing.laws import tally_laws
-from geomob.calibration.comparing.resampling import Draws, by_group, dealt_on, ungrouped
+from geomob.calibration.comparing.resampling import Draws, by_group, dealt_on, entries_of, ungrouped
 from geomob.calibration.observed import count_moves, home_rows, in_zones
 from geomob.calibration.signature import Sample, signature, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.model import Model
 from geomob.errors import InputError, log
 from geomob.geo.sphere import haversine_km
-from geomob.measures.laws.entries import Entries, in_bins
+from geomob.measures.laws.entries import Entries, in_bins, on_log_steps
 from geomob.measures.people.classes import returner_chance
 from geomob.measures.people.profiles import RankedPeople, ratio
 from geomob.measures.sums import Sums, add_sums
@@ -62,6 +62,18 @@ class Population:
         values["visits_per_location"] = self.visits[self.visits > 0]
         values["homes_per_location"] = homes[homes > 0]
         return {name: np.sort(own) for name, own in values.items()}
+
+    def stepped_samples(self) -> dict[str, Sums]:
+        """Total by group and logarithmic step the measures of which a person may have many values.
+
+        A location's visits count as those of the group that makes most of them.
+        """
+        group, zone, visits = entries_of(self.by_zone["visits"])
+        main = pd.Series(visits).groupby(zone).idxmax().to_numpy(np.int64)
+        found = {"visits_per_location": on_log_steps(group[main], self.visits[zone[main]])}
+        for name in ("jump_km", "wait_hours"):
+            found[name] = on_log_steps(self.samples[name].person, self.samples[name].values)
+        return {name: by_group(entries) for name, entries in found.items()}
 
     def starts(self, model: Model) -> Ints:
         """Return the zone where each person's agent starts, were the model true of them.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Flags, Floats
+from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.sphere import haversine_km
 from geomob.measures.people.profiles import ratio
 from geomob.measures.people.radii import radii_km
@@ -19,6 +19,11 @@ class Sample(NamedTuple):
 
     values: Floats
     counts: Array
+
+    @property
+    def person(self) -> Ints:
+        """Whose each value is."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
 
     def among(self, people: Flags) -> Floats:
         """Return the values of some people."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -11,15 +12,15 @@ from geomob.errors import counted
 from geomob.measures.people.spread import MEASURES
 from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
+from geomob.privacy import FEWEST_PEOPLE
+from geomob.report import crowds
 from geomob.report.class_figures import (
     plane,
     ratio_distribution,
-    share_by_population,
-    shares_by_k,
     transition_plane,
-    transitions,
 )
-from geomob.report.home_map import FEWEST_PEOPLE, home_map
+from geomob.report.home_map import home_map
+from geomob.report.invasion_figures import edge_weights, invasion
 from geomob.report.page import Drawing, Page
 from geomob.report.range_figures import (
     centre_shift,
@@ -27,10 +28,22 @@ from geomob.report.range_figures import (
     location_distribution,
     weight_by_rank,
 )
-from geomob.report.spread_figures import edge_weights, invasion, spread_distribution
+from geomob.report.share_figures import (
+    classed_weights,
+    share_by_population,
+    shares_by_k,
+    shown_shares,
+    shown_transitions,
+    transitions,
+)
+from geomob.report.spread_figures import spread_distribution
 from geomob.report.words import headlines
 
 _METHOD_NAMES = {"bisector": "bisector", "svm": "SVM", "em": "EM"}
+_INTERVALS = (
+    "Intervals come from resampling people. They allow for who happened to be in the sample, "
+    "and not for a biased sample or for visits that went unrecorded."
+)
 
 
 def analysis_page(analysis: Analysis) -> Page:
@@ -39,19 +52,20 @@ def analysis_page(analysis: Analysis) -> Page:
     def draw(figure: Callable[..., Axes], caption: str, **options: str | int) -> Drawing:
         return partial(figure, analysis, **options), caption
 
-    k, page = analysis.k, Page("Returners and explorers")
+    k, page = analysis.k, Page("Returners and explorers", analysis.credit)
+    if np.count_nonzero(classed_weights(analysis.people)) < FEWEST_PEOPLE:
+        page.section("No figures", crowds.TOO_SMALL)
+        page.items(_settings(analysis))
+        return page
     row = partial(page.figures, fitted=False)
     page.items(headlines(analysis))
-    if analysis.people["kind"].count() < FEWEST_PEOPLE:
-        page.section("Where they live", f"No map: it would show fewer than {FEWEST_PEOPLE} people.")
-    else:
-        page.section(
-            "Where they live",
-            "A home is a person's heaviest location, unless the records say where it is. Grey "
-            "marks zones, or places with five or more visitors. Coasts are from Natural Earth.",
-        )
-        caption = f"Homes, in cells with at least {FEWEST_PEOPLE} people."
-        page.figures(draw(home_map, caption), wide=True)
+    page.section(
+        "Where they live",
+        "A home is a person's heaviest location, unless the records say where it is. Grey "
+        "marks zones, or places with five or more visitors. Coasts are from Natural Earth.",
+    )
+    caption = "Homes, in the cells that have five or more. White ones have one to four of a class."
+    page.figures(draw(home_map, caption), wide=True)
     page.section(
         "Two classes?",
         f"The radius of gyration r_g is how far a person typically ranges, and r_g(k) is the same "
@@ -78,10 +92,14 @@ def analysis_page(analysis: Analysis) -> Page:
         ),
         *(
             draw(transition_plane, f"Those who turn explorers at k = {at} (Figure 10).", k=at)
-            for at in _turning_ks(analysis)[:1]
+            for at in shown_transitions(analysis).nlargest(1).index.tolist()
         ),
     )
     page.table(_shares(analysis))
+    page.note(
+        "Shares are rounded to steps of five people from the headline's, so that no two differ by "
+        "fewer. A share is blank if either class would have one to four."
+    )
     page.section("Ranges and locations")
     row(
         draw(distribution, "The radius of gyration (Figure 16)."),
@@ -149,7 +167,7 @@ def analysis_page(analysis: Analysis) -> Page:
                 y=cluster_column(eps),
             )
             for eps in CLUSTER_RADII_KM
-            if analysis.people[cluster_column(eps)].any()
+            if (analysis.people[cluster_column(eps)] > 0).sum() >= FEWEST_PEOPLE
         ),
     )
     epidemics = [
@@ -162,7 +180,8 @@ def analysis_page(analysis: Analysis) -> Page:
     ]
     page.section(
         "Spread, and epidemics",
-        "Curves are means. Boxes span the middle half of a class, and whiskers the middle 90%."
+        "Curves are means. Boxes span the middle half of a class, and whiskers the middle 90%, "
+        "where the class is large enough."
         + " The invasion threshold needs both classes, and locations that people share."
         * (analysis.invasion is None),
     )
@@ -175,11 +194,13 @@ def analysis_page(analysis: Analysis) -> Page:
         ),
         *(epidemics if analysis.invasion is not None else []),
     )
+    page.section("How people are hidden", crowds.IN_WORDS)
     page.section("Sample and settings")
-    page.items(_settings(analysis))
+    page.items([_sample(analysis), _INTERVALS, *_settings(analysis)])
     page.section(
         "How the records were read and filtered",
-        "Every filter that left anything out is listed, with what it left out."
+        "Every filter that left anything out is listed. One person may have made all the rows in "
+        "a count, so the exact counts are only in the log."
         if analysis.notes
         else "The visits came with no account of any reading or filtering by geomob.",
     )
@@ -187,26 +208,22 @@ def analysis_page(analysis: Analysis) -> Page:
     return page
 
 
-def _turning_ks(analysis: Analysis) -> list[int]:
-    """Return each k at which some returners turn explorers."""
-    if analysis.method not in analysis.shares:
-        return []
-    shares = analysis.shares[analysis.method]["transition_share"]
-    return [int(k) for k in shares.index[shares > 0]]
+def _sample(analysis: Analysis) -> str:
+    people, zones = analysis.people, analysis.zones
+    weighing = ", each weighed by those whom they represent" * ("represents" in people)
+    median = crowds.quantiles(people["visits"], np.ones(len(people)), [0.5])[0]
+    typical = "" if np.isnan(median) else f" and a median of {median:,.0f} each"
+    return (
+        f"Sample: {counted(len(people), 'person', 'people')}{weighing}, with "
+        f"{counted(people['visits'].sum(), 'visit')}{typical}. They visit "
+        f"{(zones['visits'] > 0).sum():,} of the {len(zones):,} zones or places."
+    )
 
 
 def _settings(analysis: Analysis) -> list[str]:
-    people, zones = analysis.people, analysis.zones
-    weighing = ", each weighed by those whom they represent" * ("represents" in people)
     return [
-        f"Sample: {counted(len(people), 'person', 'people')}{weighing}, with "
-        f"{counted(people['visits'].sum(), 'visit')} and a median of "
-        f"{people['visits'].median():,.0f} each. {people['kind'].count():,} have a class. They "
-        f"visit {(zones['visits'] > 0).sum():,} of the {len(zones):,} zones or places.",
         f"Parameters: k = {analysis.k}. Locations are weighted by {analysis.weight}, and classes "
         f"come from the {_METHOD_NAMES[analysis.method]} method.",
-        "Intervals come from resampling people. They allow for who happened to be in the sample, "
-        "and not for a biased sample or for visits that went unrecorded.",
         f"Seed: {analysis.seed}, for the intervals and the invasion threshold.",
         f"Version: geomob {geomob.__version__}.",
     ]
@@ -214,8 +231,7 @@ def _settings(analysis: Analysis) -> list[str]:
 
 def _shares(analysis: Analysis) -> pd.DataFrame:
     shares = {
-        f"Returners by {_METHOD_NAMES[name]}": table["returner_share"]
-        for name, table in analysis.shares.items()
+        f"Returners by {_METHOD_NAMES[name]}": own for name, own in shown_shares(analysis).items()
     }
     return (
         pd.DataFrame(shares)

@@ -6,24 +6,29 @@ from matplotlib.axes import Axes
 
 from geomob.errors import InputError, counted, require_choice, require_whole
 from geomob.measures.digits import in_percent
+from geomob.measures.laws.entries import Entries
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by, ratio
 from geomob.measures.population.analysis import MOST_SHARES_K, Analysis
 from geomob.measures.resampling import effective_people
-from geomob.measures.weighting import represented
+from geomob.measures.weighting import represented, returner_share
+from geomob.report import crowds
+from geomob.report.log_plots import log_cloud
 from geomob.report.plotting import (
     EXPLORER,
     GREY,
     LABELS,
     RETURNER,
+    TOO_FEW,
     by_kind,
     labelled,
     legend,
-    log_cloud,
     say,
 )
+from geomob.report.share_figures import classed_weights
 
 _FEWEST_TO_CORRELATE = 10
+_BAR_WIDTH, _LAST_BAR = 0.05, 25  # of s_k
 
 
 def plane(
@@ -35,8 +40,9 @@ def plane(
     method: str | None = None,
     k: int | None = None,
 ) -> Axes:
-    """Draw the classes' density over two columns of ``analysis.people``, by any ``method``.
+    """Draw the classes over two columns of ``analysis.people``, by any ``method``.
 
+    Each circle stands for five or more people who lie close together, and its area for how many.
     Against ``rg_km``, any k-radius splits the people itself, and the legend gives their shares.
     A cluster k-radius leaves out those who have only one cluster. The plane of ``rg_km``
     and ``rgk_km`` can be drawn at another ``k``, up to 10.
@@ -69,17 +75,21 @@ def plane(
         return ax
     if x.endswith("_km") and y.endswith("_km"):
         ax.plot(ends, ends, color=GREY, linewidth=0.7)
+    lines = {line.get_label(): line for line in ax.get_lines()}
+    drawn = [(lines[own["label"]], some) for some, own in by_kind(people) if own["label"] in lines]
     if is_split:
-        weights = represented(people)[people["kind"].notna()].to_numpy(np.float64)
-        movers, seen = weights.sum(), effective_people(weights)
-        for line, (some, _) in zip(ax.get_lines(), by_kind(people), strict=False):
-            share = represented(some).sum() / movers
-            line.set_label(f"{line.get_label()}, {in_percent(share, seen)} of {movers:,.0f}")
+        weights, share = classed_weights(people), returner_share(people)
+        first = analysis.returner_share if k in (None, analysis.k) else share
+        share = float(crowds.stepped_shares(share, weights, first))
+        for line, some in drawn if not np.isnan(share) else []:
+            own = share if some["kind"].iloc[0] == "returner" else 1 - share
+            line.set_label(f"{line.get_label()}, {in_percent(own, effective_people(weights))}")
         ax.plot(ends, np.divide(ends, 2), "--", color=GREY, linewidth=0.9, label="bisector")
     if y == "l1_l2_km":
-        for line, (some, _) in zip(ax.get_lines(), by_kind(people), strict=False):
-            if min(some[x].nunique(), some[y].nunique()) >= _FEWEST_TO_CORRELATE:
-                line.set_label(f"{line.get_label()}, r² = {some[x].corr(some[y]) ** 2:.2f}")
+        for line, some in drawn:
+            a, b = (pd.Series(crowds.capped(some[column])) for column in (x, y))
+            if min(a.nunique(), b.nunique()) >= _FEWEST_TO_CORRELATE:
+                line.set_label(f"{line.get_label()}, r² = {a.corr(b) ** 2:.2f}")
     return legend(ax, "upper left")
 
 
@@ -95,61 +105,45 @@ def _people_at(analysis: Analysis, k: int | None) -> pd.DataFrame:
 def ratio_distribution(analysis: Analysis, ax: Axes | None = None, *, k: int | None = None) -> Axes:
     """Draw the histogram of s_k, which has two peaks only if the classes are real.
 
-    It can be drawn at another ``k``, up to 10.
+    Where people are few, bars are merged until each has five. It can be drawn at another ``k``, up
+    to 10.
 
     Examples
     --------
     >>> ax = geomob.figures.ratio_distribution(geomob.analyze(visits))
     """
-    ax = labelled(ax, "$s_k$ (the last bar holds all above)", "People")
+    ax = labelled(ax, "$s_k$ (the outer bars hold all beyond)", f"People per {_BAR_WIDTH}")
     people = _people_at(analysis, k)
     if people is not analysis.people:
         try:
             people = classed_by(people, analysis.method)
         except InputError:
             return say(ax, "Too few people for this method")
-    edges, below = np.linspace(0, 1.3, 27), np.zeros(26)
-    for some, style in by_kind(people):
-        counts = np.histogram(some["s_k"].clip(upper=1.29), edges, weights=represented(some))[0]
-        ax.bar(edges[:-1], counts, 0.047, below, align="edge", **style)
-        below = below + counts
+    people = people[people["kind"].notna() & (represented(people) > 0)]
+    # The nudge keeps together all whose s_k is 1 but for rounding.
+    steps = (people["s_k"].to_numpy() / _BAR_WIDTH + 1e-6).astype(np.int64).clip(max=_LAST_BAR)
+    weights = crowds.capped(represented(people))
+    bins = crowds.bins(Entries(np.arange(len(people)), steps, weights))
+    if not len(bins.low):
+        return say(ax, TOO_FEW)
+    bar = (np.searchsorted(bins.low, steps, "right") - 1).clip(0)
+    returns = (people["kind"] == "returner").to_numpy()
+    is_told = crowds.can_split(np.bincount(bar, returns), np.bincount(bar))
+    share = np.bincount(bar, weights * returns) / np.bincount(bar, weights)
+    widths, below = bins.high - bins.low, np.zeros(len(share))
+    for label, colour, part in (
+        ("returners", RETURNER, share * is_told),
+        ("explorers", EXPLORER, (1 - share) * is_told),
+        ("both", GREY, 1.0 * ~is_told),
+    ):
+        heights, has = part * bins.amount / widths, part > 0
+        if has.any():
+            x, width = _BAR_WIDTH * bins.low[has], _BAR_WIDTH * (widths[has] - 0.06)
+            ax.bar(x, heights[has], width, below[has], align="edge", label=label, color=colour)
+        below += heights
+    ax.set_xlim(-_BAR_WIDTH, _BAR_WIDTH * (_LAST_BAR + 2))
     ax.locator_params("y", integer=True)
     return legend(ax)
-
-
-def shares_by_k(analysis: Analysis, ax: Axes | None = None) -> Axes:
-    """Draw the share of returners against k, by each method.
-
-    The SVM cuts s_k near 0.44 whatever the people, so it is bound to follow the bisector.
-
-    Examples
-    --------
-    >>> ax = geomob.figures.shares_by_k(geomob.analyze(visits))
-    """
-    ax = labelled(ax, "k", "Returners (%)")
-    for (method, table), look in zip(analysis.shares.items(), ("o-", "s--", "^:"), strict=False):
-        ax.plot(100 * table["returner_share"], look, label=method, color=RETURNER, markersize=4)
-    ax.axhline(50, color=GREY, linewidth=0.7)
-    ax.set_ylim(0, 101)
-    return legend(ax)
-
-
-def transitions(analysis: Analysis, ax: Axes | None = None) -> Axes:
-    """Draw the share who are returners at k - 1 but explorers at k.
-
-    Examples
-    --------
-    >>> ax = geomob.figures.transitions(geomob.analyze(visits))
-    """
-    ax = labelled(ax, "k", "Turn explorers (% of all)")
-    if analysis.method not in analysis.shares:
-        return say(ax, "Too few people for this method")
-    shares = analysis.shares[analysis.method]["transition_share"].loc[3:]
-    if not shares.any():
-        return say(ax, "No returner turns explorer")
-    ax.bar(shares.index, 100 * shares, color=EXPLORER)
-    ax.set_ylim(0, None)
-    return ax
 
 
 def transition_plane(analysis: Analysis, ax: Axes | None = None, *, k: int = 3) -> Axes:
@@ -166,41 +160,10 @@ def transition_plane(analysis: Analysis, ax: Axes | None = None, *, k: int = 3) 
     except InputError:
         return say(ax, "Too few people for this method")
     turners = before[(before["kind"] == "returner") & (after["kind"] == "explorer")]
-    if turners.empty or (ends := log_cloud(ax, turners, "rg_km", "rgk_km")) is None:
-        return say(ax, f"Nobody turns explorer at k = {k}")
-    ax.get_lines()[0].set_label(counted(round(represented(turners).sum()), "person", "people"))
+    if (ends := log_cloud(ax, turners, "rg_km", "rgk_km")) is None:
+        return ax
+    ax.get_lines()[0].set_label(
+        counted(round(crowds.capped(represented(turners)).sum()), "person", "people")
+    )
     ax.plot(ends, np.divide(ends, 2), "--", color=GREY, linewidth=0.9, label="bisector")
     return legend(ax, "upper left")
-
-
-def share_by_population(analysis: Analysis, ax: Axes | None = None) -> Axes:
-    """Draw the share of returners against the population of the home zone.
-
-    Whiskers are standard errors, and the grey line is the share among everybody.
-
-    Examples
-    --------
-    >>> ax = geomob.figures.share_by_population(geomob.analyze(visits, zones))
-    """
-    ax = labelled(ax, "Population of the home zone, from", "Returners (%)")
-    if analysis.confounders.by_population.empty:
-        return say(ax, "Needs zones with a population")
-    table = analysis.confounders.by_population
-    # Errors go by the people who were seen, and not by those whom they stand for.
-    table = table.assign(people=table["people"] / represented(analysis.people).mean())
-    table = table.query("people >= 5")
-    if table.empty:
-        return say(ax, "Too few people")
-    share, places = table["returner_share"], range(len(table))
-    ax.errorbar(
-        places,
-        100 * share,
-        100 * np.sqrt(share * (1 - share) / table["people"]),
-        fmt="o-",
-        color=RETURNER,
-    )
-    ax.axhline(100 * analysis.returner_share, color=GREY, linewidth=0.7)
-    every = 1 + len(table) // 6
-    ax.set_xticks(places[::every], [f"{least:,}" for least in table.index[::every]])
-    ax.set_ylim(0, 101)
-    return ax

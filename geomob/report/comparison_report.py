@@ -5,15 +5,21 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from geomob.calibration.comparing.resampling import entries_of
 from geomob.calibration.comparing.result import FIRST_LAW, Comparison
 from geomob.calibration.days.comparison import SurveyComparison
+from geomob.compiled import Floats
 from geomob.errors import require_choice
+from geomob.measures.laws.entries import Entries
 from geomob.report import comparison_words as words
-from geomob.report import law_figures
+from geomob.report import crowds, law_figures
+from geomob.report.comparison_scores import is_too_small, shown_scores
+from geomob.report.log_plots import log_distributions, one_each
 from geomob.report.page import Drawing, Page
-from geomob.report.plotting import labelled, legend, log_distributions, rival_styles
+from geomob.report.plotting import Style, labelled, legend, rival_styles
 from geomob.report.survey_report import compared_days
 
+_STEP = 0.01  # of a share's scale
 _LABELS = {
     "rg_km": "Radius of gyration (km)",
     "s_k": "s_k",
@@ -46,7 +52,8 @@ _LAWS = (
     (law_figures.return_times, "The time between two visits to the same location."),
     (
         law_figures.visits_by_hour_of_week,
-        "When visits begin, on the local clock. Agents that all start at once make one spike.",
+        "When visits begin, on the local clock. Agents that all start at once make one spike. "
+        "An hour with under five people is drawn at 0.",
     ),
     (
         law_figures.daily_motifs,
@@ -77,15 +84,30 @@ def compared(
     measure = measure or "rg_km"
     require_choice("measure", measure, _LABELS)
     ax = labelled(ax, _LABELS[measure], "Share of people at or below")
-    samples = [own[measure] for own in comparison.samples.values()]
-    styled = list(zip(samples, rival_styles(comparison.samples), strict=True))
-    if measure not in ("s_k", "home_share"):
-        return log_distributions(ax, [(own, np.ones(len(own)), style) for own, style in styled])
-    levels = np.linspace(0, 0.995, 200)
-    for values, style in styled:
-        if len(values):
-            ax.plot(np.quantile(values, levels), levels, **style)
-    return legend(ax)
+    populations = list(zip(comparison.samples, rival_styles(comparison.samples), strict=True))
+    if measure in ("s_k", "home_share"):
+        for name, style in populations:
+            _cumulative(ax, comparison.samples[name][measure], style)
+        return legend(ax)
+
+    def entered(name: str) -> Entries:
+        grouped = comparison.by_group[name].get(measure)
+        return (
+            one_each(comparison.samples[name][measure]) if grouped is None else entries_of(grouped)
+        )
+
+    samples = [(entered(name), style) for name, style in populations]
+    return log_distributions(ax, samples, are_whole="location" in measure)
+
+
+def _cumulative(ax: Axes, values: Floats, style: Style) -> None:
+    """Draw the share of people at or below each value, for values from 0 to about 1."""
+    steps = np.ceil(values / _STEP - 1e-6).astype(np.int64)
+    bins = crowds.bins(Entries(np.arange(len(values)), steps))
+    if len(bins.low):
+        shares = bins.amount.cumsum() / bins.amount.sum()
+        shown = slice(-1 if bins.is_open[-1] and len(shares) > 1 else None)
+        ax.plot(_STEP * (bins.high[shown] - 1), shares[shown], marker="o", markersize=2, **style)
 
 
 def comparison_page(comparison: Comparison) -> Page:
@@ -94,11 +116,16 @@ def comparison_page(comparison: Comparison) -> Page:
     def draw(measure: str) -> Drawing:
         return partial(compared, comparison, measure=measure), f"{_LABELS[measure]}."
 
-    page, cells = Page("Simulations against observed people"), comparison.in_words()
+    page = Page("Simulations against observed people", comparison.settings.get("credit"))
+    if is_too_small(comparison):
+        page.section("No figures", crowds.TOO_SMALL)
+        page.items(words.settings(comparison))
+        return page
+    cells = shown_scores(comparison)
+    page.items(words.findings(comparison, cells))
     # A narrow column may break before an interval, but not inside it.
     cells = cells.map(lambda cell: cell.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"))
     laws_begin = list(cells.index).index(FIRST_LAW)
-    page.items(words.findings(comparison))
     page.section(
         "Distances",
         "A Kolmogorov-Smirnov distance runs from 0, for equal distributions, to 1. The floor is "
@@ -112,7 +139,8 @@ def comparison_page(comparison: Comparison) -> Page:
         "These are no part of the mean, and no fit of the published models is tuned to them. The "
         "mixed model's fit does learn a clock, so only held-out people test it fairly. An "
         "overlap is the common part of two distributions, and 1 is best. In the other rows, a "
-        "simulation should come near the observed value. A blank has nothing to measure.",
+        "simulation should come near the observed value. A blank has nothing to measure, or too "
+        "few people behind it.",
     )
     page.table(cells[laws_begin:].rename(_ROWS))
     page.figures(*((partial(figure, comparison), caption) for figure, caption in _LAWS))
@@ -120,6 +148,7 @@ def comparison_page(comparison: Comparison) -> Page:
     page.figures(*map(draw, ("rg_km", "visits_per_location", "homes_per_location")))
     page.section("People and their trips")
     page.figures(*map(draw, ("s_k", "locations", "home_share", "jump_km", "wait_hours")))
+    page.section("How people are hidden", crowds.IN_WORDS)
     page.section("The sample and its filters")
     page.items(words.sample(comparison))
     page.section("Settings and parameters")

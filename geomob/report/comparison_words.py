@@ -1,24 +1,27 @@
 """Say what a comparison found, and all that somebody would need to repeat it."""
 
+import pandas as pd
+
 import geomob
 from geomob.calibration.comparing.resampling import RESAMPLES
 from geomob.calibration.comparing.result import Comparison
-from geomob.calibration.comparing.scoring import FEWEST_PEOPLE
+from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS
 from geomob.calibration.days.comparison import SurveyComparison
 from geomob.engine.model import Model
 from geomob.errors import counted
+from geomob.privacy import public_count
 
 
-def findings(comparison: Comparison) -> list[str]:
+def findings(comparison: Comparison, cells: pd.DataFrame) -> list[str]:
     """Return the sample's size, each simulation's score, and how fair the test is."""
-    given, scores = comparison.settings, comparison.in_words().loc["mean_ks"]
+    given, scores = comparison.settings, cells.loc["mean_ks"]
     lines = [f"The scores are for {_people(given['people'])}, with {given['visits']:,} visits."]
     lines += [
         f"{name} is at a mean distance of {score}." for name, score in scores[2:].items() if score
     ]
     if scores["floor"]:
         lines.append(f"A true model would score about {scores['floor']}.")
-    if given["people"] < FEWEST_PEOPLE:
+    if given["people"] < FEWEST_FOR_INTERVALS:
         lines.append("So few people cannot tell models apart. Take the scores as a sketch.")
     if "hold_out" not in given:
         lines.append("Nobody was held out, so a model or zones made from these people look better.")
@@ -33,8 +36,8 @@ def findings(comparison: Comparison) -> list[str]:
 
 def on_intervals(comparison: Comparison) -> str:
     """Explain the brackets, or why there are none."""
-    if comparison.settings["people"] < FEWEST_PEOPLE:
-        return f"With fewer than {FEWEST_PEOPLE} people, there are no intervals."
+    if comparison.settings["people"] < FEWEST_FOR_INTERVALS:
+        return f"With fewer than {FEWEST_FOR_INTERVALS} people, there are no intervals."
     return (
         f"Brackets hold 95% intervals, from {RESAMPLES} resamples of the people and agents, or "
         "from random halves in the three rows about locations and flows."
@@ -44,14 +47,13 @@ def on_intervals(comparison: Comparison) -> str:
 def sample(comparison: Comparison) -> list[str]:
     """Return who was compared, and what was done to their records."""
     given = comparison.settings
-    days = (given["last_time"] - given["first_time"]).total_seconds() / 86_400
     zones = "given zone" if given["has_zones"] else "recorded location"
     lines = [
-        f"{_people(given['people'])} made {counted(given['visits'], 'visit')} over {days:,.1f} "
-        f"days. Each visit is placed at one of {counted(given['zones'], zones)}."
+        f"{_people(given['people'])} made {counted(given['visits'], 'visit')}. "
+        f"Each visit is placed at one of {counted(given['zones'], zones)}."
     ]
     if given["visits_outside"]:
-        lines.append(f"Left out {counted(given['visits_outside'], 'visit')} in no zone.")
+        lines.append(f"Left out {public_count(given['visits_outside'])} visits in no zone.")
     notes = [note.replace("`", "") for note in given["notes"]]
     return lines + (notes or ["The records came with no account of any filters."])
 

@@ -21,6 +21,18 @@ from geomob.measures.laws.entries import Entries
 from geomob.measures.sums import sums_of
 from geomob.privacy import FEWEST_PEOPLE
 
+IN_WORDS = (
+    "Every mark and number comes from five or more people. Bins and cells widen until they hold "
+    "five, and whoever lies far from all others is not drawn. A quantile is the mean of the five "
+    "people around it. In a mean or a total, nobody counts for more than three times as much as "
+    "the fifth largest."
+)
+TOO_SMALL = (
+    "Under five of these people move. Any figure or number would describe a person, so this "
+    "report has none. The tables and maps that geomob writes have the results, and are not for "
+    "sharing."
+)
+
 _MOST_TIMES_THE_FIFTH = 3
 # People are dealt into so many groups, to bound the work. Five groups hold at least five people.
 _GROUPS = 512
@@ -188,11 +200,17 @@ def bins(entries: Entries) -> Bins:
 _NO_BINS = Bins(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, np.bool_))
 
 
-def cells(points: Floats, side: float) -> tuple[Floats, Ints]:
-    """Return the lower corners of the squares that hold a crowd, and each person's square or -1."""
-    column, row = np.floor(points / side).astype(np.int64).T
-    square, _ = pd.factorize(column * 2**32 + row, sort=True)
-    is_crowd = np.bincount(square) >= FEWEST_PEOPLE
+def extent(points: Floats) -> Floats:
+    """Return how far a crowd spreads along each axis, without its outer few. It may be negative."""
+    outer, ordered = max(len(points) // 20, FEWEST_PEOPLE - 1), np.sort(points, axis=0)
+    return ordered[-1 - outer] - ordered[outer]
+
+
+def cells(points: Floats, sides: float | Floats) -> tuple[Floats, Ints]:
+    """Return the lower corners of the cells that hold a crowd, and each person's cell or -1."""
+    column, row = np.floor(points / sides).astype(np.int64).T
+    cell, _ = pd.factorize(column * 2**32 + row, sort=True)
+    is_crowd = np.bincount(cell) >= FEWEST_PEOPLE
     corners: Array = np.empty((len(is_crowd), 2))
-    corners[square] = np.column_stack([column, row]) * side
-    return corners[is_crowd], np.where(is_crowd, is_crowd.cumsum() - 1, -1)[square]
+    corners[cell] = np.column_stack([column, row]) * sides
+    return corners[is_crowd], np.where(is_crowd, is_crowd.cumsum() - 1, -1)[cell]

@@ -1,22 +1,22 @@
 """The papers' figures and the field's laws. Each takes optional axes, and returns the axes.
 
+No mark comes from under five people.
+
 Examples
 --------
 >>> analysis = geomob.analyze(visits, zones)
 >>> geomob.figures.ratio_distribution(analysis).get_ylabel()
-'People'
+'People per 0.05'
 """
 
 from geomob.report.class_figures import (
     plane,
     ratio_distribution,
-    share_by_population,
-    shares_by_k,
     transition_plane,
-    transitions,
 )
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
+from geomob.report.invasion_figures import edge_weights, invasion
 from geomob.report.law_figures import (
     daily_motifs,
     places_over_time,
@@ -31,7 +31,8 @@ from geomob.report.range_figures import (
     location_distribution,
     weight_by_rank,
 )
-from geomob.report.spread_figures import edge_weights, invasion, spread, spread_distribution
+from geomob.report.share_figures import share_by_population, shares_by_k, transitions
+from geomob.report.spread_figures import spread, spread_distribution
 
 __all__ = [
     "centre_shift", "compared", "daily_motifs", "distribution", "edge_weights", "home_map",

@@ -9,21 +9,24 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from geomob.compiled import Floats
 from geomob.geo.projection import WGS84, local_projection, reproject
-from geomob.geo.sphere import centre_of
+from geomob.geo.sphere import degrees_of, unit_vectors
 from geomob.measures.population.analysis import Analysis
 from geomob.measures.weighting import represented
+from geomob.privacy import FEWEST_PEOPLE
+from geomob.report import crowds
 from geomob.report.basemap import draw_land, draw_scale_bar
 from geomob.report.plotting import EXPLORER, RETURNER, labelled, say
 from geomob.territory.tessellation import Territory
 
-FEWEST_PEOPLE = 5
+_UNTOLD = "white"
 
 
 def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """Draw homes in square cells, sized by residents and coloured by the share of returners.
 
-    Cells with under five residents are left out, and so are places with under five visitors. The
-    coast is Natural Earth's, and the scale bar is true at the centre of the homes.
+    Cells with under five residents are left out, and so are places with under five visitors. A cell
+    with one to four of either class is white. The coast is Natural Earth's, and the scale bar is
+    true near the middle of the homes.
 
     Examples
     --------
@@ -32,16 +35,16 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax = labelled(ax, "", "")
     ax.set_axis_off()
     territory = Territory(analysis.zones)
-    # Privacy goes by the people who were seen, and not by those whom they stand for.
-    busy = (
-        analysis.zones["visitors"].to_numpy() >= FEWEST_PEOPLE * represented(analysis.people).max()
+    busy = analysis.zones["visitors"].to_numpy() >= crowds.crowd_weight(
+        represented(analysis.people)
     )
     people = analysis.people.dropna(subset=["kind", "home_zone"])
+    people = people[represented(people) > 0]
     if len(people) < FEWEST_PEOPLE:
         return say(ax, f"No map: it would show fewer than {FEWEST_PEOPLE} people.")
     lon, lat = territory.anchors
     homes = territory.rows_of(people["home_zone"].array)
-    centre = centre_of(lon[homes], lat[homes])
+    centre = _middle(lon[homes], lat[homes])
     plane = local_projection("laea", *centre)
     xy = shapely.get_coordinates(reproject(shapely.points(lon, lat), WGS84, plane)) / 1000
     side, cells = _cells(xy[homes], people)
@@ -63,14 +66,15 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
             )
         )
         shown = np.vstack([shown, np.quantile(xy, [0, 1], axis=0)])
-    shades = LinearSegmentedColormap.from_list("", [EXPLORER, "#e8dfd0", RETURNER])
+    shades = LinearSegmentedColormap.from_list("", [EXPLORER, "#c9b99c", RETURNER])
     sizes = 12 + 400 * cells["people"] / cells["people"].max()
     dots = ax.scatter(
         cells["x"],
         cells["y"],
         sizes,
-        100 * cells["returners"] / cells["people"],
-        cmap=shades,
+        100 * cells["returner_share"],
+        cmap=shades.with_extremes(bad=_UNTOLD),
+        plotnonfinite=True,
         vmin=0,
         vmax=100,
         edgecolors="#333333",
@@ -86,25 +90,31 @@ def home_map(analysis: Analysis, ax: Axes | None = None) -> Axes:
     draw_land(ax, plane, *centre)
     draw_scale_bar(ax)
     ax.set_title(
-        f"{cells['people'].sum():,.0f} of {represented(people).sum():,.0f} homes, in cells of "
-        f"{side:,g} km.\nThe largest circle is {cells['people'].max():,.0f} people.",
+        f"Cells of {side:,g} km. The largest circle is {cells['people'].max():,.0f} people.",
         fontsize="small",
     )
     return ax
 
 
+def _middle(lon: Floats, lat: Floats) -> tuple[float, float]:
+    """Return the median home to a whole degree, so that the grid does not hang on anybody."""
+    middle = np.median(unit_vectors(lon, lat), axis=0, keepdims=True)
+    east, north = np.round(degrees_of(middle)).ravel()
+    return float(east), float(north)
+
+
 def _cells(xy: Floats, people: pd.DataFrame) -> tuple[float, pd.DataFrame]:
     """Return the finest round cells that can show most homes, largest first."""
-    extent = np.ptp(np.quantile(xy, [0.05, 0.95], axis=0), axis=0).max()
     sides = np.outer(10.0 ** np.arange(4), [0.5, 1, 2]).ravel()
-    weights = represented(people)
-    homes = pd.DataFrame(
-        {"seen": 1, "people": weights, "returners": weights * (people["kind"] == "returner")}
-    )
-    for side in sides[sides >= min(extent / 60, sides[-1])]:
-        x, y = (np.floor(xy / side).T + 0.5) * side
-        cells = homes.assign(x=x, y=y).groupby(["x", "y"], as_index=False).sum()
-        cells = cells[cells["seen"] >= FEWEST_PEOPLE]
-        if cells["seen"].sum() >= 0.7 * len(xy):
+    for side in sides[sides >= min(crowds.extent(xy).max() / 60, sides[-1])]:
+        corners, cell = crowds.cells(xy, side)
+        if np.mean(cell >= 0) >= 0.7:
             break
-    return side, cells.sort_values("people", ascending=False)
+    weights, returns = crowds.capped(represented(people)), (people["kind"] == "returner").to_numpy()
+    seen, seen_returning, residents, returners = (
+        np.bincount(cell + 1, own)[1:] for own in (None, returns, weights, weights * returns)
+    )
+    share = np.where(crowds.can_split(seen_returning, seen), returners / residents, np.nan)
+    cells = pd.DataFrame(corners + side / 2, columns=["x", "y"])
+    cells = cells.assign(people=residents, returner_share=share)
+    return side, cells.sort_values("people", ascending=False, kind="stable")

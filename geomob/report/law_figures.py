@@ -1,36 +1,43 @@
 """The field's laws as figures: of visits, or of every population in a comparison."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from geomob.calibration.comparing.laws import tally_law
+from geomob.calibration.comparing.resampling import entries_of
 from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError
-from geomob.measures.laws import motifs, places, timing, visitation
+from geomob.measures.laws import motifs, places, visitation
+from geomob.measures.laws.entries import Entries
+from geomob.measures.sums import Sums
 from geomob.records.batches import Visits
 from geomob.records.calendar import DAY_NAMES, HOURS_A_WEEK
-from geomob.report.plotting import GREY, Style, labelled, legend, rival_styles, say
+from geomob.report import crowds
+from geomob.report.plotting import GREY, TOO_FEW, Style, labelled, legend, rival_styles, say
 
 _MOTIFS, _RETURN_HOURS = 8, 168
+_DAYS = np.unique(np.geomspace(1, places.MAX_DAYS, 27).round().astype(np.int64))
 
 
-def _tables(
-    source: Visits | Comparison, law: str, measure: Callable[[Visits], pd.DataFrame]
-) -> Iterator[tuple[pd.DataFrame, Style]]:
-    """Yield each population's table of a law, with its style."""
-    if isinstance(source, Comparison):
-        tables = {name: laws[law] for name, laws in source.laws.items()}
+def _populations(
+    source: Visits | Comparison, law: str, timezone: str | None = None
+) -> Iterator[tuple[Entries, Style]]:
+    """Yield what each population's people add to a law, with its style."""
+    if not isinstance(source, Comparison):
+        grouped = {"visits": tally_law(source, law, timezone)}
+    elif timezone is None:
+        grouped = {name: laws[law] for name, laws in source.by_group.items()}
     else:
-        tables = {"visits": measure(source)}
-    return zip(tables.values(), rival_styles(tables), strict=True)
-
-
-def _refuse_timezone(source: Visits | Comparison, timezone: str | None) -> None:
-    if isinstance(source, Comparison) and timezone is not None:
         raise InputError("A comparison has its clock already. Give `timezone` to compare instead.")
+    return zip(map(entries_of, grouped.values()), rival_styles(grouped), strict=True)
+
+
+def _as_sums(totals: pd.Series) -> Sums:
+    return Sums(totals.index.to_numpy(), totals.to_numpy())
 
 
 def _finished(ax: Axes, when_empty: str) -> Axes:
@@ -45,10 +52,21 @@ def places_over_time(source: Visits | Comparison, ax: Axes | None = None) -> Axe
     >>> ax = geomob.figures.places_over_time(geomob.compare(visits, "epr", runs=1))
     """
     ax = labelled(ax, "Days since the first record", "Distinct locations")
-    for table, style in _tables(source, "places_over_time", places.places_over_time):
-        shown = table["locations"][1 : max(np.count_nonzero(table["recorded_share"] >= 0.5), 2)]
-        ax.loglog(shown, marker="o" if len(shown) < 10 else "", markersize=3.5, **style)
+    for entries, style in _populations(source, "places_over_time"):
+        if len(shown := _growth(entries)):
+            ax.loglog(shown, marker="o" if len(shown) < 10 else "", markersize=3.5, **style)
     return legend(ax)
+
+
+def _growth(entries: Entries) -> pd.Series:
+    """Return the mean places by day, from ``growth_entries``."""
+    table = np.zeros((entries.person.max() + 1, 2 * places.MAX_DAYS + 4))
+    table[entries.person, entries.key] = entries.amount
+    found, lasting = table[:, ::2].cumsum(axis=1), table[:, :0:-2].cumsum(axis=1)[:, ::-1]
+    people = crowds.capped(lasting[:, 0]).sum()
+    days = [day for day in _DAYS if day == 1 or 2 * crowds.capped(lasting[:, day]).sum() >= people]
+    means = {day: crowds.capped(found[:, day]).sum() / people for day in days if people}
+    return pd.Series(means, dtype=np.float64)
 
 
 def rank_frequency(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
@@ -60,8 +78,9 @@ def rank_frequency(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
     'log'
     """
     ax = labelled(ax, "Rank of the location", "Share of a person's visits")
-    for table, style in _tables(source, "rank_frequency", places.rank_frequency):
-        ax.loglog(table["share"][table["share"] > 0], marker="o", markersize=2.5, **style)
+    for entries, style in _populations(source, "rank_frequency"):
+        if len(shares := crowds.shares(entries).loc[: places.TOP_RANKS - 1]):
+            ax.loglog(shares.index + 1, shares, marker="o", markersize=2.5, **style)
     return legend(ax)
 
 
@@ -73,11 +92,11 @@ def return_times(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
     >>> ax = geomob.figures.return_times(visits)
     """
     ax = labelled(ax, "Hours since the last visit there", "Share of returns")
-    for table, style in _tables(source, "return_times", timing.return_times):
-        if (shares := table["share"][: _RETURN_HOURS + 1]).any():
-            ax.semilogy(shares.where(shares > 0), ".-", linewidth=1, markersize=2, **style)
+    for entries, style in _populations(source, "return_times"):
+        if (shares := crowds.shares(entries).reindex(range(_RETURN_HOURS + 1))).any():
+            ax.semilogy(shares, ".-", linewidth=1, markersize=2, **style)
     ax.set_xticks(range(0, _RETURN_HOURS + 1, 24))
-    return _finished(ax, "No returns within a week")
+    return _finished(ax, "Too few people return within a week")
 
 
 def visits_by_hour_of_week(
@@ -85,18 +104,17 @@ def visits_by_hour_of_week(
 ) -> Axes:
     """Draw the share of visits in each hour of the week, by the ``timezone`` or each home's clock.
 
+    An hour in which under five people are seen is drawn at 0.
+
     Examples
     --------
     >>> ax = geomob.figures.visits_by_hour_of_week(visits, timezone="Europe/Rome")
     """
-    _refuse_timezone(source, timezone)
-
-    def measure(visits: Visits) -> pd.DataFrame:
-        return timing.visits_by_hour_of_week(visits, timezone=timezone)
-
+    populations = _populations(source, "visits_by_hour_of_week", timezone)
     ax = labelled(ax, "Hour of the week, from midnight", "Share of visits")
-    for table, style in _tables(source, "visits_by_hour_of_week", measure):
-        ax.plot(table.index + 0.5, table["share"], linewidth=1, **style)
+    for entries, style in populations:
+        if (shares := crowds.shares(entries).reindex(range(HOURS_A_WEEK), fill_value=0)).any():
+            ax.plot(shares.index + 0.5, shares, linewidth=1, **style)
     ax.set_xticks(range(0, HOURS_A_WEEK, 24), [day[:3] for day in DAY_NAMES], ha="left")
     ax.set(xlim=(0, HOURS_A_WEEK), ylim=(0, None))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -112,17 +130,19 @@ def daily_motifs(
     --------
     >>> ax = geomob.figures.daily_motifs(visits)
     """
-    _refuse_timezone(source, timezone)
-
-    def measure(visits: Visits) -> pd.DataFrame:
-        return motifs.daily_motifs(visits, timezone=timezone)
-
-    ax, tables = labelled(ax, "", "Share of days"), list(_tables(source, "daily_motifs", measure))
-    commonest = tables[0][0].dropna().head(_MOTIFS)
+    tables = [
+        (motifs.motifs_table(_as_sums(crowds.shares(entries))), style)
+        for entries, style in _populations(source, "daily_motifs", timezone)
+    ]
+    ax, commonest = labelled(ax, "", "Share of days"), tables[0][0].dropna().head(_MOTIFS)
+    if tables[0][0].empty:
+        return say(ax, TOO_FEW)
     width, slots = 0.8 / len(tables), np.arange(len(commonest) + 1)
     for number, (table, style) in enumerate(tables):
-        shares = table["share"].reindex(commonest.index, fill_value=0)
-        ax.bar(slots - 0.4 + (number + 0.5) * width, [*shares, 1 - shares.sum()], width, **style)
+        shares = table["days"].reindex(commonest.index, fill_value=0)
+        if len(table):
+            x = slots - 0.4 + (number + 0.5) * width
+            ax.bar(x, [*shares, 1 - shares.sum()], width, **style)
     for slot, (name, nodes) in enumerate(commonest["locations"].items()):
         _sketch(ax.inset_axes((slot - 0.45, -0.2, 0.9, 0.18), transform=ax.get_xaxis_transform()),
                 str(name), nodes)  # fmt: skip
@@ -160,19 +180,16 @@ def visitation_law(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = geomob.figures.visitation_law(visits)
     """
-
-    def measure(visits: Visits) -> pd.DataFrame:
-        return visitation.visitation_law(visits).table
-
     ax, drawn = (
         labelled(ax, "Distance from home (km) times visits", "Share of visitors per km²"),
         [],
     )
-    for table, style in _tables(source, "visitation_law", measure):
+    for entries, style in _populations(source, "visitation_law"):
+        table = visitation.visitors_table(_as_sums(crowds.shares(entries)))
         if len(cells := table[table["visitors"] > 0]):
-            drawn.append((cells["km_times_visits"], cells["density"] / cells["visitors"].sum()))
+            drawn.append((cells["km_times_visits"], cells["density"]))
             ax.loglog(*drawn[-1], "o", markersize=3, alpha=0.7, **style)
     for x, y in drawn[:1]:
         ends = np.array([x.min(), x.max()])
         ax.plot(ends, np.median(y * x**2) / ends**2, "--", color=GREY, lw=1, label="slope -2")
-    return _finished(ax, "No visitors from 1 to 128 km away")
+    return _finished(ax, "Too few visitors from 1 to 128 km away")

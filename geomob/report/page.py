@@ -45,6 +45,10 @@ class Page:
             f"<h2>{escape(heading)}</h2>" + (f"<p>{escape(text)}</p>" if text else "")
         )
 
+    def note(self, text: str) -> None:
+        """Add a paragraph."""
+        self._parts.append(f"<p>{escape(text)}</p>")
+
     def items(self, lines: Iterable[str]) -> None:
         """Add a list."""
         self._parts.append("<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>")

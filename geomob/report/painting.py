@@ -34,8 +34,7 @@ class Picture(NamedTuple):
         figure = Figure(size, layout="constrained" if self.fitted else None)
         self.draw(figure.subplots())
         if not self.fitted:
-            has_colour_bar = len(figure.axes) > 1
-            figure.subplots_adjust(0.18, 0.17, 0.86 if has_colour_bar else 0.97, 0.94)
+            figure.subplots_adjust(0.2, 0.17, 0.97, 0.94)
         figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
         return image.getvalue()
 

@@ -13,10 +13,12 @@ from geomob.calibration.days.comparison import SurveyComparison
 from geomob.calibration.days.scores import HOURS, DayProfile
 from geomob.compiled import Floats
 from geomob.errors import require_choice
+from geomob.measures.laws.entries import Entries
 from geomob.records.surveys import REPORTED_MINUTES
+from geomob.report import crowds
 from geomob.report.comparison_words import survey_settings
 from geomob.report.page import Drawing, Page
-from geomob.report.plotting import GREY, Style, labelled, legend, rival_styles, say
+from geomob.report.plotting import GREY, TOO_FEW, Style, labelled, legend, rival_styles, say
 
 _ROWS = {
     "home_error_points": "Share at home by hour: mean error in points (0 is best)",
@@ -93,6 +95,17 @@ class _Figure(NamedTuple):
 
 _KM = np.geomspace(0.1, 200, 100)
 _MINUTES = np.arange(REPORTED_MINUTES, 721.0, REPORTED_MINUTES)
+_SCALES = {"trip_km": _KM, "trip_minutes": _MINUTES[:36], "stay_minutes": _MINUTES}
+# The rows that not everybody adds to, or that one person can sway, and what they are made from.
+_MADE_FROM = {
+    "departures_overlap": "departures",
+    "ks_trip_km": "trip_km",
+    "ks_trip_minutes": "trip_minutes",
+    "ks_stay_minutes": "stay_minutes",
+    "flows_cpc": "flows",
+    "trips_per_day": "departures",
+    "median_trip_km": "trip_km",
+}
 
 # By the fields of a DayProfile.
 _FIGURES = {
@@ -104,7 +117,10 @@ _FIGURES = {
         partial(_cumulative, _KM), "Straight line (km)", "Trips at or below", "Lengths of trips."
     ),
     "trip_minutes": _Figure(
-        partial(_cumulative, _MINUTES[:36]), "Minutes", "Trips at or below", "Durations of trips."
+        partial(_cumulative, _SCALES["trip_minutes"]),
+        "Minutes",
+        "Trips at or below",
+        "Durations of trips.",
     ),
     "stay_minutes": _Figure(
         partial(_cumulative, _MINUTES), "Minutes", "Stays at or below", "Stays away from home."
@@ -113,8 +129,8 @@ _FIGURES = {
         _flows,
         "Observed share of trips",
         "Modelled share of trips",
-        "Each pair of zones that has trips in both, including a zone with itself. The lowest "
-        "observed shares are single trips, and so mostly chance.",
+        "Each pair of zones that five or more people and some agents travel, including a zone with "
+        "itself. Of the weaker pairs, only those that chance has raised are seen.",
     ),
 }
 
@@ -126,9 +142,44 @@ def compared_days(comparison: SurveyComparison, ax: Axes | None, measure: str) -
     ax = labelled(ax, figure.x, figure.y)
     if getattr(profiles["observed"], measure).empty:
         return say(ax, "Not in the survey")
-    shares = (getattr(own, measure) for own in profiles.values())
-    figure.draw(ax, list(zip(shares, rival_styles(profiles), strict=True)))
+    shares = {name: getattr(own, measure) for name, own in profiles.items()}
+    shares["observed"] = _of_crowds(comparison, measure)
+    if not shares["observed"].any():
+        return say(ax, TOO_FEW)
+    figure.draw(ax, list(zip(shares.values(), rival_styles(profiles), strict=True)))
     return legend(ax)
+
+
+def _of_crowds(comparison: SurveyComparison, measure: str) -> pd.Series:
+    """Return the survey's shares, as far as crowds make them. The models' agents are nobody."""
+    if measure == "at_home":
+        shares, everybody = comparison.profiles["observed"].at_home, comparison.answers["chains"]
+        return pd.Series(crowds.stepped_shares(shares, everybody.weights, 0), shares.index)
+    answers = comparison.answers[measure]
+    person, values, weights = (column[pd.notna(answers.values)] for column in answers)
+    if measure in _SCALES:
+        scale = _SCALES[measure]
+        bins = crowds.bins(Entries(person, np.searchsorted(scale, values), weights))
+        return pd.Series(bins.amount / bins.amount.sum(), np.append(scale, np.inf)[bins.high - 1])
+    if measure == "trip_counts":
+        values = values.clip(max=_MOST_TRIPS)
+    keys, names = pd.factorize(values, sort=True)
+    shares = crowds.shares(Entries(person, keys, weights))
+    shares = shares.set_axis(names[shares.index])
+    return shares.reindex(HOURS, fill_value=0.0) if measure == "departures" else shares
+
+
+def _shown_scores(comparison: SurveyComparison) -> pd.DataFrame:
+    """Write the scores that have a crowd behind them."""
+    table = comparison.table.dropna(how="all")
+    for row, measure in _MADE_FROM.items():
+        person, values, weights = comparison.answers[measure]
+        if not crowds.speaks_for_crowds(Entries(person, 0 * person, weights * pd.notna(values))):
+            table = table.drop(row, errors="ignore")
+    # In full, the median would be the length of somebody's trip.
+    formats = {row: "{:.1f}" if row == "median_trip_km" else "{:.3f}" for row in table.index}
+    cells = {row: own.map(formats[row].format, na_action="ignore") for row, own in table.iterrows()}
+    return pd.DataFrame(cells).T.fillna("").rename(_ROWS)
 
 
 def survey_page(comparison: SurveyComparison) -> Page:
@@ -147,8 +198,7 @@ def survey_page(comparison: SurveyComparison) -> Page:
         "The floor is what one half of the survey scores against the other. A model that comes "
         "near it is as close as a survey of this size can show. People count by their weights.",
     )
-    table = comparison.table.dropna(how="all").rename(_ROWS)
-    page.table(table.map("{:.3f}".format, na_action="ignore").fillna(""))
+    page.table(_shown_scores(comparison))
     page.section("The day")
     page.figures(*drawings("at_home", "departures", "trip_counts"))
     page.section("Chains of activities")
@@ -158,6 +208,7 @@ def survey_page(comparison: SurveyComparison) -> Page:
     if flows := drawings("flows"):
         page.section("Flows", "Only trips with both ends in the zones count here.")
         page.figures(*flows, wide=True)
+    page.section("How people are hidden", crowds.IN_WORDS)
     if comparison.settings:
         page.section("The sample and the settings")
         page.items(survey_settings(comparison))

@@ -21,7 +21,8 @@ def write_report(
 ) -> Written:
     """Write one HTML page that opens offline and is safe to pass around.
 
-    It holds no user ids, no tracks, and no map cell with fewer than five people.
+    It holds no user ids, no tracks, and no mark or number that comes from under five real people.
+    If under five people move, it says only why it has no figures.
 
     Parameters
     ----------

@@ -45,14 +45,6 @@ def test_the_map_shows_no_group_under_five():
     assert np.ptp(ax.get_xlim()) < 100
 
 
-@pytest.mark.parametrize(
-    ("track", "words"), [([1], "Nobody moves"), ([1, 2, 3], "The only person classed")]
-)
-def test_one_person_still_gets_a_report(track, words):
-    geomob.write_report("r.html", geomob.analyze(on_equator(track)))
-    assert words in Path("r.html").read_text(encoding="utf-8")
-
-
 def test_no_text_from_the_records_reaches_either_report(visits):
     marked = visits.assign(
         user="secret " + visits["user"].astype(str),
@@ -76,6 +68,7 @@ def test_a_maps_options_are_refused_without_a_map(command, flags):
     assert f"{flags.split()[0]} applies only to a map" in done.text
 
 
-def test_somebody_seen_only_days_apart_is_not_said_to_stay_put():
-    geomob.write_report("r.html", geomob.analyze(on_equator([1, 9], hours=[0, 99]), weight="dwell"))
-    assert "1 of them move, but have a known dwell" in Path("r.html").read_text(encoding="utf-8")
+def test_those_seen_only_days_apart_are_not_said_to_stay_put():
+    visits = on_equator(*[[1, 9]] * 5, hours=[0, 99] * 5)
+    lines = geomob.headlines(geomob.analyze(visits, weight="dwell"))
+    assert "5 of them move, but have a known dwell" in " ".join(lines)

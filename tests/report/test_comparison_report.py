@@ -24,14 +24,14 @@ def drawn(figure, source, **options):
     ],
 )
 def test_a_law_is_drawn_alike_from_visits_and_from_a_comparison(figure, x, y):
-    visits = on_equator([0, 3, 0, 0], hours=[4, 5, 28, 52])
+    visits = on_equator(*[[0, 3, 0, 0]] * 5, hours=[4, 5, 28, 52] * 5)
     for source in (visits, geomob.compare(visits, visits)):
         points = drawn(figure, source).lines[0].get_xydata()
         assert pytest.approx(np.array([x, y])) == points[~np.isnan(points[:, 1])].T
 
 
 def test_hours_and_motifs_follow_the_clock_asked_for():
-    visits = on_equator([0, 3, 0, 0], hours=[4, 5, 28, 52])
+    visits = on_equator(*[[0, 3, 0, 0]] * 5, hours=[4, 5, 28, 52] * 5)
     week = drawn(law_figures.visits_by_hour_of_week, visits, timezone="Asia/Tokyo").lines[0]
     assert list(np.flatnonzero(week.get_ydata())) == [13, 14, 37, 61]
     ax = drawn(law_figures.daily_motifs, visits, timezone="UTC")
@@ -50,9 +50,24 @@ def test_the_report_says_how_to_repeat_it(visits):
     assert [words for words in (*stated, geomob.__version__) if words not in page] == []
 
 
-def test_somebody_who_never_moves_gets_a_report_with_a_warning():
-    geomob.write_report("r.html", geomob.compare(on_equator([0]), on_equator([0])))
+def test_a_handful_of_people_get_a_report_with_a_warning():
+    visits = on_equator(*[[0, 3]] * 5)
+    geomob.write_report("r.html", geomob.compare(visits, visits))
     assert "cannot tell models apart" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_a_report_of_visits_that_were_simulated_on_roads_credits_them():
+    visits = on_equator([0, 3])
+    on_roads = visits.copy()
+    on_roads.attrs = {"credit": "© <OpenStreetMap>"}
+    for result, is_owed in (
+        (geomob.analyze(on_roads), True),
+        (geomob.compare(visits, on_roads), True),
+        (geomob.compare(on_roads, visits), True),
+        (geomob.compare(visits, visits), False),
+    ):
+        page = geomob.write_report("r.html", result, overwrite=True).path.read_text("utf-8")
+        assert ("Roads: © &lt;OpenStreetMap&gt;." in page) == is_owed
 
 
 def test_digits_follow_the_width_of_the_interval():

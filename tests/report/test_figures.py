@@ -9,13 +9,13 @@ from geomob import figures
 
 
 def test_the_cluster_plane_shows_the_cluster_classes_and_their_shares():
-    # All four are plain explorers. Two towns explain the first two, and the last has only one.
+    # All are plain explorers. Two towns explain the first two, and the last has only one.
     commuter = [0, 0, 0, 1, 1, 1, 100]
     rover, local = [0] * 4 + [10] * 3 + [200], [0] * 6 + [0.1] * 6 + [3]
-    analysis = geomob.analyze(on_equator(commuter, commuter, rover, local))
+    analysis = geomob.analyze(on_equator(*[commuter, commuter, rover, local] * 5))
     for y, expected in {
-        "rgk_km": ["explorers, 100% of 4"],
-        "cluster5_rgk_km": ["returners, 67% of 3", "explorers, 33% of 3"],
+        "rgk_km": ["explorers, 100%"],
+        "cluster5_rgk_km": ["returners, 67%", "explorers, 33%"],
     }.items():
         assert figures.plane(analysis, y=y).get_legend_handles_labels()[1] == [
             *expected,
@@ -32,7 +32,8 @@ def test_one_method_serves_the_whole_analysis(italy, method):
     assert analysis.balance_k == geomob.balance_k(visits, method=method) == balance
     assert balance != geomob.balance_k(visits)
     heights = [bar.get_height() for bar in figures.transitions(analysis).patches]
-    assert heights == pytest.approx(list(100 * shares["transition_share"].loc[3:10]))
+    turned = (300 * shares["transition_share"].loc[3:10]).round()
+    assert heights == pytest.approx(list(turned.where(turned >= 5, 0) / 3) * int(turned.max() >= 5))
     checks = geomob.confounders(visits, italy, method=method)
     assert checks.activity.loc["returner", "people"] == shares.loc[2, "returners"]
     assert checks.by_population.equals(analysis.confounders.by_population)

@@ -18,7 +18,7 @@ COMMUTER_RG, ROVER_RG = np.std(COMMUTER), np.std(ROVER)
 
 @pytest.fixture(scope="module")
 def visits():
-    return on_equator(*[COMMUTER] * 2, *[ROVER] * 6)
+    return on_equator(*[COMMUTER] * 5, *[ROVER] * 15)
 
 
 @pytest.fixture(scope="module")
@@ -46,25 +46,19 @@ def error_bars(container):
     return x, y, np.array([np.ptp(bar[:, 1]) / 2 for bar in container.lines[2][0].get_segments()])
 
 
-def test_plane_counts_each_class_in_the_cell_of_its_radii(analysis):
-    expected = [(2, COMMUTER_RG, 50), (6, ROVER_RG, 0.5)]
-    for mesh, (people, *radii) in zip(figures.plane(analysis).collections, expected, strict=True):
-        counts, corners = mesh.get_array().filled(0), mesh.get_coordinates()
-        ((row, column),) = np.argwhere(counts)
-        assert counts[row, column] == people
-        assert (corners[row, column] < radii).all() and (radii < corners[row + 1, column + 1]).all()
+def test_plane_has_a_circle_for_each_class_at_its_radii(analysis):
+    ax = figures.plane(analysis)
+    returners, explorers = ax.collections
+    assert returners.get_offsets().data == approx(np.array([[COMMUTER_RG, 50]]), rel=0.02)
+    assert explorers.get_offsets().data == approx(np.array([[ROVER_RG, 0.5]]), rel=0.02)
+    assert explorers.get_sizes() == approx(3 * returners.get_sizes())
+    assert ax.get_title() == "Each circle is 5 to 15 people"
 
 
 def test_ratio_distribution_has_a_bar_at_each_s_k(analysis):
-    bars = [bar for bar in figures.ratio_distribution(analysis).patches if bar.get_height()]
-    assert heights(bars) == [2, 6]
+    bars = figures.ratio_distribution(analysis).patches
+    assert heights(bars) == [5, 15]
     assert [bar.get_x() for bar in bars] == approx([1, 0])
-
-
-def test_the_plane_has_one_colour_bar_for_both_classes(analysis):
-    ax = figures.plane(analysis)
-    assert [(mesh.norm.vmin, mesh.norm.vmax) for mesh in ax.collections] == [(1, 6)] * 2
-    assert ax.figure.axes[1].get_ylim() == approx((1, 6))
 
 
 def test_another_k_draws_what_an_analysis_at_that_k_does(tuscany):
@@ -80,7 +74,7 @@ def test_another_k_draws_what_an_analysis_at_that_k_does(tuscany):
 
 
 def test_a_few_people_get_cumulative_curves():
-    analysis = geomob.analyze(on_equator([0, 9], [0, 9], [0, 9], [0, 9] * 4, ROVER))
+    analysis = geomob.analyze(on_equator(*[[0, 9], [0, 9], [0, 9], [0, 9] * 4, ROVER] * 5))
     ax = figures.distribution(analysis, column="visits")
     assert ax.get_ylabel() == "Share at or above"
     assert lines(ax)["returners"].tolist() == [[2, 8], [1, 1 / 4]]
@@ -95,10 +89,18 @@ def test_many_people_get_a_density():
     assert lines(ax)["returners"][1] == approx(0.01, rel=0.2)
 
 
-def test_location_distribution_shows_visits_and_homes(analysis):
+def test_location_distribution_shows_visits_and_homes():
+    # Each of ten people has a home with 3 visits, and one other place with 1.
+    analysis = geomob.analyze(on_equator(*(np.add([0, 0, 0, 1], 10 * n) for n in range(10))))
     drawn = lines(figures.location_distribution(analysis))
-    assert drawn["Visits"] == approx(np.array([[10, 14, 16], [1, 2 / 3, 1 / 3]]))
-    assert drawn["Homes, $n_{L1}$"].tolist() == [[8], [1]]
+    assert drawn["Visits"].tolist() == [[1, 3], [1, 0.5]]
+    assert drawn["Homes, $n_{L1}$"].tolist() == [[1], [1]]
+
+
+def test_the_many_locations_of_one_person_make_no_crowd():
+    others = (np.add([0, 0, 0, 1], 10 * n) for n in range(10))
+    analysis = geomob.analyze(on_equator(*others, np.tile(500 + np.arange(8), 40)))
+    assert lines(figures.location_distribution(analysis))["Visits"][0].max() == 3
 
 
 def test_shares_by_k_rise_once_the_rovers_far_place_counts(analysis):
@@ -109,18 +111,16 @@ def test_shares_by_k_rise_once_the_rovers_far_place_counts(analysis):
 def test_transitions_show_who_turns_explorer_at_each_k():
     # The top two span 20 km, and the third lies between them. s_k falls from 0.55 to 0.46 at k = 3.
     turner = [0] * 10 + [20] * 10 + [10] * 9 + [100]
-    analysis = geomob.analyze(on_equator(turner, COMMUTER, COMMUTER, ROVER))
+    analysis = geomob.analyze(on_equator(*[turner, COMMUTER, COMMUTER, ROVER] * 5))
     bars = figures.transitions(analysis).patches
     assert [bar.get_center()[0] for bar in bars] == approx(range(3, 11))
     assert heights(bars) == [25] + [0] * 7
-    (mesh,) = figures.transition_plane(analysis).collections
-    ((row, column),) = np.argwhere(mesh.get_array().filled(0) == 1)
-    corners, radii = mesh.get_coordinates(), [np.std(turner), 10]
-    assert (corners[row, column] <= radii).all() and (radii <= corners[row + 1, column + 1]).all()
+    (circle,) = figures.transition_plane(analysis).collections[0].get_offsets().data
+    assert circle == approx([np.std(turner), 10], rel=0.02)
 
 
 def test_weight_by_rank_shows_shares_of_visits_and_of_time():
-    analysis = geomob.analyze(on_equator([0, 5, 0, 0], hours=[0, 3, 5, 10]))
+    analysis = geomob.analyze(on_equator(*[[0, 5, 0, 0]] * 5, hours=[0, 3, 5, 10] * 5))
     by_visits, by_dwell = figures.weight_by_rank(analysis).containers
     assert heights(by_visits)[:2] == approx([75, 25])
     assert heights(by_dwell)[:2] == approx([80, 20])
@@ -128,52 +128,52 @@ def test_weight_by_rank_shows_shares_of_visits_and_of_time():
 
 def test_weight_by_rank_has_whiskers_of_one_deviation():
     # Rank 1 has 2 and 4 visits, and rank 2 has one each, so the means add up to 4.
-    ax = figures.weight_by_rank(geomob.analyze(on_equator([0, 0, 5], [0, 0, 0, 0, 5])))
+    ax = figures.weight_by_rank(geomob.analyze(on_equator(*[[0, 0, 5], [0, 0, 0, 0, 5]] * 3)))
     assert whiskers(ax.collections[0]) == approx(np.array([[50, 100], [25, 25]]))
 
 
 def test_share_by_population_leaves_out_bands_under_five_people():
-    town, village = [COMMUTER] * 2 + [ROVER] * 6, [np.add(ROVER, 500)] * 4
+    town, village = [COMMUTER] * 5 + [ROVER] * 15, [np.add(ROVER, 500)] * 4
     zones = places(10 + np.array([0, 500]) / KM_PER_DEGREE, 0, [40_000, 200])
     ax = figures.share_by_population(geomob.analyze(on_equator(*town, *village), zones))
     _, percent, error = error_bars(ax.containers[0])
     assert [label.get_text() for label in ax.get_xticklabels()] == ["30,000"]
-    assert [*percent, *error] == approx([25, 100 * (0.25 * 0.75 / 8) ** 0.5])
+    assert [*percent, *error] == approx([25, 100 * (0.25 * 0.75 / 20) ** 0.5])
 
 
-def test_centre_shift_is_the_gap_between_centres_over_the_k_radius(analysis):
-    drawn = lines(figures.centre_shift(analysis))
-    assert drawn["returners"].ravel() == approx([10, (50 - 40.2) / 50], rel=1e-3)
-    assert drawn["explorers"].ravel() == approx([5, (20.4 - 0.5) / 0.5], rel=1e-3)
+def test_centre_shift_is_the_gap_between_centres_over_the_k_radius():
+    drawn = lines(figures.centre_shift(geomob.analyze(on_equator(*[COMMUTER, ROVER] * 15))))
+    assert drawn["returners"].ravel() == approx([77, (50 - 40.2) / 50], rel=0.01)
+    assert drawn["explorers"].ravel() == approx([26.7, (20.4 - 0.5) / 0.5], rel=0.01)
 
 
 def test_centre_shift_has_whiskers_between_the_quartiles(analysis):
-    people = analysis.people.assign(rg_km=1, kind="explorer", shift_ratio=np.arange(1, 9))
+    people = pd.DataFrame({"rg_km": 1, "kind": "explorer", "shift_ratio": np.arange(1, 41)})
     ax = figures.centre_shift(replace(analysis, people=people))
-    assert whiskers(ax.collections[0]).tolist() == [[2, 6]]
+    assert whiskers(ax.collections[0]).tolist() == [[10, 30]]
 
 
 def test_spread_distribution_spans_the_quantiles_of_each_slot():
-    analysis = geomob.analyze(on_equator(*([0, 2 * km] for km in range(1, 22))))
+    analysis = geomob.analyze(on_equator(*([0, 2 * km] for km in range(1, 151))))
     outer, inner = figures.spread_distribution(analysis, column="rg_km").collections
-    assert [*whiskers(outer)[-1], *whiskers(inner)[-1]] == approx([2, 20, 6, 16], rel=1e-5)
+    assert [*whiskers(outer)[-1], *whiskers(inner)[-1]] == approx([8, 143, 38, 113], rel=1e-4)
     assert whiskers(outer)[0].tolist() == [0, 0]
 
 
 def test_edge_weights_and_the_observed_share_of_explorers():
     # The rovers join 0, 1 and 100, and the commuter 0, 100 and 101: degrees of 2, 2, 3 and 1.
-    analysis = geomob.analyze(on_equator(ROVER, ROVER, ROVER, [0, 100, 0, 100, 101]))
+    analysis = geomob.analyze(on_equator(*[ROVER, ROVER, ROVER, [0, 100, 0, 100, 101]] * 5))
     drawn = lines(figures.edge_weights(analysis))["edges"]
-    assert drawn == approx(np.array([[3, (4 + 6 + 6) / 3], [1, 3]]))
+    assert drawn == approx(np.array([[2**1.5, 2**2.5], [5, 15]]))
     x, y, _ = error_bars(figures.invasion(analysis).containers[-1])
-    # A sample is one rover, whose path has degrees of 1, 2 and 1.
-    assert [*x, *y] == approx([75, 2 / 4**2])
+    # A sample is one commuter and four rovers, who make that whole network.
+    assert [*x, *y] == approx([75, 5 * 10 / 8**2])
 
 
 @pytest.mark.parametrize("column", ["locations", "area_km2", "rg_km"])
 def test_spread_is_each_class_mean_over_time(visits, analysis, column):
     drawn, table = lines(figures.spread(analysis, column=column)), geomob.spread_over_time(visits)
-    for label, user in (("returners", 0), ("explorers", 7)):
+    for label, user in (("returners", 0), ("explorers", 19)):
         own = table.loc[user, column]
         assert drawn[label] == approx(np.array([own.index, own]), rel=1e-5, abs=1e-6)
 
@@ -186,20 +186,23 @@ def test_invasion_draws_both_thresholds_with_their_deviations():
 
 
 def test_home_map_colours_each_town_by_its_returners():
-    west, east = [COMMUTER] * 2 + [ROVER] * 6, [np.add(COMMUTER, 500)] * 5
+    west, east = [COMMUTER] * 5 + [ROVER] * 15, [np.add(COMMUTER, 500)] * 5
     ax = figures.home_map(geomob.analyze(on_equator(*west, *east)))
     homes = ax.collections[-1]
     assert list(homes.get_array()) == [25, 100]
     assert homes.get_offsets()[1, 0] - homes.get_offsets()[0, 0] == approx(500, abs=10)
     assert homes.get_sizes()[0] > homes.get_sizes()[1]
-    assert ax.get_title().startswith("13 of 13 homes")
+    assert ax.get_title().endswith("The largest circle is 20 people.")
 
 
 def test_compared_draws_every_population():
-    comparison = geomob.compare(on_equator([0, 9, 0, 0]), {"sim": on_equator([0, 9], [0, 0])})
+    simulated = on_equator(*[[0, 9], [0, 0]] * 5)
+    comparison = geomob.compare(on_equator(*[[0, 9, 0, 0]] * 5), {"sim": simulated})
     shares = lines(figures.compared(comparison, measure="home_share"))
-    assert set(shares["observed"][0]) == {0.75}
-    assert shares["sim"][0] == approx(0.5 + 0.5 * shares["sim"][1])
+    assert shares["observed"] == approx(np.array([[0.75], [1]]))
+    assert shares["sim"] == approx(np.array([[0.5, 1], [0.5, 1]]))
     counts = lines(figures.compared(comparison, measure="locations"))
     assert counts["observed"] == approx(np.array([[2], [1]]))
     assert counts["sim"] == approx(np.array([[1, 2], [1, 0.5]]))
+    jumps = lines(figures.compared(comparison, measure="jump_km"))
+    assert jumps["observed"] == approx(np.array([[10**0.95], [1]]))

@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 
 import geomob
-from geomob.calibration.days.scores import HOURS, DayProfile
+from geomob.calibration.days.scores import HOURS, Answers, DayProfile
 from geomob.models.daily.week import Pace, week_of
 
 OBSERVED = DayProfile(
-    at_home=pd.Series(np.linspace(1, 0.5, 24), HOURS),
+    at_home=pd.Series(1 - np.arange(24) / 48, HOURS),
     departures=pd.Series(1 / 24, HOURS),
     trip_counts=pd.Series({0: 0.2, 2: 0.5, 8: 0.2, 11: 0.1}),
     chains=pd.Series({"home": 0.2, "home-work-home": 0.8}),
-    trip_km=pd.Series({1.0: 0.25, 10.0: 0.75}),
+    trip_km=pd.Series({0.1: 0.25, 200.0: 0.75}),
     trip_minutes=pd.Series({10.0: 0.4, 30.0: 0.6}),
     stay_minutes=pd.Series({20.0: 0.3, 480.0: 0.7}),
     flows=pd.Series({0: 0.5, 1: 0.3, 2: 0.2}),
@@ -21,9 +21,18 @@ OBSERVED = DayProfile(
 MODELLED = DayProfile(*(shares.iloc[1:] / 2 for shares in OBSERVED))
 
 
+def answers_of(shares):
+    """The answers of 240 people, one each."""
+    values = shares.index.to_numpy().repeat((240 * shares).round().astype(int))
+    return Answers(np.arange(len(values)), values, np.ones(len(values)))
+
+
 def comparison(observed=OBSERVED):
+    answers = {name: answers_of(own) for name, own in observed._asdict().items()}
     table = pd.DataFrame({"floor": {"flows_cpc": 0.8}, "<mine>": {"flows_cpc": 0.71234}})
-    return geomob.SurveyComparison(table, {"observed": observed, "<mine>": MODELLED})
+    return geomob.SurveyComparison(
+        table, {"observed": observed, "<mine>": MODELLED}, answers=answers
+    )
 
 
 def drawn(measure):
@@ -33,7 +42,7 @@ def drawn(measure):
 @pytest.mark.parametrize("measure", ["at_home", "departures"])
 def test_hourly_shares_are_drawn_as_they_are(measure):
     for line, days in zip(drawn(measure).lines, (OBSERVED, MODELLED), strict=True):
-        assert dict(line.get_xydata()) == getattr(days, measure).to_dict()
+        assert dict(line.get_xydata()) == pytest.approx(getattr(days, measure).to_dict())
 
 
 @pytest.mark.parametrize("measure", ["trip_km", "trip_minutes", "stay_minutes"])
@@ -58,6 +67,23 @@ def test_chains_follow_the_surveys_order():
 
 def test_flows_are_drawn_observed_against_modelled():
     assert drawn("flows").lines[0].get_xydata().tolist() == [[0.3, 0.15], [0.2, 0.1]]
+
+
+def test_what_under_five_people_answer_is_not_drawn():
+    four = 4 / 240
+    rare = comparison(
+        OBSERVED._replace(
+            departures=pd.Series({8: 1 - four, 27: four}),
+            chains=pd.Series({"home": 1 - four, "away-school": four}),
+            flows=pd.Series({1: 1 - four, 2: four}),
+            stay_minutes=pd.Series({20.0: four}),
+        )
+    )
+    ax = {name: geomob.figures.compared(rare, measure=name) for name in DayProfile._fields}
+    assert dict(ax["departures"].lines[0].get_xydata())[27] == 0
+    assert [label.get_text() for label in ax["chains"].get_yticklabels()] == ["home"]
+    assert ax["flows"].lines[0].get_xydata().tolist() == [[1, 0.15]]
+    assert not ax["stay_minutes"].lines
 
 
 def test_the_page_draws_what_the_survey_has():

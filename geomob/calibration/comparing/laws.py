@@ -1,19 +1,22 @@
 """The field's laws as rows of a comparison."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.comparing.resampling import GROUPS, Draws, by_group, ungrouped
+from geomob.calibration.comparing.resampling import GROUPS, Draws, by_group, dealt_on, ungrouped
 from geomob.compiled import Floats, Ints
+from geomob.errors import InputError
 from geomob.geo.sphere import haversine_km
 from geomob.measures.laws import motifs, places, timing, visitation
-from geomob.measures.laws.entries import Entries, as_shares
+from geomob.measures.laws.entries import Entries, as_shares, weighed
 from geomob.measures.people.profiles import ratio
 from geomob.measures.sums import Sums, add_sums
+from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import HOURS_A_WEEK
-from geomob.records.places import Places
+from geomob.records.places import Places, rank_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 
 LONG_KM, FAST_KMH, COMMON_MOTIFS = 100, 1000, 17
@@ -37,17 +40,39 @@ def tally_laws(tracks: Tracks, ranked: Places, timezone: str | None) -> dict[str
     """Total every law by group, for a batch whose places are ranked by visits."""
     if not len(tracks):
         return dict.fromkeys([*_TABLES, "moves"], add_sums([]))
-    local = timing.local_times(tracks, ranked, timezone)
-    entries = {
-        "places_over_time": places.growth_entries(tracks, ranked),
-        "rank_frequency": places.rank_entries(tracks, ranked),
-        "return_times": timing.return_entries(tracks, ranked),
-        "visits_by_hour_of_week": timing.week_entries(tracks, local),
-        "daily_motifs": motifs.motif_entries(tracks, ranked, local),
-        "visitation_law": visitation.visitor_entries(tracks, ranked),
-        "moves": _move_entries(tracks),
+    return {name: by_group(own()) for name, own in _enterers(tracks, ranked, timezone).items()}
+
+
+def tally_law(visits: Visits, law: str, timezone: str | None = None) -> Sums:
+    """Total one law by group, with people counting for those whom they represent."""
+
+    def own(tracks: Tracks) -> tuple[Sums, int]:
+        if not len(tracks):
+            return add_sums([]), 0
+        entries = _enterers(tracks, rank_places(tracks), timezone)[law]()
+        return by_group(weighed(entries, tracks)), len(tracks)
+
+    total, people = add_sums([]), 0
+    for grouped, count in Batches(visits).map(own):
+        total, people = add_sums([total, dealt_on(grouped, people)]), people + count
+    if not people:
+        raise InputError("There are no visits.")
+    return total
+
+
+def _enterers(
+    tracks: Tracks, ranked: Places, timezone: str | None
+) -> dict[str, Callable[[], Entries]]:
+    local = cache(lambda: timing.local_times(tracks, ranked, timezone))
+    return {
+        "places_over_time": lambda: places.growth_entries(tracks, ranked),
+        "rank_frequency": lambda: places.rank_entries(tracks, ranked),
+        "return_times": lambda: timing.return_entries(tracks, ranked),
+        "visits_by_hour_of_week": lambda: timing.week_entries(tracks, local()),
+        "daily_motifs": lambda: motifs.motif_entries(tracks, ranked, local()),
+        "visitation_law": lambda: visitation.visitor_entries(tracks, ranked),
+        "moves": lambda: _move_entries(tracks),
     }
-    return {name: by_group(own) for name, own in entries.items()}
 
 
 def _move_entries(tracks: Tracks) -> Entries:

@@ -28,6 +28,12 @@ def dealt_on(grouped: Sums, people_before: int) -> Sums:
     return sums_of(key * GROUPS + (group + people_before) % GROUPS, grouped.amounts)
 
 
+def entries_of(grouped: Sums) -> Entries:
+    """Turn totals by group back into entries, with each group as one person."""
+    key, group = np.divmod(grouped.keys, GROUPS)
+    return Entries(group, key, grouped.amounts)
+
+
 def ungrouped(grouped: Sums) -> Sums:
     """Total over all groups."""
     return sums_of(grouped.keys // GROUPS, grouped.amounts)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.engine.model import Model
+from geomob.measures.sums import Sums
 
 FIRST_LAW = "hours_of_day_overlap"
 
@@ -39,6 +40,9 @@ class Comparison:
         The models that were run, by their columns. With ``hold_out``, these are as fitted.
     settings : dict
         The sample and the options, such as ``people``, ``visits``, ``runs`` and ``seed``.
+    by_group : dict
+        What groups of people add to each law and distribution, by population. The figures need
+        these to show nothing that comes from under five people.
     """
 
     table: pd.DataFrame
@@ -49,6 +53,7 @@ class Comparison:
     laws: dict[str, dict[str, pd.DataFrame]] = field(default_factory=dict)
     models: dict[str, Model] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    by_group: dict[str, dict[str, Sums]] = field(default_factory=dict)
 
     @property
     def with_intervals(self) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from geomob.measures.laws.entries import as_shares
 from geomob.measures.sums import Sums, sums_of
 
 # With fewer, resamples are so alike that their intervals would be far too narrow.
-FEWEST_PEOPLE = 10
+FEWEST_FOR_INTERVALS = 10
 
 _QUANTILES = np.linspace(0, 1, 129)
 
@@ -111,7 +111,7 @@ class Judge:
 
 
 def _if_enough(rows: dict[str, Estimate], people: int) -> dict[str, Estimate]:
-    if people >= FEWEST_PEOPLE:
+    if people >= FEWEST_FOR_INTERVALS:
         return rows
     return {name: Estimate(estimate.value) for name, estimate in rows.items()}
 
@@ -130,8 +130,7 @@ def _edges(ordered: Floats) -> Floats:
 
 
 def _cumulative(sample: Sample, edges: Floats, draws: Draws) -> Floats:
-    person = np.repeat(np.arange(len(sample.counts)), sample.counts)
-    counts = draws.counts(person, np.searchsorted(edges, sample.values), len(edges) + 1)
+    counts = draws.counts(sample.person, np.searchsorted(edges, sample.values), len(edges) + 1)
     return as_shares(counts).cumsum(axis=1)
 
 

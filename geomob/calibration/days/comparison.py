@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey
-from geomob.calibration.days.scores import DayProfile, day_profile
+from geomob.calibration.days.scores import Answers, DayProfile, day_answers, day_profile
 from geomob.calibration.days.zones import keyed_for_trips, with_residents
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
@@ -34,12 +34,16 @@ class SurveyComparison:
         The models that were run, by their columns.
     settings : dict
         The survey's ``people`` and ``trips``, and the ``agents``, ``zones`` and ``seed``.
+    answers : dict
+        Whose answers lie behind the ``observed`` profile. The figures need these to show nothing
+        that comes from under five people.
     """
 
     table: pd.DataFrame
     profiles: dict[str, DayProfile]
     models: dict[str, DailyEPR] = field(default_factory=dict)
     settings: dict[str, int] = field(default_factory=dict)
+    answers: dict[str, Answers] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return self.table.dropna(how="all").to_string(float_format="{:.3f}".format, na_rep="")
@@ -72,7 +76,8 @@ def compare_days(
     table = pd.DataFrame(columns, pd.Index(next(iter(scores.values())), name="measure"))
     settings = {"people": len(survey.people), "trips": len(survey.trips), "agents": agents}
     settings |= {"zones": 0 if zones is None else len(zones), "seed": seed}
-    return SurveyComparison(table, {"observed": observed} | profiles, dict(models), settings)
+    profiles, answers = {"observed": observed} | profiles, day_answers(survey, territory)
+    return SurveyComparison(table, profiles, dict(models), settings, answers)
 
 
 def _floor(survey: Survey, territory: Territory | None, seed: int) -> dict[str, float]:

@@ -7,12 +7,20 @@ import pandas as pd
 
 from geomob.calibration.days.zones import zone_pairs
 from geomob.calibration.signature import weighted_ks_distance
-from geomob.compiled import Array, Floats
+from geomob.compiled import Array, Floats, Ints
 from geomob.geo.index import NOWHERE
 from geomob.records.surveys import DIARY_BEGINS, DIARY_ENDS, REPORTED_MINUTES, Survey
 from geomob.territory.tessellation import Territory
 
 HOURS = np.arange(DIARY_BEGINS, DIARY_ENDS, 60) // 60
+
+
+class Answers(NamedTuple):
+    """The values of one measure, which may be unknown, with the row and weight of their people."""
+
+    person: Ints
+    values: Array
+    weights: Floats
 
 
 class DayProfile(NamedTuple):
@@ -48,22 +56,29 @@ class DayProfile(NamedTuple):
 
 def day_profile(survey: Survey, territory: Territory | None) -> DayProfile:
     """Describe diaries, by their people's weights."""
-    trips, people = survey.trips, survey.people
-    weights, person, left = survey.trip_weights, survey.person_of_trip, survey.departures
+    shares = {name: _shares(own) for name, own in day_answers(survey, territory).items()}
+    shares["departures"] = shares["departures"].reindex(HOURS, fill_value=0.0)
+    at_home = pd.Series(share_at_home(survey, 60 * HOURS.astype(np.float64)), HOURS)
+    return DayProfile(at_home, **shares)
+
+
+def day_answers(survey: Survey, territory: Territory | None) -> dict[str, Answers]:
+    """Return what each field of a ``DayProfile`` but ``at_home`` is counted from."""
+    trips, person, left = survey.trips, survey.person_of_trip, survey.departures
+    weights, everybody = survey.people["weight"].to_numpy(np.float64), np.arange(len(survey.people))
     stays = np.roll(left, -1) - left - trips["minutes"].to_numpy()
     is_stay = ~np.roll(survey.is_first, -1) & (trips["to_activity"] != "home").to_numpy()
-    counts = np.bincount(person, minlength=len(people))
     pairs = zone_pairs(survey, territory.frame if territory else None)
-    return DayProfile(
-        pd.Series(share_at_home(survey, 60 * HOURS.astype(np.float64)), HOURS),
-        _shares((left // 60 - HOURS[0]) % 24 + HOURS[0], weights).reindex(HOURS, fill_value=0.0),
-        _shares(counts, people["weight"].to_numpy()),
-        _shares(_chains(survey), people["weight"].to_numpy()),
-        _shares(trips["km"].to_numpy(), weights),
-        _shares(_as_reported(trips["minutes"].to_numpy()), weights),
-        _shares(_as_reported(stays[is_stay]), weights[is_stay]),
-        _shares(pairs[pairs != NOWHERE], weights[pairs != NOWHERE]),
-    )
+    found = {
+        "departures": (person, (left // 60 - HOURS[0]) % 24 + HOURS[0]),
+        "trip_counts": (everybody, np.bincount(person, minlength=len(everybody))),
+        "chains": (everybody, _chains(survey)),
+        "trip_km": (person, trips["km"].to_numpy()),
+        "trip_minutes": (person, _as_reported(trips["minutes"].to_numpy())),
+        "stay_minutes": (person[is_stay], _as_reported(stays[is_stay])),
+        "flows": (person[pairs != NOWHERE], pairs[pairs != NOWHERE]),
+    }
+    return {name: Answers(who, values, weights[who]) for name, (who, values) in found.items()}
 
 
 def _as_reported(minutes: Floats) -> Floats:
@@ -93,8 +108,8 @@ def _chains(survey: Survey) -> Array:
     return chains
 
 
-def _shares(values: Array, weights: Floats) -> pd.Series:
-    sums = pd.Series(weights).groupby(values).sum()
+def _shares(answers: Answers) -> pd.Series:
+    sums = pd.Series(answers.weights).groupby(answers.values).sum()
     return sums / sums.sum()
 
 

@@ -13,6 +13,8 @@ from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks
 
+STEPS_A_DECADE = 20
+
 
 class Entries(NamedTuple):
     """Each entry adds its amount, or else 1, under a key for a person of the batch."""
@@ -22,15 +24,29 @@ class Entries(NamedTuple):
     amount: Floats | None = None
 
 
+def weighed(entries: Entries, tracks: Tracks) -> Entries:
+    """Count each entry for as many people as its person represents."""
+    if tracks.represents is None:
+        return entries
+    amount = 1 if entries.amount is None else entries.amount
+    return entries._replace(amount=tracks.represents[entries.person] * amount)
+
+
+def on_log_steps(person: Ints, values: Floats, amount: Floats | None = None) -> Entries:
+    """Enter each positive value under its step on a fixed logarithmic scale, where 1 is step 0."""
+    kept = values > 0
+    # The nudge keeps a power of ten from falling into the step below it.
+    steps = np.floor(STEPS_A_DECADE * np.log10(values[kept]) + 1e-9).astype(np.int64)
+    return Entries(person[kept], steps, None if amount is None else amount[kept])
+
+
 def total_of(visits: Visits, enter: Callable[[Tracks, Places], Entries]) -> Sums:
     """Add up everybody's entries, by the people whom they represent."""
 
     def own(tracks: Tracks) -> Sums | None:
         if not len(tracks):
             return None
-        person, key, amount = enter(tracks, rank_places(tracks))
-        if tracks.represents is not None:
-            amount = tracks.represents[person] * (1 if amount is None else amount)
+        _, key, amount = weighed(enter(tracks, rank_places(tracks)), tracks)
         return sums_of(key, amount)
 
     parts = [part for part in Batches(visits).map(own) if part is not None]
