@@ -31,6 +31,7 @@ from geomob.errors import InputError, log, require_between, require_choice, requ
 from geomob.measures.people.classes import METHODS
 from geomob.measures.population.locations import territory_for
 from geomob.measures.sums import Sums, add_sums
+from geomob.notices import CREDIT, realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.records.places import WEIGHTS
@@ -177,16 +178,18 @@ def compare(
         for scores in (table, low, high):
             scores.loc[CLOCK_ROWS] = np.nan
     models = {name: rival for name, rival in rivals.items() if isinstance(rival, Model)}
-    credits = [batches.attrs.get("credit"), *(own.credit for own in simulations.values())]
+    credits = [batches.attrs.get(CREDIT), *(own.credit for own in simulations.values())]
     settings |= _sample(truth, territory) | {
         "credit": "; ".join(dict.fromkeys(filter(None, credits))) or None,
         "notes": list(batches.attrs.get("public_notes", [])), "agents": agents, "hours": hours,
         "runs": len(seeds) if models else None, "has_boundary": boundary is not None,
         "timezone": timezone, "k": k, "method": method, "weight": weight, "seed": seed,
     }  # fmt: skip
+    residuals = territory.frame.assign(**_residuals(truth, simulations))
+    residuals.attrs = residuals.attrs | realness(batches.attrs)
     return Comparison(
         table,
-        territory.frame.assign(**_residuals(truth, simulations)),
+        residuals,
         {"observed": truth.distributions} | {name: s.samples for name, s in simulations.items()},
         low,
         high,
@@ -224,7 +227,7 @@ def _judged(
             raise InputError(f"No visit of the simulation '{name}' lies in a zone. Is a CRS wrong?")
         if not scored:
             samples, visits = run.distributions, run.visits
-            stepped, credit = run.stepped_samples(), batches.attrs.get("credit")
+            stepped, credit = run.stepped_samples(), batches.attrs.get(CREDIT)
         by_group = {
             law: add_sums([own, by_group[law]]) if by_group else own
             for law, own in run.laws.items()

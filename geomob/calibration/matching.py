@@ -55,7 +55,9 @@ def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> Mix
     require_moves(count_moves(recorded), count_moves(zoned))
     steps_of(zoned)  # Refuses people who hardly explore, or hardly return.
     if len(zoned) < FEWEST_FOR_INTERVALS:
-        log.warning(f"Fewer than {FEWEST_FOR_INTERVALS} people say little of how others would move.")
+        log.warning(
+            f"Fewer than {FEWEST_FOR_INTERVALS} people say little of how others would move."
+        )
     start = fit_clock(zoned, observed.territory, start, fixed)
     model = _match_distributions(observed, start, options)
     # This changes nothing here. In a larger territory, far trips would reach all of it.

@@ -20,7 +20,7 @@ from geomob.report.class_figures import (
     transition_plane,
 )
 from geomob.report.home_map import home_map
-from geomob.report.invasion_figures import edge_weights, invasion
+from geomob.report.invasion_figures import edge_weights, invasion, invasion_factors
 from geomob.report.page import Drawing, Page
 from geomob.report.range_figures import (
     centre_shift,
@@ -37,7 +37,7 @@ from geomob.report.share_figures import (
     transitions,
 )
 from geomob.report.spread_figures import spread_distribution
-from geomob.report.words import headlines
+from geomob.report.words import shareable_headlines
 
 _METHOD_NAMES = {"bisector": "bisector", "svm": "SVM", "em": "EM"}
 _INTERVALS = (
@@ -58,7 +58,7 @@ def analysis_page(analysis: Analysis) -> Page:
         page.items(_settings(analysis))
         return page
     row = partial(page.figures, fitted=False)
-    page.items(headlines(analysis))
+    page.items(shareable_headlines(analysis))
     page.section(
         "Where they live",
         "A home is a person's heaviest location, unless the records say where it is. Grey "
@@ -74,6 +74,7 @@ def analysis_page(analysis: Analysis) -> Page:
         "ratio s_k = r_g(k) / r_g has two peaks, near 0 and near 1, which the dip test checks. "
         "The SVM learns from those two ends and cuts s_k near 0.44 whatever lies between, so its "
         "agreement with the bisector's 0.5 is largely built in, and is no evidence of two classes. "
+        "The figures and the table count everybody, however few their visits. "
         "Figure numbers are those of the supplement to Pappalardo et al. (2015).",
     )
     row(
@@ -97,8 +98,8 @@ def analysis_page(analysis: Analysis) -> Page:
     )
     page.table(_shares(analysis))
     page.note(
-        "Shares are rounded to steps of five people from the headline's, so that no two differ by "
-        "fewer. A share is blank if either class would have one to four."
+        "Shares are rounded to steps of five people, so that no two differ by fewer. "
+        "A share is blank if either class would have one to four."
     )
     page.section("Ranges and locations")
     row(
@@ -175,6 +176,10 @@ def analysis_page(analysis: Analysis) -> Page:
             invasion,
             "The higher R* is, the more easily an epidemic spreads. Mean and standard deviation of "
             "100 samples (Figure 18).",
+        ),
+        draw(
+            invasion_factors,
+            "The two factors of R*: residents per inhabited location, and the degree term.",
         ),
         draw(edge_weights, "Whether busy locations have heavier edges (Figure 18)."),
     ]

@@ -190,11 +190,18 @@ def bins(entries: Entries) -> Bins:
             lows.append(step)
             waiting.clear()
     low, high = np.array(lows[::-1]), np.array(highs[::-1])
-    sums = totals(Entries(person, np.searchsorted(low, clipped, "right") - 1, amount))
+    if entries.amount is not None and np.bincount(entries.person).max() == 1:
+        # The amounts are people's weights. Among a bin's few, even a usual one would be capped.
+        of_each = (np.searchsorted(low, entries.key, "right") - 1).clip(0)
+        sums = np.bincount(of_each, capped(entries.amount))
+    else:
+        sums = totals(
+            Entries(person, np.searchsorted(low, clipped, "right") - 1, amount)
+        ).to_numpy()
     is_open = np.zeros(len(low), np.bool_)
     is_open[0] |= key[0] < bottom
     is_open[-1] |= key[-1] > top
-    return Bins(low, high, sums.to_numpy(), is_open)
+    return Bins(low, high, sums, is_open)
 
 
 _NO_BINS = Bins(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0, np.bool_))

@@ -16,7 +16,7 @@ from geomob.report.class_figures import (
 )
 from geomob.report.comparison_report import compared
 from geomob.report.home_map import home_map
-from geomob.report.invasion_figures import edge_weights, invasion
+from geomob.report.invasion_figures import edge_weights, invasion, invasion_factors
 from geomob.report.law_figures import (
     daily_motifs,
     places_over_time,
@@ -36,8 +36,8 @@ from geomob.report.spread_figures import spread, spread_distribution
 
 __all__ = [
     "centre_shift", "compared", "daily_motifs", "distribution", "edge_weights", "home_map",
-    "invasion", "location_distribution", "places_over_time", "plane", "rank_frequency",
-    "ratio_distribution", "return_times", "share_by_population", "shares_by_k", "spread",
-    "spread_distribution", "transition_plane", "transitions", "visitation_law",
+    "invasion", "invasion_factors", "location_distribution", "places_over_time", "plane",
+    "rank_frequency", "ratio_distribution", "return_times", "share_by_population", "shares_by_k",
+    "spread", "spread_distribution", "transition_plane", "transitions", "visitation_law",
     "visits_by_hour_of_week", "weight_by_rank",
 ]  # fmt: skip

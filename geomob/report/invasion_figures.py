@@ -14,6 +14,15 @@ from geomob.report.plotting import GOLD, GREY, PURPLE, TOO_FEW, labelled, legend
 _NO_NETWORK = "Needs both classes, and\nlocations that people share"
 
 
+def _samples(analysis: Analysis | pd.DataFrame, ax: Axes) -> pd.DataFrame | None:
+    """Return the table of samples, or else say on the axes why it cannot be drawn."""
+    table = analysis.invasion if isinstance(analysis, Analysis) else analysis
+    if table is None or np.min(table.get("sample_size", FEWEST_PEOPLE)) < FEWEST_PEOPLE:
+        say(ax, _NO_NETWORK if table is None else TOO_FEW)
+        return None
+    return table
+
+
 def invasion(analysis: Analysis | pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw R* against the share of explorers. This also takes ``invasion_threshold``'s table.
 
@@ -24,11 +33,8 @@ def invasion(analysis: Analysis | pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> ax = geomob.figures.invasion(geomob.invasion_threshold(visits, samples=20))
     """
     ax = labelled(ax, "Explorers in the sample (%)", "Invasion threshold $R_*$")
-    table = analysis.invasion if isinstance(analysis, Analysis) else analysis
-    if table is None:
-        return say(ax, _NO_NETWORK)
-    if "sample_size" in table and table["sample_size"].min() < FEWEST_PEOPLE:
-        return say(ax, TOO_FEW)
+    if (table := _samples(analysis, ax)) is None:
+        return ax
     for column, label, shift, colour in (
         ("r_star", "plain", -0.6, PURPLE),
         ("r_weighted", "weighted", 0.6, GOLD),
@@ -47,6 +53,26 @@ def invasion(analysis: Analysis | pd.DataFrame, ax: Axes | None = None) -> Axes:
             100 * own.name, own["r_star"], own["r_star_sd"], fmt="D", label="observed share",
             color="#d7191c", zorder=3,
         )  # fmt: skip
+    return legend(ax)
+
+
+def invasion_factors(analysis: Analysis | pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Draw N̄ and the degree term, whose product is R*, each against its value at the first share.
+
+    Examples
+    --------
+    >>> ax = geomob.figures.invasion_factors(geomob.invasion_threshold(visits, samples=20))
+    """
+    ax = labelled(ax, "Explorers in the sample (%)", "Change (%)")
+    if (table := _samples(analysis, ax)) is None:
+        return ax
+    for column, label, colour in (
+        ("residents", r"residents, $\bar{N}$", PURPLE),
+        ("degree_term", "degree term", GOLD),
+    ):
+        change = 100 * (table[column] / table[column].iloc[0] - 1)
+        ax.plot(100 * table.index, change, "o-", markersize=4, label=label, color=colour)
+    ax.axhline(0, linestyle="--", color=GREY, linewidth=0.9)
     return legend(ax)
 
 

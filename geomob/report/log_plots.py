@@ -48,7 +48,9 @@ def log_distributions(ax: Axes, samples: Sequence[tuple[Entries, Style]], are_wh
             wanted = np.clip(len(entries.key) ** 0.4, 4, 28)
             width = int(np.ceil((bins.high[-1] - bins.low[0]) / wanted))
             wide = crowds.bins(entries._replace(key=entries.key // width))
-            low, high = value_at(width * wide.low), value_at(width * wide.high)
+            # The outer bins would droop if they reached beyond the people.
+            low = value_at(np.maximum(width * wide.low, bins.low[0]))
+            high = value_at(np.minimum(width * wide.high, bins.high[-1]))
             x, y = np.sqrt(low * high), wide.amount / (high - low) / wide.amount.sum()
             shown = ~wide.is_open
         if shown.any():

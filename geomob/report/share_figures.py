@@ -25,7 +25,7 @@ def classed_weights(people: pd.DataFrame) -> Floats:
 
 
 def shown_shares(analysis: Analysis) -> dict[str, pd.Series]:
-    """Return each method's share of returners by k, in steps of five people from the headline."""
+    """Return each method's share of returners by k, in steps of five from the analysis's own."""
     weights, first = classed_weights(analysis.people), analysis.returner_share
     return {
         method: pd.Series(crowds.stepped_shares(own["returner_share"], weights, first), own.index)

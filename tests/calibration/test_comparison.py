@@ -70,7 +70,7 @@ def test_a_simulation_of_somewhere_else_is_refused(visits, tuscany):
 
 
 def test_an_agents_point_is_moved_to_a_place_only_as_far_as_the_observed_ones():
-    towers = geomob.visited_places(on_equator([0, 10]))
+    towers = geomob.visited_places(on_equator([0, 10]), min_people=1)
     observed, wild = on_equator([0, 8, 1]), on_equator([0, 9, 5000])
     result = geomob.compare(observed, {"wild": wild}, towers)
     assert list(result.samples["observed"]["jump_km"]) == pytest.approx([10, 10])

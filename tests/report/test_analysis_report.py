@@ -52,7 +52,11 @@ def test_no_text_from_the_records_reaches_either_report(visits):
         secret="secret",
     )
     marked.attrs = {"notes": ["secret"], "source": "secret.csv", "public_notes": ["Read it all."]}
-    zones = geomob.visited_places(marked).rename_axis("secret").assign(secret_name="secret")
+    zones = (
+        geomob.visited_places(marked, min_people=1)
+        .rename_axis("secret")
+        .assign(secret_name="secret")
+    )
     pages = []
     for result in (geomob.analyze(marked, zones), geomob.compare(marked, [marked, "epr"], zones)):
         geomob.write_report("r.html", result, overwrite=True)

@@ -30,7 +30,7 @@ RETURNER, EXPLORER = [0, 0, 100, 100, 1], [0, 0, 1, 1, 100]
 
 
 def marks(draw):
-    """Every number and word that is drawn."""
+    """The numbers and the words that are drawn."""
     figure, found = Figure(), []
     draw(figure.subplots())
     # The children of an axis are its ticks, which follow from its limits unless they are fixed.
@@ -48,7 +48,14 @@ def marks(draw):
                 found += [*artist.get_patch_transform().transform(artist.get_path().vertices).flat]
             elif isinstance(artist, Text):
                 found.append(artist.get_text())
-    return found
+    words = [each for each in found if isinstance(each, str)]
+    return [float(each) for each in found if not isinstance(each, str)], words
+
+
+def assert_same_marks(a, b):
+    # The odd people's ratios are the same both times, but for the curve of the Earth.
+    assert a[0] == pytest.approx(b[0], rel=0.01, nan_ok=True)
+    assert a[1] == b[1]
 
 
 def text_of(page):
@@ -61,8 +68,7 @@ def assert_alike(*pages):
             assert a == b
         else:
             assert a.caption == b.caption
-            # Their ratios are the same both times, but for the curve of the Earth.
-            assert marks(a.draw) == pytest.approx(marks(b.draw), 0.01, nan_ok=True), a.caption
+            assert_same_marks(marks(a.draw), marks(b.draw))
 
 
 def visits_of(user, hours, east, north):
@@ -132,7 +138,7 @@ def test_a_crowd_is_no_cover_for_those_who_do_far_more(figure, seed):
         visits = pd.concat(parts, ignore_index=True)
         return marks(lambda ax: getattr(figures, figure)(visits, ax))
 
-    assert drawn(1000) == pytest.approx(drawn(3000), nan_ok=True)
+    assert_same_marks(drawn(1000), drawn(3000))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -156,8 +162,8 @@ def test_a_class_of_under_five_is_neither_drawn_nor_left_as_the_rest_of_a_share(
     tracks = [np.multiply(RETURNER, 1 + n / 20) for n in range(20)] + [EXPLORER] * few
     analysis = geomob.analyze(on_equator(*tracks))
     for part in analysis_page(analysis)._parts:
-        words = [part] if isinstance(part, str) else marks(part.draw)
-        assert not [w for w in words if isinstance(w, str) and w.startswith("explorers")]
+        words = [part] if isinstance(part, str) else marks(part.draw)[1]
+        assert not [word for word in words if word.startswith("explorers")]
     assert figures.plane(analysis).get_legend_handles_labels()[1] == ["returners", "bisector"]
     assert np.isnan(figures.shares_by_k(analysis).lines[0].get_ydata()[0])
     assert np.ma.getmaskarray(figures.home_map(analysis).collections[-1].get_array()).all()

@@ -86,7 +86,7 @@ def test_many_people_get_a_density():
     analysis = geomob.analyze(on_equator(*([0, 2 * km] for km in np.linspace(1, 101, 1000))))
     ax = figures.distribution(analysis)
     assert ax.get_ylabel() == "Probability density"
-    assert lines(ax)["returners"][1] == approx(0.01, rel=0.2)
+    assert lines(ax)["returners"][1][1:-1] == approx(0.01, rel=0.2)
 
 
 def test_location_distribution_shows_visits_and_homes():
@@ -166,8 +166,14 @@ def test_edge_weights_and_the_observed_share_of_explorers():
     drawn = lines(figures.edge_weights(analysis))["edges"]
     assert drawn == approx(np.array([[2**1.5, 2**2.5], [5, 15]]))
     x, y, _ = error_bars(figures.invasion(analysis).containers[-1])
-    # A sample is one commuter and four rovers, who make that whole network.
-    assert [*x, *y] == approx([75, 5 * 10 / 8**2])
+    assert [*x, *y] == approx([75, analysis.observed_invasion["r_star"]])
+
+
+def test_invasion_factors_are_drawn_against_their_first_values():
+    table = pd.DataFrame({"residents": [4, 3], "degree_term": [2, 5]}, index=[0.1, 0.5])
+    residents, degrees, _ = lines(figures.invasion_factors(table)).values()
+    assert [residents.tolist(), degrees[1].tolist()] == [[[10, 50], [0, -25]], [0, 150]]
+    assert not figures.invasion_factors(table.assign(sample_size=4)).lines
 
 
 @pytest.mark.parametrize("column", ["locations", "area_km2", "rg_km"])

@@ -14,7 +14,7 @@ from geomob.compiled import Floats
 from geomob.engine.model import Model
 from geomob.errors import InputError, counted
 from geomob.geo.index import NOWHERE
-from geomob.measures.population.locations import visited_places
+from geomob.measures.population.locations import counts_visits, visited_places
 from geomob.measures.population.totals import zones_of_visits
 from geomob.models.daily import DailyEPR
 from geomob.records.batches import Batches, Visits
@@ -76,12 +76,12 @@ def split_people(
     users = users[np.random.default_rng(seed).permutation(len(users))]
     seen, unseen = _Some(batches, users[held:]), _Some(batches, users[:held])
     if tessellation is None:
-        return Split(seen, unseen, visited_places(seen))
+        return Split(seen, unseen, visited_places(seen, min_people=1))
     territory = Territory(tessellation)
     rows, of_seen, recorded = _by_zone(seen, territory)
     of_everybody = of_seen + _by_zone(unseen, territory)[1]
     # Zones from visited_places count everybody's visits, which would give the answer away.
-    if territory.has_relevance and np.allclose(territory.relevance, of_everybody):
+    if counts_visits(territory, of_everybody.sum()):
         territory = Territory(territory.frame.assign(relevance=of_seen))
         if territory.is_points:
             return Split(seen, unseen, territory.frame[rows > 0])

@@ -15,7 +15,7 @@ def parts(visits, share=0.5):
 
 def test_it_is_the_split_that_one_would_make_by_hand(visits):
     seen, unseen = parts(visits, 0.3)
-    zones = geomob.visited_places(seen)
+    zones = geomob.visited_places(seen, min_people=1)
     rivals = {"fitted": geomob.fit(seen, zones, model="d-epr"), "given": geomob.DensityEPR()}
     batches = (batch for _, batch in visits.groupby(visits["user"] // 37))
     result = geomob.compare(batches, rivals | {"fitted": "d-epr"}, hold_out=0.3, runs=1)
@@ -31,16 +31,22 @@ def test_no_relevance_comes_from_the_held_out_people(visits, tuscany):
         result = geomob.compare(visits, geomob.DensityEPR(), zones, hold_out=True, runs=1)
         return result.residuals["relevance"]
 
-    expected = geomob.visited_places(seen)["relevance"].to_dict()
-    for zones in (None, geomob.visited_places(visits), tuscany.drop(columns="relevance")):
+    expected = geomob.visited_places(seen, min_people=1)["relevance"].to_dict()
+    for zones in (
+        None,
+        geomob.visited_places(visits, min_people=1),
+        tuscany.drop(columns="relevance"),
+    ):
         assert relevance(zones).loc[lambda own: own > 0].to_dict() == expected
     assert list(relevance(tuscany)) == list(tuscany["relevance"])
 
 
 def test_nor_does_it_when_people_stand_for_others(visits):
     visits = visits.assign(represents=1 + visits["user"] / 7)
-    places = split_people(visits, geomob.visited_places(visits), 0.5, 0).zones
-    assert_frame_equal(places, geomob.visited_places(parts(visits)[0]), check_like=True)
+    places = split_people(visits, geomob.visited_places(visits, min_people=1), 0.5, 0).zones
+    assert_frame_equal(
+        places, geomob.visited_places(parts(visits)[0], min_people=1), check_like=True
+    )
 
 
 def test_s_epr_is_fitted_inside_its_boundary(tuscany):

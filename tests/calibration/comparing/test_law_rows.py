@@ -50,7 +50,7 @@ def test_more_people_than_groups_give_the_same_in_any_batches(tuscany):
 
 
 def test_s_epr_stays_inside_a_boundary_among_towers(visits, tuscany, caplog, command):
-    towers = geomob.visited_places(visits)
+    towers = geomob.visited_places(visits, min_people=1)
     west = tuscany[tuscany.to_crs(4326).bounds["maxx"] < 11]
     result = geomob.compare(visits, ["s-epr", "d-epr"], towers, boundary=west, runs=1)
     far_east = result.residuals[towers.geometry.x > 11.5]
