@@ -10,6 +10,7 @@ from geomob.cli.console import working
 from geomob.cli.inputs import check_outputs, read_boundary
 from geomob.cli.models import DEFAULT_MODEL, choose_model, model_files
 from geomob.cli.records import Records, RecordsFile, with_record_flags
+from geomob.cli.surveys import SurveyFlags
 from geomob.models.table import MODELS
 
 if TYPE_CHECKING:
@@ -23,16 +24,13 @@ _KEY = (
 )
 _SURVEY_KEY = "error, ks: 0 is best. overlap, cpc: 1 is best. floor: half the survey against half."
 
-People = Annotated[
-    Path | None, o.option("A travel survey's people. The records are then its trips.")
-]
-
 
 @with_record_flags
+@o.with_fields_of(SurveyFlags, "survey")
 def compare(
     flags: Records,
+    survey: SurveyFlags,
     records: RecordsFile,
-    people: People = None,
     output: Annotated[
         Path | None, o.output("Residuals (.gpkg), or the table (.csv, .parquet).")
     ] = None,
@@ -63,6 +61,7 @@ def compare(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Measure how near simulations come to observed records, or to a travel survey."""
+    people = survey.people
     with working() as progress, ExitStack() as opened:
         if people and simulated:
             raise geomob.InputError("A survey scores a `model`. Leave out `simulated`.")
@@ -90,7 +89,7 @@ def compare(
                 chosen = choose_model(source, {})
                 rivals[name] = chosen.name if source.lower() in MODELS else chosen
         zones = flags.zones()
-        observed = opened.enter_context(flags.observed(records, people, zones, beside))
+        observed = opened.enter_context(survey.observed(records, flags, zones, beside))
         progress(1, 3)
         result = geomob.compare(
             observed,
@@ -119,11 +118,16 @@ def compare(
 
 
 @with_record_flags
+@o.with_fields_of(SurveyFlags, "survey")
 def fit(
     flags: Records,
+    survey: SurveyFlags,
     records: RecordsFile,
-    people: People = None,
     output: Annotated[Path | None, o.output("The model (.json), for --model.")] = None,
+    places: Annotated[
+        Path | None,
+        o.option("The records' places to simulate among, with the rare ones pooled.", o.OUTPUT),
+    ] = None,
     model: Annotated[
         str | None,
         o.option(f"{_FITTABLE}, or a saved model to start from. Default: mixed, or daily."),
@@ -136,20 +140,29 @@ def fit(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Fit a model to observed records, or the daily model to a travel survey."""
+    people = survey.people
     model = model or ("daily" if people else "mixed")
     with working():
-        check_outputs(
-            output,
-            (".json",),
-            None,
-            overwrite,
-            [records, people, *model_files(model), *flags.files()],
-        )
+        from geomob.maps.zone_map import TESSELLATION_FORMATS
+
+        inputs = [records, people, *model_files(model), *flags.files()]
+        check_outputs(output, (".json",), None, overwrite, inputs)
+        check_outputs(places, TESSELLATION_FORMATS, None, overwrite, inputs)
+        if places and (people or flags.zoning.zones):
+            raise geomob.InputError(
+                "`places` applies only to records of visits with no `zones`. Leave it out."
+            )
         start, zones = choose_model(model, o.given(explore=explore)), flags.zones()
-        with flags.observed(records, people, zones, (output or Path()).parent) as observed:
+        beside = (output or places or Path()).parent
+        with survey.observed(records, flags, zones, beside) as observed:
+            visited = None
+            if places and not isinstance(observed, geomob.Survey):
+                visited = geomob.visited_places(observed)
             fitted = geomob.fit(
                 observed, zones, model=start, k=k, weight=weight, seed=seed, workers=workers
             )
         print(geomob.describe_model(fitted))
         if output:
             print(fitted.save(output, overwrite=overwrite))
+        if places and visited is not None:
+            print(geomob.write_tessellation(places, visited, overwrite=overwrite))

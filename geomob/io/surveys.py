@@ -1,6 +1,7 @@
 """Read a household travel survey."""
 
 from contextlib import suppress
+from itertools import chain
 
 import pandas as pd
 
@@ -8,28 +9,31 @@ from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
 from geomob.geo.index import NOWHERE
 from geomob.io.columns.answers import ANY_WEEKDAY, Answers
+from geomob.io.columns.codebook import Codebook, Pairs
+from geomob.io.columns.survey_columns import are_survey_trips, survey_columns
+from geomob.io.columns.trip_amounts import refuse_codes, trip_km, trip_minutes
 from geomob.io.options import Reading
 from geomob.io.sources.opening import open_source
 from geomob.io.table import Table
 from geomob.io.text.ids import to_natural_type
 from geomob.records.ledger import Ledger
-from geomob.records.surveys import Survey, sound_diaries, with_gaps_filled
+from geomob.records.surveys import FEWEST_DIARIES, Survey, sound_diaries, with_gaps_filled
 from geomob.territory.matching import matching_rows
-
-# The median of route over straight line, among the 52,000 trips of Hérault's survey (EDGT 34).
-DETOUR = 1.38
-
-_NO_ANSWERS, _CAR_KMH = [998, 999, 999.9, 9998, 9999, 99999], 150
-_SLOWEST_KMH, _FASTEST_KMH = 0.5, 100
-_TRIP_COLUMNS = ("person", "depart", "minutes", "to_activity")
 
 
 def read_survey(
     trips: AnyPath | pd.DataFrame,
     people: AnyPath | pd.DataFrame,
     *,
+    columns: Pairs | None = None,
+    codes: Pairs | None = None,
+    missing: Pairs | None = None,
+    clock: str | None = None,
+    length_unit: str | None = None,
+    duration_unit: str | None = None,
     encoding: str | None = None,
     layer: str | None = None,
+    people_layer: str | None = None,
 ) -> Survey:
     """Read a household travel survey, in which each person tells of one day's trips.
 
@@ -38,15 +42,30 @@ def read_survey(
     Parameters
     ----------
     trips : path or DataFrame
-        ``person``, ``depart`` (the local clock, in a day that runs from 04:00), ``minutes`` and
-        ``to_activity`` (``home``, ``work``, ``school`` or any other word). Optionally
-        ``from_activity``, ``km`` in a straight line or ``route_km``, and the zones ``origin`` and
-        ``destination``.
+        ``person``, ``depart`` (the local clock, in a day that runs from 04:00), ``minutes`` or
+        ``arrive``, and ``to_activity`` (``home``, ``work``, ``school`` or any other word).
+        Optionally ``from_activity``, ``km`` in a straight line or ``route_km``, and the zones
+        ``origin`` and ``destination``.
     people : path or DataFrame
         A row for each ``person``, with or without trips. Optionally ``weight``, ``day`` (``mon`` to
         ``sun``), ``starts_at_home`` and ``home_zone``. Other columns are kept.
-    encoding, layer : str, optional
-        The text's encoding, or the sheet of a workbook, in both files.
+    columns : dict or str, optional
+        The survey's own names for those: ``{"person": ["house", "member"], "depart": "start"}``,
+        or the same as ``"person=house+member,depart=start"``. ``trip_person`` is the id in the
+        trips, if its name differs there.
+    codes : dict or str, optional
+        The survey's codes for activities, days, ``yes`` and ``no``: ``"home=1+2,work=3,sun=1"``.
+    missing : dict or str, optional
+        Its codes for no answer, in one column or in ``all``: ``"all=negative,minutes=997"``.
+    clock : {"hhmm", "hh.mm", "minutes", "hours", "seconds", "days"}, optional
+        How to read times that are plain numbers. The last four count from midnight.
+    length_unit : {"km", "m", "miles"}, optional
+        Needed unless the name of the column of lengths ends in km.
+    duration_unit : {"seconds", "minutes", "hours", "days"}, optional
+        That of the column ``minutes``.
+    encoding, layer, people_layer : str, optional
+        The text's encoding, or the sheet of a workbook, in both files. The people may have a sheet
+        of their own.
 
     Returns
     -------
@@ -60,13 +79,18 @@ def read_survey(
     ... )
     <Survey of 2,000 people and ... trips>
     """
-    options, ledger = Reading(encoding=encoding, layer=layer), Ledger()
-    trip_answers = Answers(_whole_table(trips, options), "trips", _TRIP_COLUMNS)
-    known = _people(Answers(_whole_table(people, options), "people", ("person",)), ledger)
-    made = _of_known_people(_trips(trip_answers, ledger), known.index, ledger)
+    book = Codebook.of(columns, codes, missing, clock, length_unit, duration_unit)
+    ledger = Ledger()
+    trip_table = _whole_table(trips, Reading(encoding=encoding, layer=layer), ledger)
+    people_table = _whole_table(
+        people, Reading(encoding=encoding, layer=people_layer or layer), ledger
+    )
+    of_trips, of_people = survey_columns(trip_table, people_table, book, ledger)
+    known = _people(Answers(people_table, of_people, book, ledger), ledger)
+    made = _trips(Answers(trip_table, of_trips, book, ledger), ledger)
+    made = _of_known_people(made, known.index, ledger)
     survey = sound_diaries(with_gaps_filled(Survey(made, known)), ledger)
-    if survey.trips.empty:
-        raise InputError(f"No diary with a trip is usable. {ledger.losses()}")
+    _require_most_diaries(survey, made, ledger)
     people_used = counted(len(survey.people), "diary", "diaries")
     ledger.note(f"Used {people_used}, with {counted(len(survey.trips), 'trip')}.")
     ledger.publish()
@@ -76,13 +100,14 @@ def read_survey(
 def holds_survey_trips(path: AnyPath, options: Reading) -> bool:
     """Say whether a file can be opened, and has the columns of a survey's trips."""
     with suppress(InputError), open_source(path, options) as source:
-        return all(source.head.named([name]) for name in _TRIP_COLUMNS)
+        return are_survey_trips(source.head)
     return False
 
 
-def _whole_table(path: AnyPath | pd.DataFrame, options: Reading) -> Table:
+def _whole_table(path: AnyPath | pd.DataFrame, options: Reading, ledger: Ledger) -> Table:
     with open_source(path, options) as source:
         table = Table.concat(source.chunks())
+    ledger.notes += source.ledger.remarks()
     return table.with_rows(table.rows.dropna(how="all"))
 
 
@@ -96,13 +121,15 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
             "home_zone": answers.ids("home_zone"),
         }
     )
+    refuse_codes(answers, "weight", people["weight"])
     if people["weight"].isna().all():
         ledger.note("The people have no 'weight', so each counts once.")
         people["weight"] = 1.0
     if people["day"].isna().all():
         ledger.note("The people have no 'day', so every diary counts as a weekday's.")
         people["day"] = people["day"].fillna(ANY_WEEKDAY)
-    others = answers.table.without(*answers.table.named(people.columns))
+    used = {*answers.table.named(people.columns), *chain(*answers.columns.values())}
+    others = answers.table.without(*used)
     for name in others:
         column = (
             to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
@@ -111,57 +138,59 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
     ledger.leave_out("of people with no id", people["person"].isna().sum())
     people = _without_unknown(people, "home_zone").dropna(subset="person").set_index("person")
     if len(repeated := people.index[people.index.duplicated()]):
+        own = "+".join(answers.columns["person"])
         raise InputError(
             f"The people repeat an id in {counted(len(repeated), 'row')} (first: {repeated[0]}). "
-            "Give each person's day one row, and a 'person' of its own in both tables."
+            "Each person's day needs one of its own. If a household or a day completes it, give "
+            f"`columns` person=COLUMN+{own}."
         )
     return people.sort_index()
 
 
 def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:
-    km, by_route = answers.amounts("km"), answers.amounts("route_km") / DETOUR
-    ledger.count(
-        f"Took 'km' as 'route_km' / {DETOUR} in {{rows}}.", (km.isna() & by_route.notna()).sum()
-    )
+    times = [answers.columns[end] for end in ("depart", "arrive") if end in answers.columns]
+    if answers.book.clock and min(map(len, times)) > 1:
+        raise InputError("`clock` does not apply to hours and minutes in two columns.")
+    depart = answers.clocks("depart")
+    _require_afternoons(depart)
+    minutes = trip_minutes(answers, depart, ledger)
     trips = pd.DataFrame(
         {
             "person": answers.ids("person"),
-            "depart": answers.clocks("depart"),
-            "minutes": answers.amounts("minutes"),
-            "from_activity": answers.activities("from_activity", ledger),
-            "to_activity": answers.activities("to_activity", ledger),
-            "km": km.fillna(by_route),
+            "depart": pd.to_timedelta((60 * depart).round(), unit="s"),
+            "minutes": minutes,
+            "from_activity": answers.activities("from_activity"),
+            "to_activity": answers.activities("to_activity"),
+            "km": trip_km(answers, minutes, ledger),
             "origin": answers.ids("origin"),
             "destination": answers.ids("destination"),
         }
     )
-    trips["minutes"] = trips["minutes"].mask(trips["minutes"].isin(_NO_ANSWERS))
-    trips["km"] = _possible_km(trips, km.fillna(by_route * DETOUR).round(6), ledger)
-    if not (trips["to_activity"] == "home").any():
-        raise InputError(
-            "No trip has the 'to_activity' home. Recode the survey's activities as home, work, "
-            "school and other."
-        )
-    if trips["km"].isna().all():
-        ledger.note("The trips have no 'km' or 'route_km', so their lengths are unknown.")
-    kmh = (60 * trips["km"] / trips["minutes"].where(trips["minutes"] > 0)).dropna()
-    if len(kmh) and not _SLOWEST_KMH <= kmh.median() <= _FASTEST_KMH:
-        raise InputError(
-            f"The median trip goes at {kmh.median():,.3g} km/h. Are 'km' in kilometres, and "
-            "'minutes' in minutes?"
-        )
     is_repeat = trips.duplicated() & trips["depart"].notna()
     ledger.leave_out("repeating another trip", is_repeat.sum())
     return _without_unknown(trips[~is_repeat], "origin", "destination")
 
 
-def _possible_km(trips: pd.DataFrame, written: pd.Series, ledger: Ledger) -> pd.Series:
-    """Blank a code such as 999, which stands for no answer, where nobody could drive so fast."""
-    is_code = written.isin([99, *_NO_ANSWERS]) & (60 * trips["km"] > _CAR_KMH * trips["minutes"])
-    ledger.count(
-        "Took a length such as 999 km as unknown in {rows}.", is_code.sum(), is_warning=True
-    )
-    return trips["km"].mask(is_code)
+def _require_afternoons(depart: pd.Series) -> None:
+    """Refuse a clock of twelve hours with no AM or PM, on which 5:00 follows 11:00."""
+    hours = depart.dropna() // 60 % 24
+    if len(hours) >= FEWEST_DIARIES and hours.max() < 13 and hours.between(1, 5).mean() > 0.1:
+        raise InputError(
+            "No trip leaves after 13:00, and many leave in the small hours. If 'depart' is a plain "
+            "number, check the `clock`. If it is on a clock of twelve hours, add AM or PM to it."
+        )
+
+
+def _require_most_diaries(survey: Survey, trips: pd.DataFrame, ledger: Ledger) -> None:
+    """Refuse a survey that loses so many diaries that it must have been misread."""
+    kept, travellers = survey.trips["person"].nunique(), trips["person"].nunique()
+    if 2 * kept < travellers or not kept:
+        raise InputError(
+            f"{'Under half of the diaries with a trip are' if kept else 'No diary with a trip is'} "
+            f"usable. {ledger.losses()} If people told of several days, give `columns` "
+            "person=COLUMN+COLUMN, with the day as the second. Or check the `clock` and the "
+            "`duration_unit`."
+        )
 
 
 def _without_unknown(table: pd.DataFrame, *optional: str) -> pd.DataFrame:
@@ -175,7 +204,8 @@ def _of_known_people(trips: pd.DataFrame, people: pd.Index, ledger: Ledger) -> p
     if not is_known.any():
         raise InputError(
             f"The trips are by {listing(trips['person'].unique(), 3)}, and the people are "
-            f"{listing(people, 3)}. Give both tables the same 'person'."
+            f"{listing(people, 3)}. Both need the same ids: name them with `columns` "
+            "person=COLUMN,trip_person=COLUMN."
         )
     ledger.leave_out("of trips whose person is not among the people", (~is_known).sum())
     trips = trips[is_known].assign(person=people[rows[is_known]])

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from geomob.errors import counted
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
+from geomob.frames import takes_arrow
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.io.text.ids import guarded
 from geomob.notices import Notices, realness
@@ -24,6 +25,7 @@ _MOST_NAMES = 30
 TABLE_FORMATS = (".parquet", ".csv")
 
 
+@takes_arrow
 def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) -> Written:
     """Write any table of results, with its index if that has a name.
 

@@ -7,6 +7,7 @@ import pandas as pd
 from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.flows.table import flows_by_row, zone_totals
+from geomob.frames import takes_arrow
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.io.roads import Roads
 from geomob.maps import styles
@@ -25,6 +26,7 @@ from geomob.travel.routes import Routes
 from geomob.written import Written
 
 
+@takes_arrow
 def write_flows(
     path: AnyPath,
     flows: pd.DataFrame,

@@ -11,6 +11,7 @@ import pandas as pd
 
 from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, source_of, staged
+from geomob.frames import takes_arrow
 from geomob.io.matsim import PLAN_FORMATS
 from geomob.io.roads import Roads
 from geomob.io.table_writers import TABLE_FORMATS
@@ -34,6 +35,7 @@ from geomob.written import Written
 FORMATS = (".gpkg", *TABLE_FORMATS)
 
 
+@takes_arrow
 def export(
     path: AnyPath,
     visits: Visits,

@@ -36,6 +36,8 @@ def test_a_survey_is_compared_with_the_daily_model_by_default(command):
         (f"fit {SURVEY} --stop-minutes 5", "--stop-minutes applies"),
         (f"fit {SURVEY} --explore any", "--explore does not apply"),
         (f"compare {SURVEY} --timezone UTC", "--timezone applies"),
+        (f"compare {SURVEY} --user person", "give --columns person=COLUMN"),
+        (f"compare {TRIPS} --clock hhmm", "Give its --people too"),
         (f"compare {SURVEY} --drop-duplicates", "--drop-duplicates applies"),
         (f"compare {SURVEY} --simulated {TRIPS}", "Leave out --simulated"),
         (f"compare {SURVEY} -o map.gpkg", ".csv"),

@@ -143,10 +143,10 @@ def test_a_broken_diary_passes_its_weight_to_one_as_busy(trips, people, caplog, 
         ("km", np.inf, "a number of 0 or more"),
         ("depart", "-1:00", "must be a clock"),
         ("depart", "7:75", "must be a clock"),
-        ("depart", 705, "must be a clock"),
+        ("depart", 705, "Give the `clock`: hhmm"),
         ("depart", "08:00", "No diary with a trip is usable.* overlap"),
         ("to_activity", "casa", "No trip has the 'to_activity' home"),
-        ("person", "x", "the same 'person'"),
+        ("person", "x", "the same ids"),
     ],
 )
 def test_bad_trips_are_refused(trips, people, column, value, message):
@@ -170,7 +170,7 @@ def test_bad_people_are_refused(trips, people, column, value, message):
 
 
 def test_swapped_or_empty_tables_are_refused(trips, people):
-    with pytest.raises(geomob.InputError, match=r"trips need the columns .* lack 'depart'"):
+    with pytest.raises(geomob.InputError, match=r"trips lack .* `columns` depart=COLUMN"):
         geomob.read_survey(people, trips)
     for tables in ((trips[:0], people), (trips, people[:0])):
         with pytest.raises(geomob.InputError):

@@ -123,5 +123,5 @@ def test_other_units_are_refused(survey, column):
     trips = survey.trips.assign(
         **{column: survey.trips[column] * {"km": 1000, "minutes": 1 / 60}[column]}
     )
-    with pytest.raises(geomob.InputError, match="Are 'km' in kilometres"):
+    with pytest.raises(geomob.InputError, match="`duration_unit`"):
         geomob.read_survey(trips, survey.people.reset_index())
