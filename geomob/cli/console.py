@@ -19,8 +19,16 @@ def with_flags(message: str) -> str:
 
 
 class _Notices(logging.Handler):
+    """Print each notice once, though a file may serve twice, as for residents and for jobs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(with_flags(record.getMessage()), file=sys.stderr, flush=True)
+        if (notice := record.getMessage()) not in self._said:
+            self._said.add(notice)
+            print(with_flags(notice), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,23 +18,13 @@ if TYPE_CHECKING:
 
     from geomob.io.population import Counts
 
-PopulationCode = Annotated[
-    str | None, o.column("The zones' codes, in a --population table.", o.POPULATION)
-]
-PopulationWhere = Annotated[str | None, o.option('Pick its rows: "year = 2021".', o.POPULATION)]
-PopulationLayer = Annotated[
-    str | None, o.option("The layer or sheet of --population.", o.POPULATION)
-]
-PopulationEncoding = Annotated[
-    str | None, o.option("The encoding of the text in --population.", o.POPULATION)
-]
-
-_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding")
+_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding", "nodata", "per")
 
 
 @contextmanager
 def flags_of(file_flag: str, *also: str) -> Iterator[None]:
     """Make errors and notices about a second file name its own flags, not the main input's."""
+    from geomob.territory.overlaps import OverlappingZonesError
 
     def renamed(message: str) -> str:
         return re.sub(f"`({'|'.join(['crs', *also])})`", rf"`{file_flag}_\1`", message)
@@ -45,6 +36,8 @@ def flags_of(file_flag: str, *also: str) -> Iterator[None]:
     log.addFilter(rename_notice)
     try:
         yield
+    except OverlappingZonesError:  # The main input's fault, whichever file brought it to light.
+        raise
     except InputError as error:
         raise type(error)(renamed(str(error))) from None
     finally:
@@ -84,23 +77,60 @@ def check_outputs(
             check_output(path, overwrite=overwrite, inputs=inputs, formats=allowed)
 
 
-def open_population(
-    population: Path | None, column: str | None, relevance: str | None, **reading: str | None
-) -> "Counts | None":
-    """Open --population, if it was given."""
-    from geomob.io.population import read_counts
+@dataclass(frozen=True, kw_only=True)
+class PopulationFlags:
+    """A file of population, and how to read it."""
 
-    if population is None:
-        if column is not None:
-            raise InputError("`column` belongs to a `population` file. Did you mean `relevance`?")
-        for name in o.given(**reading):
-            flag = f"population_{name}" if name in _POPULATION_FLAGS else name
-            raise InputError(f"`{flag}` belongs to a `population` file. Give one, or leave it out.")
-        return None
-    if relevance is not None:
-        raise InputError("Give `relevance` or `population`, not both. The latter takes a `column`.")
-    with flags_of("population", *_POPULATION_FLAGS):
-        return read_counts(population, column=column, **reading)
+    population: Annotated[
+        Path | None,
+        o.option(
+            "Take relevance from polygons, points, visits, a GeoTIFF or a table of codes.",
+            o.POPULATION,
+        ),
+    ] = None
+    column: Annotated[str | None, o.column("The counts in --population.", o.POPULATION)] = None
+    population_crs: Annotated[
+        str | None, o.option("Its CRS, if it states none or a wrong one.", o.POPULATION)
+    ] = None
+    population_code: Annotated[
+        str | None, o.column("The zones' codes in it, or their parts: STATE,COUNTY.", o.POPULATION)
+    ] = None
+    population_where: Annotated[
+        str | None, o.option('Pick its rows: "year = 2021".', o.POPULATION)
+    ] = None
+    population_layer: Annotated[str | None, o.option("Its layer or sheet.", o.POPULATION)] = None
+    population_encoding: Annotated[
+        str | None, o.option("The encoding of its text.", o.POPULATION)
+    ] = None
+    population_nodata: Annotated[
+        str | None, o.option("A raster's undeclared mark for no data, or none.", o.POPULATION)
+    ] = None
+    population_per: Annotated[
+        str | None, o.option("A raster counts people per pixel, km2 or ha.", o.POPULATION)
+    ] = None
+
+    def open_population(self, relevance: str | None, **coordinates: str | None) -> "Counts | None":
+        """Open --population, if it was given."""
+        from geomob.io.population import read_counts
+
+        reading = {name: getattr(self, f"population_{name}") for name in _POPULATION_FLAGS}
+        if self.population is None:
+            if self.column is not None:
+                raise InputError(
+                    "`column` belongs to a `population` file. Did you mean `relevance`?"
+                )
+            for name in o.given(**reading, **coordinates):
+                flag = f"population_{name}" if name in reading else name
+                raise InputError(
+                    f"`{flag}` belongs to a `population` file. Give one, or leave it out."
+                )
+            return None
+        if relevance is not None:
+            raise InputError(
+                "Give `relevance` or `population`, not both. The latter takes a `column`."
+            )
+        with flags_of("population", *_POPULATION_FLAGS):
+            return read_counts(self.population, column=self.column, **reading, **coordinates)
 
 
 def with_population(
@@ -117,3 +147,19 @@ def with_population(
         for name in others:
             zones[name] = counts_by_zone(Territory(zones), counts._replace(column=name))
     return zones
+
+
+# Until RunFlags takes these from ZoneFlags.
+PopulationCode = Annotated[str | None, o.column("The zones' codes in it.", o.POPULATION)]
+PopulationWhere = Annotated[str | None, o.option("Pick its rows.", o.POPULATION)]
+PopulationLayer = Annotated[str | None, o.option("Its layer or sheet.", o.POPULATION)]
+PopulationEncoding = Annotated[str | None, o.option("The encoding of its text.", o.POPULATION)]
+
+
+def open_population(
+    population: Path | None, column: str | None, relevance: str | None, **reading: str | None
+) -> "Counts | None":
+    """Open --population, if it was given."""
+    own = {f"population_{name}": reading.pop(name, None) for name in _POPULATION_FLAGS}
+    flags = PopulationFlags(population=population, column=column, **own)
+    return flags.open_population(relevance, **reading)

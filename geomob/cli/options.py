@@ -31,20 +31,10 @@ ZONES, POPULATION, OUTPUT = "Reading the zones", "Relevance", "Output"
 Relevance = Annotated[
     str | None, column("What makes a zone attract, such as population.", POPULATION)
 ]
-Population = Annotated[
-    Path | None,
-    option(
-        "Take relevance from polygons, points, visits, a GeoTIFF or a table of codes.", POPULATION
-    ),
-]
-PopulationColumn = Annotated[str | None, column("The counts in --population.", POPULATION)]
-PopulationCrs = Annotated[
-    str | None, option("The CRS of --population, if it states none.", POPULATION)
-]
 Id = Annotated[str | None, column("The zones' unique ids.", ZONES)]
 Layer = Annotated[str | None, option("The layer, if the file has several.", ZONES)]
 Where = Annotated[str | None, option("Pick features in SQL: \"name = 'Toscana'\".", ZONES)]
-Crs = Annotated[str | None, option("The CRS, if the file states none: EPSG:32632.", ZONES)]
+Crs = Annotated[str | None, option("The CRS, if unstated or wrong: EPSG:32632.", ZONES)]
 Encoding = Annotated[str | None, option("The text's encoding, such as cp1251.", ZONES)]
 Lon = Annotated[str | None, column("Longitude, in a table of points.", ZONES)]
 Lat = Annotated[str | None, column("Latitude, in a table of points.", ZONES)]
@@ -97,3 +87,9 @@ def in_place_of(
 def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
     """Show typer a dataclass's fields in place of one parameter."""
     return in_place_of(name, list(signature(flags).parameters.values()), flags)
+
+
+# Until RunFlags takes these from ZoneFlags.
+Population = Annotated[Path | None, option("Take relevance from a file.", POPULATION)]
+PopulationColumn = Annotated[str | None, column("The counts in --population.", POPULATION)]
+PopulationCrs = Annotated[str | None, option("The CRS of --population.", POPULATION)]

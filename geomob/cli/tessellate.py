@@ -15,9 +15,11 @@ from geomob.files import check_output
 POINTS = "Voronoi cells"
 
 
+@o.with_fields_of(inputs.PopulationFlags, "people")
 def tessellate(
     boundary: Annotated[Path, typer.Argument(help="Polygons, in any GIS file.")],
     output: Annotated[Path, o.output("The cells: .gpkg, .parquet or .geojson.")],
+    people: inputs.PopulationFlags,
     shape: Annotated[str | None, o.option("square (the default), hexagon, h3 or voronoi.")] = None,
     size_km: Annotated[
         float | None, o.option("A cell's width. Default: about 3,000 cells.")
@@ -32,13 +34,6 @@ def tessellate(
     relevance: Annotated[
         str | None, o.column("A count in --points, or else in the boundary's file.", o.POPULATION)
     ] = None,
-    population: o.Population = None,
-    column: o.PopulationColumn = None,
-    population_crs: o.PopulationCrs = None,
-    population_code: inputs.PopulationCode = None,
-    population_where: inputs.PopulationWhere = None,
-    population_layer: inputs.PopulationLayer = None,
-    population_encoding: inputs.PopulationEncoding = None,
     layer: o.Layer = None,
     where: o.Where = None,
     crs: o.Crs = None,
@@ -49,14 +44,11 @@ def tessellate(
     with working() as progress:
         from geomob.maps.zone_map import TESSELLATION_FORMATS
 
+        population = people.population
         sources = [boundary, points, population]
         check_output(output, overwrite=overwrite, inputs=sources, formats=TESSELLATION_FORMATS)
         coordinates = {"lon": lon, "lat": lat} if points in (None, population) else {}
-        counts = inputs.open_population(
-            population, column, relevance, crs=population_crs, code=population_code,
-            where=population_where, layer=population_layer, encoding=population_encoding,
-            **coordinates,
-        )  # fmt: skip
+        counts = people.open_population(relevance, **coordinates)
         # Codes name the points, or else the boundary's polygons, and never new cells.
         joins_boundary = not points and counts is not None and counts.kind == "codes"
         if not points and points_crs is not None:

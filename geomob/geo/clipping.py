@@ -8,6 +8,7 @@ import shapely
 from geomob.compiled import Array, Ints
 
 _FEW_VERTICES = 400
+_MANY_PAIRS = 16
 
 
 def clip(cells: Array, outline: shapely.Geometry) -> Array:
@@ -20,6 +21,23 @@ def clip(cells: Array, outline: shapely.Geometry) -> Array:
     for rows, piece in _nearby_pieces(crossed, shapely.bounds(cells[crossed]), outline):
         clipped[rows] = shapely.intersection(cells[rows], piece)
     return only_polygons(clipped)
+
+
+def crowded(which: Ints) -> list[Ints]:
+    """Group the positions that name one shape, where they are enough to be worth ``clip``."""
+    order = np.flatnonzero(np.bincount(which)[which] >= _MANY_PAIRS)
+    order = order[np.argsort(which[order], kind="stable")]
+    return np.split(order, np.flatnonzero(np.diff(which[order])) + 1) if len(order) else []
+
+
+def intersections(cells: Array, outlines: Array, which: Ints) -> Array:
+    """Return the part of each cell inside its own one of some outlines."""
+    pieces = np.empty(len(cells), object)
+    for rows in crowded(which):
+        pieces[rows] = clip(cells[rows], outlines[which[rows[0]]])
+    rest = shapely.is_missing(pieces)
+    pieces[rest] = shapely.intersection(cells[rest], outlines[which[rest]])
+    return pieces
 
 
 def _nearby_pieces(

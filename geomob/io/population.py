@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,22 +14,32 @@ import shapely
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
+from geomob.frames import takes_arrow
 from geomob.geo.projection import CrsLike
+from geomob.io.eurostat import is_eurostat, read_eurostat
 from geomob.io.gis.layers import as_features, read_rows
-from geomob.io.gis.rasters import RASTER_SUFFIXES, sum_raster
+from geomob.io.gis.pixels import PixelOptions
+from geomob.io.gis.rasters import is_raster, sum_raster
 from geomob.io.gis.table_features import has_positions, with_natural_types
 from geomob.io.options import Column
-from geomob.io.table import Table
+from geomob.io.table import Table, plain_name
 from geomob.io.tessellations import as_relevance
-from geomob.territory.cleaning import clean_geometry
+from geomob.territory.cleaning import clean_geometry, require_listed_once, without_copies
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records
+from geomob.territory.overlaps import describe_overlaps
 from geomob.territory.relevance import report_empty, report_outside, spread_by_area, sum_by_zone
 from geomob.territory.selection import select
-from geomob.territory.tessellation import Territory, as_boundary, check_relevance
+from geomob.territory.tessellation import Territory, as_boundary, check_relevance, has_own_ids
 from geomob.territory.tiling import nearest_land
 
+# Everybody, perhaps in some year. pop_density, pop_rank and pop_male are something else.
+_POPULATION = re.compile(
+    r"(tot(al)?)?pop(ulation)?(tot(al)?|est(imated?)?|count|sum)?((19|20)\d\d|[012]0|100)?"
+)
 
+
+@takes_arrow
 def add_relevance(
     tessellation: gpd.GeoDataFrame,
     source: pd.DataFrame | AnyPath,
@@ -41,6 +52,8 @@ def add_relevance(
     encoding: str | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
+    nodata: float | str | None = None,
+    per: str | None = None,
 ) -> gpd.GeoDataFrame:
     """Move a population, or any other count, onto zones.
 
@@ -49,18 +62,22 @@ def add_relevance(
     Parameters
     ----------
     tessellation : GeoDataFrame
-        Zones or places.
-    source : GeoDataFrame, DataFrame or path
-        Polygons, which are shared out by area; points or visits; a GeoTIFF of counts; or a table
-        with no coordinates and one row for each zone, which is joined on the zones' codes.
+        Zones, which must not lie on one another, or places.
+    source : GeoDataFrame, DataFrame, Arrow or polars table, or path
+        Polygons side by side, which are shared out by area; points or visits; a GeoTIFF; or a
+        table with no coordinates and one row for each zone, which is joined on the zones' codes.
     column : str or int, optional
         The column of counts, or a raster's band from 1. By default one named ``relevance``,
         or like ``population`` or ``POP2020``. Points with no such column count 1 each.
     code : str or int, optional
-        The column of a table that holds the zones' codes. By default, the one that is named like
-        a column of the zones, or else the one that holds their ids.
+        The column of a table that holds the zones' codes, or their parts, as ``"STATE,COUNTY"``.
+        It is needed where the columns could be matched to the zones in more than one way.
     layer, where, crs, encoding, lon, lat : optional
         As for ``read_tessellation``, where the source is a file.
+    nodata : float or "none", optional
+        A value that marks missing data in a raster, if the file does not declare it.
+    per : {"pixel", "km2", "ha"}, optional
+        What a raster's values are counts of people in. By default, each pixel.
 
     Returns
     -------
@@ -74,7 +91,7 @@ def add_relevance(
     """
     counts = read_counts(
         source, column=column, code=code, layer=layer, where=where, crs=crs, encoding=encoding,
-        lon=lon, lat=lat,
+        lon=lon, lat=lat, nodata=nodata, per=per,
     )  # fmt: skip
     return with_counts(tessellation, counts)
 
@@ -88,6 +105,7 @@ class Counts(NamedTuple):
     column: Column | None
     code: Column | None = None
     crs: CrsLike | None = None
+    pixels: PixelOptions = PixelOptions()
 
 
 def read_counts(
@@ -101,9 +119,12 @@ def read_counts(
     encoding: str | None = None,
     lon: Column | None = None,
     lat: Column | None = None,
+    nodata: float | str | None = None,
+    per: str | None = None,
 ) -> Counts:
     """Open a source of relevance, refusing the options that do not apply to it."""
     if not isinstance(source, str | os.PathLike):
+        _refuse("a frame", nodata=nodata, per=per)
         if not isinstance(source, pd.DataFrame) or source.empty:
             raise InputError("The source of relevance must be a file, or a frame with some rows.")
         _refuse("a frame", layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat)
@@ -114,12 +135,17 @@ def read_counts(
         return Counts("codes", Table(source.reset_index(drop=not has_codes)), None, column, code)
 
     file = existing_file(source)
-    if file.suffix.lower() in RASTER_SUFFIXES:
+    if is_raster(file):
         _refuse(
             "a raster", code=code, layer=layer, where=where, encoding=encoding, lon=lon, lat=lat
         )
-        return Counts("raster", Table(pd.DataFrame()), file, column, crs=crs)
-    table = read_rows(file, layer, encoding, asked=f"{code} {where}")
+        pixels = PixelOptions(nodata, per)
+        return Counts("raster", Table(pd.DataFrame()), file, column, crs=crs, pixels=pixels)
+    _refuse(f"{file.name}, which is no raster", nodata=nodata, per=per)
+    if layer is None and is_eurostat(file):
+        table = read_eurostat(file, encoding)
+    else:
+        table = read_rows(file, layer, encoding, asked=f"{code} {where}")
     is_placed = isinstance(table.rows, gpd.GeoDataFrame) or (lon, lat) != (None, None)
     if code is None and (is_placed or has_positions(table)):
         features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat)
@@ -141,7 +167,7 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
     """Return a copy of the zones whose relevance is these counts."""
     has_old = isinstance(tessellation, pd.DataFrame) and "relevance" in tessellation
     territory = Territory(tessellation.drop(columns="relevance") if has_old else tessellation)
-    relevance = counts_by_zone(territory, counts)
+    relevance = counts_by_zone(territory.apart(), counts)
     report_empty(territory, relevance)
     log.info(f"The zones' relevance is {relevance.sum():,.0f} in all.")
     tessellation = tessellation.assign(relevance=relevance)
@@ -149,6 +175,9 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
         column = None if counts.column is None else str(counts.column)
         chosen = {"population": counts.file.name, "column": column}
         chosen |= {} if counts.code is None else {"population_code": str(counts.code)}
+        chosen |= {
+            f"population_{k}": str(v) for k, v in vars(counts.pixels).items() if v is not None
+        }
         tessellation.attrs = tessellation.attrs | {
             "options": tessellation.attrs.get("options", {}) | chosen
         }
@@ -160,7 +189,9 @@ def counts_by_zone(territory: Territory, counts: Counts) -> Array:
     if counts.kind == "codes":
         return _from_codes(territory, counts)
     if counts.kind == "raster" and counts.file:
-        amounts, total = sum_raster(territory, counts.file, counts.column, counts.crs)
+        amounts, total = sum_raster(
+            territory, counts.file, counts.column, counts.crs, counts.pixels
+        )
         report_outside(amounts.sum(), total, f"counts in {counts.file.name}")
         return amounts
     return _from_shapes(territory, counts.table.rows, counts.column)
@@ -168,8 +199,14 @@ def counts_by_zone(territory: Territory, counts: Counts) -> Array:
 
 def _count_column(source: Table, column: Column | None) -> str | None:
     name = source.find("column", column, ["relevance"])
-    usual = [own for own in source if re.fullmatch(r"(?i)pop(ulation)?([\W\d_].*)?", str(own))]
-    return name or source.find("column", usual=usual)
+    usual = [own for own in source if _POPULATION.fullmatch(plain_name(own))]
+    name = name or source.find("column", usual=usual)
+    alike = [own for own in source if re.match(r"(?i)pop(ulation)?[\W\d_]", str(own))]
+    if name is None and alike:
+        raise InputError(
+            f"{listing(alike)} may not be a count of everybody. Name the counts with `column`."
+        )
+    return name
 
 
 def _amounts(source: Table, name: str) -> Floats:
@@ -186,23 +223,39 @@ def _from_codes(territory: Territory, counts: Counts) -> Array:
             f"The table needs a `column` of counts, from {listing(table)}. For a table of "
             "points, give `lon` and `lat`."
         )
-    columns = table.rows.columns.drop([name, "geometry"], errors="ignore")
-    if counts.code is not None:
-        columns = pd.Index([table.resolve("code", counts.code)])
-    codes = pd.DataFrame({column: table.ids(column).to_pandas() for column in columns})
-    zone = zones_of_rows(territory, codes.mask(codes == ""), counts.code is not None)
+    chosen = [] if counts.code is None else _code_columns(table, counts.code)
+    codes = {own: table.ids(own).to_pandas() for own in chosen}
+    for own in table.rows.columns.drop([name, "geometry", *chosen], errors="ignore"):
+        with suppress(InputError):  # A column of numbers such as 1.2E+11 holds no codes.
+            codes[own] = table.ids(own).to_pandas()
+    text = pd.DataFrame({str(own): codes[own] for own in table if own in codes})
+    zone = zones_of_rows(territory, text.mask(text == ""), chosen)
     return np.bincount(
         zone, _amounts(table.with_rows(table.rows.iloc[zone.index]), name), len(territory)
     )
 
 
+def _code_columns(table: Table, code: Column) -> list[str]:
+    """Return the column of codes, or the columns of their parts."""
+    parts = [code] if code in list(table) else [own.strip() for own in str(code).split(",")]
+    return list(dict.fromkeys(table.resolve("code", part) for part in parts))
+
+
 def _from_shapes(territory: Territory, source: pd.DataFrame, column: Column | None) -> Floats:
     name = _count_column(Table(source), column)
+    is_layer = isinstance(source, gpd.GeoDataFrame) and source.crs is not None
+    if is_layer and name is not None:
+        # Polygons that are alike but for their ids are no copies, wherever a frame keeps those.
+        is_named = has_own_ids(source) and source.index.name not in source
+        source = without_copies(source.reset_index() if is_named else source)
+        # Other counts, such as the hours of visits, are meant to be added up at a place.
+        if _POPULATION.fullmatch(plain_name(name)) and (ids := Table(source).named(["id"])):
+            require_listed_once(source, ids[0], name)
     amounts = np.ones(len(source)) if name is None else _amounts(Table(source), name)
     total = float(amounts.sum())
-    if isinstance(source, gpd.GeoDataFrame) and source.crs is not None:
-        source = clean_geometry(source.reset_index(drop=True))
-        amounts = amounts[source.index]
+    if is_layer:
+        labels, source = source.index, clean_geometry(source.reset_index(drop=True))
+        amounts, source = amounts[source.index], source.set_axis(labels[source.index])
     if (
         isinstance(source, gpd.GeoDataFrame)
         and (shapely.get_dimensions(source.geometry) == 2).any()
@@ -210,7 +263,7 @@ def _from_shapes(territory: Territory, source: pd.DataFrame, column: Column | No
         if name is None:
             numeric = listing(source.select_dtypes("number").columns)
             raise InputError(f"The polygons need a `column` of counts (numeric: {numeric}).")
-        relevance = _from_polygons(territory, source, amounts)
+        relevance = _from_polygons(territory, source.drop(columns=name), amounts)
     else:
         if name is None and "location" not in source:
             log.info("With no `column` of counts, each point counts 1.")
@@ -221,6 +274,10 @@ def _from_shapes(territory: Territory, source: pd.DataFrame, column: Column | No
 
 def _from_polygons(territory: Territory, source: gpd.GeoDataFrame, amounts: Floats) -> Floats:
     land = as_boundary(source)
+    # A polygon with nobody in it, such as a lake or a frame, may lie on any other.
+    overlaps = land.overlaps.among(amounts > 0)
+    if len(overlaps.part):
+        raise InputError(describe_overlaps(overlaps, land.shapes, source, "polygon"))
     if not territory.is_points:
         return spread_by_area(territory.shapes, land.shapes, amounts)
     first = np.flatnonzero(~territory.frame.geometry.duplicated())

@@ -1,18 +1,29 @@
 """Read a tessellation."""
 
+from pathlib import Path
+
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
-from geomob.errors import InputError, listing
+from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
-from geomob.io.gis.layer_ids import indexed_by_id
+from geomob.io.gis.layer_ids import id_columns, indexed_by_id
 from geomob.io.gis.layers import read_layer
 from geomob.io.options import Column
+from geomob.io.origins import marks_of, refuse_real_places
+from geomob.io.placeholders import is_placeholder
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
-from geomob.territory.cleaning import clean_geometry, merge_identical_places
+from geomob.territory.cleaning import (
+    clean_geometry,
+    merge_identical_places,
+    require_listed_once,
+    without_copies,
+)
+from geomob.territory.selection import sql_name
 from geomob.territory.tessellation import check_relevance, check_tessellation
 
 
@@ -32,13 +43,14 @@ def read_tessellation(
 ) -> gpd.GeoDataFrame:
     """Read zones or places from a file.
 
-    Invalid polygons are repaired, features without geometry are left out, and places with identical
-    coordinates are merged. Each is counted in the ``geomob`` log.
+    Invalid polygons are repaired, features without geometry and exact copies of polygons are left
+    out, and places with identical coordinates are merged. Each is counted in the ``geomob`` log.
 
     Parameters
     ----------
     path : path
-        A shapefile (also zipped), GeoPackage, GeoJSON, GeoParquet, or a table of points or WKT.
+        A shapefile, GeoPackage or GeoJSON (also compressed), Parquet with geometry, or a table of
+        points or WKT.
     relevance : str or int, optional
         The column that says how much each location attracts, such as population. By default, one
         named ``relevance``. Columns are given by name, in any letter case, or by 0-based position.
@@ -55,7 +67,7 @@ def read_tessellation(
         An SQL condition that picks features, such as ``"name = 'Toscana'"``.
     crs : optional
         The CRS of the coordinates, if the file states none or a wrong one. Tables default to
-        degrees.
+        degrees. A stated CRS that cannot fit the coordinates is refused.
     encoding : str, optional
         The text's encoding, if it is neither declared, Unicode nor Windows-1252.
     lon, lat : str or int, optional
@@ -73,14 +85,32 @@ def read_tessellation(
     (273, 3651152)
     """
     file = existing_file(path)
-    zones = clean_geometry(
-        read_layer(
-            file, layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat, id=id
-        )
+    reading = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
+    reading |= {"id": id, "lon": lon, "lat": lat}
+    features = read_layer(
+        file, layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat, id=id
     )
+    zones = as_tessellation(
+        features, file, relevance=relevance, id=id, jobs=jobs, attraction=attraction
+    )
+    return with_source(zones, file, relevance=relevance, **reading)
+
+
+def as_tessellation(
+    features: gpd.GeoDataFrame,
+    file: Path,
+    *,
+    relevance: Column | None,
+    id: Column | None,
+    **further: str | None,
+) -> gpd.GeoDataFrame:
+    """Make zones of a layer's features. ``further`` names more columns of counts, by option."""
+    zones = without_copies(clean_geometry(features))
     weights = Table(zones).find("relevance", relevance, ["relevance"])
     values = None if weights is None else zones[weights]
-    further = {"jobs": jobs, "attraction": attraction}
+    keys = Table(zones).named(["id"]) if id is None else id_columns(Table(zones), id)
+    if weights is not None and keys:
+        require_listed_once(zones, keys[0], weights)
     amounts = {Table(zones).resolve(option, name) for option, name in further.items() if name}
     zones = indexed_by_id(zones.assign(**{n: as_relevance(zones[n], zones) for n in amounts}), id)
     if values is not None:
@@ -89,12 +119,16 @@ def read_tessellation(
     if weights is not None:
         check_relevance(zones["relevance"].rename(weights))
     if (zones.geom_type == "Point").all():
+        refuse_real_places(zones, file)
         zones = merge_identical_places(zones, amounts)
     check_tessellation(zones)
-    options = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
-    options |= {"relevance": relevance, "id": id, "lon": lon, "lat": lat}
+    return zones
+
+
+def with_source(zones: gpd.GeoDataFrame, file: Path, **options: object) -> gpd.GeoDataFrame:
+    """Note on zones which file they came from and how it was read, for the record of a run."""
     chosen = {name: str(value) for name, value in options.items() if value is not None}
-    zones.attrs = {"source": str(file.resolve()), "options": chosen}
+    zones.attrs = {"source": str(file.resolve()), "options": chosen} | marks_of(file)
     return zones
 
 
@@ -103,4 +137,14 @@ def as_relevance(values: pd.Series, zones: pd.DataFrame, decimal: str | None = N
     if not values.head(100).astype(str).str.match(r"[-+\d.,]").any():
         numeric = listing(zones.select_dtypes("number").columns)
         raise InputError(f"'{values.name}' holds no numbers. Choose a column from {numeric}.")
-    return to_numbers(values, decimal)
+    counts = to_numbers(values, decimal)
+    most = np.max(counts, where=np.isfinite(counts), initial=0)
+    # One town may happen to have 65,535 people, but the largest few will not all have.
+    if is_placeholder(most) and most >= 9999 and (most > 1e6 or (counts == most).sum() > 1):
+        mark = int(most) if most < 2**53 else float(most)
+        raise InputError(
+            f"'{values.name}' is {mark} in {counted((counts == most).sum(), 'row')}, which "
+            "usually marks missing data. Set those to 0, or leave them out with `where` "
+            f'"{sql_name(values.name)} != {mark}".'
+        )
+    return counts

@@ -11,6 +11,7 @@ from geomob.errors import InputError, counted, log
 from geomob.geo.projection import cut_at_180, repaired
 from geomob.territory.lookup import is_somewhere
 from geomob.territory.matching import MERGED_IDS
+from geomob.territory.selection import advice_on_repeats
 from geomob.territory.tessellation import check_degrees
 
 _POINT, _MULTIPOINT, _COLLECTION = 0, 4, 7
@@ -47,6 +48,36 @@ def clean_geometry(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
         )
     cleaned = features.set_geometry(gpd.array.from_shapely(shapes, crs=features.crs))
     return cleaned[~nowhere]
+
+
+def without_copies(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Keep one of the polygons that are listed again, with the same shape and the same cells."""
+    shapes = features.geometry.to_numpy()
+    alike = pd.DataFrame(shapely.bounds(shapes)).duplicated(keep=False).to_numpy()
+    rows = np.flatnonzero(alike & (shapely.get_dimensions(shapes) == 2))
+    cells = pd.DataFrame(features.iloc[rows]).drop(columns=features.active_geometry_name)
+    cells = cells.astype(str).assign(geometry=shapely.to_wkb(shapely.normalize(shapes[rows])))
+    copies = rows[cells.duplicated().to_numpy()]
+    if not len(copies):
+        return features
+    log.warning(f"Left out {counted(len(copies), 'polygon')} that the layer lists again, exactly.")
+    return features.iloc[np.delete(np.arange(len(features)), copies)]
+
+
+def require_listed_once(features: gpd.GeoDataFrame, key: str, counts: str) -> None:
+    """Refuse places with counts that come again under one id at one point, as for each year."""
+    ids = features[key]
+    if ids.is_unique or not (features.geom_type == "Point").all():
+        return
+    places = pd.DataFrame(shapely.bounds(features.geometry.to_numpy())).assign(id=ids.array)
+    again = places.duplicated().to_numpy() & ids.notna().to_numpy()
+    if again.any():
+        first = ids.iloc[again.argmax()]
+        raise InputError(
+            f"The same place is listed again in {counted(again.sum(), 'row')} (first: "
+            f"'{key}' {first}), so its count would be added to itself. "
+            + advice_on_repeats(features.drop(columns=counts), ids.isin([first]).to_numpy())
+        )
 
 
 def merge_identical_places(

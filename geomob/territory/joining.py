@@ -1,48 +1,48 @@
-"""Join a table, such as a census, to zones by their codes."""
+"""Join a table, such as a census, to zones by their codes, or ask where that is in doubt."""
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
-from geomob.territory.matching import keyed_for, matching_rows, zones_named
+from geomob.territory.joins import Join, Key, contenders, joins_of, keys_of
+from geomob.territory.matching import COUNTERS, matching_rows, zones_named
 from geomob.territory.naming import named
+from geomob.territory.selection import advice_on_repeats
 from geomob.territory.tessellation import Territory
 
-# The zone of each row, by the table's column and the zones' column that it was matched to.
-Joins = dict[tuple[str, str], Ints]
+# A code that is cut into parts is sought only among the first columns, where codes stand.
+_FIRST_COLUMNS = 12
 
 
-def zones_of_rows(territory: Territory, codes: pd.DataFrame, is_chosen: bool) -> pd.Series:
+def zones_of_rows(territory: Territory, codes: pd.DataFrame, chosen: list[str]) -> pd.Series:
     """Return the zone of each row that has one, by position, and say what is left on each side.
 
-    ``codes`` holds the columns that may be the code: one that the user chose, or else all.
+    ``codes`` holds a table as text. ``chosen`` names its column of codes, or the parts of one.
     """
-    joins = _by_shared_names(territory.frame, codes) or _by_ids(territory, codes, is_chosen)
-    (code, key), zone = max(joins.items(), key=lambda join: _zones_reached(join[1]))
-    for (rival, _), other in joins.items():
-        both = (zone != NOWHERE) & (other != NOWHERE)
-        if (zone[both] != other[both]).any():
-            raise InputError(
-                f"'{code}' and '{rival}' match the rows to different zones. Choose with `code`."
-            )
-    matched = pd.Series(zone)[zone != NOWHERE]
-    if (repeated := matched.duplicated()).any():
+    keys = keys_of(territory.frame)
+    try:
+        join = _only_join(territory, codes, chosen, keys)
+        _require_one_row_each(join, codes)
+    except InputError as error:
+        split = None if len(chosen) > 1 else _split_code(codes, keys)
+        if split is None:
+            raise
         raise InputError(
-            f"The table has more than one row for {counted(matched[repeated].nunique(), 'zone')} "
-            f"(first: '{code}' {codes[code].iloc[repeated.idxmax()]}). Pick one year or group "
-            "with `where`, or add the rows up first."
-        )
-    if key == territory.ids.name:
-        zone = zones_named(territory.frame, codes[code])
-        matched = pd.Series(zone)[zone != NOWHERE]
-    log.info(f"Joined {counted(len(matched), 'row')} by '{code}' to the zones' '{key}'.")
+            f"The zones' '{split.key.name}' seems to be cut into several columns of the table. If "
+            f"so, give `code` {split.code}. If not: {error}"
+        ) from None
+    zone, written = join.zone, _as_written(join, codes)
+    if join.key.is_id:
+        zone = np.where(zone == NOWHERE, zones_named(territory.frame, written), zone)
+    matched = pd.Series(zone)[zone != NOWHERE]
+    log.info(
+        f"Joined {counted(len(matched), 'row')} by '{join.code}' to the zones' '{join.key.name}'."
+    )
     if len(matched) < len(zone):
         log.warning(
-            f"Left out {len(zone) - len(matched):,} of {len(zone):,} rows whose '{code}' matches "
-            f"no zone: {listing(codes[code][zone == NOWHERE].astype('string').fillna(''), 5)}."
+            f"Left out {len(zone) - len(matched):,} of {len(zone):,} rows whose '{join.code}' "
+            f"matches no zone: {listing(written[zone == NOWHERE].fillna(''), 5)}."
         )
     if matched.nunique() < len(territory):
         unmatched = np.setdiff1d(np.arange(len(territory)), matched)
@@ -53,42 +53,109 @@ def zones_of_rows(territory: Territory, codes: pd.DataFrame, is_chosen: bool) ->
     return matched
 
 
-def _zones_reached(zone: Ints) -> int:
-    return len(np.unique(zone[zone != NOWHERE]))
-
-
-def _by_shared_names(zones: gpd.GeoDataFrame, codes: pd.DataFrame) -> Joins:
-    """Match columns to the zones' ids, or their unique columns, of the same name."""
-    keys = {zones.index.name: zones.index} if zones.index.name else {}
-    keys |= {name: zones[name] for name in zones if name != zones.active_geometry_name}
-    joins = {
-        (code, key): matching_rows(pd.Index(ids), codes[code])
-        for key, ids in keys.items()
-        for code in codes
-        if str(code).casefold() == str(key).casefold() and ids.is_unique and not ids.hasnans
-    }
-    return {pair: zone for pair, zone in joins.items() if _zones_reached(zone)}
-
-
-def _by_ids(territory: Territory, codes: pd.DataFrame, is_chosen: bool) -> Joins:
-    """Match columns to the ids. One that nobody chose must reach most zones, or it is chance."""
-    joins, reached = {}, 0
-    for code in codes:
-        try:
-            ids = keyed_for(territory.frame, codes[code], "table's rows").index
-        except InputError:
-            if codes.shape[1] == 1:
-                raise
-            continue
-        zone = matching_rows(ids, codes[code])
-        reached = max(reached, _zones_reached(zone))
-        if _zones_reached(zone) > (0 if is_chosen else len(ids) / 2):
-            joins[code, ids.name or "id"] = zone
+def _only_join(
+    territory: Territory, codes: pd.DataFrame, chosen: list[str], keys: list[Key]
+) -> Join:
+    """Return the join that reaches most zones, unless another, or chance, could be right."""
+    columns = [chosen] if chosen else [[name] for name in codes if not _is_counter(codes[name])]
+    joins = [join for own in columns for join in joins_of(codes[own], keys, bool(chosen))]
+    has_chosen_id = "id" in territory.frame.attrs.get("options", {}) or (
+        str(territory.ids.name).lower() not in ("id", "zone")
+    )
+    joins = contenders(joins, len(territory), has_chosen_id)
     if not joins:
+        raise _no_join(territory, codes[chosen] if chosen else codes, keys)
+    best = max(joins, key=lambda join: (join.reach, join.standing))
+    for rival in filter(best.contradicts, joins):
+        if rival.code != best.code:
+            raise InputError(
+                f"'{best.code}' and '{rival.code}' match the rows to different zones. Choose with "
+                f"`code` {best.code} or `code` {rival.code}."
+            )
         raise InputError(
-            f"The table's {listing(codes.columns)} can name only {reached:,} of the "
-            f"{len(territory):,} zones, whose ids are like {listing(territory.ids[:3])}. Give the "
-            "zones' column of codes as `id` and the table's as `code`. For a table of points, "
-            "give `lon` and `lat`."
+            f"The table's '{best.code}' fits both the zones' '{best.key.name}' and their "
+            f"'{rival.key.name}'. Give the one that it means as `id`."
         )
-    return joins
+    if all(join.key.is_small for join in joins):
+        _refuse_chance(best, codes, bool(chosen), keys[0].is_id)
+    return best
+
+
+def _refuse_chance(join: Join, codes: pd.DataFrame, is_chosen: bool, has_ids: bool) -> None:
+    """Refuse a match of small numbers that nothing else speaks for."""
+    if has_ids and not join.standing:
+        raise InputError(
+            f"The table's '{join.code}' fits the zones' '{join.key.name}', and not their ids. If "
+            f"that is no chance, give `id` {join.key.name}."
+        )
+    is_one_to_one = join.reach == len(codes) == len(join.key.values)
+    if not (is_chosen or is_one_to_one) and _counts_rows(codes[join.code]):
+        raise InputError(
+            f"'{join.code}' may only count the table's {len(codes):,} rows, and it names "
+            f"{join.reach:,} of the {len(join.key.values):,} zones. If it holds their codes, give "
+            f"`code` {join.code}. If not, give the column that does."
+        )
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    first = column.iloc[0]
+    if len(column) < 3 or pd.isna(first) or first not in ("0", "1"):
+        return False
+    return np.array_equal(column.fillna(""), (int(first) + np.arange(len(column))).astype(str))
+
+
+def _is_counter(column: pd.Series) -> bool:
+    """Tell the row numbers that programs add, under their usual names or under none."""
+    name = str(column.name).lower()
+    return name in COUNTERS or (name in ("0", "unnamed: 0", "index") and _counts_rows(column))
+
+
+def _no_join(territory: Territory, codes: pd.DataFrame, keys: list[Key]) -> InputError:
+    remedy = (
+        "Give the zones' column of codes as `id` and the table's as `code`. For a table of "
+        "points, give `lon` and `lat`."
+    )
+    if not keys or not keys[0].is_id:
+        return InputError(
+            f"The zones have no ids, and the table's {listing(codes)} fit none of their columns "
+            f"({listing(key.name for key in keys)}). {remedy} If the codes are the zones' row "
+            "numbers, give `id` row_number."
+        )
+    rows = (matching_rows(territory.ids, codes[name]) for name in codes)
+    reached = max((len(np.unique(own[own != NOWHERE])) for own in rows), default=0)
+    return InputError(
+        f"The table's {listing(codes)} can name only {reached:,} of the {len(territory):,} zones, "
+        f"whose ids are like {listing(territory.ids[:3])}. {remedy}"
+    )
+
+
+def _require_one_row_each(join: Join, codes: pd.DataFrame) -> None:
+    matched = pd.Series(join.zone)[join.zone != NOWHERE]
+    if (repeated := matched.duplicated()).any():
+        first = repeated.idxmax()
+        raise InputError(
+            f"The table has more than one row for {counted(matched[repeated].nunique(), 'zone')} "
+            f"(first: '{join.code}' {_as_written(join, codes).iloc[first]}). "
+            + advice_on_repeats(codes, join.zone == join.zone[first])
+        )
+
+
+def _as_written(join: Join, codes: pd.DataFrame) -> pd.Series:
+    if join.code in codes:
+        return codes[join.code]
+    first, *later = join.code.split(",")
+    return codes[first].str.cat(codes[later], sep=",", na_rep="")
+
+
+def _split_code(codes: pd.DataFrame, keys: list[Key]) -> Join | None:
+    """Find neighbouring columns of digits that together name most zones, once each."""
+    names = list(codes)[:_FIRST_COLUMNS]
+    digits = {name for name in names if codes[name].head(100).str.isdecimal().mean() > 0.5}
+    long_keys = [key for key in keys if not key.is_small]
+    runs = [names[at : at + size] for size in (2, 3) for at in range(len(names) - size + 1)]
+    for parts in runs if long_keys else ():
+        if digits.issuperset(parts):
+            for join in joins_of(codes[parts], long_keys, is_chosen=False):
+                if join.reach == np.count_nonzero(join.zone != NOWHERE):
+                    return join
+    return None

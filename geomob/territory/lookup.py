@@ -6,7 +6,8 @@ import pandas as pd
 import shapely
 
 from geomob.compiled import Flags, Floats
-from geomob.errors import InputError
+from geomob.errors import InputError, log
+from geomob.frames import takes_arrow
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import to_degrees
 from geomob.geo.sphere import wrap_longitude
@@ -14,10 +15,11 @@ from geomob.territory.relevance import report_outside
 from geomob.territory.tessellation import Territory, check_degrees
 
 
+@takes_arrow
 def find_zones(records: pd.DataFrame, tessellation: gpd.GeoDataFrame) -> pd.Series:
     """Find the polygon that holds each record, or the place nearest to it on the sphere.
 
-    A point on the edge between zones always goes to the one with the least id.
+    A point on the edge between zones, or in several, always goes to the one with the least id.
 
     Parameters
     ----------
@@ -38,6 +40,8 @@ def find_zones(records: pd.DataFrame, tessellation: gpd.GeoDataFrame) -> pd.Seri
     True
     """
     territory = Territory(tessellation)
+    if len(territory.overlaps.part):
+        log.warning("Some zones lie on others. A record in several goes to the least id.")
     rows = territory.index.find(*degrees_of_records(records))
     if len(rows):
         report_outside((rows != NOWHERE).sum(), len(rows), "records")

@@ -12,6 +12,9 @@ from geomob.territory.tessellation import Territory, has_own_ids
 # The column that lists the other places that were merged into one.
 MERGED_IDS = "merged_ids"
 
+# Keys that a program made up by counting rows. As columns, they would seem to fit any small codes.
+COUNTERS = ("fid", "ogc_fid", "objectid", "geomob_row")
+
 _ACCENT = "[\u0300-\u036f]"
 _STROKED = str.maketrans("ħđłøı", "hdloi")  # Unicode takes none of these apart.
 
@@ -101,16 +104,25 @@ def _are_all_in(ids: pd.Index, codes: pd.Series) -> bool:
     return bool((matching_rows(ids, codes) != NOWHERE).all())
 
 
+def key_columns(zones: gpd.GeoDataFrame) -> dict[str, pd.Index]:
+    """Return the columns that could serve as ids: whole numbers or text, unique and never blank."""
+    keys = {}
+    for name in zones.columns.drop([zones.active_geometry_name, "relevance"], errors="ignore"):
+        column = zones[name]
+        if column.hasnans or str(name).lower() in COUNTERS:
+            continue
+        if column.dtype.kind == "f" and (column % 1 == 0).all():
+            column = column.astype(np.int64)
+        if column.dtype.kind in "iuO" and column.astype(str).is_unique:
+            keys[name] = pd.Index(column)
+    return keys
+
+
 def _fitting_columns(zones: gpd.GeoDataFrame, codes: pd.Series) -> list[str]:
     """Return the unique columns that hold most codes. Of those that agree, one is enough."""
     matches: dict[bytes, str] = {}
-    for name in zones.columns.drop([zones.active_geometry_name, "relevance"], errors="ignore"):
-        column = zones[name]
-        if column.dtype.kind == "f" and (column % 1 == 0).all():
-            column = column.astype(np.int64)
-        if column.dtype.kind not in "iuO" or column.hasnans or not column.astype(str).is_unique:
-            continue
-        rows = matching_rows(pd.Index(column), codes)
+    for name, ids in key_columns(zones).items():
+        rows = matching_rows(ids, codes)
         if 2 * np.count_nonzero(rows != NOWHERE) > min(len(codes), len(zones)):
             matches.setdefault(rows.tobytes(), name)
     return list(matches.values())

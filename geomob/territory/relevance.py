@@ -5,12 +5,11 @@ import shapely
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, counted, log
-from geomob.geo.clipping import clip
+from geomob.geo.clipping import clip, crowded, intersections
 from geomob.geo.polygons import area_km2
 from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
 
-_MANY_PAIRS = 16
 # Two maps of one border never quite agree, so a share this small goes unsaid.
 _SLIVER = 0.02
 
@@ -19,17 +18,11 @@ def spread_by_area(zones: Array, sources: Array, amounts: Floats) -> Array:
     """Share each source polygon's amount among the zones that cover it. Both are in degrees."""
     source, zone = shapely.STRtree(zones).query(sources, predicate="intersects")
     pieces = np.empty(len(source), object)
-    todo = np.ones(len(source), np.bool_)
     # A shape that meets many others is cut up for them all at once.
-    for large, which, small, other in (
-        (sources, source, zones, zone),
-        (zones, zone, sources, source),
-    ):
-        order = np.flatnonzero(todo)[np.argsort(which[todo], kind="stable")]
-        groups = np.split(order, np.flatnonzero(np.diff(which[order])) + 1)
-        for pairs in (group for group in groups if len(group) >= _MANY_PAIRS):
-            pieces[pairs], todo[pairs] = clip(small[other[pairs]], large[which[pairs[0]]]), False
-    pieces[todo] = shapely.intersection(zones[zone[todo]], sources[source[todo]])
+    for pairs in crowded(source):
+        pieces[pairs] = clip(zones[zone[pairs]], sources[source[pairs[0]]])
+    rest = shapely.is_missing(pieces)
+    pieces[rest] = intersections(sources[source[rest]], zones, zone[rest])
 
     area, whole = area_km2(pieces), area_km2(sources)
     covered = np.bincount(source, area, len(sources))

@@ -2,12 +2,17 @@
 
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
+import numpy as np
 import pandas as pd
 
+from geomob.compiled import Flags
 from geomob.errors import InputError, listing, log
 
+ROW_NUMBER = "row_number"
+
+_TOTALS = ("t", "total", "all")  # Only ever offered, in a message.
 _QUOTED = re.compile(r"""'(?P<text>(?:[^']|'')*)'|"(?P<name>(?:[^"]|"")*)"|\[.*?\]|`.*?`""")
 
 
@@ -30,6 +35,8 @@ def rows_where(frame: pd.DataFrame, where: str) -> list[int]:
     if not used and code != where:
         raise InputError(f"`where` names no column. {advice}")
     table = pd.DataFrame(frame[used]).reset_index(drop=True)
+    if ROW_NUMBER in code.lower() and ROW_NUMBER not in (str(name).lower() for name in used):
+        table[ROW_NUMBER] = table.index
     try:
         with closing(sqlite3.connect(":memory:")) as database:
             table.to_sql("features", database, index_label="_row")
@@ -41,6 +48,47 @@ def rows_where(frame: pd.DataFrame, where: str) -> list[int]:
         examples = "".join(f" '{n}' holds {listing(frame[n].unique(), 5)}." for n in used[:2])
         raise InputError(f"No feature meets `where` {where}.{examples} Text goes in 'quotes'.")
     return sorted(row for (row,) in rows)
+
+
+def advice_on_repeats(rows: pd.DataFrame, repeated: Flags) -> str:
+    """Say how to pick one of some ``repeated`` rows, which all stand for one place."""
+    others = rows.columns.drop("geometry", errors="ignore")
+    # A year or a sex comes again for other places, which a count seldom does.
+    groups = [
+        name
+        for name in others
+        if rows[name].astype(str).nunique() <= max(len(rows) / 2, repeated.sum())
+    ]
+    picked, conditions, choices = pd.DataFrame(rows[groups][repeated]), [], []
+    for name in picked:
+        values = sorted(picked[name].dropna().astype(str).unique())
+        if len(values) > 1:
+            text = next((own for own in values if own.lower() in _TOTALS), values[-1])
+            picked = picked[picked[name].astype(str) == text]
+            conditions.append(f"{sql_name(name)} = {sql_value(picked[name].iloc[0])}")
+            choices.append(f"'{name}' is {listing(values, 6)}")
+    if not conditions:
+        return "Pick one of each with `where`, or add the rows up first."
+    return (
+        f"There, {' and '.join(choices)}. Pick the rows that you mean, as with `where` "
+        f'"{" AND ".join(conditions)}", or add them up first.'
+    )
+
+
+def sql_name(name: object) -> str:
+    """Write a column's name for a condition that a shell will take in double quotes."""
+    if str(name).isidentifier():
+        with closing(sqlite3.connect(":memory:")) as database, suppress(sqlite3.Error):
+            database.execute(f"SELECT 0 AS {name}")  # This fails for a keyword, such as group.
+            return str(name)
+    return f"[{name}]"
+
+
+def sql_value(value: object) -> str:
+    """Write a number or some text for a condition."""
+    if isinstance(value, int | float | np.number):
+        return str(value)
+    return "'" + str(value).replace("'", "''") + "'"
 
 
 def _strictly_quoted(part: re.Match[str]) -> str:

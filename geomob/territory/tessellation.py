@@ -3,7 +3,7 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -13,9 +13,16 @@ from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, listing
+from geomob.geo.crs_checks import refuse_degrees, sampled_corners
 from geomob.geo.index import SpatialIndex
 from geomob.geo.polygons import anchors
 from geomob.geo.projection import WGS84, CrsLike, polygons_in_degrees, repaired, to_degrees
+from geomob.territory.overlaps import (
+    OverlappingZonesError,
+    Overlaps,
+    describe_overlaps,
+    find_overlaps,
+)
 
 TILE_ID = "tile_id"
 
@@ -39,9 +46,10 @@ class Territory:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __reduce__(self) -> tuple[type["Territory"], tuple[gpd.GeoDataFrame]]:
-        # A pickled R-tree comes back empty, so everything is derived again.
-        return Territory, (self.frame,)
+    def __reduce__(self) -> tuple[type["Territory"], tuple[gpd.GeoDataFrame], dict[str, Overlaps]]:
+        # A pickled R-tree comes back empty, so all but the search for overlaps is derived again.
+        searched = {"overlaps": self.overlaps} if "overlaps" in vars(self) else {}
+        return Territory, (self.frame,), searched
 
     @cached_property
     def shapes(self) -> Array:
@@ -66,6 +74,31 @@ class Territory:
         if not np.isfinite(lon).all():
             raise InputError(f"The places do not fit '{self.crs.name}'. Set the right `crs`.")
         return lon, lat
+
+    @cached_property
+    def outline(self) -> shapely.Geometry:
+        """All the polygons as one, in which land that lies under several counts once."""
+        return shapely.union_all(self.shapes)
+
+    @cached_property
+    def overlaps(self) -> Overlaps:
+        """The polygons that lie on others by more than a sliver. An outline may have some."""
+        if self.is_points:
+            return Overlaps(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+        return find_overlaps(self.shapes, *self.anchors)
+
+    @property
+    def own_share(self) -> Floats:
+        """The share of each polygon that lies on no larger one."""
+        return (1.0 - np.bincount(self.overlaps.part, self.overlaps.share, len(self))).clip(0)
+
+    def apart(self) -> Self:
+        """Return this territory for use as zones, which must not lie on one another."""
+        if len(self.overlaps.part):
+            raise OverlappingZonesError(
+                describe_overlaps(self.overlaps, self.shapes, self.frame, "zone")
+            )
+        return self
 
     @cached_property
     def rank(self) -> Ints:
@@ -106,7 +139,7 @@ class Territory:
                 f"(numeric: {listing(numeric, 6)}), or give simulate or tessellate a `population` "
                 "file (add_relevance in Python)."
             )
-        return self.frame["relevance"].to_numpy(np.float64)
+        return self.apart().frame["relevance"].to_numpy(np.float64)
 
     @property
     def source(self) -> str | None:
@@ -195,6 +228,13 @@ def _check_geometry(tessellation: gpd.GeoDataFrame) -> None:
     if tessellation.crs.is_geographic:
         west, south, east, north = geometry.total_bounds
         check_degrees(np.array([west, east]), np.array([south, north]))
+    elif tessellation.crs.area_of_use:
+        refuse_degrees(
+            *sampled_corners(np.asarray(geometry.array)),
+            tessellation.crs,
+            "The layer",
+            "Label it with set_crs(4326, allow_override=True), and convert it with to_crs.",
+        )
 
 
 def check_degrees(lon: Floats, lat: Floats) -> None:

@@ -43,7 +43,8 @@ def tessellate(
     Parameters
     ----------
     boundary : GeoDataFrame, GeoSeries or polygon
-        Polygons in any CRS. A bare polygon is taken to be in degrees.
+        Polygons in any CRS. A bare polygon is taken to be in degrees. They may overlap, unless
+        they have a relevance.
     shape : {"square", "hexagon", "h3", "voronoi"}, optional
         By default squares, or Voronoi cells if there are ``points``.
     size_km : float, optional
@@ -74,14 +75,17 @@ def tessellate(
         raise InputError("Voronoi cells take their size from the `points`. Leave out `size_km`.")
     land = as_boundary(boundary)
     has_relevance = isinstance(boundary, gpd.GeoDataFrame) and "relevance" in boundary
+    counts = Territory(boundary) if has_relevance else None
+    if counts and points is None:
+        counts.apart()  # before the long work
     table, shapes = _grid(land, shape, size_km) if points is None else _around_points(land, points)
     table = table.assign(area_km2=area_km2(shapes))
     kept = (table["area_km2"] > _SPECK_KM2).to_numpy()
     table, shapes = table[kept].copy(), shapes[kept]
     if points is None and shape != "h3":
         table = table.reset_index(drop=True)
-    if "relevance" not in table and has_relevance:
-        table["relevance"] = spread_by_area(shapes, land.shapes, Territory(boundary).relevance)
+    if "relevance" not in table and counts:
+        table["relevance"] = spread_by_area(shapes, land.shapes, counts.relevance)
     elif "relevance" not in table:
         table["relevance"] = table["area_km2"] if points is None else 1.0
     geometry = polygons_from_degrees(shapes, land.crs)
@@ -93,7 +97,7 @@ def tessellate(
 def _flattened(land: Territory, kind: str) -> tuple[CRS, shapely.Geometry, float]:
     """Return a plane centred on the land, the land in it, and how far the land reaches."""
     centre = centre_of_area(land.shapes)
-    parts = shapely.segmentize(shapely.get_parts(land.shapes), 0.05)
+    parts = shapely.segmentize(shapely.get_parts(land.outline), 0.05)
     reach_km = haversine_km(*centre, *shapely.get_coordinates(parts).T).max()
     if reach_km > _FARTHEST_KM:
         raise InputError("The boundary goes round the globe. Pick a part of it with `where`.")
@@ -103,11 +107,11 @@ def _flattened(land: Territory, kind: str) -> tuple[CRS, shapely.Geometry, float
 
 def _clipped(whole: Array, plane: CRS, land: Territory) -> Array:
     shapes = reproject(shapely.segmentize(whole, _EDGE_STEP_METRES), plane, WGS84)
-    return clip(cut_at_180(shapes, drawn_in_degrees=False), shapely.union_all(land.shapes))
+    return clip(cut_at_180(shapes, drawn_in_degrees=False), land.outline)
 
 
 def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFrame, Array]:
-    area = area_km2(land.shapes).sum()
+    area = area_km2(np.array([land.outline])).sum()
     if size_km is None:
         sizes = np.outer(10.0 ** np.arange(-2, 3), [1, 2, 5]).ravel()
         size_km = float(sizes[np.abs(np.log(area / sizes**2 / 3000)).argmin()])

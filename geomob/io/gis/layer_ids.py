@@ -10,17 +10,16 @@ import pandas as pd
 import pyarrow as pa
 
 from geomob.errors import InputError, log
-from geomob.io.exact import bytes_as_hex, exact_series
+from geomob.frames import exact_series
+from geomob.io.exact import bytes_as_hex
 from geomob.io.options import Column
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
+from geomob.territory.matching import COUNTERS
+from geomob.territory.selection import ROW_NUMBER
 from geomob.territory.tessellation import TILE_ID
 
-ROW_NUMBER = "row_number"
-
-_ID_NAMES = ("zone", "id", TILE_ID)
-# Keys that a program made up by counting rows. As columns, they would seem to fit any small codes.
-_COUNTERS = ("fid", "ogc_fid", "objectid", "geomob_row")
+ID_NAMES = ("zone", "id", TILE_ID)
 _EXACT_IN_A_FLOAT = 2**53
 
 
@@ -53,7 +52,7 @@ def with_key(
         ids, key = written, "fid" if "id" in taken else "id"
     key = key or "fid"
     words = set(re.findall(r"\w+", asked.lower()))
-    names = {key} if key.lower() in words or key.lower() not in _COUNTERS else set()
+    names = {key} if key.lower() in words or key.lower() not in COUNTERS else set()
     if "fid" in words and key.lower() != "fid":
         names.add("fid")
     return frame.assign(**{name: ids.array for name in sorted(names) if name.lower() not in taken})
@@ -79,7 +78,7 @@ def _feature_ids(geojson: Traversable) -> pd.Series:
 def id_columns(table: Table, column: Column | None) -> list[str]:
     """Return the column that the user chose, or else those with an id's usual names, best first."""
     if column is None:
-        return [name for usual in _ID_NAMES for name in table if str(name).lower() == usual]
+        return [name for usual in ID_NAMES for name in table if str(name).lower() == usual]
     if column == ROW_NUMBER:
         return [name for name in table if str(name).lower() == ROW_NUMBER]
     return [table.resolve("id", column)]

@@ -17,9 +17,13 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geomob.errors import InputError, counted, listing, log
 from geomob.files import require_known_version
+from geomob.frames import from_arrow
 from geomob.geo.projection import CrsLike, parse_crs
 from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.gis.layer_crs import settled_crs
 from geomob.io.gis.layer_ids import exact_ids, id_columns, with_key
+from geomob.io.gis.native_geometry import with_geometry_marked
+from geomob.io.gis.packed import is_packed_layer, unpacked
 from geomob.io.gis.shapefiles import decoded_again, require_whole_shapefile
 from geomob.io.gis.table_features import OwnGeometryError, features_from_table
 from geomob.io.options import Column
@@ -68,6 +72,9 @@ def read_rows(
     file: Path, layer: str | None, encoding: str | None, own_layer: str = "zones", asked: str = ""
 ) -> Table:
     """Read a layer or a table as it is stored. ``asked`` holds the names that the user wrote."""
+    if is_packed_layer(file):
+        with unpacked(file) as content:
+            return read_rows(content, layer, encoding, own_layer, asked)
     suffix = file.suffix.lower()
     is_parquet = suffix in (".parquet", ".geoparquet")
     if layer is not None and (is_parquet or (is_table(file) and suffix != ".xlsx")):
@@ -82,6 +89,8 @@ def read_rows(
         with ExitStack() as archives, warnings.catch_warnings():
             # GDAL's remarks on ring order and the like: the geometry is repaired afterwards.
             warnings.simplefilter("ignore", RuntimeWarning)
+            # Measures along a shape are of no more use here than heights.
+            warnings.filterwarnings("ignore", r"Measured \(M\) geometry", UserWarning)
             dataset, layer = _choose_layer(file, _datasets(file, archives), layer, own_layer)
             return Table(_read_with_gdal(dataset, layer, encoding, own_layer, asked))
     except (UnicodeError, LookupError):
@@ -111,15 +120,7 @@ def as_features(
         raise OwnGeometryError(f"{file.name} has its own geometry. Leave out `lon` and `lat`.")
     else:
         frame = table.rows
-    if crs is not None:
-        if frame.crs not in (None, crs):
-            log.warning(f"{file.name} says it is in '{frame.crs.name}'. `crs` overrules that.")
-        frame = frame.set_crs(crs, allow_override=True)
-    if frame.crs is None or frame.crs.name.startswith("Undefined"):
-        why = " (its .prj file is missing)" if file.suffix.lower() in (".shp", ".zip") else ""
-        raise InputError(
-            f"{file.name} does not say its CRS{why}. Give its `crs`, such as EPSG:4326 for degrees."
-        )
+    frame = frame.set_crs(settled_crs(frame.geometry, crs, file.name), allow_override=True)
     frame = frame.rename_geometry("geometry") if "geometry" not in frame else frame
     return frame if where is None else select(frame, where)
 
@@ -137,11 +138,20 @@ def parquet_metadata(file: Path) -> dict[str, str]:
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:
-    table = gpd.read_parquet(file) if "geo" in parquet_metadata(file) else pd.read_parquet(file)
+    table = gpd.read_parquet(file) if "geo" in parquet_metadata(file) else _without_geo_key(file)
     named = [name for name in table.index.names if name is not None and name not in table]
     table = (table.reset_index(named) if named else table).reset_index(drop=True)
     whole = [field.name for field in pq.read_schema(file) if pa.types.is_integer(field.type)]
     return exact_ids(table, whole, lambda name: pq.read_table(file, columns=[name])[0])
+
+
+def _without_geo_key(file: Path) -> pd.DataFrame:
+    """Read a plain table, or a layer whose columns say themselves that they are geometry."""
+    with pq.ParquetFile(file) as stored:
+        head = from_arrow(with_geometry_marked(stored.schema_arrow.empty_table(), stored))
+        if isinstance(head, gpd.GeoDataFrame):
+            return from_arrow(with_geometry_marked(stored.read(), stored))
+    return pd.read_parquet(file)
 
 
 def _read_with_gdal(

@@ -1,6 +1,7 @@
 """Sum a raster of counts over zones."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,18 +12,20 @@ import shapely
 from pyproj import CRS
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.errors import InputError, import_extra
-from geomob.geo.polygons import unrolled
+from geomob.errors import InputError, import_extra, listing
+from geomob.geo.crs_checks import refuse_degrees
+from geomob.geo.polygons import area_km2, unrolled
 from geomob.geo.projection import WGS84, CrsLike, parse_crs, polygons_from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.gis.packed import inner_suffix, unpacked
+from geomob.io.gis.pixels import PixelOptions, Pixels, Window
+from geomob.io.text.archives import files_in, plain_members, unzipped
 from geomob.territory.tessellation import Territory
 
 if TYPE_CHECKING:
     from rasterio.io import DatasetReader
 
-RASTER_SUFFIXES = (".tif", ".tiff")
-
-Window = tuple[tuple[int, int], tuple[int, int]]
+_SUFFIXES = (".tif", ".tiff")
 
 _TILE = 1024
 _AROUND = np.ones((3, 3), np.bool_)
@@ -30,25 +33,52 @@ _AROUND = np.ones((3, 3), np.bool_)
 _TRACE = 1e-6
 
 
+def is_raster(file: Path) -> bool:
+    """Tell a GeoTIFF by its name. It may be compressed, or in a zip beside its documents."""
+    zipped = (name.lower().endswith(_SUFFIXES) for name in plain_members(file))
+    return inner_suffix(file) in _SUFFIXES or any(zipped)
+
+
 def sum_raster(
-    territory: Territory, file: Path, band: int | str | None, crs: CrsLike | None
+    territory: Territory,
+    file: Path,
+    band: int | str | None,
+    crs: CrsLike | None,
+    options: PixelOptions,
 ) -> tuple[Array, float]:
     """Give each zone its share of the land in every pixel, and return the raster's total too."""
-    rasterio = import_extra("rasterio", "raster")
     if territory.is_points:
         raise InputError("A raster is summed over polygons. Tessellate around the `points` first.")
-    try:
-        with rasterio.open(gdal_path(file), driver="GTiff") as raster:
-            if not (crs or raster.crs):
-                raise InputError(f"{file.name} does not say its CRS. Give its `crs`.")
-            if raster.transform.e > 0 or not raster.transform.is_rectilinear:
-                raise InputError(f"{file.name} does not have north at the top. Warp it so it does.")
-            band = _choose_band(raster.count, band, file)
-            parts, owner = _parts_on(raster, territory, parse_crs(crs or raster.crs.to_wkt()))
-            sums, total = _sum_over_parts(raster, band, parts, file)
-    except rasterio.errors.RasterioError:
-        raise InputError(f"{file.name} is not a whole GeoTIFF.") from None
+    with _opened(file) as (raster, name):
+        if not (crs or raster.crs):
+            raise InputError(f"{name} does not say its CRS. Give its `crs`.")
+        if raster.transform.e > 0 or not raster.transform.is_rectilinear:
+            raise InputError(f"{name} does not have north at the top. Warp it so it does.")
+        crs = parse_crs(crs or raster.crs.to_wkt())
+        x, y = np.reshape(raster.bounds, (2, 2)).T
+        refuse_degrees(x, y, crs, name, "Give `crs` EPSG:4326.")
+        pixels = Pixels(raster, _choose_band(raster.count, band, file), crs, name, options)
+        parts, owner = _parts_on(raster, territory, crs)
+        sums, total = _sum_over_parts(raster, pixels, parts)
+        pixels.conclude(sums.sum(), area_km2(territory.shapes).sum())
     return np.bincount(owner, sums, len(territory)), total
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[tuple["DatasetReader", str]]:
+    """Give the raster in a file, and its own name."""
+    rasterio = import_extra("rasterio", "raster")
+    with unpacked(file) as plain, unzipped(plain) as content:
+        inside = files_in(content) if content.is_dir() else [content]
+        images = [own for own in inside if own.suffix.lower() in _SUFFIXES]
+        if len(images) != 1:
+            found = listing(image.name for image in images)
+            raise InputError(f"{file.name} holds the rasters {found}. Unzip it, and name one.")
+        try:
+            with rasterio.open(gdal_path(images[0]), driver="GTiff") as raster:
+                yield raster, images[0].name
+        except rasterio.errors.RasterioError:
+            raise InputError(f"{file.name} is not a whole GeoTIFF.") from None
 
 
 def _choose_band(bands: int, band: int | str | None, file: Path) -> int:
@@ -59,9 +89,7 @@ def _choose_band(bands: int, band: int | str | None, file: Path) -> int:
     return int(str(band))
 
 
-def _sum_over_parts(
-    raster: "DatasetReader", band: int, parts: Array, file: Path
-) -> tuple[Floats, float]:
+def _sum_over_parts(raster: "DatasetReader", pixels: Pixels, parts: Array) -> tuple[Floats, float]:
     """Return each polygon's count and the raster's, reading a tile at a time."""
     from scipy.ndimage import binary_dilation
 
@@ -69,7 +97,7 @@ def _sum_over_parts(
     with_coasts, with_all_touched = np.zeros((2, len(parts)))
     total, has_other_people = 0.0, False
     for window, own in _tiles(raster):
-        counts = _counts(raster, band, window, file)
+        counts = pixels.counts(window, own)
         total += np.nansum(counts[own])
         part, pixel, share = _coverage(raster, window, parts, tree)
         covered = np.bincount(pixel, share, counts.size).reshape(counts.shape)
@@ -96,17 +124,6 @@ def _tiles(raster: "DatasetReader") -> Iterator[tuple[Window, Array]]:
             np.arange(*rows) // _TILE == top // _TILE, np.arange(*columns) // _TILE == left // _TILE
         )
         yield (rows, columns), own
-
-
-def _counts(raster: "DatasetReader", band: int, window: Window, file: Path) -> Floats:
-    values = raster.read(band, window=window, masked=True).astype(np.float64).filled(np.nan)
-    values = values * raster.scales[band - 1] + raster.offsets[band - 1]
-    if (values < 0).any():
-        raise InputError(
-            f"{file.name} has negative counts, such as {np.nanmin(values):g}. "
-            "If that marks missing data, set it as the raster's nodata value."
-        )
-    return values
 
 
 def _coverage(
