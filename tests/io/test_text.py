@@ -98,3 +98,9 @@ def test_the_titles_and_notes_of_every_file_are_counted_once():
     notes = geomob.read_visits("calls").attrs["notes"]
     assert "Passed over the title above the table, in 2 rows." in notes
     assert "Passed over the notes below the table, in 2 rows." in notes
+
+
+def test_a_list_of_ids_is_a_table_and_a_lone_word_is_none():
+    assert cells(saved("person\n007\n\n8\n")) == [["007"], ["8"]]
+    with pytest.raises(geomob.InputError, match="holds no table"):
+        cells(saved("Nothing\n"))

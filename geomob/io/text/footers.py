@@ -22,7 +22,7 @@ def footer_start(rows: list[Row], layout: Layout) -> int:
     upwards = [number for number, row in enumerate(rows) if filled(row)][::-1]
     for number, above in zip_longest(upwards, upwards[1:], fillvalue=-1):
         row = rows[number]
-        is_headed = bool(_HEADING.match(row[0]))
+        is_headed = bool(_HEADING.match(" ".join(row)))
         # 'Source: ONS, 2021' has two cells, and one is a number.
         if filled(row) > 1 + is_headed and layout.has_values(row):
             return start

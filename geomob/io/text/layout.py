@@ -67,7 +67,13 @@ def find_layout(rows: list[Row], name: str) -> Layout:
     """Lay out the first rows of the file ``name``. Columns without a header are named 0, 1, …"""
     widths = Counter(len(row) for row in reversed(rows) if filled(row) > 1)
     if not widths:
-        kind = InputError if any(map(filled, rows)) else EmptyTableError
+        lines = [i for i, row in enumerate(rows) if filled(row)]
+        if len(lines) > 1 and all(
+            len(" ".join(rows[i]).split()) == 1 == len(rows[i]) for i in lines[1:]
+        ):
+            # A list of ids under its name.
+            return Layout(_distinct(rows[lines[0]][:1]), lines[0] + 1, True, [], 0, True)
+        kind = InputError if lines else EmptyTableError
         raise kind(f"{name} holds no table: no line has two or more columns.")
     width = widths.most_common(1)[0][0]
     body = [row for row in rows if len(row) == width and filled(row) > 1]
