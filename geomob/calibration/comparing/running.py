@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from geomob.calibration.population import Population
 from geomob.compiled import Ints
+from geomob.engine.bounds import require_overlap, within
 from geomob.engine.model import Model
-from geomob.engine.starts import require_overlap, within
 from geomob.errors import counted, log
 from geomob.geo.sphere import unit_vectors
 from geomob.models.simulate import simulate_batches
