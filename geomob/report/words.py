@@ -20,7 +20,7 @@ from geomob.measures.population.analysis import Summary
 from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, returner_share, share_of
 from geomob.privacy import FEWEST_PEOPLE
-from geomob.report.crowds import quantiles
+from geomob.report.crowds import can_split, capped, crowd_weight, quantiles
 
 if TYPE_CHECKING:
     from geomob.futures.tables import WhatIf
@@ -52,18 +52,18 @@ def headlines(analysis: "Summary | WhatIf") -> list[str]:
         from geomob.report.what_if_words import what_if_headlines  # It is slow to import.
 
         return what_if_headlines(analysis)
-    return _Headlines(analysis, fewest=1).lines()
+    return _Headlines(analysis, is_shared=False).lines()
 
 
 def shareable_headlines(analysis: Summary) -> list[str]:
     """Return the headlines without any number that comes from under five people."""
-    return _Headlines(analysis, FEWEST_PEOPLE).lines()
+    return _Headlines(analysis, is_shared=True).lines()
 
 
 @dataclass
 class _Headlines:
     analysis: Summary
-    fewest: int  # people that a number may come from
+    is_shared: bool
 
     def __post_init__(self) -> None:
         analysis = self.analysis
@@ -76,11 +76,11 @@ class _Headlines:
 
     def lines(self) -> list[str]:
         people, k, movers = self.analysis.people, self.analysis.k, self.movers
-        if len(people) < self.fewest:
-            return [f"The records are of fewer than {self.fewest} people."]
+        if self.is_shared and (represented(people) > 0).sum() < FEWEST_PEOPLE:
+            return [f"The records are of fewer than {FEWEST_PEOPLE} people."]
         lines = self._sample()
-        if 0 < len(movers) < self.fewest:
-            return [*lines, f"Fewer than {self.fewest} people have a class."]
+        if self.is_shared and 0 < (represented(movers) > 0).sum() < FEWEST_PEOPLE:
+            return [*lines, f"Fewer than {FEWEST_PEOPLE} people have a class."]
         if len(movers) == 1:
             kind, s_k = movers.iloc[0][["kind", "s_k"]]
             return [*lines, f"The only person classed is a {k}-{kind}, with s_k = {s_k:.2f}."]
@@ -103,7 +103,7 @@ class _Headlines:
                 f"{in_km(rg_km, _seen(movers))}."
             )
         trivial = returners_by_definition(movers, k)
-        if share_of(movers, trivial) > 0.02 and self._may_count(trivial.sum(), (~trivial).sum()):
+        if share_of(movers, trivial) > 0.02 and self._may_count(movers, trivial):
             timed = " with a known dwell" * (self.analysis.weight == "dwell")
             lines.append(
                 f"{share_of(movers, trivial):.0%} have at most {k} locations{timed}, which makes "
@@ -114,15 +114,19 @@ class _Headlines:
         return lines
 
     def _median(self, column: str) -> float:
-        if self.fewest == 1:
+        if not self.is_shared:
             return median_of(self.movers, column)
         return float(quantiles(self.movers[column], represented(self.movers), [0.5])[0])
 
-    def _may_count(self, *sizes: int) -> bool:
-        return not any(0 < size < self.fewest for size in sizes)
+    def _may_count(self, people: pd.DataFrame, chosen: pd.Series) -> bool:
+        """Say whether the share or the number of some people may be given."""
+        weights = represented(people).to_numpy(np.float64)
+        part, whole = weights[chosen.to_numpy()].sum(), weights.sum()
+        return not self.is_shared or bool(can_split(part, whole, crowd_weight(weights)))
 
     def _may_split(self, *groups: pd.DataFrame) -> bool:
-        return all(self._may_count(*group["kind"].value_counts()) for group in groups)
+        classed = (group.dropna(subset="kind") for group in groups)
+        return all(self._may_count(own, own["kind"] == "returner") for own in classed)
 
     def _sample(self) -> list[str]:
         people = self.analysis.people
@@ -131,21 +135,22 @@ class _Headlines:
             f"{counted(people['visits'].sum(), 'visit')}."
         ]
         if "represents" in people:
-            lines.append(f"They stand for {people['represents'].sum():,.0f} people.")
+            weights = capped(people["represents"]) if self.is_shared else people["represents"]
+            at_least = "at least " * bool((weights < people["represents"]).any())
+            lines.append(f"They stand for {at_least}{weights.sum():,.0f} people.")
         # By dwell, somebody may move and yet have no known time at a second location.
-        unweighed = (people["kind"].isna() & (people["locations"] > 1)).sum() * (
-            self.analysis.weight == "dwell"
-        )
-        still = len(people) - len(self.movers) - unweighed
-        if still == len(people):
+        is_unclassed = people["kind"].isna()
+        unweighed = is_unclassed & (people["locations"] > 1) & (self.analysis.weight == "dwell")
+        still = is_unclassed & ~unweighed
+        if still.all():
             return [*lines, "Nobody moves, so there are no returners or explorers."]
-        if still and self._may_count(still, len(people) - still):
-            verbs = "moves, and is" if still == 1 else "move, and are"
-            lines.append(f"{still:,} of them never {verbs} in neither class.")
-        if unweighed and self._may_count(unweighed, len(people) - unweighed):
+        if still.any() and self._may_count(people, still):
+            verbs = "moves, and is" if still.sum() == 1 else "move, and are"
+            lines.append(f"{still.sum():,} of them never {verbs} in neither class.")
+        if unweighed.any() and self._may_count(people, unweighed):
             lines.append(
-                f"{unweighed:,} of them move, but have a known dwell at under two locations, and "
-                "are in neither class. Weighing by visits would class them."
+                f"{unweighed.sum():,} of them move, but have a known dwell at under two locations, "
+                "and are in neither class. Weighing by visits would class them."
             )
         return lines
 
@@ -154,9 +159,7 @@ class _Headlines:
         among = f"Of the {len(lead.people):,} people {_WELL_RECORDED}, "
         among *= lead is not self.analysis
         if not self._may_split(lead.people) or lead.returner_share_interval is None:
-            rare = lead.people["kind"].value_counts().idxmin()
-            fewer = "fewer" if among else "Fewer"
-            return f"{among}{fewer} than {FEWEST_PEOPLE} count as {rare}s, so no share is given."
+            return f"No share of returners is given: under {FEWEST_PEOPLE} people could decide it."
         share, low, high, others = (
             _percent(each, lead.people.dropna(subset="kind"))
             for each in (

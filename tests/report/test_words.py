@@ -72,7 +72,14 @@ def test_shareable_headlines_count_no_small_group(few):
     ]
     people = [rover] * 10 + [commuter] * few + [[5]] * few
     lines = shareable_headlines(geomob.analyze(on_equator(*people)))
-    assert lines[1] == "Fewer than 5 count as returners, so no share is given."
+    assert lines[1] == "No share of returners is given: under 5 people could decide it."
+
+
+def test_shareable_headlines_hide_one_person_of_great_weight():
+    visits = on_equator(*[[0, 0, 100, 100, 1], [0, 0, 1, 1, 100]] * 10)
+    visits["represents"] = np.where(visits["user"] == 0, 7777, 1)
+    lines = shareable_headlines(geomob.analyze(visits))
+    assert lines[1] == "They stand for at least 22 people." and lines[2].startswith("No share")
 
 
 @pytest.mark.parametrize(
