@@ -18,7 +18,7 @@ from geomob.territory.tessellation import Territory
 
 # Outlines from two sources never quite agree. So a neighbour may overlap the boundary by this
 # share of its area, and a town on the coast may stand this far out at sea.
-SLIVER_SHARE, OFFSHORE_KM = 0.05, 2
+SLIVER_SHARE, OFFSHORE_KM = 0.05, 1
 
 _STEP_INSIDE_DEGREES = 1e-4
 
@@ -125,5 +125,6 @@ def _points_inside(territory: Territory, boundary: Territory, is_inside: Flags) 
     reaches = (arcs_km(chord**2) <= OFFSHORE_KM) & (chord < rival)
     for row, spot in zip(near[reaches], edge[reaches], strict=True):
         box = spot.buffer(_STEP_INSIDE_DEGREES).bounds
-        inner[row] = repaired(shapely.clip_by_rect(outline, *box)).point_on_surface()
-    return np.where(shapely.is_empty(inner), None, inner)
+        inner[row] = shapely.point_on_surface(repaired(shapely.clip_by_rect(outline, *box)))
+    inner[shapely.is_empty(inner)] = None
+    return inner

@@ -12,6 +12,7 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
+from geomob.io.records.picking import without_repeats
 from geomob.measures.population.locations import require_repeatable, territory_for
 from geomob.measures.population.totals import report_visits_outside, zones_of_visits
 from geomob.measures.slicing import Period, Slicing
@@ -196,7 +197,7 @@ class _TripTables:
         tessellation: gpd.GeoDataFrame | None,
         is_timed: bool,
     ) -> None:
-        self._first, self._tables, self._is_timed = first, tables, is_timed
+        self._first, self._tables, self._is_timed = without_repeats(first), tables, is_timed
         self._finder, self.merged = None, 0
         if tessellation is None:
             require_repeatable(not isinstance(tables, Iterator))

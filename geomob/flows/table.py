@@ -7,6 +7,7 @@ from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.frames import takes_arrow
 from geomob.geo.index import NOWHERE
+from geomob.io.records.picking import without_repeats
 from geomob.measures.sums import Sums, sums_of
 from geomob.records.flows import COLUMNS, check_flows, require_matchable
 from geomob.territory.matching import matching_rows, without_leading_zeros, zones_named
@@ -39,7 +40,7 @@ def common_part(observed: pd.DataFrame, modelled: pd.DataFrame) -> float:
 
 def keyed_alike(observed: pd.DataFrame, modelled: pd.DataFrame) -> tuple[Sums, Sums, int]:
     """Total two tables' flows between different zones under the same keys, and count the zones."""
-    tables = [check_flows(table) for table in (observed, modelled)]
+    tables = [without_repeats(check_flows(table)) for table in (observed, modelled)]
     known = pd.Index(pd.concat([tables[1]["origin"], tables[1]["destination"]]).unique())
     ends = [np.array([matching_rows(known, table[end]) for end in COLUMNS[:2]]) for table in tables]
     # Ids that the modelled table lacks have no row, so they are told apart by name.
@@ -75,7 +76,7 @@ def flows_table(
 
 def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array]:
     """Return the flows between different zones of a territory, and report those that leave it."""
-    require_matchable(check_flows(flows), territory)
+    require_matchable(without_repeats(check_flows(flows)), territory)
     origin, destination = (zones_named(territory.frame, flows[end]) for end in COLUMNS[:2])
     flow, inside = (
         flows["flow"].to_numpy(np.float64),

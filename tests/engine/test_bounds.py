@@ -41,7 +41,7 @@ def test_a_zone_whose_middle_is_at_sea_keeps_its_residents(kind, caplog):
         districts([700, 300], In=(0, 0, 5, 5), Out=(-10, 0, 0.1, 5)),
         districts([700, 300], In=(0, 0, 5, 5), Out=(-10, 0, 0, 5)),
         towns([700, 300], In=(9, 5), Out=(-3, 5)),
-        towns([700, 300], In=(0.2, 5), Out=(-1, 5)),
+        towns([700, 300], In=(0.2, 5), Out=(-0.8, 5)),
     ],
 )
 def test_a_neighbour_is_not_squeezed_in_but_counted(zones, caplog):

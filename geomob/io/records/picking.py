@@ -8,17 +8,21 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.compiled import Flags
 from geomob.errors import InputError, listing
+from geomob.io.columns.ends import Ends
+from geomob.io.columns.volumes import category_columns
 from geomob.io.gis.table_features import with_natural_types
 from geomob.io.records.reader import Columns
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, TextForm
 from geomob.io.text.values import as_text
+from geomob.records.trips import ENDS
 from geomob.territory.selection import rows_where
 
 _PLAIN_TEXT = TextForm(",", has_header=True, header_may_be_data=False, title_rows=0)
@@ -103,6 +107,24 @@ class Repeats:
             if pc.max(counts[f"{number}_count_distinct"]).as_py() > 1
         }
         raise InputError(_question(values, is_first=not self._chosen))
+
+
+def without_repeats(flows: pd.DataFrame) -> pd.DataFrame:
+    """Pass on a user's frame of flows, unless a file of the same rows would be asked about."""
+    if not {*ENDS, "flow"} < set(flows):
+        return flows
+    table = Table(pd.DataFrame(flows).select_dtypes(exclude="geometry").rename(columns=str))
+    names = category_columns(table, Ends(None, ENDS), "flow")
+    if names:
+        repeats = Repeats(names, None)
+        try:
+            repeats.add(
+                table, {end: as_text(table[end]) for end in ENDS}, np.ones(len(table), bool)
+            )
+            repeats.check()
+        except InputError as error:
+            raise InputError(f"{error} To give it, pass the frame through read_flows.") from None
+    return flows
 
 
 def _question(values: dict[str, list[str]], is_first: bool) -> str:

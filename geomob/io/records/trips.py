@@ -101,7 +101,7 @@ def read_trips(
 
 @takes_arrow
 def read_flows(
-    path: AnyPath,
+    path: AnyPath | pd.DataFrame,
     *,
     origin: Column | None = None,
     destination: Column | None = None,
@@ -114,7 +114,7 @@ def read_flows(
 
     Parameters
     ----------
-    path : path
+    path : path or DataFrame
         Delimited text, xlsx, Parquet, or a layer such as geomob's ``flows``. It may have a row for
         each pair or for each trip, or be a square matrix with origins down its side, or OMX.
     origin, destination, flow : str or int, optional

@@ -10,6 +10,7 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.randomness import WORKPLACES, Words, stream_key, uniforms
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
+from geomob.io.records.picking import without_repeats
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import Pull, draw_addresses
 from geomob.models.daily.ways import Ways
@@ -102,7 +103,7 @@ class Commuting:
         self, flows: pd.DataFrame, territory: Territory, is_open: Flags, ways: Ways
     ) -> None:
         self._territory = territory
-        require_matchable(check_flows(flows), territory)
+        require_matchable(without_repeats(check_flows(flows)), territory)
         home, work = (zones_named(territory.frame, flows[end]) for end in ("origin", "destination"))
         flow = flows["flow"].to_numpy(np.float64)
         is_resident = (home != NOWHERE) & ((territory.relevance * is_open)[home] > 0)

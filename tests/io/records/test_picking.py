@@ -3,7 +3,7 @@
 import h5py
 import pandas as pd
 import pytest
-from support import districts, flow_counts, saved
+from support import districts, flow_counts, saved, towns
 
 import geomob
 from geomob.errors import InputError
@@ -135,3 +135,17 @@ def test_flows_are_read_from_omx(command):
     assert "Choose with --flow" in command("flows trips.omx -o out.csv").text
     assert command("flows trips.omx --flow bus -o out.csv").code == 0
     assert flow_counts(pd.read_csv("out.csv")) == {"77": 1, "97": 2}
+
+
+def test_a_frame_is_asked_about_as_its_file_is():
+    frame, zones = pd.read_csv(saved(BY_MODE)), towns(A=(0, 0), B=(5, 0), C=(9, 0))
+    for use in (
+        geomob.count_flows,
+        lambda flows: geomob.common_part(flows, flows),
+        lambda flows: geomob.model_flows(zones, "radiation", observed=flows),
+        lambda flows: geomob.simulate(zones, "daily", agents=1, hours=1, commuting=flows),
+    ):
+        with pytest.raises(InputError, match=r"repeat under 'mode'.*read_flows"):
+            use(frame)
+        use(frame[frame["mode"] == "Alle"])
+    assert flow_counts(geomob.read_flows(frame, where="mode = 'Alle'")) == ALL
