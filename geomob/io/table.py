@@ -12,6 +12,7 @@ import pyarrow as pa
 from geomob.errors import InputError, listing
 from geomob.io.options import Column
 from geomob.io.text.ids import id_text, ids_as_meant
+from geomob.io.text.layout import distinct_names
 
 
 class TextForm(NamedTuple):
@@ -54,6 +55,17 @@ class Table:
     def with_rows(self, rows: pd.DataFrame) -> "Table":
         """Return other rows in the same form."""
         return Table(rows, self.form)
+
+    def headed_by(self, chosen: Column | None) -> "Table":
+        """Take the first row as the header if the user names a column by it, such as a year."""
+        if self.form is None or self.has_header or str(chosen) in self.rows or not len(self):
+            return self
+        names = distinct_names(self.rows.iloc[0].to_list())
+        if str(chosen) not in names:
+            return self
+        return Table(
+            self.rows.iloc[1:].set_axis(names, axis=1), self.form._replace(has_header=True)
+        )
 
     def without(self, *names: str | None) -> "Table":
         """Leave out some columns."""

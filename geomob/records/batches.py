@@ -93,7 +93,7 @@ class Batches:
             yield waiting.popleft(), result
 
     def _batches(self, workers: int | None) -> Iterator[Tracks]:
-        later = in_threads(self._check, islice(self._stream, 1, None), workers)
+        later: Iterator[Tracks] = in_threads(self._check, islice(self._stream, 1, None), workers)
         later = later if self._sites is None else map(self._sites.merged, later)
         for tracks in of_whole_people(chain(self._held, later)):
             if (tracks.represents is None) != (self.first.represents is None):

@@ -50,6 +50,10 @@ def test_commas_in_a_title_do_not_turn_decimal_commas_into_delimiters():
         "Fonte: exemplo;;\n;;\n",
         "Source: ONS, 2021\n",
         "(2 rows)\n",
+        "Notes\n1) Provisional\n",
+        "* provisional;;\n",
+        "Counted by the office, in May\n",
+        "_____\n(C)opyright Amt, 2024\nStand: 01.02.2024 / 10:11:12\n",
         "\nProvisional;;\n:;not available;\n",
         '\n"Counts are rounded,\nto protect people."\n© Statistik\n',
     ],
@@ -104,3 +108,18 @@ def test_a_list_of_ids_is_a_table_and_a_lone_word_is_none():
     assert cells(saved("person\n007\n\n8\n")) == [["007"], ["8"]]
     with pytest.raises(geomob.InputError, match="holds no table"):
         cells(saved("Nothing\n"))
+
+
+def test_a_comment_as_wide_as_the_header_is_not_the_header():
+    assert cells(saved("# Census; final; in people\n" + CENSUS)) == ROWS
+
+
+def test_a_header_with_only_notes_below_it_is_an_empty_table():
+    with pytest.raises(geomob.InputError, match="a header and no rows"):
+        cells(saved("code;name\nSource: a census\n"))
+
+
+def test_a_row_of_years_is_the_header_if_the_user_names_one_of_them():
+    table = read_table(Path(saved("geo,2020,2021\nA,1,2\nB,3,4\n")), None)
+    assert table.headed_by(2021)["2021"].tolist() == ["2", "4"]
+    assert len(table.headed_by(2)) == len(table.headed_by(None)) == 3

@@ -19,7 +19,7 @@ from geomob.compiled import Ints
 from geomob.errors import InputError
 from geomob.io.table import Table, TextForm
 from geomob.io.text.footers import footer_start
-from geomob.io.text.layout import SAMPLE_ROWS, Layout, find_layout
+from geomob.io.text.layout import SAMPLE_ROWS, EmptyTableError, Layout, find_layout
 from geomob.io.text.splitting import rows_by, split
 from geomob.resources import read_ahead
 
@@ -162,6 +162,8 @@ def _read_chunks(
             f"Line {row.number} of {file.name} has {row.actual_columns} fields, and the others "
             f"have {row.expected_columns}: {row.text[:60]!r}. Mend or remove that line."
         ) from None
+    if line == layout.first_data_row + 1:
+        raise EmptyTableError(f"{file.name} has a header and no rows.")
 
 
 def _open_quote_error(file: Path, line: int) -> InputError:

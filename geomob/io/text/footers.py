@@ -7,9 +7,10 @@ from geomob.io.text.layout import Layout, Row, filled
 
 _HEADING = re.compile(
     r"\W*(sources?|fontes?|fonti|fuentes?|quellen?|bron|källa|kilde|lähde|źródło|zdroj|"
-    r"not(es?|as?)|footnotes?|anmerkung(en)?|copyright)\s*:|\s*©",
+    r"not(es?|as?)|footnotes?|anmerkung(en)?|copyright)\s*(:|$)|\s*©",
     re.IGNORECASE,
 )
+_MARK = re.compile(r"\s*(\*|# |___|---|```)")
 _WORDS = re.compile(r"[^\W\d]{2}\S* +\S|\S +[^\W\d]{2}")
 
 
@@ -32,7 +33,8 @@ def footer_start(rows: list[Row], layout: Layout) -> int:
 
 
 def _is_prose(row: Row, layout: Layout, *, is_set_apart: bool) -> bool:
-    if is_set_apart:
+    if is_set_apart or _MARK.match(row[0]):
         return filled(row) == 1 or len(row) != len(layout.names)
     # 'New York,' is a row with a blank in it.
-    return len(row) == 1 and bool(_WORDS.search(row[0]))
+    is_sentence = len(row) < len(layout.names) and len(row[0].split()) >= 4
+    return (len(row) == 1 or is_sentence) and bool(_WORDS.search(row[0]))

@@ -72,7 +72,7 @@ def find_layout(rows: list[Row], name: str) -> Layout:
             len(" ".join(rows[i]).split()) == 1 == len(rows[i]) for i in lines[1:]
         ):
             # A list of ids under its name.
-            return Layout(_distinct(rows[lines[0]][:1]), lines[0] + 1, True, [], 0, True)
+            return Layout(distinct_names(rows[lines[0]][:1]), lines[0] + 1, True, [], 0, True)
         kind = InputError if lines else EmptyTableError
         raise kind(f"{name} holds no table: no line has two or more columns.")
     width = widths.most_common(1)[0][0]
@@ -97,7 +97,7 @@ def find_layout(rows: list[Row], name: str) -> Layout:
             f"rows have {width}. Mend it."
         )
     titles = sum(filled(row) > 0 for row in rows[:header])
-    return Layout(_distinct(cells[:width]), header + 1, True, valued, titles, not is_sure)
+    return Layout(distinct_names(cells[:width]), header + 1, True, valued, titles, not is_sure)
 
 
 def _find_header(rows: list[Row], body: list[Row], valued: list[int]) -> tuple[int | None, bool]:
@@ -105,10 +105,10 @@ def _find_header(rows: list[Row], body: list[Row], valued: list[int]) -> tuple[i
     width, usual = len(body[0]), sorted(map(filled, body))[len(body) // 2]
     full = (i for i, row in enumerate(rows) if _is_data(row, valued) and filled(row) >= usual)
     above = [i for i in range(next(full, len(rows))) if len(rows[i]) >= width - 1]
-    # A header is the fullest row above the data; anything else up there is a title.
+    # A header is the fullest row above the data; anything else up there is a title or a comment.
     header = max(
         (i for i in above if not _is_data(rows[i], valued)),
-        key=lambda i: filled(rows[i]),
+        key=lambda i: (filled(rows[i]), not "".join(rows[i]).startswith("#")),
         default=None,
     )
     if header is None or filled(rows[header]) <= max(usual / 2, 1):
@@ -126,7 +126,8 @@ def _find_header(rows: list[Row], body: list[Row], valued: list[int]) -> tuple[i
     return header, False
 
 
-def _distinct(cells: Row) -> Row:
+def distinct_names(cells: Row) -> Row:
+    """Name columns after a header's cells, with their positions for blanks and repeats."""
     names: Row = []
     for position, cell in enumerate(cells):
         name = " ".join(cell.split()) or str(position)

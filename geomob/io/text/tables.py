@@ -39,6 +39,8 @@ def read_table(file: Path, encoding: str | None, sheet: str | None = None) -> Ta
             found = listing(table.name for table in tables)
             raise InputError(f"{file.name} holds the tables {found}. Unzip it, and name one.")
         table = Table.concat(table_chunks(tables[0], encoding, sheet))
+    if table.form and (titles := table.form.title_rows):
+        log.info(f"Passed over {counted(titles, 'line')} above the table in {file.name}.")
     if table.form and (footer := table.form.footer):
         notes = f"{counted(len(footer), 'line')} of notes"
         log.info(f"Passed over {notes} below the table in {file.name}, from {footer[0][:60]!r}.")

@@ -1,8 +1,12 @@
 import gzip
+import struct
+import warnings
 from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
+import pyarrow as pa
+import pyogrio
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -249,3 +253,16 @@ def test_activities_that_are_not_known_are_counted():
     visits = read("user,time,lon,lat,activity\n" + "".join(rows))
     assert visits["activity"][:3].tolist() == ["home", "other", "other"]
     assert "Took as other the activity of 1 row" in str(visits.attrs["notes"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["r.shp"])
+def test_points_with_measures_are_read_without_a_warning(name):
+    point_m = struct.pack("<BI3d", 1, 2001, 10.4, 43.7, 5.0)
+    table = pa.table({"user": ["a"], "time": ["2024-05-01 08:00"], "geometry": [point_m]})
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        pyogrio.write_arrow(
+            table, name, geometry_name="geometry", geometry_type="PointM", crs="EPSG:4326"
+        )
+    assert geomob.read_visits(name)[["lon", "lat"]].to_numpy().tolist() == [[10.4, 43.7]]
