@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
-from geomob.geo.projection import WGS84
 from geomob.geo.sphere import haversine_km
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS, point_ids
@@ -65,20 +63,6 @@ def end_ids(trips: pd.DataFrame) -> pd.Series:
 def distinct_end_ids(tables: Iterable[pd.DataFrame]) -> pd.Series:
     """Return each id that stands at an end in any of these tables of trips."""
     return pd.concat(end_ids(trips).drop_duplicates() for trips in tables).drop_duplicates()
-
-
-def end_places(tables: Iterable[pd.DataFrame]) -> gpd.GeoDataFrame:
-    """Make a tessellation of the trips' own ends, each at its first point, origins first."""
-    origins, destinations = [], []
-    for trips in tables:
-        lon, lat = end_points(trips)
-        ends = pd.DataFrame({"location": end_ids(trips), "lon": lon, "lat": lat})
-        origins.append(ends[: len(trips)].dropna().drop_duplicates("location"))
-        destinations.append(ends[len(trips) :].dropna().drop_duplicates("location"))
-    places = pd.concat(origins + destinations).groupby("location").first()
-    return gpd.GeoDataFrame(
-        geometry=gpd.points_from_xy(places["lon"], places["lat"]), index=places.index, crs=WGS84
-    )
 
 
 @dataclass(frozen=True)
