@@ -51,10 +51,10 @@ def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> 
         ends = _found(source, options, pairs)
     elif are_wanted:
         _refuse_half_a_trip(head, options, pairs)
-    return None if ends is None else _with_locations(ends, options)
+    return None if ends is None else _with_locations(ends, head, options)
 
 
-def _with_locations(ends: Ends, options: Reading) -> Ends:
+def _with_locations(ends: Ends, head: Table, options: Reading) -> Ends:
     """Take the ends' points from any table of ``locations``, and refuse what does not apply."""
     options.refuse("location", "these are trips, with an `origin` and a `destination`")
     if options.locations is None:
@@ -66,7 +66,7 @@ def _with_locations(ends: Ends, options: Reading) -> Ends:
     if ends.ids is None:
         raise InputError("`locations` needs ids. Name their columns: `origin` and `destination`.")
     options.refuse("order coordinates", "the coordinates come from `locations`")
-    places = read_locations(options.locations, ends.ids[1], options)
+    places = read_locations(options.locations, ends.ids[1], options, head.ids(ends.ids[1]))
     origin, destination = (from_lookup(name, places) for name in ends.ids)
     return Ends((origin, destination), ends.ids)
 
