@@ -58,6 +58,24 @@ def test_a_run_among_real_places_is_marked(records):
         assert warning_in(file) == notice
 
 
+def test_flows_and_residuals_of_real_people_are_marked(visits, records, tuscany):
+    for name, (people, notice) in {"a": (records, NOT_FOR_SHARING), "b": (visits, "")}.items():
+        geomob.write_flows(f"{name}_flows.gpkg", geomob.count_flows(people, tuscany), tuscany)
+        geomob.write_comparison(f"{name}.gpkg", geomob.compare(people, "d-epr", tuscany, runs=1))
+        assert warning_in(f"{name}_flows.gpkg") == warning_in(f"{name}.gpkg") == notice
+    modelled = geomob.generate_flows(tuscany, geomob.Radiation())
+    assert NOT_FOR_SHARING not in geomob.write_flows("modelled.gpkg", modelled, tuscany).notes
+
+
+@pytest.mark.parametrize("file", ["in.parquet", "in.gpkg"])
+def test_the_commands_know_a_file_of_simulated_people(command, file, visits, records, tuscany):
+    for people, times in ((records, 1), (visits, 0), (visits[visits["user"] < 30], 0)):
+        geomob.export(file, people, tuscany, overwrite=True)
+        for line in (f"analyze {file} -o p.csv", f"flows {file} -o f.gpkg"):
+            done = command(f"{line} --overwrite")
+            assert (done.code, done.text.count(NOT_FOR_SHARING)) == (0, times)
+
+
 @pytest.fixture
 def roads():
     roads = geomob.read_roads("sample_data/invented_roads.geojson")

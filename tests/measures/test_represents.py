@@ -68,7 +68,8 @@ def test_the_report_counts_those_whom_people_stand_for(weighted, copied, tuscany
     analysis = geomob.analyze(weighted, tuscany)
     geomob.write_report("report.html", analysis)
     bars = geomob.figures.ratio_distribution(analysis).patches
-    assert sum(bar.get_height() for bar in bars) == geomob.profile(copied)["kind"].count()
+    people = sum(bar.get_height() * round(bar.get_width() / 0.05) for bar in bars)
+    assert people == pytest.approx(geomob.profile(copied)["kind"].count())
 
 
 @pytest.mark.parametrize("bad", [-1, np.nan, np.inf, "many", "changing"])

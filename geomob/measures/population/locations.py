@@ -21,7 +21,7 @@ from geomob.records.batches import Batches, Visits
 from geomob.territory.tessellation import Territory
 
 
-def visited_places(visits: Visits, *, min_people: int = 1) -> gpd.GeoDataFrame:
+def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.GeoDataFrame:
     """Make a tessellation of the places that people visit, with their visits as relevance.
 
     A place that few people visit may be somebody's home. Such places are pooled at the middle of
