@@ -11,13 +11,12 @@ import pyarrow as pa
 
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
-from geomob.frames import takes_arrow
+from geomob.frames import exact_series, takes_arrow
 from geomob.geo.projection import CrsLike
 from geomob.io import omx
 from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user
 from geomob.io.columns.volumes import find_volumes
-from geomob.io.exact import exact_series
 from geomob.io.options import Column, Reading
 from geomob.io.records.matrices import as_long_table, is_matrix
 from geomob.io.records.picking import picked
