@@ -22,7 +22,10 @@ class RoadFlags:
     roads: Annotated[
         Path | None, o.option("OpenStreetMap (.osm.pbf), or lines with a speed or class.", TRAVEL)
     ] = None
-    speed: Annotated[str | None, o.column("The roads' speed, in km/h.", TRAVEL)] = None
+    speed: Annotated[str | None, o.column("The roads' speed.", TRAVEL)] = None
+    speed_unit: Annotated[
+        str | None, o.option("Of speeds and limits that state none: km/h, mph or m/s.", TRAVEL)
+    ] = None
     road_class: Annotated[str | None, o.column("The roads' class, such as primary.", TRAVEL)] = None
     speeds: Annotated[
         str | None, o.option('The km/h of some classes: "primary=70,track=15".', TRAVEL)
@@ -30,6 +33,9 @@ class RoadFlags:
     oneway: Annotated[str | None, o.column("Whether a road is one-way: yes, no or -1.", TRAVEL)] = (
         None
     )
+    oneway_codes: Annotated[
+        str | None, o.option("What F, T and N mean in --oneway: esri or yes-no.", TRAVEL)
+    ] = None
     roads_layer: Annotated[
         str | None, o.option("The roads' layer, if the file has several.", TRAVEL)
     ] = None

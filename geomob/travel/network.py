@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.sphere import degrees_of
-from geomob.io.columns.driving import DIRECTIONS, words
+from geomob.io.roads.cells import each, words
+from geomob.io.roads.driving import DIRECTIONS
 from geomob.io.table import Table
 from geomob.travel.tracing import Chains, are_ends
 
@@ -99,7 +100,8 @@ class Network:
 
 def are_motorways(roads: gpd.GeoDataFrame) -> Flags:
     """Mark the roads that are joined only at their junctions."""
-    return words(Table(roads), "highway", "fclass").str.startswith("motorway").to_numpy(bool)
+    kinds = words(Table(roads), "highway", "fclass", "class", "road_function")
+    return each(kinds, lambda kind: kind.startswith("motorway"), bool)
 
 
 def directions_of(roads: gpd.GeoDataFrame) -> Ints:

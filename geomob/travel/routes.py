@@ -11,8 +11,7 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import TooLargeError, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
-from geomob.io.roads import Roads, as_roads
-from geomob.io.roads.credits import credit_of
+from geomob.io.roads import Roads, read_roads
 from geomob.resources import require_memory, worker_count
 from geomob.territory.tessellation import Territory
 from geomob.travel.network import Graph
@@ -54,8 +53,8 @@ class Routes:
     def __init__(self, territory: Territory, roads: Roads, workers: int | None = None) -> None:
         require_few_zones(len(territory))
         self.territory, self._workers = territory, worker_count(workers)
-        self.roads: gpd.GeoDataFrame = as_roads(roads)
-        self.credit = credit_of(self.roads)  # What a map or a report of these roads must show.
+        self.roads: gpd.GeoDataFrame = read_roads(roads)
+        self.credit: str | None = self.roads.attrs["credit"]  # for maps and reports to show
         self.network, self._terminals = snapped(territory, self.roads)
         nodes = len(self.network.vectors)
         if len(territory) * nodes > MOST_ZONES_TIMES_NODES:

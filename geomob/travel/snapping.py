@@ -14,6 +14,7 @@ from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.geo.world import land_at
 from geomob.territory.naming import named
 from geomob.territory.tessellation import Territory
+from geomob.travel.joining import chains_of
 from geomob.travel.network import Network, are_motorways, are_usable, directions_of
 from geomob.travel.seas import COAST_DEGREES
 from geomob.travel.tracing import Chains, Nearby, are_ends
@@ -36,7 +37,7 @@ class Terminals(NamedTuple):
 
 def snapped(territory: Territory, roads: gpd.GeoDataFrame) -> tuple[Network, Terminals]:
     """Build the network, with a node on the usable road that is nearest to each zone's anchor."""
-    chains, anchors = Chains.of(roads), unit_vectors(*territory.anchors)
+    chains, anchors = chains_of(roads), unit_vectors(*territory.anchors)
     spots = _spots(chains, roads, anchors)
     lon, lat = degrees_of(chains.at(spots.segment, spots.along))
     access_km = spots.km * ~shapely.intersects_xy(territory.shapes, lon, lat)

@@ -2,22 +2,16 @@
 
 from typing import NamedTuple, Self
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 from scipy.spatial import KDTree
 
 from geomob.compiled import Flags, Floats, Ints
-from geomob.geo.projection import to_degrees
-from geomob.geo.sphere import arcs_km, unit_vectors
-from geomob.io.columns.driving import levels
-from geomob.io.table import Table
+from geomob.geo.sphere import arcs_km
 
 # The ends of lines that were drawn by hand miss each other by up to this much.
 LOOSE_END_KM = 0.001
 
-_STEPS_PER_DEGREE = 10**7  # as OpenStreetMap stores them
 _SAMPLE_KM, _CANDIDATES = 0.2, 24
 
 
@@ -41,26 +35,6 @@ class Chains(NamedTuple):
     point: Ints  # at each stop
     line: Ints  # of each stop
     road: Ints  # of each line, as a row of the roads
-
-    @classmethod
-    def of(cls, roads: gpd.GeoDataFrame) -> Self:
-        """Join lines where they share a point. A bridge does not join what it passes over."""
-        parts, road = shapely.get_parts(roads.geometry.to_numpy(), return_index=True)
-        xy, line = shapely.get_coordinates(parts, return_index=True)
-        lon, lat = to_degrees(xy[:, 0], xy[:, 1], roads.crs)
-        east, north = (np.rint(axis * _STEPS_PER_DEGREE).astype(np.int64) for axis in (lon, lat))
-        east[east == -180 * _STEPS_PER_DEGREE] *= -1
-        point = pd.factorize(east * 2**31 + north)[0]
-        is_repeat = np.append(False, (np.diff(point) == 0) & (np.diff(line) == 0))
-        point, line, lon, lat = (own[~is_repeat] for own in (point, line, lon, lat))
-        # OpenStreetMap's ways share a point only where they meet, and always do there.
-        level = None if "osm_id" in roads else levels(Table(roads))[road]
-        if level is not None and level.any():
-            point = _parted_by_level(point, line, level[line])
-        vectors = np.empty((point.max() + 1, 3))
-        vectors[point] = unit_vectors(lon, lat)
-        chains = cls(vectors, point.astype(np.int64), line.astype(np.int64), road)
-        return chains if level is None else chains._with_loose_ends_tied(level)
 
     def segments(self) -> Ints:
         """Return the first stop of every segment."""
@@ -113,37 +87,28 @@ class Chains(NamedTuple):
         added = len(self.vectors) + np.arange(len(spots))
         points[is_inner] = added[which]
         more = self._replace(vectors=np.vstack([self.vectors, self.at(segments, along)]))
-        return more.with_stops(segments, along, added), points
+        # A road that has a line for each direction needs the point on both.
+        spot, twin = self._twins(segments)
+        along = np.where(
+            self.point[twin] == self.point[segments[spot]], along[spot], 1 - along[spot]
+        )
+        return more.with_stops(twin, along, added[spot]), points
 
-    def _with_loose_ends_tied(self, level: Floats) -> Self:
-        """Join each dead end to a line that it all but touches, unless that passes over it."""
-        is_end, segments = are_ends(self.line), self.segments()
-        loose = np.flatnonzero(is_end & (np.bincount(self.point)[self.point] == 1))
-        if not (len(loose) and len(segments)):
-            return self
-        near = self.nearby(segments, self.vectors[self.point[loose]])
-        own, other = self.line[loose, None], self.line[near.segment]
-        from_stop_km = np.minimum(near.along, 1 - near.along) * self.km(
-            near.segment.ravel()
-        ).reshape(near.along.shape)
-        meets_an_end = is_end[near.segment + (near.along > 0.5)] & (from_stop_km <= LOOSE_END_KM)
-        may_join = (other != own) & ((level[other] == level[own]) | meets_an_end)
-        rows, columns = np.nonzero(may_join & (near.km <= LOOSE_END_KM))
-        first = np.unique(rows * len(self.road) + other[rows, columns], return_index=True)[1]
-        found = rows[first], columns[first]
-        return self.with_stops(near.segment[found], near.along[found], self.point[loose[found[0]]])
+    def _twins(self, segments: Ints) -> tuple[Ints, Ints]:
+        """Pair each of some segments, by its position, with all that join the same two points."""
+        is_touched = np.zeros(len(self.vectors), np.bool_)
+        is_touched[self.point[segments]] = is_touched[self.point[segments + 1]] = True
+        others = self.segments()
+        others = others[is_touched[self.point[others]]]
+        own, theirs = (
+            pd.DataFrame(np.sort(self.point[some[:, None] + [0, 1]]), columns=["low", "high"])
+            for some in (segments, others)
+        )
+        pairs = own.assign(own=range(len(own))).merge(theirs.assign(twin=others))
+        return pairs["own"].to_numpy(np.int64), pairs["twin"].to_numpy(np.int64)
 
 
 def are_ends(line: Ints) -> Flags:
     """Mark the first and the last stop of each line."""
     changes = np.diff(line, prepend=-1, append=-1) != 0
     return changes[:-1] | changes[1:]
-
-
-def _parted_by_level(point: Ints, line: Ints, level: Floats) -> Ints:
-    """Give each level its own point where all levels go on. Where one ends, a ramp joins them."""
-    storey = pd.factorize(level)[0]
-    on_level = pd.factorize(point * (storey.max() + 1) + storey)[0]
-    arms = np.bincount(on_level, 2 - are_ends(line))
-    has_ramp = np.bincount(point, arms[on_level] == 1) > 0
-    return pd.factorize(np.where(has_ramp[point], -1 - point, on_level))[0]

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import floyd_warshall
 from support import districts, lines, places, polygons, towns
 
 import geomob
-from geomob.io.roads import reader as reading
+from geomob.io.roads import shapes as reading
 from geomob.travel import routes, routing
 
 ENDS = towns(A=(0, 0), B=(10, 0))
@@ -161,3 +161,52 @@ def test_a_random_grid_matches_floyd_warshall_in_one_process_or_two(monkeypatch)
     assert alone["minutes"].to_numpy() == pytest.approx(floyd_warshall(minutes).ravel(), abs=1e-3)
     monkeypatch.setattr(routing, "_WORTH_PROCESSES", 0)
     pd.testing.assert_frame_equal(geomob.travel_times(zones, roads, workers=2), alone)
+
+
+@pytest.mark.parametrize("ids", [{}, {"osm_id": [1, 2, 3, None]}])
+def test_a_link_that_is_drawn_short_is_joined_or_named(ids, caplog):
+    def with_link(gap_km):
+        kept = [(0, 0), (4, 0)], [(6, 0), (10, 0)], [(4, 0), (4, 8), (6, 8), (6, 0)]
+        link = [(4 + gap_km, 0), (6 - gap_km, 0)]
+        return lines(*kept, link, highway="primary", name=["W", "E", "Round", "Bridge"], **ids)
+
+    assert found(ENDS, with_link(0.0005))["AB"] == 10
+    assert not caplog.text
+    assert found(ENDS, with_link(0.002))["AB"] == 26
+    assert "Did not join 2 loose ends" in caplog.text
+    assert "'Bridge' by 2.0 m at lon -29.96401, lat 0.00000" in caplog.text
+
+
+def test_a_short_stub_is_no_near_miss(caplog):
+    assert found(ENDS, lines(DIRECT, [(5, 0), (5, 0.008)], speed=60))["AB"] == 10
+    assert not caplog.text
+
+
+def test_a_road_with_a_line_for_each_direction_is_joined_to_both():
+    spur = [(5, 0.0005), (5, 5)]
+    roads = lines(DIRECT, DIRECT[::-1], spur, spur[::-1], speed=60, oneway="yes")
+    times = found(towns(A=(2, 0), B=(8, 0), C=(5, 4)), roads)
+    assert [times[pair] for pair in ("AB", "BA", "AC", "CA", "BC", "CB")] == [6, 6, 7, 7, 7, 7]
+
+
+def test_a_bridge_joins_a_road_that_it_ends_on_but_a_road_that_ends_beneath_does_not():
+    spur = [(5, 0), (5, 5)]
+    assert found(ACROSS, lines(DIRECT, spur, speed=60, bridge=[0, 1]))["AB"] == 10
+    assert np.isnan(found(ACROSS, lines(DIRECT, spur, speed=60, bridge=[1, 0]))["AB"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "minutes"),
+    [
+        ({"F_ELEV": [0, 0, 0, 1], "T_ELEV": [0, 0, 1, 0]}, np.nan),
+        ({"F_ELEV": [0, 1, 0, 1], "T_ELEV": [1, 0, 1, 0]}, 10),
+        ({"start_node": list("axcy"), "end_node": list("xbyd")}, np.nan),
+        ({"start_node": list("axcx"), "end_node": list("xbxd")}, 10),
+        ({"start_node": [*"ax", None, None], "end_node": [*"xb", None, None]}, 10),
+        ({"start_node": list("aacc"), "end_node": list("bbdd")}, 10),
+    ],
+)
+def test_ends_at_one_spot_join_as_their_nodes_or_levels_say(columns, minutes):
+    halves = [half for line in CROSS for half in (line[:2], line[1:])]
+    times = found(ACROSS, lines(*halves, speed=60, **columns))
+    assert times["AB"] == pytest.approx(minutes, nan_ok=True)

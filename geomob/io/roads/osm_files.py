@@ -1,0 +1,141 @@
+"""Open an OpenStreetMap extract with GDAL, as a line for each road and ferry."""
+
+import bz2
+import gzip
+import mmap
+import re
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
+
+from geomob.errors import InputError, TooLargeError
+from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.roads import tags
+from geomob.io.roads.cells import each, words_in
+from geomob.io.roads.shapes import SMALLER, lengths_km
+from geomob.io.roads.units import duration_hours
+from geomob.scratch import scratch_folder
+
+LARGEST_PBF_BYTES = 10**9
+
+_SETTINGS = files("geomob.io.roads") / "osm.ini"
+_UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open}
+_CARRIED = "route IN ('ferry', 'shuttle_train')"
+_GDAL_ERRORS = (DataSourceError, DataLayerError, FeatureError)
+# The tags after these are rare, and get a column only where some way has them.
+_USUAL_TAGS = 18
+
+
+def is_extract(file: Path) -> bool:
+    """Say whether a file's name marks it as OpenStreetMap's own."""
+    return file.name.lower().endswith((".pbf", ".osm", ".osm.gz", ".osm.bz2", ".osm.xml"))
+
+
+@cache
+def way_tags() -> list[str]:
+    """List the tags that are read."""
+    return re.findall("(?m)^attributes=(.*)$", _SETTINGS.read_text("utf-8"))[0].split(",")
+
+
+def read_extract(file: Path) -> gpd.GeoDataFrame:
+    """Read the ways, giving a ferry the tags of its route where it has none of its own."""
+    is_pbf = file.suffix.lower() == ".pbf"
+    if is_pbf and (size := file.stat().st_size) > LARGEST_PBF_BYTES:
+        raise TooLargeError(
+            f"{file.name} has {size / 1e9:.1f} GB, and the most is {LARGEST_PBF_BYTES / 1e9:g}. "
+            + SMALLER
+        )
+    try:
+        with scratch_folder(None) as folder, _spilling_to(folder):
+            source = _unpacked(file, folder)
+            ways = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
+            if (ways["route"].notna() & ways["duration"].isna() & ways["highway"].isna()).any():
+                _inherit(ways, _read(source, "multilinestrings", _CARRIED))
+            if not is_pbf:
+                ways = ways[~ways["osm_id"].isin(_deleted_ways(source))]
+    except (*_GDAL_ERRORS, EOFError, zlib.error, OSError) as error:
+        reason = str(error).replace(str(file.resolve()), file.name).split("; ")[0]
+        raise InputError(f"{file.name} cannot be read as OpenStreetMap data: {reason}") from None
+    if ways.empty:
+        raise InputError(
+            f"{file.name} has no roads, or lists them before their nodes, as Overpass may. If so, "
+            f"put it in order: osmium sort {file.name} -o sorted.osm.pbf"
+        )
+    rare = [tag.replace(":", "_") for tag in way_tags()[_USUAL_TAGS:]]
+    ways = ways.drop(columns=[name for name in rare if ways[name].isna().all()])
+    return ways.astype({"osm_id": np.int64})
+
+
+@contextmanager
+def _spilling_to(folder: Path) -> Iterator[None]:
+    """Keep GDAL's index of a large file out of the working folder."""
+    before = pyogrio.get_gdal_config_option("CPL_TMPDIR")
+    pyogrio.set_gdal_config_options({"CPL_TMPDIR": before or str(folder)})
+    try:
+        yield
+    finally:
+        pyogrio.set_gdal_config_options({"CPL_TMPDIR": before})
+
+
+def _unpacked(file: Path, folder: Path) -> Path:
+    if (unpack := _UNPACKERS.get(file.suffix.lower())) is None:
+        return file
+    with unpack(file) as packed, (folder / file.stem).open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
+    return folder / file.stem
+
+
+def _read(file: Path, layer: str, where: str) -> gpd.GeoDataFrame:
+    with as_file(_SETTINGS) as settings:
+        options = {"layer": layer, "where": where, "CONFIG_FILE": str(settings)}
+        # GDAL's quick index needs ids that are positive and in order, which an editor's are not.
+        if file.suffix.lower() == ".pbf":
+            try:
+                return pyogrio.read_dataframe(gdal_path(file), use_arrow=True, **options)
+            except (*_GDAL_ERRORS, OSError):
+                pass
+        return pyogrio.read_dataframe(gdal_path(file), USE_CUSTOM_INDEXING="NO", **options)
+
+
+def _deleted_ways(file: Path) -> list[str]:
+    """List the ways that JOSM keeps in its file after they are deleted, which GDAL still reads."""
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        ways = re.findall(rb"""<way\s[^>]*action=["']delete["'][^>]*>""", text)
+    return [found.decode() for way in ways for found in re.findall(rb"""\sid=["'](-?\d+)""", way)]
+
+
+def _inherit(ways: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:
+    """Fill ferries' blank tags from their routes. A route's duration is shared out by length."""
+    ferries = ways[ways["route"].notna() & ways["highway"].isna()]
+    parts, route = shapely.get_parts(routes.geometry.to_numpy(), return_index=True)
+    members = pd.DataFrame({"shape": shapely.to_wkb(parts), "of": route}).drop_duplicates()
+    own = {"shape": ferries.geometry.to_wkb(), "way": ferries.index}
+    members = members.merge(pd.DataFrame(own).assign(km=lengths_km(ferries.geometry)))
+    if members.empty:
+        return
+    given = pd.DataFrame(routes.drop(columns=["geometry", "route"]).iloc[members["of"]])
+    given = given.set_axis(members["way"]).astype(object)
+    share = (members["km"] / members.groupby("of")["km"].transform("sum")).to_numpy()
+    minutes = 60 * share * each(words_in(given["duration"]), duration_hours)
+    given["duration"] = given["duration"].mask(minutes > 0, np.char.mod("%.3f", minutes))
+    access = tags.access_in(words_in(given[list(tags.ACCESS)].T.bfill().iloc[0]))
+    # Of the routes that share a way, the quickest of those that take cars counts.
+    given = given.iloc[np.lexsort((minutes, -np.nan_to_num(access, nan=tags.FOR_PASSENGERS)))]
+    given = given[~given.index.duplicated()]
+    given.loc[ways.loc[given.index, list(tags.ACCESS)].notna().any(axis=1), list(tags.ACCESS)] = (
+        None
+    )
+    for name, column in given.items():
+        if column.notna().any():
+            ways[name] = ways[name].astype("string").fillna(column.astype("string"))

@@ -1,0 +1,44 @@
+"""pgRouting's edges, whose cost is negative in a direction that cannot be driven."""
+
+from geomob.io.roads import columns, ferries, tags
+from geomob.io.roads.cells import among, find, words_in
+from geomob.io.roads.driving import BACKWARD, FORWARD, Driving
+from geomob.io.roads.oneway import read_oneway
+from geomob.io.table import Table
+
+NODES = ("source", "target")
+
+
+def fits(table: Table) -> bool:
+    """Say whether a layer has a cost for each direction."""
+    return find(table, ["reverse_cost", "reverse_cost_s"]) is not None
+
+
+def describe(driving: Driving) -> None:
+    """Read directions from the costs. Only those in seconds give a time: 'cost' has no unit."""
+    table = driving.table
+    columns.read_class(driving)
+    columns.read_speed(driving)
+    # A shapefile cuts both reverse costs to 'reverse_co', and then numbers the second.
+    back = ["reverse_cost_s", "reverse__1"] + ["reverse_co"] * (not table.named(["cost"]))
+    for direction, seconds, cost in (
+        (FORWARD, ["cost_s"], "cost"),
+        (BACKWARD, back * bool(table.named(["cost_s"])), "reverse_cost"),
+    ):
+        if found := [own for name in seconds for own in table.named([name])]:
+            columns.read_times(driving, found[0], "seconds", direction)
+        elif name := find(table, [cost]):
+            columns.read_costs(driving, name, direction)
+    driving.state(driving.stated_kmh[FORWARD], BACKWARD)
+    columns.read_usual_times(driving)
+    columns.read_limits(driving, unit="km/h" if find(table, ["maxspeed_forward"]) else None)
+    if driving.options.oneway is not None:
+        read_oneway(driving)
+    for name in table.named(["oneway"]):  # osm2pgrouting has it as a word, and as a number.
+        said = words_in(table[name])
+        driving.close(among(said, ["reversible", "3"]), said)
+    tags.read_conditions(driving)
+    ferries.read_access(driving)
+    driving.notes.append("A negative cost closes a direction.")
+    if "class" not in driving.columns:
+        driving.notes.append("With no `road_class`, all are taken to be for cars.")

@@ -1,0 +1,39 @@
+"""Any layer of lines, read by the usual names of its columns."""
+
+from geomob.errors import log
+from geomob.io.roads import columns, esri, ferries, tags
+from geomob.io.roads.cells import YES, among, find, words
+from geomob.io.roads.driving import Driving
+from geomob.io.roads.oneway import read_oneway
+from geomob.io.table import Table
+
+ADDED = ("kmh", "drive_direction", "is_ferry")
+
+
+def describe(driving: Driving) -> None:
+    """Read a class, speeds, times, limits, directions, and any of OpenStreetMap's tags."""
+    columns.read_class(driving)
+    esri.read_each_way(driving)
+    columns.read_added(driving)
+    read_oneway(driving, implied=tags.are_roundabouts(driving.table))
+    tags.read_conditions(driving)
+    ferries.read_access(driving)
+    ferries.read_durations(driving)
+    if name := find(driving.table, ["allowed_uses"]):
+        log.warning(
+            f"Did not read '{name}', as the roads lack GMNS's 'from_node_id' and 'to_node_id'."
+        )
+
+
+def was_read(table: Table) -> bool:
+    """Say whether these are roads that geomob has read, which the user may since have changed."""
+    return all(find(table, [name]) for name in ADDED)
+
+
+def describe_again(driving: Driving) -> None:
+    """Read the columns that geomob added. They overrule all others."""
+    if driving.options.speeds or driving.options.road_class is not None:
+        columns.find_class(driving)
+    driving.is_ferry = among(words(driving.table, "is_ferry"), YES)
+    columns.read_speed(driving)
+    read_oneway(driving)
