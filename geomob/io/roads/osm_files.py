@@ -19,10 +19,12 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
 
+from geomob.compiled import Floats
 from geomob.errors import InputError, TooLargeError
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.roads import tags
 from geomob.io.roads.cells import each, words_in
+from geomob.io.roads.classes import CARRIERS
 from geomob.io.roads.shapes import SMALLER, lengths_km
 from geomob.io.roads.units import duration_hours
 from geomob.scratch import scratch_folder
@@ -60,8 +62,9 @@ def read_extract(file: Path) -> gpd.GeoDataFrame:
         with scratch_folder(None) as folder, _spilling_to(folder):
             source = _unpacked(file, folder)
             ways = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
-            if (ways["route"].notna() & ways["duration"].isna() & ways["highway"].isna()).any():
-                _inherit(ways, _read(source, "multilinestrings", _CARRIED))
+            # The routes take a second pass over the file, so they are read only if needed.
+            if _have_blanks(ferries := ways[ways["route"].isin(CARRIERS)]):
+                _inherit(ways, ferries, _read(source, "multilinestrings", _CARRIED))
             if not is_pbf:
                 ways = ways[~ways["osm_id"].isin(_deleted_ways(source))]
     except (*_GDAL_ERRORS, EOFError, zlib.error, OSError) as error:
@@ -115,9 +118,18 @@ def _deleted_ways(file: Path) -> list[str]:
     return [found.decode() for way in ways for found in re.findall(rb"""\sid=["'](-?\d+)""", way)]
 
 
-def _inherit(ways: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:
+def _access(rows: pd.DataFrame) -> Floats:
+    found = pd.DataFrame({name: tags.access_in(words_in(rows[name])) for name in tags.ACCESS})
+    return found.bfill(axis=1).iloc[:, 0].to_numpy()
+
+
+def _have_blanks(ferries: gpd.GeoDataFrame) -> bool:
+    access = _access(ferries)
+    return bool((np.isnan(access) | ((access != tags.BARRED) & ferries["duration"].isna())).any())
+
+
+def _inherit(ways: gpd.GeoDataFrame, ferries: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:
     """Fill ferries' blank tags from their routes. A route's duration is shared out by length."""
-    ferries = ways[ways["route"].notna() & ways["highway"].isna()]
     parts, route = shapely.get_parts(routes.geometry.to_numpy(), return_index=True)
     members = pd.DataFrame({"shape": shapely.to_wkb(parts), "of": route}).drop_duplicates()
     own = {"shape": ferries.geometry.to_wkb(), "way": ferries.index}
@@ -129,9 +141,10 @@ def _inherit(ways: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:
     share = (members["km"] / members.groupby("of")["km"].transform("sum")).to_numpy()
     minutes = 60 * share * each(words_in(given["duration"]), duration_hours)
     given["duration"] = given["duration"].mask(minutes > 0, np.char.mod("%.3f", minutes))
-    access = tags.access_in(words_in(given[list(tags.ACCESS)].T.bfill().iloc[0]))
     # Of the routes that share a way, the quickest of those that take cars counts.
-    given = given.iloc[np.lexsort((minutes, -np.nan_to_num(access, nan=tags.FOR_PASSENGERS)))]
+    given = given.iloc[
+        np.lexsort((minutes, -np.nan_to_num(_access(given), nan=tags.FOR_PASSENGERS)))
+    ]
     given = given[~given.index.duplicated()]
     given.loc[ways.loc[given.index, list(tags.ACCESS)].notna().any(axis=1), list(tags.ACCESS)] = (
         None

@@ -193,6 +193,10 @@ def test_a_ferry_takes_the_tags_of_its_route():
     assert crossing(FERRY, FERRY, routes=[([2, 3], slow)]) == pytest.approx(150, 1e-4)
     assert crossing(FERRY, routes=[([2], barred), ([2], slow)]) == pytest.approx(150, 1e-4)
     assert np.isnan(crossing(FERRY, routes=[([2], barred)]))
+    assert np.isnan(crossing(FERRY | slow, routes=[([2], barred)]))
+    assert crossing(FERRY | {"access": "yes"}, routes=[([2], barred | slow)]) == pytest.approx(
+        150, 1e-4
+    )
 
 
 def test_a_boat_to_a_beach_carries_no_cars_unless_it_says_so():
