@@ -1,8 +1,8 @@
 """The options of every command that takes records, and what they lead to."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
@@ -125,29 +125,6 @@ class Records:
         """Read and prepare records of any length, for a ``with`` block."""
         options = o.given(**vars(self.reading), **vars(self.preparing))
         return geomob.read_visit_batches(path, zones, scratch=scratch, **options)
-
-    @contextmanager
-    def observed(
-        self, path: Path, people: Path | None, zones: "gpd.GeoDataFrame | None", scratch: Path
-    ) -> Iterator["Iterable[pd.DataFrame] | geomob.Survey"]:
-        """As ``batches``, but with --people the file holds a survey's trips."""
-        from geomob.calibration.options import refuse_for_survey
-        from geomob.io.surveys import holds_survey_trips
-
-        if people is not None:
-            options = o.given(**vars(self.reading)) | self.preparation()
-            refuse_for_survey(**{name: name not in ("encoding", "layer") for name in options})
-            yield geomob.read_survey(path, people, **options)
-            return
-        try:
-            with self.batches(path, zones, scratch) as visits:
-                yield visits
-        except geomob.InputError:
-            if not holds_survey_trips(path, self.reading):
-                raise
-            raise geomob.InputError(
-                f"{path.name} holds the trips of a survey. Give its table of people as `people`."
-            ) from None
 
 
 def with_record_flags(command: Callable[..., None]) -> Callable[..., None]:

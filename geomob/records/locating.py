@@ -75,16 +75,20 @@ def coarse_tick(points: Tracks) -> int:
     stops_in_tick = tick / (STOP_MINUTES * MICROSECONDS_PER_MINUTE)
     if not len(gaps) or stops_in_tick <= 1:
         return 0
-    instant = np.cumsum(np.append(0, ~is_same_person | (np.diff(points.time) != 0)))
+    is_new_time = np.append(True, ~is_same_person | (np.diff(points.time) != 0))
+    instant = np.cumsum(is_new_time)
     crowd = np.median(np.bincount(instant)[instant])
-    is_dense = crowd >= max(stops_in_tick, _LEAST_CROWD)
-    if not is_dense and crowd < _SHORTEST_TRACK:
+    if crowd < _LEAST_CROWD:
         return 0
-    lon, lat = points.lon, points.lat
-    steps_km = haversine_km(lon[:-1], lat[:-1], lon[1:], lat[1:])[is_same_person]
-    if _seldom_recur(points):
-        return tick if is_dense or np.median(steps_km) < _TRACK_STEP_KM else 0
-    return tick if is_dense and np.mean(steps_km == 0) > _STILL_SHARE else 0
+    km = haversine_km(points.lon[:-1], points.lat[:-1], points.lon[1:], points.lat[1:])
+    steps_km = km[is_same_person]
+    # A logger with few decimals repeats its point while its person is still.
+    if crowd >= max(stops_in_tick, _SHORTEST_TRACK) and _STILL_SHARE < np.mean(steps_km == 0) < 1:
+        return tick
+    distinct = np.median(np.bincount(instant, is_new_time | np.append(True, km > 0))[instant])
+    is_dense = distinct >= max(stops_in_tick, _LEAST_CROWD)
+    is_path = distinct >= _SHORTEST_TRACK and np.median(steps_km) < _TRACK_STEP_KM
+    return tick if (is_dense or is_path) and _seldom_recur(points) else 0
 
 
 def _seldom_recur(points: Tracks) -> bool:

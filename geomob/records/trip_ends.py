@@ -29,12 +29,10 @@ class EndIds:
     @classmethod
     def of(cls, tables: Iterable[pd.DataFrame], *, merge: bool) -> Self:
         """Number the ends that have only a point. If ``merge``, ids at one point take the least."""
-        parts, secret = [], 0
+        parts = []
         for trips in tables:
             points = _points_of(trips)
             parts.append(_extremes(end_ids(trips), points, points))
-            origins, destinations = points.reshape(2, -1)
-            secret += int(hash_array(hash_array(origins) + destinations.view(np.uint64)).sum())
         ends = pd.concat(parts)
         ends = _extremes(ends["id"], ends["least"].to_numpy(), ends["most"].to_numpy())
         given, points = pd.Index(ends["id"].array), ends["most"].to_numpy()
@@ -42,7 +40,7 @@ class EndIds:
 
         shown = given.array.copy()
         if (made := has_one_point & spell_their_points(given, points)).any():
-            shown[made] = in_place_of(given[made], points[made], _numbers(points[made], secret))
+            shown[made] = in_place_of(given[made], points[made], _numbers(points[made], tables))
         if merge:
             rows = np.flatnonzero(has_one_point)
             # The ids are in order, so the first at a point is the least.
@@ -105,15 +103,20 @@ def _points_of(trips: pd.DataFrame) -> Ints:
     if not has_points(trips):
         return np.full(2 * len(trips), _NO_POINT)
     lon, lat = end_points(trips)
-    return np.where(np.isnan(lon + lat), _NO_POINT, point_ids(*np.nan_to_num([lon, lat])))
+    with np.errstate(invalid="ignore"):
+        return np.where(np.isnan(lon + lat), _NO_POINT, point_ids(lon, lat))
 
 
-def _numbers(points: Ints, secret: int) -> Ints:
+def _numbers(points: Ints, tables: Iterable[pd.DataFrame]) -> Ints:
     """Number points in a shuffled order, which only somebody who has all the trips can repeat.
 
     Trips may have no person or time to be named after. The numbers do not begin at 0, so that two
     tables do not give one id to different places.
     """
+    secret = 0
+    for trips in tables:
+        origins, destinations = _points_of(trips).reshape(2, -1)
+        secret += int(hash_array(hash_array(origins) + destinations.view(np.uint64)).sum())
     digest = hashlib.sha256((secret % 2**64).to_bytes(8)).digest()
     key, first = int.from_bytes(digest[:7]), int.from_bytes(digest[-2:]) << 32
     return first + hash_array(points ^ key).argsort().argsort()

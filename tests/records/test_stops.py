@@ -146,3 +146,8 @@ def test_calls_and_check_ins_with_only_dates_are_visits(a_day, points):
 def test_a_log_with_no_stay_leaves_nothing_and_says_why():
     with pytest.raises(geomob.InputError, match="1 person with no stop"):
         geomob.prepare(log([0, 60], [0, 30]), stops="stays")
+
+
+def test_copies_of_one_row_are_no_log():
+    copies = on_equator([0] * 100, hours=[0] * 100).drop(columns="location")
+    assert len(geomob.prepare(copies, drop_duplicates=True)) == 1

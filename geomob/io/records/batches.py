@@ -128,7 +128,7 @@ def read_visit_batches(
         log.info("Sorting the records on disk.")
         territory = None if tessellation is None else Territory(tessellation)
         with scratch_folder(scratch) as folder:
-            records = DiskSort(tables, ID_COLUMNS, folder)
+            records = DiskSort(tables, ID_COLUMNS, folder, path)
             yield _prepared(records, reader, path, preparation, territory, folder)
 
 
