@@ -41,7 +41,7 @@ def with_opencellid_names(table: Table) -> Table:
 
 def chosen_key(table: Table, option: str, chosen: Column) -> Key:
     """Return the column that the user chose, or the several in 'lac,cell_id'."""
-    names = [chosen] if chosen in table else str(chosen).split(",")
+    names = [chosen] if chosen in table.rows else str(chosen).split(",")
     return tuple(table.resolve(option, str(name).strip()) for name in names)
 
 

@@ -115,10 +115,25 @@ def find_time_columns(
     is_number = _mostly(head[name], _NUMBER)
     if chosen_date is not None or is_number or _holds_clocks(head[name]):
         date = _date_for(head, name, chosen_date, start, is_needed=not is_number)
+        _refuse_decimal_hours(head[name], options)
         return _apart(source, date, name) if date else TimeColumns((), (name,))
     is_date = name != head.find("time", options.time) and _holds_only_dates(head[name])
     clock = _clock_for(head, name) if is_date else None
-    return _apart(source, (name,), clock) if clock else TimeColumns((), (name,))
+    if not clock:
+        return TimeColumns((), (name,))
+    _refuse_decimal_hours(head[clock], options)
+    return _apart(source, (name,), clock)
+
+
+def _refuse_decimal_hours(clock: pd.Series, options: Reading) -> None:
+    """Ask about 8.50 where all are quarters of an hour. Other decimals soon pass 59, and fail."""
+    minutes = pc.extract_regex(time_text(clock), r"^\d\d?\.(?P<mm>\d\d)$").drop_null()
+    used = set(pc.struct_field(minutes, "mm").unique().to_pylist()) - {"00"}
+    if used and used <= {"25", "50"} and "%M" not in (options.time_format or ""):
+        raise InputError(
+            f"'{clock.name}' may hold decimal hours. If so, convert it to clock times. If 8.50 is "
+            "ten to nine, give a `time_format` for the date and it, such as '%Y-%m-%d %H.%M'."
+        )
 
 
 def _apart(source: Source, date: tuple[str, ...], clock: str) -> TimeColumns:

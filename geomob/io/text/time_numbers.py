@@ -95,7 +95,7 @@ def since_1970(column: pd.Series) -> tuple[Ints, dict[str, int]]:
     """Read seconds to nanoseconds since 1970, and count the cells in each unit."""
     numbers, (least, most) = _numbers(column), _EPOCH_SECONDS
     fits = [(numbers >= least * 1000**n) & (numbers < most * 1000**n) for n in range(4)]
-    counts = {unit: np.count_nonzero(own) for unit, own in zip(_EPOCH_UNITS, fits, strict=True)}
+    counts = {unit: int(own.sum()) for unit, own in zip(_EPOCH_UNITS, fits, strict=True)}
     return _whole(numbers * np.select(fits, [1e6, 1e3, 1, 1e-3], np.nan)), counts
 
 

@@ -247,3 +247,12 @@ def test_an_abbreviation_is_read_only_in_the_zone_that_it_belongs_to(cell):
 @pytest.mark.parametrize("zone", ["Europe/Rome", "+0200 CEST", "+02:00 CEST"])
 def test_the_zone_that_was_given_may_be_named_in_each_time(zone):
     assert times(f"2024-07-01 08:00:00 {zone}", timezone="Europe/Rome") == ["2024-07-01 06:00:00"]
+
+
+@pytest.mark.parametrize("header", ["date,time", "date,hour"])
+def test_what_may_be_decimal_hours_is_not_taken_for_a_clock(header):
+    cells = "2024-05-16,8.00", "2024-05-16,8.50"
+    with pytest.raises(geomob.InputError, match="may hold decimal hours"):
+        times(*cells, header=header)
+    assert times(*cells, header=header, time_format="%Y-%m-%d %H.%M")[1] == "2024-05-16 08:50:00"
+    assert times(*cells, "2024-05-16,9.45", header=header)[1] == "2024-05-16 08:50:00"
