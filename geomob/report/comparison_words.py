@@ -109,13 +109,20 @@ def _seed_and_version(seed: int) -> str:
 
 
 def _parameters_of(model: Model) -> str:
-    def spelt(value: object) -> str:
+    def spelt(name: str, value: object) -> str:
+        # A fit may take a law's lower bound from one person's wait or jump.
+        if (
+            name.startswith("min_")
+            and value != getattr(type(model), name, None)
+            and model.intervals
+        ):
+            return f"about {float(f'{value:.1g}'):g}"
         if isinstance(value, dict | list | tuple):
             return "its own table"
         return f"{value:.3g}" if isinstance(value, float) else str(value)
 
     known = ((name, value) for name, value in model.parameters().items() if value is not None)
-    listed = ", ".join(f"{name} = {spelt(value)}" for name, value in known)
+    listed = ", ".join(f"{name} = {spelt(name, value)}" for name, value in known)
     return f"the {model.name} model, with {listed}"
 
 

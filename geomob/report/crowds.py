@@ -181,7 +181,7 @@ def bins(entries: Entries) -> Bins:
     bottom, top = key[firsts[FEWEST_PEOPLE - 1]], key[::-1][lasts[FEWEST_PEOPLE - 1]]
     if bottom > top:
         return _NO_BINS
-    lows, highs, waiting = [], [], set[int]()
+    lows, highs, waiting = list[int](), list[int](), set[int]()
     clipped = key.clip(bottom, top)
     for step, people, _ in reversed(list(_by_key(dealt._replace(key=clipped)))):
         waiting.update(people.tolist())
@@ -193,7 +193,7 @@ def bins(entries: Entries) -> Bins:
     if entries.amount is not None and np.bincount(entries.person).max() == 1:
         # The amounts are people's weights. Among a bin's few, even a usual one would be capped.
         of_each = (np.searchsorted(low, entries.key, "right") - 1).clip(0)
-        sums = np.bincount(of_each, capped(entries.amount))
+        sums = np.bincount(of_each, capped(entries.amount)).astype(np.float64)
     else:
         sums = totals(
             Entries(person, np.searchsorted(low, clipped, "right") - 1, amount)

@@ -80,7 +80,8 @@ def log_cloud(ax: Axes, people: pd.DataFrame, x: str, y: str) -> tuple[float, fl
     ax.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top))
     for circles, style in clouds:
         sizes = np.maximum(_LARGEST_CIRCLE * circles[:, 2] / most[2], 2)
-        ax.scatter(*10 ** circles[:, :2].T, sizes, color=style["color"], alpha=0.55, linewidths=0)
+        across, up = 10 ** circles[:, :2].T
+        ax.scatter(across, up, sizes, color=style["color"], alpha=0.55, linewidths=0)
         ax.plot([], [], "o", **style)
     counts = dict.fromkeys(f"{count:,.0f}" for count in (least[2], most[2]))
     ax.set_title(f"Each circle is {' to '.join(counts)} people", fontsize="small", y=1, pad=3)

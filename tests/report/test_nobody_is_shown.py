@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
-from support import KM_PER_DEGREE, on_equator
+from support import KM_PER_DEGREE, on_equator, places
 
 import geomob
 from geomob import figures
@@ -211,6 +211,17 @@ def test_a_score_that_few_people_make_is_blank():
 
     assert cells(2) == ["", ""]
     assert cells(5)[1] == "0.83" and cells(5)[0].startswith("0.")
+
+
+def test_a_fitted_lower_bound_is_not_given_as_the_jump_that_set_it():
+    visits = geomob.simulate(
+        places([10, 11], 45), geomob.EPR(min_jump_km=23.4), agents=20, steps=50, seed=1
+    )
+    model = geomob.fit(visits, model="epr")
+    assert model.min_jump_km == pytest.approx(23.5, abs=0.2)
+    assert "min_jump_km = about 20" in text_of(
+        comparison_page(geomob.compare(visits, model, runs=1))
+    )
 
 
 def test_the_account_of_the_filters_counts_no_small_group():
