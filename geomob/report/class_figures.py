@@ -76,7 +76,9 @@ def plane(
     if x.endswith("_km") and y.endswith("_km"):
         ax.plot(ends, ends, color=GREY, linewidth=0.7)
     lines = {line.get_label(): line for line in ax.get_lines()}
-    drawn = [(lines[own["label"]], some) for some, own in by_kind(people) if own["label"] in lines]
+    drawn = [
+        (lines[own["label"]], some) for some, own in by_kind(people, x, y) if own["label"] in lines
+    ]
     if is_split:
         weights, share = classed_weights(people), returner_share(people)
         first = analysis.returner_share if k in (None, analysis.k) else share

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from geomob.compiled import Floats, Ints
 from geomob.measures.laws.entries import STEPS_A_DECADE, Entries, on_log_steps
 from geomob.measures.weighting import represented
+from geomob.privacy import FEWEST_PEOPLE
 from geomob.report import crowds
 from geomob.report.plotting import TOO_FEW, Style, by_kind, legend, say
 
@@ -64,8 +65,11 @@ def log_cloud(ax: Axes, people: pd.DataFrame, x: str, y: str) -> tuple[float, fl
 
     Each class that is drawn also gets an empty line for the legend.
     """
-    people, clouds = people[(people[x] > 0) & (people[y] > 0)], []
-    for some, style in by_kind(people):
+    clouds = []
+    for everybody, style in by_kind(people, x, y):
+        some = everybody[(everybody[x] > 0) & (everybody[y] > 0)]
+        if len(some) < FEWEST_PEOPLE:
+            continue
         points = np.log10(some[[x, y]].to_numpy(np.float64))
         if len(circles := _circles(points, crowds.capped(represented(some)))):
             clouds.append((circles, style))

@@ -89,8 +89,9 @@ def plain_log_ticks(axis: Axis) -> None:
     axis.set_major_formatter(written)
 
 
-def by_kind(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Style]]:
-    """Yield each class that has five people who count for something, with its label and colour."""
+def by_kind(people: pd.DataFrame, *columns: str) -> Iterator[tuple[pd.DataFrame, Style]]:
+    """Yield some columns of each class that has five people with any weight, and its style."""
+    people = people.filter(dict.fromkeys(["kind", "represents", *columns]))
     for kind, colour in KIND_COLOURS.items():
         some = people[(people["kind"] == kind) & (represented(people) > 0)]
         if len(some) >= FEWEST_PEOPLE:

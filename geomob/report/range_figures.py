@@ -36,7 +36,9 @@ def distribution(analysis: Analysis, ax: Axes | None = None, *, column: str = "r
     """
     require_choice("column", column, analysis.people.select_dtypes("number").columns)
     people = analysis.people
-    samples = [(one_each(some[column], represented(some)), own) for some, own in by_kind(people)]
+    samples = [
+        (one_each(some[column], represented(some)), own) for some, own in by_kind(people, column)
+    ]
     ax = labelled(ax, LABELS.get(column, column), "")
     return log_distributions(ax, samples, pd.api.types.is_integer_dtype(people[column]))
 
@@ -116,7 +118,7 @@ def centre_shift(analysis: Analysis, ax: Axes | None = None) -> Axes:
     ax = labelled(ax, "Percentile of $r_g$", "Shift between centres / $r_g^{(k)}$")
     people = analysis.people.dropna(subset=["shift_ratio", "kind"])
     people = people.assign(percentile=100 * people["rg_km"].rank(pct=True))
-    for some, style in by_kind(people):
+    for some, style in by_kind(people, "percentile", "shift_ratio"):
         table = some.assign(weight=represented(some))[["percentile", "shift_ratio", "weight"]]
         count = int(np.clip(len(some) // _PEOPLE_FOR_QUARTILES, 1, 10))
         groups = np.array_split(table.sort_values("percentile", kind="stable").to_numpy(), count)

@@ -16,8 +16,7 @@ from geomob.report.plotting import LABELS, RETURNER, Style, by_kind, labelled, l
 
 def _classes(analysis: Analysis, column: str) -> Iterator[tuple[pd.DataFrame, pd.Series, Style]]:
     """Yield each class's values, with a column for each slot, and its people's weights."""
-    people = analysis.people.filter(["kind", "represents"]).reset_index(drop=True)
-    for some, style in by_kind(people):
+    for some, style in by_kind(analysis.people.reset_index(drop=True)):
         yield analysis.spread_by_person[column].iloc[some.index], represented(some), style
 
 
