@@ -88,7 +88,7 @@ def prepare(
         cluster_km=cluster_km, max_speed_kmh=max_speed_kmh, max_gap_hours=max_gap_hours,
         filters=filters, min_visits=min_visits, drop_duplicates=drop_duplicates,
     )  # fmt: skip
-    territory = None if tessellation is None else Territory(tessellation)
+    territory = None if tessellation is None else Territory(tessellation).apart()
     records = with_our_names(records)
     is_bare = locating.lacks_locations(records)
     tracks = locating.as_points(records) if is_bare else check_visits(records)

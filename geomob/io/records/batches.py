@@ -126,7 +126,7 @@ def read_visit_batches(
             yield [prepare(in_memory(tables, reader, path), tessellation, **steps)]
             return
         log.info("Sorting the records on disk.")
-        territory = None if tessellation is None else Territory(tessellation)
+        territory = None if tessellation is None else Territory(tessellation).apart()
         with scratch_folder(scratch) as folder:
             records = DiskSort(tables, ID_COLUMNS, folder, path)
             yield _prepared(records, reader, path, preparation, territory, folder)
