@@ -37,6 +37,9 @@ from geomob.territory.tiling import nearest_land
 _POPULATION = re.compile(
     r"(tot(al)?)?pop(ulation)?(tot(al)?|est(imated?)?|count|sum)?((19|20)\d\d|[012]0|100)?"
 )
+_PEOPLE = re.compile(
+    r"(?i)pop(ulation)?[\W\d_]|inhabitant|resident(s|i|es)|einwohner|h?abitant|pop[ou]la[zcç]|poblaci"
+)
 
 
 @takes_arrow
@@ -145,7 +148,7 @@ def read_counts(
     if layer is None and is_eurostat(file):
         table = read_eurostat(file, encoding)
     else:
-        table = read_rows(file, layer, encoding, asked=f"{code} {where}")
+        table = read_rows(file, layer, encoding, asked=f"{code} {where}").headed_by(column)
     is_placed = isinstance(table.rows, gpd.GeoDataFrame) or (lon, lat) != (None, None)
     if code is None and (is_placed or has_positions(table)):
         features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat)
@@ -201,7 +204,7 @@ def _count_column(source: Table, column: Column | None) -> str | None:
     name = source.find("column", column, ["relevance"])
     usual = [own for own in source if _POPULATION.fullmatch(plain_name(own))]
     name = name or source.find("column", usual=usual)
-    alike = [own for own in source if re.match(r"(?i)pop(ulation)?[\W\d_]", str(own))]
+    alike = [own for own in source if _PEOPLE.match(str(own))]
     if name is None and alike:
         raise InputError(
             f"{listing(alike)} may not be a count of everybody. Name the counts with `column`."

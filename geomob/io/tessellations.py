@@ -1,5 +1,6 @@
 """Read a tessellation."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import geopandas as gpd
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
-from geomob.errors import InputError, counted, listing
+from geomob.errors import InputError, counted, listing, log
 from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
 from geomob.io.gis.layer_ids import id_columns, indexed_by_id
@@ -105,8 +106,11 @@ def as_tessellation(
     **further: str | None,
 ) -> gpd.GeoDataFrame:
     """Make zones of a layer's features. ``further`` names more columns of counts, by option."""
-    zones = without_copies(clean_geometry(features))
+    features = without_copies(features)
+    zones = clean_geometry(features)
     weights = Table(zones).find("relevance", relevance, ["relevance"])
+    if weights is not None and len(zones) < len(features):
+        _report_nowhere(features[weights].drop(zones.index))
     values = None if weights is None else zones[weights]
     keys = Table(zones).named(["id"]) if id is None else id_columns(Table(zones), id)
     if weights is not None and keys:
@@ -123,6 +127,13 @@ def as_tessellation(
         zones = merge_identical_places(zones, amounts)
     check_tessellation(zones)
     return zones
+
+
+def _report_nowhere(counts: pd.Series) -> None:
+    """Say how many people were in the features that have no place."""
+    with suppress(InputError):  # Such a row may be a note, with words for its count.
+        if (lost := np.nansum(to_numbers(counts))) > 0:
+            log.warning(f"With them, {lost:,.0f} of '{counts.name}' is left out.")
 
 
 def with_source(zones: gpd.GeoDataFrame, file: Path, **options: object) -> gpd.GeoDataFrame:

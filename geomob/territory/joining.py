@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.territory.joins import Join, Key, contenders, joins_of, keys_of
 from geomob.territory.matching import COUNTERS, matching_rows, zones_named
 from geomob.territory.naming import named
 from geomob.territory.selection import advice_on_repeats
-from geomob.territory.tessellation import Territory
+from geomob.territory.tessellation import Territory, has_own_ids
 
 # A code that is cut into parts is sought only among the first columns, where codes stand.
 _FIRST_COLUMNS = 12
@@ -32,9 +33,7 @@ def zones_of_rows(territory: Territory, codes: pd.DataFrame, chosen: list[str]) 
             f"The zones' '{split.key.name}' seems to be cut into several columns of the table. If "
             f"so, give `code` {split.code}. If not: {error}"
         ) from None
-    zone, written = join.zone, _as_written(join, codes)
-    if join.key.is_id:
-        zone = np.where(zone == NOWHERE, zones_named(territory.frame, written), zone)
+    zone, written = _with_merged_places(territory, join, codes), _as_written(join, codes)
     matched = pd.Series(zone)[zone != NOWHERE]
     log.info(
         f"Joined {counted(len(matched), 'row')} by '{join.code}' to the zones' '{join.key.name}'."
@@ -77,22 +76,24 @@ def _only_join(
             f"'{rival.key.name}'. Give the one that it means as `id`."
         )
     if all(join.key.is_small for join in joins):
-        _refuse_chance(best, codes, bool(chosen), keys[0].is_id)
+        _refuse_chance(territory, best, codes, bool(chosen))
     return best
 
 
-def _refuse_chance(join: Join, codes: pd.DataFrame, is_chosen: bool, has_ids: bool) -> None:
+def _refuse_chance(territory: Territory, join: Join, codes: pd.DataFrame, is_chosen: bool) -> None:
     """Refuse a match of small numbers that nothing else speaks for."""
-    if has_ids and not join.standing:
+    if has_own_ids(territory.frame) and not join.standing:
         raise InputError(
             f"The table's '{join.code}' fits the zones' '{join.key.name}', and not their ids. If "
             f"that is no chance, give `id` {join.key.name}."
         )
-    is_one_to_one = join.reach == len(codes) == len(join.key.values)
-    if not (is_chosen or is_one_to_one) and _counts_rows(codes[join.code]):
+    leaves_none = join.reach == len(territory) and NOWHERE not in _with_merged_places(
+        territory, join, codes
+    )
+    if not (is_chosen or leaves_none) and _counts_rows(codes[join.code]):
         raise InputError(
             f"'{join.code}' may only count the table's {len(codes):,} rows, and it names "
-            f"{join.reach:,} of the {len(join.key.values):,} zones. If it holds their codes, give "
+            f"{join.reach:,} of the {len(territory):,} zones. If it holds their codes, give "
             f"`code` {join.code}. If not, give the column that does."
         )
 
@@ -138,6 +139,14 @@ def _require_one_row_each(join: Join, codes: pd.DataFrame) -> None:
             f"(first: '{join.code}' {_as_written(join, codes).iloc[first]}). "
             + advice_on_repeats(codes, join.zone == join.zone[first])
         )
+
+
+def _with_merged_places(territory: Territory, join: Join, codes: pd.DataFrame) -> Ints:
+    """Return each row's zone, also where its place was merged into another."""
+    if not join.key.is_id or NOWHERE not in join.zone:
+        return join.zone
+    merged = zones_named(territory.frame, _as_written(join, codes))
+    return np.where(join.zone == NOWHERE, merged, join.zone)
 
 
 def _as_written(join: Join, codes: pd.DataFrame) -> pd.Series:

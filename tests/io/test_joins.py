@@ -96,13 +96,21 @@ def test_eurostats_tsv_is_read_as_published(name):
         geomob.add_relevance(zones, name, column="2020", where=where)
 
 
+def test_years_may_head_the_columns():
+    assert joined(COUNTIES, "geo,2020,2021\n6001,9,10\n6003,9,20\n6005,9,30\n", column="2021") == [
+        10,
+        20,
+        30,
+    ]
+
+
 @pytest.mark.parametrize("library", [pa.table, pl.DataFrame])
 def test_a_table_of_another_library_is_joined(library):
     table = library({"GEOID": ["06005", "06001", "06003"], "population": [300, 100, 200]})
     assert list(geomob.add_relevance(COUNTIES, table)["relevance"]) == [100, 200, 300]
 
 
-@pytest.mark.parametrize("name", ["pop_density", "POP_RANK", "pop_male", "pop_65"])
+@pytest.mark.parametrize("name", ["pop_density", "POP_RANK", "pop_male", "pop_65", "Einwohner"])
 def test_only_a_count_of_everybody_is_taken_unasked(name):
     with pytest.raises(geomob.InputError, match="`column`"):
         joined(NUMBERED, f"id,{name}\n1,5\n2,6\n3,7\n")

@@ -80,6 +80,11 @@ def test_a_table_reads_the_same_however_it_was_saved(text, encoding):
     assert (list(zones["name"]), list(zones.geometry.x)) == (["Forlì", "Cantù"], [12.04, 9.1])
 
 
+def test_the_people_of_features_with_no_place_are_counted(caplog):
+    assert read_text("lon,lat,pop\n1,2,10\n,,700\n0,0,500\n2,2,1\n")["relevance"].sum() == 11
+    assert "1,200 of 'pop' is left out" in caplog.text
+
+
 def test_identical_places_merge(caplog):
     zones = read_text("id,lon,lat,pop\n5,1,2,10\n3,1,2,20\n4,2,2,1\n")
     assert zones["relevance"].to_dict() == {3: 30, 4: 1}
