@@ -2,8 +2,6 @@
 
 import pandas as pd
 
-from geomob.frames import exact_series as exact_series
-
 
 def bytes_as_hex(column: pd.Series) -> pd.Series:
     """Spell a column of bytes as text, and return any other as it is."""

@@ -51,7 +51,7 @@ def from_lookup(key: str | Key, lookup: Lookup) -> Positions:
 
 
 def read_locations(
-    given: AnyPath | pd.DataFrame, key: str, options: Reading, used: pa.ChunkedArray | None = None
+    given: AnyPath | pd.DataFrame, key: str, options: Reading, used: pa.ChunkedArray
 ) -> Lookup:
     """Read the places that the ends of trips name. ``used`` are some ids of the column ``key``."""
     places = _read_places(given, options)
@@ -111,7 +111,7 @@ def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
     return ours, theirs
 
 
-def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArray | None) -> str:
+def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArray) -> str:
     table, others = places.table, places.others
     name = table.find("location_id", options.location_id) or keys.counterpart(key, table)
     if name or len(others) == 1:
@@ -119,8 +119,7 @@ def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArra
     usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
     name = table.find("location_id", usual=usual)
     name = name or table.require("location_id", usual=("id", "zone"))
-    if used is not None:
-        _refuse_rival(places, name, key, used.unique().to_pandas())
+    _refuse_rival(places, name, key, used.unique().to_pandas())
     return name
 
 

@@ -21,7 +21,7 @@ class DiskSort:
     """Takes in all the records, and notes their number and their ``first`` and ``last`` time."""
 
     def __init__(
-        self, tables: Iterable[pa.Table], id_groups: IdGroups, folder: Path, source: object = None
+        self, tables: Iterable[pa.Table], id_groups: IdGroups, folder: Path, source: object
     ) -> None:
         self.first, self.last, self.rows = 2**62, -(2**62), 0
         self._folder, self._source = folder, source_of(source)

@@ -14,7 +14,8 @@ from pyproj import CRS
 from geomob.errors import InputError, counted, listing
 from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
 from geomob.frames import as_pandas
-from geomob.geo.projection import CrsLike, parse_crs
+from geomob.geo.projection import CrsLike
+from geomob.io.gis.layer_crs import settled_crs
 from geomob.io.gis.layers import read_rows
 from geomob.io.gis.own_maps import is_own_map, require_whole_layer
 from geomob.io.options import Reading
@@ -77,10 +78,7 @@ class Source:
     def crs(self, chosen: CrsLike | None) -> CRS:
         """Return the CRS of the shapes."""
         assert self.geometry is not None
-        crs = self.geometry.crs if chosen is None else parse_crs(chosen)
-        if crs is None or crs.name.startswith("Undefined"):
-            raise InputError("The layer does not say its CRS. Give its `crs`, such as EPSG:4326.")
-        return crs
+        return settled_crs(self.geometry, chosen)
 
 
 @contextmanager

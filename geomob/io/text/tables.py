@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from geomob.errors import InputError, counted, listing, log
+from geomob.io.gis.packed import is_packed_layer
 from geomob.io.table import Table
 from geomob.io.text.archives import files_in, plain_members, unzipped
 from geomob.io.text.delimited import read_delimited
@@ -15,12 +16,18 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".gz", ".bz2", ".xlsx"
 def is_table(file: Path) -> bool:
     """Say whether a file's name marks it as delimited text or a workbook, zipped or not."""
     names = plain_members(file) or [file.name]
-    return any(name.lower().endswith(TABLE_SUFFIXES) for name in names)
+    return not is_packed_layer(file) and any(
+        name.lower().endswith(TABLE_SUFFIXES) for name in names
+    )
 
 
 def tables_among(files: list[Path]) -> list[Path]:
     """Pick the tables. A .txt file counts only if there is no other, as it is often a README."""
-    tables = [file for file in files if file.suffix.lower() in TABLE_SUFFIXES]
+    tables = [
+        file
+        for file in files
+        if file.suffix.lower() in TABLE_SUFFIXES and not is_packed_layer(file)
+    ]
     return [file for file in tables if file.suffix.lower() != ".txt"] or tables
 
 

@@ -1,6 +1,8 @@
 """Each record is put at the place that its id, or its several columns of ids, really name."""
 
+import gzip
 import re
+from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
@@ -123,3 +125,13 @@ def test_a_row_counter_is_not_taken_for_the_towers_id():
         lons(records, towers)
     assert lons(records, towers, location_id="code") == [11, 12]
     assert lons(records, "id,code,lon,lat\n1,x,10,45\n2,y,11,45\n") == [10, 11]
+
+
+def test_records_and_their_cells_may_be_compressed_layers():
+    cells = pd.read_csv(saved(CELLS, "cells.csv")).assign(user=1, time="2024-03-04 08:00")
+    points = gpd.points_from_xy(cells.pop("lon"), cells.pop("lat"), crs=4326)
+    text = gpd.GeoDataFrame(cells, geometry=points).to_json()
+    Path("cells.geojson.gz").write_bytes(gzip.compress(text.encode()))
+    assert geomob.read_visits("cells.geojson.gz")["lon"].tolist() == [10, 10.1, 11, 11.1]
+    visits = geomob.read_visits(calls(), locations="cells.geojson.gz")
+    assert visits["lon"].tolist() == pytest.approx(LONS)

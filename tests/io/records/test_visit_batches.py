@@ -61,7 +61,10 @@ def sorted_on_disk(visits, monkeypatch):
 
 def test_a_sort_with_too_little_memory_says_so(sorted_on_disk, monkeypatch):
     monkeypatch.setattr(sorting, "_MOST_BYTES", 100_000)
-    with pytest.raises(geomob.TooLargeError, match=r"needs more .* memory"), sorted_on_disk:
+    with (
+        pytest.raises(geomob.TooLargeError, match=r"calls\.parquet needs more .* memory"),
+        sorted_on_disk,
+    ):
         pass
 
 
