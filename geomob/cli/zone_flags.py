@@ -35,7 +35,7 @@ class ZoneFlags(inputs.PopulationFlags):
         file = existing_file(path)
         table = read_rows(file, self.layer, self.encoding, asked=f"{self.id} {self.where}")
         reading: dict[str, Any] = {"where": self.where, "crs": self.crs, "id": self.id}
-        own, of_population = o.given(lon=self.lon, lat=self.lat), {}
+        own, of_population = o.given(lon=self.lon, lat=self.lat), dict[str, str]()
         try:
             features = as_features(table, file, **reading, **own)
         except OwnGeometryError:

@@ -100,7 +100,7 @@ def _spellings(parts: pd.DataFrame) -> Iterator[pd.Series]:
     for zeros in product(range(_MOST_ZEROS + 1), repeat=len(later)):
         codes = first
         for part, more in zip(later, zeros, strict=True):
-            codes = codes + part.str.zfill(int(part.str.len().fillna(0).max()) + more)
+            codes = codes + part.str.zfill(max(map(len, part.dropna()), default=0) + more)
         yield codes
 
 

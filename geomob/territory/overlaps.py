@@ -73,6 +73,8 @@ def describe_overlaps(overlaps: Overlaps, shapes: Array, rows: pd.DataFrame, nou
             ". If their counts are of different people, cut the one out of the other in a GIS."
         )
     condition, kept, remark = max(mending, key=lambda own: own[1].sum())
+    if given := rows.attrs.get("options", {}).get("where"):
+        condition = f"({given}) AND {condition}".replace('"', '\\"')
     return (
         f"{fault} Keep one level, such as the {kept.sum():,} of {len(kept):,} that `where` "
         f'"{condition}" picks{remark}.'

@@ -20,7 +20,9 @@ def select(frame: pd.DataFrame, where: str) -> pd.DataFrame:
     """Keep the rows that meet a condition, and say how many they are."""
     rows = rows_where(frame, where)
     log.info(f"`where` keeps {len(rows):,} of {len(frame):,} rows.")
-    return frame.iloc[rows]
+    kept = frame.iloc[rows]
+    kept.attrs = frame.attrs | {"options": {"where": where}}  # Advice on `where` builds on it.
+    return kept
 
 
 def rows_where(frame: pd.DataFrame, where: str) -> list[int]:

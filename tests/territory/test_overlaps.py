@@ -70,6 +70,25 @@ def test_the_refusal_gives_the_condition_that_counts_everybody_once(name, line, 
     assert geomob.read_tessellation("o.gpkg")["relevance"].sum() == pytest.approx(2000)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "nuts.gpkg --relevance population --where",
+        "flat.gpkg --population nuts.gpkg --population-where",
+    ],
+)
+def test_the_condition_builds_on_the_one_that_was_given(line, command):
+    pd.concat([NESTED, strips((4, 5), id=["YY1"], population=[9])]).to_file("nuts.gpkg")
+    strips((0, 5)).to_file("flat.gpkg")
+    run = f"tessellate --size-km 10 -o o.gpkg {line}"
+    refused = command(f"""{run} "\\"id\\" LIKE 'XX%'" """)
+    assert (
+        command(f"{run} {re.search('where (.*) picks', refused.text.splitlines()[-1])[1]}").code
+        == 0
+    )
+    assert geomob.read_tessellation("o.gpkg")["relevance"].sum() == pytest.approx(2000)
+
+
 def test_frames_are_refused_too():
     zones = NESTED.set_index("id").rename(columns={"population": "relevance"})
     table = pd.DataFrame(NESTED[["id", "population"]])

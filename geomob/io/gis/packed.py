@@ -4,14 +4,15 @@ import bz2
 import gzip
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from geomob.errors import InputError
 from geomob.scratch import scratch_folder
 
-_OPENERS = {".gz": gzip.open, ".bz2": bz2.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 _LAYERS = (".gpkg", ".geojson", ".geojsonl", ".fgb", ".gml", ".kml")
 
 

@@ -76,7 +76,7 @@ class Pixels:
         scale, offset = raster.scales[band - 1], raster.offsets[band - 1]
         impossible = (values * scale + offset < 0) | (values > _NO_PIXEL_HOLDS)
         if impossible.any():
-            self._blank(np.unique(values[impossible]), np.count_nonzero(impossible & own))
+            self._blank(np.unique(values[impossible]), int((impossible & own).sum()))
             values[impossible] = np.nan
         self._most = np.fmax(self._most, np.fmax.reduce(values, axis=None))
         values = values * scale + offset
