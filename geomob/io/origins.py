@@ -1,23 +1,25 @@
 """Tell whether a file holds real people or simulated ones, and keep real places out of runs."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
 import geopandas as gpd
-import pyogrio
 
 from geomob.errors import InputError
 from geomob.files import MANIFEST
-from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layers import parquet_metadata
 from geomob.io.gis.own_maps import is_own_map
 from geomob.io.table import Table
 from geomob.io.table_writers import RUN_KEY
 from geomob.notices import CREDIT, IS_REAL, WARNING_KEY
-from geomob.privacy import FEWEST_PEOPLE
 from geomob.records.column_names import TIME_NAMES, USER_NAMES
 
+# Of a map of people, of residuals and of flows. Places that were saved on purpose have none.
+_TOTALS = ("visitors", "observed_visits", "outflow")
 _REMEDY = (
     "and agents would repeat their homes. Make places that hide them with visited_places, or with "
     "geomob fit --places."
@@ -43,11 +45,16 @@ def _records_in(file: Path) -> tuple[dict[str, str], dict[str, Any]]:
         return attrs | metadata, json.loads(metadata.get(RUN_KEY, "{}"))
     if not is_own_map(file):
         return {}, {}
-    address = gdal_path(file)
-    metadata = pyogrio.read_info(address, layer=0)["dataset_metadata"]
-    if "run" not in pyogrio.list_layers(address)[:, 0]:
-        return metadata, {}
-    return metadata, pyogrio.read_dataframe(address, layer="run").iloc[0].dropna().to_dict()
+    # GDAL would answer from an .aux.xml that it left beside an earlier map of this name.
+    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        database.row_factory = sqlite3.Row
+        stored = database.execute(
+            "SELECT metadata FROM gpkg_metadata WHERE md_standard_uri = 'http://gdal.org'"
+        )
+        items = [item for (xml,) in stored for item in fromstring(xml).iter("MDI")]
+        has_run = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'run'").fetchone()
+        run = has_run and database.execute("SELECT * FROM run").fetchone()
+    return {item.get("key", ""): item.text or "" for item in items}, dict(run or {})
 
 
 def refuse_real_places(points: gpd.GeoDataFrame, file: Path) -> None:
@@ -59,7 +66,8 @@ def refuse_real_places(points: gpd.GeoDataFrame, file: Path) -> None:
             f"{file.name} holds people's records, {_REMEDY} If these are public places, remove the "
             f"column '{users[0]}'."
         )
-    # Without a relevance they can only be totalled by.
-    is_for_runs = {"relevance", "visitors"} <= set(points)
-    if is_for_runs and marks_of(file).get(IS_REAL) and points["visitors"].min() < FEWEST_PEOPLE:
-        raise InputError(f"{file.name} holds the places of real people, {_REMEDY}")
+    if table.named(_TOTALS) and marks_of(file).get(IS_REAL):
+        raise InputError(
+            f"{file.name} maps real people's places, {_REMEDY} To total records by their own "
+            "places, give no zones."
+        )

@@ -141,6 +141,9 @@ def test_usual_names_and_minutes_from_midnight(truth):
     own = {"pid": trips["person"], "start": start % 1440, "end": (start + trips["minutes"]) % 1440}
     pd.DataFrame(own | {"purpose": trips["to_activity"], "km": trips["km"]}).to_csv("t.csv")
     assert_true_to(geomob.read_survey("t.csv", people, clock="minutes"), truth)
+    people[["person"]].to_csv("ids.csv", index=False)
+    survey = geomob.read_survey("t.csv", "ids.csv", clock="minutes")
+    assert repr(survey) == "<Survey of 120 people and 240 trips>"
 
 
 CLOCKS = {

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,12 @@ TOTALS = {
     "quantiles": lambda visits, zones: geomob.analyze(visits, zones).spread_quantiles,
     "edge_weights": lambda visits, zones: geomob.analyze(visits, zones).edge_weights,
     "headline": lambda visits, _: pd.DataFrame(
-        [line.split("(")[0] for line in geomob.headlines(geomob.analyze(visits)) if "95%" in line]
+        # The size of the sample is of the people who were seen.
+        [
+            re.sub(r"^Of the \d+", "", line.split("(")[0])
+            for line in geomob.headlines(geomob.analyze(visits))
+            if "95%" in line
+        ]
     ),
 }
 

@@ -1,5 +1,6 @@
 """Recognise geomob's own maps, and refuse a layer that draws only part of a result."""
 
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +19,9 @@ def is_own_map(file: Path) -> bool:
     """Say whether geomob wrote this GeoPackage."""
     if file.suffix.lower() != ".gpkg":
         return False
-    info = pyogrio.read_info(gdal_path(file), layer=0)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Measured \(M\) geometry", UserWarning)
+        info = pyogrio.read_info(gdal_path(file), layer=0)
     return VERSION_KEY in (info["dataset_metadata"] or {})
 
 

@@ -59,7 +59,7 @@ def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.Ge
 def territory_for(batches: Batches, tessellation: gpd.GeoDataFrame | None) -> Territory:
     """Return the zones given, or else the visits' own locations."""
     if tessellation is not None:
-        return Territory(tessellation)
+        return Territory(tessellation).apart()
     require_repeatable(batches.can_repeat)
     return Territory(places_of(batches))
 

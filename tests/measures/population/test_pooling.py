@@ -121,3 +121,14 @@ def test_the_commands_make_synthetic_records_with_no_rare_place(command):
     assert (
         "--places applies only" in command("fit real.csv --places p.gpkg --zones places.gpkg").text
     )
+
+
+def test_neither_records_nor_their_map_are_the_places_of_a_run(command):
+    visits = town(8)
+    visits.to_csv("real.csv", index=False)
+    geomob.export("real.gpkg", visits)
+    for places in ("real.csv --population real.csv", "real.gpkg --layer zones"):
+        done = command(f"simulate {places} -o made.csv")
+        assert done.code == 1 and "geomob fit --places" in done.text
+    geomob.write_tessellation("asked.gpkg", geomob.visited_places(visits, min_people=1))
+    assert "Do not share" in command("simulate asked.gpkg --agents 5 -o made.gpkg").text
