@@ -14,13 +14,13 @@ from geomob.engine.site_tree import BAND_BITS, BAND_MASK, band_edges_km
 from geomob.geo.sphere import squared_chord, vector_at
 from geomob.models.daily.addresses import Blocks
 from geomob.models.daily.remoteness import LEVELS
-from geomob.models.daily.ways import NO_ROUTE, felt_band, has_route
+from geomob.models.daily.ways import NO_ROUTE, felt_band
 from geomob.models.daily.week import Reach
 
 NO_ADDRESS = -1
 
-# Only a block with nothing near it fails so often, and then any far one will do.
-_MOST_TRIES = 100
+# Only a block with nothing near it fails so often, and then it weighs every other in turn.
+_QUICK_TRIES = 100
 
 
 class Pull(NamedTuple):
@@ -104,12 +104,36 @@ def _fill_totals(blocks: Blocks, pull: Pull, sums: Floats, origins: Ints, totals
 
 
 @inlined
+def pull_on_block(blocks: Blocks, pull: Pull, origin: int, block: int) -> float:
+    """Return how a unit of mass in one block attracts from another, or from itself."""
+    if block == origin:
+        return pull.within_block[origin]
+    by_band, groups = (
+        pull.by_band[blocks.level[origin]],
+        (blocks.group[origin], blocks.group[block]),
+    )
+    return _pull_between(blocks, by_band, blocks.tree.vectors, (origin, block), groups)
+
+
+@kernel
+def _draw_from_all_blocks(blocks: Blocks, pull: Pull, stream: Words, origin: int) -> int:
+    """With no route to any mass, this gives the origin's own block."""
+    found, total, leaves = origin, 0.0, len(blocks.tree.vectors)
+    for block in range(leaves):
+        if pull.mass[leaves + block]:
+            own = pull.mass[leaves + block] * pull_on_block(blocks, pull, origin, block)
+            total += own
+            if uniform(stream) * total < own:
+                found = block
+    return found
+
+
+@inlined
 def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> int:
     tree, (stream, sums), by_band = blocks.tree, scratch, pull.by_band[blocks.level[origin]]
     start, total = tree.row_start[origin], _add_up_row(blocks, pull, sums, origin)
     count = tree.row_start[origin + 1] - start
-    block = origin
-    for _ in range(_MOST_TRIES):
+    for _ in range(_QUICK_TRIES):
         target, passed = uniform(stream) * total, 0
         for slot in range(np.uint64(count)):
             passed += sums[slot] <= target
@@ -121,7 +145,7 @@ def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> in
         groups = blocks.group[origin], blocks.group[block]
         if height < _pull_between(blocks, by_band, tree.vectors, (origin, block), groups):
             return block
-    return block if has_route(blocks.ways, 0, blocks.group[origin], blocks.group[block]) else origin
+    return _draw_from_all_blocks(blocks, pull, stream, origin)
 
 
 @inlined
@@ -144,19 +168,29 @@ def _add_up_doors(
 
 
 @inlined
+def add_up_doors(
+    blocks: Blocks, pull: Pull, sums: Floats, origin: int, block: int, taken: tuple[int, int]
+) -> float:
+    """Add up the pulls of a block's addresses that are neither the origin nor ``taken``."""
+    own = origin // blocks.size
+    by_band, ends = pull.by_band[blocks.level[own]], (origin, block * blocks.size)
+    groups = blocks.group[own], blocks.group[block]
+    if groups[0] == groups[1]:
+        # Constant groups let the compiler drop the ways from the loop that most trips take.
+        return _add_up_doors(blocks, by_band, sums, ends, (0, 0), taken)
+    return _add_up_doors(blocks, by_band, sums, ends, groups, taken)
+
+
+@inlined
 def draw_address(
     blocks: Blocks, pull: Pull, scratch: Scratch, origin: int, taken: tuple[int, int]
 ) -> int:
     """Draw an address that is neither the origin nor ``taken``, from the scratch's open stream."""
-    own = origin // blocks.size
-    block = _draw_block(blocks, pull, scratch, own)
-    first, groups = block * blocks.size, (blocks.group[own], blocks.group[block])
-    by_band, ends = pull.by_band[blocks.level[own]], (origin, first)
-    if groups[0] == groups[1]:
-        # Constant groups let the compiler drop the ways from the loop that most trips take.
-        total = _add_up_doors(blocks, by_band, scratch.sums, ends, (0, 0), taken)
-    else:
-        total = _add_up_doors(blocks, by_band, scratch.sums, ends, groups, taken)
+    block = _draw_block(blocks, pull, scratch, origin // blocks.size)
+    first, total = (
+        block * blocks.size,
+        add_up_doors(blocks, pull, scratch.sums, origin, block, taken),
+    )
     target = uniform(scratch.stream) * total
     for door in range(blocks.size - 1):
         first += scratch.sums[door] <= target
