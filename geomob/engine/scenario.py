@@ -47,7 +47,7 @@ class Change:
     where : str, optional
         An SQL condition on the zones' columns or, for ``close_roads``, on the roads'.
     start, end : str or date or datetime, optional
-        On the zones' clock. A date is its first midnight. By default, those of the run.
+        On each zone's own clock. A date is its first midnight. By default, those of the run.
     share : float, optional
         Of the people, who comply. By default, all.
     activities : list of {"work", "school", "other"}, optional

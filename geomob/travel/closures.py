@@ -49,7 +49,7 @@ class Closures(NamedTuple):
 
     @classmethod
     def of(cls, links: Sequence[Flags], periods: Ints) -> Self:
-        """Combine closures, each with its links, and its start and end."""
+        """Combine any number of closures, each with its links, and its start and end."""
         edges, states = np.unique(periods), {b"": 0}
         shut, state = [ALL_OPEN], [0]
         for edge in edges:

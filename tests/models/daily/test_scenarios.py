@@ -293,3 +293,19 @@ def test_a_name_that_two_towns_share_is_refused_but_a_province_is_all_its_zones(
     visits = locked_down("West")
     out = visits.groupby("user").filter(lambda own: len(own) > 1)
     assert set(out.groupby("user")["zone"].first()) == {4}
+
+
+def test_whoever_arrives_after_a_short_change_has_ended_stays(run, baseline):
+    start, end = (pd.Timestamp(f"2025-01-07T{time}+01:00") for time in ("08:00", "08:02"))
+    trips = trips_of(baseline)
+    on_the_way = set(trips.loc[(trips["left"] < start) & (trips["time"] > end), "user"])
+    visits = run(Change(kind="stay_home", start=start, end=end))
+    assert len(on_the_way) > 100 and not on_the_way & changed_users(baseline, visits)
+
+
+def test_nobody_sets_off_for_work_between_two_changes_once_the_second_has_begun(run):
+    first = Change(kind="stay_home", start="2025-01-07T10:00", end="2025-01-07T10:05")
+    visits = run(first, Change(kind="stay_home", start="2025-01-07T10:36"))
+    assert trips_of(visits).query("activity != 'home'")["left"].max() < START + pd.Timedelta(
+        "36min"
+    )

@@ -1,15 +1,18 @@
 """Follow each agent's planned visits, and replace those that a change does not allow.
 
 The plan is the run without the scenario. An agent keeps to its times, and takes it up again as soon
-as it may. So nothing differs before a change, or for those whom it never touches.
+as it may. So nothing differs before a change, or for those whom it never touches. Agents heed only
+what is allowed at each moment, so one change that takes over from another goes unnoticed.
 """
 
 import math
 
+import numpy as np
+
 from geomob.compiled import Ints, inlined, kernel
-from geomob.engine.randomness import keyed_uniform, open_keyed_stream, uniform
+from geomob.engine.randomness import keyed_uniform
 from geomob.geo.sphere import squared_chord, vector_at
-from geomob.models.daily.destinations import NO_ADDRESS, Scratch, draw_address
+from geomob.models.daily.destinations import NO_ADDRESS
 from geomob.models.daily.living import (
     HOME,
     OTHER,
@@ -21,135 +24,111 @@ from geomob.models.daily.living import (
     arrive,
     minutes_on_the_way,
 )
+from geomob.models.daily.scenarios.errands import Gains, place_of_errand
+from geomob.models.daily.scenarios.race import Room
 from geomob.models.daily.scenarios.weighing import (
-    ATTRACT,
-    CLOSE_ROADS,
     LIMIT,
     STAY_HOME,
     Agent,
     Changes,
     Setting,
-    binds,
     factor,
     is_joined,
+    moments_passed,
     state_at,
     weight_of,
 )
 
 _COMPLIES, _PACE, _DELAY = range(3)
-_MOST_TRIES = 100
 # After a change ends, people set off within this time, if so much of their stay is left.
 _GETTING_READY_MINUTES, _WORTH_MINUTES = 30, 90
-
-
-@kernel
-def _errand(
-    world: World,
-    changes: Changes,
-    setting: Setting,
-    scratch: Scratch,
-    agent: Agent,
-    trip: tuple[int, int, bool],
-    time: float,
-) -> int:
-    """Keep a planned errand or move it, so that places are chosen by their pull times their weight.
-
-    ``trip`` is where the agent is, the planned address, and whether the plan also left from here.
-    The draws are keyed by that address, so that a favourite place has one regular substitute.
-    """
-    (here, address, is_on_course), stream, has_gains = trip, scratch.stream, False
-    for change in range(len(changes.kind)):
-        if binds(changes, change, agent, time):
-            kind = changes.kind[change]
-            has_gains |= kind == ATTRACT and changes.amount[change] > 1
-            if kind == STAY_HOME and not factor(
-                changes, change, setting, agent, (here, here, OTHER)
-            ):
-                return NO_ADDRESS
-    open_keyed_stream(stream, setting.key, agent.number, address, 0)
-    origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
-    taken = agent.home, agent.main
-
-    # First the losses: a place whose weight is below 1 is kept with that chance. If none is, as
-    # when all weights are small, one of those tried is chosen by its weight.
-    tried, tried_weight = NO_ADDRESS, 0.0
-    for attempt in range(_MOST_TRIES):
-        if attempt or not is_on_course:
-            address = draw_address(world.blocks, world.pull, scratch, origin, taken)
-        weight = weight_of(world, changes, setting, agent, (here, address, OTHER), time)
-        if uniform(stream) < weight:
-            break
-        tried_weight += weight
-        if uniform(stream) * tried_weight < weight:
-            tried = address
-    else:
-        return tried
-
-    # Then the gains: of a draw under the full weights, the part above 1 is new.
-    for _ in range(_MOST_TRIES * has_gains):
-        rival = draw_address(world.blocks, setting.greatest_pull, scratch, origin, taken)
-        height = uniform(stream) * setting.greatest_factor[setting.zone[rival]]
-        if height < weight_of(world, changes, setting, agent, (here, rival, OTHER), time):
-            return rival if height > 1 else address
-    return address
+_INSTANT = 1e-6
 
 
 @inlined
-def _sent_home_at(changes: Changes, setting: Setting, agent: Agent, rows: Rows, row: int) -> float:
-    """Return the first start of a change that forbids a stay that has already begun."""
-    address, time = rows.address[row], math.inf
-    for change in range(len(changes.kind) * (rows.activity[row] != HOME)):
-        start = changes.start[change]
-        if (
-            changes.kind[change] in (STAY_HOME, LIMIT)
-            and rows.departure[row - 1] < start < time
-            and agent.defiance < changes.share[change]
-            and not factor(changes, change, setting, agent, (address, address, rows.activity[row]))
-        ):
-            time = start
-    return max(time, rows.arrival[row] + 1)
-
-
-@inlined
-def _workplace(changes: Changes, agent: Agent, activity: int, time: float) -> int:
+def _workplace(setting: Setting, agent: Agent, activity: int, time: float) -> int:
     """Return where an agent works or studies at some time."""
-    is_at_site = activity == WORK and agent.site >= 0 and binds(changes, agent.site, agent, time)
-    return changes.site[agent.site] if is_at_site else agent.main
+    if activity == WORK and agent.team >= 0:
+        is_at_site = setting.team_works[agent.team, moments_passed(setting, time)]
+        return setting.team_site[agent.team] if is_at_site else agent.main
+    return agent.main
 
 
 @inlined
-def _ready_after(changes: Changes, change: int, setting: Setting, agent: Agent) -> float:
-    delay = _GETTING_READY_MINUTES * keyed_uniform(setting.key, agent.number, 0, 0, _DELAY)
-    return changes.end[change] + delay
+def _ready_after(setting: Setting, agent: Agent, moment: float) -> float:
+    return moment + _GETTING_READY_MINUTES * keyed_uniform(setting.key, agent.number, 0, 0, _DELAY)
 
 
 @inlined
-def _let_home_at(
-    world: World, changes: Changes, setting: Setting, agent: Agent, here: int, since: float
-) -> float:
+def _let_home_at(world: World, setting: Setting, agent: Agent, here: int, since: float) -> float:
     """Return when somebody whom closed roads have stranded may first set off for home."""
-    time = math.inf
-    for change in range(len(changes.kind)):
-        if changes.kind[change] == CLOSE_ROADS and since < changes.end[change]:
-            ready = _ready_after(changes, change, setting, agent)
-            was_cut_off = not is_joined(world, setting, here, agent.home, changes.end[change] - 1)
-            if was_cut_off and is_joined(world, setting, here, agent.home, ready):
-                time = min(time, ready)
-    return time
+    for edge in setting.roads.edges:
+        if (
+            since < edge
+            and not is_joined(world, setting, here, agent.home, edge - _INSTANT)
+            and is_joined(world, setting, here, agent.home, edge)
+        ):
+            ready = _ready_after(setting, agent, edge)
+            if is_joined(world, setting, here, agent.home, ready):
+                return ready
+    return math.inf
+
+
+@inlined
+def _sent_home_at(
+    world: World, changes: Changes, setting: Setting, agent: Agent, rows: Rows, row: int
+) -> float:
+    """Return when a stay that has begun is first forbidden, with the way home open."""
+    here, earliest = rows.address[row], rows.arrival[row] + 1
+    while True:
+        time = math.inf
+        for change in range(len(changes.kind)):
+            start = max(changes.start[change], earliest)
+            if (
+                changes.kind[change] in (STAY_HOME, LIMIT)
+                and start < min(time, changes.end[change])
+                and agent.defiance < changes.share[change]
+                and not factor(changes, change, setting, agent, (here, here, rows.activity[row]))
+            ):
+                time = start
+        if time == math.inf or is_joined(world, setting, here, agent.home, time):
+            return time
+        earliest = _let_home_at(world, setting, agent, here, time)
+
+
+@inlined
+def _may_attend(
+    world: World, changes: Changes, setting: Setting, agent: Agent, activity: int, time: float
+) -> bool:
+    trip = agent.home, _workplace(setting, agent, activity, time), activity
+    return weight_of(world, changes, setting, agent, trip, time) > 0
 
 
 @inlined
 def _let_out_at(
-    world: World, changes: Changes, setting: Setting, agent: Agent, activity: int, since: float
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    agent: Agent,
+    activity: int,
+    times: tuple[float, float, float],
 ) -> float:
-    """Return when somebody who is kept at home may first set off for work or school after all."""
-    time = math.inf
-    for change in range(len(changes.kind) * (activity in (WORK, SCHOOL))):
-        ready = _ready_after(changes, change, setting, agent)
-        trip = agent.home, _workplace(changes, agent, activity, ready), activity
-        if since < changes.end[change] and weight_of(world, changes, setting, agent, trip, ready):
-            time = min(time, ready)
-    return time
+    """Return when somebody who is kept at home may first set off for work or school after all.
+
+    ``times`` are since when they have been kept away, and the earliest and latest that they can go.
+    """
+    since, earliest, latest = times
+    for moment in setting.moments[moments_passed(setting, since) :]:
+        if moment >= latest:
+            break
+        time = max(_ready_after(setting, agent, moment), earliest)
+        if (
+            _may_attend(world, changes, setting, agent, activity, moment)
+            and not _may_attend(world, changes, setting, agent, activity, moment - _INSTANT)
+            and _may_attend(world, changes, setting, agent, activity, time)
+        ):
+            return time
+    return math.inf
 
 
 @kernel
@@ -189,28 +168,31 @@ def _wait(
     step: int,
     rows: Rows,
     row: int,
+    has_stayed: bool,
 ) -> int:
-    """Go home and come back as changes start and end during a planned stay. Return the row."""
+    """Go home and come back as changes start and end during a planned stay. Return the row.
+
+    Somebody ``has_stayed`` who made no trip when the plan set off for this stay.
+    """
     activity, leaves = int(plan.activity[step]), plan.departure[step]
-    since = plan.departure[step - 1] if activity != HOME else leaves
+    since = plan.departure[step - 1]
+    is_stranded = has_stayed and (activity != rows.activity[row] or activity == OTHER)
     while True:
-        if rows.activity[row] == HOME:
-            time = max(
-                _let_out_at(world, changes, setting, agent, activity, since), rows.arrival[row] + 1
-            )
-            to, latest = (
-                (_workplace(changes, agent, activity, time), activity),
-                leaves - _WORTH_MINUTES,
-            )
-        else:
-            time, here = _sent_home_at(changes, setting, agent, rows, row), rows.address[row]
-            if here != plan.address[step]:
-                freed = _let_home_at(world, changes, setting, agent, here, plan.departure[step - 1])
-                time = min(time, max(freed, rows.arrival[row] + 1))
+        here, earliest = rows.address[row], rows.arrival[row] + 1
+        if rows.activity[row] != HOME:
+            time = _sent_home_at(world, changes, setting, agent, rows, row)
+            if is_stranded:
+                time = min(time, max(_let_home_at(world, setting, agent, here, since), earliest))
             to, latest = (agent.home, HOME), leaves
+        elif activity in (WORK, SCHOOL):
+            latest = leaves - _WORTH_MINUTES
+            time = _let_out_at(world, changes, setting, agent, activity, (since, earliest, latest))
+            to = _workplace(setting, agent, activity, time), activity
+        else:
+            return row
         if time >= latest or _travel(world, setting, agent, rows, row, to, time) == row:
             return row
-        row, since = row + 1, time
+        row, since, is_stranded = row + 1, time, False
 
 
 @inlined
@@ -225,7 +207,8 @@ def _follow(
     world: World,
     changes: Changes,
     setting: Setting,
-    scratch: Scratch,
+    gains: Gains,
+    room: Room,
     agent: Agent,
     plan: Rows,
     step: int,
@@ -239,10 +222,10 @@ def _follow(
     address, activity = plan.address[step + 1], int(plan.activity[step + 1])
     is_on_course = here == plan.address[step]
     if activity == WORK:
-        address = _workplace(changes, agent, activity, time)
+        address = _workplace(setting, agent, activity, time)
     if activity == OTHER:
         trip = here, address, is_on_course
-        address = _errand(world, changes, setting, scratch, agent, trip, time)
+        address = place_of_errand(world, changes, setting, gains, room, agent, trip, time)
     elif not weight_of(world, changes, setting, agent, (here, address, activity), time):
         address = NO_ADDRESS
     if address == NO_ADDRESS:
@@ -260,25 +243,28 @@ def amend(
     world: World,
     changes: Changes,
     setting: Setting,
+    gains: Gains,
+    room: Room,
     people: People,
-    sites: Ints,
-    scratch: Scratch,
+    teams: Ints,
     plan: Rows,
     rows: Rows,
 ) -> int:
     """Write the visits that agents make under the changes, and return how many there are."""
-    step = first = 0
+    # Not plain constants, for which numba would compile all the helpers a second time.
+    step = first = int(np.int64(0))
     for person in range(len(people.home)):
         number, row = people.first + person, first
         defiance = keyed_uniform(setting.key, number, 0, 0, _COMPLIES)
-        agent = Agent(number, people.home[person], people.main[person], defiance, sites[person])
+        agent = Agent(number, people.home[person], people.main[person], defiance, teams[person])
         arrive(world, rows, row, agent.home, HOME, 0.0)
-        is_last = False
+        is_last, before = False, row - 1
         while not is_last:
             is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
-            row = _wait(world, changes, setting, agent, plan, step, rows, row)
+            row = _wait(world, changes, setting, agent, plan, step, rows, row, row == before)
             if not is_last:
-                row = _follow(world, changes, setting, scratch, agent, plan, step, rows, row)
+                before = row
+                row = _follow(world, changes, setting, gains, room, agent, plan, step, rows, row)
             step += 1
         stop = row + (rows.arrival[row] < world.minutes)
         for own in range(first, stop):

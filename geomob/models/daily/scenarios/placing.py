@@ -1,175 +1,122 @@
-"""Find a change's zones and roads in the territory, and its dates in the run."""
+"""Find what a scenario's changes apply to in one run, and when they hold on each clock."""
 
-import difflib
-from collections.abc import Sequence
+import hashlib
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import shapely
 
-from geomob.compiled import Flags, Floats, Ints
+from geomob.compiled import Flags, Ints
 from geomob.engine.run import Run, run_microseconds
-from geomob.engine.scenario import Change, Scenario, naming
-from geomob.errors import InputError, listing
-from geomob.geo.index import NOWHERE
-from geomob.geo.sphere import haversine_km
+from geomob.engine.scenario import Change, naming
+from geomob.errors import InputError
+from geomob.models.daily.scenarios.zones import zones_of
 from geomob.records.calendar import on_clock
-from geomob.records.table import microseconds_of
-from geomob.territory.matching import plain_words, zones_named
-from geomob.territory.naming import holds_names
-from geomob.territory.selection import rows_where
-from geomob.territory.tessellation import Territory, has_own_ids
+from geomob.records.table import as_times, microseconds_of
 from geomob.travel.closures import Closures, links_picked
-from geomob.travel.times import Travel
+from geomob.travel.routes import Routes
 
-Period = tuple[pd.Timestamp, pd.Timestamp]
 
-_FURTHEST_SITE_KM = 25
+class Span(NamedTuple):
+    """A change, in the part of its place that keeps one clock. Times are microseconds."""
+
+    change: Change
+    number: int
+    whole: Flags  # the change's zones or, if it closes roads, its links
+    part: Flags
+    start: int
+    end: int
 
 
 class Placement(NamedTuple):
     """A scenario, with its zones, roads and dates found in one run."""
 
-    zones: Flags
-    periods: list[Period]
+    spans: list[Span]
     closures: Closures
-    start: pd.Timestamp
-    sha256: str | None = None
+    start: int  # of the run
+
+    @property
+    def periods(self) -> list[tuple[pd.Timestamp, pd.Timestamp]]:
+        """When each span starts and ends."""
+        times = pd.DatetimeIndex(as_times(_times_of(self.spans).ravel()))
+        return list(zip(times[::2], times[1::2], strict=True))
+
+    @property
+    def sha256(self) -> str | None:
+        """A hash of what the changes resolve to, which other files and columns may alter."""
+        digest = hashlib.sha256(_times_of(self.spans).tobytes())
+        for span in self.spans:
+            digest.update(np.packbits(span.part).tobytes())
+        return digest.hexdigest() if self.spans else None
 
 
 def place_scenario(run: Run, start: pd.Timestamp, timezones: list[str], clocks: Ints) -> Placement:
     """Find what a run's changes apply to. ``clocks`` says which time zone each zone has."""
-    scenario = run.scenario or Scenario()
-    whole = start, start + pd.Timedelta(microseconds=run_microseconds(run.hours or 0))
-    zones, periods = placed(scenario, run.territory, whole, timezones, clocks)
-    return Placement(zones, periods, closures_of(scenario, zones, periods, run.travel), start)
-
-
-def placed(
-    scenario: Scenario, territory: Territory, run: Period, timezones: list[str], clocks: Ints
-) -> tuple[Flags, list[Period]]:
-    """Return each change's zones, and its period on the clock that most of their people have."""
-    zones, periods = np.zeros((len(scenario.changes), len(territory)), np.bool_), []
-    residents = territory.relevance + 1e-9
-    for number, change in enumerate(scenario.changes):
+    first = int(microseconds_of(pd.Series([start]))[0])
+    period = first, first + run_microseconds(run.hours or 0)
+    changes, spans = run.scenario.changes if run.scenario else (), []
+    routes = run.travel.routes if run.travel else None
+    if not routes and any(change.kind == "close_roads" for change in changes):
+        raise InputError("The scenario closes roads, so give the `roads`.")
+    places: dict[object, tuple[Flags, Ints]] = {}  # Many changes may name one, a day at a time.
+    for number, change in enumerate(changes):
         with naming(number, change.kind):
-            zones[number] = own = zones_of(change, territory)
-            clock = np.bincount(clocks[own], residents[own]).argmax()
-            periods.append(period_of(change, run, timezones[clock]))
-    return zones, periods
+            key = change.kind, change.zones, change.where, change.area, change.lon, change.lat
+            if key not in places or change.jobs is not None:
+                places[key] = zones_of(change, run.territory), clocks
+                if routes and change.kind == "close_roads":
+                    places[key] = _links_of(change, places[key][0], routes, clocks)
+            whole, clock = places[key]
+            times = _times_by_clock(change, period, timezones, np.unique(clock[whole]))
+        for begin, end in np.unique(times[np.unique(clock[whole])], axis=0).tolist():
+            part = whole & (times == (begin, end)).all(axis=1)[clock]
+            spans += [Span(change, number, whole, part, begin, end)] * (begin < end)
+    if changes and not spans:
+        raise InputError("The scenario lies in an hour that the clocks skip. Change its times.")
+    shut = [span for span in spans if span.change.kind == "close_roads"]
+    return Placement(spans, Closures.of([span.part for span in shut], _times_of(shut)), first)
 
 
-def closures_of(
-    scenario: Scenario, zones: Flags, periods: Sequence[Period], travel: Travel | None
-) -> Closures:
-    """Find the roads that a scenario closes, given each change's zones and period."""
-    links, times = [], []
-    for number, change in enumerate(scenario.changes):
-        if change.kind != "close_roads":
-            continue
-        if not (travel and travel.routes):
-            raise InputError("The scenario closes roads, so give the `roads`.")
-        with naming(number, change.kind):
-            among = None if change.zones is None else zones[number]
-            links.append(links_picked(travel.routes, change.where, change.area, among))
-        times.append(microseconds_of(pd.Series(periods[number])))
-    return Closures.of(links, np.array(times)) if links else Closures()
+def _times_of(spans: list[Span]) -> Ints:
+    return np.array([(span.start, span.end) for span in spans], np.int64).reshape(-1, 2)
 
 
-def zones_of(change: Change, territory: Territory) -> Flags:
-    """Say which zones a change holds in. For a new site, that is the one that it lies in."""
-    frame, chosen = territory.frame, np.zeros(len(territory), np.bool_)
-    if change.where is not None and change.kind != "close_roads":
-        named = frame.index.name is not None and frame.index.name not in frame
-        chosen[rows_where(frame.reset_index(drop=not named), change.where)] = True
-    elif change.zones is not None:
-        chosen[_rows_named(frame, pd.Series(change.zones))] = True
-    elif change.jobs is not None:
-        chosen[
-            _zone_of_site(territory, np.array([change.lon], float), np.array([change.lat], float))
-        ] = True
-    else:
-        chosen[:] = True
-    if change.jobs is not None and chosen.sum() > 1:
-        raise InputError(f"A site lies in one zone, not {chosen.sum():,}. Give `lon` and `lat`.")
-    if change.kind == "close" and chosen.all():
-        raise InputError("Those are all the zones, so there is no edge to cross. Use stay_home.")
-    return chosen
+def _links_of(change: Change, zones: Flags, routes: Routes, clocks: Ints) -> tuple[Flags, Ints]:
+    """Return the links that a change shuts, and the clock of the zone nearest to each."""
+    links = links_picked(routes, change.where, change.area, zones if change.zones else None)
+    clock = np.zeros(len(links), np.int64)
+    if clocks.any():
+        middles = shapely.centroid(routes.network.lines(np.flatnonzero(links)))
+        clock[links] = clocks[shapely.STRtree(routes.territory.shapes).nearest(middles)]
+    return links, clock
 
 
-def _zone_of_site(territory: Territory, lon: Floats, lat: Floats) -> int:
-    (row,) = territory.index.find(lon, lat)
-    if row == NOWHERE:
-        raise InputError(
-            "The site lies in no zone. Are `lon` and `lat` swapped, or a sign missing?"
-        )
-    (km,) = haversine_km(lon, lat, *(axis[row] for axis in territory.anchors))
-    if territory.is_points and km > _FURTHEST_SITE_KM:
-        raise InputError(
-            f"The site lies {km:,.0f} km from the nearest place. Are `lon` and `lat` swapped? If "
-            "not, add it to the places, with a relevance of 0."
-        )
-    return int(row)
-
-
-def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
-    """Find zones by their ids, or else by the text in one of their columns, in any letter case."""
-    rows = zones_named(zones, names) if has_own_ids(zones) else np.full(len(names), NOWHERE)
-    if (rows != NOWHERE).all():
-        return rows
-    wanted = plain_words(names)
-    texts = [zones.index.to_series(), *(zones[name] for name in zones)]
-    texts = [own.dropna().astype(str) for own in texts if pd.api.types.is_string_dtype(own.dtype)]
-    fitting = {
-        tuple(zones.index.get_indexer(own.index[plain_words(own).isin(wanted)])): own
-        for own in texts
-        if wanted.isin(plain_words(own)).all()
-    }
-    if len(fitting) > 1:
-        columns = listing(own.name for own in fitting.values())
-        raise InputError(f"The `zones` are in each of {columns}. Use `where`.")
-    if fitting:
-        [(found, column)] = fitting.items()
-        _refuse_namesakes(column, wanted)
-        return np.array(found)
-    known = pd.concat(
-        [zones.index.to_series().astype(str)[: len(zones) * has_own_ids(zones)], *texts]
+def _times_by_clock(change: Change, run: tuple[int, int], timezones: list[str], own: Ints) -> Ints:
+    """Return when a change starts and ends on each clock. It is kept on the ``own`` ones."""
+    start, end = (
+        np.full(len(timezones), edge) if given is None else _instants(given, timezones)
+        for given, edge in zip((change.start, change.end), run, strict=True)
     )
-    unknown = names[(rows == NOWHERE) & ~wanted.isin(plain_words(known))]
-    if unknown.empty:
-        raise InputError("Name all the `zones` in one way: by their ids, or by one column.")
-    like = difflib.get_close_matches(str(unknown.iloc[0]), known.unique().tolist())
-    hint = f"Did you mean {listing(like)}?" if like else f"Zones are like {listing(known[:3])}."
-    raise InputError(f"There is no zone {listing(unknown)}. {hint}")
-
-
-def _refuse_namesakes(column: pd.Series, wanted: pd.Index) -> None:
-    """A province stands for all its zones, but two towns of one name are seldom both meant."""
-    plain = plain_words(column)
-    shared = plain.isin(wanted) & plain.duplicated(keep=False)
-    if shared.any() and holds_names(column):
-        raise InputError(
-            f"{listing(column[shared].unique())} is the name of more than one zone: "
-            f"{listing(column.index[shared])}. Give the id that you mean, or use `where`."
-        )
-
-
-def period_of(change: Change, run: Period, timezone: str) -> Period:
-    """Return when a change starts and ends, in UTC."""
-    first, last = (f"{time.tz_convert(timezone):%Y-%m-%d %H:%M}" for time in run)
-
-    def instant(name: str, otherwise: pd.Timestamp) -> pd.Timestamp:
-        if (given := getattr(change, name)) is None:
-            return otherwise
-        time = given if given.tz else on_clock(pd.DatetimeIndex([given]), timezone)[0]
-        if not run[0] <= time <= run[1] or time == run[name == "start"]:
+    # The run begins and ends at one instant everywhere, so some clocks may overshoot it.
+    for name, is_inside in (
+        ("start", start.max() >= run[0] and start[own].min() < run[1]),
+        ("end", end.min() <= run[1] and end[own].max() > run[0]),
+    ):
+        if not is_inside:
+            first, last = pd.DatetimeIndex(as_times(np.array(run))).tz_convert(timezones[own[0]])
             raise InputError(
-                f"Its `{name}`, {given:%Y-%m-%d %H:%M}, is not inside the run, which lasts from "
-                f"{first} to {last}. Leave it out, or change the run's hours or start time."
+                f"Its `{name}`, {getattr(change, name):%Y-%m-%d %H:%M}, is not inside the run, "
+                f"which lasts from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}. Leave it out, "
+                "or change the run's hours or start time."
             )
-        return time.tz_convert("UTC")
-
-    start, end = instant("start", run[0]), instant("end", run[1])
-    if end <= start:
+    # An hour that the clocks skip has no length either, but is no mistake among others.
+    if (end < start)[own].all() or (change.start and change.start == change.end):
         raise InputError("Its `end` must come after its `start`. A date is its first midnight.")
-    return start, end
+    return np.column_stack([start, end]).clip(*run)
+
+
+def _instants(given: object, timezones: list[str]) -> Ints:
+    """Return when each clock shows a time. One with an offset is the same instant on all."""
+    time = pd.DatetimeIndex([given]).as_unit("us")
+    return np.array([(time if time.tz else on_clock(time, name)).asi8[0] for name in timezones])

@@ -2,41 +2,42 @@
 
 from typing import NamedTuple
 
-from geomob.compiled import Flags, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words
 from geomob.geo.sphere import squared_chord, vector_at
-from geomob.models.daily.destinations import Pull
 from geomob.models.daily.living import OTHER, World
 from geomob.models.daily.ways import felt_band, has_route
 from geomob.travel.closures import Timetable
 
-KINDS = ("stay_home", "close", "limit", "attract", "site", "close_roads")
-STAY_HOME, CLOSE, LIMIT, ATTRACT, SITE, CLOSE_ROADS = range(6)
+KINDS = ("stay_home", "close", "limit", "attract")
+STAY_HOME, CLOSE, LIMIT, ATTRACT = range(4)
+# A zone's marks: a row applies to it, or does not; and its change names it, on any clock.
+APPLIES, EXEMPT, NAMED = 1, 2, 4
 
 
 class Changes(NamedTuple):
-    """A scenario as kernels take it, with a row for each change. Times are in minutes."""
+    """The changes that weigh trips, with a row for each clock of each. Times are in minutes."""
 
     kind: Ints
     start: Floats
     end: Floats
     share: Floats
-    zones: Flags
+    marks: Array  # by zone
     activities: Flags
     amount: Floats  # the factor, or the squared chord of the limit
-    site: Ints  # its address
 
 
 class Setting(NamedTuple):
-    """The addresses with any new sites after them, and the most that each zone may attract."""
+    """The addresses with any new sites after them, and when roads and sites are open."""
 
     zone: Ints
     vectors: Floats
     stand_in: Ints  # the nearest address that has a block, from which errands are drawn
     group: Ints  # for the ways
     roads: Timetable
-    greatest_factor: Floats
-    greatest_pull: Pull
+    moments: Floats  # when anything starts or ends, in order
+    team_site: Ints  # the address of each team of a new site
+    team_works: Flags  # by team: whether it works there before each moment, and after the last
     key: Words
 
 
@@ -47,7 +48,7 @@ class Agent(NamedTuple):
     home: int
     main: int
     defiance: float  # they comply with any change whose share is above this
-    site: int  # the change that gives them a new workplace, if any
+    team: int  # at a new site, if any
 
 
 @inlined
@@ -62,17 +63,27 @@ def factor(
     changes: Changes, change: int, setting: Setting, agent: Agent, trip: tuple[int, int, int]
 ) -> float:
     """Return what one change multiplies a trip's chance by. It is (from, to, activity)."""
-    (origin, address, activity), kind, zones = trip, changes.kind[change], changes.zones[change]
+    (origin, address, activity), kind, marks = trip, changes.kind[change], changes.marks[change]
     if not changes.activities[change, activity]:
         return 1.0
     if kind == ATTRACT:
-        return changes.amount[change] if zones[setting.zone[address]] else 1.0
+        return changes.amount[change] if marks[setting.zone[address]] & APPLIES else 1.0
     if kind == CLOSE:
-        return 1.0 * (zones[setting.zone[origin]] == zones[setting.zone[address]])
-    if not zones[setting.zone[agent.home]]:
+        a, b = marks[setting.zone[origin]], marks[setting.zone[address]]
+        return 0.0 if (a ^ b) & NAMED and (a | b) & APPLIES else 1.0
+    if marks[setting.zone[agent.home]] & EXEMPT:
         return 1.0
     ends = vector_at(setting.vectors, agent.home), vector_at(setting.vectors, address)
     return 1.0 * (kind == LIMIT and squared_chord(*ends) <= changes.amount[change])
+
+
+@inlined
+def moments_passed(setting: Setting, time: float) -> int:
+    """Return how many of the scenario's moments have come by some time."""
+    passed = 0
+    for moment in setting.moments:
+        passed += moment <= time
+    return passed
 
 
 @inlined
