@@ -12,9 +12,10 @@ import pandas as pd
 import shapely
 
 from geomob.engine.model import Model
-from geomob.engine.mover import Batch
+from geomob.engine.mover import Batch, Mover
 from geomob.engine.run import Run
 from geomob.errors import InputError
+from geomob.notices import CREDIT, IS_REAL
 from geomob.resources import require_memory, spans
 from geomob.territory.tessellation import Territory
 
@@ -70,7 +71,7 @@ class Simulation:
         run, starts = self.run, self.run.starts
         if starts is not None and starts.ndim == 1:
             starts = self.territory.ids[starts]
-        return {
+        record = {
             "model": self.model.name,
             "parameters": {
                 name: _Uncopied(value) if isinstance(value, dict) else value
@@ -86,7 +87,10 @@ class Simulation:
             "boundary_sha256": run.boundary and run.boundary.sha256(),
             "input": self.territory.source,
             "input_mark": mark_of(self.territory),
-        } | (_own_inputs(run) if self.model.inputs else {})
+        }
+        if self.territory.frame.attrs.get(IS_REAL):
+            record[IS_REAL] = True  # Agents give away the real people's places that they visit.
+        return record | (_own_inputs(run, self.mover) if self.model.inputs else {})
 
     def batches(self, agents: slice | None = None) -> Iterator[Batch]:
         """Cut the agents, or a span of them, into batches small enough to recycle memory."""
@@ -114,7 +118,7 @@ class Simulation:
         return visits
 
 
-def _own_inputs(run: Run) -> dict[str, object]:
+def _own_inputs(run: Run, mover: Mover) -> dict[str, object]:
     """Describe the inputs that only some models take."""
     record: dict[str, object] = {"timezone": run.timezone}
     for option, name in (("jobs", run.jobs), ("attraction", run.attraction)):
@@ -123,8 +127,11 @@ def _own_inputs(run: Run) -> dict[str, object]:
     flows = None if run.commuting is None else run.commuting[["origin", "destination", "flow"]]
     if run.scenario is not None:
         record["scenario"] = json.dumps(run.scenario.as_table(), default=str, ensure_ascii=False)
+        record["scenario_sha256"] = mover.scenario_sha256
     if travel := run.travel:
         record |= {travel.option: travel.source, f"{travel.option}_sha256": travel.sha256}
+        if travel.routes and travel.routes.credit:
+            record[CREDIT] = travel.routes.credit
     return record | {"commuting_sha256": _sha256(flows)}
 
 

@@ -15,11 +15,15 @@ from geomob.errors import InputError, OutputExistsError, listing, log
 from geomob.files import MANIFEST, UNFINISHED, AnyPath, check_place, read_manifest
 from geomob.io.table_writers import write_tables
 from geomob.runs.provenance import Record
-from geomob.scratch import reserved
+from geomob.scratch import reserved, room_for
 
 _PART = re.compile(r"part-[0-9]{7}\.(done|parquet)")
 _DRAFT = re.compile(r"\.draft-[0-9a-f]{32}")
 _FINDER_NOTES = ".DS_Store"  # macOS puts one in any folder that it shows.
+_EXPLAINED = {
+    "scenario_sha256": "its changes applied to other zones, roads or times. An 'area' file may "
+    "have been edited since, or a column that 'zones' or 'where' reads"
+}
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,11 @@ class Dataset:
         names = [name for name in now | before if name != "parameters"] if earlier else []
         differing = [name for name in names if before.get(name) != now.get(name)]
         if differing and not overwrite:
+            # Other zones or roads make the same scenario apply to others, and say more of why.
+            name = min(differing, key=lambda own: own == "scenario_sha256")
             raise InputError(
-                f"'{self.staging.name}' is from a run with another '{differing[0]}': "
-                f"{str(before.get(differing[0]))[:80]}. "
+                f"'{self.staging.name}' is from a run with another '{name}': "
+                f"{_EXPLAINED.get(name, str(before.get(name))[:80])}. "
                 "Repeat that run to resume it, or use `overwrite` to start afresh."
             )
         if differing or not earlier:
@@ -80,8 +86,9 @@ class Dataset:
         self.staging.mkdir(exist_ok=True)
         self._clear_drafts()
         draft = self._draft()
-        draft.write_text(json.dumps(run, indent=2), encoding="utf-8")
-        _sync_and_rename(draft, self.staging / MANIFEST)
+        with room_for(self.path):
+            draft.write_text(json.dumps(run, indent=2), encoding="utf-8")
+            _sync_and_rename(draft, self.staging / MANIFEST)
         return self.bytes_done()
 
     def bytes_done(self) -> int:
@@ -101,8 +108,9 @@ class Dataset:
     def write(self, part: int, tables: Iterable[pa.Table], run: Record) -> None:
         """Write a part, whole or not at all."""
         draft = self._draft()
-        write_tables(draft, tables, run)
-        _sync_and_rename(draft, self._part(part))
+        with room_for(self.path):
+            write_tables(draft, tables, run)
+            _sync_and_rename(draft, self._part(part))
 
     def finish(self) -> None:
         """Give the parts, and then the folder, their real names. Other files stay in it."""

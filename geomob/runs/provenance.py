@@ -15,6 +15,7 @@ from geomob.engine.run import run_microseconds
 from geomob.files import FORMAT_VERSION
 from geomob.geo.sphere import haversine_km
 from geomob.models.simulation import mark_of
+from geomob.notices import CREDIT, IS_REAL
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 from geomob.territory.tessellation import Territory
 from geomob.written import Written
@@ -27,7 +28,8 @@ _SETTINGS = (
 )  # fmt: skip
 _OWN_INPUTS = (
     "timezone", "jobs", "jobs_sha256", "attraction", "attraction_sha256", "commuting_sha256",
-    "scenario", "roads", "roads_sha256", "travel_times", "travel_times_sha256",
+    "scenario", "roads", "roads_sha256", "travel_times", "travel_times_sha256", "scenario_sha256",
+    CREDIT, IS_REAL,
 )  # fmt: skip
 _INPUT = ("input", "input_options", "input_sha256")
 _LONGEST_DELAY_HOURS, _SLOWEST_KMH = 4, 10

@@ -1,7 +1,7 @@
 import geopandas as gpd
 import pandas as pd
 import pytest
-from support import districts, lines, saved, trips_of
+from support import districts, lines, saved, times_table, trips_of
 
 import geomob
 from geomob.travel import closures
@@ -131,3 +131,65 @@ def test_too_many_sets_of_closed_roads(monkeypatch):
     monkeypatch.setattr(closures, "MOST_STATES", 0)
     with pytest.raises(geomob.TooLargeError, match="start and end together"):
         visits(closing(where="name = 'bridge'"))
+
+
+def test_the_stranded_obey_a_lockdown_as_soon_as_a_road_opens():
+    opens = NOON + pd.Timedelta(hours=1)
+    shut = geomob.Change(kind="close_roads", where="name = 'bridge'", start=NOON, end=opens)
+    lockdown = geomob.Change(kind="stay_home", start=NOON + pd.Timedelta(minutes=10))
+    left = crossings(geomob.Scenario([shut, lockdown]), ROADS[:1])["left"]
+    assert (left > opens).sum() > 50 and left.max() < opens + pd.Timedelta(minutes=30)
+
+
+def test_a_sites_staff_do_not_go_home_just_because_a_road_has_opened():
+    site, opens = geomob.Change(kind="attract", zones=["B"], jobs=3000), NOON + pd.Timedelta("1min")
+    shut = geomob.Change(kind="close_roads", where="name = 'bridge'", start=NOON, end=opens)
+    left = [
+        crossings(geomob.Scenario(changes), ROADS[:1])["left"] for changes in ([site], [site, shut])
+    ]
+    soon = [own.between(NOON, opens + pd.Timedelta(minutes=30)).sum() for own in left]
+    assert soon[1] == pytest.approx(soon[0], abs=3)
+
+
+def test_a_site_that_too_few_can_reach_is_refused():
+    zones, site = (
+        BANKS.assign(relevance=[1e4, 500]),
+        geomob.Change(kind="attract", zones="B", jobs=1000),
+    )
+    times = times_table(AA=1, BB=1, AB=float("nan"), BA=float("nan"), AC=5, CA=5)
+    zones = pd.concat([zones, districts(C=(0, 3, 2, 5))])
+    with pytest.raises(geomob.InputError, match="Too few workers have a route"):
+        geomob.simulate_batches(
+            zones, "daily", travel_times=times, scenario=geomob.Scenario([site])
+        )
+
+
+@pytest.mark.parametrize("edited", ["area", "road's column", "zone's column"])
+def test_a_dataset_does_not_resume_once_a_change_applies_to_something_else(edited, monkeypatch):
+    def simulate(is_edited, **options):
+        south = 6 * (is_edited and edited == "area")
+        districts(flood=(2.2, south, 2.8, south + 2)).to_file("flood.gpkg")
+        low = {
+            name: [1, 0][:: -1 if is_edited and name in edited else 1] for name in ("road", "zone")
+        }
+        changes = [
+            geomob.Change(kind="close_roads", area="flood.gpkg", end="2025-01-07"),
+            geomob.Change(kind="close_roads", where="low = 1", start="2025-01-08"),
+            geomob.Change(kind="stay_home", where="low = 1", share=0.5),
+        ]
+        return geomob.simulate_to_files(
+            BANKS.assign(low=low["zone"]), "daily", dataset="run",
+            scenario=geomob.Scenario(changes),
+            roads=ROADS.assign(low=low["road"]), workers=1, **RUN | {"agents": 30}, **options,
+        )  # fmt: skip
+
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("geomob.runs.simulating.VISITS_PER_PART", 100)
+    with pytest.raises(KeyboardInterrupt):
+        simulate(False, progress=stop)
+    with pytest.raises(geomob.InputError, match="applied to other zones, roads or times"):
+        simulate(True)
+    simulate(False)
+    assert geomob.read_visits("run")["user"].nunique() == 30
