@@ -18,9 +18,7 @@ FEWEST_AGENTS = 6
 
 def estimate(paired: Paired, keys: Ints, agents: int, population: float) -> pd.DataFrame:
     """Give each key's ``baseline``, ``scenario``, ``difference`` and how sure that is."""
-    baseline, difference, squares, movers = (
-        pd.Series(amounts, own).reindex(keys, fill_value=0).to_numpy() for own, amounts in paired
-    )
+    baseline, difference, squares, movers = _by_key(paired, keys)
     if movers.any():
         usual_square = squares.sum() / movers.sum()
     else:
@@ -32,7 +30,7 @@ def estimate(paired: Paired, keys: Ints, agents: int, population: float) -> pd.D
     return pd.DataFrame(
         {
             "baseline": baseline,
-            "scenario": (baseline + difference).clip(0),  # Rounding may leave less than nothing.
+            "scenario": baseline + difference,
             "difference": difference,
             "low": difference - _Z * error + lean.clip(max=0),
             "high": difference + _Z * error + lean.clip(min=0),
@@ -40,6 +38,47 @@ def estimate(paired: Paired, keys: Ints, agents: int, population: float) -> pd.D
             "clear": stand_out(2 * ndtr(-np.abs(difference / error)), movers >= FEWEST_AGENTS),
         }
     )
+
+
+def estimate_residents(paired: Paired, residents: Floats) -> pd.DataFrame:
+    """Apply the share of each zone's agents who differ to its residents, with Wilson's interval.
+
+    Adding up whom they stand for could exceed the residents, as chance gives zones their agents.
+    """
+    agents, _, _, movers = _by_key(paired, np.arange(len(residents)))
+    changed = residents * (movers / agents.clip(1))
+    middle = movers + _Z**2 / 2
+    reach = _Z * np.sqrt(movers * (agents - movers) / agents.clip(1) + _Z**2 / 4)
+    low, high = (residents * end / (agents + _Z**2) for end in (middle - reach, middle + reach))
+    return pd.DataFrame(
+        {
+            "baseline": 0.0,
+            "scenario": changed,
+            "difference": changed,
+            "low": np.minimum(low, changed),
+            "high": np.maximum(high, changed),
+            "agents": movers.astype(np.int64),
+            "clear": movers >= FEWEST_AGENTS,
+        }
+    )
+
+
+def within_bounds(rows: pd.DataFrame, most: float | Floats = np.inf) -> pd.DataFrame:
+    """Cut a measure where it would take the baseline below nothing, or above the ``most``."""
+    baseline = rows["baseline"].to_numpy().clip(0, most)
+    changes = {
+        name: rows[name].to_numpy().clip(0 - baseline, most - baseline)
+        for name in ("difference", "low", "high")
+    }
+    return rows.assign(
+        baseline=baseline, scenario=rows["scenario"].to_numpy().clip(0, most), **changes
+    )
+
+
+def _by_key(paired: Paired, keys: Ints) -> list[Floats]:
+    return [
+        pd.Series(amounts, own).reindex(keys, fill_value=0).to_numpy() for own, amounts in paired
+    ]
 
 
 def stand_out(chances: Floats, tested: Flags) -> Flags:

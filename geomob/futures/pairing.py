@@ -46,9 +46,11 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
         agent, key, d = _differences(lost, after[measure])
         pairs[measure] = _paired(was, key, d * people[agent] / _at(own.per, key))
 
-    homes, nobody = legs.home[baseline.offsets[:-1]][touched], add_sums([])
-    pairs["totals", "people_changed"] = _paired(nobody, np.zeros_like(homes), people[touched])
-    pairs["zones", "residents_changed"] = _paired(nobody, homes, people[touched])
+    homes = legs.home[baseline.offsets[:-1]]
+    theirs, nobody = homes[touched], add_sums([])
+    pairs["totals", "people_changed"] = _paired(nobody, np.zeros_like(theirs), people[touched])
+    # Its baseline counts each zone's agents, of whom those who differ are a share.
+    pairs["zones", "residents_changed"] = _paired(sums_of(homes), theirs, people[touched])
     return pairs
 
 

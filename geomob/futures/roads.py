@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from geomob.futures.intervals import FEWEST_AGENTS, RISK, stand_out
+from geomob.futures.intervals import FEWEST_AGENTS, RISK, stand_out, within_bounds
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
@@ -57,12 +57,12 @@ def road_changes(
     reach, chance = error * law.isf(RISK / 2), 2 * law.sf(np.abs(difference) / error.clip(1e-9))
     measures = {
         "baseline": baseline,
-        "scenario": (baseline + difference).round(4).clip(0),
+        "scenario": (baseline + difference).round(4),
         "difference": difference,
         "low": difference - reach,
         "high": difference + reach,
         "clear": stand_out(chance, (groups != 0).sum(axis=1) >= FEWEST_AGENTS)
         | (closed & (difference < 0)),
     }
-    table = pd.DataFrame(measures).add_prefix("trips_per_day_")
+    table = within_bounds(pd.DataFrame(measures)).add_prefix("trips_per_day_")
     return routes.layer(links, table.assign(closed=closed))

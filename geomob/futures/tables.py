@@ -7,10 +7,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.compiled import Floats, Ints
 from geomob.engine.scenario import Scenario
 from geomob.futures.amounts import Scope
-from geomob.futures.intervals import estimate
+from geomob.futures.intervals import estimate, estimate_residents, within_bounds
 from geomob.futures.pairing import Pairs
 
 _SCALED = ["baseline", "scenario", "difference", "low", "high"]
@@ -23,6 +23,7 @@ class WhatIf:
     Each measure has a ``baseline``, a ``scenario``, their ``difference``, its 95% interval from
     ``low`` to ``high``, the ``agents`` who differ in it, and whether it stands ``clear`` of the
     noise. Except in the totals, those are the endings of columns: ``people_midday_difference``.
+    No interval takes the baseline below zero, or above the people that there are.
 
     Attributes
     ----------
@@ -37,7 +38,7 @@ class WhatIf:
         ``origin`` and ``destination``, which may be the same, ``trips_per_day`` and ``km_per_day``.
     over_time : DataFrame
         By the starting ``time`` of each slice of the run: ``home_share``, ``trips_per_day`` and
-        ``km_per_day``.
+        ``km_per_day``, which are daily rates however long a slice is.
     roads : GeoDataFrame or None
         Given roads: each stretch that is used or ``closed``, with its ``trips_per_day``.
     period : tuple of Timestamp
@@ -73,8 +74,16 @@ class Tables(NamedTuple):
     over_time: pd.DataFrame
 
     @classmethod
-    def of(cls, pairs: Pairs, scope: Scope, ids: pd.Index, agents: int, has_changes: bool) -> Self:
-        """Lay out the sums of all the agents."""
+    def of(
+        cls,
+        pairs: Pairs,
+        scope: Scope,
+        ids: pd.Index,
+        residents: Floats,
+        agents: int,
+        has_changes: bool,
+    ) -> Self:
+        """Lay out the sums of all the agents. ``ids`` and ``residents`` are by zone."""
         flows = pairs["flows", "trips_per_day"]
         keys: dict[str, Ints] = {
             "totals": np.arange(1),
@@ -82,12 +91,19 @@ class Tables(NamedTuple):
             "flows": np.union1d(flows.baseline.keys, flows.agents.keys),
             "over_time": np.arange(len(scope.edges) - 1),
         }
-        population = pairs["zones", "people"].baseline.amounts.sum()
+        # With given starts, only the zones that have agents are simulated.
+        population = min(pairs["zones", "people"].baseline.amounts.sum(), residents.sum())
+        most = dict.fromkeys(("people", "people_midday", "people_changed"), population)
+        most |= {"residents_changed": residents, "home_share": 1}
         found: dict[str, dict[str, pd.DataFrame]] = {table: {} for table in keys}
         for (table, name), paired in pairs.items():
-            rows = found[table][name] = estimate(paired, keys[table], agents, population)
+            if name == "residents_changed":
+                rows = estimate_residents(paired, residents)
+            else:
+                rows = estimate(paired, keys[table], agents, population)
             if name == "home_share":
                 rows[_SCALED] /= population
+            rows = found[table][name] = within_bounds(rows, most.get(name, np.inf))
             # Without a change, or before the first, there is no doubt that nothing differs.
             if not has_changes:
                 rows[["low", "high"]] = 0.0

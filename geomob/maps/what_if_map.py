@@ -63,14 +63,13 @@ def write_what_if(
             add_roads(package, result.roads)
             text = "The scenario's trips a day in both directions, less the baseline's."
             package.describe("roads", text, styles.changes("trips_per_day", result.roads, "road"))
-        package.add("run", pd.DataFrame([result.record]))
-        package.describe("run", "The scenario, settings and versions that made this file.")
-        package.finish(territory.frame.total_bounds)
+        package.add_run(result.record, "The scenario, settings and versions that made this file.")
+        notices = package.finish(territory.frame.total_bounds)
     content = (
         f"the differences in {counted(len(territory), 'zone')} and {counted(len(drawn), 'flow')}"
     )
     notes = [f"In all, {len(flows):,} flows differ."] * (len(drawn) < len(flows))
-    return Written(file, content, notes, seed=result.seed)
+    return Written(file, content, notes + notices, seed=result.seed)
 
 
 def _write_flows(

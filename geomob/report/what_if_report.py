@@ -1,8 +1,10 @@
 """The report of a what-if."""
 
 from functools import partial
+from typing import cast
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -14,6 +16,7 @@ from geomob.futures.intervals import FEWEST_AGENTS
 from geomob.futures.tables import WhatIf
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import centre_of
+from geomob.notices import CREDIT
 from geomob.report.page import Page
 from geomob.report.plotting import GREY, labelled
 from geomob.report.what_if_words import (
@@ -30,8 +33,8 @@ from geomob.territory.tessellation import Territory
 from geomob.travel.closures import road_names
 
 _COURSES = {
-    "trips_per_day": "Trips a day",
-    "km_per_day": "Kilometres a day",
+    "trips_per_day": "Trips in each {step}",
+    "km_per_day": "Kilometres in each {step}",
     "home_share": "Time at home, in points",
 }
 _ZONES_LISTED = 10
@@ -44,12 +47,18 @@ _SHADES = LinearSegmentedColormap.from_list(
 
 def what_if_page(result: WhatIf) -> Page:
     """Lay out the scenario, what it changes, when and where."""
-    page = Page(f"What if: {result.scenario.name}" if result.scenario.name else "What if")
+    title = f"What if: {result.scenario.name}" if result.scenario.name else "What if"
+    page = Page(title, cast("str | None", result.record.get(CREDIT)))
     page.items(map(str, result.scenario.changes))
     page.section("What changes")
     page.items(what_if_headlines(result))
-    page.section("When", "The scenario less the baseline, with its 95% interval as a band.")
-    page.figures(*((partial(_course, result, name), f"{text}.") for name, text in _COURSES.items()))
+    page.section(
+        "When",
+        "The scenario less the baseline, with its 95% interval as a band. Times are in "
+        f"{result.end.tz}.",
+    )
+    labels = {name: text.format(step=_step_name(result)) for name, text in _COURSES.items()}
+    page.figures(*((partial(_course, result, *own), f"{own[1]}.") for own in labels.items()))
 
     page.section("Where", "Red is more and blue is fewer. Grey cannot be told from noise.")
     territory, measures = Territory(result.tessellation), zone_measures(result)
@@ -74,13 +83,24 @@ def what_if_page(result: WhatIf) -> Page:
     return page
 
 
-def _course(result: WhatIf, name: str, ax: Axes) -> None:
+def _step_days(result: WhatIf) -> pd.Series:
+    """The run's start and end may cut a step short, and a change of clocks may alter it."""
+    starts = result.over_time.index.to_series()
+    return (starts.shift(-1, fill_value=result.end) - starts) / pd.Timedelta(days=1)
+
+
+def _step_name(result: WhatIf) -> str:
+    hours = round(24 * _step_days(result).median(), 2)
+    return {1: "hour", 24: "day", 168: "week"}.get(hours, "step")
+
+
+def _course(result: WhatIf, name: str, label: str, ax: Axes) -> None:
     rows = measure_of(result.over_time, name)[["difference", "low", "high"]]
-    rows = rows * (100 if name == "home_share" else 1)
+    rows = rows.mul(100 if name == "home_share" else _step_days(result), axis=0)
     # Each step lasts until the next, so the last needs an end.
     rows.loc[result.end] = rows.iloc[-1]
     time = pd.DatetimeIndex(rows.index).tz_localize(None)
-    labelled(ax, "", _COURSES[name]).axhline(0, color=GREY, linewidth=0.6)
+    labelled(ax, "", label).axhline(0, color=GREY, linewidth=0.6)
     ax.fill_between(time, rows["low"], rows["high"], step="post", color=_INK, alpha=0.2, lw=0)
     ax.step(time, rows["difference"], where="post", color=_INK)
     ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=8))
@@ -139,7 +159,9 @@ def _largest(rows: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "Baseline": rows["baseline"].map(rounded),
-            "Difference": rows["difference"].map(partial(rounded, sign="+")),
+            "Difference": rows.apply(
+                lambda row: rounded(row["difference"], "+", row.get("most", np.inf)), axis=1
+            ),
             "95% interval": rows.apply(interval, axis=1),
         }
     )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from geomob.futures.tables import WhatIf
 from geomob.territory.naming import zone_labels
+from geomob.territory.tessellation import Territory
 
 RESIDENTS = "Residents whose days change"
 
@@ -36,16 +37,17 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         return ["The scenario has no changes, so nothing differs."]
     totals, (start, end) = result.totals, result.period
     changed, home = totals.loc["people_changed"], totals.loc["home_share"]
+    everybody = result.zones["people_baseline"].sum()
+    about, low, high = (rounded(changed[own], most=everybody) for own in _AMOUNTS[2:])
     straight = "Straight-line kilometres" if "hours_per_day" in totals.index else "Kilometres"
     travel = {"trips_per_day": "Trips", "km_per_day": straight, "hours_per_day": "Hours of travel"}
     rate = Rate.of(result)
     at_rate = rate.applied(totals)
     return [
-        f"The days of about {rounded(changed['difference'])} people change "
-        f"({rounded(max(changed['low'], 0))} to {rounded(changed['high'])}), judging by "
+        f"The days of about {about} people change ({low} to {high}), judging by "
         f"{changed['agents']:,} of {result.agents:,} agents.",
-        f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}, and have 95% "
-        "intervals.",
+        f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} ({start.tz}), "
+        "and have 95% intervals.",
         *(
             _sentence(f"{text} {rate.words}", at_rate.loc[name])
             for name, text in travel.items()
@@ -87,7 +89,9 @@ def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
     return {
         title: measure_of(zones, "people_midday" if has_midday else "people"),
         f"Arrivals {rate.words}": rate.applied(measure_of(zones, "arriving_trips_per_day")),
-        RESIDENTS: measure_of(zones, "residents_changed"),
+        RESIDENTS: measure_of(zones, "residents_changed").assign(
+            most=Territory(result.tessellation).relevance
+        ),
     }
 
 
@@ -102,19 +106,23 @@ def measure_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return pd.DataFrame(table).filter(items=list(names)).rename(columns=names)
 
 
-def rounded(number: float, sign: str = "") -> str:
-    """Write a number with no more digits than a simulation can stand behind."""
+def rounded(number: float, sign: str = "", most: float = np.inf) -> str:
+    """Write a number with no more digits than a simulation can stand behind.
+
+    One that would be rounded up past the ``most`` that is possible is given as that.
+    """
     if abs(number) < 10:
         return np.format_float_positional(
             round(number, 6) + 0, 3 if abs(number) >= 1 else 2, fractional=False, trim="-",
             sign=bool(sign),
         )  # fmt: skip
-    return f"{float(f'{number:.3g}'):{sign},.0f}"
+    return f"{min(float(f'{number:.3g}'), most):{sign},.0f}"
 
 
 def interval(row: pd.Series, scale: float = 1) -> str:
     """Write the ends of a difference's interval."""
-    return f"{rounded(scale * row['low'], '+')} to {rounded(scale * row['high'], '+')}"
+    most = row.get("most", np.inf)
+    return " to ".join(rounded(scale * row[end], "+", most) for end in ("low", "high"))
 
 
 def _change(row: pd.Series, scale: float = 1, unit: str = "") -> str:

@@ -15,6 +15,7 @@ from geomob.engine.scenario import Scenario
 from geomob.engine.starts import Starts
 from geomob.errors import InputError
 from geomob.files import AnyPath
+from geomob.frames import takes_arrow
 from geomob.futures.amounts import Scope
 from geomob.futures.pairing import Pairs, pair_up
 from geomob.futures.roads import road_changes, road_pairs
@@ -45,6 +46,7 @@ class _Job(NamedTuple):
     scope: Scope
 
 
+@takes_arrow
 def what_if(
     tessellation: gpd.GeoDataFrame,
     model: Model | str,
@@ -114,7 +116,11 @@ def what_if(
         if progress:
             progress(done, run.agents)
 
-    tables = Tables.of(pairs, scope, run.territory.ids, run.agents, bool(run.scenario.changes))
+    residents, has_changes = (
+        cast("DailyMover", changed.mover).residents_by_zone,
+        bool(run.scenario.changes),
+    )
+    tables = Tables.of(pairs, scope, run.territory.ids, residents, run.agents, has_changes)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
     loaded = (
         road_changes(on_roads, routes, changed.mover.closures, scope.period) if routes else None

@@ -15,6 +15,7 @@ from geomob.territory.tessellation import Territory
 
 MONDAY = pd.Timestamp("2025-01-06", tz="UTC")
 LATITUDES = {"Pisa": 43.0, "Lucca": 43.1, "Prato": 43.3}
+RESIDENTS = np.array([50.0, 10, 0])
 KM = 11.1195  # in a tenth of a degree
 
 # Zone, activity, and the hours of arriving and leaving.
@@ -47,7 +48,7 @@ def compared(tuscany):
 
         scope = Scope(Clocks(["UTC"], np.zeros(3, int)), tuple(at(*period)), at(0, 24, 48))
         pairs = pair_up(tracks(baseline), tracks(scenario), territory, scope)
-        return Tables.of(pairs, scope, territory.ids, len(baseline), has_changes=True)
+        return Tables.of(pairs, scope, territory.ids, RESIDENTS, len(baseline), has_changes=True)
 
     return compare
 
@@ -92,8 +93,9 @@ def test_only_the_period_is_averaged_and_it_may_have_no_midday(compared):
 def test_nobody_touched_is_no_proof_that_nobody_would_be(compared):
     totals = compared([TO_LUCCA, ERRAND], [TO_LUCCA, ERRAND]).totals
     assert (totals["difference"] == 0).all()
-    assert (totals["low"] < 0).all()
-    assert totals.loc["people_changed", "high"] == pytest.approx(3 * 15)
+    assert (totals["low"].drop("people_changed") < 0).all()
+    # Three more agents would stand for 45 people, but there are only 30.
+    assert list(totals.loc["people_changed", ["low", "high"]]) == [0, 30]
 
 
 def estimated(key, d, keys):

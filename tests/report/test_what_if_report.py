@@ -1,8 +1,13 @@
+import numpy as np
 import pandas as pd
+import pyogrio
 import pytest
-from support import lines, towns
+from matplotlib.figure import Figure
+from support import at_sea, lines, saved, towns, trips_of
 
 import geomob
+from geomob.report.page import Page
+from geomob.report.what_if_report import what_if_page
 from geomob.travel.closures import road_names
 
 
@@ -38,3 +43,42 @@ def test_the_report_names_the_roads_that_gain_and_lose_and_the_zones(rush_hour):
 def test_a_road_goes_by_its_name_or_else_its_number():
     roads = pd.DataFrame({"ref": [7.0, 11.0, None], "NAME": ["High St", " ", None]})
     assert road_names(roads).fillna("?").tolist() == ["High St", "Road 11", "?"]
+
+
+@pytest.mark.parametrize(("every", "step"), [("1h", "hour"), ("5h", "step"), ("1D", "day")])
+def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
+    zones, run = towns(A=(0, 0), B=(3, 0)), {"agents": 200, "hours": 48, "seed": 1}
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home")])
+    result = geomob.what_if(zones, "daily", scenario, every=every, **run)
+    drawings = []
+    monkeypatch.setattr(Page, "figures", lambda page, *own, **options: drawings.extend(own))
+    what_if_page(result)
+    draw, caption = drawings[0]
+    draw(ax := Figure().subplots())
+
+    trips = trips_of(geomob.simulate(zones, "daily", **run))
+    steps = result.over_time.index.searchsorted(trips["left"], "right") - 1
+    lost = np.bincount(steps, trips["represents"], len(result.over_time))
+    assert caption == f"Trips in each {step}." == f"{ax.get_ylabel()}."
+    assert list(ax.lines[-1].get_ydata()[:-1]) == pytest.approx(-lost)
+
+
+def test_no_road_is_said_to_lose_more_trips_than_it_had(rush_hour):
+    roads = rush_hour.roads
+    assert (roads["trips_per_day_baseline"] + roads["trips_per_day_low"]).min() == 0
+
+
+def test_the_map_and_the_report_credit_openstreetmap(rush_hour):
+    nodes = "".join(
+        f'<node id="{number}" lon="{lon}" lat="{lat}"/>'
+        for number, (lon, lat) in enumerate(at_sea((0, 0), (3, 0)), 1)
+    )
+    way = '<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v="primary"/></way>'
+    roads = saved(f'<?xml version="1.0"?><osm version="0.6">{nodes}{way}</osm>', "roads.osm")
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home", share=0.5)])
+    zones, credit = towns(A=(0, 0), B=(3, 0)), "© OpenStreetMap contributors"
+    result = geomob.what_if(zones, "daily", scenario, roads=roads, agents=99, hours=24, seed=1)
+    assert credit in geomob.write_report("r.html", result).path.read_text(encoding="utf-8")
+    assert credit in str(geomob.write_what_if("m.gpkg", result))
+    assert credit in str(pyogrio.read_info("m.gpkg", layer="roads")["layer_metadata"])
+    assert credit not in str(geomob.write_what_if("own.gpkg", rush_hour))

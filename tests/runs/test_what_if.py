@@ -1,13 +1,17 @@
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
+from support import districts
 
 import geomob
+from geomob.report.what_if_words import measure_of
 
 LOCKDOWN = geomob.Scenario(
     [geomob.Change(kind="stay_home", zones=["Prato"], start="2025-01-07", share=0.5)]
@@ -109,3 +113,33 @@ def test_a_change_of_some_hours_is_told_in_totals(tuscany):
     trips = float(f"{result.totals.at['trips_per_day', 'baseline'] / 4:.3g}")
     (line,) = (own for own in geomob.headlines(result) if own.startswith("Trips in that time"))
     assert line.endswith(f"from {trips:,.0f}.")
+
+
+@pytest.mark.parametrize(("agents", "share"), [(40, 1), (300, 1), (300, 0.02)])
+def test_nothing_impossible_is_estimated_or_said(tuscany, agents, share):
+    zones = tuscany.set_index("name").assign(relevance=lambda own: own["relevance"] + 77)
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home", share=share)])
+    result = geomob.what_if(zones, "daily", scenario, agents=agents, every="6h", seed=1)
+    everybody = zones["relevance"].sum()
+    most = dict.fromkeys(("people", "people_midday", "people_changed"), everybody)
+    most |= {"residents_changed": zones["relevance"], "home_share": 1}
+    measures = [(name, result.totals.loc[[name]]) for name in result.totals.index]
+    for table in (result.zones, result.flows, result.over_time):
+        names = table.filter(regex="_low$").columns.str.removesuffix("_low")
+        measures += [(name, measure_of(table, name)) for name in names]
+    for name, rows in measures:
+        assert rows["difference"].between(rows["low"], rows["high"]).all()
+        assert (rows["baseline"] + rows["low"] >= 0).all() and (rows["scenario"] >= 0).all()
+        for greatest in (rows["baseline"] + rows["high"], rows["scenario"]):
+            assert (greatest <= most.get(name, np.inf) * (1 + 1e-12)).all()
+    said = re.findall(r"-?\d[\d,]*", geomob.headlines(result)[0])
+    assert all(0 <= int(number.replace(",", "")) <= everybody for number in said)
+
+
+def test_a_count_is_not_rounded_up_past_the_people_there_are():
+    zones = districts(1236.0, A=(0, 0, 2, 2))
+    result = geomob.what_if(
+        zones, "daily", geomob.Scenario([geomob.Change(kind="stay_home")]), agents=20, seed=1
+    )
+    page = geomob.write_report("report.html", result).path.read_text(encoding="utf-8")
+    assert "to 1,236)" in page and "to +1,236" in page and "1,240 people" not in page
