@@ -61,3 +61,15 @@ def test_degrees_are_refused_under_a_crs_that_the_user_assigned():
         geomob.read_tessellation(saved("lon,lat\n10,45\n11,45\n"), crs=32632)
     with pytest.raises(geomob.InputError, match=r"look like degrees.*set_crs\(4326"):
         geomob.tessellate(ZONES.set_crs(2263, allow_override=True))
+
+
+@pytest.mark.parametrize(("true", "stated", "cause"), MISLABELLED)
+def test_records(true, stated, cause):
+    visits = gpd.GeoDataFrame(
+        {"user": 1, "time": ["2024-01-01 08:00", "2024-01-01 09:00"]},
+        geometry=gpd.points_from_xy([-74, -73.9], [40.7, 40.8]),
+        crs=4326,
+    )
+    with pytest.raises(geomob.InputError, match=cause):
+        geomob.read_visits(labelled(visits, true, stated))
+    assert list(geomob.read_visits("l.gpkg", crs=true)["lon"]) == pytest.approx([-74, -73.9])
