@@ -115,13 +115,13 @@ def _with_ends_tied(
         may_join &= chains.point[stops] != point[:, None]
     gaps_km = np.where(may_join, near.km, np.inf)
 
-    gap_km, line_km = gaps_km.min(axis=1), np.zeros(len(chains.road))
+    gap_km = gaps_km.min(axis=1)
     is_miss = (gap_km > LOOSE_END_KM) & (gap_km <= NEAR_MISS_KM)
     if junctions.end_nodes is not None:
         is_miss &= (junctions.end_nodes[:, chains.road[own[:, 0]]] == UNNAMED).any(axis=0)
     if is_miss.any():
         # The end of a short stub is near the road that it leaves.
-        line_km = np.bincount(chains.line[segments], chains.km(segments), len(line_km))
+        line_km = np.bincount(chains.line[segments], chains.km(segments), len(chains.road))
         is_miss &= 2 * gap_km < line_km[own[:, 0]]
         _name_misses(chains, loose[is_miss], gap_km[is_miss], roads)
 

@@ -101,7 +101,7 @@ class Chains(NamedTuple):
         others = self.segments()
         others = others[is_touched[self.point[others]]]
         own, theirs = (
-            pd.DataFrame(np.sort(self.point[some[:, None] + [0, 1]]), columns=["low", "high"])
+            pd.DataFrame(np.sort(self.point[some[:, None] + np.arange(2)]), columns=["low", "high"])
             for some in (segments, others)
         )
         pairs = own.assign(own=range(len(own))).merge(theirs.assign(twin=others))

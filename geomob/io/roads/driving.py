@@ -121,7 +121,7 @@ class Driving:
         kmh = np.where((self.stated_kmh > 0) | np.isnan(kmh), self.stated_kmh, kmh)
         kmh = np.where(np.isnan(self.own_kmh), kmh, self.own_kmh)
         kmh = np.where(self.is_open & self.are_for_cars(), kmh, 0)
-        if (unknown := np.isnan(kmh).any(axis=0)).any():
+        if (unknown := np.isnan(kmh[FORWARD] + kmh[BACKWARD])).any():
             kinds = listing(self.kind[unknown].unique())
             whose = f" Their classes are {kinds}." if "class" in self.columns else ""
             raise InputError(
@@ -143,6 +143,11 @@ class Driving:
         if taken:
             found = ", ".join(f"{what} from '{name}'" for what, name in taken)
             self.notes.insert(0, f"Took the roads' {found}.")
+        is_stated = (self.stated_kmh > 0) | self.is_ferry | (self.own_kmh > 0)
+        is_blank = (self.is_open & ~is_stated).any(axis=0) & is_kept
+        if is_blank.any() and (self.stated_kmh[:, ~self.is_ferry] > 0).any():
+            roads = counted(is_blank.sum(), "road")
+            self.notes.append(f"For {roads} with no speed or time, the limit or class gives one.")
         if self.notes:
             log.info(" ".join(self.notes))
         if not is_kept.all():

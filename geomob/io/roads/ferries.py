@@ -22,7 +22,7 @@ def read_access(driving: Driving, merged: bool = False) -> Flags:
     access, deciding = tags.access_of(driving, merged)
     for said, decides in deciding:
         driving.close(decides & (access == tags.BARRED), said)
-    is_silent = _close_boats(driving, np.isnan(access).all(axis=0))
+    is_silent = _close_boats(driving, np.isnan(np.fmax(*access)))
     # A quay is open to a ferry's customers, but no car park is a short cut.
     is_limited = (access == tags.FOR_PASSENGERS).any(axis=0) & ~driving.is_ferry
     is_minor = ~(driving.class_kmh > CLASS_KMH["tertiary"])

@@ -52,11 +52,16 @@ def setting(folder: Path | None, name: str) -> str:
     return as_text(config[found[0]])[0].as_py().strip() if config and found else ""
 
 
+def _column(table: Table, name: str) -> str:
+    if (found := find(table, [name])) is None:
+        raise InputError(
+            f"The GMNS table with the columns {listing(table)} lacks '{name}'. Add it."
+        )
+    return found
+
+
 def _ids(table: Table, name: str) -> pd.Index:
-    found = find(table, [name])
-    if found is None:
-        raise InputError(f"A table of GMNS lacks '{name}'. It has {listing(table)}.")
-    return pd.Index(table.ids(found).to_pylist(), object)
+    return pd.Index(table.ids(_column(table, name)).to_pylist(), object)
 
 
 def _looked_up(values: pd.DataFrame, ids: pd.Index, wanted: pd.Index) -> pd.DataFrame:
@@ -68,7 +73,7 @@ def _nodes_xy(links: Table, folder: Path | None) -> Floats:
     nodes = _beside(folder, "node.csv")
     if nodes is None:
         return np.full((2, len(links), 2), np.nan)
-    names = [nodes.require(name, usual=[name]) for name in ("x_coord", "y_coord")]
+    names = [_column(nodes, name) for name in ("x_coord", "y_coord")]
     xy = pd.DataFrame({name: to_numbers(nodes[name], ".") for name in names})
     return np.stack([_looked_up(xy, _ids(nodes, "node_id"), _ids(links, end)) for end in NODES])
 
@@ -85,7 +90,7 @@ def with_shapes(links: Table, folder: Path) -> Table:
     if are_blank().any() and links.named(["geometry_id"]):
         shapes = _beside(folder, "geometry.csv")
         if shapes is not None:
-            own = shapes.rows[[shapes.require("geometry", usual=["geometry"])]].astype(object)
+            own = shapes.rows[[_column(shapes, "geometry")]].astype(object)
             own = _looked_up(own, _ids(shapes, "geometry_id"), _ids(links, "geometry_id"))
             wkt = np.where(are_blank(), own.iloc[:, 0], wkt)
     if (is_blank := are_blank()).any():
@@ -114,7 +119,7 @@ def prepared(lines: gpd.GeoDataFrame, options: Options) -> gpd.GeoDataFrame:
 
     ids = np.concatenate([_ids(table, name) for name in NODES])
     drawn, nodes = xy[ends.ravel()], nodes.reshape(-1, 2)
-    first = pd.DataFrame(drawn).groupby(np.where(ids == "", None, ids)).transform("first")
+    first = pd.DataFrame(drawn).groupby(pd.Series(ids).mask(ids == "")).transform("first")
     nodes = np.where(np.isnan(nodes), first.fillna(pd.DataFrame(drawn)), nodes)
     reach_km = np.tile(lengths_km(shapes) / 2, 2).clip(_NEAR_NODE_KM)
     if (is_far := ~(km_between(drawn, nodes, lines.crs) <= reach_km)).any():
@@ -178,10 +183,10 @@ def _read_lengths(driving: Driving) -> None:
 
 def _read_directions(driving: Driving) -> None:
     table = driving.table
-    name = find(table, ["directed"]) or find(table, ["dir_flag"])
-    if driving.options.oneway is not None or (oneway_column(driving) and name != "directed"):
+    directed = find(table, ["directed"])
+    if driving.options.oneway is not None or (oneway_column(driving) and not directed):
         read_oneway(driving)
-    elif name:
+    elif name := directed or find(table, ["dir_flag"]):
         said, flag = words(table, "directed"), words(table, "dir_flag")
         ways = each(said, (dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)).get)
         driving.not_understood(said, np.isnan(ways))

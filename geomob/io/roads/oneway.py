@@ -35,19 +35,21 @@ def oneway_column(driving: Driving) -> str | None:
     )
 
 
-def read_oneway(driving: Driving, implied: Flags | None = None, strict: bool = True) -> None:
+def read_oneway(driving: Driving, implied: Flags | None = None) -> None:
     """Close the wrong ways. Lines are ``implied`` to be one-way unless they say otherwise."""
-    ways = ways_in(driving, oneway_column(driving), strict)
+    ways = ways_in(driving, oneway_column(driving))
     drive(driving, ways if implied is None else np.where(np.isnan(ways), implied, ways))
 
 
-def ways_in(driving: Driving, name: str | None, strict: bool = True) -> Floats:
+def ways_in(
+    driving: Driving, name: str | None, strict: bool = True, more: dict[str, int] | None = None
+) -> Floats:
     """Read a column of directions, which are NaN where blank. If ``strict``, all must be known."""
     if name is None:
         driving.notes.insert(0, "With no `oneway`, all are two-way.")
         return np.full(len(driving.table), np.nan)
     said = words_in(driving.table[name])
-    ways = each(said, (WAYS | _letters(driving, said)).get)
+    ways = each(said, (WAYS | (more or {}) | _letters(driving, said)).get)
     if strict and (is_wrong := np.isnan(ways) & each(said, bool, bool)).any():
         cell = describe_cell(driving.table[name], is_wrong.argmax())
         raise InputError(f"{cell}, which is no direction. Write yes, no or -1.")

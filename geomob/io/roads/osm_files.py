@@ -6,11 +6,12 @@ import mmap
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import as_file, files
 from pathlib import Path
+from typing import IO
 
 import geopandas as gpd
 import numpy as np
@@ -32,8 +33,12 @@ from geomob.scratch import scratch_folder
 LARGEST_PBF_BYTES = 10**9
 
 _SETTINGS = files("geomob.io.roads") / "osm.ini"
-_UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open}
+_UNPACKERS: dict[str, Callable[[Path], IO[bytes] | gzip.GzipFile]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+}
 _CARRIED = "route IN ('ferry', 'shuttle_train')"
+_DELETED = re.compile(rb"""action=["']delete["']""")
 _GDAL_ERRORS = (DataSourceError, DataLayerError, FeatureError)
 # The tags after these are rare, and get a column only where some way has them.
 _USUAL_TAGS = 18
@@ -60,21 +65,16 @@ def read_extract(file: Path) -> gpd.GeoDataFrame:
         )
     try:
         with scratch_folder(None) as folder, _spilling_to(folder):
-            source = _unpacked(file, folder)
+            source = file if is_pbf else _tidied(_unpacked(file, folder), folder)
             ways = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
             # The routes take a second pass over the file, so they are read only if needed.
             if _have_blanks(ferries := ways[ways["route"].isin(CARRIERS)]):
                 _inherit(ways, ferries, _read(source, "multilinestrings", _CARRIED))
-            if not is_pbf:
-                ways = ways[~ways["osm_id"].isin(_deleted_ways(source))]
     except (*_GDAL_ERRORS, EOFError, zlib.error, OSError) as error:
         reason = str(error).replace(str(file.resolve()), file.name).split("; ")[0]
         raise InputError(f"{file.name} cannot be read as OpenStreetMap data: {reason}") from None
     if ways.empty:
-        raise InputError(
-            f"{file.name} has no roads, or lists them before their nodes, as Overpass may. If so, "
-            f"put it in order: osmium sort {file.name} -o sorted.osm.pbf"
-        )
+        raise InputError(f"{file.name} has no roads.")
     rare = [tag.replace(":", "_") for tag in way_tags()[_USUAL_TAGS:]]
     ways = ways.drop(columns=[name for name in rare if ways[name].isna().all()])
     return ways.astype({"osm_id": np.int64})
@@ -103,19 +103,28 @@ def _read(file: Path, layer: str, where: str) -> gpd.GeoDataFrame:
     with as_file(_SETTINGS) as settings:
         options = {"layer": layer, "where": where, "CONFIG_FILE": str(settings)}
         # GDAL's quick index needs ids that are positive and in order, which an editor's are not.
+        # Arrow would be quicker too, but it hides the errors of a damaged file.
         if file.suffix.lower() == ".pbf":
-            try:
-                return pyogrio.read_dataframe(gdal_path(file), use_arrow=True, **options)
-            except (*_GDAL_ERRORS, OSError):
-                pass
+            with suppress(*_GDAL_ERRORS):
+                return pyogrio.read_dataframe(gdal_path(file), **options)
         return pyogrio.read_dataframe(gdal_path(file), USE_CUSTOM_INDEXING="NO", **options)
 
 
-def _deleted_ways(file: Path) -> list[str]:
-    """List the ways that JOSM keeps in its file after they are deleted, which GDAL still reads."""
+def _tidied(file: Path, folder: Path) -> Path:
+    """Copy XML that GDAL would misread: Overpass lists nodes last, and JOSM keeps deleted ways."""
+    if not file.stat().st_size:
+        return file
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        ways = re.findall(rb"""<way\s[^>]*action=["']delete["'][^>]*>""", text)
-    return [found.decode() for way in ways for found in re.findall(rb"""\sid=["'](-?\d+)""", way)]
+        is_in_order = not 0 <= text.find(b"<way ") < text.rfind(b"<node ")
+        if (is_in_order and not _DELETED.search(text)) or text.rfind(b"</osm>") < 0:
+            return file
+        with (folder / "tidied.osm").open("wb") as copy:
+            copy.write(b'<?xml version="1.0" encoding="UTF-8"?><osm version="0.6">')
+            for kind in (b"node", b"way", b"relation"):
+                found = re.finditer(rb"(?s)<%b\s[^>]*?(?:/>|>.*?</%b>)" % (kind, kind), text)
+                copy.writelines(own[0] for own in found if not _DELETED.search(own[0]))
+            copy.write(b"</osm>")
+    return folder / "tidied.osm"
 
 
 def _access(rows: pd.DataFrame) -> Floats:

@@ -136,7 +136,7 @@ def describe(driving: Driving) -> None:
     if oneway_column(driving) or not find(table, ["access_restrictions"]):
         read_oneway(driving)
     for usual in _RULES[:2]:
-        driving.not_understood(_words(table, usual, _unread), driving.is_open.any(axis=0))
+        driving.not_understood(_words(table, usual, _unread), driving.are_driven())
         if name := find(table, [usual]):
             driving.columns["access and one-way" if usual == _RULES[0] else "limits"] = name
 

@@ -1,17 +1,19 @@
 """pgRouting's edges, whose cost is negative in a direction that cannot be driven."""
 
 from geomob.io.roads import columns, ferries, tags
-from geomob.io.roads.cells import among, find, words_in
+from geomob.io.roads.cells import find
 from geomob.io.roads.driving import BACKWARD, FORWARD, Driving
-from geomob.io.roads.oneway import read_oneway
+from geomob.io.roads.oneway import SHUT, drive, oneway_column, ways_in
 from geomob.io.table import Table
 
 NODES = ("source", "target")
 
+_ONE_WAY_CODES = {"2": 0, "unknown": 0, "3": SHUT}  # osm2pgrouting's own
+
 
 def fits(table: Table) -> bool:
-    """Say whether a layer has a cost for each direction."""
-    return find(table, ["reverse_cost", "reverse_cost_s"]) is not None
+    """Say whether a layer has a cost for the way back, or one in seconds."""
+    return find(table, ["reverse_cost", "reverse_cost_s", "cost_s"]) is not None
 
 
 def describe(driving: Driving) -> None:
@@ -32,11 +34,8 @@ def describe(driving: Driving) -> None:
     driving.state(driving.stated_kmh[FORWARD], BACKWARD)
     columns.read_usual_times(driving)
     columns.read_limits(driving, unit="km/h" if find(table, ["maxspeed_forward"]) else None)
-    if driving.options.oneway is not None:
-        read_oneway(driving)
-    for name in table.named(["oneway"]):  # osm2pgrouting has it as a word, and as a number.
-        said = words_in(table[name])
-        driving.close(among(said, ["reversible", "3"]), said)
+    if oneway_column(driving) or not find(table, ["reverse_cost", "reverse_cost_s"]):
+        drive(driving, ways_in(driving, oneway_column(driving), more=_ONE_WAY_CODES))
     tags.read_conditions(driving)
     ferries.read_access(driving)
     driving.notes.append("A negative cost closes a direction.")

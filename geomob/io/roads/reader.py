@@ -12,6 +12,7 @@ from geomob.errors import InputError, require_choice
 from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
 from geomob.io.gis.layers import as_features, read_rows
+from geomob.io.gis.table_features import has_positions
 from geomob.io.options import Column
 from geomob.io.roads import columns, gmns, osm, osmnx, plain
 from geomob.io.roads.cells import flattened
@@ -118,6 +119,8 @@ def _read_file(
     if table.form and gmns.fits(table):
         table = gmns.with_shapes(table, file.parent)
         crs = crs or gmns.setting(file.parent, "crs") or None
+    if table.form and not has_positions(table):
+        raise InputError(f"{file.name} has no lines. Give it a column of WKT, such as 'geometry'.")
     lines = as_features(table, file, crs=crs)
     # Among numbers, 'none' would be taken for a blank.
     for name in table.named(["maxspeed"]) if table.form else []:

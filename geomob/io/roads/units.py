@@ -22,7 +22,7 @@ _ZONE_KMH = {
     "bicycle_road": 30, "walk": 7, "none": 140, "nsl_single": 60 * _MPH, "nsl_dual": 70 * _MPH,
     "nsl_restricted": 30 * _MPH,
 }  # fmt: skip
-_IN_COUNTRY = {
+_IN_COUNTRY: dict[str, dict[str, float]] = {
     "urban": {"ar": 40, "be-bru": 30, "by": 60, "ph": 40, "ru": 60, "za": 60, "gb": 30 * _MPH},
     "rural": {
         "ar": 110, "at": 100, "be-bru": 70, "be-vlg": 70, "ca-on": 80, "ch": 80, "de": 100,

@@ -225,6 +225,17 @@ def test_an_editors_file_with_a_new_road_and_a_deleted_one():
     assert minutes("edited.osm", 20) == pytest.approx([20, 20], 1e-4)
 
 
+def test_more_ways_before_their_nodes_than_gdal_holds_at_once():
+    way = '<nd ref="1"/><nd ref="2"/>'
+    ways = [
+        xml("way", 1, way, PRIMARY),
+        *(xml("way", n, way, {"a": "b"}) for n in range(2, 80_000)),
+    ]
+    nodes = '<node id="1" lon="0" lat="0"/><node id="2" lon="1" lat="0"></node>'
+    file = saved(f'<?xml version="1.0"?><osm version="0.6">{"".join(ways)}{nodes}</osm>', "o.osm")
+    assert geomob.read_roads(file)["osm_id"].tolist() == [1]
+
+
 @pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2)])
 def test_a_packed_extract(suffix, module):
     Path(f"roads.osm.{suffix}").write_bytes(module.compress(Path(osm(PRIMARY)).read_bytes()))

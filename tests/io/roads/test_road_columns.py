@@ -23,6 +23,7 @@ def test_own_speeds_overrule_a_column_and_minutes_give_a_speed(caplog):
     roads = geomob.read_roads("r.gpkg", speeds={"primary": 10})
     assert roads["kmh"].tolist() == pytest.approx([10, 25, 20])
     assert "speed from 'speed', class from 'highway'. With no `oneway`" in caplog.text
+    assert "For 1 road with no speed or time, the limit or class gives one" in caplog.text
 
 
 def test_other_columns_and_classes():
@@ -143,6 +144,18 @@ def test_values_that_are_not_understood_are_counted_and_named(caplog):
     assert [kmh for kmh, _ in driven(roads)] == [60, 60, 70]
     for named in ("'highway' is 'avenue' (1)", "'speed' is '1.2.3' (1)", "is '999' (2)"):
         assert named in caplog.text
+
+
+def test_a_table_with_no_lines_is_refused():
+    with pytest.raises(geomob.InputError, match="has no lines"):
+        geomob.read_roads(saved("name,speed\nHigh St,50\n"))
+
+
+def test_uses_in_a_table_that_is_not_gmns_are_named(caplog):
+    rows = [f'{n},60,walk;bike;auto,"{lines(ROAD).geometry[0]}"' for n in range(30)]
+    file = saved("\n".join(["link_id,speed,allowed_uses,geometry", *rows]))
+    assert driven(file) == [(60, "both")] * 30
+    assert "Did not read 'allowed_uses'" in caplog.text
 
 
 def test_no_limit_is_no_blank_in_a_table():

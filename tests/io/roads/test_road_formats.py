@@ -156,6 +156,7 @@ def test_pgrouting_costs_in_seconds():
     edges.to_file("ways.shp")
     for roads in (edges, "ways.shp", edges.drop(columns=["cost", "reverse_cost", "oneway"])):
         assert minutes(roads) == takes(10, 25)
+    assert minutes(edges[["cost_s", "one_way", "geometry"]]) == takes(10, 20)
 
 
 def test_pgrouting_costs_with_no_unit_give_only_directions():
