@@ -256,7 +256,7 @@ def test_activities_that_are_not_known_are_counted():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["r.shp"])
+@pytest.mark.parametrize("name", ["r.shp", "r.gpkg"])
 def test_points_with_measures_are_read_without_a_warning(name):
     point_m = struct.pack("<BI3d", 1, 2001, 10.4, 43.7, 5.0)
     table = pa.table({"user": ["a"], "time": ["2024-05-01 08:00"], "geometry": [point_m]})
