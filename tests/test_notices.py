@@ -20,6 +20,8 @@ WRITERS = {
     ),
     "d.parquet": lambda file, visits, _: geomob.export(file, visits),
     "e.parquet": lambda file, visits, _: geomob.write_table(file, geomob.profile(visits)),
+    "g.parquet": lambda file, visits, _: geomob.write_table(file, geomob.location_totals(visits)),
+    "h.parquet": lambda file, visits, _: geomob.write_table(file, geomob.occupancy(visits)),
     "f.parquet": lambda file, visits, _: geomob.analyze_to_files(visits, output=file).written[0],
 }
 

@@ -122,8 +122,11 @@ def location_totals(
     >>> int(geomob.location_totals(visits, zones)["homes"].sum())
     100
     """
-    totals, people = _totals(Batches(visits), tessellation, k, method, weight)
-    return totals.by_zone(people)
+    batches = Batches(visits)
+    totals, people = _totals(batches, tessellation, k, method, weight)
+    table = totals.by_zone(people)
+    table.attrs = realness(batches.attrs)
+    return table
 
 
 def _totals(

@@ -10,6 +10,7 @@ from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import report_visits_outside, zones_of_visits
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of
 from geomob.records.table import Tracks, as_times
@@ -130,7 +131,9 @@ def occupancy(
     # Fractions of people that come and go leave a rounding error behind.
     when, zone = np.nonzero(present > 1e-11 * present.max() if is_weighted else present)
     people = present[when, zone].astype(np.float64 if is_weighted else np.int64)
-    return pd.DataFrame({"time": edges[when], "zone": territory.ids[zone], "people": people})
+    table = pd.DataFrame({"time": edges[when], "zone": territory.ids[zone], "people": people})
+    table.attrs = realness(batches.attrs)
+    return table
 
 
 def ends_of_visits(tracks: Tracks) -> Ints:
