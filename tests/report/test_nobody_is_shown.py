@@ -52,9 +52,8 @@ def marks(draw):
     return [float(each) for each in found if not isinstance(each, str)], words
 
 
-def assert_same_marks(a, b):
-    # The odd people's ratios are the same both times, but for the curve of the Earth.
-    assert a[0] == pytest.approx(b[0], rel=0.01, nan_ok=True)
+def assert_same_marks(a, b, within=1e-6):
+    assert a[0] == pytest.approx(b[0], rel=within, nan_ok=True)
     assert a[1] == b[1]
 
 
@@ -62,13 +61,13 @@ def text_of(page):
     return "".join(part for part in page._parts if isinstance(part, str))
 
 
-def assert_alike(*pages):
+def assert_alike(*pages, within=1e-6):
     for a, b in zip(*(page._parts for page in pages), strict=True):
         if isinstance(a, str):
             assert a == b
         else:
             assert a.caption == b.caption
-            assert_same_marks(marks(a.draw), marks(b.draw))
+            assert_same_marks(marks(a.draw), marks(b.draw), within)
 
 
 def visits_of(user, hours, east, north):
@@ -113,7 +112,8 @@ def with_odd_people(seed, oddness):
 def test_nothing_of_a_few_odd_people_shows_in_an_analysis(seed):
     pair = [geomob.analyze(with_odd_people(seed, oddness)) for oddness in (1, 3)]
     assert pair[1].people["rg_km"].max() > 2.5 * pair[0].people["rg_km"].max()
-    assert_alike(*map(analysis_page, pair))
+    # The odd people's ratios are the same both times, but for the curve of the Earth.
+    assert_alike(*map(analysis_page, pair), within=0.01)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
