@@ -147,19 +147,3 @@ def with_population(
         for name in others:
             zones[name] = counts_by_zone(Territory(zones), counts._replace(column=name))
     return zones
-
-
-# Until RunFlags takes these from ZoneFlags.
-PopulationCode = Annotated[str | None, o.column("The zones' codes in it.", o.POPULATION)]
-PopulationWhere = Annotated[str | None, o.option("Pick its rows.", o.POPULATION)]
-PopulationLayer = Annotated[str | None, o.option("Its layer or sheet.", o.POPULATION)]
-PopulationEncoding = Annotated[str | None, o.option("The encoding of its text.", o.POPULATION)]
-
-
-def open_population(
-    population: Path | None, column: str | None, relevance: str | None, **reading: str | None
-) -> "Counts | None":
-    """Open --population, if it was given."""
-    own = {f"population_{name}": reading.pop(name, None) for name in _POPULATION_FLAGS}
-    flags = PopulationFlags(population=population, column=column, **own)
-    return flags.open_population(relevance, **reading)

@@ -87,9 +87,3 @@ def in_place_of(
 def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
     """Show typer a dataclass's fields in place of one parameter."""
     return in_place_of(name, list(signature(flags).parameters.values()), flags)
-
-
-# Until RunFlags takes these from ZoneFlags.
-Population = Annotated[Path | None, option("Take relevance from a file.", POPULATION)]
-PopulationColumn = Annotated[str | None, column("The counts in --population.", POPULATION)]
-PopulationCrs = Annotated[str | None, option("The CRS of --population.", POPULATION)]

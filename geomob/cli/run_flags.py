@@ -10,6 +10,7 @@ import geomob
 from geomob.cli import inputs
 from geomob.cli import options as o
 from geomob.cli.travel_flags import TravelFlags
+from geomob.cli.zone_flags import ZoneFlags
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -20,7 +21,7 @@ _FLOW_OPTIONS = ("where", "flow", "origin", "destination", "layer", "encoding")
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunFlags(TravelFlags):
+class RunFlags(ZoneFlags, TravelFlags):
     """A run's territory and settings, as they were typed."""
 
     territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")]
@@ -55,21 +56,6 @@ class RunFlags(TravelFlags):
     seed: o.Seed = None
     workers: o.Workers = None
     scheduler: o.Scheduler = None
-    relevance: o.Relevance = None
-    population: o.Population = None
-    column: o.PopulationColumn = None
-    population_crs: o.PopulationCrs = None
-    population_code: inputs.PopulationCode = None
-    population_where: inputs.PopulationWhere = None
-    population_layer: inputs.PopulationLayer = None
-    population_encoding: inputs.PopulationEncoding = None
-    id: o.Id = None
-    layer: o.Layer = None
-    where: o.Where = None
-    crs: o.Crs = None
-    encoding: o.Encoding = None
-    lon: o.Lon = None
-    lat: o.Lat = None
 
     @property
     def files(self) -> list[Path | None]:
@@ -89,7 +75,7 @@ class RunFlags(TravelFlags):
         from geomob.territory.matching import keyed_for
 
         reading, commuters = self.options_of("commuting"), None
-        zones = self._read_zones()
+        zones = self.read_zones(self.territory, o.given(jobs=self.jobs, attraction=self.attraction))
         if self.commuting is not None:
             with inputs.flags_of("commuting", *_FLOW_OPTIONS):
                 commuters = geomob.read_flows(self.commuting, **reading)
@@ -101,44 +87,6 @@ class RunFlags(TravelFlags):
             attraction=self.attraction, commuting=commuters,
             boundary=inputs.read_boundary(self.boundary),
         )  # fmt: skip
-
-    def _read_zones(self) -> "gpd.GeoDataFrame":
-        """Read the zones. Jobs and attraction that they lack may stand beside the population."""
-        from geomob.io.table import Table
-
-        amounts = o.given(jobs=self.jobs, attraction=self.attraction)
-        zones, coordinates = self._read_territory({} if self.population else amounts)
-        counts = inputs.open_population(
-            self.population, self.column, self.relevance, crs=self.population_crs,
-            code=self.population_code, where=self.population_where, layer=self.population_layer,
-            encoding=self.population_encoding, **coordinates,
-        )  # fmt: skip
-        if counts is None:
-            return zones
-        borrowed = [
-            name
-            for name in amounts.values()
-            if counts.table.named([name]) and not Table(zones).named([name])
-        ]
-        if own := {option: name for option, name in amounts.items() if name not in borrowed}:
-            zones, _ = self._read_territory(own)
-        return inputs.with_population(zones, counts, borrowed)
-
-    def _read_territory(self, amounts: dict[str, str]) -> tuple["gpd.GeoDataFrame", dict[str, Any]]:
-        """Return the zones, and --lon and --lat if those can only be the population's."""
-        from geomob.io.gis.table_features import OwnGeometryError
-
-        coordinates = {"lon": self.lon, "lat": self.lat}
-        reading = amounts | o.given(
-            relevance=self.relevance, id=self.id, layer=self.layer, where=self.where, crs=self.crs,
-            encoding=self.encoding,
-        )  # fmt: skip
-        try:
-            return geomob.read_tessellation(self.territory, **coordinates, **reading), {}
-        except OwnGeometryError:
-            if self.population is None:
-                raise
-            return geomob.read_tessellation(self.territory, **reading), coordinates
 
 
 with_run_flags = o.with_fields_of(RunFlags, "run")

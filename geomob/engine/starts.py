@@ -109,6 +109,7 @@ class PointStarts:
         else:
             weights, what = self._cut_into_parts(boundary), "km²"
             share = self._part_share_by_zone(weights)
+            weights = weights * territory.own_share  # Land under two polygons counts once.
         if territory.has_relevance:
             weights, what = territory.relevance, "in relevance"
         if given is not None:

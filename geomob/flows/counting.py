@@ -205,7 +205,7 @@ class _TripTables:
             zones, self.ids = pd.factorize(self._ends.shown, sort=True)
             self._zones, self.merged = np.append(zones, NOWHERE), self._ends.merged
         else:
-            territory = Territory(tessellation)
+            territory = Territory(tessellation).apart()
             if not has_points(first):
                 require_matchable(first, territory)
             self._finder, self.ids = EndFinder.judging_by(first, territory), territory.ids

@@ -147,6 +147,18 @@ def test_an_outline_or_a_boundary_may_overlap():
     assert list(Territory(NESTED).own_share) == pytest.approx([1, 0, 0])
 
 
+def test_starts_are_even_over_an_outline_that_overlaps():
+    outline = strips((0, 4), (0, 2))
+    starts = geomob.simulate(outline, geomob.SpatialEPR(), agents=2000, steps=0, seed=1)
+    assert (starts["lon"] < 10.2).mean() == pytest.approx(0.5, abs=0.04)
+
+
+def test_records_are_not_totalled_by_a_region_and_its_parts(visits):
+    for total in (geomob.count_flows, geomob.occupancy, geomob.prepare):
+        with pytest.raises(geomob.InputError, match="zones overlap"):
+            total(visits, NESTED)
+
+
 def test_one_copy_among_many_zones_is_found_and_workers_do_not_search_again():
     x, y = np.mgrid[:100, :100].reshape(2, -1) / 100
     boxes = shapely.box(x, y, x + 0.01, y + 0.01)

@@ -87,6 +87,14 @@ def test_more_people_than_land_can_hold_are_refused(command):
     assert "40,000,000 in all" in command(f"{line} --population-per pixel").text
 
 
+def test_simulate_takes_the_mark_too(command):
+    ZONES.to_file("z.gpkg")
+    raster(with_gap(65535), "uint16")
+    line = "simulate z.gpkg --population p.tif --agents 2 --steps 2 -o o.gpkg"
+    assert "--population-nodata 65535" in command(line).text
+    assert "700 in all" in command(f"{line} --population-nodata 65535").text
+
+
 def test_degrees_labelled_as_metres():
     with pytest.raises(geomob.InputError, match="`crs` EPSG:4326"):
         people(raster(5, crs=32632))
