@@ -1,17 +1,12 @@
 """Open an OpenStreetMap extract with GDAL, as a line for each road and ferry."""
 
-import bz2
-import gzip
 import mmap
 import re
-import shutil
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import IO
 
 import geopandas as gpd
 import numpy as np
@@ -23,6 +18,7 @@ from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
 from geomob.compiled import Floats
 from geomob.errors import InputError, TooLargeError
 from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.gis.packed import unpacked
 from geomob.io.roads import tags
 from geomob.io.roads.cells import each, words_in
 from geomob.io.roads.classes import CARRIERS
@@ -33,10 +29,6 @@ from geomob.scratch import scratch_folder
 LARGEST_PBF_BYTES = 10**9
 
 _SETTINGS = files("geomob.io.roads") / "osm.ini"
-_UNPACKERS: dict[str, Callable[[Path], IO[bytes] | gzip.GzipFile]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-}
 _CARRIED = "route IN ('ferry', 'shuttle_train')"
 _DELETED = re.compile(rb"""action=["']delete["']""")
 _GDAL_ERRORS = (DataSourceError, DataLayerError, FeatureError)
@@ -64,13 +56,13 @@ def read_extract(file: Path) -> gpd.GeoDataFrame:
             + SMALLER
         )
     try:
-        with scratch_folder(None) as folder, _spilling_to(folder):
-            source = file if is_pbf else _tidied(_unpacked(file, folder), folder)
+        with unpacked(file) as content, scratch_folder(None) as folder, _spilling_to(folder):
+            source = file if is_pbf else _tidied(content, folder)
             ways = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
             # The routes take a second pass over the file, so they are read only if needed.
             if _have_blanks(ferries := ways[ways["route"].isin(CARRIERS)]):
                 _inherit(ways, ferries, _read(source, "multilinestrings", _CARRIED))
-    except (*_GDAL_ERRORS, EOFError, zlib.error, OSError) as error:
+    except _GDAL_ERRORS as error:
         reason = str(error).replace(str(file.resolve()), file.name).split("; ")[0]
         raise InputError(f"{file.name} cannot be read as OpenStreetMap data: {reason}") from None
     if ways.empty:
@@ -89,14 +81,6 @@ def _spilling_to(folder: Path) -> Iterator[None]:
         yield
     finally:
         pyogrio.set_gdal_config_options({"CPL_TMPDIR": before})
-
-
-def _unpacked(file: Path, folder: Path) -> Path:
-    if (unpack := _UNPACKERS.get(file.suffix.lower())) is None:
-        return file
-    with unpack(file) as packed, (folder / file.stem).open("wb") as plain:
-        shutil.copyfileobj(packed, plain)
-    return folder / file.stem
 
 
 def _read(file: Path, layer: str, where: str) -> gpd.GeoDataFrame:
