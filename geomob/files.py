@@ -173,3 +173,5 @@ def staged(
         with room_for(file):
             yield draft
         draft.replace(check_output(file, overwrite=overwrite))
+        # GDAL leaves an earlier file's metadata here, and would show it as the new one's.
+        Path(f"{file}.aux.xml").unlink(missing_ok=True)

@@ -143,3 +143,10 @@ def test_a_full_disk_names_the_file(command, flags, name):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert done.code and f"Could not write to '{name}'. Its disk may be full" in done.text
     assert {file: file.stat().st_mtime_ns for file in Path().iterdir()} == before
+
+
+def test_an_earlier_maps_metadata_goes_with_it(tuscany):
+    geomob.write_tessellation("zones.gpkg", tuscany)
+    Path("zones.gpkg.aux.xml").write_text("<PAMDataset/>")
+    geomob.write_tessellation("zones.gpkg", tuscany, overwrite=True)
+    assert not Path("zones.gpkg.aux.xml").exists()

@@ -17,6 +17,7 @@ from geomob.engine.scenario import Scenario, load_scenario
 from geomob.engine.starts import Starts, is_one_start, parse_starts
 from geomob.errors import InputError, require_between, require_whole
 from geomob.files import AnyPath
+from geomob.io.origins import refuse_real_totals
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
 from geomob.resources import worker_count
@@ -87,6 +88,8 @@ class Run:
             if value is not None and name not in model.inputs:
                 raise InputError(f"`{name}` does not apply to {model.name}. Use the `model` daily.")
         territory = Territory(tessellation)
+        if territory.is_points:
+            refuse_real_totals(tessellation, tessellation.attrs, "The tessellation")
         given = None if starts is None else parse_starts(starts, territory)
         agents = _count_agents(agents, steps, given, is_one_start(starts))
         if hours is not None and steps is not None:

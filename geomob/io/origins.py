@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -66,8 +67,14 @@ def refuse_real_places(points: gpd.GeoDataFrame, file: Path) -> None:
             f"{file.name} holds people's records, {_REMEDY} If these are public places, remove the "
             f"column '{users[0]}'."
         )
-    if table.named(_TOTALS) and marks_of(file).get(IS_REAL):
+    if table.named(_TOTALS):
+        refuse_real_totals(points, marks_of(file), file.name)
+
+
+def refuse_real_totals(points: gpd.GeoDataFrame, marks: Mapping[Any, Any], name: str) -> None:
+    """Refuse the points of a result that was measured on real people."""
+    if marks.get(IS_REAL) and Table(points).named(_TOTALS):
         raise InputError(
-            f"{file.name} maps real people's places, {_REMEDY} To total records by their own "
-            "places, give no zones."
+            f"{name} maps real people's places, {_REMEDY} To total records by their own places, "
+            "give no zones."
         )

@@ -132,3 +132,10 @@ def test_neither_records_nor_their_map_are_the_places_of_a_run(command):
         assert done.code == 1 and "geomob fit --places" in done.text
     geomob.write_tessellation("asked.gpkg", geomob.visited_places(visits, min_people=1))
     assert "Do not share" in command("simulate asked.gpkg --agents 5 -o made.gpkg").text
+
+
+def test_the_places_of_a_result_are_not_the_places_of_a_run():
+    visits = town(9)
+    for zones in geomob.analyze(visits).zones, geomob.compare(visits, "d-epr", runs=1).residuals:
+        with pytest.raises(geomob.InputError, match="maps real people's places"):
+            geomob.simulate(zones, "d-epr")
