@@ -47,9 +47,14 @@ def _ask_for_roads(dialog: Command, use: str = "", or_times: bool = True) -> Non
     dialog.file("ROADS_FILE", "Or roads from OpenStreetMap", "OpenStreetMap (*.pbf *.osm)")
     if or_times:
         dialog.file("TRAVEL_TIMES", "Or a table of travel times")
+        dialog.choice("TRAVEL_TIMES_UNIT", "Their unit", AUTOMATIC, "seconds", "minutes", "hours")
+        dialog.advanced("TRAVEL_TIMES_UNIT")
     for name, label in (("SPEED", "speed"), ("ROAD_CLASS", "class"), ("ONEWAY", "one-way field")):
         dialog.field(name, f"The roads' {label}, if not found by its name", "ROADS")
         dialog.advanced(name)
+    dialog.choice("SPEED_UNIT", "The unit of the roads' speeds", AUTOMATIC, "km/h", "mph")
+    dialog.choice("ONEWAY_CODES", "What one-way codes F, T and N are", AUTOMATIC, "esri", "yes-no")
+    dialog.advanced("SPEED_UNIT", "ONEWAY_CODES")
 
 
 class TravelTimes(Command):
@@ -209,6 +214,7 @@ class Fit(_OnRecords):
         self.records_or_survey(*_MODELS["fitted"])
         self.file("MODEL_FILE", "Or a saved model to start from", "JSON (*.json)")
         self.output("Fitted model", "JSON (*.json)", shown=False)
+        self.further_output("PLACES", "Places to simulate among, which hide people's homes", MAP)
 
 
 class Flows(_OnRecords):
