@@ -12,6 +12,7 @@ from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from pyproj import CRS
 
+from geomob.compiled import Floats
 from geomob.futures.intervals import FEWEST_AGENTS
 from geomob.futures.tables import WhatIf
 from geomob.geo.projection import WGS84, local_projection, reproject
@@ -123,15 +124,22 @@ def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) 
             page.table(_largest(some.set_index("name")))
 
 
+def _legend(change: Floats, ax: Axes) -> ScalarMappable:
+    """Shade gains and losses alike, and show only as much of the scale as is used."""
+    scale = ScalarMappable(CenteredNorm(halfrange=abs(change).max()), _SHADES)
+    bar = ax.figure.colorbar(scale, ax=ax, shrink=0.7, format="{x:,.10g}")
+    bar.ax.set_ylim(change.min(initial=0), change.max(initial=0))
+    return scale
+
+
 def _road_map(lines: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
     lines.plot(ax=ax, color="#cfcfcf", linewidth=0.4, aspect="equal")
     change = clear_changes(rows[~rows["closed"]])["difference"][::-1]
     if len(change):
-        scale = ScalarMappable(CenteredNorm(halfrange=change.abs().max()), _SHADES)
+        scale = _legend(change.to_numpy(), ax)
         widths = 0.5 + 3.5 * change.abs().to_numpy() / change.abs().max()
         look = {"color": scale.to_rgba(change.to_numpy()), "linewidth": widths}
         lines[change.index].plot(ax=ax, aspect="equal", capstyle="round", **look)
-        ax.figure.colorbar(scale, ax=ax, shrink=0.7, format="{x:,.10g}")
     if rows["closed"].any():
         lines[rows["closed"]].plot(ax=ax, color="black", linewidth=2, aspect="equal")
     # The view is of the larger changes, as slight ones reach all over the network.
@@ -148,9 +156,8 @@ def _map(shapes: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
     shapes.plot(ax=ax, color=_NOISE, edgecolor="white", **look)
     if clear.any():
         change = rows["difference"].to_numpy()[clear]
-        scale = ScalarMappable(CenteredNorm(halfrange=abs(change).max()), _SHADES)
+        scale = _legend(change, ax)
         shapes[clear].plot(ax=ax, color=scale.to_rgba(change), edgecolor="white", **look)
-        ax.figure.colorbar(scale, ax=ax, shrink=0.7, format="{x:,.10g}")
     ax.set_axis_off()
 
 

@@ -106,12 +106,13 @@ def measure_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return pd.DataFrame(table).filter(items=list(names)).rename(columns=names)
 
 
-def rounded(number: float, sign: str = "", most: float = np.inf) -> str:
+def rounded(number: float, sign: str = "", most: float = np.inf, whole_from: float = 10) -> str:
     """Write a number with no more digits than a simulation can stand behind.
 
-    One that would be rounded up past the ``most`` that is possible is given as that.
+    One that would be rounded up past the ``most`` that is possible is given as that. Only those
+    below ``whole_from`` have decimals.
     """
-    if abs(number) < 10:
+    if abs(number) < whole_from:
         return np.format_float_positional(
             round(number, 6) + 0, 3 if abs(number) >= 1 else 2, fractional=False, trim="-",
             sign=bool(sign),
@@ -122,14 +123,16 @@ def rounded(number: float, sign: str = "", most: float = np.inf) -> str:
 def interval(row: pd.Series, scale: float = 1) -> str:
     """Write the ends of a difference's interval."""
     most = row.get("most", np.inf)
-    return " to ".join(rounded(scale * row[end], "+", most) for end in ("low", "high"))
+    return " to ".join(rounded(scale * row[end], "+", most, 10 * scale) for end in ("low", "high"))
 
 
 def _change(row: pd.Series, scale: float = 1, unit: str = "") -> str:
     if not row["clear"]:
         return f"no clear change ({interval(row, scale)}{unit})"
     way = "up" if row["difference"] > 0 else "down"
-    return f"{way} by {rounded(scale * abs(row['difference']))}{unit} ({interval(row, scale)})"
+    # Whole points could take a share past 100%.
+    size = rounded(scale * abs(row["difference"]), whole_from=10 * scale)
+    return f"{way} by {size}{unit} ({interval(row, scale)})"
 
 
 def _sentence(subject: str, row: pd.Series) -> str:

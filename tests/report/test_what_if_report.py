@@ -63,6 +63,15 @@ def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
     assert list(ax.lines[-1].get_ydata()[:-1]) == pytest.approx(-lost)
 
 
+def test_a_map_of_residents_has_no_negative_count_in_its_legend(rush_hour, monkeypatch):
+    drawings = []
+    monkeypatch.setattr(Page, "figures", lambda page, *own, **options: drawings.extend(own))
+    what_if_page(rush_hour)
+    (draw,) = (draw for draw, caption in drawings if caption.startswith("Residents"))
+    draw((figure := Figure()).subplots())
+    assert figure.axes[-1].get_ylim() == (0, rush_hour.zones["residents_changed_difference"].max())
+
+
 def test_no_road_is_said_to_lose_more_trips_than_it_had(rush_hour):
     roads = rush_hour.roads
     assert (roads["trips_per_day_baseline"] + roads["trips_per_day_low"]).min() == 0

@@ -96,8 +96,9 @@ def test_a_damaged_manifest_is_named_and_overwrite_starts_afresh(run, tuscany, t
     assert read_manifest(Path("run"))["parts"] == 3
 
 
-def test_a_dataset_does_not_replace_the_places_that_it_read(run):
+def test_a_dataset_does_not_replace_the_places_that_it_read(run, tuscany):
     run(seed=1)
+    tuscany.to_parquet("run/part-0000000.parquet")
     places = geomob.read_tessellation("run/part-0000000.parquet")
     with pytest.raises(FileExistsError, match="is an input"):
         geomob.simulate_to_files(places, geomob.EPR(), dataset="run", overwrite=True, **RUN)

@@ -143,3 +143,6 @@ def test_a_count_is_not_rounded_up_past_the_people_there_are():
     )
     page = geomob.write_report("report.html", result).path.read_text(encoding="utf-8")
     assert "to 1,236)" in page and "to +1,236" in page and "1,240 people" not in page
+    (line,) = (own for own in geomob.headlines(result) if own.startswith("Time at home"))
+    rise, *_, before = map(float, re.findall(r"\d[\d.]*\d", line))
+    assert rise + before == pytest.approx(100)

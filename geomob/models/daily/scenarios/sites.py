@@ -4,9 +4,11 @@ A site is a point, whose jobs at any time are those of all the changes that put 
 staff is cut into *teams*, one for each step in that number, so a job that goes on keeps its worker.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from geomob.compiled import Floats, Ints
+from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError
 from geomob.geo.sphere import unit_vectors
 from geomob.models.daily.destinations import total_pulls
@@ -19,6 +21,13 @@ NO_TEAM = -1
 
 _TRIAL_WORKERS, _LARGEST_SHARE = 100_000, 0.5
 _MOST_ROUNDS, _TOLERANCE = 1000, 1e-6
+
+
+class _Team(NamedTuple):
+    site: int
+    size: float
+    works: Flags
+    opening: int
 
 
 class Sites:
@@ -44,20 +53,14 @@ class Sites:
         are_timed = addresses.blocks.ways.are_timed
         self.group = self.zone if are_timed else addresses.group_of(self.stand_in)
 
-        teams = []
-        for site, point in enumerate(points):
-            steps = np.unique(own := jobs[point].round(3))
-            for size, step in zip(np.diff(steps), steps[1:], strict=True):
-                teams.append(((own >= step).argmax(), site, size, own >= step))
-        teams.sort(key=lambda team: team[:2])
-        opening, self.site, sizes, works = (
-            np.array([team[column] for team in teams], dtype)
-            for column, dtype in enumerate((np.int64, np.int64, np.float64, np.bool_))
-        )
-        self.works = works.reshape(-1, len(moments) + 1)
+        teams = [team for site, point in enumerate(points) for team in _teams(site, jobs[point])]
+        teams.sort(key=lambda team: team.opening)
+        self.site = np.array([team.site for team in teams], np.int64)
+        self.works = np.array([team.works for team in teams], bool).reshape(-1, len(moments) + 1)
         # Teams hire in the order in which they open, so a later one alters no earlier one.
+        opening, sizes = np.array([own.opening for own in teams]), [own.size for own in teams]
         self._intakes = [np.flatnonzero(opening == moment) for moment in np.unique(opening)]
-        self._weights = self._fitted(sizes) if teams else sizes
+        self._weights = self._fitted(np.array(sizes)) if teams else np.empty(0)
 
     def teams_of(self, homes: Ints, shares: Floats) -> Ints:
         """Return the team that each of some workers would join, by numbers in [0, 1)."""
@@ -102,6 +105,16 @@ class Sites:
         pulls = residents.work_reach.at(km, addresses.remoteness(homes)) * np.isfinite(km)
         # With no other job in reach the odds are endless, but must not overflow with a weight.
         return (pulls / others.clip(1e-250)).clip(max=1e50)[self.site]
+
+
+def _teams(site: int, jobs: Floats) -> list[_Team]:
+    """Cut a site's jobs over time into layers."""
+    jobs = jobs.round(3)  # The order of adding them must not matter.
+    steps = np.unique(jobs)
+    return [
+        _Team(site, size, jobs >= step, int((jobs >= step).argmax()))
+        for size, step in zip(np.diff(steps), steps[1:], strict=True)
+    ]
 
 
 def _chances(odds: Floats, weights: Floats) -> Floats:
