@@ -103,9 +103,8 @@ def place_of_errand(
     errand = Errand(agent, here, origin, time, count, reach)
 
     # First the losses: a place whose weight is below 1 is kept with that chance.
-    if not (
-        is_on_course and uniform(stream) < weight_for(world, changes, setting, errand, address)
-    ):
+    weight = weight_for(world, changes, setting, errand, address) if is_on_course else 0.0
+    if not (is_on_course and uniform(stream) < weight):
         address, _ = _draw(world, changes, setting, gains, room, errand, gains.state[0])
         if address == NO_ADDRESS or _is_too_far(setting.vectors, origin, address):
             return NO_ADDRESS

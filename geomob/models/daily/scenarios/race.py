@@ -120,10 +120,8 @@ def _fork(room: Room, mass: Floats, node: int, clock: float, count: int) -> int:
     share = keyed_uniform(room.key, node, 0, 0, _FORK)
     first = 2 * node + (share * mass[node] >= mass[2 * node] and mass[2 * node + 1] > 0)
     if mass[first ^ 1]:
-        room.waiting[count], room.clocks[count] = (
-            first ^ 1,
-            clock + _wait(room.key, mass, first ^ 1),
-        )
+        room.waiting[count] = first ^ 1
+        room.clocks[count] = clock + _wait(room.key, mass, first ^ 1)
         count += 1
     room.waiting[count], room.clocks[count] = first, clock
     return count + 1
@@ -146,9 +144,8 @@ def _pick_door(
     for door in range(blocks.size):
         own, before = sums[door] - before, sums[door]
         if own:
-            total += (
-                own / pull * min(weight_for(world, changes, setting, errand, address + door), most)
-            )
+            weight = weight_for(world, changes, setting, errand, address + door)
+            total += own / pull * min(weight, most)
         sums[door] = total
     target = keyed_uniform(room.key, block, 0, 0, _DOOR) * total
     for door in range(blocks.size - 1):
@@ -182,20 +179,18 @@ def race(
         while count:
             count -= 1
             node, clock = room.waiting[count], room.clocks[count]
+            # Infinity times no weight is NaN, which no time is below.
             if not clock < best * ceiling * min(nodes.greatest[node], most):
                 continue
-            weight = min(
-                _greatest_weight(changes, setting, nodes, room.binding, errand, node), most
-            )
-            pull = (
-                ceiling if node < leaves else pull_on_block(blocks, world.pull, own, node - leaves)
-            )
-            if not clock < best * pull * weight:
+            block = node - leaves
+            pull = ceiling if block < 0 else pull_on_block(blocks, world.pull, own, block)
+            weight = _greatest_weight(changes, setting, nodes, room.binding, errand, node)
+            if not clock < best * pull * min(weight, most):
                 continue
-            if node < leaves:
+            if block < 0:
                 count = _fork(room, mass, node, clock, count)
                 continue
-            address, weight = _pick_door(world, changes, setting, room, errand, node - leaves, most)
+            address, weight = _pick_door(world, changes, setting, room, errand, block, most)
             if clock < best * pull * weight:
                 winner, best = address, clock / (pull * weight)
     return winner
