@@ -61,7 +61,7 @@ def test_errands_are_given_up_if_every_place_is_shut():
 @pytest.mark.parametrize(
     ("changes", "ratio"),
     [
-        ([factor("west", 0.003), factor("east", 0.001)], 1 / 3),
+        ([factor(["west", "north"], 0.003), factor("east", 0.001)], 1 / 3),
         ([factor("west", 1000), factor("west", 0.001), factor("east", 2)], 2),
         # A gain for others, or in a place that is out of bounds, makes nearly every try fail.
         ([factor("west", 1000, share=1e-9), factor("east", 3)], 3),
