@@ -57,7 +57,7 @@ def test_cores_are_counted_within_joblibs_limits(monkeypatch):
 
 
 def test_running_out_of_memory_gets_one_line(command, monkeypatch):
-    monkeypatch.setattr(geomob, "read_tessellation", lambda *_, **__: bytearray(2**62))
+    monkeypatch.setattr(geomob, "simulate_to_files", lambda *_, **__: bytearray(2**62))
     done = command("simulate sample_data/tuscany.shp -o o.gpkg")
     assert (done.code, done.text.count("\n")) == (1, 0)
     assert "Memory ran out" in done.text

@@ -48,13 +48,15 @@ def test_the_sample_is_even_in_activity_but_relevance_counts_everybody(tuscany, 
     assert sample.territory.relevance.sum() == 45
 
 
-def test_the_commands_give_the_same_from_records_sorted_on_disk(command, visits, monkeypatch):
+def test_the_commands_give_the_same_from_records_sorted_on_disk(
+    command, visits, monkeypatch, caplog
+):
     geomob.export("v.parquet", visits)
     monkeypatch.setattr(reading, "ROWS_IN_MEMORY", 1000)
     assert "on disk" in command("fit v.parquet --model d-epr -o m.json").text
     assert geomob.load_model("m.json") == geomob.fit(visits, model="d-epr")
-    done = command("compare v.parquet --simulated v.parquet --model epr --weight dwell -o t.csv")
-    assert done.text.count("on disk") == 2
+    command("compare v.parquet --simulated v.parquet --model epr --weight dwell -o t.csv")
+    assert caplog.text.count("on disk") == 3
     expected = geomob.compare(visits, {"epr": "epr", "v": visits}, weight="dwell")
     assert_frame_equal(pd.read_csv("t.csv", index_col=0), expected.with_intervals)
 

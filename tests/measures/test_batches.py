@@ -1,6 +1,7 @@
 import inspect
 from dataclasses import is_dataclass
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -31,6 +32,8 @@ def assert_same(found, expected):
             assert_same(*pair)
     elif isinstance(expected, pd.DataFrame | pd.Series):
         pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected))
+    elif isinstance(expected, np.ndarray):
+        np.testing.assert_array_equal(found, expected, strict=True)
     else:
         assert found == expected
 

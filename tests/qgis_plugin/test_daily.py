@@ -41,7 +41,7 @@ def test_a_planners_jobs_in_real_qgis(use_plugin, tuscany, monkeypatch):
         scenario="s.toml",
     )  # fmt: skip
     assert list(geomob.read_visits(FOLDER / "day.gpkg")["time"]) == list(visits["time"])
-    assert ["commuting", True, 1, "graduatedSymbol"] in seen["simulate"]["layers"]
+    assert ["commuting", True, 2, "graduatedSymbol"] in seen["simulate"]["layers"]
     shown = {name for name, is_shown, *_ in seen["simulate"]["layers"] if is_shown}
     assert shown == {"commuting", "roads", "zones"}
     assert list(seen["simulate"]["results"]) == ["MIXING", "OD", "OUTPUT", "PRESENCE"]

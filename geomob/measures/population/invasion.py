@@ -311,7 +311,7 @@ def _thresholds(network: _Network, sample: Ints, scratch: _Scratch, out: Floats)
     theta = _weight_exponent(network, sample, scratch)
     for k in range(1, len(scales)):
         scales[k] = float(k) ** theta
-    linked = ends = excess = strength = weighted_excess = 0.0
+    linked = ends = excess = strength = weighted_excess = np.float64(0)
     for node in range(network.nodes):
         k, degree[node] = int(np.int64(degree[node])), 0
         scale = scales[k] if k < len(scales) else float(k) ** theta

@@ -36,7 +36,7 @@ class Presence(NamedTuple):
     def of(cls, batch: Zoned, clocks: Clocks) -> Self:
         """Count a batch. Somebody on the way is still in the zone that they left."""
         tracks, zones = batch.tracks, batch.zone_of_visit()
-        end, leaves = ends_of_visits(tracks), tracks.trip_rows()
+        end, leaves = ends_of_visits(tracks), np.flatnonzero(tracks.follows_trip[1:])
         end[leaves] = tracks.time[leaves + 1]
         inside = zones != NOWHERE
         times = times_struck(tracks.time[inside], end[inside], zones[inside], clocks)
