@@ -17,9 +17,14 @@ def are_real(attrs: Mapping[Any, Any]) -> bool:
     return bool(attrs.get(IS_REAL, not {"model", "seed"} <= attrs.keys()))
 
 
+def credit_in(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Return the ``attrs`` that pass a credit on, if these have one."""
+    return {CREDIT: attrs[CREDIT]} if attrs.get(CREDIT) else {}
+
+
 def realness(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
     """Return the ``attrs`` for a table that is measured from the records that have these."""
-    return {IS_REAL: are_real(attrs)}
+    return {IS_REAL: are_real(attrs)} | credit_in(attrs)
 
 
 class Notices(NamedTuple):
@@ -30,7 +35,8 @@ class Notices(NamedTuple):
 
     def including(self, attrs: Mapping[Any, Any]) -> Self:
         """Add what one more table is marked with."""
-        credits = dict.fromkeys(filter(None, [*self.credits, attrs.get(CREDIT)]))
+        more = (attrs.get(CREDIT) or "").split("; ")
+        credits = dict.fromkeys(filter(None, [*self.credits, *more]))
         return type(self)(self.is_real or bool(attrs.get(IS_REAL)), tuple(credits))
 
     def fields(self) -> dict[str, str]:

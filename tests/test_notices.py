@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
+from xml.etree.ElementTree import parse
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pyogrio
 import pytest
@@ -96,6 +98,38 @@ def test_a_map_made_with_roads_has_their_credit(visits, tuscany, roads):
         assert info["dataset_metadata"]["geomob_credit"] == CREDIT
         assert CREDIT in info["layer_metadata"]["DESCRIPTION"]
     assert pyogrio.read_dataframe("a.gpkg", layer="run")["credit"].tolist() == [CREDIT]
+
+
+def test_the_credit_passes_to_all_that_is_made_from_the_roads(tuscany, roads):
+    tuscany = tuscany.set_index("name")
+    geomob.write_table("times.parquet", geomob.travel_times(tuscany, roads))
+    run = {"agents": 20, "hours": 48, "seed": 1, "travel_times": "times.parquet"}
+    changed = geomob.what_if(tuscany, "daily", "sample_data/factory.toml", **run | {"hours": None})
+    modelled = geomob.generate_flows(tuscany, geomob.Gravity(), travel_times="times.parquet")
+    for written in (
+        *geomob.simulate_to_files(tuscany, "daily", output="plans.xml", od="od.csv", **run),
+        *geomob.simulate_to_files(tuscany, "daily", output="a.gpkg", dataset="run", **run),
+        geomob.export("again.xml", geomob.read_visits("run"), tuscany),
+        geomob.write_flows(
+            "b.gpkg", geomob.count_flows(geomob.read_visits("run"), tuscany), tuscany
+        ),
+        geomob.write_table("present.csv", geomob.occupancy(geomob.read_visits("run"), tuscany)),
+        geomob.write_table("changed.parquet", changed.zones),
+        geomob.write_table("modelled.parquet", modelled),
+    ):
+        assert written.notes.count(f"Credit: {CREDIT}.") == 1, written
+    assert parse("plans.xml").findtext("attributes/*[@name='geomob_credit']") == CREDIT
+
+
+@pytest.mark.parametrize(("longest", "is_route"), [(999, False), (999.99, False), (1440, True)])
+def test_a_time_far_above_all_others_is_pointed_out(tuscany, caplog, longest, is_route):
+    zones = tuscany.iloc[:3]
+    a, b, c = zones.index
+    times = pd.DataFrame({"origin": [a, b, a], "destination": [b, c, c]})
+    times["minutes"] = [30, 40, longest]
+    flows = geomob.generate_flows(zones, geomob.Gravity(), travel_times=times)
+    assert ((flows["origin"] == a) & (flows["destination"] == c)).any() == is_route
+    assert f"1 travel time of {int(longest):,} minutes" in caplog.text
 
 
 def test_qgis_shows_the_warning_and_the_credit(qgis_python, records, tuscany, roads):

@@ -17,7 +17,7 @@ from geomob.measures.population.locations import require_repeatable, territory_f
 from geomob.measures.population.totals import report_visits_outside, zones_of_visits
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
-from geomob.notices import realness
+from geomob.notices import credit_in, realness
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.flows import check_volumes, require_matchable
 from geomob.records.ledger import Ledger
@@ -88,7 +88,7 @@ def count_flows(
     ledger.count("Trips counted: {number}.", round(table["flow"].sum()))
     # Without zones, the ids of trips are still those of the file.
     kept = first.attrs if tessellation is None and is_trips(first) else {}
-    table.attrs = kept | ledger.publish(first.attrs)
+    table.attrs = kept | ledger.publish(first.attrs) | credit_in(first.attrs)
     if "flow" not in first:  # Rows that are single people's, and not totals.
         table.attrs |= realness(first.attrs)
     return table

@@ -135,8 +135,8 @@ def flows_across(
     if not count:
         raise InputError("No flow is left. Lower `min_flow`, or check the zones' relevance.")
     table = flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
-    if separation.routes and separation.routes.credit:
-        table.attrs[CREDIT] = separation.routes.credit
+    if separation.credit:
+        table.attrs[CREDIT] = separation.credit
     return table
 
 

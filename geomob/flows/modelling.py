@@ -15,6 +15,7 @@ from geomob.flows.separation import Separation
 from geomob.frames import takes_arrow
 from geomob.io.roads import Roads
 from geomob.io.travel_tables import TravelTimes
+from geomob.notices import credit_in
 from geomob.territory.tessellation import Territory
 from geomob.travel.routes import Routes
 
@@ -129,7 +130,9 @@ def model_flows(
             chosen = replace(chosen, scale_km=None, scale_minutes=_USUAL_SCALE_MINUTES)
     margins = margins_of(separation.territory, observed)
     flows = flows_across(separation, chosen, margins, sample, min_flow, seed)
-    scores = None if observed is None else flow_scores(observed, flows)
+    scores = None
+    if observed is not None:
+        scores, flows.attrs = flow_scores(observed, flows), credit_in(observed.attrs) | flows.attrs
     return ModelledFlows(chosen, flows, min_flow, separation.basis, scores, separation.routes)
 
 

@@ -28,6 +28,7 @@ class Separation:
     ) -> None:
         travel = Travel.given(territory, roads, travel_times)
         self.territory, self.routes = territory, travel.routes if travel else None
+        self.credit = travel.credit if travel else None
         self.is_time, self._sea_km = travel is not None, sea_km_of(sea_km, travel)
         self._minutes = travel.minutes() if travel else None
         self._land = np.zeros(len(territory), np.int64)

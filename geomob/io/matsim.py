@@ -35,13 +35,16 @@ class Plans(NamedTuple):
     end: Ints
 
 
-def write_population(path: Path, batches: Iterable[Plans], crs: CRS) -> tuple[int, int]:
+def write_population(
+    path: Path, batches: Iterable[Plans], crs: CRS, metadata: dict[str, str] | None = None
+) -> tuple[int, int]:
     """Write plans, compressed if the suffix is .gz, and count their people and activities."""
     people = activities = 0
     code = crs.to_epsg()
     name = f"EPSG:{code}" if code else crs.to_wkt("WKT1_GDAL")
+    attributes = _attributes("String", {"coordinateReferenceSystem": name} | (metadata or {}))
     with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
-        file.write(f"{_HEADER}{_attribute('coordinateReferenceSystem', 'String', name)}\n".encode())
+        file.write(f"{_HEADER}{attributes}\n".encode())
         for plans in batches:
             file.write("".join(_people(plans)).encode())
             people, activities = people + len(plans.users), activities + len(plans.activity)
@@ -54,7 +57,7 @@ def _people(plans: Plans) -> Iterable[str]:
     x, y, start, end = (column.tolist() for column in (plans.x, plans.y, plans.start, plans.end))
     for person, (first, stop) in enumerate(pairwise(plans.offsets.tolist())):
         yield f"<person id={quoteattr(plans.users[person])}>\n"
-        yield f"  {_attribute('represents', 'Double', str(plans.represents[person]))}\n"
+        yield f"  {_attributes('Double', {'represents': str(plans.represents[person])})}\n"
         yield '  <plan selected="yes">\n'
         for row in range(first, stop):
             yield f'    <activity type={quoted(plans.activity[row])} x="{x[row]:.1f}" '
@@ -69,9 +72,12 @@ def _people(plans: Plans) -> Iterable[str]:
         yield "  </plan>\n</person>\n"
 
 
-def _attribute(name: str, java_class: str, value: str) -> str:
-    opening = f'<attribute name="{name}" class="java.lang.{java_class}">'
-    return f"<attributes>{opening}{escape(value)}</attribute></attributes>"
+def _attributes(java_class: str, values: dict[str, str]) -> str:
+    each = (
+        f'<attribute name="{name}" class="java.lang.{java_class}">{escape(value)}</attribute>'
+        for name, value in values.items()
+    )
+    return f"<attributes>{''.join(each)}</attributes>"
 
 
 def _clock(seconds: int) -> str:

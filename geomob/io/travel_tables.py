@@ -17,11 +17,13 @@ from geomob.io.columns.end_names import end_pairs, words_of
 from geomob.io.columns.ends import ids_among
 from geomob.io.gis.layers import read_rows
 from geomob.io.options import Column, Reading
+from geomob.io.origins import marks_of
 from geomob.io.records.matrices import is_matrix, split_matrix
 from geomob.io.sources.opening import as_table
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import describe_cell, to_numbers
+from geomob.notices import credit_in
 from geomob.records.trips import ENDS
 
 TravelTimes: TypeAlias = pd.DataFrame | AnyPath
@@ -113,6 +115,7 @@ def read_travel_times(
     else:
         file = existing_file(path)
         found, record = _in_file(file, reading, choice), {"source": str(file)}
+        record |= credit_in(marks_of(file))
     # Both ends are typed together, so that the same id is the same in each.
     ids, count = to_ids(pd.concat(found.ends, ignore_index=True)).array, len(found.minutes)
     rows = pd.DataFrame(

@@ -130,8 +130,8 @@ def _own_inputs(run: Run, mover: Mover) -> dict[str, object]:
         record["scenario_sha256"] = mover.scenario_sha256
     if travel := run.travel:
         record |= {travel.option: travel.source, f"{travel.option}_sha256": travel.sha256}
-        if travel.routes and travel.routes.credit:
-            record[CREDIT] = travel.routes.credit
+        if travel.credit:
+            record[CREDIT] = travel.credit
     return record | {"commuting_sha256": _sha256(flows)}
 
 

@@ -23,6 +23,7 @@ from geomob.records.batches import Batches
 from geomob.records.calendar import on_clock, time_zone, wall_clock
 from geomob.records.table import Tracks
 from geomob.runs.timing import extent_of
+from geomob.runs.visit_tables import notices_of
 from geomob.territory.tessellation import Territory
 from geomob.written import Written
 
@@ -143,7 +144,8 @@ def write_plans(
             types.update(plans.activity)
             yield plans
 
-    people, activities = write_population(draft, each_batch(), day.crs)
+    notices = notices_of(batches, None)
+    people, activities = write_population(draft, each_batch(), day.crs, notices.metadata())
     period = int(np.min(periods)), int(np.max(periods))
     covered = f"The visits last {_spelled(period, day.timezone)}"
     if not people:

@@ -23,6 +23,7 @@ from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
+from geomob.notices import Notices
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks, check_visits
 from geomob.runs.capacity import require_room
@@ -154,6 +155,9 @@ def simulate_to_files(
             written.append(_write_in_order(job, file, plan_day, overwrite, client, report))
         if drawn or parts or counting:
             written += write_in_parts(job, file, Path(dataset or ""), overwrite, client, report)
+    notices = Notices().including(record).sentences()
+    for own in written:
+        own.notes += [notice for notice in notices if notice not in own.notes]
     written[0].notes += describe_run(run)
     return written
 

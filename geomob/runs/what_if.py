@@ -26,6 +26,7 @@ from geomob.measures.population.residents import Clocks
 from geomob.measures.sums import Sums, add_sums
 from geomob.models.simulation import Simulation
 from geomob.models.table import as_model
+from geomob.notices import credit_in
 from geomob.records.calendar import slice_edges, zone_clocks
 from geomob.records.table import check_visits, microseconds_of
 from geomob.resources import require_memory
@@ -121,6 +122,8 @@ def what_if(
         bool(run.scenario.changes),
     )
     tables = Tables.of(pairs, scope, run.territory.ids, residents, run.agents, has_changes)
+    for table in tables:
+        table.attrs = credit_in(changed.attrs)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
     loaded = (
         road_changes(on_roads, routes, changed.mover.closures, scope.period) if routes else None

@@ -25,7 +25,7 @@ from geomob.travel.routes import ALL_OPEN, Routes, require_few_zones
 
 SEA_KM = 60
 
-_NEAR_KM, _ENDLESS_MINUTES = 2, 9999
+_NEAR_KM, _LONG_MINUTES, _ENDLESS_MINUTES = 2, 120, 9999
 # In a straight line, a slow walk is quicker than the first, and a fast train slower than the
 # second. A wrong unit is off by 60 times, so it falls outside them.
 _SLOWEST_KMH, _FASTEST_KMH = 2, 200
@@ -114,6 +114,7 @@ class Travel:
             require_few_zones(len(territory))
             frame, self.option = as_travel_times(table), "travel_times"
             content = [self._found.setdefault(b"", _matrix_of(frame, territory))]
+        self.credit: str | None = frame.attrs.get(CREDIT)
         source = frame.attrs.get("source")
         self.source = source and Path(source).name
         self.sha256 = hashlib.sha256(b"".join(own.tobytes() for own in content)).hexdigest()
@@ -236,13 +237,30 @@ def _without_fillers(territory: Territory, pairs: tuple[Ints, Ints], minutes: Fl
     is_filler = minutes == 0
     is_filler[is_filler] = _km_apart(territory, pairs, is_filler) > _NEAR_KM
     is_endless = minutes >= _ENDLESS_MINUTES
+    is_nines = _are_nines(minutes)
     for cells, text in (
+        (is_nines, "of 999 minutes, far above all the others, as no route"),
         (is_filler, f"of 0 between zones over {_NEAR_KM} km apart as missing"),
         (is_endless, f"of {_ENDLESS_MINUTES:,} minutes or more as no route"),
     ):
         if cells.any():
             log.warning(f"Took {counted(cells.sum(), 'travel time')} {text}.")
-    return np.where(is_filler, np.nan, np.where(is_endless | np.isnan(minutes), np.inf, minutes))
+    return np.where(
+        is_filler, np.nan, np.where(is_endless | is_nines | np.isnan(minutes), np.inf, minutes)
+    )
+
+
+def _are_nines(minutes: Floats) -> Flags:
+    """Find 999 where it stands for no route, and warn of any other time that stands as far out."""
+    longest = minutes.max(initial=0, where=minutes < _ENDLESS_MINUTES)
+    next_longest = minutes.max(initial=0, where=minutes < longest)
+    stands_out = (minutes == longest) & (longest > _LONG_MINUTES and 0 < next_longest < longest / 2)
+    if stands_out.any() and int(longest) != 999:
+        log.warning(
+            f"Kept {counted(stands_out.sum(), 'travel time')} of {longest:,.0f} minutes, though no "
+            f"other is over {next_longest:,.0f}. If that stands for no route, leave it blank."
+        )
+    return stands_out & (int(longest) == 999)
 
 
 def report_missing_routes(territory: Territory, minutes: Array, why: str = "") -> None:
