@@ -22,7 +22,7 @@ from geomob.io.records.matrices import is_matrix, split_matrix
 from geomob.io.sources.opening import as_table
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
-from geomob.io.text.values import describe_cell, to_numbers
+from geomob.io.text.values import MISSING, describe_cell, to_numbers
 from geomob.notices import credit_in
 from geomob.records.trips import ENDS
 
@@ -37,6 +37,9 @@ _OF_SPEEDS = {"speed", "per", "km", "m"}
 # answers, and minutes in its R package's.
 _IN_MINUTES = ("travel_time", "travel_time_p50", "travel_time_p050", "total_travel_time")
 _IN_ANY_UNIT = ("duration", "time", "total_time")
+_OF_LENGTHS = {"km", "kms", "m", "mi", "miles", "distance", "distances", "dist", "length"}
+_OF_LENGTHS |= {"metres", "meters", "kilometres", "kilometers"}
+_CLOCK = r"^(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
 _NO_ROUTE = (99_999, 999_999)
 
 
@@ -175,16 +178,28 @@ def _in_file(file: Path, reading: Reading, choice: _Choice) -> _Times:
 
 def _in_table(table: Table, reading: Reading, choice: _Choice) -> _Times:
     if choice.column is None and not reading.given("origin destination") and is_matrix(table):
-        corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
-        said = (_UNIT_OF[word] for word in words_of(str(corner)) if word in _UNIT_OF)
-        unit = choice.unit or next(said, "minutes")
         origins, destinations, cells = split_matrix(table)
+        unit = choice.unit or _unit_in_corner(table, _clock_fields(cells.iloc[:, 0]))
         log.info(f"Took the table as a matrix of {unit}, from {len(origins):,} origins.")
         return _cells_of(table.with_rows(cells), origins, destinations, unit)
     columns, ends = _ends(table, reading)
     name, unit = _column_and_unit(table, choice, columns)
     log.info(f"Took '{name}' as the travel time in {unit}, between the ids in {listing(columns)}.")
     return _Times(ends, _minutes(table, name, unit), unit)
+
+
+def _unit_in_corner(matrix: Table, clock_fields: int) -> str:
+    corner = matrix.rows.columns[0] if matrix.has_header else matrix.rows.iloc[0, 0]
+    words = words_of(str(corner))
+    if _OF_LENGTHS & set(words):
+        raise InputError(
+            f"The matrix is headed '{corner}', so it seems to hold no times. If it does, set "
+            "`unit` to seconds, minutes or hours."
+        )
+    said = next((_UNIT_OF[word] for word in words if word in _UNIT_OF), None)
+    if clock_fields == 2 and said is None:
+        raise InputError("Set `unit` to hours if the matrix holds h:mm, or to minutes if m:ss.")
+    return "hours" if clock_fields == 3 else said or "minutes"
 
 
 def _cells_of(cells: Table, origins: pd.Index, destinations: pd.Index, unit: str) -> _Times:
@@ -244,6 +259,8 @@ def _arcgis_ends(table: Table) -> tuple[list[str], list[pd.Series]]:
 
 
 def _minutes(table: Table, name: str, unit: str) -> Floats:
+    if _clock_fields(table[name]):
+        return _clock_minutes(table[name], unit)
     times = to_numbers(table[name], table.decimal_hint())
     if (times < 0).any():
         raise InputError(
@@ -253,6 +270,29 @@ def _minutes(table: Table, name: str, unit: str) -> Floats:
     # As seconds, these placeholders would turn into times that look real.
     minutes = np.where(np.isin(times, _NO_ROUTE), times, times * _MINUTES_IN[unit])
     return np.where(np.isinf(minutes), np.nan, minutes)
+
+
+def _clock_fields(column: pd.Series) -> int:
+    """Count the fields in times such as 0:10:00, going by the first rows. Numbers have none."""
+    if pd.api.types.is_numeric_dtype(column):
+        return 0
+    colons = max((str(cell).count(":") for cell in column.dropna().head(1000)), default=0)
+    return colons and colons + 1
+
+
+def _clock_minutes(column: pd.Series, unit: str) -> Floats:
+    """Read h:mm:ss. The ``unit`` is that of the first field, which tells h:mm from m:ss."""
+    text = column.astype("string").str.strip()
+    fields = text.str.extract(_CLOCK).astype(float).to_numpy()
+    is_wrong = np.isnan(fields[:, 1]) & ~(text.isna() | text.str.lower().isin(MISSING)).to_numpy()
+    is_wrong |= (unit == "seconds") | ((unit == "minutes") & ~np.isnan(fields[:, 3]))
+    if is_wrong.any():
+        raise InputError(
+            f"{describe_cell(column, is_wrong.argmax())}, which is no time in {unit}. The `unit` "
+            "of h:mm:ss and of h:mm is hours, and that of m:ss is minutes."
+        )
+    times = np.nan_to_num(fields) @ (24, 1, 1 / 60, 1 / 3600)
+    return np.where(np.isnan(fields[:, 1]), np.nan, times * _MINUTES_IN[unit])
 
 
 def _column_and_unit(table: Table, choice: _Choice, ends: Iterable[str] = ()) -> tuple[str, str]:
@@ -268,7 +308,8 @@ def _column_and_unit(table: Table, choice: _Choice, ends: Iterable[str] = ()) ->
             f"Choose the travel time with `column`, from {listing(found or table, 40)}. If its "
             "name does not say its `unit`, give that too."
         )
-    unit = choice.unit or units.get(found[0])
+    is_hms = _clock_fields(table[found[0]]) == 3
+    unit = choice.unit or ("hours" if is_hms else units.get(found[0]))
     if unit is None:
         raise InputError(
             f"'{found[0]}' does not say its unit. If it is the travel time, set `unit` to seconds, "

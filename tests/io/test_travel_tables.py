@@ -27,6 +27,8 @@ def matrix(times, zones=ZONES):
         "Name,OriginID,DestinationID,Total_TravelTime\nA - B,2,1,1.5\nB - A,1,2,3\n",
         "origin,destination,minutes\nA,B,1.5\nB,A,3\nA,C,0\nB,C,99999\n",
         "origin,destination,seconds,km/h\nA,B,90,200\nB,A,180,100\nA,C,99999,0\n",
+        "origin,destination,duration\nA,B,0:01:30\nB,A,0:03:00\nA,C,NA\n",
+        "origin,destination,minutes\nA,B,1:30\nB,A,3:00\nA,C,\n",
         "zone,a,b,c\nA,0,1.5,\nB,3,0,\nC,,,0\n",
         "seconds,A,B,C\nA,0,90,\nB,180,0,\nC,,,0\n",
         ",A,B,C\nA,0,1.5,\nB,3,0,\nC,,,0\n",
@@ -193,3 +195,9 @@ def test_a_census_that_lists_the_ways_to_work_is_mirrored_on_request(command):
         [11, 0, 20],
         [30, 20, 0],
     ]
+
+
+@pytest.mark.parametrize("corner", ["km", "Distance (miles)", "km/h"])
+def test_a_matrix_of_lengths_is_not_taken_for_minutes(corner):
+    with pytest.raises(geomob.InputError, match="seems to hold no times"):
+        geomob.read_travel_times(saved(f"{corner},A,B\nA,0,5\nB,5,0\n", "km.csv"))

@@ -6,12 +6,19 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Floats
-from geomob.errors import InputError, listing, log
+from geomob.compiled import Flags, Floats
+from geomob.errors import InputError, counted, listing, log
 from geomob.io.roads.cells import YES, among, each, find, words, words_in
 from geomob.io.roads.classes import CARRIERS, class_kmh, class_name
 from geomob.io.roads.driving import BACKWARD, FORWARD, Driving
-from geomob.io.roads.units import FASTEST_KMH, KMH_PER, limit_kmh, speed_kmh, unit_in_name
+from geomob.io.roads.units import (
+    FASTEST_KMH,
+    KMH_PER,
+    limit_kmh,
+    speed_kmh,
+    unit_in_name,
+    unit_spelt,
+)
 from geomob.io.text.values import describe_cell, to_numbers
 
 CLASSES = (
@@ -23,8 +30,10 @@ SPEEDS = (
 )  # fmt: skip
 
 _LIMITS = ("maxspeed", "speed_limit", "speed_limit_kmh", "speed_limit_kph", "speed_limit_mph")
+_UNITS = ("speed_units", "speed_unit", "speed_uom")
 _HOURS_PER = {"minutes": 1 / 60, "seconds": 1 / 3600}
 _ENDLESS = 10**6  # Routers that have no way to close a road give it such a cost.
+_NINES, _LONG_HOURS = (999, 9999, 99_999, 999_999), 2
 _SENSIBLE_KMH = 3, 200
 _SIGNS_IN_MPH = (15, 25, 35, 45, 55, 65, 75)
 
@@ -77,7 +86,8 @@ def read_speed(driving: Driving, usual: Sequence[str] = SPEEDS, unit: str | None
 
 def speeds_in(driving: Driving, name: str, unit: str | None = None) -> Floats:
     """Read a column of speeds as km/h."""
-    column, unit = driving.table[name], _unit_of(driving, name, unit, is_limit=False)
+    column = _with_units(driving, name)
+    unit = _unit_of(driving, column, unit, is_limit=False)
     if pd.api.types.is_numeric_dtype(column):
         kmh = KMH_PER[unit] * to_numbers(column)
     else:
@@ -98,15 +108,34 @@ def read_limits(driving: Driving, unit: str | None = None) -> None:
         (BACKWARD, ["maxspeed_backward"], "limit backward"),
     ):
         if name := find(driving.table, usual):
-            said = words_in(driving.table[name])
-            kmh = each(said, partial(limit_kmh, unit=_unit_of(driving, name, unit, is_limit=True)))
-            driving.not_understood(said, np.isnan(kmh) & ~among(said, ["0"]))
+            column = _with_units(driving, name)
+            said, own_unit = words_in(column), _unit_of(driving, column, unit, is_limit=True)
+            kmh = each(said, partial(limit_kmh, unit=own_unit))
+            driving.not_understood(
+                said, np.isnan(kmh) & ~among(words_in(driving.table[name]), ["0"])
+            )
             np.copyto(driving.limit_kmh[direction], kmh, where=kmh > 0)
             driving.columns[what] = name
 
 
-def _unit_of(driving: Driving, name: str, defined: str | None, is_limit: bool) -> str:
+def _with_units(driving: Driving, name: str) -> pd.Series:
+    """Return a column of speeds. Its bare numbers gain the unit that another column gives them."""
+    column, source = driving.table[name], find(driving.table, _UNITS)
+    if source is None or driving.options.speed_unit or unit_in_name(name):
+        return column
+    said = words_in(driving.table[source])
+    units, has_unit = each(said, unit_spelt, object), each(said, bool, bool)
+    if (is_wrong := has_unit & pd.isna(units)).any():
+        cell = describe_cell(driving.table[source], is_wrong.argmax())
+        raise InputError(f"{cell}, which is no unit of speed. Mend it, or give the `speed_unit`.")
+    driving.columns["unit of speed"] = source
+    is_bare = each(words_in(column), lambda word: word[-1:].isdigit() and ":" not in word, bool)
+    return column.astype(object).mask(is_bare & has_unit, column.astype(str) + units.astype(str))
+
+
+def _unit_of(driving: Driving, column: pd.Series, defined: str | None, is_limit: bool) -> str:
     """Settle the unit of a column's bare numbers, and say which it is."""
+    name = str(column.name)
     named, given = unit_in_name(name), driving.options.speed_unit
     # A format that defines the unit of its limits may be given speeds in another.
     fixed = named or (defined if is_limit else None)
@@ -114,7 +143,7 @@ def _unit_of(driving: Driving, name: str, defined: str | None, is_limit: bool) -
         driving.used_options.add("speed_unit")
     if fixed:
         return fixed
-    bare = pd.to_numeric(driving.table[name], errors="coerce").to_numpy(float, na_value=np.nan)
+    bare = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     bare, unit = bare[bare > 0], given or defined
     if len(bare) and unit:
         driving.notes.append(f"'{name}' is in {unit}.")
@@ -144,7 +173,7 @@ def read_times(
     """Read the time to drive each line, in minutes or seconds."""
     if name is None:
         return
-    hours = read_costs(driving, name, direction) * _HOURS_PER[unit]
+    hours = _hours_in(driving, name, unit, direction)
     kmh = driving.km / np.where(hours > 0, hours, np.nan)
     if len(found := kmh[(kmh > 0) & driving.are_driven()]):
         slowest, fastest = _SENSIBLE_KMH
@@ -153,10 +182,31 @@ def read_times(
                 f"As {unit}, '{name}' makes cars go at {median:,.3g} km/h. Name the column "
                 "'minutes' or 'seconds' for what it holds, and check the roads' `crs`."
             )
+    if count := (_are_stuck(driving, hours) & driving.are_driven()).sum():
+        log.warning(
+            f"By '{name}', {counted(count, 'road')} would take hours, at less than a walk. To "
+            "close a road, make its time negative."
+        )
     # A short line's time may be rounded to nothing.
     is_instant = (hours == 0) & np.isnan(driving.class_kmh) & (len(found) > 0)
     driving.state(np.where(is_instant, FASTEST_KMH, kmh.clip(max=FASTEST_KMH)), direction)
     driving.columns[unit + " back" * (direction == BACKWARD)] = name
+
+
+def _hours_in(driving: Driving, name: str, unit: str, direction: int | slice) -> Floats:
+    """Read times as hours. One such as 9999 closes its direction, unless it is believable."""
+    times = read_costs(driving, name, direction)
+    hours = times * _HOURS_PER[unit]
+    is_shut = np.zeros_like(driving.is_open)
+    is_shut[direction] = np.isin(np.floor(times), _NINES) & _are_stuck(driving, hours)
+    driving.close(is_shut, f"a '{name}' such as 9999")
+    if count := is_shut.any(axis=0).sum():
+        driving.notes.append(f"A '{name}' such as 9999 closes {counted(count, 'road')}.")
+    return np.where(is_shut.any(axis=0), np.nan, hours)
+
+
+def _are_stuck(driving: Driving, hours: Floats) -> Flags:
+    return (hours > _LONG_HOURS) & (driving.km < _SENSIBLE_KMH[0] * hours)
 
 
 def read_costs(driving: Driving, name: str, direction: int | slice) -> Floats:

@@ -7,6 +7,7 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, listing
 from geomob.io.roads.cells import each, find, words_in
 from geomob.io.roads.driving import Driving
+from geomob.io.roads.esri import direction_column
 from geomob.io.text.values import describe_cell
 
 SHUT = 2  # Beside 1 for forward, -1 for backward and 0 for both.
@@ -30,9 +31,9 @@ _USUAL = ("drive_direction", "oneway", "dir_travel")
 def oneway_column(driving: Driving) -> str | None:
     """Return the column that the user chose, or else the one with a usual name."""
     chosen = driving.options.oneway
-    return (
-        find(driving.table, _USUAL) if chosen is None else driving.table.resolve("oneway", chosen)
-    )
+    if chosen is not None:
+        return driving.table.resolve("oneway", chosen)
+    return find(driving.table, _USUAL) or direction_column(driving.table)
 
 
 def read_oneway(driving: Driving, implied: Flags | None = None) -> None:

@@ -30,7 +30,7 @@ LARGEST_PBF_BYTES = 10**9
 
 _SETTINGS = files("geomob.io.roads") / "osm.ini"
 _CARRIED = "route IN ('ferry', 'shuttle_train')"
-_DELETED = re.compile(rb"""action=["']delete["']""")
+_DELETED = re.compile(rb"""action=["']delete["']|visible=["']false["']""")
 _GDAL_ERRORS = (DataSourceError, DataLayerError, FeatureError)
 # The tags after these are rare, and get a column only where some way has them.
 _USUAL_TAGS = 18
@@ -95,7 +95,7 @@ def _read(file: Path, layer: str, where: str) -> gpd.GeoDataFrame:
 
 
 def _tidied(file: Path, folder: Path) -> Path:
-    """Copy XML that GDAL would misread: Overpass lists nodes last, and JOSM keeps deleted ways."""
+    """Copy XML that GDAL would misread: Overpass lists nodes last, and some keep deleted ways."""
     if not file.stat().st_size:
         return file
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as text:

@@ -29,6 +29,7 @@ CREDIT = f"{osm.CREDIT}, and the Overture Maps Foundation"
 
 _RULES = ("access_restrictions", "speed_limits", "road_flags", "road_surface", "subclass_rules")
 _CARS = {"car", "motor_vehicle", "vehicle"}
+_MODES = _CARS | {"truck", "motorcycle", "foot", "bicycle", "bus", "hgv", "hov", "emergency"}
 _HEADINGS = ("forward", "backward")
 _SAME_POINT_KM = 0.001
 
@@ -149,13 +150,13 @@ def _values(rules: list[Rule]) -> str:
     return ";".join(";".join(rule.get("values") or [rule.get("value") or ""]) for rule in rules)
 
 
-def _for_cars(rules: list[Rule], heading: str) -> list[Rule]:
+def _binding(rules: list[Rule], heading: str, modes: set[str] = _CARS) -> list[Rule]:
     """Pick the rules that bind a car at all hours. The last rules, so a heading's come last."""
     found = []
     for rule in rules:
         when = rule.get("when") or {}
         is_small = all("less" in own["comparison"] for own in when.get("vehicle") or [])
-        is_car = is_small and not _CARS.isdisjoint(when.get("mode") or _CARS)
+        is_car = is_small and not modes.isdisjoint(when.get("mode") or modes)
         if is_car and when.get("heading") in (None, heading) and not when.get("during"):
             found.append(rule | {"when": when})
     return sorted(found, key=lambda rule: rule["when"].get("heading") is not None)
@@ -169,7 +170,11 @@ def _is_for_anybody(rule: Rule) -> bool:
 def _access(rules: list[Rule]) -> Floats:
     access = np.full(2, np.nan)
     for direction, heading in enumerate(_HEADINGS):
-        for rule in _for_cars(rules, heading):
+        # To designate a road for bicycles or lorries bars nobody, but a car-pool lane is reserved.
+        for rule in _binding(rules, heading, {"hov"}):
+            if rule.get("access_type") == "designated" and rule["when"].get("mode"):
+                access[direction] = tags.BARRED
+        for rule in _binding(rules, heading):
             allows = rule.get("access_type") in ("allowed", "designated")
             if _is_for_anybody(rule) and (allows or rule.get("access_type") == "denied"):
                 access[direction] = tags.OPEN if allows else tags.BARRED
@@ -181,7 +186,7 @@ def _access(rules: list[Rule]) -> Floats:
 def _limits(rules: list[Rule]) -> Floats:
     kmh = np.full(2, np.nan)
     for direction, heading in enumerate(_HEADINGS):
-        for rule in filter(_is_for_anybody, _for_cars(rules, heading)):
+        for rule in filter(_is_for_anybody, _binding(rules, heading)):
             kmh[direction] = _limit(rule) or kmh[direction]
     return kmh
 
@@ -196,6 +201,8 @@ def _unread(rules: list[Rule]) -> str:
     for rule in rules:
         if during := (rule.get("when") or {}).get("during"):
             return f"during {during}"
+        if modes := set((rule.get("when") or {}).get("mode") or []) - _MODES:
+            return f"mode {';'.join(sorted(modes))}"
         if rule.get("access_type") not in (None, "allowed", "designated", "denied"):
             return str(rule["access_type"])
         if rule.get("max_speed") and not _limit(rule):

@@ -16,6 +16,15 @@ def fits(table: Table) -> bool:
     return find(table, ["reverse_cost", "reverse_cost_s", "cost_s"]) is not None
 
 
+def close_lone_costs(driving: Driving) -> None:
+    """With no cost for the way back, one that closes an edge takes it out of the network."""
+    table = driving.table
+    has_nodes = all(find(table, [name]) for name in NODES)
+    name = find(table, ["cost_s"] + ["cost"] * has_nodes)
+    if name and not find(table, ["reverse_cost", "reverse_cost_s"]):
+        columns.read_costs(driving, name, slice(None))
+
+
 def describe(driving: Driving) -> None:
     """Read directions from the costs. Only those in seconds give a time: 'cost' has no unit."""
     table = driving.table

@@ -15,6 +15,7 @@ def describe(driving: Driving) -> None:
     columns.read_class(driving)
     esri.read_each_way(driving)
     columns.read_added(driving)
+    esri.refuse_unread_times(driving)
     read_oneway(driving, implied=tags.are_roundabouts(driving.table))
     tags.read_conditions(driving)
     ferries.read_access(driving)

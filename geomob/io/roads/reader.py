@@ -14,7 +14,7 @@ from geomob.geo.projection import CrsLike
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.table_features import has_positions
 from geomob.io.options import Column
-from geomob.io.roads import columns, gmns, osm, osmnx, plain
+from geomob.io.roads import columns, gmns, osm, osmnx, pgrouting, plain
 from geomob.io.roads.cells import flattened
 from geomob.io.roads.driving import Driving, Options
 from geomob.io.roads.formats import credit_of, format_of
@@ -134,6 +134,7 @@ def _drivable(lines: gpd.GeoDataFrame, options: Options) -> gpd.GeoDataFrame:
     form = format_of(lines)
     driving = Driving(form.prepared(lines, options), options)
     form.describe(driving)
+    pgrouting.close_lone_costs(driving)
     for name, needed in _NEEDS.items():
         if getattr(options, name) is not None and name not in driving.used_options:
             raise InputError(f"`{name}` needs {needed}, and these roads have none. Leave it out.")

@@ -218,9 +218,10 @@ def test_what_is_left_out_or_not_understood_is_counted_and_named(caplog):
     assert "Left out 3 lines that cars may not use: access=no (1), steps (1)" in caplog.text
 
 
-def test_an_editors_file_with_a_new_road_and_a_deleted_one():
+@pytest.mark.parametrize("mark", ['action="delete"', 'visible="false"'])
+def test_an_editors_file_with_a_new_road_and_a_deleted_one(mark):
     text = Path(osm(PRIMARY, PRIMARY, PRIMARY, in_a_row=True)).read_text()
-    text = text.replace('<way id="3"', '<way id="3" action="delete"').replace('"2"', '"-2"')
+    text = text.replace('<way id="3"', f'<way id="3" {mark}').replace('"2"', '"-2"')
     assert geomob.read_roads(saved(text, "edited.osm"))["osm_id"].tolist() == [1, -2]
     assert minutes("edited.osm", 20) == pytest.approx([20, 20], 1e-4)
 

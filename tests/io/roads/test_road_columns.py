@@ -174,3 +174,27 @@ def test_what_was_read_is_the_same_after_a_shapefile_and_is_reported_once(caplog
     roads.to_file("roads.shp")
     assert driven("roads.shp") == [(20, "backward"), (60, "both")]
     assert driven("roads.shp", speeds={"primary": 0}) == [(20, "backward")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"FT_Minutes": [9999, 10], "TF_Minutes": 10}, [(60, "backward"), (60, "both")]),
+        ({"seconds": [99_999, 999]}, [(36, "both")]),
+        ({"AB_Speed": 60, "BA_Speed": 30, "Dir": [1, -1]}, [(60, "forward"), (30, "backward")]),
+        ({"source": 1, "target": 2, "cost": [-1, 1], "kmh": 60}, [(60, "both")]),
+        ({"cost_s": [-1, 600], "highway": "primary"}, [(60, "both")]),
+        ({"speed": 50, "speed_units": ["MPH", "km/h"]}, [(80.5, "both"), (50, "both")]),
+        ({"maxspeed": ["50", "50 kph"], "speed_unit": "mph"}, [(64.4, "both"), (40, "both")]),
+    ],
+)
+def test_columns_that_close_a_road_or_qualify_its_speed(columns, expected):
+    assert driven(lines(ROAD, ROAD, **columns)) == expected
+
+
+@pytest.mark.parametrize("name", ["FT_TravelTime", "TF_DriveTi", "AB_Time", "travel_time"])
+def test_times_with_no_unit_do_not_give_way_to_the_class(name):
+    roads = lines(ROAD, highway="primary", **{name: 5})
+    with pytest.raises(geomob.InputError, match=f"'{name}' need a name that is their unit"):
+        geomob.read_roads(roads)
+    assert driven(roads, road_class="highway") == [(60, "both")]

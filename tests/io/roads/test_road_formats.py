@@ -93,6 +93,8 @@ HEAVY = [{"dimension": "weight", "comparison": "greater_than", "value": 7.5}]
     ("rules", "out", "back"),
     [
         ([rule("denied", heading="backward")], 10, 60),
+        ([rule("designated", mode=["hov"], heading="forward")], 60, 10),
+        ([rule("designated", mode=["hgv"])], 10, 10),
         ([rule("denied", heading="forward"), rule("allowed", using=["at_destination"])], 60, 10),
         ([rule("denied", mode=["motor_vehicle"])], 60, 60),
         ([rule("denied"), rule("allowed", mode=["car"])], 10, 10),
@@ -164,3 +166,8 @@ def test_pgrouting_costs_with_no_unit_give_only_directions():
     assert minutes(edges.assign(kmh=[60, 30])) == takes(10, 20)
     with pytest.raises(geomob.InputError, match="'minutes' or 'seconds'"):
         geomob.read_roads(edges)
+
+
+def test_an_unknown_overture_mode_is_named(caplog):
+    geomob.read_roads(segments(access_restrictions=[rule("denied", mode=["automobile"])]))
+    assert "mode automobile" in caplog.text
