@@ -1,5 +1,6 @@
 """What a release stored opens in every later one. The files in stored/ are never rewritten."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +22,30 @@ def test_format_1_opens():
         geomob.read_visits(FORMAT_1 / "dataset").iloc[:, :2], stored.iloc[:, :2]
     )
     assert geomob.load_model(FORMAT_1 / "mixed.json").reach_km == 3
+
+
+def test_a_daily_run_of_format_1_opens_whole():
+    stored = geomob.read_visits(FORMAT_1 / "daily.parquet")
+    assert (len(stored), set(stored["represents"])) == (21, {1000})
+    assert stored.iloc[4][["zone", "activity"]].tolist() == ["01", "work"]
+    assert stored["time"][4] == pd.Timestamp("2025-01-06 07:32:29.708Z")
+    for other in ("daily_dataset", "daily.gpkg"):
+        pd.testing.assert_frame_equal(geomob.read_visits(FORMAT_1 / other), stored)
+    zones = geomob.read_tessellation(FORMAT_1 / "daily.gpkg")
+    assert list(zones["relevance"]) == [3000, 2000, 1000]
+    assert zones["people_night"].sum() == 6000
+
+
+@pytest.mark.parametrize(
+    ("file", "field", "visits"),
+    [("daily.json", "week", 238), ("mixed_with_clock.json", "rhythm", 921)],
+)
+def test_a_fitted_model_of_format_1_makes_the_same_visits(file, field, visits):
+    model = geomob.load_model(FORMAT_1 / file)
+    assert getattr(model, field)
+    assert model.parameters() == json.loads((FORMAT_1 / file).read_text())["parameters"]
+    zones = geomob.read_tessellation(FORMAT_1 / "daily.gpkg")
+    assert len(geomob.simulate(zones, model, agents=20, hours=100, seed=1)) == visits
 
 
 def test_a_file_from_a_later_release_is_refused():

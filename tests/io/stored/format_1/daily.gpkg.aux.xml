@@ -1,0 +1,5 @@
+<PAMDataset>
+  <Metadata>
+    <MDI key="geomob_format_version">1</MDI>
+  </Metadata>
+</PAMDataset>
