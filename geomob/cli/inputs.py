@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from geomob.io.population import Counts
 
-_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding", "nodata", "per")
+_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding", "nodata", "per", "decimal")
 
 
 @contextmanager
@@ -107,6 +107,9 @@ class PopulationFlags:
     ] = None
     population_per: Annotated[
         str | None, o.option("A raster counts people per pixel, km2 or ha.", o.POPULATION)
+    ] = None
+    population_decimal: Annotated[
+        str | None, o.option("The decimal mark in a table of codes: comma or point.", o.POPULATION)
     ] = None
 
     def open_population(self, relevance: str | None, **coordinates: str | None) -> "Counts | None":

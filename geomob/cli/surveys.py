@@ -89,7 +89,9 @@ class SurveyFlags:
         options = o.given(**vars(flags.reading)) | flags.preparation()
         for name in filter(options.__contains__, _INSTEAD):
             raise InputError(f"`{name}` applies to records. For a survey, give {_INSTEAD[name]}.")
-        refuse_for_survey(**{name: name not in ("encoding", "layer") for name in options})
+        refuse_for_survey(
+            **{name: name not in ("encoding", "layer", "timezone") for name in options}
+        )
         for name, value in o.given(**vars(self)).items():
             options[name] = ",".join(value) if isinstance(value, list) else value
         return geomob.read_survey(path, **options)

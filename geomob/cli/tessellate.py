@@ -53,14 +53,15 @@ def tessellate(
         joins_boundary = not points and counts is not None and counts.kind == "codes"
         if not points and points_crs is not None:
             raise InputError("`points_crs` belongs to `points`. The boundary takes `crs`.")
-        if not (points or joins_boundary) and id is not None:
-            raise InputError(
-                "`id` is for `points`, or a `population` table of codes. Leave it out."
-            )
         land = geomob.read_tessellation(
             boundary, layer=layer, where=where, crs=crs, encoding=encoding,
             **({} if points else o.given(relevance=relevance, id=id)),
         )  # fmt: skip
+        if not (points or joins_boundary or "relevance" in land) and id is not None:
+            raise InputError(
+                "`id` is for `points`, a `relevance`, or a `population` table of codes. "
+                "Leave it out."
+            )
         if joins_boundary:
             land = inputs.with_population(land, counts)
         elif population and "relevance" in land:

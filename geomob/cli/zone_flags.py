@@ -50,7 +50,9 @@ class ZoneFlags(inputs.PopulationFlags):
             if counts and counts.table.named([name]) and not Table(features).named([name])
         ]
         further = {option: name for option, name in amounts.items() if name not in borrowed}
-        zones = as_tessellation(features, file, relevance=self.relevance, id=self.id, **further)
+        zones = as_tessellation(
+            features, file, relevance=self.relevance, id=self.id, where=self.where, **further
+        )
         zones = with_source(
             zones, file, relevance=self.relevance, layer=self.layer, encoding=self.encoding,
             **reading, **own,

@@ -17,3 +17,9 @@ def is_placeholder(values: Array | float) -> Flags:
     """Mark the values that usually stand for missing data, whatever their sign."""
     size = np.abs(values)
     return np.asarray(np.isin(size, _USUAL) | (size > _HUGE))
+
+
+def marks_missing_counts(most: float, rows: int | np.integer) -> bool:
+    """Judge a column's largest count, given how many rows have it."""
+    # One town may happen to have 65,535 people, but the largest few will not all have.
+    return bool(is_placeholder(most) and most >= 9999 and (most > 1e6 or rows > 1))

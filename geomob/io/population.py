@@ -1,7 +1,6 @@
 """Give zones a relevance from polygons, points, visits, a raster or a census table."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,34 +11,34 @@ import pandas as pd
 import shapely
 
 from geomob.compiled import Array, Floats
-from geomob.errors import InputError, listing, log
+from geomob.errors import InputError, listing, log, require_choice
 from geomob.files import AnyPath, existing_file
 from geomob.frames import takes_arrow
 from geomob.geo.projection import CrsLike
+from geomob.io.counts import (
+    DECIMAL_MARKS,
+    as_relevance,
+    count_column,
+    is_population,
+    refuse_total,
+    unit_sizes,
+)
 from geomob.io.eurostat import is_eurostat, read_eurostat
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.pixels import PixelOptions
 from geomob.io.gis.rasters import is_raster, sum_raster
 from geomob.io.gis.table_features import has_positions, with_natural_types
 from geomob.io.options import Column
-from geomob.io.table import Table, plain_name
-from geomob.io.tessellations import as_relevance
+from geomob.io.table import Table
 from geomob.territory.cleaning import clean_geometry, require_listed_once, without_copies
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records
 from geomob.territory.overlaps import describe_overlaps
+from geomob.territory.parts import describe_parts, key_of_parts
 from geomob.territory.relevance import report_empty, report_outside, spread_by_area, sum_by_zone
-from geomob.territory.selection import select
+from geomob.territory.selection import columns_in, select, sql_name
 from geomob.territory.tessellation import Territory, as_boundary, check_relevance, has_own_ids
 from geomob.territory.tiling import nearest_land
-
-# Everybody, perhaps in some year. pop_density, pop_rank and pop_male are something else.
-_POPULATION = re.compile(
-    r"(tot(al)?)?pop(ulation)?(tot(al)?|est(imated?)?|count|sum)?((19|20)\d\d|[012]0|100)?"
-)
-_PEOPLE = re.compile(
-    r"(?i)pop(ulation)?[\W\d_]|inhabitant|resident(s|i|es)|einwohner|h?abitant|pop[ou]la[zcç]|poblaci"
-)
 
 
 @takes_arrow
@@ -57,6 +56,7 @@ def add_relevance(
     lat: Column | None = None,
     nodata: float | str | None = None,
     per: str | None = None,
+    decimal: str | None = None,
 ) -> gpd.GeoDataFrame:
     """Move a population, or any other count, onto zones.
 
@@ -81,6 +81,8 @@ def add_relevance(
         A value that marks missing data in a raster, if the file does not declare it.
     per : {"pixel", "km2", "ha"}, optional
         What a raster's values are counts of people in. By default, each pixel.
+    decimal : {"comma", "point"}, optional
+        The decimal mark in a table of codes, where its counts could be read either way.
 
     Returns
     -------
@@ -94,7 +96,7 @@ def add_relevance(
     """
     counts = read_counts(
         source, column=column, code=code, layer=layer, where=where, crs=crs, encoding=encoding,
-        lon=lon, lat=lat, nodata=nodata, per=per,
+        lon=lon, lat=lat, nodata=nodata, per=per, decimal=decimal,
     )  # fmt: skip
     return with_counts(tessellation, counts)
 
@@ -109,6 +111,8 @@ class Counts(NamedTuple):
     code: Column | None = None
     crs: CrsLike | None = None
     pixels: PixelOptions = PixelOptions()
+    where: str | None = None
+    decimal: str | None = None
 
 
 def read_counts(
@@ -124,10 +128,12 @@ def read_counts(
     lat: Column | None = None,
     nodata: float | str | None = None,
     per: str | None = None,
+    decimal: str | None = None,
 ) -> Counts:
     """Open a source of relevance, refusing the options that do not apply to it."""
+    require_choice("decimal", decimal or "point", DECIMAL_MARKS)
     if not isinstance(source, str | os.PathLike):
-        _refuse("a frame", nodata=nodata, per=per)
+        _refuse("a frame", nodata=nodata, per=per, decimal=decimal)
         if not isinstance(source, pd.DataFrame) or source.empty:
             raise InputError("The source of relevance must be a file, or a frame with some rows.")
         _refuse("a frame", layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat)
@@ -142,6 +148,7 @@ def read_counts(
         _refuse(
             "a raster", code=code, layer=layer, where=where, encoding=encoding, lon=lon, lat=lat
         )
+        _refuse("a raster", decimal=decimal)
         pixels = PixelOptions(nodata, per)
         return Counts("raster", Table(pd.DataFrame()), file, column, crs=crs, pixels=pixels)
     _refuse(f"{file.name}, which is no raster", nodata=nodata, per=per)
@@ -151,13 +158,14 @@ def read_counts(
         table = read_rows(file, layer, encoding, asked=f"{code} {where}").headed_by(column)
     is_placed = isinstance(table.rows, gpd.GeoDataFrame) or (lon, lat) != (None, None)
     if code is None and (is_placed or has_positions(table)):
+        _refuse("points or polygons", decimal=decimal)
         features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat)
-        return Counts("shapes", Table(features), file, column)
+        return Counts("shapes", Table(features), file, column, where=where)
     _refuse("a table that is joined on its codes", crs=crs, lon=lon, lat=lat)
     if where is not None:
         kept = select(with_natural_types(table, None), where).index
         table = table.with_rows(table.rows.iloc[kept])
-    return Counts("codes", table, file, column, code)
+    return Counts("codes", table, file, column, code, where=where, decimal=decimal)
 
 
 def _refuse(what: str, **options: object) -> None:
@@ -178,6 +186,7 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
         column = None if counts.column is None else str(counts.column)
         chosen = {"population": counts.file.name, "column": column}
         chosen |= {} if counts.code is None else {"population_code": str(counts.code)}
+        chosen |= {} if counts.decimal is None else {"population_decimal": counts.decimal}
         chosen |= {
             f"population_{k}": str(v) for k, v in vars(counts.pixels).items() if v is not None
         }
@@ -197,30 +206,28 @@ def counts_by_zone(territory: Territory, counts: Counts) -> Array:
         )
         report_outside(amounts.sum(), total, f"counts in {counts.file.name}")
         return amounts
-    return _from_shapes(territory, counts.table.rows, counts.column)
+    return _from_shapes(territory, counts)
 
 
-def _count_column(source: Table, column: Column | None) -> str | None:
-    name = source.find("column", column, ["relevance"])
-    usual = [own for own in source if _POPULATION.fullmatch(plain_name(own))]
-    name = name or source.find("column", usual=usual)
-    alike = [own for own in source if _PEOPLE.match(str(own))]
-    if name is None and alike:
+def _amounts(source: Table, name: str, counts: Counts) -> Floats:
+    decimal = DECIMAL_MARKS[counts.decimal] if counts.decimal else source.decimal_hint()
+    try:
+        amounts = as_relevance(source[name], source.rows, decimal)
+    except InputError as error:
+        if counts.kind != "codes" or not counts.file or "or a thousand" not in str(error):
+            raise
         raise InputError(
-            f"{listing(alike)} may not be a count of everybody. Name the counts with `column`."
-        )
-    return name
-
-
-def _amounts(source: Table, name: str) -> Floats:
-    amounts = as_relevance(source[name], source.rows, source.decimal_hint())
+            f"{str(error).partition(' Save')[0]} Give the `decimal` mark: comma if 1.200 is over "
+            "a thousand, or point if 1,200 is."
+        ) from None
+    amounts = amounts * unit_sizes(source, counts.where)
     check_relevance(pd.Series(amounts, source.rows.index, name=name), "rows")
     return amounts
 
 
 def _from_codes(territory: Territory, counts: Counts) -> Array:
     table = counts.table
-    name = _count_column(table, counts.column)
+    name = count_column(table, counts.column)
     if name is None:
         raise InputError(
             f"The table needs a `column` of counts, from {listing(table)}. For a table of "
@@ -232,9 +239,9 @@ def _from_codes(territory: Territory, counts: Counts) -> Array:
         with suppress(InputError):  # A column of numbers such as 1.2E+11 holds no codes.
             codes[own] = table.ids(own).to_pandas()
     text = pd.DataFrame({str(own): codes[own] for own in table if own in codes})
-    zone = zones_of_rows(territory, text.mask(text == ""), chosen)
+    zone = zones_of_rows(territory, text.mask(text == ""), chosen, counts.where)
     return np.bincount(
-        zone, _amounts(table.with_rows(table.rows.iloc[zone.index]), name), len(territory)
+        zone, _amounts(table.with_rows(table.rows.iloc[zone.index]), name, counts), len(territory)
     )
 
 
@@ -244,17 +251,17 @@ def _code_columns(table: Table, code: Column) -> list[str]:
     return list(dict.fromkeys(table.resolve("code", part) for part in parts))
 
 
-def _from_shapes(territory: Territory, source: pd.DataFrame, column: Column | None) -> Floats:
-    name = _count_column(Table(source), column)
+def _from_shapes(territory: Territory, counts: Counts) -> Floats:
+    source, name = counts.table.rows, count_column(counts.table, counts.column)
     is_layer = isinstance(source, gpd.GeoDataFrame) and source.crs is not None
     if is_layer and name is not None:
         # Polygons that are alike but for their ids are no copies, wherever a frame keeps those.
         is_named = has_own_ids(source) and source.index.name not in source
         source = without_copies(source.reset_index() if is_named else source)
         # Other counts, such as the hours of visits, are meant to be added up at a place.
-        if _POPULATION.fullmatch(plain_name(name)) and (ids := Table(source).named(["id"])):
+        if is_population(name) and (ids := Table(source).named(["id"])):
             require_listed_once(source, ids[0], name)
-    amounts = np.ones(len(source)) if name is None else _amounts(Table(source), name)
+    amounts = np.ones(len(source)) if name is None else _amounts(Table(source), name, counts)
     total = float(amounts.sum())
     if is_layer:
         labels, source = source.index, clean_geometry(source.reset_index(drop=True))
@@ -266,10 +273,18 @@ def _from_shapes(territory: Territory, source: pd.DataFrame, column: Column | No
         if name is None:
             numeric = listing(source.select_dtypes("number").columns)
             raise InputError(f"The polygons need a `column` of counts (numeric: {numeric}).")
+        if (key := key_of_parts(source, name)) and not columns_in(counts.where, [key]):
+            remedy = f'give `where` "{sql_name(key)} IS NOT NULL"' if counts.file else "drop it"
+            raise InputError(
+                f"{describe_parts(source, key, name)} Dissolve them by '{key}' first or, if that "
+                f"column names no zones, {remedy}."
+            )
         relevance = _from_polygons(territory, source.drop(columns=name), amounts)
     else:
         if name is None and "location" not in source:
             log.info("With no `column` of counts, each point counts 1.")
+        if name is not None and counts.file:
+            refuse_total(amounts, name, counts.where)
         relevance = sum_by_zone(territory, *degrees_of_records(source), amounts)
     report_outside(relevance.sum(), total, "records" if name is None else f"'{name}'")
     return relevance

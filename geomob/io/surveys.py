@@ -9,7 +9,7 @@ from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
 from geomob.geo.index import NOWHERE
 from geomob.io.columns.answers import ANY_WEEKDAY, Answers
-from geomob.io.columns.codebook import Codebook, Pairs
+from geomob.io.columns.codebook import NONE, Codebook, Pairs
 from geomob.io.columns.survey_columns import are_survey_trips, survey_columns
 from geomob.io.columns.trip_amounts import refuse_codes, trip_km, trip_minutes
 from geomob.io.options import Reading
@@ -31,6 +31,7 @@ def read_survey(
     clock: str | None = None,
     length_unit: str | None = None,
     duration_unit: str | None = None,
+    timezone: str | None = None,
     encoding: str | None = None,
     layer: str | None = None,
     people_layer: str | None = None,
@@ -63,6 +64,8 @@ def read_survey(
         Needed unless the name of the column of lengths ends in km.
     duration_unit : {"seconds", "minutes", "hours", "days"}, optional
         That of the column ``minutes``.
+    timezone : str, optional
+        Where the people live, if the times are in UTC, as ``2024-03-05T13:26Z`` is.
     encoding, layer, people_layer : str, optional
         The text's encoding, or the sheet of a workbook, in both files. The people may have a sheet
         of their own.
@@ -79,7 +82,7 @@ def read_survey(
     ... )
     <Survey of 2,000 people and ... trips>
     """
-    book = Codebook.of(columns, codes, missing, clock, length_unit, duration_unit)
+    book = Codebook.of(columns, codes, missing, clock, length_unit, duration_unit, timezone)
     ledger = Ledger()
     trip_table = _whole_table(trips, Reading(encoding=encoding, layer=layer), ledger)
     people_table = _whole_table(
@@ -128,6 +131,7 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
     if people["day"].isna().all():
         ledger.note("The people have no 'day', so every diary counts as a weekday's.")
         people["day"] = people["day"].fillna(ANY_WEEKDAY)
+    _refuse_total(answers, people.dropna(subset=["person", "weight", "day"]))
     used = {*answers.table.named(people.columns), *chain(*answers.columns.values())}
     others = answers.table.without(*used)
     for name in others:
@@ -145,6 +149,19 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
             f"`columns` person=COLUMN+{own}."
         )
     return people.sort_index()
+
+
+def _refuse_total(answers: Answers, people: pd.DataFrame) -> None:
+    """Refuse a person who weighs as much as all the others, as a row of totals does."""
+    weights = people["weight"]
+    if len(people) < 10 or NONE in answers.book.missing_in("weight"):
+        return
+    if abs(weights.sum() - 2 * weights.max()) < 0.02 * weights.max():
+        raise InputError(
+            f"The person '{people['person'][weights.idxmax()]}' weighs as much as all the others. "
+            f"If that row is a total, add weight={weights.max():.15g} to `missing`, and if not, "
+            f"weight={NONE}."
+        )
 
 
 def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:

@@ -7,15 +7,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Floats
-from geomob.errors import InputError, counted, listing, log
+from geomob.errors import InputError, log
 from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
+from geomob.io.counts import as_relevance, refuse_total
 from geomob.io.gis.layer_ids import id_columns, indexed_by_id
 from geomob.io.gis.layers import read_layer
 from geomob.io.options import Column
 from geomob.io.origins import marks_of, refuse_real_places
-from geomob.io.placeholders import is_placeholder
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
 from geomob.territory.cleaning import (
@@ -24,7 +23,7 @@ from geomob.territory.cleaning import (
     require_listed_once,
     without_copies,
 )
-from geomob.territory.selection import sql_name
+from geomob.territory.parts import describe_parts, key_of_parts, with_parts_joined
 from geomob.territory.tessellation import check_relevance, check_tessellation
 
 
@@ -92,7 +91,7 @@ def read_tessellation(
         file, layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat, id=id
     )
     zones = as_tessellation(
-        features, file, relevance=relevance, id=id, jobs=jobs, attraction=attraction
+        features, file, relevance=relevance, id=id, where=where, jobs=jobs, attraction=attraction
     )
     return with_source(zones, file, relevance=relevance, **reading)
 
@@ -103,6 +102,7 @@ def as_tessellation(
     *,
     relevance: Column | None,
     id: Column | None,
+    where: str | None,
     **further: str | None,
 ) -> gpd.GeoDataFrame:
     """Make zones of a layer's features. ``further`` names more columns of counts, by option."""
@@ -111,8 +111,15 @@ def as_tessellation(
     weights = Table(zones).find("relevance", relevance, ["relevance"])
     if weights is not None and len(zones) < len(features):
         _report_nowhere(features[weights].drop(zones.index))
-    values = None if weights is None else zones[weights]
     keys = Table(zones).named(["id"]) if id is None else id_columns(Table(zones), id)
+    if id is not None and keys:
+        zones = with_parts_joined(zones, keys[0], weights)
+    elif id is None and weights is not None and (key := key_of_parts(zones, weights)):
+        raise InputError(
+            f"{describe_parts(zones, key, weights)} Give `id` {key} to join the parts, or `id` "
+            "row_number if each polygon has a count of its own."
+        )
+    values = None if weights is None else zones[weights]
     if weights is not None and keys:
         require_listed_once(zones, keys[0], weights)
     amounts = {Table(zones).resolve(option, name) for option, name in further.items() if name}
@@ -124,6 +131,8 @@ def as_tessellation(
         check_relevance(zones["relevance"].rename(weights))
     if (zones.geom_type == "Point").all():
         refuse_real_places(zones, file)
+        if weights is not None:
+            refuse_total(zones["relevance"].to_numpy(), weights, where)
         zones = merge_identical_places(zones, amounts)
     check_tessellation(zones)
     return zones
@@ -141,21 +150,3 @@ def with_source(zones: gpd.GeoDataFrame, file: Path, **options: object) -> gpd.G
     chosen = {name: str(value) for name, value in options.items() if value is not None}
     zones.attrs = {"source": str(file.resolve()), "options": chosen} | marks_of(file)
     return zones
-
-
-def as_relevance(values: pd.Series, zones: pd.DataFrame, decimal: str | None = None) -> Floats:
-    """Read a column of counts."""
-    if not values.head(100).astype(str).str.match(r"[-+\d.,]").any():
-        numeric = listing(zones.select_dtypes("number").columns)
-        raise InputError(f"'{values.name}' holds no numbers. Choose a column from {numeric}.")
-    counts = to_numbers(values, decimal)
-    most = np.max(counts, where=np.isfinite(counts), initial=0)
-    # One town may happen to have 65,535 people, but the largest few will not all have.
-    if is_placeholder(most) and most >= 9999 and (most > 1e6 or (counts == most).sum() > 1):
-        mark = int(most) if most < 2**53 else float(most)
-        raise InputError(
-            f"'{values.name}' is {mark} in {counted((counts == most).sum(), 'row')}, which "
-            "usually marks missing data. Set those to 0, or leave them out with `where` "
-            f'"{sql_name(values.name)} != {mark}".'
-        )
-    return counts

@@ -9,22 +9,25 @@ from geomob.geo.index import NOWHERE
 from geomob.territory.joins import Join, Key, contenders, joins_of, keys_of
 from geomob.territory.matching import COUNTERS, matching_rows, zones_named
 from geomob.territory.naming import named
-from geomob.territory.selection import advice_on_repeats
+from geomob.territory.selection import advice_on_repeats, groups_to_add
 from geomob.territory.tessellation import Territory, has_own_ids
 
 # A code that is cut into parts is sought only among the first columns, where codes stand.
 _FIRST_COLUMNS = 12
 
 
-def zones_of_rows(territory: Territory, codes: pd.DataFrame, chosen: list[str]) -> pd.Series:
+def zones_of_rows(
+    territory: Territory, codes: pd.DataFrame, chosen: list[str], where: str | None
+) -> pd.Series:
     """Return the zone of each row that has one, by position, and say what is left on each side.
 
     ``codes`` holds a table as text. ``chosen`` names its column of codes, or the parts of one.
+    A zone may have a row for each of the groups that ``where`` lists.
     """
     keys = keys_of(territory.frame)
     try:
         join = _only_join(territory, codes, chosen, keys)
-        _require_one_row_each(join, codes)
+        _require_one_row_each(join, codes, where)
     except InputError as error:
         split = None if len(chosen) > 1 else _split_code(codes, keys)
         if split is None:
@@ -130,14 +133,16 @@ def _no_join(territory: Territory, codes: pd.DataFrame, keys: list[Key]) -> Inpu
     )
 
 
-def _require_one_row_each(join: Join, codes: pd.DataFrame) -> None:
+def _require_one_row_each(join: Join, codes: pd.DataFrame, where: str | None) -> None:
     matched = pd.Series(join.zone)[join.zone != NOWHERE]
-    if (repeated := matched.duplicated()).any():
+    groups = [codes[name].to_numpy()[matched.index] for name in groups_to_add(where, codes)]
+    rows = pd.DataFrame(dict(enumerate([matched, *groups])))
+    if (repeated := rows.duplicated()).any():
         first = repeated.idxmax()
         raise InputError(
             f"The table has more than one row for {counted(matched[repeated].nunique(), 'zone')} "
             f"(first: '{join.code}' {_as_written(join, codes).iloc[first]}). "
-            + advice_on_repeats(codes, join.zone == join.zone[first])
+            + advice_on_repeats(codes, join.zone == join.zone[first], can_add=True)
         )
 
 

@@ -15,6 +15,8 @@ from geomob.territory.tessellation import has_own_ids
 
 # The US Census Bureau's GEO_ID is the kind of area, then US, and then the area's code.
 _GEO_ID = r"^\d{3}[0-9A-Z]{2,4}US(\d+)$"
+# A code after its country's letters or before its name, as in IT01001 or '01001 Alba'.
+_DRESSED = r"^[A-Z]{2,3}[-_ ]?(\d{4,})$|^(\d+) +\D.*$"
 _MOST_ZEROS = 3
 _SAMPLE = 200
 
@@ -72,7 +74,7 @@ def _loosely(codes: pd.Index) -> pd.Index:
 def joins_of(parts: pd.DataFrame, keys: list[Key], is_chosen: bool) -> list[Join]:
     """Match a code, in one column or cut into several, to each key that it may fit."""
     code, found = ",".join(parts), []
-    for codes in _spellings(parts):
+    for codes in _spellings(parts, is_chosen):
         distinct = pd.Index(codes.dropna().unique())
         can_reach_most = len(distinct) > len(keys[0].values) / 2 if keys else False
         spelt = pd.Series(_loosely(distinct) if can_reach_most else [])
@@ -92,11 +94,16 @@ def joins_of(parts: pd.DataFrame, keys: list[Key], is_chosen: bool) -> list[Join
     ]
 
 
-def _spellings(parts: pd.DataFrame) -> Iterator[pd.Series]:
+def _spellings(parts: pd.DataFrame, is_chosen: bool) -> Iterator[pd.Series]:
     """Yield the whole codes. Later parts may have lost leading zeros, so each width is tried."""
     first, *later = (parts[name] for name in parts)
     if not later and first.head(_SAMPLE).str.match(_GEO_ID).any():
         yield first.str.replace(_GEO_ID, r"\1", regex=True)
+    if is_chosen and not later and first.head(_SAMPLE).str.match(_DRESSED).any():
+        bare = first.str.extract(_DRESSED)
+        # Under two countries' letters, the same digits are different places.
+        if first[bare[0].notna()].str.extract(r"^(\D+)")[0].nunique() <= 1:
+            yield bare[0].where(bare[0].notna(), bare[1])
     for zeros in product(range(_MOST_ZEROS + 1), repeat=len(later)):
         codes = first
         for part, more in zip(later, zeros, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing, suppress
 
 import numpy as np
@@ -52,8 +53,35 @@ def rows_where(frame: pd.DataFrame, where: str) -> list[int]:
     return sorted(row for (row,) in rows)
 
 
-def advice_on_repeats(rows: pd.DataFrame, repeated: Flags) -> str:
-    """Say how to pick one of some ``repeated`` rows, which all stand for one place."""
+def columns_in(where: str | None, names: Iterable[str]) -> list[str]:
+    """List the columns that a condition speaks of."""
+    code = re.sub(r"""("[^"]*")|'[^']*'""", r"\1", where or "")
+    return [name for name in names if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code)]
+
+
+def has_number(where: str | None, number: str) -> bool:
+    """Say whether a condition speaks of a number, which shows that the user has judged it."""
+    return bool(re.search(rf"(?<!\d){re.escape(number)}(?!\d)", where or ""))
+
+
+def groups_to_add(where: str | None, rows: pd.DataFrame) -> list[str]:
+    """List the columns whose parts a condition spells out, as in ``sex IN ('F', 'M')``."""
+    listed = r"""(?i)(?<!\w){}["\]]?\s+IN\s*\("""
+    return [
+        name
+        for name in rows
+        if re.search(listed.format(re.escape(name)), where or "") and _may_add_up(rows[name])
+    ]
+
+
+def _may_add_up(groups: pd.Series) -> bool:
+    """Years do not add up, and nor do a total and its parts."""
+    text = groups.astype(str).str.lower()
+    return not (text.isin(_TOTALS) | text.str.fullmatch(r"(19|20)\d\d(-.*)?")).any()
+
+
+def advice_on_repeats(rows: pd.DataFrame, repeated: Flags, can_add: bool = False) -> str:
+    """Say how to pick among some ``repeated`` rows, which all stand for one place."""
     others = rows.columns.drop("geometry", errors="ignore")
     # A year or a sex comes again for other places, which a count seldom does.
     groups = [
@@ -62,15 +90,25 @@ def advice_on_repeats(rows: pd.DataFrame, repeated: Flags) -> str:
         if rows[name].astype(str).nunique() <= max(len(rows) / 2, repeated.sum())
     ]
     picked, conditions, choices = pd.DataFrame(rows[groups][repeated]), [], []
+    lists = []
     for name in picked:
         values = sorted(picked[name].dropna().astype(str).unique())
         if len(values) > 1:
             text = next((own for own in values if own.lower() in _TOTALS), values[-1])
             picked = picked[picked[name].astype(str) == text]
             conditions.append(f"{sql_name(name)} = {sql_value(picked[name].iloc[0])}")
+            parts = ", ".join(map(sql_value, sorted(rows[name].dropna().astype(str).unique())))
+            all_parts = f"{sql_name(name)} IN ({parts})"
+            lists.append(all_parts if _may_add_up(rows[name]) else conditions[-1])
             choices.append(f"'{name}' is {listing(values, 6)}")
     if not conditions:
         return "Pick one of each with `where`, or add the rows up first."
+    if can_add and lists != conditions:
+        return (
+            f"There, {' and '.join(choices)}. If one row counts everybody, pick it, as with "
+            f'`where` "{" AND ".join(conditions)}". If the rows are parts, list those to add up, '
+            f'without any total: `where` "{" AND ".join(lists)}".'
+        )
     return (
         f"There, {' and '.join(choices)}. Pick the rows that you mean, as with `where` "
         f'"{" AND ".join(conditions)}", or add them up first.'

@@ -181,3 +181,42 @@ def test_a_code_for_no_answer_is_no_length(clean, trips, people):
     assert_same(geomob.read_survey(trips.fillna({"km": 999}), people), clean)
     trips.loc[1, ["km", "minutes"]] = 99, 70
     assert geomob.read_survey(trips, people).trips["km"][1] == 99
+
+
+@pytest.mark.parametrize("last", [999999, sum(range(100, 119))])
+def test_a_placeholder_or_a_total_is_no_weight(trips, last):
+    people = pd.DataFrame({"person": range(1, 21), "weight": [*range(100, 119), last]})
+    with pytest.raises(geomob.InputError, match=f"weight={last} to `missing`"):
+        geomob.read_survey(trips, people)
+    assert len(geomob.read_survey(trips, people, missing={"weight": last}).people) == 19
+
+
+@pytest.mark.parametrize("label", ["Return home", "Commuting", "Refused"])
+def test_a_label_that_may_mean_more_is_not_other_unasked(trips, people, label):
+    trips.loc[3, "to_activity"] = label
+    with pytest.raises(geomob.InputError, match="may mean"):
+        geomob.read_survey(trips, people)
+    assert len(geomob.read_survey(trips, people, codes={"other": label}).trips) == 5
+
+
+@pytest.mark.parametrize(
+    ("ours", "own"), [("weight", "P_GEW"), ("weight", "XK7"), ("day", "Weekdag")]
+)
+def test_a_weight_or_day_under_another_name_is_asked_about(trips, people, ours, own):
+    with pytest.raises(geomob.InputError, match=f"{ours}={own}"):
+        geomob.read_survey(trips, people.rename(columns={ours: own}))
+
+
+def test_utc_times_written_durations_and_dates_need_no_editing(clean, trips, people):
+    left = pd.Timestamp("2024-03-05 05:00") + pd.to_timedelta(trips["depart"] + ":00")
+    trips["depart"] = left.dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    trips["minutes"] = ["0:25", "0:30", "0:10", "0:15", "0:12:30"]
+    people["day"] = ["04/03/2024", "23/03/2024", "05/03/2024"]
+    with pytest.raises(geomob.InputError, match="`timezone`"):
+        geomob.read_survey(trips, people)
+    survey = geomob.read_survey(trips, people, timezone="America/New_York", duration_unit="hours")
+    assert survey.departures.tolist() == clean.departures.tolist()
+    assert np.allclose(survey.trips["minutes"], clean.trips["minutes"])
+    assert list(survey.people["day"]) == ["mon", "sat", "tue"]
+    with pytest.raises(geomob.InputError, match="tue=05/03/2024 to `codes`"):
+        geomob.read_survey(trips, people.assign(day="05/03/2024"))

@@ -12,7 +12,7 @@ from geomob.io.columns.codebook import MINUTES_IN, NEGATIVE, NONE, Codebook, pla
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, as_text, describe_cell, to_numbers
-from geomob.records.calendar import DAY_NAMES
+from geomob.records.calendar import DAY_NAMES, time_zone
 from geomob.records.ledger import Ledger
 from geomob.records.surveys import DIARY_BEGINS, WEEKDAYS
 from geomob.records.table import ACTIVITIES
@@ -29,8 +29,16 @@ _ACTIVITIES |= dict.fromkeys(["education", "university"], "school")
 _CLOCK = re.compile(
     r"^(?:(?P<days>[01]) days?,? |\d{4}-\d\d-\d\d[ t])?"
     r"(?P<hours>[0-3]?\d)[:h](?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:\.\d+)?)?"
-    r"\s?(?P<half>[ap]m)?$"
+    r"\s?(?P<half>[ap]m)?(?:[-+](?!00:?00)\d\d:?\d\d)?$"
 )
+_IN_UTC = r"\d{4}-.*\d:\d\d.*(z|utc|\+00(:?00)?)"
+# Labels that may not be `other`, under what they may be instead.
+_DOUBTFUL = {
+    "home": r"\bhome\b",
+    "work": r"\bwork(ing|place)?\b|commut",
+    "school": r"school|educat|college|universit",
+    "missing": r"refus|n.?t know|unknown|no answer|not (stated|ascertained)|missing|prefer not",
+}
 _NUMBER, _BELOW_ZERO, _DATE = r"[\d.]+", r"-[\d.]+", r"^(\d{4}-\d\d-\d\d)\b"
 _CLOCK_CHOICES = (
     "hhmm (705 is 07:05), hh.mm (7.05), or what is counted from midnight: minutes (425), hours, "
@@ -69,9 +77,23 @@ class Answers:
         """Read numbers that cannot be negative."""
         return pd.Series(self._numbers(name, self._columns(name)[0]))
 
+    def durations(self, name: str) -> pd.Series:
+        """Read amounts of time, where 0:15 is a quarter of the unit."""
+        column = self._columns(name)[0]
+        parts = _plain_words(column).str.extract(r"^(\d+):([0-5]\d)(?::([0-5]\d))?$").astype(float)
+        if not (is_written := parts[0].notna()).any():
+            return self.amounts(name)
+        if self.book.duration_unit not in ("hours", "minutes"):
+            raise InputError(
+                f"{describe_cell(column, is_written.argmax())}. Give the `duration_unit` of the "
+                "part before the colon: hours or minutes."
+            )
+        self._refuse(name, column, _plain_words(column).notna() & ~is_written, "like 0:15")
+        return parts[0] + parts[1] / 60 + parts[2].fillna(0) / 3600
+
     def clocks(self, name: str) -> pd.Series:
         """Read times as minutes from midnight, in a day that ends with the small hours."""
-        columns = self._columns(name)
+        columns = [self._local(column) for column in self._columns(name)]
         if len(columns) == 2:
             hours, minutes = (self._numbers(name, column) for column in columns)
             self._refuse(name, columns[1], minutes >= 60, "minutes of the hour")
@@ -85,6 +107,25 @@ class Answers:
         expected = "a time of the diary's day: check the `clock`"
         self._refuse(name, columns[0], minutes >= _LATEST_MINUTE, expected)
         return pd.Series(minutes + 1440 * (minutes < DIARY_BEGINS))
+
+    def _local(self, column: pd.Series) -> pd.Series:
+        """Turn times in UTC into the clock where the people live."""
+        words, timezone = _plain_words(column), self.book.timezone
+        in_utc = _match(words, _IN_UTC)
+        if not in_utc.any():
+            if timezone:
+                raise InputError(
+                    f"`timezone` applies to times in UTC, and '{column.name}' has none."
+                )
+            return column
+        if not timezone:
+            raise InputError(
+                f"{describe_cell(column, in_utc.argmax())}, which is in UTC. Give the `timezone` "
+                "where the people live, such as Europe/Rome."
+            )
+        times = pd.to_datetime(words[in_utc].str.upper(), format="mixed", utc=True, errors="coerce")
+        local = times.dt.tz_convert(time_zone(timezone)).dt.strftime("%H:%M:%S")
+        return local.reindex(words.index).fillna(words).set_axis(column.index).rename(column.name)
 
     def _written_clocks(self, name: str, column: pd.Series) -> Floats:
         words = self._words(name, column)
@@ -124,6 +165,8 @@ class Answers:
         column = self._columns(name)[0]
         words = self._words(name, column)
         dates = pd.to_datetime(words.str.extract(_DATE)[0], format="%Y-%m-%d", errors="coerce")
+        if not self.book.meanings(WEEKDAYS.categories):
+            dates = dates.fillna(_dates_with_year_last(column, words))
         words = words.mask(dates.notna(), dates.dt.day_name().str.lower())
         known = _DAYS | {"weekday": "weekday"}
         days = self._coded(name, words, known, "a day such as mon", "mon=CODE,tue=CODE,...")
@@ -148,9 +191,22 @@ class Answers:
                 f"No trip leaves home, and '{column.name}' has {listing(strange.index, 30)}. Add "
                 f"home=CODE to `codes`, or do without it by `columns` {name}={NONE}."
             )
+        self._refuse_doubtful(name, strange.index)
         commonest = listing(strange.index, 5)
         self._ledger.count(f"Took '{name}' as 'other' in {{rows}}: {commonest}.", strange.sum())
         return activities.mask(words.isin(strange.index), "other").astype(ACTIVITIES)
+
+    def _refuse_doubtful(self, name: str, strange: pd.Index) -> None:
+        """Ask about labels such as 'Return home', unless the user has given that one's codes."""
+        for meaning, pattern in _DOUBTFUL.items():
+            labels = [label for label in strange if re.search(pattern, label)]
+            if labels and meaning not in self.book.codes:
+                option, key = ("missing", name) if meaning == "missing" else ("codes", meaning)
+                raise InputError(
+                    f"In '{self.columns[name][0]}', {listing(labels)} may mean {meaning}. If so, "
+                    f'add "{key}={"+".join(labels)}" to `{option}`. For a label that means '
+                    "something else, add other=LABEL to `codes`."
+                )
 
     def _require_activities(self, column: str, found: set[str], strange: pd.Index) -> None:
         """Refuse to take an activity as absent while it may be there under another name."""
@@ -224,6 +280,23 @@ class Answers:
                 f"{describe_cell(column, is_bad.argmax())}, and must be {expected}. If that "
                 f"stands for no answer, add {pair} to `missing`."
             )
+
+
+def _dates_with_year_last(column: pd.Series, words: pd.Series) -> pd.Series:
+    """Read dates such as 25/03/2024, if only one order of day and month fits them all."""
+    text = words.str.extract(r"^(\d\d?[-./]\d\d?[-./]\d{4})$")[0].replace("[-.]", "/", regex=True)
+    both = [pd.to_datetime(text, format=f, errors="coerce") for f in ("%d/%m/%Y", "%m/%d/%Y")]
+    fitting = [dates for dates in both if dates.count() == text.count()]
+    if len(fitting) == 2 and not both[0].equals(both[1]):
+        codes = (words.groupby(own.dt.day_name().str[:3].str.lower()).unique() for own in both)
+        day_first, month_first = (
+            ",".join(f"{day}={'+'.join(dates)}" for day, dates in own.items()) for own in codes
+        )
+        raise InputError(
+            f"{describe_cell(column, text.notna().argmax())}. If the day comes first, add "
+            f"{day_first} to `codes`, and if the month does, {month_first}."
+        )
+    return fitting[0] if fitting else pd.Series(pd.NaT, words.index)
 
 
 def _plain_words(column: pd.Series) -> pd.Series:

@@ -35,6 +35,7 @@ class Codebook:
     clock: str | None
     length_unit: str | None
     duration_unit: str | None
+    timezone: str | None
 
     @classmethod
     def of(
@@ -45,6 +46,7 @@ class Codebook:
         clock: str | None,
         length_unit: str | None,
         duration_unit: str | None,
+        timezone: str | None,
     ) -> Self:
         """Parse and check the options."""
         for option, value, choices in (
@@ -68,6 +70,7 @@ class Codebook:
             clock,
             length_unit,
             duration_unit,
+            timezone,
         )
 
     def meanings(self, among: Iterable[str]) -> dict[str, str]:

@@ -1,13 +1,15 @@
 """Find the columns of a travel survey's two tables."""
 
+import re
 from collections.abc import Iterable
 
 import pyarrow.compute as pc
 
 from geomob.errors import InputError, listing
 from geomob.io.columns.codebook import EVERYWHERE, NONE, PEOPLE_COLUMNS, TRIP_COLUMNS, Codebook
+from geomob.io.columns.end_names import words_of
 from geomob.io.table import Table
-from geomob.io.text.values import as_text, is_missing
+from geomob.io.text.values import as_text, is_missing, matches
 from geomob.records.ledger import Ledger
 
 Found = dict[str, list[str]]  # the file's columns, under our names
@@ -29,6 +31,11 @@ _ASSUMED = {
         "every diary counts as a weekday's",
         ("day", "weekday", "day_of_week", "dow", "travel_day", "travel_date", "date", "travday"),
     ),
+}
+# Words within a name that show the same, in the languages of the larger surveys.
+_HINTS = {
+    "weight": r".*weight.*|wgt|wt|.*gewicht.*|gew|peso|pond.*|poids|coe[fp].*|factor.*|fexp|waga",
+    "day": r"(week|wo|wochen|vecko|uge)(day|dag|tag)|dow|dag|jour|dia|giorno|semana|datum|fecha",
 }
 
 
@@ -68,9 +75,25 @@ def survey_columns(
     for name, (assumed, usual) in _ASSUMED.items():
         if name not in of_people and name not in chosen:
             # Where other columns have names of their own, this one probably has too.
-            likely = unused.named(usual) or (list(unused) if renamed else [])
+            likely = (
+                unused.named(usual) or _may_hold(name, unused) or (list(unused) if renamed else [])
+            )
             _ask_for(name, assumed, likely, trips.named(usual) if name == "day" else [])
     return of_trips, of_people
+
+
+def _may_hold(name: str, table: Table) -> list[str]:
+    """List the columns that may be a weight or a day, to ask about and never to take."""
+    named = [own for own in table if any(re.fullmatch(_HINTS[name], w) for w in words_of(str(own)))]
+    if named or name != "weight":
+        return named
+    # Answers are whole numbers, and weights seldom are.
+    return [
+        own
+        for own in table
+        if not {"lon", "lat", "longitude", "latitude", "x", "y"} & set(words_of(str(own)))
+        and pc.any(matches(as_text(table[own]), r"^\d+[.,]\d*[1-9]")).as_py()
+    ]
 
 
 def _found(table: Table, what: str, names: Iterable[str], chosen: Found) -> Found:

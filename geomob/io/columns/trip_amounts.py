@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from geomob.errors import InputError, listing
+from geomob.errors import InputError, counted, listing
 from geomob.io.columns.answers import Answers
 from geomob.io.columns.codebook import KM_IN, MINUTES_IN, NONE
 from geomob.records.ledger import Ledger
@@ -25,7 +25,7 @@ def trip_minutes(answers: Answers, depart: pd.Series, ledger: Ledger) -> pd.Seri
         raise InputError("`duration_unit` needs the durations. Add minutes=COLUMN to `columns`.")
     if unit:
         ledger.note(f"Took the trips' durations as {unit}.")
-    written = answers.amounts("minutes")
+    written = answers.durations("minutes")
     minutes = written * MINUTES_IN[unit or "minutes"]
     # 999 seconds is an ordinary trip, and 999 minutes is not.
     is_code = _is_like_a_code(written) & (minutes > _FIFTEEN_HOURS)
@@ -101,9 +101,10 @@ def refuse_codes(answers: Answers, name: str, amounts: pd.Series) -> None:
     large = amounts[amounts > 3 * amounts.median()]
     for value, same in large[_is_like_a_code(large)].groupby(large):
         near = amounts.between(0.9 * same.max(), 1.1 * same.max()).sum() - len(same)
-        if len(same) >= _FEWEST_REPEATS and len(same) > near:
+        is_far_out = value >= 9999 and value > 10 * amounts.median()
+        if (len(same) >= _FEWEST_REPEATS or is_far_out) and len(same) > near:
             raise InputError(
-                f"'{answers.columns[name][0]}' is {value:.12g} in {len(same):,} rows, as if that "
-                f"stood for no answer. If so, add {name}={value:.12g} to `missing`, and if not, "
-                f"{name}={NONE}."
+                f"'{answers.columns[name][0]}' is {value:.12g} in {counted(len(same), 'row')}, "
+                f"as if that stood for no answer. If so, add {name}={value:.12g} to `missing`, "
+                f"and if not, {name}={NONE}."
             )

@@ -22,8 +22,8 @@ _VOLUMES = (
 )
 TOTALS = (
     r"(?i)^((grand |sub|row |column )?tota+l(e|s|es|t)?( trips| flows?)?|(ins)?gesamt|summe|sum"
-    r"|ensemble|all (zones|origins|destinations)|yhteensä|razem|ogółem|celkem|összesen|toplam"
-    r"|итого|всего|合計|合计|總計|总计)$"
+    r"|ensemble|all (zones|areas|origins|destinations)|i alt|yhteensä"
+    r"|razem|ogółem|celkem|összesen|toplam|итого|всего|合計|合计|總計|总计|総数)$"
 )
 _MAYBE_VOLUMES = ("count", "weight", "n")
 _MEASURES = (

@@ -57,7 +57,9 @@ class Pixels:
         self._most = 0.0
         self._placeholders: set[float] = set()
         self._blanked = 0
-        labels = (name, raster.descriptions[band - 1], raster.units[band - 1])
+        tags = raster.tags() | raster.tags(band)
+        stated = (text for tag, text in tags.items() if re.search("(?i)unit|long_name", tag))
+        labels = (name, raster.descriptions[band - 1], raster.units[band - 1], *stated)
         label = next(filter(_DENSITY.search, filter(None, labels)), None)
         if label and options.per is None:
             raise InputError(

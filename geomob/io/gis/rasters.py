@@ -12,7 +12,7 @@ import shapely
 from pyproj import CRS
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.errors import InputError, import_extra, listing
+from geomob.errors import InputError, import_extra, listing, log
 from geomob.geo.crs_checks import refuse_degrees
 from geomob.geo.polygons import area_km2, unrolled
 from geomob.geo.projection import WGS84, CrsLike, parse_crs, polygons_from_degrees
@@ -31,6 +31,7 @@ _TILE = 1024
 _AROUND = np.ones((3, 3), np.bool_)
 # The share of a pixel that rounding may give a zone whose edge runs along it.
 _TRACE = 1e-6
+_WORTH_SAYING = 0.005
 
 
 def is_raster(file: Path) -> bool:
@@ -94,8 +95,8 @@ def _sum_over_parts(raster: "DatasetReader", pixels: Pixels, parts: Array) -> tu
     from scipy.ndimage import binary_dilation
 
     tree = shapely.STRtree(parts)
-    with_coasts, with_all_touched = np.zeros((2, len(parts)))
-    total, has_other_people = 0.0, False
+    by_area, with_coasts, with_all_touched = np.zeros((3, len(parts)))
+    total, has_other_people, has_empty_pixels = 0.0, False, False
     for window, own in _tiles(raster):
         counts = pixels.counts(window, own)
         total += np.nansum(counts[own])
@@ -103,16 +104,25 @@ def _sum_over_parts(raster: "DatasetReader", pixels: Pixels, parts: Array) -> tu
         covered = np.bincount(pixel, share, counts.size).reshape(counts.shape)
         touched = covered > _TRACE
         has_other_people |= bool((counts[~touched] > 0).any())
+        has_empty_pixels |= not (counts > 0).all()
         if not len(part):
             continue
         # What the zones leave of a pixel is sea if it borders on no data, and on no other land.
         sea = np.isnan(counts)
         coast = touched & binary_dilation(sea, _AROUND) & ~binary_dilation(~sea & ~touched, _AROUND)
         people = np.where(own & ~sea, counts, 0).flat[pixel] * share
-        for sums, whole in ((with_coasts, coast), (with_all_touched, touched)):
+        for sums, whole in ((by_area, False), (with_coasts, coast), (with_all_touched, touched)):
             land = np.where(whole, covered, np.maximum(covered, 1))
             sums += np.bincount(part, people / land.flat[pixel], len(parts))
-    return with_coasts if has_other_people else with_all_touched, total
+    # With people in every pixel, a raster is a box cut out of a larger one, and shows no shore.
+    sums = with_all_touched if has_empty_pixels and not has_other_people else with_coasts
+    if (gained := sums.sum() - by_area.sum()) > _WORTH_SAYING * sums.sum():
+        log.warning(
+            f"Took the land to end with the zones, so pixels across their edge give them all their "
+            f"people: {gained:,.0f} more than by area. If people live beyond that edge, use a "
+            "raster that reaches further."
+        )
+    return sums, total
 
 
 def _tiles(raster: "DatasetReader") -> Iterator[tuple[Window, Array]]:

@@ -1,17 +1,37 @@
 """Square tables of flows, with the origins down the side and the destinations along the top."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, listing
-from geomob.io.columns.end_names import ARRIVING_WORDS, HOME_WORDS, WORK_WORDS, words_of
+from geomob.io.columns.end_names import (
+    ARRIVING_WORDS,
+    HOME_WORDS,
+    LEAVING_WORDS,
+    WORK_WORDS,
+    words_of,
+)
 from geomob.io.columns.volumes import TOTALS, read_volumes
-from geomob.io.records.picking import columns_in, picks_all
+from geomob.io.options import Reading
+from geomob.io.records.picking import picks_all
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.records.trips import ENDS
-from geomob.territory.matching import without_leading_zeros
+from geomob.territory.matching import plain_words, without_leading_zeros
+from geomob.territory.selection import columns_in
+
+# What a matrix's corner may call the two ends, without accents.
+_ORIGINS = (
+    *HOME_WORDS, "origin", "from", "wohnort", "quelle", "von", "domicile", "residencia",
+    "residenza", "woonplaats", "woongemeente", "herkomst",
+)  # fmt: skip
+_DESTINATIONS = (
+    *WORK_WORDS, "arbeitsort", "ziel", "travail", "trabajo", "trabalho", "lavoro", "werkplaats",
+    "werkgemeente", "bestemming",
+)  # fmt: skip
 
 
 def split_matrix(table: Table) -> tuple[pd.Index, pd.Index, pd.DataFrame]:
@@ -49,7 +69,18 @@ def _plain(ids: pd.Index) -> pd.Index:
     return without_leading_zeros(ids).str.casefold()
 
 
-def as_long_table(source: Source, where: str | None) -> Source:
+def is_read_as_matrix(head: Table, options: Reading) -> bool:
+    """Say whether a table is a matrix, and the user has named no end but the one down its side."""
+    named = [str(getattr(options, end)) for end in options.given("origin destination")]
+    is_side = len(named) == 1 and named[0].casefold() in ("0", _corner(head).casefold())
+    return (is_side or not named) and is_matrix(head)
+
+
+def _corner(table: Table) -> str:
+    return str(table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0])
+
+
+def as_long_table(source: Source, options: Reading, where: str | None) -> Source:
     """List a matrix's cells that are not 0 or blank, without a row or column called a total."""
     table = Table.concat(source.chunks())
     origins, destinations, cells = split_matrix(table)
@@ -66,8 +97,7 @@ def as_long_table(source: Source, where: str | None) -> Source:
     if len(fullest) >= max(len(origins), len(destinations)):
         origins, destinations = (_plain(ids).map(fullest) for ids in (origins, destinations))
     side = "down its side"
-    corner = table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0]
-    if _has_destinations_down_the_side(str(corner)):
+    if (options.given("origin destination") or [_end_in(_corner(table))]) == ["destination"]:
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
     if not (picks_all(where) or columns_in(where, ENDS)):
         _refuse_margins(flow, origins, destinations)
@@ -86,11 +116,20 @@ def as_long_table(source: Source, where: str | None) -> Source:
     return Source(lambda: iter([Table(pairs)]), source.ledger)
 
 
-def _has_destinations_down_the_side(corner: str) -> bool:
-    """The corner names the side first, as in 'To / from' or 'Place of work'."""
-    words = words_of(corner)
-    ends = [word for word in words if word in (*HOME_WORDS, *WORK_WORDS, "origin", "from")]
-    return bool(set(words[:1]) & set(ARRIVING_WORDS) or set(ends[:1]) & set(WORK_WORDS))
+def _end_in(corner: str) -> str:
+    """Return the end down the side, which the corner names first: 'To / from', 'Place of work'."""
+    words = words_of(corner if corner.isascii() else plain_words(pd.Index([corner]))[0])
+    if set(words[:1]) & {*ARRIVING_WORDS, "nach", "naar", "vers"}:
+        return "destination"
+    for word in words:
+        if word in (*_ORIGINS, *_DESTINATIONS):
+            return "origin" if word in _ORIGINS else "destination"
+    if re.search(r"\w\s*[\\/]\s*\w", corner) and not set(words[:1]) & set(LEAVING_WORDS):
+        raise InputError(
+            f"The matrix's corner, '{corner}', seems to name its two sides. Give `origin` 0 if "
+            "trips begin at the places down its side, or `destination` 0 if they end there."
+        )
+    return "origin"
 
 
 def _refuse_margins(flow: Floats, origins: pd.Index, destinations: pd.Index) -> None:

@@ -4,8 +4,7 @@ A census often lists each pair once for every mode or sex, and once more for all
 in the values tells such a total from a part for certain, so the user says which rows to use.
 """
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +22,7 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table, TextForm
 from geomob.io.text.values import as_text
 from geomob.records.trips import ENDS
-from geomob.territory.selection import rows_where
+from geomob.territory.selection import columns_in, rows_where
 
 _PLAIN_TEXT = TextForm(",", has_header=True, header_may_be_data=False, title_rows=0)
 
@@ -31,12 +30,6 @@ _PLAIN_TEXT = TextForm(",", has_header=True, header_may_be_data=False, title_row
 def picks_all(where: str | None) -> bool:
     """Say whether the user has asked for every row to be added up."""
     return where is not None and where.strip().lower() == "all"
-
-
-def columns_in(where: str | None, names: Iterable[str]) -> list[str]:
-    """List the columns that a condition speaks of."""
-    code = re.sub(r"""("[^"]*")|'[^']*'""", r"\1", where or "")
-    return [name for name in names if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code)]
 
 
 def picked(source: Source, where: str | None) -> Source:

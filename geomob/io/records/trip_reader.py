@@ -14,6 +14,7 @@ from geomob.io.columns.places import or_own_points
 from geomob.io.columns.spans import find_trip_length
 from geomob.io.columns.volumes import TOTALS, category_columns, read_volumes
 from geomob.io.options import Reading
+from geomob.io.records.flow_checks import FlowChecks
 from geomob.io.records.picking import Repeats, picks_all
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
@@ -42,6 +43,7 @@ class TripReader(Reader):
         self._ends, self._user, self._flow = ends, user, flow
         categories = category_columns(head, ends, flow) if flow and not user else []
         self._repeats = Repeats([] if picks_all(where) else categories, where)
+        self._checks = FlowChecks(flow, ends.ids or (), where) if flow else None
         self.has_ids = ends.ids is not None
         self._end_ids = IdReader(head, *ends.ids or ())
         self._user_ids = IdReader(head, *filter(None, [user]))
@@ -59,6 +61,8 @@ class TripReader(Reader):
     def __iter__(self) -> Iterator[pa.Table]:
         yield from super().__iter__()
         self._repeats.check()
+        if self._checks:
+            self._checks.check(self.source.chunks)
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
         """Return the ends, and any user, departure, arrival and flow."""
@@ -69,12 +73,13 @@ class TripReader(Reader):
         columns |= self._times(chunk)
         for side in range(len(ENDS)):
             columns |= self._end(chunk, side, faults)
-        if self._flow:
+        if self._flow and self._checks:
             columns["flow"] = flow = read_volumes(chunk, self._flow)
             faults.add("with no flow", np.isnan(flow))
             for name in self._ends.ids or ():
                 is_total = pc.match_substring_regex(as_text(chunk[name]), TOTALS)
                 faults.add("of totals", is_total.to_numpy())
+            self._checks.add(chunk, flow, faults.keep)
             pair = (
                 ENDS if self.has_ids else [f"{e}_{axis}" for e in ENDS for axis in ("lon", "lat")]
             )

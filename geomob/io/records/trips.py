@@ -18,7 +18,7 @@ from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user
 from geomob.io.columns.volumes import find_volumes
 from geomob.io.options import Column, Reading
-from geomob.io.records.matrices import as_long_table, is_matrix
+from geomob.io.records.matrices import as_long_table, is_read_as_matrix
 from geomob.io.records.picking import picked
 from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.trip_reader import TripReader
@@ -118,7 +118,8 @@ def read_flows(
         each pair or for each trip, or be a square matrix with origins down its side, or OMX.
     origin, destination, flow : str or int, optional
         The columns, if they lack the usual names. ``flow="none"`` counts each row as one trip.
-        In OMX, they name the lookups and the matrix.
+        In a matrix, ``destination=0`` says that those are down the side. In OMX, they name
+        the lookups and the matrix.
     where : str, optional
         The rows to use, as for ``read_trips``. Those of one pair are added up.
     layer, encoding
@@ -171,8 +172,9 @@ def find_trips(
     source: Source, options: Reading, flow: Column | None, where: str | None = None
 ) -> TripReader | None:
     """Return a reader of the source's trips, or None if its rows are not trips."""
-    if flow is None and not options.given("origin destination") and is_matrix(source.head):
-        source, options = as_long_table(source, where), replace(options, layer=None)
+    if flow is None and is_read_as_matrix(source.head, options):
+        source = as_long_table(source, options, where)
+        options = replace(options, layer=None, origin=None, destination=None)
     source = picked(source, where)
     ends = find_ends(source, options, are_wanted=True)
     if ends is None:

@@ -115,3 +115,14 @@ def test_a_rasters_options_are_refused_elsewhere(option):
     for source in ("z.gpkg", ZONES.assign(pop=1)):
         with pytest.raises(geomob.InputError, match="does not apply"):
             people(source, **option)
+
+
+def test_a_tag_of_units_may_speak_of_density():
+    with rasterio.open(raster(10), "r+") as file:
+        file.update_tags(units="people per km2")
+    with pytest.raises(geomob.InputError, match="may hold densities"):
+        people("p.tif")
+
+
+def test_a_box_cut_from_a_larger_raster_is_shared_by_area():
+    assert people(raster(10, box=(9.995, 45, 10.205, 45.1))) == pytest.approx(2000 * 0.2 / 0.21)
