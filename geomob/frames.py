@@ -27,6 +27,8 @@ def takes_arrow(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
 
 def as_pandas(given: Any) -> Any:
     """Convert a table that offers Arrow's stream interface, and return anything else as it is."""
+    if type(given).__module__.startswith("polars.") and hasattr(given, "collect"):
+        given = given.collect()  # A LazyFrame offers none.
     if isinstance(given, pd.DataFrame | pd.Series) or not hasattr(given, "__arrow_c_stream__"):
         return given
     try:

@@ -142,3 +142,9 @@ def test_a_frame_with_two_names_for_its_people_is_refused(visits):
     assert len(geomob.profile(table.assign(user_id=table["uid"]))) == 100
     with pytest.raises(geomob.InputError, match="'uid' and 'user_id' could each be the user"):
         geomob.profile(table.assign(user_id=0))
+
+
+def test_a_lazy_frame_is_collected():
+    polars = pytest.importorskip("polars")
+    lazy = polars.LazyFrame({"user": [1], "time": ["2024-03-29 10:00"], "lon": 11.0, "lat": 43.0})
+    assert len(geomob.read_visits(lazy)) == 1

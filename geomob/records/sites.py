@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.util import hash_array
 
 from geomob.compiled import Array, Flags, Floats, Ints, kernel
+from geomob.geo.sphere import squared_chords, unit_vectors
 from geomob.records.ledger import Ledger
 from geomob.records.locating import point_ids
 from geomob.records.places import group_rows
@@ -14,6 +15,7 @@ from geomob.records.table import ROWS_PER_BATCH, Tracks, check_visits
 from geomob.resources import in_threads, spans
 
 MERGED = "Ids merged into another at the same point, as a mast's cells are: {number}."
+MAST_METRES = 5
 
 
 class _Locations(NamedTuple):
@@ -74,6 +76,37 @@ class Sites:
                 self._ids.astype(kind, copy=False), at[is_new], ids[first[is_new]]
             )
         return self._ids[at + np.cumsum(is_new) - is_new][of_point]
+
+
+class Masts:
+    """Moves each cell to the first that was seen within a few metres, so that they share a site."""
+
+    def __init__(self) -> None:
+        self._points = pd.Index([], np.complex128)
+        self._mast = np.empty(0, np.int64)
+
+    def __call__(self, lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
+        """Return the points of the masts. What is no point on Earth stays as it is."""
+        is_point = (np.abs(lon) <= 360) & (np.abs(lat) <= 90)
+        of_row, distinct = pd.factorize(lon[is_point] + 1j * lat[is_point])
+        if len(new := distinct[self._points.get_indexer(distinct) < 0]):
+            self._add(new)
+        masts = self._points.to_numpy()[self._mast[self._points.get_indexer(distinct)]]
+        lon, lat = lon.copy(), lat.copy()
+        lon[is_point], lat[is_point] = masts.real[of_row], masts.imag[of_row]
+        return lon, lat
+
+    def _add(self, new: Array) -> None:
+        from scipy.spatial import KDTree
+
+        known, points = len(self._points), np.append(self._points, new)
+        self._points = pd.Index(points)
+        self._mast = mast = np.append(self._mast, np.arange(known, len(points)))
+        tree = KDTree(unit_vectors(points.real.copy(), points.imag.copy()), balanced_tree=False)
+        pairs = tree.query_pairs(squared_chords(MAST_METRES / 1000) ** 0.5, output_type="ndarray")
+        for earlier, later in sorted(pairs[pairs[:, 1] >= known].tolist()):
+            if mast[earlier] == earlier and mast[later] == later:  # Cells form no chains.
+                mast[later] = earlier
 
 
 def spell_their_points(ids: pd.Index, points: Ints) -> Flags:

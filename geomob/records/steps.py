@@ -163,7 +163,12 @@ class Preparation:
     def _sound_fixes(self, fixes: Tracks, kmh: float, ledger: Ledger) -> tuple[Tracks, Floats]:
         """Drop the fixes that are wrong, and return the rest with their unit vectors."""
         vectors = unit_vectors(fixes.lon, fixes.lat)
-        spikes = impossible_jumps(fixes, vectors, kmh)
+        spikes, kept_jumps = impossible_jumps(fixes, vectors, kmh)
+        ledger.count(
+            f"Jumps at over {kmh:g} km/h that are kept, as nothing undoes them: {{number}}.",
+            kept_jumps,
+            is_warning=True,
+        )
         fixes = _without(fixes, spikes, f"jumping at over {kmh:g} km/h", ledger)
         vectors = np.delete(vectors, spikes, axis=0) if spikes.any() else vectors
         if self.stops in ("both", "stays"):

@@ -8,7 +8,7 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.geo.sphere import arc_km, degrees_of, squared_chord, squared_chords, vector_at
 from geomob.records.locating import point_ids
-from geomob.records.strays import FEW_FIXES, chord2_between
+from geomob.records.strays import COARSEST_FIX_KM, FEW_FIXES, chord2_between
 from geomob.records.table import (
     MICROSECONDS_PER_HOUR,
     MICROSECONDS_PER_MINUTE,
@@ -24,6 +24,7 @@ _HOURS_PER_KM, _HOURS_PER_ROOT_KM = 0.25, 0.5
 
 class _Rule(NamedTuple):
     near: float  # the squared chord of a stay's radius
+    coarse: float  # and of how far one may get before a receiver wakes
     least_time: int
     longest_silence: float
     stays: bool
@@ -51,6 +52,7 @@ def find_stops(
     stops = _Stops(np.empty(size, np.int64), np.empty(size, np.int64), np.zeros((size, 3)))
     rule = _Rule(
         float(squared_chords(radius_km)),
+        float(squared_chords(COARSEST_FIX_KM)),
         int(minutes * MICROSECONDS_PER_MINUTE),
         float(longest_silence),
         stays,
@@ -121,8 +123,29 @@ def _find_stops(offsets: Ints, time: Ints, vectors: Floats, rule: _Rule, stops: 
                 first += 1
                 continue
 
+            # A receiver needs a while to find itself, so a trip's first fix is already on the way.
+            if (
+                begins_trip
+                and count > own_first
+                and first == after_stop
+                and not (is_stay or ends_trip)
+                and time[last] - time[first] < _BRIEF_ABSENCE
+                and squared_chord(vector_at(vectors, first), _direction(stops.sums, count - 1))
+                <= rule.coarse
+            ):
+                if _is_silence(time, rule, first - 1):
+                    for axis in range(3):
+                        stops.sums[count, axis] = stops.sums[count - 1, axis]
+                    stops.first_row[count] = first
+                    count += 1
+                stops.end[count - 1] = time[last]
+                first = after_stop = last + 1
+                continue
+
             for row in range(first, last + 1):
                 before = _gap_after(time, vectors, rule, row - 1, start, stop)
+                if not ends_trip and time[last] - time[row] < _BRIEF_ABSENCE:
+                    before = min(before, rule.least_time)  # It may be on the way already.
                 after = _gap_after(time, vectors, rule, row, start, stop)
                 for axis in range(3):
                     stops.sums[count, axis] += (before + after + 1) * vectors[row, axis]

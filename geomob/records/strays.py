@@ -7,11 +7,12 @@ from geomob.geo.sphere import arc_km, squared_chord, squared_chords, vector_at
 from geomob.records.table import MICROSECONDS_PER_HOUR, MICROSECONDS_PER_MINUTE, Tracks
 
 FEW_FIXES = 3
+COARSEST_FIX_KM = 2.0
 
 _LONGEST_SPIKE = 10
 _LONGEST_BURST = 10 * MICROSECONDS_PER_MINUTE
+_LONGEST_WAKING = 5 * MICROSECONDS_PER_MINUTE
 _NOISE_KM = 0.2
-_COARSEST_FIX_KM = 2.0
 _SHORTEST_FLIGHT_KM, _FASTEST_FLIGHT = 150, 1300 / MICROSECONDS_PER_HOUR
 _LONGEST_WILD_END = 20 * MICROSECONDS_PER_MINUTE
 
@@ -22,11 +23,11 @@ def chord2_between(vectors: Floats, a: int, b: int) -> float:
     return squared_chord(vector_at(vectors, a), vector_at(vectors, b))
 
 
-def impossible_jumps(tracks: Tracks, vectors: Floats, max_speed_kmh: float) -> Flags:
-    """Mark brief excursions that nobody could have made at this speed."""
+def impossible_jumps(tracks: Tracks, vectors: Floats, max_speed_kmh: float) -> tuple[Flags, int]:
+    """Mark excursions that nobody could have made at this speed, and count the jumps left."""
     spike = np.zeros(len(tracks.time), np.bool_)
-    _mark_spikes(tracks.offsets, tracks.time, vectors, max_speed_kmh / MICROSECONDS_PER_HOUR, spike)
-    return spike
+    speed = max_speed_kmh / MICROSECONDS_PER_HOUR
+    return spike, _mark_spikes(tracks.offsets, tracks.time, vectors, speed, spike)
 
 
 @inlined
@@ -37,8 +38,37 @@ def _can_go(time: Ints, vectors: Floats, speed: float, a: int, b: int) -> bool:
     )
 
 
+@inlined
+def _fixes_near(vectors: Floats, first: int, end: int, step: int, reach: float) -> int:
+    """Count the fixes from one towards the row ``end`` that keep within a squared chord of it."""
+    row = first
+    while row != end and chord2_between(vectors, first, row) <= reach:
+        row += step
+    return abs(row - first)
+
+
+@inlined
+def _jump_back(time: Ints, vectors: Floats, speed: float, left: int, start: int, stop: int) -> int:
+    """Return the row at which a second impossible jump undoes the one from ``left``, or else 0."""
+    half_way = chord2_between(vectors, left, left + 1) / 4
+    away = _fixes_near(vectors, left + 1, stop, 1, half_way)
+    back = left + 1 + away
+    if (
+        back == stop
+        or chord2_between(vectors, left, back) > half_way
+        or _can_go(time, vectors, speed, back - 1, back)
+        or not _can_go(time, vectors, speed, left, back)
+    ):
+        return 0
+    # Of the two spots, the true one has more fixes.
+    before = _fixes_near(vectors, left, max(start - 1, left - away), -1, half_way)
+    after = _fixes_near(vectors, back, min(stop, back + away), 1, half_way)
+    return back if before + after > away else 0
+
+
 @kernel
-def _mark_spikes(offsets: Ints, time: Ints, vectors: Floats, speed: float, spike: Flags) -> None:
+def _mark_spikes(offsets: Ints, time: Ints, vectors: Floats, speed: float, spike: Flags) -> int:
+    kept_jumps = 0
     for person in range(len(offsets) - 1):
         start, stop = offsets[person], offsets[person + 1]
         # A receiver's very first fix is often wild, and has nothing before it to be judged by.
@@ -52,23 +82,28 @@ def _mark_spikes(offsets: Ints, time: Ints, vectors: Floats, speed: float, spike
             start += 1
         good = start
         while good + 1 < stop:
-            back = good + 1
-            while back < min(stop, good + 2 + _LONGEST_SPIKE) and not _can_go(
-                time, vectors, speed, good, back
-            ):
+            if _can_go(time, vectors, speed, good, good + 1):
+                good += 1
+                continue
+            undone = _jump_back(time, vectors, speed, good, start, stop)
+            back = max(undone, good + 2)
+            limit = min(stop, good + 2 + _LONGEST_SPIKE)
+            while back < limit and not _can_go(time, vectors, speed, good, back):
                 back += 1
             stays_away = back == stop and time[stop - 1] - time[good + 1] >= _LONGEST_WILD_END
-            if stays_away or back == good + 2 + _LONGEST_SPIKE:
+            if stays_away or (not undone and back == good + 2 + _LONGEST_SPIKE):
                 back = good + 1  # The track never comes back, so the move was real.
+                kept_jumps += 1
             for row in range(good + 1, back):
                 spike[row] = True
             good = back
+    return kept_jumps
 
 
 def stray_fixes(tracks: Tracks, vectors: Floats, radius_km: float, minutes: float) -> Flags:
     """Mark the few fixes that leap out of a stay of this radius and length, and are no stop."""
     stray = np.zeros(len(tracks.time), np.bool_)
-    near, coarse = (float(squared_chords(km)) for km in (radius_km, _COARSEST_FIX_KM))
+    near, coarse = (float(squared_chords(km)) for km in (radius_km, COARSEST_FIX_KM))
     least_time = int(minutes * MICROSECONDS_PER_MINUTE)
     _mark_strays(tracks.offsets, tracks.time, vectors, near, coarse, least_time, stray)
     return stray
@@ -103,6 +138,24 @@ def _stays(
     return False
 
 
+@inlined
+def _cut_short(
+    time: Ints, vectors: Floats, near: float, least_time: int, first: int, end: int, step: int
+) -> int:
+    """Count the fixes from a leap to a gap or the row ``end``, if few and brief, or return 0."""
+    for fixes in range(1, _LONGEST_SPIKE + 1):
+        row = first + step * (fixes - 1)
+        is_long = abs(time[row] - time[first - step]) > _LONGEST_WAKING
+        if is_long or chord2_between(vectors, first, row) > near:
+            break
+        if row + step == end:
+            return fixes
+        if abs(time[row + step] - time[row]) > least_time:
+            # A fix at the same spot beyond the gap bears them out.
+            return fixes * (chord2_between(vectors, row, row + step) > near)
+    return 0
+
+
 @kernel
 def _mark_strays(
     offsets: Ints,
@@ -133,7 +186,17 @@ def _mark_strays(
             is_last = row + 1 == stop or time[row + 1] - time[row] > least_time
             if not is_at_rest and is_first != is_last:
                 step, end = (1, stop) if is_first else (-1, start - 1)
-                stray[row] = chord2_between(vectors, row, row + step) <= coarse and _stays(
+                stray[row] |= chord2_between(vectors, row, row + step) <= coarse and _stays(
                     time, vectors, near, least_time, row + step, end, step
                 )
+            # It may also repeat its mistake for a few minutes.
+            if row + 1 < stop and chord2_between(vectors, row, row + 1) <= coarse:
+                waking = _cut_short(time, vectors, near, least_time, row, start - 1, -1)
+                if waking and _stays(time, vectors, near, least_time, row + 1, stop, 1):
+                    for away in range(waking):
+                        stray[row - away] = True
+                fading = _cut_short(time, vectors, near, least_time, row + 1, stop, 1)
+                if fading and _stays(time, vectors, near, least_time, row, start - 1, -1):
+                    for away in range(fading):
+                        stray[row + 1 + away] = True
             row, is_at_rest = row + 1, False

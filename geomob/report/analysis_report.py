@@ -218,10 +218,12 @@ def _sample(analysis: Analysis) -> str:
     weighing = ", each weighed by those whom they represent" * ("represents" in people)
     median = crowds.quantiles(people["visits"], np.ones(len(people)), [0.5])[0]
     typical = "" if np.isnan(median) else f" and a median of {median:,.0f} each"
+    places = f" They visit {(zones['visits'] > 0).sum():,} of the {len(zones):,} zones or places."
+    # One person may have been to most of them.
+    places *= bool(crowds.capped(people["locations"]).sum() == people["locations"].sum())
     return (
         f"Sample: {counted(len(people), 'person', 'people')}{weighing}, with "
-        f"{counted(people['visits'].sum(), 'visit')}{typical}. They visit "
-        f"{(zones['visits'] > 0).sum():,} of the {len(zones):,} zones or places."
+        f"{crowds.total_in_words(people['visits'], 'visit')}{typical}.{places}"
     )
 
 

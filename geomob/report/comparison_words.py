@@ -15,7 +15,8 @@ from geomob.privacy import public_count
 def findings(comparison: Comparison, cells: pd.DataFrame) -> list[str]:
     """Return the sample's size, each simulation's score, and how fair the test is."""
     given, scores = comparison.settings, cells.loc["mean_ks"]
-    lines = [f"The scores are for {_people(given['people'])}, with {given['visits']:,} visits."]
+    visits = public_count(given["visits"])
+    lines = [f"The scores are for {_people(given['people'])}, with {visits} visits."]
     lines += [
         f"{name} is at a mean distance of {score}." for name, score in scores[2:].items() if score
     ]
@@ -47,10 +48,11 @@ def on_intervals(comparison: Comparison) -> str:
 def sample(comparison: Comparison) -> list[str]:
     """Return who was compared, and what was done to their records."""
     given = comparison.settings
-    zones = "given zone" if given["has_zones"] else "recorded location"
+    zones = f"{public_count(given['zones'])} recorded locations"
+    zones = counted(given["zones"], "given zone") if given["has_zones"] else zones
     lines = [
-        f"{_people(given['people'])} made {counted(given['visits'], 'visit')}. "
-        f"Each visit is placed at one of {counted(given['zones'], zones)}."
+        f"{_people(given['people'])} made {public_count(given['visits'])} visits. "
+        f"Each visit is placed at one of {zones}."
     ]
     if given["visits_outside"]:
         lines.append(f"Left out {public_count(given['visits_outside'])} visits in no zone.")

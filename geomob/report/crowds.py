@@ -17,7 +17,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from geomob.compiled import Array, Flags, Floats, Ints
+from geomob.errors import counted
 from geomob.measures.laws.entries import Entries
+from geomob.measures.population.pooling import MOST_TIMES_THE_FIFTH
 from geomob.measures.sums import sums_of
 from geomob.privacy import FEWEST_PEOPLE
 
@@ -33,7 +35,6 @@ TOO_SMALL = (
     "sharing."
 )
 
-_MOST_TIMES_THE_FIFTH = 3
 # People are dealt into so many groups, to bound the work. Five groups hold at least five people.
 _GROUPS = 512
 _MOST_CAPPED_AWAY = 0.25
@@ -47,7 +48,13 @@ def capped(amounts: ArrayLike) -> Floats:
     if len(known) < FEWEST_PEOPLE:
         return np.minimum(values, 0)
     fifth = np.partition(known, -FEWEST_PEOPLE)[-FEWEST_PEOPLE]
-    return np.minimum(values, _MOST_TIMES_THE_FIFTH * fifth)
+    return np.minimum(values, MOST_TIMES_THE_FIFTH * fifth)
+
+
+def total_in_words(amounts: ArrayLike, noun: str) -> str:
+    """Write the total of what people add, capped, and say so if the cap took anything."""
+    total = int(capped(amounts).sum())
+    return "at least " * bool(total < np.sum(amounts)) + counted(total, noun)
 
 
 def _counting(values: ArrayLike, weights: ArrayLike) -> tuple[Floats, Floats]:

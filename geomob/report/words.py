@@ -20,7 +20,7 @@ from geomob.measures.population.analysis import Summary
 from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, returner_share, share_of
 from geomob.privacy import FEWEST_PEOPLE
-from geomob.report.crowds import can_split, capped, crowd_weight, quantiles
+from geomob.report.crowds import can_split, capped, crowd_weight, quantiles, total_in_words
 
 if TYPE_CHECKING:
     from geomob.futures.tables import WhatIf
@@ -70,6 +70,8 @@ class _Headlines:
         self.movers = analysis.people.dropna(subset="kind")
         self.thin = self.movers[~is_well_recorded(self.movers)]
         self.has_thin = share_of(self.movers, ~is_well_recorded(self.movers)) > _NEGLIGIBLE_SHARE
+        # Leaving out a few would tell how many they are, and their classes.
+        self.has_thin &= not (self.is_shared and len(self.thin) < FEWEST_PEOPLE)
         # The people whose split is stated.
         self.lead: Split | Summary = (self.has_thin and analysis.well_recorded) or analysis
         self.is_all_thin = self.has_thin and self.lead is analysis
@@ -130,10 +132,10 @@ class _Headlines:
 
     def _sample(self) -> list[str]:
         people = self.analysis.people
-        lines = [
-            f"{counted(len(people), 'person', 'people')} made "
-            f"{counted(people['visits'].sum(), 'visit')}."
-        ]
+        visits = counted(people["visits"].sum(), "visit")
+        if self.is_shared:
+            visits = total_in_words(people["visits"], "visit")
+        lines = [f"{counted(len(people), 'person', 'people')} made {visits}."]
         if "represents" in people:
             weights = capped(people["represents"]) if self.is_shared else people["represents"]
             at_least = "at least " * bool((weights < people["represents"]).any())
@@ -211,7 +213,12 @@ class _Headlines:
         if is_trusted and len(self.thin):
             who += f" and {ENOUGH_VISITS} visits or more"
         chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.2g}"
-        evidence = f"(dip test on {test.people:,} people with {who}: {chance})"
+        others = np.array([len(self.analysis.people), len(self.movers), len(self.lead.people)])
+        is_telling = (
+            self.is_shared and not can_split(test.people, others[others > test.people]).all()
+        )
+        tested = "the" if is_telling else f"{test.people:,}"
+        evidence = f"(dip test on {tested} people with {who}: {chance})"
         if not test.has_two_peaks:
             return False, _no_dichotomy(test, evidence)
         if is_trusted and not differ_in_activity:

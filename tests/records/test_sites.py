@@ -146,3 +146,16 @@ def test_a_batch_of_whole_ids_shares_masts_with_a_batch_of_text():
     parts = by_person(at_masts(["A1", "B1"], ["A1", "B1"]))
     parts[1] = parts[1].assign(location=[7, 8])
     assert geomob.count_flows(parts).to_numpy().tolist() == [["A1", "B1", 2]]
+
+
+@pytest.mark.parametrize("is_looked_up", [False, True])
+def test_cells_a_few_metres_apart_are_one_mast_but_venues_are_not(is_looked_up):
+    masts = MASTS.assign(lat=[45, 45.00002, 45])
+    for name, locations in (("cell_id", 2), ("venue", 3)):
+        records, places = (own.rename(columns={"cell_id": name}) for own in (calls(CELLS), masts))
+        visits = (
+            geomob.read_visits(records, locations=places)
+            if is_looked_up
+            else geomob.read_visits(records.merge(places))
+        )
+        assert geomob.profile(visits)["locations"][0] == locations

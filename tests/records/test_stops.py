@@ -151,3 +151,38 @@ def test_a_log_with_no_stay_leaves_nothing_and_says_why():
 def test_copies_of_one_row_are_no_log():
     copies = on_equator([0] * 100, hours=[0] * 100).drop(columns="location")
     assert len(geomob.prepare(copies, drop_duplicates=True)) == 1
+
+
+@pytest.mark.parametrize(("every", "fixes"), [(1, 25), (1, 120), (5, 12)])
+def test_a_long_excursion_between_two_impossible_jumps_is_no_stop(every, fixes):
+    day = log(*DAY, every)
+    assert stays_of(moved(day, range(200, 200 + every * fixes), 900)) == stays_of(day)
+
+
+def test_a_jump_that_is_never_undone_is_kept_and_counted():
+    visits = geomob.prepare(moved(log([0, 600], [0, 0]), range(300, 601), 900))
+    assert len(visits) == 2
+    assert any(note.startswith("Jumps") and note.endswith(": 1.") for note in visits.attrs["notes"])
+
+
+@pytest.mark.parametrize("strays", [[0, 1], [98, 99], [300, 301, 302], [1429, 1430]])
+def test_a_few_strays_beside_a_gap_are_no_stop(strays):
+    fixes = log(*DAY).drop(range(100, 300))
+    assert [east for east, _ in stays_of(moved(fixes, strays, 0.7))] == [0, 8, 0]
+
+
+def test_a_few_fixes_that_the_other_side_of_a_gap_bears_out_are_a_stop():
+    fixes = moved(log([0, 600], [0, 0]).drop(range(100, 300)), range(98, 302), 0.7)
+    assert [east for east, _ in stays_of(fixes)] == [0, 0.7, 0]
+
+
+@pytest.mark.parametrize(("parked", "expected"), [(500, [0, 10, 0]), (3000, [0, 10, 10, 0])])
+def test_a_trip_whose_first_fix_is_late_begins_where_the_last_ended(parked, expected):
+    fixes = log([0, 20, parked, parked + 20], [0, 10, 10, 0]).drop(range(21, parked + 2))
+    assert [east for east, _ in stays_of(fixes)] == expected
+
+
+def test_a_late_first_fix_near_the_way_in_does_not_move_the_stop():
+    minutes = np.array([0, 1, 2, 3, 500, 501, 502])
+    fixes = on_equator([0, 1, 1.85, 2, 1.72, 1, 0], hours=minutes / 60).drop(columns="location")
+    assert [east for east, _ in stays_of(fixes, stops="both")] == [0, 2, 0]

@@ -115,3 +115,15 @@ def test_a_model_is_described_with_the_intervals_that_it_has():
         "  gamma               0.21",
     ]
     assert geomob.describe_model(geomob.EPR()).startswith("epr:\n")
+
+
+def test_shareable_headlines_cap_one_persons_visits():
+    lines = shareable_headlines(geomob.analyze(on_equator([0, 5] * 1500, *[[0, 5] * 5] * 5)))
+    assert lines[0] == "6 people made at least 80 visits."
+
+
+def test_shareable_headlines_do_not_set_a_few_thin_records_apart():
+    full = [[0, 5] * 30 + [9 + far] for far in range(0, 300, 10)]
+    text = " ".join(shareable_headlines(geomob.analyze(on_equator(*full, *[[0, 5, 9]] * 2))))
+    assert "32 people" in text
+    assert "30 people" not in text

@@ -12,16 +12,18 @@ from geomob.io.columns.end_names import ARRIVING_WORDS, LEAVING_WORDS, words_of
 from geomob.io.columns.time_columns import (
     TimeColumns,
     find_date_as_time,
+    find_half_column,
     find_moment,
     find_plain_time,
     find_time_columns,
+    find_zone_column,
     time_text,
 )
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.times import TimeReader, Times
-from geomob.io.text.values import is_missing
+from geomob.io.text.values import as_text, is_missing
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
 
@@ -53,20 +55,23 @@ class Clock:
 
         pattern = options.time_format or ""
         self._adds_colons = bool(self._parts.digits) and not re.search("%[HI]", pattern)
+        clock = self._parts.clock[0]
+        self._half = find_half_column(source.head, clock, self._joined(source.head), bool(first))
         if self._adds_colons and "%" in pattern:
-            pattern += " %H:%M:%S"
+            pattern += " %I:%M:%S %p" if self._half else " %H:%M:%S"
         zone = "UTC" if {"utc", "gmt"} & set(words_of(name)) else options.timezone
+        self._zones = None if zone else find_zone_column(source.head, clock)
         self._reader = TimeReader(pattern or None, zone, self._all_cells)
 
     def __str__(self) -> str:
-        names = " and ".join(f"'{name}'" for name in self.columns)
+        names = " and ".join(f"'{name}'" for name in (*self.columns, self._half) if name)
         if not (self._adds_colons and len(self._parts.clock) == 1):
             return names
         return f"{names} (as {('hours', 'hhmm', 'hhmmss')[min((self._parts.digits - 1) // 2, 2)]})"
 
     def __call__(self, chunk: Table, ledger: Ledger) -> Times:
         """Read a chunk's times."""
-        return self._reader(self._cells(chunk), ledger)
+        return self._reader(self._cells(chunk), ledger, chunk[self._zones] if self._zones else None)
 
     def after(self, start: Ints, chunk: Table) -> Ints:
         """Read when rows end. A clock with no date of its own may have passed midnight."""
@@ -80,7 +85,16 @@ class Clock:
             yield from self._source.cells(self._other._cells)
 
     def _cells(self, chunk: Table) -> pd.Series:
-        """Return the times as one column."""
+        """Return the times as one column, with any AM or PM."""
+        cells = self._joined(chunk)
+        if not self._half:
+            return cells
+        text, half = as_text(cells), as_text(chunk[self._half])
+        lacks_half = pc.match_substring_regex(text, r"[ T](0?[1-9]|1[0-2])[:.][\d:.]+$")
+        text = pc.if_else(lacks_half, _join([text, half], " "), text)
+        return pd.Series(pd.arrays.ArrowExtensionArray(text), cells.index, name=cells.name)
+
+    def _joined(self, chunk: Table) -> pd.Series:
         if not self._parts.date:
             return chunk[self.columns[0]]
         date = [time_text(chunk[name]) for name in self._parts.date]

@@ -1,5 +1,6 @@
 """Find the columns that say where each visit is."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -15,18 +16,20 @@ from geomob.io.columns.locations import find_looked_up
 from geomob.io.columns.people import Ids, is_blank
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
-from geomob.io.table import Table
+from geomob.io.table import Table, plain_name
 from geomob.io.text.ids import NO_NUMBERS, are_digits, is_placeholder
 from geomob.io.text.values import as_text, describe_cell, is_missing
 from geomob.records.column_names import LAT_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
 from geomob.records.other_names import share_astray
+from geomob.records.sites import MAST_METRES, Masts
 
 # For longitude and for latitude: the names of a column of hemispheres, and the two hemispheres.
 _HEMISPHERES = (
     (("ew", "lon_dir", "lon_hemisphere", "longitude_ref"), "east", "west"),
     (("ns", "lat_dir", "lat_hemisphere", "latitude_ref"), "north", "south"),
 )
+_CELL_NAME = "(cell|antenna|sector|tower|^ci|^eci|^nci)(id)?$"
 _MOST_ASTRAY = 0.01  # Real venues move, but seldom.
 
 
@@ -42,12 +45,30 @@ def find_place(source: Source, options: Reading) -> Place:
     head = source.head
     if options.locations is not None:
         options.refuse("coordinates order", "the coordinates come from `locations`")
-        return Place(*find_looked_up(head, options))
+        return _at_masts(Place(*find_looked_up(head, options)), source)
     options.refuse("location_id", "it names a column of `locations`")
     pairs = [name for name in head if positions.holds_pairs(head[name])]
     points = _find_points(source, options, pairs)
     others = head.without(*pairs)
-    return Place(points, _find_ids(others, options, points, source))
+    return _at_masts(Place(points, _find_ids(others, options, points, source)), source)
+
+
+def _at_masts(place: Place, source: Source) -> Place:
+    """Put the cells of a mast at one point. Venues that are as close may well be different."""
+    points, key = place
+    if not (key and re.search(_CELL_NAME, plain_name(key[-1])) and len(source.head)):
+        return place
+    lon, lat = points.read(source.first_rows)
+    ids = keys.key_ids(source.head, key)
+    if pd.Series(lon + 1j * lat).nunique() > 2 * len(ids.unique()):
+        return place  # These are the phones' own points.
+    masts = Masts()
+    return place._replace(
+        points=points._replace(
+            read=lambda chunk: masts(*points.read(chunk)),
+            description=f"{points.description}, with cells within {MAST_METRES} m at one point",
+        )
+    )
 
 
 def _find_points(source: Source, options: Reading, pairs: list[str]) -> positions.Positions:

@@ -15,7 +15,7 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, require_choice
 from geomob.geo.projection import CrsLike, parse_crs, to_degrees
 from geomob.geo.sphere import wrap_longitude
-from geomob.io.table import Table
+from geomob.io.table import Table, plain_name
 from geomob.io.text.values import (
     as_text,
     decimal_mark,
@@ -102,9 +102,24 @@ def from_columns(x: str, y: str, crs: CrsLike | None) -> Positions:
         mark: str | None = decimal_mark(chunk[x], chunk[y]) or "."
         if crs is not None and not parse_crs(crs).is_geographic:
             mark = chunk.decimal_hint()  # Unlike degrees, 530,123 metres may be thousands.
-        return _in_degrees(to_numbers(chunk[x], mark), to_numbers(chunk[y], mark), crs)
+        return _in_degrees(_axis(chunk[x], mark, "EW"), _axis(chunk[y], mark, "NS"), crs)
 
     return Positions(read, f"'{x}' and '{y}'")
+
+
+def _axis(column: pd.Series, mark: str | None, sides: str) -> Floats:
+    """Read numbers, which may end in a hemisphere (70.6W) or be scaled as their name says (E7)."""
+    try:
+        numbers = to_numbers(column, mark)
+    except InputError:
+        text = as_text(column)
+        for side, sign in zip(sides, ("", "-"), strict=True):
+            text = pc.replace_substring_regex(text, rf"(?i)^([\d.,]+)[° ]*{side}$", rf"{sign}\1")
+        signed = pd.Series(pd.arrays.ArrowExtensionArray(text), column.index, name=column.name)
+        return to_numbers(signed, mark)
+    scale = re.search("(?:lat|lon|lng|long|itude)e([5-7])$", plain_name(str(column.name)))
+    # Fractions are degrees already, whatever the name.
+    return numbers / 10 ** int(scale[1]) if scale and not (numbers % 1 > 0).any() else numbers
 
 
 def from_shapes(crs: CrsLike | None, end: int = 0) -> Positions:

@@ -14,7 +14,7 @@ from geomob.io.columns.end_names import stems, words_of
 from geomob.io.options import Column, Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
-from geomob.io.text.values import as_text, is_missing
+from geomob.io.text.values import as_text, is_missing, matches
 from geomob.records.column_names import TIME_NAMES
 
 _HOUR_NAMES = ("hour", "hr", "hh", "hour_of_day", "time_of_day", "clock", "hhmm", "hhmmss")
@@ -27,6 +27,8 @@ _MOMENT_STEMS = (
     "date",
     "hour",
 )
+_ZONE_NAMES = ("timezone", "tz", "tz_name", "tzid", "timezone_name", "timezone_id")
+_HALF_NAME = "ampm|meridiem|meridian"
 _CLOCK = r"^\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([AaPp][Mm])?$"
 _DATE = r"\d[-/.] ?\d\d?[-/.] ?\d|\d[- ][A-Za-z]{3,9}[- ]\d|\d:\d\d"
 _NUMBER = r"^\d{1,6}$"
@@ -48,8 +50,8 @@ def time_text(column: pd.Series) -> pa.ChunkedArray:
 
 def _mostly(column: pd.Series, pattern: str) -> bool:
     text = time_text(column.head(1000))
-    matches = pc.match_substring_regex(text.filter(pc.invert(is_missing(text))), pattern)
-    return bool(len(matches)) and np.mean(matches.to_numpy()) > 0.5
+    found = matches(text.filter(pc.invert(is_missing(text))), pattern)
+    return bool(len(found)) and np.mean(found.to_numpy()) > 0.5
 
 
 def _holds_clocks(column: pd.Series) -> bool:
@@ -123,6 +125,34 @@ def find_time_columns(
         return TimeColumns((), (name,))
     _refuse_decimal_hours(head[clock], options)
     return _apart(source, (name,), clock)
+
+
+def find_zone_column(head: Table, clock: str) -> str | None:
+    """Find the column that gives each row's time zone: the clock's own, or else the row's."""
+    own = head.named(_renamed(clock, "(local)?(date)?time(stamp)?(local)?$", *_ZONE_NAMES))
+    found = (name for name in own + head.named(_ZONE_NAMES) if _mostly(head[name], "."))
+    return next(found, None)
+
+
+def find_half_column(head: Table, clock: str, cells: pd.Series, is_second: bool) -> str | None:
+    """Find the column of AM and PM that belongs to a clock, whose first ``cells`` are given."""
+    texts = [name for name in head if head[name].dtype.kind not in "iufbmM"]
+    halves = [name for name in texts if _mostly(head[name].head(50), r"(?i)^[ap]\.?m\.?$")]
+    # A clock that passes 12, or has its own AM and PM, needs none.
+    if not halves or matches(as_text(cells), r"(?i)[ T](1[3-9]|2\d):|[ap]\.?m").to_numpy().any():
+        return None
+    for name in sorted(halves, key=len, reverse=True):
+        rest, is_named = re.subn(_HALF_NAME, "", plain_name(name))
+        if is_named and rest in plain_name(clock) and (rest or not is_second):
+            return name
+    for name in halves:
+        is_evening = matches(as_text(head[name]), "^[Pp]").to_numpy()
+        if matches(as_text(cells), r"[ T]0?[1-9]:").to_numpy()[is_evening].any():
+            raise InputError(
+                f"'{name}' may say whether '{clock}' is before or after noon. If so, rename it "
+                f"'{clock}_ampm'. If not, remove it."
+            )
+    return None
 
 
 def _refuse_decimal_hours(clock: pd.Series, options: Reading) -> None:

@@ -51,11 +51,24 @@ def style_of(whole: Callable[[], Iterable[pd.Series]], order: str | None) -> str
         for rival in rivals
     )
     if has_rival or not (are_dates or are_epoch):
+        orders = [own for own in _YEAR_LAST if (from_digits(first, own) != NO_TIME).all()]
+        spelt = " or ".join(orders) or "a pattern such as '%y%m%d%H%M%S'"
         raise InputError(
             f"{describe_cell(column, 0)}, which does not show how it is to be read. Give a "
-            "`time_format`: a pattern such as '%y%m%d%H%M%S', or a unit (s, ms, us, ns or excel)."
+            f"`time_format`: {spelt}, or a unit (s, ms, us, ns or excel)."
         )
     return "digits" if are_dates else "epoch"
+
+
+def refuse_rounded(column: pd.Series, text: pa.ChunkedArray) -> None:
+    """Refuse times that a spreadsheet has cut to a few digits. A rare round one may be exact."""
+    first = text[:1000]
+    is_short = pc.match_substring_regex(first, r"^\d([.,]\d{1,5})?[eE]\+?(0?9|1\d)$")
+    if (pc.mean(is_short).as_py() or 0) > 0.5:
+        raise InputError(
+            f"{describe_cell(column, pc.index(is_short, True).as_py())}, a time that was rounded "
+            "and has lost digits. Export the times again from their source, as text."
+        )
 
 
 def _filled(column: pd.Series) -> pd.Series:

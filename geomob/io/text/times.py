@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -79,12 +80,17 @@ class TimeReader:
             )
         self._format, self._zone, self._whole = time_format, time_zone(timezone), whole
 
-    def __call__(self, column: pd.Series, ledger: Ledger) -> Times:
-        """Read some cells. A blank one has no time, and any other that is none is an error."""
+    def __call__(self, column: pd.Series, ledger: Ledger, zones: pd.Series | None = None) -> Times:
+        """Read some cells. A blank one has no time, and any other that is none is an error.
+
+        ``zones`` names a time zone for each row.
+        """
         times, has_zone = self._as_written(column, ledger)
         if (is_zero := times == 0).any() and np.median(times[times != NO_TIME]) > _LONG_AFTER_1970:
             times = np.where(is_zero, NO_TIME, times)  # The clock was never set.
         local = (times != NO_TIME) & ~np.asarray(has_zone)
+        if zones is not None and local.any():
+            return _in_own_zones(times, local, zones, column, ledger)
         ledger.count(
             f"Took {{rows}} with no time zone as {self._zone} (see `timezone`).", local.sum()
         )
@@ -94,20 +100,7 @@ class TimeReader:
             "Kept the time zone that the file gives for {rows}, whatever the `timezone`.",
             np.sum((times != NO_TIME) & ~local),
         )
-        clock, found = pd.DatetimeIndex(times[local].view("datetime64[us]")), []
-        for is_summer in (True, False):
-            found.append(times.copy())
-            found[-1][local] = clock.tz_localize(
-                self._zone,
-                ambiguous=np.full(len(clock), is_summer),
-                nonexistent=pd.Timedelta(hours=1),
-            ).asi8
-        ledger.count(
-            "Took {rows} in an hour that the clocks repeat or skip as before the change, unless "
-            "their order shows otherwise.",
-            clock.tz_localize(self._zone, ambiguous="NaT", nonexistent="NaT").isna().sum(),
-        )
-        return Times(np.minimum(*found), np.maximum(*found))
+        return _in_zone(times, local, self._zone, ledger)
 
     def _as_written(self, column: pd.Series, ledger: Ledger) -> tuple[Ints, Flags | bool]:
         if pd.api.types.is_datetime64_any_dtype(column):
@@ -117,6 +110,7 @@ class TimeReader:
         text = as_text(column)
         blank = pc.or_(is_missing(text), pc.starts_with(text, "0000-00-00")).to_numpy()
         text = pc.if_else(blank, None, text)
+        time_numbers.refuse_rounded(column, text)
         has_zone: Flags | bool
         if self._format and "%" in self._format:
             times, has_zone = self._by_pattern(text, self._format)
@@ -207,3 +201,48 @@ class TimeReader:
                 f"Give a `time_format`: {' or '.join(fitting)}."
             )
         return fitting[0]
+
+
+def _in_zone(times: Ints, local: Flags, zone: ZoneInfo, ledger: Ledger) -> Times:
+    """Turn the ``local`` times into UTC."""
+    clock, found = pd.DatetimeIndex(times[local].view("datetime64[us]")), []
+    for is_summer in (True, False):
+        found.append(times.copy())
+        found[-1][local] = clock.tz_localize(
+            zone,
+            ambiguous=np.full(len(clock), is_summer),
+            nonexistent=pd.Timedelta(hours=1),
+        ).asi8
+    ledger.count(
+        "Took {rows} in an hour that the clocks repeat or skip as before the change, unless "
+        "their order shows otherwise.",
+        clock.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").isna().sum(),
+    )
+    return Times(np.minimum(*found), np.maximum(*found))
+
+
+def _in_own_zones(
+    times: Ints, local: Flags, zones: pd.Series, column: pd.Series, ledger: Ledger
+) -> Times:
+    """Turn each ``local`` time into UTC by the zone in its row."""
+    of_row, names = pd.factorize(as_text(zones).to_pandas())
+    # Many files have times in UTC, and the zone only to show them by.
+    if "local" not in str(column.name).lower() and set(names) - {"UTC", "Etc/UTC", ""}:
+        raise InputError(
+            f"'{column.name}' may be in UTC, or in each row's '{zones.name}'. If all are in one "
+            "zone, give it as `timezone`, such as UTC. If each is in its own, put 'local' in the "
+            "name of the time's column."
+        )
+    found = Times(times.copy(), times.copy())
+    for number in np.unique(of_row[local]):
+        rows = np.flatnonzero(local & (of_row == number))
+        try:
+            zone = ZoneInfo(names[number])
+        except (KeyError, ValueError, OSError):
+            raise InputError(
+                f"{describe_cell(zones, rows[0])}, which is no time zone like Europe/Rome. Mend "
+                "it, or give one `timezone` for all rows."
+            ) from None
+        found.earliest[rows], found.latest[rows] = _in_zone(times[rows], local[rows], zone, ledger)
+    ledger.count("Took {rows} in the time zone that each row names.", local.sum())
+    return found

@@ -12,7 +12,7 @@ from geomob.errors import InputError, require_choice, require_whole
 from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
-from geomob.measures.population.pooling import own_places, pooled_places
+from geomob.measures.population.pooling import POOLED_VISITS, own_places, pooled_places
 from geomob.measures.population.totals import Totals, Zoned, tally
 from geomob.measures.weighting import median_of, represented
 from geomob.notices import realness
@@ -25,7 +25,8 @@ def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.Ge
     """Make a tessellation of the places that people visit, with their visits as relevance.
 
     A place that few people visit may be somebody's home. Such places are pooled at the middle of
-    a cell, which grows from 300 m until enough people visit them. No visit is lost.
+    a cell, which grows from 300 m until enough people visit them. Nobody adds more to a point
+    than three times what its fifth heaviest visitor does.
 
     Parameters
     ----------
@@ -38,12 +39,12 @@ def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.Ge
     Returns
     -------
     GeoDataFrame
-        Points in degrees, indexed by location id. Cells have ids that no location has: negative
-        numbers, or text such as ``cell 1``.
+        Points in degrees, numbered -1, -2, … from south to north. ``pooled_visits`` repeats the
+        relevance, and marks it as no census. With a ``min_people`` of 1, the ids are the visits'.
 
     Examples
     --------
-    >>> int(geomob.visited_places(visits)["relevance"].sum()) == len(visits)
+    >>> int(geomob.visited_places(visits)["relevance"].sum()) <= len(visits)
     True
     """
     require_whole("min_people", min_people, 1)
@@ -185,9 +186,12 @@ def confounders(
 
 
 def counts_visits(territory: Territory, visits: float) -> bool:
-    """Say whether the relevance is these very visits, which pooling may have moved about."""
+    """Say whether the relevance is these very visits, or visits that were pooled."""
     # Fractions of people add up a little differently in each order.
-    return territory.has_relevance and math.isclose(territory.relevance.sum(), visits)
+    return territory.has_relevance and (
+        math.isclose(territory.relevance.sum(), visits)
+        or np.array_equal(territory.relevance, territory.frame.get(POOLED_VISITS))
+    )
 
 
 def _population_of(people: pd.DataFrame, totals: Totals) -> Floats | None:

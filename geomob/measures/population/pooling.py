@@ -1,12 +1,10 @@
 """Make places for a simulation out of people's records, so that none points to one person."""
 
-from collections.abc import Iterator
-from itertools import count, islice
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pandas.util import hash_array
 
 from geomob.compiled import Floats, Ints
 from geomob.errors import InputError, counted, log
@@ -16,8 +14,12 @@ from geomob.records.batches import Batches
 from geomob.records.places import coordinates_of, person_of_place, rank_places
 from geomob.records.table import Tracks
 
-# People who disagree on where a location is have each been to a point of their own.
-_PLACE = ["location", "lon", "lat"]
+MOST_TIMES_THE_FIFTH = 3
+# A copy of the relevance, which shows even in a file that it is no census.
+POOLED_VISITS = "pooled_visits"
+
+# Ids play no part. People who disagree on where a location is have each a point of their own.
+_POINT = ["lat", "lon"]
 # A cell's side is 360° over a power of two: from 300 m, and seldom past 150 km.
 _FINEST, _COARSEST = 17, 8
 
@@ -42,79 +44,89 @@ def pooled_places(batches: Batches, min_people: int) -> gpd.GeoDataFrame:
             "to hide each other's places. For the real places, which nobody else should see, set "
             "`min_people` to 1."
         )
-    is_common = seen.groupby(_PLACE)["person"].transform("size") >= min_people
-    common = seen[is_common].sort_values(["location", "lat", "lon"]).groupby("location")
-    common = common.agg({"lon": "first", "lat": "first", "relevance": "sum"})
-    rare = seen[~is_common]
-    places = common if rare.empty else _with_cells(common, rare, min_people)
-    points = gpd.points_from_xy(places["lon"], places["lat"])
-    zones = gpd.GeoDataFrame(places[["relevance"]].astype(np.float64), geometry=points, crs=WGS84)
-    return zones.rename_axis("location")
+    is_common = seen.groupby(_POINT)["person"].transform("size") >= min_people
+    if not is_common.all():
+        seen = _with_cells(seen[is_common], seen[~is_common], min_people)
+    # The places are numbered from south to north, which tells nothing that their points do not.
+    places = _capped_totals(seen, min_people).reset_index(name="relevance")
+    places[POOLED_VISITS] = places["relevance"]
+    points = gpd.points_from_xy(places.pop("lon"), places.pop("lat"))
+    zones = gpd.GeoDataFrame(places, geometry=points, crs=WGS84)
+    return zones.set_axis(-1 - zones.index).rename_axis("location")
 
 
 def _visitors(batches: Batches, most: int) -> pd.DataFrame:
-    """Return rows for up to ``most`` visitors of each place, which share all its relevance."""
+    """Return rows for the ``most`` heaviest visitors of each point."""
 
-    def own(tracks: Tracks) -> tuple[pd.DataFrame, int]:
-        return _first_visitors(own_places(tracks), most), len(tracks)
+    def own(tracks: Tracks) -> pd.DataFrame:
+        table = own_places(tracks).query("relevance > 0")
+        # Unlike a count, a hash settles ties alike in any order of batches.
+        person = hash_array(tracks.users.to_numpy())[table["person"]]
+        return _heaviest(table.assign(person=person, others=0.0), most)
 
     tables: list[pd.DataFrame] = []
-    people = 0
-    for table, own_people in batches.map(own):
-        tables.append(table.assign(person=table["person"] + people))
-        people += own_people
+    for table in batches.map(own):
+        tables.append(table)
         if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
-            tables = [_first_visitors(pd.concat(tables, ignore_index=True), most)]
-    return _first_visitors(pd.concat(tables, ignore_index=True), most)
+            tables = [_heaviest(pd.concat(tables), most)]
+    return _heaviest(pd.concat(tables), most)
 
 
-def _first_visitors(table: pd.DataFrame, most: int) -> pd.DataFrame:
-    # Categories would carry every id along, the rare ones too.
-    table = table.assign(location=np.asarray(table["location"]))
-    by_place = table.groupby(_PLACE, sort=False)["relevance"]
-    turn = by_place.cumcount()
-    return table.assign(relevance=by_place.transform("sum") * (turn == 0))[turn < most]
+def _heaviest(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Keep each point's heaviest visitors. The first has the visits of the rest, as ``others``."""
+    table = table.groupby([*_POINT, "person"], as_index=False, sort=False)[["relevance", "others"]]
+    table = table.sum().sort_values(["relevance", "person"], ascending=False, ignore_index=True)
+    by_point = table.groupby(_POINT, sort=False)
+    point, turn = by_point.ngroup().to_numpy(), by_point.cumcount()
+    others = np.bincount(point, table["others"] + table["relevance"] * (turn >= most))
+    return table.assign(others=others[point] * (turn == 0))[turn < most]
+
+
+def _capped_totals(seen: pd.DataFrame, min_people: int) -> pd.Series:
+    """Total each point's visits, so that a crowd is no mere cover for one extreme person."""
+    top = _heaviest(seen, min_people)
+    cap = MOST_TIMES_THE_FIFTH * top.groupby(_POINT)["relevance"].transform("min")
+    top["total"] = np.minimum(top["relevance"], cap) + top["others"]
+    return top.groupby(_POINT)["total"].sum()
 
 
 def _with_cells(common: pd.DataFrame, rare: pd.DataFrame, min_people: int) -> pd.DataFrame:
-    """Add the cells that pool the rare places. What no cell takes joins the nearest point."""
-    cells, left = _pooled(rare, min_people, has_other_places=len(common) > 0)
+    """Move the rare places to the cells that pool them, or else to the nearest point."""
+    pooled, left = _pooled(rare, min_people, has_other_places=len(common) > 0)
+    kept, hidden, cells = (len(rows.drop_duplicates(_POINT)) for rows in (common, rare, pooled))
     log.info(
-        f"Kept {counted(len(common), 'place')}, and pooled {len(rare.drop_duplicates(_PLACE)):,} "
-        f"that under {min_people} people visit. That adds {counted(len(cells), 'cell')}."
+        f"Kept {counted(kept, 'place')}, and pooled {hidden:,} "
+        f"that under {min_people} people visit. That adds {counted(cells, 'cell')}."
     )
-    ids = _with_ids_for_cells(common.index, len(cells), rare["location"])
-    return _joined_by(pd.concat([common, cells]).set_axis(ids), left)
+    return _joined_by(pd.concat([common, pooled]), left)
 
 
 def _pooled(
     rare: pd.DataFrame, min_people: int, has_other_places: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the middles of the cells that enough people visit, and the rows that are in none."""
-    cells = rare[["lon", "lat", "relevance"]][:0]
+    """Return the rows that are moved to the middles of cells with enough people, and the rest."""
+    pooled = rare[:0]
     for level in range(_FINEST, -1, -1):
-        if level < _COARSEST and (has_other_places or len(cells)):
+        if level < _COARSEST and (has_other_places or len(pooled)):
             break
         cell = _cells_of(rare, level)
-        totals = rare.groupby(cell).agg({"person": "nunique", "relevance": "sum"})
-        full = totals[totals["person"] >= min_people]
-        lon, lat = _middles(full.index.to_numpy(), level)
-        cells = pd.concat([cells, full[["relevance"]].assign(lon=lon, lat=lat)])
+        is_full = rare.groupby(cell)["person"].transform("nunique").to_numpy() >= min_people
+        lon, lat = _middles(cell[is_full], level)
+        pooled = pd.concat([pooled, rare[is_full].assign(lon=lon, lat=lat)])
         # Beside a finished cell, a place would go far before it met enough others that are left.
-        is_left = ~np.isin(cell, full.index)
-        is_beside = is_left & np.isin(cell, _cells_of(cells, level))
-        cells, rare = _joined_by(cells, rare[is_beside]), rare[is_left & ~is_beside]
-    return cells, rare
+        is_beside = ~is_full & np.isin(cell, _cells_of(pooled, level))
+        pooled, rare = _joined_by(pooled, rare[is_beside]), rare[~is_full & ~is_beside]
+    return pooled, rare
 
 
-def _joined_by(places: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Add the relevance of each of the others to the nearest place."""
+def _joined_by(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Add the others to the rows, each at the nearest of the rows' points."""
     if others.empty:
-        return places
-    index = SpatialIndex(shapely.points(places[["lon", "lat"]]), np.arange(len(places)))
-    nearest = index.find(others["lon"].to_numpy(), others["lat"].to_numpy())
-    gained = np.bincount(nearest, others["relevance"], len(places))
-    return places.assign(relevance=places["relevance"] + gained)
+        return rows
+    points = rows[["lon", "lat"]].drop_duplicates().sort_values(_POINT).to_numpy()
+    index = SpatialIndex(shapely.points(points), np.arange(len(points)))
+    lon, lat = points[index.find(others["lon"].to_numpy(), others["lat"].to_numpy())].T
+    return pd.concat([rows, others.assign(lon=lon, lat=lat)])
 
 
 def _cells_of(points: pd.DataFrame, level: int) -> Ints:
@@ -126,12 +138,3 @@ def _cells_of(points: pd.DataFrame, level: int) -> Ints:
 def _middles(cells: Ints, level: int) -> tuple[Floats, Floats]:
     lat, lon = (np.array(np.divmod(cells, 2**level)) + 1 / 6) * 360 / 2**level
     return (lon + 180) % 360 - 180, lat.clip(-90, 90)
-
-
-def _with_ids_for_cells(kept: pd.Index, cells: int, hidden: pd.Series) -> pd.Index:
-    """Follow the ids that are kept with new ones, which no real location has."""
-    fresh: Iterator[int | str] = count(-1, -1)
-    if hidden.dtype.kind not in "if":
-        kept, fresh = kept.astype(str), (f"cell {number}" for number in count(1))
-    taken = {*kept, *hidden.unique()}
-    return pd.Index([*kept, *islice((own for own in fresh if own not in taken), cells)])

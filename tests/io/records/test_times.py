@@ -1,3 +1,5 @@
+from pathlib import Path
+
 """Time is never invented or reordered."""
 
 import json
@@ -256,3 +258,42 @@ def test_what_may_be_decimal_hours_is_not_taken_for_a_clock(header):
         times(*cells, header=header)
     assert times(*cells, header=header, time_format="%Y-%m-%d %H.%M")[1] == "2024-05-16 08:50:00"
     assert times(*cells, "2024-05-16,9.45", header=header)[1] == "2024-05-16 08:50:00"
+
+
+def read_rows(header, *rows, **options):
+    Path("rows.csv").write_text(
+        "\n".join([f"user,lon,lat,{header}", *(f"a,11,43,{row}" for row in rows)])
+    )
+    return geomob.read_visits("rows.csv", **options)
+
+
+@pytest.mark.parametrize(("header", "mark"), [("date,time,AM/PM", ","), ("time,time_ampm", " ")])
+def test_a_column_of_am_and_pm_is_heeded(header, mark):
+    rows = [f"2024-03-29{mark}{clock}" for clock in ("12:10,AM", "9:00,AM", "12:10,PM", "06:00,PM")]
+    assert read_rows(header, *rows)["time"].dt.hour.tolist() == [0, 9, 12, 18]
+
+
+def test_am_and_pm_under_another_name_are_asked_about_unless_the_clock_passes_noon():
+    with pytest.raises(geomob.InputError, match="rename it 'time_ampm'"):
+        read_rows("time,shift", "2024-03-29 01:00,PM")
+    visits = read_rows("time,shift", "2024-03-29 01:00,PM", "2024-03-29 23:00,PM")
+    assert visits["time"].dt.hour.tolist() == [1, 23]
+
+
+def test_a_column_of_time_zones_is_heeded_or_asked_about():
+    rows = "2024-03-29 18:00,Europe/Rome", "2024-03-29 19:00,America/New_York"
+    assert read_rows("local_time,timezone", *rows)["time"].dt.hour.tolist() == [17, 23]
+    with pytest.raises(geomob.InputError, match="may be in UTC"):
+        read_rows("time,timezone", *rows)
+    assert read_rows("time,timezone", *rows, timezone="UTC")["time"].dt.hour.tolist() == [18, 19]
+
+
+@pytest.mark.parametrize("time_format", [None, "ms"])
+def test_times_that_a_spreadsheet_rounded_are_refused(time_format):
+    with pytest.raises(geomob.InputError, match="lost digits"):
+        read_rows("time", "1.71173E+12", "1.71182E+12", time_format=time_format)
+
+
+def test_digits_with_the_year_last_are_told_the_order_that_fits():
+    with pytest.raises(geomob.InputError, match="`time_format`: dayfirst, or"):
+        read_rows("time", "29032024180000")

@@ -266,3 +266,15 @@ def test_points_with_measures_are_read_without_a_warning(name):
             table, name, geometry_name="geometry", geometry_type="PointM", crs="EPSG:4326"
         )
     assert geomob.read_visits(name)[["lon", "lat"]].to_numpy().tolist() == [[10.4, 43.7]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"lon": "70.6W", "lat": "33.4° N"}, {}),
+        ({"lonE7": -706_000_000, "latE7": 334_000_000}, {"lon": "lonE7", "lat": "latE7"}),
+    ],
+)
+def test_degrees_may_have_a_hemisphere_or_a_scale(columns, options):
+    records = pd.DataFrame([{"user": 1, "time": "2024-03-29 10:00"} | columns])
+    assert geomob.read_visits(records, **options).loc[0, ["lon", "lat"]].tolist() == [-70.6, 33.4]

@@ -43,24 +43,24 @@ def test_common_places_stay_and_rare_ones_keep_their_weight_nearby(lon, lat):
     visits = town(1, lon=lon, lat=lat)
     places, hidden = geomob.visited_places(visits), rare(visits)
     common = visits.drop(hidden.index).groupby("location")
-    kept, cells = places[places.index >= 0], places[places.index < 0]
-    assert kept["relevance"].to_dict() == common.size().to_dict()
-    assert kept.geometry.x.to_dict() == common["lon"].first().to_dict()
-    assert cells["relevance"].sum() == len(hidden)
+    is_kept = places.geometry.x.isin(common["lon"].first())
+    kept, cells = places[is_kept], places[~is_kept]
+    assert len(kept) == len(common)
+    assert 0.9 < kept["relevance"].sum() / common.size().sum() <= 1
+    assert 0.6 < cells["relevance"].sum() / len(hidden) <= 1
     assert len(cells) > 3
     assert haversine_km(lon, lat, cells.geometry.x.array, cells.geometry.y.array).max() < 20
-    assert list(places) == ["relevance", "geometry"]
+    assert list(places) == ["relevance", "pooled_visits", "geometry"]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_every_point_stands_for_five_people_however_they_are_scattered(seed):
     rng = np.random.default_rng(seed)
     homes = rng.normal(0, 1, (40, 2)) * 10 ** rng.uniform(-3, 1, (40, 1))
-    # Each person's weight is one binary digit of the relevance.
     visits = visits_to([(user, user, *homes[user]) for user in range(40)])
-    relevance = geomob.visited_places(visits.assign(represents=2.0 ** visits["user"]))["relevance"]
-    assert min(int(own).bit_count() for own in relevance) >= 5
-    assert relevance.sum() == 2**40 - 1
+    relevance = geomob.visited_places(visits)["relevance"]
+    assert relevance.min() >= 5
+    assert relevance.sum() == 40
 
 
 def test_a_lone_farm_gets_no_cell_however_many_places_it_has():
@@ -68,26 +68,29 @@ def test_a_lone_farm_gets_no_cell_however_many_places_it_has():
     visits = pd.concat([town(2), visits_to(farm)])
     places = geomob.visited_places(visits)
     assert places.geometry.y.max() < 45.2
-    assert places["relevance"].sum() == len(visits)
+
+
+@pytest.mark.parametrize(("place", "lon"), [(0, 10.0), (1, 11.5)])
+def test_one_person_adds_little_to_a_point_whether_at_it_or_far_away(place, lon):
+    crowd = [(user, 0, 10.0, 45.0) for user in range(8)] * 2
+    visits = visits_to(crowd + [(99, place, lon, 45.0)] * 3000)
+    assert geomob.visited_places(visits)["relevance"].tolist() == [16 + 3 * 2]
 
 
 def test_a_shared_id_does_not_give_away_one_persons_point():
     visits = visits_to([(user, "home", 10 + user / 100, 45 + user / 100) for user in range(6)])
     places = geomob.visited_places(visits)
-    assert places["relevance"].to_dict() == {"cell 1": 6}
+    assert places["relevance"].to_dict() == {-1: 6}
     assert not places.geometry.x.isin(visits["lon"]).any()
 
 
-@pytest.mark.parametrize(
-    "named",
-    [lambda ids: -ids, lambda ids: ("cell " + ids.astype(str)).astype("category")],
-)
-def test_cells_take_no_real_id(named):
-    visits = town(3).assign(location=lambda own: named(own["location"]))
-    ids = geomob.visited_places(visits).index
-    assert ids.is_unique
-    assert not isinstance(ids, pd.CategoricalIndex)
-    assert not ids.isin(rare(visits)["location"]).any()
+def test_ids_and_their_order_come_from_the_published_points_alone():
+    visits = town(3)
+    places = geomob.visited_places(visits)
+    assert places.index.tolist() == [-1 - row for row in range(len(places))]
+    assert places.geometry.y.is_monotonic_increasing
+    renamed = visits.assign(location=(-visits["location"]).astype(str).astype("category"))
+    assert_frame_equal(geomob.visited_places(renamed), places)
 
 
 def test_batches_that_come_once_give_the_same_places():
@@ -106,7 +109,8 @@ def test_too_few_people_cannot_hide_each_other():
 
 def test_pooled_visits_are_not_taken_for_a_census():
     visits = town(6)
-    assert geomob.confounders(visits, geomob.visited_places(visits)).by_population.empty
+    geomob.write_tessellation("places.gpkg", geomob.visited_places(visits))
+    assert geomob.confounders(visits, geomob.read_tessellation("places.gpkg")).by_population.empty
 
 
 def test_the_commands_make_synthetic_records_with_no_rare_place(command):
