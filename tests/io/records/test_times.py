@@ -1,5 +1,3 @@
-from pathlib import Path
-
 """Time is never invented or reordered."""
 
 import json
