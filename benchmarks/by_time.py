@@ -13,7 +13,7 @@ from harness import show
 import geomob
 from geomob.geo.sphere import haversine_km
 from geomob.territory.matching import zones_named
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def main(table, zones, id, jobs):

@@ -7,7 +7,7 @@ import pandas as pd
 
 import geomob
 from geomob.calibration.days.diaries import simulated_survey
-from geomob.records.surveys import WEEKDAYS
+from geomob.surveys.survey import WEEKDAYS
 
 HERE, PEOPLE = Path(__file__).parent, 2000
 

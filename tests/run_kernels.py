@@ -9,9 +9,9 @@ import pandas as pd
 import geomob
 from geomob.calibration import matching
 from geomob.models.daily import addresses
-from geomob.territory.tessellation import Territory
-from geomob.travel.closures import Closures
-from geomob.travel.routes import Routes
+from geomob.roads.closures import Closures
+from geomob.roads.routes import Routes
+from geomob.territory.territory import Territory
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
 CHANGES = geomob.Scenario(

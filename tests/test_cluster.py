@@ -8,8 +8,8 @@ from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 
 import geomob
+from geomob.outputs import simulating as runs
 from geomob.records.table import Tracks
-from geomob.runs import simulating as runs
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,10 @@ from geomob.cli import app as command_line
 # A public name is listed under the folder that defines it.
 TOPICS = {
     "Reading and writing": ["io", "written"],
-    "Territories and travel": ["territory", "travel"],
-    "Records": ["records"],
-    "Models and scenarios": ["models", "engine"],
-    "Runs and what-ifs": ["runs", "futures"],
+    "Territories and travel": ["territory", "region", "roads", "travel"],
+    "Records": ["records", "surveys"],
+    "Models and scenarios": ["models", "engine", "scenarios"],
+    "Runs and what-ifs": ["simulation", "outputs", "what_ifs"],
     "Measures": ["measures"],
     "Fitting and comparing": ["calibration"],
     "Flows": ["flows"],

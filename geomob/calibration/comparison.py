@@ -35,8 +35,8 @@ from geomob.notices import CREDIT, realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.records.places import WEIGHTS
-from geomob.records.surveys import Survey
-from geomob.territory.tessellation import Boundary, Territory
+from geomob.surveys.survey import Survey
+from geomob.territory.territory import Boundary, Territory
 
 RUNS = 3
 

@@ -11,10 +11,10 @@ from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.geo.sphere import arcs_km, haversine_km, squared_chord, unit_vectors, vector_at
 from geomob.models.density import DensityEPR
 from geomob.models.jumps import JumpModel
-from geomob.models.simulate import simulate
 from geomob.records.table import Tracks
 from geomob.resources import in_threads, spans
-from geomob.territory.tessellation import Territory
+from geomob.simulation.simulate import simulate
+from geomob.territory.territory import Territory
 
 _EXPONENTS = np.linspace(0, 6, 31)
 # Distances fall in bins half a percent wide, named by the leading bits of the squared chord.

@@ -15,7 +15,7 @@ from geomob.models.daily import DailyEPR
 from geomob.models.table import MODELS, as_model
 from geomob.records.batches import Visits
 from geomob.records.places import WEIGHTS
-from geomob.records.surveys import Survey
+from geomob.surveys.survey import Survey
 
 # By a model's `fitted_by`. Each takes the visits, the model to start from, and the FitOptions.
 _FITTERS: dict[str, Callable[..., Model]] = {

@@ -5,7 +5,7 @@ import numpy as np
 from geomob.calibration.population import Population
 from geomob.calibration.signature import SCORED, ks_distance
 from geomob.compiled import Ints
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 _MOST_SPLITS, _VISITS_IN_ALL_SPLITS = 20, 2_000_000
 

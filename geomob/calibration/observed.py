@@ -17,7 +17,7 @@ from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks, check_visits
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 MOST_RECORDS = 400_000
 

@@ -23,7 +23,7 @@ from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches
 from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks, check_visits
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 class Measuring(NamedTuple):

@@ -19,7 +19,6 @@ from geomob.calibration.observed import Observed, count_moves, even_sample, requ
 from geomob.calibration.options import FitOptions
 from geomob.calibration.signature import waits_in_hours
 from geomob.compiled import Floats
-from geomob.engine.bounds import within
 from geomob.engine.model import Model
 from geomob.errors import InputError, log
 from geomob.geo.sphere import haversine_km
@@ -27,6 +26,7 @@ from geomob.models.density import DensityEPR
 from geomob.models.jumps import JumpModel
 from geomob.records.batches import Visits
 from geomob.records.table import Tracks
+from geomob.region.bounds import within
 
 
 def fit_by_gravity(visits: Visits, start: DensityEPR, options: FitOptions) -> DensityEPR:

@@ -25,7 +25,7 @@ from geomob.models.mixed.timing import HABIT_HOURS, OUTING_HOURS
 from geomob.records.calendar import HOURS_A_WEEK, zone_clocks
 from geomob.records.places import rank_places
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 AIRLINER_KMH = 900
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 import geomob
-from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs
-from geomob.cli.records import Records, RecordsFile, with_record_flags
+from geomob.cli.flags import common as o
+from geomob.cli.flags.inputs import check_outputs
+from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
 from geomob.cluster import connected
-from geomob.report.painting import second_painter
+from geomob.report.images import second_painter
 
 
 @with_record_flags
@@ -36,8 +36,8 @@ def analyze(
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
     with working() as progress, second_painter(workers) if report else nullcontext() as painter:
-        from geomob.runs.analysing import check_limits, report_to_file, summarise_to_table
-        from geomob.runs.export import is_map
+        from geomob.outputs.analysing import check_limits, report_to_file, summarise_to_table
+        from geomob.outputs.export import is_map
 
         check_outputs(
             output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]

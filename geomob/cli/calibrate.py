@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import geomob
-from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs, read_boundary
-from geomob.cli.models import DEFAULT_MODEL, choose_model, model_files
-from geomob.cli.records import Records, RecordsFile, with_record_flags
-from geomob.cli.surveys import SurveyFlags
+from geomob.cli.flags import common as o
+from geomob.cli.flags.inputs import check_outputs, read_boundary
+from geomob.cli.flags.models import DEFAULT_MODEL, choose_model, model_files
+from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
+from geomob.cli.flags.surveys import SurveyFlags
 from geomob.models.table import MODELS
 
 if TYPE_CHECKING:

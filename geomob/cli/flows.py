@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 import typer
 
 import geomob
-from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.inputs import check_outputs
-from geomob.cli.records import Records, with_record_flags
-from geomob.cli.travel_flags import TravelFlags
+from geomob.cli.flags import common as o
+from geomob.cli.flags.inputs import check_outputs
+from geomob.cli.flags.records import Records, with_record_flags
+from geomob.cli.flags.travel import TravelFlags
 from geomob.errors import InputError, log
 
 if TYPE_CHECKING:
@@ -212,8 +212,8 @@ def _trips_if_any(
 def _count_trips(
     trips: Iterable["pd.DataFrame"], zones: "Zones", flags: Records, counting: _Counting
 ) -> "ZonesAndTable":
-    from geomob.records.trip_ends import end_places
-    from geomob.records.trips import distinct_end_ids, has_points
+    from geomob.records.trips.ends import end_places
+    from geomob.records.trips.table import distinct_end_ids, has_points
     from geomob.territory.matching import keyed_for
 
     first = next(iter(trips))

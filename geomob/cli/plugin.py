@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import geomob
-from geomob.cli import options as o
+from geomob.cli.flags import common as o
 from geomob.files import check_output, staged
 from geomob.models.table import MODELS
 

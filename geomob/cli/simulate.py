@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 import geomob
-from geomob.cli import inputs
-from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.models import DEFAULT_MODEL, choose_model, model_files, with_model_flags
-from geomob.cli.run_flags import DAILY, RunFlags, with_run_flags
+from geomob.cli.flags import common as o
+from geomob.cli.flags import inputs
+from geomob.cli.flags.models import DEFAULT_MODEL, choose_model, model_files, with_model_flags
+from geomob.cli.flags.run import DAILY, RunFlags, with_run_flags
 from geomob.cluster import connected
 from geomob.errors import counted
 from geomob.files import check_place
@@ -56,8 +56,8 @@ def simulate(
 ) -> None:
     """Simulate people moving in a territory."""
     with working() as progress:
-        from geomob.runs.export import check_export, is_map
-        from geomob.runs.rehearsal import rehearsing
+        from geomob.outputs.export import check_export, is_map
+        from geomob.outputs.precompiling import rehearsing
 
         changes = geomob.load_scenario(scenario) if scenario else None
         sources = [*run.files, *model_files(model), *(changes.files() if changes else ())]

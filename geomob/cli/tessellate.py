@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import inputs
-from geomob.cli import options as o
 from geomob.cli.console import working
+from geomob.cli.flags import common as o
+from geomob.cli.flags import inputs
 from geomob.errors import InputError, counted
 from geomob.files import check_output
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 import geomob
-from geomob.cli import inputs
-from geomob.cli import options as o
 from geomob.cli.console import working
+from geomob.cli.flags import common as o
+from geomob.cli.flags import inputs
 from geomob.errors import InputError, log
 
 TRAVEL = "Roads and travel times"
@@ -86,8 +86,8 @@ def travel_times(
 ) -> None:
     """Find the minutes and kilometres by car between all zones."""
     with working():
-        from geomob.territory.tessellation import has_own_ids
-        from geomob.travel.routes import require_few_zones
+        from geomob.roads.routes import require_few_zones
+        from geomob.territory.territory import has_own_ids
 
         if road_flags.roads is None:
             raise InputError("Give the `roads`: an OpenStreetMap extract, or a layer of lines.")

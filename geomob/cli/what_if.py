@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import inputs
-from geomob.cli import options as o
 from geomob.cli.console import working
-from geomob.cli.models import choose_model, model_files, with_model_flags
-from geomob.cli.run_flags import RunFlags, with_run_flags
+from geomob.cli.flags import common as o
+from geomob.cli.flags import inputs
+from geomob.cli.flags.models import choose_model, model_files, with_model_flags
+from geomob.cli.flags.run import RunFlags, with_run_flags
 from geomob.cluster import connected
 from geomob.errors import InputError
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats
-from geomob.engine.bounds import kept_inside, within
 from geomob.engine.run import Run
 from geomob.engine.site_tree import site_tree, up_the_tree
 from geomob.engine.starts import LocationStarts
@@ -12,7 +11,8 @@ from geomob.engine.walk import Sites
 from geomob.engine.walk_models import GravityModel
 from geomob.engine.walker import Walker
 from geomob.errors import log
-from geomob.territory.tessellation import Territory
+from geomob.region.bounds import kept_inside, within
+from geomob.territory.territory import Territory
 
 
 class LocationTree:

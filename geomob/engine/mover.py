@@ -11,7 +11,7 @@ from geomob.compiled import Array, Ints
 from geomob.engine.run import Run
 from geomob.records.table import as_spans, as_times
 from geomob.resources import in_threads
-from geomob.travel.closures import Closures
+from geomob.roads.closures import Closures
 
 
 class Batch(NamedTuple):

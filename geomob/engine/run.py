@@ -13,15 +13,15 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.engine.model import Model
 from geomob.engine.randomness import checked_seed
-from geomob.engine.scenario import Scenario, load_scenario
 from geomob.engine.starts import Starts, is_one_start, parse_starts
 from geomob.errors import InputError, require_between, require_whole
 from geomob.files import AnyPath
 from geomob.io.origins import refuse_real_totals
-from geomob.io.roads import Roads
-from geomob.io.travel_tables import TravelTimes
 from geomob.resources import worker_count
-from geomob.territory.tessellation import Boundary, Territory, as_boundary
+from geomob.roads.reader import Roads
+from geomob.scenarios.scenario import Scenario, load_scenario
+from geomob.territory.territory import Boundary, Territory, as_boundary
+from geomob.travel.reader import TravelTimes
 from geomob.travel.times import Travel
 
 Steps: TypeAlias = int | Sequence[int] | Ints

@@ -10,13 +10,13 @@ import shapely
 from numpy.typing import ArrayLike
 
 from geomob.compiled import Array, Flags, Floats, Ints
-from geomob.engine.bounds import cut_to, kept_inside, require_overlap, within
 from geomob.engine.randomness import STARTS, stream_key, uniforms
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2
 from geomob.geo.projection import WGS84, to_degrees
-from geomob.territory.tessellation import Territory, check_degrees
+from geomob.region.bounds import cut_to, kept_inside, require_overlap, within
+from geomob.territory.territory import Territory, check_degrees
 
 Starts: TypeAlias = Hashable | ArrayLike | pd.DataFrame
 

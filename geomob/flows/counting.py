@@ -19,19 +19,19 @@ from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.notices import credit_in, realness
 from geomob.records.batches import Batches, Visits, peek
-from geomob.records.flows import check_volumes, require_matchable
 from geomob.records.ledger import Ledger
 from geomob.records.sites import MERGED
 from geomob.records.table import NO_TIME, Tracks, microseconds_of
-from geomob.records.trip_ends import EndIds
-from geomob.records.trips import (
+from geomob.records.trips.ends import EndIds
+from geomob.records.trips.flows import check_volumes, require_matchable
+from geomob.records.trips.table import (
     EndFinder,
     has_points,
     is_trips,
     trip_times,
 )
 from geomob.resources import in_threads
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def count_flows(

@@ -22,10 +22,10 @@ from geomob.flows.models import (
 from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
-from geomob.io.roads import Roads
-from geomob.io.travel_tables import TravelTimes
 from geomob.resources import in_threads
-from geomob.territory.tessellation import Territory
+from geomob.roads.reader import Roads
+from geomob.territory.territory import Territory
+from geomob.travel.reader import TravelTimes
 
 
 @takes_arrow

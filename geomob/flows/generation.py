@@ -22,11 +22,11 @@ from geomob.flows.models import (
 from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, flows_table, zone_totals
 from geomob.frames import takes_arrow
-from geomob.io.roads import Roads
-from geomob.io.travel_tables import TravelTimes
 from geomob.notices import CREDIT
 from geomob.resources import in_threads
-from geomob.territory.tessellation import Territory
+from geomob.roads.reader import Roads
+from geomob.territory.territory import Territory
+from geomob.travel.reader import TravelTimes
 
 MOST_FLOWS = 20_000_000
 

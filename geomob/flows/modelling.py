@@ -13,11 +13,11 @@ from geomob.flows.models import Gravity, Radiation
 from geomob.flows.scores import flow_scores
 from geomob.flows.separation import Separation
 from geomob.frames import takes_arrow
-from geomob.io.roads import Roads
-from geomob.io.travel_tables import TravelTimes
 from geomob.notices import credit_in
-from geomob.territory.tessellation import Territory
-from geomob.travel.routes import Routes
+from geomob.roads.reader import Roads
+from geomob.roads.routes import Routes
+from geomob.territory.territory import Territory
+from geomob.travel.reader import TravelTimes
 
 _USUAL_SCALE_MINUTES = 30.0
 _SCORES = (

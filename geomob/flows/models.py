@@ -11,7 +11,7 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, require_between, require_choice
 from geomob.flows.separation import Separation
 from geomob.resources import require_memory
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 MIN_DISTANCE_KM, MIN_MINUTES = 0.1, 1.0
 

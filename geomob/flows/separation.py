@@ -6,10 +6,10 @@ import numpy as np
 
 from geomob.compiled import Floats, Ints
 from geomob.geo.distances import distances_km
-from geomob.io.roads import Roads
-from geomob.io.travel_tables import TravelTimes
 from geomob.resources import spans
-from geomob.territory.tessellation import Territory
+from geomob.roads.reader import Roads
+from geomob.territory.territory import Territory
+from geomob.travel.reader import TravelTimes
 from geomob.travel.seas import lands_of
 from geomob.travel.times import Travel, sea_km_of
 

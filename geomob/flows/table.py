@@ -9,10 +9,10 @@ from geomob.frames import takes_arrow
 from geomob.geo.index import NOWHERE
 from geomob.io.records.picking import without_repeats
 from geomob.measures.sums import Sums, sums_of
-from geomob.records.flows import COLUMNS, check_flows, require_matchable
+from geomob.records.trips.flows import COLUMNS, check_flows, require_matchable
 from geomob.territory.matching import matching_rows, without_leading_zeros, zones_named
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 @takes_arrow

@@ -7,10 +7,10 @@ import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, counted, listing, log
-from geomob.io.options import Column
 from geomob.io.placeholders import marks_missing_counts
 from geomob.io.table import Table, plain_name
 from geomob.io.text.values import MISSING, to_numbers
+from geomob.options import Column
 from geomob.territory.selection import columns_in, has_number, sql_name, sql_value
 
 DECIMAL_MARKS = {"comma": ",", "point": "."}

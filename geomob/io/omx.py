@@ -13,8 +13,8 @@ import pandas as pd
 
 from geomob.compiled import Array
 from geomob.errors import InputError, import_extra, listing
-from geomob.io.options import Column
 from geomob.io.table import Table
+from geomob.options import Column
 from geomob.resources import require_memory
 
 _NUMBERINGS = {"from_0": 0, "from_1": 1}

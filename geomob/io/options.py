@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from geomob.errors import InputError
 from geomob.files import AnyPath
+from geomob.options import Column
 
 if TYPE_CHECKING:
     from geomob.geo.projection import CrsLike
-
-Column: TypeAlias = str | int  # a name, or a position from 0
 
 
 @dataclass(frozen=True, kw_only=True)

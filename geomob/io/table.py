@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from geomob.errors import InputError, listing
-from geomob.io.options import Column
 from geomob.io.text.ids import id_text, ids_as_meant
 from geomob.io.text.layout import distinct_names
+from geomob.options import Column
 
 
 class TextForm(NamedTuple):

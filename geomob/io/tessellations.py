@@ -13,10 +13,10 @@ from geomob.geo.projection import CrsLike
 from geomob.io.counts import as_relevance, refuse_total
 from geomob.io.gis.layer_ids import id_columns, indexed_by_id
 from geomob.io.gis.layers import read_layer
-from geomob.io.options import Column
 from geomob.io.origins import marks_of, refuse_real_places
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
+from geomob.options import Column
 from geomob.territory.cleaning import (
     clean_geometry,
     merge_identical_places,
@@ -24,7 +24,7 @@ from geomob.territory.cleaning import (
     without_copies,
 )
 from geomob.territory.parts import describe_parts, key_of_parts, with_parts_joined
-from geomob.territory.tessellation import check_relevance, check_tessellation
+from geomob.territory.territory import check_relevance, check_tessellation
 
 
 def read_tessellation(

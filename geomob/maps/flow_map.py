@@ -9,7 +9,6 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.io.gis.geopackage import GeoPackage
-from geomob.io.roads import Roads
 from geomob.maps import styles
 from geomob.maps.layers import (
     DEFAULT_FLOW_LINES,
@@ -21,8 +20,9 @@ from geomob.maps.layers import (
 from geomob.maps.result_map import parse_limit
 from geomob.maps.roads import Traffic
 from geomob.measures.sums import Sums, sums_of
-from geomob.territory.tessellation import Territory
-from geomob.travel.routes import Routes
+from geomob.roads.reader import Roads
+from geomob.roads.routes import Routes
+from geomob.territory.territory import Territory
 from geomob.written import Written
 
 

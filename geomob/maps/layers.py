@@ -15,7 +15,7 @@ from geomob.measures.population.totals import zones_of_visits
 from geomob.measures.sums import RunningSums
 from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, Tracks, as_times
 from geomob.resources import spans
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 DEFAULT_TRACK_VISITS = 50_000
 DEFAULT_FLOW_LINES = 20_000

@@ -9,7 +9,7 @@ from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.maps import styles
 from geomob.maps.layers import add_zones, zone_table
 from geomob.notices import realness
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 from geomob.written import Written
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 from geomob.errors import InputError, counted, listing, require_choice, require_whole
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
+from geomob.maps.day_and_night import Residents
 from geomob.maps.layers import TrackWriter, write_counted_flows, write_people, write_zones
-from geomob.maps.residents import Residents
 from geomob.maps.roads import Traffic
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
-from geomob.measures.population.residents import Clocks
+from geomob.measures.population.day_and_night import Clocks
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.measures.weighting import median_of, returner_share
@@ -23,7 +23,7 @@ from geomob.notices import realness
 from geomob.records.calendar import zone_clocks
 from geomob.records.places import WEIGHTS
 from geomob.records.table import Tracks
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 class MapOptions(NamedTuple):

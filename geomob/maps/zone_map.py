@@ -12,7 +12,7 @@ from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.maps.layers import write_zones, zone_table
 from geomob.notices import Notices
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 from geomob.written import Written
 
 TESSELLATION_FORMATS = (".gpkg", ".parquet", ".geojson")

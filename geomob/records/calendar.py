@@ -9,7 +9,7 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import InputError, TooLargeError
 from geomob.records.table import MICROSECONDS_PER_MINUTE, as_times
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 MOST_SLICES = 5_000_000
 

@@ -10,7 +10,7 @@ from geomob.geo.narrowing import narrowed
 from geomob.geo.sphere import degrees_of, haversine_km, unit_vectors
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_MINUTE, Tracks, check_visits
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 STOP_MINUTES = 20.0
 CLUSTER_KM = 0.1

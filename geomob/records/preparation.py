@@ -16,7 +16,7 @@ from geomob.records.sites import Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import in_threads
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 _PREPARED_ROWS = "prepared_rows"
 

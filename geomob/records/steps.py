@@ -19,7 +19,7 @@ from geomob.records.table import (
     as_spans,
     check_visits,
 )
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 LOG_SPEED_KMH = 500.0
 

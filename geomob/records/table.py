@@ -13,7 +13,7 @@ from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.records.other_names import with_our_names
 from geomob.resources import in_threads, spans
-from geomob.territory.tessellation import check_degrees
+from geomob.territory.territory import check_degrees
 
 COLUMNS = ("user", "time", "location", "lon", "lat")
 SPAN_COLUMNS = ("duration", "trip_duration")

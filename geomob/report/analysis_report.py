@@ -14,21 +14,20 @@ from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report import crowds
-from geomob.report.class_figures import (
+from geomob.report.charts.classes import (
     plane,
     ratio_distribution,
     transition_plane,
 )
-from geomob.report.home_map import home_map
-from geomob.report.invasion_figures import edge_weights, invasion, invasion_factors
-from geomob.report.page import Drawing, Page
-from geomob.report.range_figures import (
+from geomob.report.charts.home_map import home_map
+from geomob.report.charts.invasion import edge_weights, invasion, invasion_factors
+from geomob.report.charts.ranges import (
     centre_shift,
     distribution,
     location_distribution,
     weight_by_rank,
 )
-from geomob.report.share_figures import (
+from geomob.report.charts.shares import (
     classed_weights,
     share_by_population,
     shares_by_k,
@@ -36,7 +35,8 @@ from geomob.report.share_figures import (
     shown_transitions,
     transitions,
 )
-from geomob.report.spread_figures import spread_distribution
+from geomob.report.charts.spread import spread_distribution
+from geomob.report.page import Drawing, Page
 from geomob.report.words import shareable_headlines
 
 _METHOD_NAMES = {"bisector": "bisector", "svm": "SVM", "em": "EM"}

@@ -12,11 +12,12 @@ from geomob.compiled import Floats
 from geomob.errors import require_choice
 from geomob.measures.laws.entries import Entries
 from geomob.report import comparison_words as words
-from geomob.report import crowds, law_figures
+from geomob.report import crowds
+from geomob.report.charts import laws
+from geomob.report.charts.log_plots import log_distributions, one_each
+from geomob.report.charts.plotting import Style, labelled, legend, rival_styles
 from geomob.report.comparison_scores import is_too_small, shown_scores
-from geomob.report.log_plots import log_distributions, one_each
 from geomob.report.page import Drawing, Page
-from geomob.report.plotting import Style, labelled, legend, rival_styles
 from geomob.report.survey_report import compared_days
 
 _STEP = 0.01  # of a share's scale
@@ -47,21 +48,21 @@ _ROWS = {f"ks_{name}": label for name, label in _LABELS.items()} | {
     "visitation_exponent": "Exponent of the visitation law",
 }
 _LAWS = (
-    (law_figures.places_over_time, "Distinct locations, while half of the people are recorded."),
-    (law_figures.rank_frequency, "How a person's visits are shared among their locations."),
-    (law_figures.return_times, "The time between two visits to the same location."),
+    (laws.places_over_time, "Distinct locations, while half of the people are recorded."),
+    (laws.rank_frequency, "How a person's visits are shared among their locations."),
+    (laws.return_times, "The time between two visits to the same location."),
     (
-        law_figures.visits_by_hour_of_week,
+        laws.visits_by_hour_of_week,
         "When visits begin, on the local clock. Agents that all start at once make one spike. "
         "An hour with under five people is drawn at 0.",
     ),
     (
-        law_figures.daily_motifs,
+        laws.daily_motifs,
         "The commonest networks of an observed day, from 03:00. Each is taken to begin and end at "
         "home (Schneider et al. 2013).",
     ),
     (
-        law_figures.visitation_law,
+        laws.visitation_law,
         "Visitors, in bands of distance from home and of visits. The slope is that of Schläpfer "
         "et al. (2021).",
     ),

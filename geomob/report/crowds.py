@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import counted
 from geomob.measures.laws.entries import Entries
-from geomob.measures.population.pooling import MOST_TIMES_THE_FIFTH
+from geomob.measures.population.shared_places import MOST_TIMES_THE_FIFTH
 from geomob.measures.sums import sums_of
 from geomob.privacy import FEWEST_PEOPLE
 

@@ -9,15 +9,14 @@ Examples
 'People per 0.05'
 """
 
-from geomob.report.class_figures import (
+from geomob.report.charts.classes import (
     plane,
     ratio_distribution,
     transition_plane,
 )
-from geomob.report.comparison_report import compared
-from geomob.report.home_map import home_map
-from geomob.report.invasion_figures import edge_weights, invasion, invasion_factors
-from geomob.report.law_figures import (
+from geomob.report.charts.home_map import home_map
+from geomob.report.charts.invasion import edge_weights, invasion, invasion_factors
+from geomob.report.charts.laws import (
     daily_motifs,
     places_over_time,
     rank_frequency,
@@ -25,14 +24,15 @@ from geomob.report.law_figures import (
     visitation_law,
     visits_by_hour_of_week,
 )
-from geomob.report.range_figures import (
+from geomob.report.charts.ranges import (
     centre_shift,
     distribution,
     location_distribution,
     weight_by_rank,
 )
-from geomob.report.share_figures import share_by_population, shares_by_k, transitions
-from geomob.report.spread_figures import spread, spread_distribution
+from geomob.report.charts.shares import share_by_population, shares_by_k, transitions
+from geomob.report.charts.spread import spread, spread_distribution
+from geomob.report.comparison_report import compared
 
 __all__ = [
     "centre_shift", "compared", "daily_motifs", "distribution", "edge_weights", "home_map",

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 import geomob
 from geomob.files import AnyPath, check_output, staged
-from geomob.report.painting import Picture, painted
+from geomob.report.images import Picture, painted
 from geomob.written import Written
 
 _STYLE = """

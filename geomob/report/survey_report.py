@@ -14,11 +14,11 @@ from geomob.calibration.days.scores import HOURS, DayProfile
 from geomob.compiled import Floats
 from geomob.errors import require_choice
 from geomob.measures.laws.entries import Entries
-from geomob.records.surveys import REPORTED_MINUTES
 from geomob.report import crowds
+from geomob.report.charts.plotting import GREY, TOO_FEW, Style, labelled, legend, rival_styles, say
 from geomob.report.comparison_words import survey_settings
 from geomob.report.page import Drawing, Page
-from geomob.report.plotting import GREY, TOO_FEW, Style, labelled, legend, rival_styles, say
+from geomob.surveys.survey import REPORTED_MINUTES
 
 _ROWS = {
     "home_error_points": "Share at home by hour: mean error in points (0 is best)",

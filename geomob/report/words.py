@@ -23,7 +23,7 @@ from geomob.privacy import FEWEST_PEOPLE
 from geomob.report.crowds import can_split, capped, crowd_weight, quantiles, total_in_words
 
 if TYPE_CHECKING:
-    from geomob.futures.tables import WhatIf
+    from geomob.what_ifs.result import WhatIf
 
 _FEW_PEOPLE = 100
 _NEGLIGIBLE_SHARE = 0.05
@@ -49,7 +49,7 @@ def headlines(analysis: "Summary | WhatIf") -> list[str]:
     '100 people made 20,000 visits.'
     """
     if not isinstance(analysis, Summary):
-        from geomob.report.what_if_words import what_if_headlines  # It is slow to import.
+        from geomob.what_ifs.words import what_if_headlines  # It is slow to import.
 
         return what_if_headlines(analysis)
     return _Headlines(analysis, is_shared=False).lines()

@@ -12,7 +12,7 @@ from geomob.geo.projection import cut_at_180, repaired
 from geomob.territory.lookup import is_somewhere
 from geomob.territory.matching import MERGED_IDS
 from geomob.territory.selection import advice_on_repeats
-from geomob.territory.tessellation import check_degrees
+from geomob.territory.territory import check_degrees
 
 _POINT, _MULTIPOINT, _COLLECTION = 0, 4, 7
 

@@ -10,7 +10,7 @@ from geomob.territory.joins import Join, Key, contenders, joins_of, keys_of
 from geomob.territory.matching import COUNTERS, matching_rows, zones_named
 from geomob.territory.naming import named
 from geomob.territory.selection import advice_on_repeats, groups_to_add
-from geomob.territory.tessellation import Territory, has_own_ids
+from geomob.territory.territory import Territory, has_own_ids
 
 # A code that is cut into parts is sought only among the first columns, where codes stand.
 _FIRST_COLUMNS = 12

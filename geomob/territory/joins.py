@@ -11,7 +11,7 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.geo.index import NOWHERE
 from geomob.territory.matching import key_columns, matching_rows, plain_words, without_leading_zeros
-from geomob.territory.tessellation import has_own_ids
+from geomob.territory.territory import has_own_ids
 
 # The US Census Bureau's GEO_ID is the kind of area, then US, and then the area's code.
 _GEO_ID = r"^\d{3}[0-9A-Z]{2,4}US(\d+)$"

@@ -12,7 +12,7 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.projection import to_degrees
 from geomob.geo.sphere import wrap_longitude
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory, check_degrees
+from geomob.territory.territory import Territory, check_degrees
 
 
 @takes_arrow

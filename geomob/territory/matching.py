@@ -7,7 +7,7 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.errors import InputError, listing, log
 from geomob.geo.index import NOWHERE
-from geomob.territory.tessellation import Territory, has_own_ids
+from geomob.territory.territory import Territory, has_own_ids
 
 # The column that lists the other places that were merged into one.
 MERGED_IDS = "merged_ids"

@@ -4,7 +4,7 @@ import pandas as pd
 
 from geomob.compiled import Flags, Ints
 from geomob.errors import listing
-from geomob.territory.tessellation import Territory, has_own_ids
+from geomob.territory.territory import Territory, has_own_ids
 
 _LEAST_SHARE = 0.8
 _NAME = r"\D{3,80}|\D{6,80}\d{0,2}|[^ -~]{1,2}"  # Two Latin letters are a code.

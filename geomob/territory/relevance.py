@@ -8,7 +8,7 @@ from geomob.errors import InputError, counted, log
 from geomob.geo.clipping import clip, crowded, intersections
 from geomob.geo.polygons import area_km2
 from geomob.territory.naming import named
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 # Two maps of one border never quite agree, so a share this small goes unsaid.
 _SLIVER = 0.02

@@ -22,7 +22,7 @@ from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km
 from geomob.territory import cells
 from geomob.territory.cleaning import merge_identical_places
 from geomob.territory.relevance import report_outside, spread_by_area
-from geomob.territory.tessellation import Boundary, Territory, as_boundary
+from geomob.territory.territory import Boundary, Territory, as_boundary
 
 SHAPES = ("square", "hexagon", "h3", "voronoi")
 

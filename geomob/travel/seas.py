@@ -17,7 +17,7 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2
 from geomob.geo.sphere import KM_PER_DEGREE, centre_of, unit_vectors, wrap_longitude
 from geomob.geo.world import land, land_at
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 WIDEST_RIVER_KM = 1.5
 COAST_DEGREES = 0.015

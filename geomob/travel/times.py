@@ -14,14 +14,14 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, counted, listing, log, require_between
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
-from geomob.io.roads import Roads
-from geomob.io.travel_tables import TravelTimes, as_travel_times
 from geomob.notices import CREDIT
-from geomob.records.flows import require_matchable
+from geomob.records.trips.flows import require_matchable
+from geomob.roads.reader import Roads
+from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
-from geomob.territory.tessellation import Territory
-from geomob.travel.routes import ALL_OPEN, Routes, require_few_zones
+from geomob.territory.territory import Territory
+from geomob.travel.reader import TravelTimes, as_travel_times
 
 SEA_KM = 60
 

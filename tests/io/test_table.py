@@ -3,7 +3,7 @@ import pytest
 from support import saved, squares
 
 import geomob
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def test_a_frames_attrs_do_not_change_how_it_is_read():

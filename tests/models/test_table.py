@@ -11,8 +11,8 @@ from pandas.testing import assert_frame_equal
 import geomob
 from geomob.engine.model import number
 from geomob.engine.mover import Mover, visits_frame
-from geomob.models import simulation
 from geomob.models.table import MODELS
+from geomob.simulation import simulation
 
 # The visits, and the sums of their locations and longitudes, as the first release made them.
 RELEASED = {

@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 import geomob
 from geomob.io.records import trip_batches
 from geomob.records.locating import point_ids
-from geomob.records.trip_ends import end_places
+from geomob.records.trips.ends import end_places
 
 
 def rides(count=600):

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 from geomob.geo.projection import from_degrees, local_projection
-from geomob.report.basemap import draw_land, draw_scale_bar
+from geomob.report.charts.basemap import draw_land, draw_scale_bar
 
 
 def drawn(lon, lat, km):

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from support import on_equator
 
 import geomob
-from geomob.report import law_figures
+from geomob.report.charts import laws as law_figures
 
 
 def drawn(figure, source, **options):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import polygons, saved
 
 import geomob
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def strips(*spans, **columns):

@@ -4,7 +4,7 @@ import pytest
 import shapely
 from support import districts, places, polygons
 
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 from geomob.travel.seas import lands_of
 
 

@@ -18,7 +18,7 @@ from geomob.measures.population.locations import counts_visits, visited_places
 from geomob.measures.population.totals import zones_of_visits
 from geomob.models.daily import DailyEPR
 from geomob.records.batches import Batches, Visits
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 class _Some:

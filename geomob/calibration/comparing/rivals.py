@@ -11,7 +11,7 @@ from geomob.errors import InputError, listing, require_whole
 from geomob.models.daily import DailyEPR
 from geomob.models.table import as_model
 from geomob.records.batches import Batches, Visits
-from geomob.territory.tessellation import Boundary, Territory, as_boundary
+from geomob.territory.territory import Boundary, Territory, as_boundary
 
 Rival: TypeAlias = Model | str | Visits
 Rivals: TypeAlias = dict[str, Model | Batches]

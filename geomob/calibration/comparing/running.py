@@ -10,12 +10,12 @@ from scipy.spatial import KDTree
 
 from geomob.calibration.population import Population
 from geomob.compiled import Ints
-from geomob.engine.bounds import require_overlap, within
 from geomob.engine.model import Model
 from geomob.errors import counted, log
 from geomob.geo.sphere import unit_vectors
-from geomob.models.simulate import simulate_batches
-from geomob.territory.tessellation import Territory
+from geomob.region.bounds import require_overlap, within
+from geomob.simulation.simulate import simulate_batches
+from geomob.territory.territory import Territory
 
 
 class Running(NamedTuple):

@@ -12,8 +12,8 @@ from geomob.calibration.days.scores import Answers, DayProfile, day_answers, day
 from geomob.calibration.days.zones import keyed_for_trips, with_residents
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
-from geomob.records.surveys import Survey
-from geomob.territory.tessellation import Territory
+from geomob.surveys.survey import Survey
+from geomob.territory.territory import Territory
 
 _AGENTS, _SPLITS = 20_000, 5
 

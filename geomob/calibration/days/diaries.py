@@ -12,8 +12,8 @@ from geomob.compiled import Floats
 from geomob.geo.sphere import KM_PER_DEGREE, haversine_km
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import day_kinds
-from geomob.models.simulate import simulate
-from geomob.records.surveys import DIARY_BEGINS, WEEKDAYS, Survey
+from geomob.simulation.simulate import simulate
+from geomob.surveys.survey import DIARY_BEGINS, WEEKDAYS, Survey
 
 # A Sunday, whose night brings the agents to the state in which a Monday's diary begins.
 _EVE = pd.Timestamp("2025-01-05") + pd.Timedelta(minutes=DIARY_BEGINS)

@@ -13,8 +13,8 @@ from geomob.calibration.days.weekends import FEWEST_PER_DAY, weekend_of, with_us
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, Week, week_of
-from geomob.records.surveys import Survey
-from geomob.territory.tessellation import Territory
+from geomob.surveys.survey import Survey
+from geomob.territory.territory import Territory
 
 _TRIAL_AGENTS, _ROUNDS = 20_000, 6
 

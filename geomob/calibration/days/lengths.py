@@ -8,11 +8,11 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily.addresses import Addresses
-from geomob.models.daily.living import WORK
+from geomob.models.daily.day_loop import WORK
 from geomob.models.daily.week import PURPOSES, Pace, Reach
-from geomob.records.surveys import Survey
+from geomob.surveys.survey import Survey
 from geomob.territory.matching import zones_named
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 FEWEST_TRIPS = 30
 

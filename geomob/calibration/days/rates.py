@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Floats, Ints
-from geomob.models.daily.living import HOME, OTHER, SCHOOL, WORK
+from geomob.models.daily.day_loop import HOME, OTHER, SCHOOL, WORK
 from geomob.models.daily.week import (
     AT_MAIN,
     DAYS,
@@ -27,7 +27,7 @@ from geomob.models.daily.week import (
     WORK_DAY,
     day_kinds,
 )
-from geomob.records.surveys import DIARY_BEGINS, Survey
+from geomob.surveys.survey import DIARY_BEGINS, Survey
 
 _DAY = SLOTS * SLOT_MINUTES
 _CLASSES = len(STAY_EDGES_MINUTES) - 1

@@ -9,8 +9,8 @@ from geomob.calibration.days.zones import zone_pairs
 from geomob.calibration.signature import weighted_ks_distance
 from geomob.compiled import Array, Floats, Ints
 from geomob.geo.index import NOWHERE
-from geomob.records.surveys import DIARY_BEGINS, DIARY_ENDS, REPORTED_MINUTES, Survey
-from geomob.territory.tessellation import Territory
+from geomob.surveys.survey import DIARY_BEGINS, DIARY_ENDS, REPORTED_MINUTES, Survey
+from geomob.territory.territory import Territory
 
 HOURS = np.arange(DIARY_BEGINS, DIARY_ENDS, 60) // 60
 

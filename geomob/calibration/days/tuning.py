@@ -24,7 +24,7 @@ from geomob.models.daily.week import (
     TO_OTHER,
     Week,
 )
-from geomob.records.surveys import Survey
+from geomob.surveys.survey import Survey
 
 # A kind of day with fewer diaries is too noisy to follow closely.
 FEWEST_TO_TUNE = 300

@@ -8,7 +8,7 @@ import pandas as pd
 from geomob.calibration.days.rates import kinds_of_day, plans_of
 from geomob.models.daily import WEEKENDS
 from geomob.models.daily.week import FREE_DAY, day_kinds
-from geomob.records.surveys import WEEKDAYS, Survey
+from geomob.surveys.survey import WEEKDAYS, Survey
 
 # A day with fewer diaries says too little of what kind it is.
 FEWEST_PER_DAY = 30

@@ -7,11 +7,11 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.errors import InputError, listing, log
 from geomob.geo.index import NOWHERE
-from geomob.records.surveys import Survey
-from geomob.records.trips import ENDS
+from geomob.records.trips.table import ENDS
+from geomob.surveys.survey import Survey
 from geomob.territory.matching import keyed_for, zones_named
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def with_residents(zones: gpd.GeoDataFrame, survey: Survey) -> gpd.GeoDataFrame:

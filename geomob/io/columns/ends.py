@@ -12,11 +12,12 @@ from geomob.io.columns.end_names import EndPair, coordinate_pairs, end_pairs
 from geomob.io.columns.locations import from_lookup, read_locations
 from geomob.io.columns.positions import Positions
 from geomob.io.columns.time_columns import holds_times
-from geomob.io.options import Column, Reading
+from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.options import Column
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES, USER_NAMES
-from geomob.records.trips import ENDS
+from geomob.records.trips.table import ENDS
 
 
 class Ends(NamedTuple):

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geomob.io.options import Column
 from geomob.io.table import Table, plain_name
 from geomob.io.text.ids import is_placeholder
 from geomob.io.text.values import as_text
+from geomob.options import Column
 from geomob.records.column_names import LOCATION_NAMES
 
 Key: TypeAlias = tuple[str, ...]

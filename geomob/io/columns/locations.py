@@ -24,7 +24,7 @@ from geomob.io.table import Table
 from geomob.io.text.tables import is_table
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
 from geomob.territory.matching import matching_rows
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 # Gives the longitude and latitude of each id, or NaN.
 Lookup = Callable[[pa.ChunkedArray], tuple[Floats, Floats]]

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from geomob.compiled import Flags
 from geomob.errors import InputError
-from geomob.io.options import Column
 from geomob.io.table import Table, plain_name
 from geomob.io.text.ids import are_whole
+from geomob.options import Column
 from geomob.records.column_names import USER_NAMES, VEHICLE_NAMES
 
 Ids: TypeAlias = pa.Array | pa.ChunkedArray

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from geomob.errors import InputError
 from geomob.io.columns.end_names import stems, words_of
-from geomob.io.options import Column, Reading
+from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
 from geomob.io.text.values import as_text, is_missing, matches
+from geomob.options import Column
 from geomob.records.column_names import TIME_NAMES
 
 _HOUR_NAMES = ("hour", "hr", "hh", "hour_of_day", "time_of_day", "clock", "hhmm", "hhmmss")

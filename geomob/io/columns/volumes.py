@@ -12,9 +12,9 @@ from geomob.io.columns.end_names import end_pairs, words_of
 from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import people_columns
 from geomob.io.columns.time_columns import holds_times
-from geomob.io.options import Column
 from geomob.io.table import Table, plain_name
 from geomob.io.text.values import as_text, describe_cell, is_missing, matches, to_numbers
+from geomob.options import Column
 
 _VOLUMES = (
     r"(.*[\W_])?flows?|((n|num|no|number|total)(_of)?[\W_]*)?(trips|journeys|commuters|workers)"

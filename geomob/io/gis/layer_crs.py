@@ -7,7 +7,7 @@ from pyproj import CRS
 from geomob.errors import InputError, log
 from geomob.geo.crs_checks import refuse_degrees, refuse_far_away, sampled_corners
 from geomob.geo.projection import CrsLike, parse_crs
-from geomob.territory.tessellation import check_degrees
+from geomob.territory.territory import check_degrees
 
 
 def settled_crs(geometry: gpd.GeoSeries, chosen: CrsLike | None, name: str = "The layer") -> CRS:

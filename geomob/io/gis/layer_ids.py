@@ -12,12 +12,12 @@ import pyarrow as pa
 from geomob.errors import InputError, log
 from geomob.frames import exact_series
 from geomob.io.exact import bytes_as_hex
-from geomob.io.options import Column
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
+from geomob.options import Column
 from geomob.territory.matching import COUNTERS
 from geomob.territory.selection import ROW_NUMBER
-from geomob.territory.tessellation import TILE_ID
+from geomob.territory.territory import TILE_ID
 
 ID_NAMES = ("zone", "id", TILE_ID)
 _EXACT_IN_A_FLOAT = 2**53

@@ -26,9 +26,9 @@ from geomob.io.gis.native_geometry import with_geometry_marked
 from geomob.io.gis.packed import is_packed_layer, unpacked
 from geomob.io.gis.shapefiles import decoded_again, require_whole_shapefile
 from geomob.io.gis.table_features import OwnGeometryError, features_from_table
-from geomob.io.options import Column
 from geomob.io.table import Table
 from geomob.io.text.tables import is_table, read_table
+from geomob.options import Column
 from geomob.territory.selection import select
 
 VERSION_KEY = "geomob_format_version"

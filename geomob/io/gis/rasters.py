@@ -20,7 +20,7 @@ from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.packed import inner_suffix, unpacked
 from geomob.io.gis.pixels import PixelOptions, Pixels, Window
 from geomob.io.text.archives import files_in, plain_members, unzipped
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 if TYPE_CHECKING:
     from rasterio.io import DatasetReader

@@ -12,10 +12,10 @@ from pyproj import CRS
 from geomob.compiled import Array
 from geomob.errors import InputError, listing
 from geomob.geo.projection import WGS84
-from geomob.io.options import Column
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids, to_natural_type
 from geomob.io.text.values import as_text, decimal_mark, describe_cell, to_numbers
+from geomob.options import Column
 from geomob.records.column_names import LAT_NAMES, LON_NAMES
 
 _WKT = r"(?i)\s*((MULTI|CURVE)?(POINT|LINESTRING|POLYGON|SURFACE)|GEOMETRYCOLLECTION)[ ZM]*\("

@@ -13,7 +13,7 @@ import pyarrow as pa
 from geomob.errors import log
 from geomob.files import AnyPath
 from geomob.geo.projection import CrsLike
-from geomob.io.options import Column, Reading
+from geomob.io.options import Reading
 from geomob.io.records.reader import Reader
 from geomob.io.records.sorting import DiskSort
 from geomob.io.records.spool import look_ahead, require_still_there
@@ -26,6 +26,7 @@ from geomob.io.records.visits import (
     visit_reader,
 )
 from geomob.io.sources.opening import open_source
+from geomob.options import Column
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS
 from geomob.records.preparation import prepare, require_some_left
@@ -34,7 +35,7 @@ from geomob.records.steps import Preparation
 from geomob.records.table import ROWS_PER_BATCH, Tracks
 from geomob.resources import free_memory, in_threads
 from geomob.scratch import scratch_folder
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 ROWS_IN_MEMORY = 8_000_000
 

@@ -19,7 +19,7 @@ from geomob.io.options import Reading
 from geomob.io.records.picking import picks_all
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.records.trips import ENDS
+from geomob.records.trips.table import ENDS
 from geomob.territory.matching import plain_words, without_leading_zeros
 from geomob.territory.selection import columns_in
 

@@ -21,7 +21,7 @@ from geomob.io.records.reader import Columns
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, TextForm
 from geomob.io.text.values import as_text
-from geomob.records.trips import ENDS
+from geomob.records.trips.table import ENDS
 from geomob.territory.selection import columns_in, rows_where
 
 _PLAIN_TEXT = TextForm(",", has_header=True, header_may_be_data=False, title_rows=0)

@@ -18,7 +18,7 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.records.locating import point_ids
 from geomob.records.table import NO_TIME
-from geomob.records.trips import ENDS
+from geomob.records.trips.table import ENDS
 
 
 class TravelReader(TripReader):

@@ -14,7 +14,7 @@ from geomob.geo.projection import CrsLike
 from geomob.io.columns.people import people_columns
 from geomob.io.gis.own_maps import own_layer_of
 from geomob.io.omx import is_omx
-from geomob.io.options import Column, Reading
+from geomob.io.options import Reading
 from geomob.io.records.spool import Spool, joined_in_memory, look_ahead
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.records.trips import (
@@ -25,8 +25,9 @@ from geomob.io.records.trips import (
     trips_frame,
 )
 from geomob.io.sources.opening import Source, open_source
+from geomob.options import Column
 from geomob.records.column_names import LON_NAMES
-from geomob.records.trip_ends import hiding_points
+from geomob.records.trips.ends import hiding_points
 from geomob.scratch import scratch_folder
 
 TRIPS_IN_MEMORY = 2_000_000

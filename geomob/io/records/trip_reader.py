@@ -21,7 +21,7 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.values import as_text
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
-from geomob.records.trips import ENDS
+from geomob.records.trips.table import ENDS
 
 
 class TripReader(Reader):

@@ -17,15 +17,16 @@ from geomob.io import omx
 from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user
 from geomob.io.columns.volumes import find_volumes
-from geomob.io.options import Column, Reading
+from geomob.io.options import Reading
 from geomob.io.records.matrices import as_long_table, is_read_as_matrix
 from geomob.io.records.picking import picked
 from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
+from geomob.options import Column
 from geomob.records.table import as_times
-from geomob.records.trip_ends import EndIds, hiding_points
-from geomob.records.trips import ENDS, has_ids
+from geomob.records.trips.ends import EndIds, hiding_points
+from geomob.records.trips.table import ENDS, has_ids
 
 TRIP_ID_COLUMNS = (("user",), ENDS)
 

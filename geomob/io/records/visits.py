@@ -8,13 +8,14 @@ import pyarrow as pa
 from geomob.files import AnyPath
 from geomob.geo.projection import CrsLike
 from geomob.io.columns.ends import find_ends
-from geomob.io.options import Column, Reading
+from geomob.io.options import Reading
 from geomob.io.records.matrices import is_matrix
 from geomob.io.records.reader import Reader
 from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.travel_reader import TravelReader, refuse_flows
 from geomob.io.records.visit_reader import VisitReader
 from geomob.io.sources.opening import Source, open_source
+from geomob.options import Column
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
@@ -29,7 +30,7 @@ from geomob.records.table import (
     as_times,
     check_visits,
 )
-from geomob.records.trips import stays_between
+from geomob.records.trips.table import stays_between
 
 ID_COLUMNS = (("user",), ("location", "origin"), ("zone",))
 

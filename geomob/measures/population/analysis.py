@@ -21,14 +21,14 @@ from geomob.measures.people.spread import spread_by_kind, spread_table
 from geomob.measures.population.invasion import SHARES, edge_weights, invasion_table
 from geomob.measures.population.locations import Confounders, confounder_tables, territory_for
 from geomob.measures.population.network import Links, links_of
-from geomob.measures.population.pool import Pool
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
+from geomob.measures.population.trip_sample import TripSample
 from geomob.measures.resampling import weight_sums
 from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -313,7 +313,7 @@ class Analyser:
 
     def conclude(self, found: Iterable[Findings]) -> Analysis:
         """Add batches up, in the order of their people."""
-        totals, by_rank, spread, pool = Totals(self.territory), [], [], Pool()
+        totals, by_rank, spread, pool = Totals(self.territory), [], [], TripSample()
 
         def essentials() -> Iterator[Essentials]:
             for batch in found:

@@ -12,13 +12,13 @@ from geomob.errors import InputError, require_choice, require_whole
 from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
-from geomob.measures.population.pooling import POOLED_VISITS, own_places, pooled_places
+from geomob.measures.population.shared_places import POOLED_VISITS, own_places, pooled_places
 from geomob.measures.population.totals import Totals, Zoned, tally
 from geomob.measures.weighting import median_of, represented
 from geomob.notices import realness
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.records.batches import Batches, Visits
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.GeoDataFrame:

@@ -1,77 +1,41 @@
-"""The population over time: how many records there are, and who is in each zone."""
+"""The mean people in each zone during slices of time, in all and by where they live."""
+
+import pickle
+import tempfile
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints
+from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import report_visits_outside, zones_of_visits
-from geomob.measures.slicing import Period, Slicing
-from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
-from geomob.notices import realness
+from geomob.measures.population.stays import Stays
+from geomob.measures.population.totals import Zoned, report_visits_outside
+from geomob.measures.slicing import Slicing
+from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.records.batches import Batches, Visits
-from geomob.records.preparation import records_of
-from geomob.records.table import Tracks, as_times
-from geomob.resources import require_memory
+from geomob.records.table import Tracks
+from geomob.resources import in_threads, require_memory
+from geomob.scratch import room_for
+from geomob.territory.territory import Territory
+
+_BYTES_PER_ROW = 100
 
 
-def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None = None) -> pd.Series:
-    """Count the records in each slice of time.
-
-    Parameters
-    ----------
-    visits : DataFrame or iterable of DataFrame
-        Observed or simulated visits, or batches of whole people.
-    every : str
-        The length of a slice, as pandas spells it: "15min", "1h", "1D", "MS".
-    timezone : str, optional
-        Whose midnight the slices count from. Default: UTC.
-
-    Returns
-    -------
-    Series
-        Counts, with zeros, indexed by each slice's starting ``time``. A record counts for as many
-        people as it ``represents``.
-
-    Examples
-    --------
-    >>> int(geomob.visits_per_time(visits, every="1D").sum()) == len(visits)
-    True
-    """
-    batches = Batches(visits, records_of)
-    slicing, periods = Slicing.near(batches.first.time, every, timezone), []
-    is_weighted = batches.first.represents is not None
-
-    def count(tracks: Tracks) -> tuple[Sums, list[Period]]:
-        sums = sums_of(slicing.keys(tracks.time), tracks.represents_at())
-        return sums, [tracks.period()] if len(tracks) else []
-
-    with RunningSums() as total:
-        for sums, period in batches.map(count):
-            total.add(sums)
-            periods += period
-        if not periods:
-            none = np.empty(0, np.int64)
-            return pd.Series(none, pd.Index(as_times(none), name="time"), name="visits")
-        edges = slicing.edges(periods)
-        counts = np.bincount(*slicing.by_slice(total, edges), len(edges) - 1)
-    return pd.Series(counts if is_weighted else counts.astype(np.int64), edges[:-1], name="visits")
-
-
-def occupancy(
+def mixing(
     visits: Visits,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     every: str = "1h",
     timezone: str | None = None,
 ) -> pd.DataFrame:
-    """Count the people in each zone at regular instants.
+    """Average how many of each zone's residents are in each zone, over slices of time.
 
-    A visit lasts its ``duration``, or else until the person's next record, unless that is over
-    24 hours away (see ``prepare``'s ``max_gap_hours``). Nobody is counted while on a trip.
-    For means over slices of time that account for everybody, see ``presence``.
+    Everybody is in every slice, and somebody on the way is still in the zone that they left. Time
+    outside every zone, or in a silence of over 24 hours, has a missing ``zone``. A slice that the
+    visits cover only in part is a mean over that part.
 
     Parameters
     ----------
@@ -80,69 +44,111 @@ def occupancy(
     tessellation : GeoDataFrame, optional
         The zones. By default, the visits' own locations.
     every, timezone : str
-        The instants, as in ``visits_per_time``.
+        The slices, as in ``visits_per_time``.
 
     Returns
     -------
     DataFrame
-        ``time``, ``zone`` and ``people``, where there are any. Each person counts for as many as
-        their ``represents`` says.
+        ``time``, ``home``, ``zone`` and ``people``, where there are any. ``home`` is the zone of a
+        person's home visits, or else of their most visited place. Each person counts for as many
+        as their ``represents`` says.
 
     Examples
     --------
-    >>> int(geomob.occupancy(visits, zones).groupby("time")["people"].sum().iloc[24])
-    100
+    >>> table = geomob.mixing(visits, zones, every="1D")
+    >>> list(table.columns), set(table.groupby("time")["people"].sum().round(6))
+    (['time', 'home', 'zone', 'people'], {100.0})
     """
+    return _mean_people(visits, tessellation, every, timezone, by_home=True)
+
+
+def presence(
+    visits: Visits,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    every: str = "1h",
+    timezone: str | None = None,
+) -> pd.DataFrame:
+    """Average how many people are in each zone, over slices of time: ``mixing`` without homes.
+
+    ``occupancy`` counts at instants instead, and leaves out those who are on a trip.
+
+    Parameters
+    ----------
+    visits, tessellation, every, timezone
+        As for ``mixing``.
+
+    Returns
+    -------
+    DataFrame
+        ``time``, ``zone`` and ``people``, where there are any. Each slice adds up to everybody.
+
+    Examples
+    --------
+    >>> set(geomob.presence(visits, zones).groupby("time")["people"].sum().round(6))
+    {100.0}
+    """
+    return _mean_people(visits, tessellation, every, timezone, by_home=False)
+
+
+def _mean_people(
+    visits: Visits,
+    tessellation: gpd.GeoDataFrame | None,
+    every: str,
+    timezone: str | None,
+    by_home: bool,
+) -> pd.DataFrame:
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
-    slicing = Slicing.near(batches.first.time, every, timezone, len(territory))
-    is_weighted = batches.first.represents is not None
+    slicing = Slicing.near(batches.first.time, every, timezone)
 
-    def count(tracks: Tracks) -> tuple[Sums, list[Period], Ints]:
-        zones, end = zones_of_visits(tracks, territory), ends_of_visits(tracks)
-        inside = zones != NOWHERE
-        # A change shows at the first edge from then on, which ends the slice just before it.
-        come, go = (
-            sums_of(slicing.keys(time[inside] - 1, zones[inside]), tracks.represents_at(inside))
-            for time in (tracks.time, end)
-        )
-        period = [(tracks.period()[0], int(end.max()))] if len(tracks) else []
-        changes = add_sums([come, Sums(go.keys, -go.amounts)])
-        return changes, period, np.array([inside.sum(), len(inside)])
+    def locate(tracks: Tracks) -> tuple[Stays, Ints]:
+        batch = Zoned.of(tracks, territory)
+        inside = batch.places.visits[batch.zone_of_place != NOWHERE].sum()
+        return Stays.of(batch), np.array([inside, len(tracks.time)])
 
-    periods: list[Period] = []
-    placed = np.zeros(2, np.int64)
-    with RunningSums() as total:
-        for sums, period, own_placed in batches.map(count):
-            total.add(sums)
-            periods += period
-            placed += own_placed
+    periods, placed, homes = [], np.zeros(2, np.int64), set[int]()
+    # The slices are known only after the last batch, so the stays wait on disk.
+    with room_for(None), tempfile.TemporaryFile() as waiting, RunningSums() as total:
+        for stays, own_placed in batches.map(locate):
+            if len(stays.home):
+                pickle.dump(stays, waiting)
+                periods.append(stays.period())
+                placed += own_placed
+                homes.update(np.unique(stays.home if by_home else stays.zone))
         report_visits_outside(*placed)
-        edges = slicing.edges(periods)
-        require_memory(
-            12 * len(edges) * len(territory), "That table", "Raise `every`, or use larger `zones`."
-        )
-        changes = np.zeros((len(edges), len(territory)), np.float64 if is_weighted else np.int32)
-        for keys, amounts in total:
-            slices, zones = slicing.slices_of(keys, edges)
-            cells = (slices + 1) * len(territory) + zones
-            np.add.at(changes.ravel(), cells, amounts.astype(changes.dtype))
-    present = np.cumsum(changes, axis=0, out=changes)
-    # Fractions of people that come and go leave a rounding error behind.
-    when, zone = np.nonzero(present > 1e-11 * present.max() if is_weighted else present)
-    people = present[when, zone].astype(np.float64 if is_weighted else np.int64)
-    table = pd.DataFrame({"time": edges[when], "zone": territory.ids[zone], "people": people})
-    table.attrs = realness(batches.attrs)
-    return table
+        edges, period = slicing.edges(periods), (int(np.min(periods)), int(np.max(periods)))
+        if period[0] == period[1]:
+            raise InputError(
+                "The visits cover no time to take a mean over. Give them a 'duration'."
+            )
+        _require_rows(len(edges) * len(homes))
+        waiting.seek(0)
+        for sums in in_threads(
+            lambda stays: stays.mean_people(edges.asi8, period, by_home),
+            (pickle.load(waiting) for _ in periods),
+        ):
+            total.add(sums)
+        _require_rows(sum(len(piece.keys) for piece in total))
+        return people_by_slice(add_sums(total), edges, territory, by_home)
 
 
-def ends_of_visits(tracks: Tracks) -> Ints:
-    """Return the first instant at which each visit's person is no longer there."""
-    # Nobody is in two places at once, even if a duration runs past the next record.
-    following = np.roll(tracks.time, -1)
-    following[tracks.offsets[1:] - 1] = 2**62
-    end = np.minimum(tracks.time + tracks.dwell(), following)
-    if (travel := tracks.spans("trip_duration")) is not None:
-        # Somebody who leaves at 17:00 is still there at 17:00.
-        end += (end > tracks.time) & (np.roll(travel, -1) > 0) & (end < following)
-    return end
+def _require_rows(rows: int) -> None:
+    require_memory(rows * _BYTES_PER_ROW, "That table", "Raise `every`, or use larger `zones`.")
+
+
+def people_by_slice(
+    sums: Sums, edges: pd.DatetimeIndex, territory: Territory, by_home: bool
+) -> pd.DataFrame:
+    """Name the keys of ``Stays.mean_people``."""
+
+    def ids(rows: Ints) -> object:
+        is_zone = rows < len(territory)
+        if is_zone.all():
+            return territory.ids[rows]
+        return territory.ids_at(np.where(is_zone, rows, NOWHERE))
+
+    rest, zone = np.divmod(sums.keys, len(territory) + 1)
+    number, home = np.divmod(rest, len(territory) + 1)
+    columns = {"time": edges[number]} | ({"home": ids(home)} if by_home else {})
+    return pd.DataFrame(columns | {"zone": ids(zone), "people": sums.amounts}, copy=False)

@@ -15,7 +15,7 @@ from geomob.measures.weighting import represented
 from geomob.records.places import Places, coordinates_of, home_places, rank_places
 from geomob.records.table import Tracks
 from geomob.territory.relevance import report_outside
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 class Tally(NamedTuple):

@@ -17,8 +17,8 @@ from geomob.geo.projection import WGS84
 from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.models.daily.remoteness import LEVELS, remoteness_levels
 from geomob.models.daily.towns import around_places
-from geomob.models.daily.ways import Ways, by_sea, with_felt_bands
-from geomob.territory.tessellation import Territory
+from geomob.models.daily.trip_costs import TripCosts, by_sea, with_felt_bands
+from geomob.territory.territory import Territory
 from geomob.travel.seas import Pieces, lands_of
 
 PEOPLE_PER_BLOCK = 1600
@@ -35,8 +35,8 @@ class Blocks(NamedTuple):
     vectors: Floats
     size: int
     level: Ints  # of each block's remoteness
-    group: Ints  # of each block, for the ways
-    ways: Ways
+    group: Ints  # of each block, for the trip costs
+    costs: TripCosts
 
 
 class Addresses:
@@ -48,10 +48,10 @@ class Addresses:
         people: Floats,
         boundary: Territory | None,
         workers: int | None,
-        ways: Ways | None = None,
+        costs: TripCosts | None = None,
     ) -> None:
         """``people`` says how many each zone must have room for: residents, workers or visitors."""
-        ways = ways or by_sea(0)
+        costs = costs or by_sea(0)
         used = np.count_nonzero(people)
         size = int(np.clip(_MOST_ADDRESSES // used // 2 * 2, 4, _ADDRESSES_PER_BLOCK))
         wanted = np.clip(people.sum() / PEOPLE_PER_BLOCK, FEWEST_BLOCKS, MOST_BLOCKS)
@@ -66,8 +66,8 @@ class Addresses:
             lon, lat = around_places(territory, zone, people, boundary)
         else:
             lon, lat = PointStarts(territory, boundary, zone, 0)(slice(0, len(zone))).T
-        group = self._zone_of_block * ways.are_timed
-        if ways.sea_chord:
+        group = self._zone_of_block * costs.are_timed
+        if costs.sea_chord:
             lands = lands_of(territory, boundary)
             group = lands.of_zone[self._zone_of_block]
             if lands.pieces:
@@ -90,7 +90,7 @@ class Addresses:
         level = remoteness_levels(self._tree, self.mass_of(people), self._in_tree_order(width_km))
         group = self._in_tree_order(group)
         self.blocks = Blocks(
-            with_felt_bands(self._tree, ways, group), vectors, size, level, group, ways
+            with_felt_bands(self._tree, costs, group), vectors, size, level, group, costs
         )
 
     def _blocks_on(self, pieces: Pieces) -> tuple[Ints, Ints]:
@@ -104,7 +104,7 @@ class Addresses:
     def felt_km(self, origins: Ints, vectors: Floats, groups: Ints) -> Floats:
         """Return how far some points, which lie in some groups, feel from some addresses."""
         chord2 = ((self.blocks.vectors[origins] - vectors) ** 2).sum(axis=-1)
-        return self.blocks.ways.felt_km(self.group_of(origins), groups, chord2)
+        return self.blocks.costs.felt_km(self.group_of(origins), groups, chord2)
 
     def group_of(self, addresses: Ints) -> Ints:
         """Return the landmass of some addresses or, with travel times, their zone."""

@@ -14,7 +14,7 @@ from geomob.engine.site_tree import BAND_BITS, BAND_MASK, band_edges_km
 from geomob.geo.sphere import squared_chord, vector_at
 from geomob.models.daily.addresses import Blocks
 from geomob.models.daily.remoteness import LEVELS
-from geomob.models.daily.ways import NO_ROUTE, felt_band
+from geomob.models.daily.trip_costs import NO_ROUTE, felt_band
 from geomob.models.daily.week import Reach
 
 NO_ADDRESS = -1
@@ -71,7 +71,7 @@ def _pull_between(
 ) -> float:
     """Return the pull of a unit of mass at one point on another."""
     chord2 = squared_chord(vector_at(vectors, ends[0]), vector_at(vectors, ends[1]))
-    return by_band[np.uint64(felt_band(blocks.ways, 0, groups[0], groups[1], chord2))]
+    return by_band[np.uint64(felt_band(blocks.costs, 0, groups[0], groups[1], chord2))]
 
 
 @kernel
@@ -176,7 +176,7 @@ def add_up_doors(
     by_band, ends = pull.by_band[blocks.level[own]], (origin, block * blocks.size)
     groups = blocks.group[own], blocks.group[block]
     if groups[0] == groups[1]:
-        # Constant groups let the compiler drop the ways from the loop that most trips take.
+        # Constant groups let the compiler drop the costs from the loop that most trips take.
         return _add_up_doors(blocks, by_band, sums, ends, (0, 0), taken)
     return _add_up_doors(blocks, by_band, sums, ends, groups, taken)
 

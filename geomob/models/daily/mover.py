@@ -16,18 +16,18 @@ from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
+from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, People, Rows, World, live
 from geomob.models.daily.destinations import new_scratch
-from geomob.models.daily.living import MOST_VISITS_A_DAY, NO_ROOM, People, Rows, World, live
 from geomob.models.daily.local_days import Days, days_of
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rules import rules_of
-from geomob.models.daily.scenarios.future import Future, future_of
-from geomob.models.daily.scenarios.placing import place_scenario
-from geomob.models.daily.ways import by_sea, by_time
+from geomob.models.daily.trip_costs import by_sea, by_time
 from geomob.models.daily.week import WORK_DAY, week_of
 from geomob.records.calendar import on_clock, zone_clocks
 from geomob.records.table import ACTIVITIES
+from geomob.scenarios.amendments import Amendments, amendments_of
+from geomob.scenarios.placing import place_scenario
 from geomob.travel.times import sea_km_of
 
 # From Monday's midnight to the small hours of Friday.
@@ -53,8 +53,8 @@ class DailyMover(Mover):
         self.scenario_sha256 = placement.sha256
         self._rules = rules_of(model, self._week)
         sea_km = sea_km_of(model.sea_km, run.travel)
-        ways = by_time(run.travel, self.closures) if run.travel else by_sea(sea_km)
-        self._residents = Residents(run, model, self._week, ways)
+        costs = by_time(run.travel, self.closures) if run.travel else by_sea(sea_km)
+        self._residents = Residents(run, model, self._week, costs)
         self.residents_by_zone = self._residents.by_zone
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
@@ -66,7 +66,7 @@ class DailyMover(Mover):
             _solve("trip_km", self._median_km_with, model.trip_km)
         if run.jobs is not None:
             self._residents.fill_jobs()
-        self._future = future_of(placement, run, self._residents)
+        self._future = amendments_of(placement, run, self._residents)
         self.mean_visits = 1 + (model.trips_per_day or 4) * run.hours / 24
 
     @property
@@ -127,7 +127,7 @@ class DailyMover(Mover):
         return baseline.move(batch)
 
     def _live(
-        self, people: People, days: Days, hours: float, seed: int, future: Future | None = None
+        self, people: People, days: Days, hours: float, seed: int, future: Amendments | None = None
     ) -> Rows:
         blocks, other_places = self._residents.addresses.blocks, self._residents.pulls[-1]
         world = World(

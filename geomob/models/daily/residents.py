@@ -4,26 +4,26 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
-from geomob.engine.bounds import habitat_of, kept_inside
 from geomob.engine.randomness import TRAITS, WORKPLACES, stream_key, uniforms
 from geomob.engine.run import Run
 from geomob.engine.starts import LocationStarts
 from geomob.errors import InputError, counted, listing, log
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
+from geomob.models.daily.day_loop import People
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
-from geomob.models.daily.living import People
 from geomob.models.daily.rules import kind_shares
-from geomob.models.daily.ways import Ways
+from geomob.models.daily.trip_costs import TripCosts
 from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach, Week
 from geomob.models.daily.workplaces import Commuting, filling_the_jobs, report_jobs
-from geomob.territory.tessellation import Territory, check_relevance
+from geomob.region.bounds import habitat_of, kept_inside
+from geomob.territory.territory import Territory, check_relevance
 
 
 class Residents:
     """A territory's people among its addresses. ``pulls`` are by purpose."""
 
-    def __init__(self, run: Run, model: DailyEPR, week: Week, ways: Ways) -> None:
+    def __init__(self, run: Run, model: DailyEPR, week: Week, costs: TripCosts) -> None:
         self._run, territory = run, run.territory
         inside, habitat = habitat_of(territory, run.boundary)
         self.by_zone = kept_inside(territory, territory.relevance, inside, "residents")
@@ -35,7 +35,7 @@ class Residents:
         if run.commuting is not None and run.jobs is not None:
             raise InputError("`commuting` says where the jobs are. Leave out `jobs`.")
         self._commuting = (
-            None if run.commuting is None else Commuting(run.commuting, territory, inside, ways)
+            None if run.commuting is None else Commuting(run.commuting, territory, inside, costs)
         )
         commuters = None
         if self._commuting and model.worker_share is None:
@@ -56,7 +56,7 @@ class Residents:
             agents = np.bincount(self.home_zones(slice(0, run.agents)), minlength=len(territory))
             self.represents = self.by_zone / agents.clip(1)
             room = np.where(agents > 0, room.clip(1e-9), room)
-        self.addresses = Addresses(habitat, room, run.boundary, run.workers, ways)
+        self.addresses = Addresses(habitat, room, run.boundary, run.workers, costs)
         self.set_reaches(week.reaches)
 
     def _amounts(self, option: str, name: str | None, inside: Flags) -> Floats:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from geomob.compiled import Floats, Ints, inlined, kernel
-from geomob.engine.bounds import within
 from geomob.engine.randomness import ADDRESSES, Words, keyed_uniform, stream_key
 from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of, squared_chord, unit_vectors, vector_at
-from geomob.territory.tessellation import Territory
+from geomob.region.bounds import within
+from geomob.territory.territory import Territory
 
 DENSITY_PER_KM2, SMALLEST_KM = 2500, 0.3
 

@@ -13,13 +13,13 @@ from geomob.geo.index import NOWHERE
 from geomob.io.records.picking import without_repeats
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import Pull, draw_addresses
-from geomob.models.daily.ways import Ways
+from geomob.models.daily.trip_costs import TripCosts
 from geomob.models.daily.week import Reach
-from geomob.records.flows import check_flows, require_matchable
+from geomob.records.trips.flows import check_flows, require_matchable
 from geomob.resources import in_threads, spans
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 _ROUNDS, _AVERAGED_ROUNDS = 45, 15
 _FEWEST_TRIALS, _TRIALS_PER_ZONE, _MOST_TRIALS = 40_000, 25, 400_000
@@ -100,7 +100,7 @@ class Commuting:
     """A table of flows from home to work, by rows of the territory."""
 
     def __init__(
-        self, flows: pd.DataFrame, territory: Territory, is_open: Flags, ways: Ways
+        self, flows: pd.DataFrame, territory: Territory, is_open: Flags, costs: TripCosts
     ) -> None:
         self._territory = territory
         require_matchable(without_repeats(check_flows(flows)), territory)
@@ -122,7 +122,7 @@ class Commuting:
                 f"Left out {lost:,.0f} of {flow.sum():,.0f} commuters, who live or work in none of "
                 f"the zones{inside}, or live in one with no residents."
             )
-        if ways.are_timed and (cut_off := usable & np.isinf(ways.minutes[0, home, work])).any():
+        if costs.are_timed and (cut_off := usable & np.isinf(costs.minutes[0, home, work])).any():
             usable &= ~cut_off
             if not usable.any():
                 raise InputError("No flow in `commuting` has a route there and back.")

@@ -8,7 +8,7 @@ from geomob.errors import InputError
 from geomob.geo.sphere import haversine_km
 from geomob.models.density import DensityEPR
 from geomob.resources import require_memory, run_in_threads, spans
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 def gravity_matrix(

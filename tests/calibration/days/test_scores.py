@@ -7,7 +7,7 @@ import shapely
 import geomob
 from geomob.calibration.days.scores import day_profile
 from geomob.calibration.days.zones import with_residents
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 ZONES = gpd.GeoDataFrame(
     geometry=[shapely.box(x, 0, x + 0.1, 0.1) for x in (0, 0.1, 0.2)],

@@ -1,6 +1,7 @@
 """Time is never invented or reordered."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa

@@ -7,7 +7,7 @@ from support import squares
 import geomob
 from geomob.io.records import trip_batches
 from geomob.io.text import delimited
-from geomob.records.trip_ends import end_places
+from geomob.records.trips.ends import end_places
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from geomob.models.daily.destinations import draw_addresses, pull_of
 from geomob.models.daily.memory import AT_HOME, forget, new_memory, recall, remember
 from geomob.models.daily.rules import departure, rules_of
 from geomob.models.daily.week import STAY_EDGES_MINUTES, Reach, Week, week_of
-from geomob.territory.tessellation import Territory
+from geomob.territory.territory import Territory
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""Flags that several commands share, and reading the files that they name."""

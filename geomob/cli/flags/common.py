@@ -1,0 +1,121 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from geomob.cli.console import with_flags
+from geomob.options import Column, Option, declared
+
+Command = Callable[..., None]
+
+
+def option(text: str, panel: str | None = None, *flags: str, **settings: Any) -> Any:
+    """Describe an option, under a heading of the help."""
+    return typer.Option(*flags, help=text, rich_help_panel=panel, **settings)
+
+
+def column(text: str, panel: str) -> Any:
+    """Describe an option that takes a column's name or 0-based position."""
+    return option(text, panel, metavar="COLUMN")
+
+
+def output(text: str) -> Any:
+    """Describe -o."""
+    return option(text, OUTPUT, "--output", "-o")
+
+
+ZONES, POPULATION, OUTPUT = "Reading the zones", "Relevance", "Output"
+
+Relevance = Annotated[
+    str | None, column("What makes a zone attract, such as population.", POPULATION)
+]
+Id = Annotated[str | None, column("The zones' unique ids.", ZONES)]
+Layer = Annotated[str | None, option("The layer, if the file has several.", ZONES)]
+Where = Annotated[str | None, option("Pick features in SQL: \"name = 'Toscana'\".", ZONES)]
+Crs = Annotated[str | None, option("The CRS, if unstated or wrong: EPSG:32632.", ZONES)]
+Encoding = Annotated[str | None, option("The text's encoding, such as cp1251.", ZONES)]
+Lon = Annotated[str | None, column("Longitude, in a table of points.", ZONES)]
+Lat = Annotated[str | None, column("Latitude, in a table of points.", ZONES)]
+
+Overwrite = Annotated[bool, option("Replace an existing output.", OUTPUT, "--overwrite")]
+Report = Annotated[Path | None, option("A page to pass around (.html).", OUTPUT)]
+K = Annotated[int, option("How many top locations make a routine.", None, "--k", "-k")]
+Method = Annotated[str, option("What splits the classes: bisector, svm or em.")]
+Weight = Annotated[str, option("What ranks locations: visits or dwell.")]
+TrackLimit = Annotated[
+    str | None,
+    option(
+        "People whose tracks are drawn. Default: 50,000 visits' worth.", OUTPUT, metavar="N|all"
+    ),
+]
+FlowLimit = Annotated[str, option("Flow lines drawn, busiest first.", OUTPUT, metavar="N|all")]
+Seed = Annotated[int | None, option("Fixes the result. Default: drawn, and recorded.")]
+FixedSeed = Annotated[int, option("Fixes the random draws.")]
+Scheduler = Annotated[str | None, option("A Dask cluster to run on.", metavar="ADDRESS")]
+Workers = Annotated[int | None, option("Threads. Default: one for each core.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Keep the options that the user set, so that the library's defaults stand for the rest."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def in_place_of(
+    name: str, flags: Sequence[Parameter], gather: Callable[..., object]
+) -> Callable[[Command], Command]:
+    """Show typer some flags in place of one parameter, whose value ``gather`` makes of them."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def call(**given: Any) -> None:
+            typed = {flag.name: given.pop(flag.name) for flag in flags}
+            command(**{name: gather(**typed)}, **given)
+
+        own = [flag for flag in signature(command).parameters.values() if flag.name != name]
+        arguments = [flag for flag in flags if flag.default is flag.empty]
+        in_order = [*arguments, *own, *(flag for flag in flags if flag not in arguments)]
+        shown = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in in_order]
+        call.__signature__ = Signature(shown)  # type: ignore[attr-defined]
+        call.__annotations__ = {flag.name: flag.annotation for flag in shown}
+        return call
+
+    return decorate
+
+
+def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
+    """Show typer a dataclass's fields in place of one parameter."""
+    return in_place_of(name, list(signature(flags).parameters.values()), flags)
+
+
+def flag_of(name: str, declaration: Option, heading: str | None = None) -> Parameter:
+    """Describe one of the library's options to typer. ``heading`` serves if it states none."""
+    kind, choices = declaration.flag, declaration.choices
+    described = option(
+        with_flags(declaration.help),
+        declaration.heading or heading,
+        # A switch that is off by default needs no --no- twin.
+        *[with_flags(f"`{name}`")] * (kind is bool and not declaration.default),
+        metavar="COLUMN" if kind == Column else "|".join(choices) or None,
+    )
+    typed: Any = str if kind == Column else kind
+    annotation = Annotated[typed | None, described]
+    return Parameter(
+        name, Parameter.KEYWORD_ONLY, default=declaration.default, annotation=annotation
+    )
+
+
+def with_flags_of(
+    options: type, name: str, heading: str | None = None, without: Iterable[str] = ()
+) -> Callable[[Command], Command]:
+    """Show typer a set of the library's options, in place of a parameter that gets their values."""
+    flags = [
+        flag_of(own, declaration, heading)
+        for own, declaration in declared(options).items()
+        if declaration.flag and own not in without
+    ]
+    return in_place_of(name, flags, given)

@@ -1,0 +1,152 @@
+"""The files that commands take beside their main input."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import geomob
+from geomob.cli.flags import common as o
+from geomob.errors import InputError, MissingFileError, log
+from geomob.files import AnyPath, check_output
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+
+    from geomob.region.population import Counts
+
+_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding", "nodata", "per", "decimal")
+
+
+@contextmanager
+def flags_of(file_flag: str, *also: str) -> Iterator[None]:
+    """Make errors and notices about a second file name its own flags, not the main input's."""
+    from geomob.territory.overlaps import OverlappingZonesError
+
+    def renamed(message: str) -> str:
+        return re.sub(f"`({'|'.join(['crs', *also])})`", rf"`{file_flag}_\1`", message)
+
+    def rename_notice(record: logging.LogRecord) -> bool:
+        record.msg = renamed(record.msg)
+        return True
+
+    log.addFilter(rename_notice)
+    try:
+        yield
+    except OverlappingZonesError:  # The main input's fault, whichever file brought it to light.
+        raise
+    except InputError as error:
+        raise type(error)(renamed(str(error))) from None
+    finally:
+        log.removeFilter(rename_notice)
+
+
+@contextmanager
+def with_no_flags(file_flag: str, remedy: str) -> Iterator[None]:
+    """Make errors about a file that has no flags of its own say what to do instead."""
+    try:
+        yield
+    except MissingFileError:
+        raise
+    except InputError as error:
+        cause = str(error).replace("`", "'")
+        raise InputError(
+            f"`{file_flag}` has no flags of its own, so {remedy}. The reader says: {cause}"
+        ) from None
+
+
+def read_boundary(file: Path | None) -> "gpd.GeoDataFrame | None":
+    """Read --boundary, if it was given."""
+    with with_no_flags("boundary", "save it as a single layer with a CRS"):
+        return None if file is None else geomob.read_tessellation(file)
+
+
+def check_outputs(
+    output: Path | None,
+    formats: tuple[str, ...],
+    report: Path | None,
+    overwrite: bool,
+    inputs: Iterable[AnyPath | None],
+) -> None:
+    """Refuse -o or --report before any work."""
+    for path, allowed in ((output, formats), (report, (".html", ".htm"))):
+        if path is not None:
+            check_output(path, overwrite=overwrite, inputs=inputs, formats=allowed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopulationFlags:
+    """A file of population, and how to read it."""
+
+    population: Annotated[
+        Path | None,
+        o.option(
+            "Take relevance from polygons, points, visits, a GeoTIFF or a table of codes.",
+            o.POPULATION,
+        ),
+    ] = None
+    column: Annotated[str | None, o.column("The counts in --population.", o.POPULATION)] = None
+    population_crs: Annotated[
+        str | None, o.option("Its CRS, if it states none or a wrong one.", o.POPULATION)
+    ] = None
+    population_code: Annotated[
+        str | None, o.column("The zones' codes in it, or their parts: STATE,COUNTY.", o.POPULATION)
+    ] = None
+    population_where: Annotated[
+        str | None, o.option('Pick its rows: "year = 2021".', o.POPULATION)
+    ] = None
+    population_layer: Annotated[str | None, o.option("Its layer or sheet.", o.POPULATION)] = None
+    population_encoding: Annotated[
+        str | None, o.option("The encoding of its text.", o.POPULATION)
+    ] = None
+    population_nodata: Annotated[
+        str | None, o.option("A raster's undeclared mark for no data, or none.", o.POPULATION)
+    ] = None
+    population_per: Annotated[
+        str | None, o.option("A raster counts people per pixel, km2 or ha.", o.POPULATION)
+    ] = None
+    population_decimal: Annotated[
+        str | None, o.option("The decimal mark in a table of codes: comma or point.", o.POPULATION)
+    ] = None
+
+    def open_population(self, relevance: str | None, **coordinates: str | None) -> "Counts | None":
+        """Open --population, if it was given."""
+        from geomob.region.population import read_counts
+
+        reading = {name: getattr(self, f"population_{name}") for name in _POPULATION_FLAGS}
+        if self.population is None:
+            if self.column is not None:
+                raise InputError(
+                    "`column` belongs to a `population` file. Did you mean `relevance`?"
+                )
+            for name in o.given(**reading, **coordinates):
+                flag = f"population_{name}" if name in reading else name
+                raise InputError(
+                    f"`{flag}` belongs to a `population` file. Give one, or leave it out."
+                )
+            return None
+        if relevance is not None:
+            raise InputError(
+                "Give `relevance` or `population`, not both. The latter takes a `column`."
+            )
+        with flags_of("population", *_POPULATION_FLAGS):
+            return read_counts(self.population, column=self.column, **reading, **coordinates)
+
+
+def with_population(
+    zones: "gpd.GeoDataFrame", counts: "Counts | None", others: Iterable[str] = ()
+) -> "gpd.GeoDataFrame":
+    """Apply --population, if it was given, and bring along any ``others`` of its columns."""
+    from geomob.region.population import counts_by_zone, with_counts
+    from geomob.territory.territory import Territory
+
+    if counts is None:
+        return zones
+    with flags_of("population", *_POPULATION_FLAGS):
+        zones = with_counts(zones, counts)
+        for name in others:
+            zones[name] = counts_by_zone(Territory(zones), counts._replace(column=name))
+    return zones

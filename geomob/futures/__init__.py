@@ -1,1 +1,0 @@
-"""Comparing two futures of the same agents."""

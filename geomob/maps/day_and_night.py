@@ -1,0 +1,67 @@
+"""What a map gains from visits with activities: the people by night and day, and commuting."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.io.gis.geopackage import GeoPackage
+from geomob.maps import styles
+from geomob.maps.layers import add_flow_lines, busiest_last, describe_flows
+from geomob.measures.population.day_and_night import Clocks, Presence, count_commuters
+from geomob.measures.population.totals import Zoned
+from geomob.measures.sums import Sums, add_sums
+from geomob.territory.territory import Territory
+
+
+class Residents(NamedTuple):
+    """What some people add to those layers."""
+
+    presence: Presence
+    commuters: Sums
+    has_all_workers: bool = False  # and not only those who were seen at work
+
+    @classmethod
+    def of(cls, batch: Zoned, clocks: Clocks) -> Self:
+        """Measure a batch."""
+        return cls(Presence.of(batch, clocks), count_commuters(batch))
+
+    def with_workplaces(self, batch: Zoned, workplaces: Ints) -> Self:
+        """Count everybody who has a workplace, given its zone for each person of the same batch."""
+        return self._replace(commuters=count_commuters(batch, workplaces), has_all_workers=True)
+
+    @classmethod
+    def sum_of(cls, parts: Iterable[Self]) -> Self:
+        """Add up batches."""
+        presence, commuters, has_all_workers = zip(*parts, strict=True)
+        return cls(Presence.sum_of(presence), add_sums(commuters), all(has_all_workers))
+
+    def by_zone(self, territory: Territory, clocks: Clocks) -> pd.DataFrame:
+        """Return the zones' people at night and at midday, and those who work where they live."""
+        table = pd.DataFrame(self.presence.by_zone(clocks), territory.ids)
+        home, work = np.divmod(self.commuters.keys, len(territory))
+        return table.assign(
+            midday_gain=table["people_midday"] - table["people_night"],
+            local_workers=np.bincount(home, self.commuters.amounts * (home == work), len(table)),
+        )
+
+    def write_commuting(self, package: GeoPackage, territory: Territory, most: int | str) -> str:
+        """Write the busiest lines from home to work, or all, and return their description."""
+        pairs, workers = self.commuters
+        home, work = np.divmod(pairs, len(territory))
+        between = np.flatnonzero(home != work)
+        drawn = between[busiest_last(workers[between], most)]
+        ends = home[drawn], work[drawn]
+        add_flow_lines(package, territory, *ends, len(between), "commuting", workers=workers[drawn])
+        who = "have a workplace" if self.has_all_workers else "were seen at work"
+        text = (
+            f"{describe_flows(len(drawn), len(between))}, from home to work. Of "
+            f"{workers.sum():,.0f} people who {who}, {workers[home == work].sum():,.0f} work in "
+            "their own zone, and are its local_workers."
+        )
+        package.describe(
+            "commuting", text, styles.flows_by("workers", workers[drawn], styles.SLATE)
+        )
+        return text

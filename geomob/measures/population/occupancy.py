@@ -1,0 +1,148 @@
+"""The population over time: how many records there are, and who is in each zone."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.geo.index import NOWHERE
+from geomob.measures.population.locations import territory_for
+from geomob.measures.population.totals import report_visits_outside, zones_of_visits
+from geomob.measures.slicing import Period, Slicing
+from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.notices import realness
+from geomob.records.batches import Batches, Visits
+from geomob.records.preparation import records_of
+from geomob.records.table import Tracks, as_times
+from geomob.resources import require_memory
+
+
+def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None = None) -> pd.Series:
+    """Count the records in each slice of time.
+
+    Parameters
+    ----------
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
+    every : str
+        The length of a slice, as pandas spells it: "15min", "1h", "1D", "MS".
+    timezone : str, optional
+        Whose midnight the slices count from. Default: UTC.
+
+    Returns
+    -------
+    Series
+        Counts, with zeros, indexed by each slice's starting ``time``. A record counts for as many
+        people as it ``represents``.
+
+    Examples
+    --------
+    >>> int(geomob.visits_per_time(visits, every="1D").sum()) == len(visits)
+    True
+    """
+    batches = Batches(visits, records_of)
+    slicing, periods = Slicing.near(batches.first.time, every, timezone), []
+    is_weighted = batches.first.represents is not None
+
+    def count(tracks: Tracks) -> tuple[Sums, list[Period]]:
+        sums = sums_of(slicing.keys(tracks.time), tracks.represents_at())
+        return sums, [tracks.period()] if len(tracks) else []
+
+    with RunningSums() as total:
+        for sums, period in batches.map(count):
+            total.add(sums)
+            periods += period
+        if not periods:
+            none = np.empty(0, np.int64)
+            return pd.Series(none, pd.Index(as_times(none), name="time"), name="visits")
+        edges = slicing.edges(periods)
+        counts = np.bincount(*slicing.by_slice(total, edges), len(edges) - 1)
+    return pd.Series(counts if is_weighted else counts.astype(np.int64), edges[:-1], name="visits")
+
+
+def occupancy(
+    visits: Visits,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    every: str = "1h",
+    timezone: str | None = None,
+) -> pd.DataFrame:
+    """Count the people in each zone at regular instants.
+
+    A visit lasts its ``duration``, or else until the person's next record, unless that is over
+    24 hours away (see ``prepare``'s ``max_gap_hours``). Nobody is counted while on a trip.
+    For means over slices of time that account for everybody, see ``presence``.
+
+    Parameters
+    ----------
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
+    tessellation : GeoDataFrame, optional
+        The zones. By default, the visits' own locations.
+    every, timezone : str
+        The instants, as in ``visits_per_time``.
+
+    Returns
+    -------
+    DataFrame
+        ``time``, ``zone`` and ``people``, where there are any. Each person counts for as many as
+        their ``represents`` says.
+
+    Examples
+    --------
+    >>> int(geomob.occupancy(visits, zones).groupby("time")["people"].sum().iloc[24])
+    100
+    """
+    batches = Batches(visits)
+    territory = territory_for(batches, tessellation)
+    slicing = Slicing.near(batches.first.time, every, timezone, len(territory))
+    is_weighted = batches.first.represents is not None
+
+    def count(tracks: Tracks) -> tuple[Sums, list[Period], Ints]:
+        zones, end = zones_of_visits(tracks, territory), ends_of_visits(tracks)
+        inside = zones != NOWHERE
+        # A change shows at the first edge from then on, which ends the slice just before it.
+        come, go = (
+            sums_of(slicing.keys(time[inside] - 1, zones[inside]), tracks.represents_at(inside))
+            for time in (tracks.time, end)
+        )
+        period = [(tracks.period()[0], int(end.max()))] if len(tracks) else []
+        changes = add_sums([come, Sums(go.keys, -go.amounts)])
+        return changes, period, np.array([inside.sum(), len(inside)])
+
+    periods: list[Period] = []
+    placed = np.zeros(2, np.int64)
+    with RunningSums() as total:
+        for sums, period, own_placed in batches.map(count):
+            total.add(sums)
+            periods += period
+            placed += own_placed
+        report_visits_outside(*placed)
+        edges = slicing.edges(periods)
+        require_memory(
+            12 * len(edges) * len(territory), "That table", "Raise `every`, or use larger `zones`."
+        )
+        changes = np.zeros((len(edges), len(territory)), np.float64 if is_weighted else np.int32)
+        for keys, amounts in total:
+            slices, zones = slicing.slices_of(keys, edges)
+            cells = (slices + 1) * len(territory) + zones
+            np.add.at(changes.ravel(), cells, amounts.astype(changes.dtype))
+    present = np.cumsum(changes, axis=0, out=changes)
+    # Fractions of people that come and go leave a rounding error behind.
+    when, zone = np.nonzero(present > 1e-11 * present.max() if is_weighted else present)
+    people = present[when, zone].astype(np.float64 if is_weighted else np.int64)
+    table = pd.DataFrame({"time": edges[when], "zone": territory.ids[zone], "people": people})
+    table.attrs = realness(batches.attrs)
+    return table
+
+
+def ends_of_visits(tracks: Tracks) -> Ints:
+    """Return the first instant at which each visit's person is no longer there."""
+    # Nobody is in two places at once, even if a duration runs past the next record.
+    following = np.roll(tracks.time, -1)
+    following[tracks.offsets[1:] - 1] = 2**62
+    end = np.minimum(tracks.time + tracks.dwell(), following)
+    if (travel := tracks.spans("trip_duration")) is not None:
+        # Somebody who leaves at 17:00 is still there at 17:00.
+        end += (end > tracks.time) & (np.roll(travel, -1) > 0) & (end < following)
+    return end

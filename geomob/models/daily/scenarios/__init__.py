@@ -1,1 +1,0 @@
-"""Apply a scenario to the days that agents would have lived without it."""

@@ -1,0 +1,92 @@
+"""Declare an option once. The function, the command, the plugin and the reference draw on that.
+
+A set of options is a ``TypedDict`` whose fields are annotated with an ``Option``. The command line
+reads these sets for its flags, so the modules that declare them import nothing heavy.
+"""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, ForwardRef, ParamSpec, TypeAlias, TypeVar, get_args
+
+Column: TypeAlias = str | int  # a name, or a position from 0
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Option:
+    """What an option means. Its texts name other options in backticks."""
+
+    help: str  # one line, for the flag, the dialog and the reference
+    flag: object = str  # what a command takes: str, int, float, bool, Path or Column. None: no flag
+    default: object = None
+    choices: tuple[str, ...] = ()
+    more: str = ""  # for the reference alone
+    takes: str = ""  # the reference's words for its type, if the annotation's would not do
+    heading: str | None = None  # in --help
+
+
+@cache
+def declared(options: type) -> dict[str, Option]:
+    """Return the options of a set, by name."""
+    return {name: get_args(field)[1] for name, field in options.__annotations__.items()}
+
+
+def picked(options: type, given: Mapping[str, Any]) -> Any:
+    """Take one set's options out of many, with a default for each that is missing."""
+    return {name: given.get(name, option.default) for name, option in declared(options).items()}
+
+
+def changed(options: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a set's options that are given, and differ from their defaults."""
+    return {
+        name: value
+        for name, option in declared(options).items()
+        if (value := given.get(name)) is not None
+        and (option.default is None or value != option.default)
+    }
+
+
+def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Serve a function that ends in ``**options: Unpack[...]``.
+
+    It gets every option of that set, refuses any other, and lists them in its docstring.
+    """
+    (options,) = get_args(function.__annotations__["options"])
+    known = inspect.signature(function).parameters.keys() | declared(options).keys()
+
+    @wraps(function)
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        for name in kwargs.keys() - (known - {"options"}):
+            raise TypeError(f"{function.__name__}() got an unexpected keyword argument '{name}'")
+        return function(*args, **picked(options, kwargs) | kwargs)
+
+    checked.__doc__ = re.sub(
+        r"(?m)^(?=\n(Returns|Yields|Examples)\n-)",
+        lambda _: "".join(_entry(options, name) for name in declared(options)),
+        inspect.cleandoc(function.__doc__ or ""),
+        count=1,
+    )
+    return checked
+
+
+def _entry(options: type, name: str) -> str:
+    """Describe an option as numpydoc does a parameter."""
+    kind, option = get_args(options.__annotations__[name])
+    takes = option.takes or {Path: "path", Column: "str or int"}.get(option.flag) or _spelt(kind)
+    if option.choices:
+        takes = "{" + ", ".join(f'"{choice}"' for choice in option.choices) + "}"
+    default = "optional" if option.default is None else f"default {option.default!r}"
+    text = re.sub(r"`+([^`]+)`+", r"``\1``", f"{option.help} {option.more}")
+    return f"{name} : {takes}, {default}\n{textwrap.indent(textwrap.fill(text, 92), '    ')}\n"
+
+
+def _spelt(kind: object) -> str:
+    text = kind.__forward_arg__ if isinstance(kind, ForwardRef) else inspect.formatannotation(kind)
+    return re.sub(r"\w+\.", "", text.removesuffix(" | None")).replace(" | ", " or ")

@@ -1,0 +1,1 @@
+"""Turn visits into files, a batch at a time."""

@@ -1,0 +1,199 @@
+"""Cut one local day out of visits, as plans for MATSim."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS, Proj
+from pyproj.crs import ProjectedCRS
+from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
+
+from geomob.compiled import Ints
+from geomob.errors import InputError, counted, listing
+from geomob.files import AnyPath
+from geomob.geo.projection import from_degrees
+from geomob.geo.sphere import centre_of
+from geomob.io.matsim import MODE, PLAN_FORMATS, Plans, write_population
+from geomob.measures.slicing import Period
+from geomob.outputs.kinds.visit_table import notices_of
+from geomob.records.batches import Batches
+from geomob.records.calendar import on_clock, time_zone, wall_clock
+from geomob.records.table import Tracks
+from geomob.simulation.period import extent_of
+from geomob.territory.territory import Territory
+from geomob.written import Written
+
+_LONGER_THAN_A_PLAN = 2**40  # seconds
+_MOST_STRETCH, _MOST_UTM_STRETCH = 0.05, 0.01
+
+
+def is_plans(file: AnyPath | None) -> bool:
+    """Say whether an output is a MATSim population."""
+    return file is not None and str(file).lower().endswith(PLAN_FORMATS)
+
+
+class PlanDay(NamedTuple):
+    """A date on one clock, and the CRS that its places are given in."""
+
+    local_date: date
+    timezone: str
+    crs: CRS
+
+    @classmethod
+    def chosen(
+        cls, day: str | date | None, period: Period, timezone: str, territory: Territory
+    ) -> Self:
+        """Take the day given, or else the first weekday that lies wholly in the period."""
+        crs = _metric_crs(territory)
+        if day is not None:
+            try:
+                return cls(date.fromisoformat(str(day)), timezone, crs)
+            except ValueError:
+                raise InputError(f"`day` must be a date like 2025-01-07, not {day!r}.") from None
+        first = pd.Timestamp(period[0], unit="us", tz=time_zone(timezone)).date()
+        for later in range(7):
+            choice = cls(first + timedelta(days=later), timezone, crs)
+            if choice.local_date.weekday() < 5 and choice.lies_in(period):
+                return choice
+        raise InputError(
+            f"There is no whole weekday {_spelled(period, timezone)}. "
+            "Choose a `day`, or simulate more `hours`."
+        )
+
+    def period(self) -> Period:
+        """Return the day's first midnight and its last."""
+        midnights = pd.date_range(self.local_date, periods=2, unit="us")
+        begin, end = on_clock(midnights, self.timezone).asi8
+        return int(begin), int(end)
+
+    def lies_in(self, period: Period) -> bool:
+        """Say whether a period holds all of the day."""
+        begin, end = self.period()
+        return period[0] <= begin and end <= period[1]
+
+    def require_in(self, run: Period) -> None:
+        """Refuse a day that a run does not cover."""
+        if not self.lies_in(run):
+            raise InputError(
+                f"The run lasts {_spelled(run, self.timezone)}, so it lacks some of "
+                f"{self.local_date}. Choose another `day`, or change `start_time` or `hours`."
+            )
+
+    def plans(self, tracks: Tracks) -> Plans:
+        """Keep the visits that touch the day, and those that its trips lead to."""
+        require_activities(tracks)
+        (begin, end), lasts = self.period(), tracks.offsets[1:] - 1
+        leaving = tracks.time + tracks.dwell()
+        following = np.roll(tracks.time, -1)
+        following[lasts] = leaving[lasts]
+        leaving = np.minimum(leaving, following)
+        sets_off = (begin <= leaving) & (leaving < end)
+        sets_off[lasts] = False
+        is_there = (tracks.time < end) & ((leaving > begin) | (tracks.time >= begin))
+        rows = np.flatnonzero(is_there | sets_off | np.roll(sets_off, 1))
+        people, firsts = np.unique(tracks.person[rows], return_index=True)
+        x, y = from_degrees(tracks.lon[rows], tracks.lat[rows], self.crs)
+        if np.isnan(x).any():
+            raise InputError(
+                f"Some visits lie beyond {self.crs.name}. Give the zones a CRS in metres that "
+                "covers them all."
+            )
+        times = self._seconds(np.column_stack([tracks.time, leaving])[rows], tracks.person[rows])
+        represents = np.ones(len(tracks)) if tracks.represents is None else tracks.represents
+        return Plans(
+            users=[str(user) for user in tracks.users[people]],
+            represents=represents[people],
+            offsets=np.append(firsts, len(rows)),
+            activity=[str(name) for name in tracks.values_at("activity", rows)],
+            x=x,
+            y=y,
+            start=times[:, 0],
+            end=times[:, 1],
+        )
+
+    def _seconds(self, times: Ints, person: Ints) -> Ints:
+        """Read rows of times off the clock. Where it goes back, they wait for it to catch up."""
+        midnight = np.datetime64(self.local_date, "us").astype(np.int64)
+        seconds = (wall_clock(times.ravel(), self.timezone) - midnight) // 1_000_000
+        apart = person.repeat(2) * _LONGER_THAN_A_PLAN
+        return (np.maximum.accumulate(seconds + apart) - apart).reshape(times.shape)
+
+
+def require_activities(tracks: Tracks) -> None:
+    """Refuse visits that do not say what they are for."""
+    if "activity" not in tracks.frame or tracks.frame["activity"].hasnans:
+        raise InputError(
+            "MATSim's plans need an 'activity' for every visit. Simulate with the `model` daily, "
+            "or fill in that column."
+        )
+
+
+def write_plans(
+    draft: Path, file: Path, batches: Batches, day: PlanDay, workers: int | None
+) -> Written:
+    """Write the draft of a population, and describe the ``file`` that it becomes."""
+    periods, types = [], set[str]()
+
+    def each_batch() -> Iterator[Plans]:
+        for tracks, plans in batches.with_results(day.plans, workers):
+            periods.extend([extent_of(tracks)] if len(tracks) else [])
+            types.update(plans.activity)
+            yield plans
+
+    notices = notices_of(batches, None)
+    people, activities = write_population(draft, each_batch(), day.crs, notices.metadata())
+    period = int(np.min(periods)), int(np.max(periods))
+    covered = f"The visits last {_spelled(period, day.timezone)}"
+    if not people:
+        raise InputError(f"{covered}, and none is on {day.local_date}. Choose another `day`.")
+    code = day.crs.to_epsg()
+    notes = [
+        f"Times are in {day.timezone}, and places in {day.crs.name}"
+        + (f" (EPSG:{code})." if code else "."),
+        f'Every leg has the mode "{MODE}". Assign modes before you run MATSim.',
+        "In MATSim's configuration, set global.coordinateSystem to your network's CRS, as its "
+        f"default cannot take this file. Give scoring the activityParams {listing(sorted(types))}.",
+    ]
+    if not day.lies_in(period):
+        notes.append(f"{covered}, which is not all of that day.")
+    content = f"{counted(people, 'plan')} for {day.local_date:%A %Y-%m-%d}"
+    content += f", with {counted(activities - people, 'leg')}"
+    return Written(file, content, notes, people, activities, batches.attrs.get("seed"))
+
+
+def _metric_crs(territory: Territory) -> CRS:
+    """Return a CRS in true metres: the zones' own, a UTM zone, or a plane around their middle."""
+    lon, lat = centre_of(*territory.anchors)
+    points = np.vstack([shapely.get_coordinates(shapely.convex_hull(territory.shapes)), (lon, lat)])
+    points = points[np.unique(points.round(1) @ (1, 1j), return_index=True)[1]]
+
+    def stretch(crs: CRS) -> float:
+        # Web Mercator calls its unit the metre, but Tuscany's distances are 38% too long in it.
+        if not crs.is_projected or crs.axis_info[0].unit_name != "metre":
+            return np.inf
+        scales = Proj(crs).get_factors(*points.T)
+        return np.abs(np.array([scales.tissot_semimajor, scales.tissot_semiminor]) - 1).max()
+
+    utm = CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6))
+    middle = round(lat, 1), round(lon, 1)
+    plane = ProjectedCRS(LambertAzimuthalEqualAreaConversion(*middle), "a local equal-area plane")
+    for crs, most in (
+        (territory.crs, _MOST_STRETCH),
+        (utm, _MOST_UTM_STRETCH),
+        (plane, _MOST_STRETCH),
+    ):
+        if stretch(crs) <= most:
+            return crs
+    raise InputError(
+        f"The territory is too wide for MATSim: a flat map of it would change distances by over "
+        f"{_MOST_STRETCH:.0%}. Write plans for one part of it at a time."
+    )
+
+
+def _spelled(period: Period, timezone: str) -> str:
+    begin, end = (pd.Timestamp(time, unit="us", tz=time_zone(timezone)) for time in period)
+    return f"from {begin:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}"

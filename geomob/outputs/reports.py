@@ -1,0 +1,58 @@
+"""Write a report."""
+
+from geomob.calibration.comparison import Comparison
+from geomob.calibration.days.comparison import SurveyComparison
+from geomob.errors import InputError
+from geomob.files import AnyPath
+from geomob.measures.population.analysis import Analysis
+from geomob.report.analysis_report import analysis_page
+from geomob.report.comparison_report import comparison_page
+from geomob.report.survey_report import survey_page
+from geomob.what_ifs.report import what_if_page
+from geomob.what_ifs.result import WhatIf
+from geomob.written import Written
+
+
+def write_report(
+    path: AnyPath,
+    result: Analysis | Comparison | SurveyComparison | WhatIf,
+    *,
+    overwrite: bool = False,
+) -> Written:
+    """Write one HTML page that opens offline and is safe to pass around.
+
+    It holds no user ids, no tracks, and no mark or number that comes from under five real people.
+    If under five people move, it says only why it has no figures.
+
+    Parameters
+    ----------
+    path : path
+        An ``.html`` file.
+    result : Analysis, Comparison, SurveyComparison or WhatIf
+        What ``analyze``, ``compare`` or ``what_if`` returned.
+    overwrite : bool
+        Whether an existing file may be replaced.
+
+    Returns
+    -------
+    Written
+        The file.
+
+    Examples
+    --------
+    >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))
+    Wrote report.html.
+    """
+    if isinstance(result, Analysis):
+        page = analysis_page(result)
+    elif isinstance(result, Comparison):
+        page = comparison_page(result)
+    elif isinstance(result, SurveyComparison):
+        page = survey_page(result)
+    elif isinstance(result, WhatIf):
+        page = what_if_page(result)
+    else:
+        raise InputError(
+            "A report is made from what analyze or compare returns, or from a what_if."
+        )
+    return page.write(path, overwrite)

@@ -1,0 +1,1 @@
+"""A region: its zones, and all else that is known of the place."""

@@ -1,0 +1,1 @@
+"""Roads: reading them, joining them into a network, and finding and loading routes."""

@@ -1,0 +1,120 @@
+"""Which roads are shut when, and the trips that set off in each such state of the network."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from geomob.compiled import Array, Flags, Floats, Ints
+from geomob.errors import InputError, TooLargeError, listing, log
+from geomob.files import AnyPath
+from geomob.io.tessellations import read_tessellation
+from geomob.records.table import Tracks
+from geomob.roads.routes import ALL_OPEN, Routes
+from geomob.territory.selection import rows_where
+from geomob.territory.territory import Territory
+
+MOST_STATES = 12
+
+
+class RoadStates(NamedTuple):
+    """The network's state between instants. In state 0, all is open."""
+
+    edges: Array  # microseconds since 1970 or, in a kernel, minutes into the run
+    state: Ints  # before each edge, and after the last
+
+    @classmethod
+    def always_open(cls) -> Self:
+        """Return that of a run with no closure."""
+        return cls(np.empty(0, np.int64), np.zeros(1, np.int64))
+
+    def trips(self, tracks: Tracks, zones: Ints, zone_count: int) -> tuple[Ints, Ints, Ints]:
+        """Return the row, the departure and the key of each trip between zones.
+
+        A key is ``(state * zone_count + origin) * zone_count + destination``.
+        """
+        rows, origin, destination = tracks.crossings(zones)
+        departure = tracks.time[rows] + tracks.dwell()[rows]
+        state = self.state[np.searchsorted(self.edges, departure, side="right")]
+        return rows, departure, (state * zone_count + origin) * zone_count + destination
+
+
+class Closures(NamedTuple):
+    """The links that are shut in each state, and when those hold."""
+
+    shut: Sequence[Flags] = (ALL_OPEN,)
+    states: RoadStates = RoadStates.always_open()
+
+    @classmethod
+    def of(cls, links: Sequence[Flags], periods: Ints) -> Self:
+        """Combine any number of closures, each with its links, and its start and end."""
+        edges, states = np.unique(periods), {b"": 0}
+        shut, state = [ALL_OPEN], [0]
+        for edge in edges:
+            holding = [
+                own for own, (start, end) in zip(links, periods, strict=True) if start <= edge < end
+            ]
+            now = np.any(holding, axis=0)
+            state.append(states.setdefault(np.flatnonzero(now).tobytes(), len(states)))
+            shut += [now] * (len(states) - len(shut))
+        if len(shut) > MOST_STATES + 1:
+            raise TooLargeError(
+                f"The scenario has {len(shut) - 1} different sets of closed roads, and the most is "
+                f"{MOST_STATES}. Let more closures start and end together."
+            )
+        return cls(shut, RoadStates(edges, np.array(state)))
+
+    def loads(
+        self,
+        routes: Routes,
+        keys: Ints,
+        amounts: Floats,
+        column: Ints | None = None,
+        columns: int = 1,
+    ) -> Floats:
+        """Put amounts, under the keys of ``RoadStates.trips``, on the links of their routes."""
+        state, pairs = np.divmod(keys, len(routes.territory) ** 2)
+        column = np.zeros_like(keys) if column is None else column
+        loads = np.zeros((len(routes.network.road), columns))
+        for number in np.unique(state).tolist():
+            own = state == number
+            routes.add_loads(loads, pairs[own], amounts[own], column[own], self.shut[number])
+        return loads
+
+
+def links_picked(
+    routes: Routes, where: str | None, area: AnyPath | None, zones: Flags | None
+) -> Flags:
+    """Mark the links whose road meets a condition, and that touch some polygons and some zones."""
+    network, territory = routes.network, routes.territory
+    picked = np.ones(len(network.road), np.bool_)
+    if where is not None:
+        table = routes.roads.drop(columns=routes.roads.active_geometry_name)
+        picked = np.isin(network.road, rows_where(table, where))
+    outlines = [] if area is None else [Territory(read_tessellation(area))]
+    outlines += [] if zones is None else [Territory(territory.frame[zones])]
+    for outline in outlines:
+        if outline.is_points:
+            raise InputError("Roads are closed within polygons, and these are points.")
+        links = np.flatnonzero(picked)
+        touched = shapely.STRtree(network.lines(links)).query(outline.shapes, "intersects")[1]
+        picked = np.isin(np.arange(len(picked)), links[touched])
+    if not picked.any():
+        raise InputError("No such road lies there. Check the polygons' place and their CRS.")
+    names = road_names(routes.roads.iloc[np.unique(network.road[picked])]).dropna().unique()
+    among = f", among them {listing(names, 4)}" if len(names) else ""
+    log.info(f"The scenario closes {network.km[picked].sum():,.1f} km of roads{among}.")
+    return picked
+
+
+def road_names(roads: pd.DataFrame) -> pd.Series:
+    """Return each road's name, or else its number. One with neither is missing."""
+    names = pd.Series(None, roads.index, "string")
+    for wanted in ("name", "ref"):
+        for _, column in roads.filter(regex=f"(?i)^{wanted}$").items():
+            text = column.astype("string").str.strip()
+            text = text.str.replace(r"^(\d+)(\.0)?$", r"Road \1", regex=True)
+            names = names.fillna(text.mask(text == ""))
+    return names

@@ -1,0 +1,1 @@
+"""What the columns of roads say of driving, whatever the format."""

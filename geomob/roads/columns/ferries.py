@@ -1,0 +1,100 @@
+"""Who may use each road and ferry, which depend on each other, and how long a crossing takes."""
+
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from geomob.compiled import Array, Flags, Ints
+from geomob.roads.columns import tags
+from geomob.roads.columns.cells import among, each, words
+from geomob.roads.columns.classes import CLASS_KMH, class_kmh
+from geomob.roads.columns.driving import Driving
+from geomob.roads.columns.shapes import lengths_km
+from geomob.roads.columns.units import duration_hours
+
+_FASTEST_CROSSING_KMH = 160
+
+
+def read_access(driving: Driving, merged: bool = False) -> Flags:
+    """Close what is not open to any car, and mark the ferries that do not say whom they carry."""
+    access, deciding = tags.access_of(driving, merged)
+    for said, decides in deciding:
+        driving.close(decides & (access == tags.BARRED), said)
+    is_silent = _close_boats(driving, np.isnan(np.fmax(*access)))
+    # A quay is open to a ferry's customers, but no car park is a short cut.
+    is_limited = (access == tags.FOR_PASSENGERS).any(axis=0) & ~driving.is_ferry
+    is_minor = ~(driving.class_kmh > CLASS_KMH["tertiary"])
+    is_limited &= ~_are_quays(driving, is_limited & is_minor & driving.are_driven())
+    for said, decides in deciding:
+        driving.close(decides & (access == tags.FOR_PASSENGERS) & is_limited, said)
+    return is_silent
+
+
+def _close_boats(driving: Driving, has_no_access: Flags) -> Flags:
+    """Close the ferries that name only walkers and cyclists."""
+    table, is_boat = driving.table, driving.is_ferry & ~among(driving.kind, ["shuttle_train"])
+    if not is_boat.any():
+        return is_boat
+    kind = words(table, "ferry")
+
+    def allow(*names: str) -> Flags:
+        return np.any([tags.access_in(words(table, name)) > tags.BARRED for name in names], axis=0)
+
+    for_cars = allow(*tags.ACCESS[:-1], "hgv") | among(kind, [*CLASS_KMH, "track"])
+    for_walkers = each(kind, lambda text: class_kmh(text) == 0 or text == "tourist", bool)
+    for_walkers |= has_no_access & allow("foot", "bicycle")
+    driving.close(is_boat & for_walkers & ~for_cars, "a ferry with no cars")
+    return is_boat & ~for_cars
+
+
+def close_unlanded(driving: Driving, is_silent: Flags) -> None:
+    """Close the ferries that say nothing of cars, unless cars can both board and leave them."""
+    is_driven = driving.are_driven()
+    if not (is_silent := is_silent & is_driven).any():
+        return
+    group, points, owner = _groups(driving, is_silent)
+    landings = pd.DataFrame({"group": group[owner], "point": points})
+    landings = landings[_lie_on(driving, points, is_driven & ~is_silent)].drop_duplicates()
+    is_silent[is_silent] = np.bincount(landings["group"], minlength=len(group))[group] < 2
+    driving.close(is_silent, "a ferry with no road at one end")
+
+
+def _are_quays(driving: Driving, is_limited: Flags) -> Flags:
+    """Mark those of some roads that lead, alone or through each other, onto a car ferry."""
+    is_quay, ferries = np.zeros_like(is_limited), driving.is_ferry & driving.are_driven()
+    if is_limited.any() and ferries.any():
+        group, points, owner = _groups(driving, is_limited)
+        is_quay[is_limited] = np.isin(group, group[owner[_lie_on(driving, points, ferries)]])
+    return is_quay
+
+
+def _points(driving: Driving, rows: Flags) -> tuple[Array, Ints]:
+    xy, owner = shapely.get_coordinates(driving.lines.geometry.to_numpy()[rows], return_index=True)
+    return xy[:, 0] + 1j * xy[:, 1], owner
+
+
+def _lie_on(driving: Driving, points: Array, rows: Flags) -> Flags:
+    theirs = _points(driving, rows)[0]
+    return np.isin(points, theirs[pd.Index(theirs.real).isin(points.real)])
+
+
+def _groups(driving: Driving, rows: Flags) -> tuple[Ints, Array, Ints]:
+    """Number some lines alike where they join. Also return their points, and each one's line."""
+    points, owner = _points(driving, rows)
+    node = rows.sum() + pd.factorize(points)[0]
+    links = coo_array((np.ones(len(node), np.bool_), (owner, node)), shape=(node.max() + 1,) * 2)
+    return connected_components(links, directed=False)[1][: rows.sum()], points, owner
+
+
+def read_durations(driving: Driving) -> None:
+    """Give each ferry the speed of its timetable."""
+    if not driving.is_ferry.any():
+        return
+    said, kmh = words(driving.table, "duration"), np.full(len(driving.table), np.nan)
+    hours = each(said, duration_hours)[driving.is_ferry]
+    kmh[driving.is_ferry] = lengths_km(driving.lines.geometry[driving.is_ferry]) / hours
+    kmh[kmh > _FASTEST_CROSSING_KMH] = np.nan  # Such as hours that were written as minutes.
+    driving.not_understood(said, driving.is_ferry & np.isnan(kmh))
+    driving.state(kmh)

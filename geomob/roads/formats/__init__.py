@@ -1,0 +1,1 @@
+"""A module for each format of roads, which says what its columns mean."""

@@ -1,0 +1,160 @@
+"""Read the roads that cars may use, from a file or a frame."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+import geopandas as gpd
+import numpy as np
+
+from geomob.errors import InputError, require_choice
+from geomob.files import AnyPath, existing_file
+from geomob.geo.projection import CrsLike
+from geomob.io.gis.layers import as_features, read_rows
+from geomob.io.gis.table_features import has_positions
+from geomob.options import Column
+from geomob.roads.columns import usual
+from geomob.roads.columns.cells import flattened
+from geomob.roads.columns.driving import Driving, Options
+from geomob.roads.columns.oneway import CODES
+from geomob.roads.columns.shapes import only_lines
+from geomob.roads.columns.units import KMH_PER, unit_spelt
+from geomob.roads.formats import gmns, osm, osmnx, pgrouting, plain
+from geomob.roads.formats.osm_files import is_extract, read_extract
+from geomob.roads.formats.table import credit_of, format_of
+from geomob.territory.selection import select
+
+Roads: TypeAlias = gpd.GeoDataFrame | AnyPath
+
+_NEEDS = {
+    "speed_unit": "a column of speeds whose unit is not already stated",
+    "oneway_codes": "a column of `oneway` codes",
+}
+
+
+def read_roads(
+    path: Roads,
+    *,
+    speed: Column | None = None,
+    speed_unit: str | None = None,
+    road_class: Column | None = None,
+    speeds: Mapping[str, float] | None = None,
+    oneway: Column | None = None,
+    oneway_codes: str | None = None,
+    layer: str | None = None,
+    where: str | None = None,
+    crs: CrsLike | None = None,
+    encoding: str | None = None,
+) -> gpd.GeoDataFrame:
+    """Read the roads and ferries that cars may use, with their speeds and directions.
+
+    Every function that takes ``roads`` reads them so, and this is needed only for its options.
+
+    Parameters
+    ----------
+    path : path or GeoDataFrame
+        An OpenStreetMap extract (``.osm.pbf`` or ``.osm``), GMNS's ``link.csv``, or any lines.
+        The columns of Esri, Overture, OS Open Roads, pgRouting and osmnx are known.
+    speed, road_class, oneway : str or int, optional
+        The columns, if they lack the usual names.
+    speed_unit : {"km/h", "mph", "m/s", "knots"}, optional
+        The unit of speeds and limits that state none. By default, km/h.
+    speeds : dict, optional
+        The km/h of some classes, in place of geomob's own and of speed limits. 0 shuts a class.
+    oneway_codes : {"esri", "yes-no"}, optional
+        Whether F, T and N are forward, backward and closed, or false, true and no.
+    layer, where, crs, encoding
+        As for ``read_tessellation``.
+
+    Returns
+    -------
+    GeoDataFrame
+        The lines with their own columns, and ``kmh``, ``is_ferry`` and ``drive_direction``, which
+        is "forward", "backward" or "both". A line whose two directions differ in speed has a row
+        for each. ``attrs["credit"]`` is the credit that the roads' licence asks for, or None.
+
+    Examples
+    --------
+    >>> roads = geomob.read_roads("sample_data/invented_roads.geojson", speeds={"primary": 70})
+    >>> roads.groupby("class")["kmh"].max().round().to_dict()
+    {'ferry': 26.0, 'primary': 70.0, 'tertiary': 40.0}
+    """
+    if speed_unit is not None:
+        speed_unit = unit_spelt(str(speed_unit)) or speed_unit
+        require_choice("speed_unit", speed_unit, KMH_PER)
+    if oneway_codes is not None:
+        require_choice("oneway_codes", oneway_codes, CODES)
+    options = Options(speed, speed_unit, road_class, speeds, oneway, oneway_codes)
+    if isinstance(path, str | os.PathLike):
+        file = existing_file(path)
+        file = file / "link.csv" if (file / "link.csv").is_file() else file
+        lines, attrs = _read_file(file, layer, crs, encoding), {"source": str(file)}
+        options = options._replace(folder=file.parent)
+    elif isinstance(path, gpd.GeoDataFrame) and path.active_geometry_name and path.crs:
+        _refuse("a GeoDataFrame", layer=layer, crs=crs, encoding=encoding)
+        lines, attrs = path, path.attrs
+    else:
+        raise InputError("`roads` must be a file, or a GeoDataFrame of lines with a CRS.")
+    lines = osm.with_tags(flattened(lines.reset_index(drop=True)))
+    roads = _drivable(lines if where is None else select(lines, where), options)
+    roads.attrs = {**attrs, "credit": credit_of(lines)}
+    return roads
+
+
+def _refuse(source: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"`{name}` does not apply to {source}.")
+
+
+def _read_file(
+    file: Path, layer: str | None, crs: CrsLike | None, encoding: str | None
+) -> gpd.GeoDataFrame:
+    if is_extract(file):
+        _refuse("an OpenStreetMap file", layer=layer, crs=crs, encoding=encoding)
+        return read_extract(file)
+    if ".graphml" in file.name.lower():
+        raise osmnx.graphml_error(file.name)
+    table = read_rows(file, layer, encoding, own_layer="roads")
+    if table.form and gmns.fits(table):
+        table = gmns.with_shapes(table, file.parent)
+        crs = crs or gmns.setting(file.parent, "crs") or None
+    if table.form and not has_positions(table):
+        raise InputError(f"{file.name} has no lines. Give it a column of WKT, such as 'geometry'.")
+    lines = as_features(table, file, crs=crs)
+    # Among numbers, 'none' would be taken for a blank.
+    for name in table.named(["maxspeed"]) if table.form else []:
+        if table[name].isin(["none"]).any():
+            lines[name] = table[name].to_numpy()
+    return lines
+
+
+def _drivable(lines: gpd.GeoDataFrame, options: Options) -> gpd.GeoDataFrame:
+    lines = only_lines(lines)
+    form = format_of(lines)
+    driving = Driving(form.prepared(lines, options), options)
+    form.describe(driving)
+    pgrouting.close_lone_costs(driving)
+    for name, needed in _NEEDS.items():
+        if getattr(options, name) is not None and name not in driving.used_options:
+            raise InputError(f"`{name}` needs {needed}, and these roads have none. Leave it out.")
+    if set(driving.columns) <= {"one-way"} and not driving.is_ferry.all():
+        raise usual.no_column(driving, "speed or class")
+    forward, backward = driving.speeds()
+    if not (is_kept := (forward > 0) | (backward > 0)).any():
+        raise InputError(
+            f"Cars may use none of the {len(lines):,} `roads`: {driving.left_out(is_kept)}."
+        )
+    if form.describe is not plain.describe_again or options.folder or not is_kept.all():
+        driving.report(is_kept)
+
+    # A row for each line's forward speed, and another for its backward one if that differs.
+    is_same = np.isclose(forward, backward)
+    row, is_back = np.nonzero(np.column_stack([forward > 0, (backward > 0) & ~is_same]))
+    roads = driving.lines.iloc[row].reset_index(drop=True)
+    return roads.assign(
+        kmh=np.where(is_back, backward[row], forward[row]),
+        drive_direction=np.select([is_same[row], is_back == 1], ["both", "backward"], "forward"),
+        is_ferry=driving.is_ferry[row],
+    )

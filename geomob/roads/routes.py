@@ -1,0 +1,114 @@
+"""The routes between a territory's zones by road, with all roads open or with some shut."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array, Flags, Floats, Ints
+from geomob.errors import TooLargeError, log
+from geomob.geo.index import NOWHERE
+from geomob.geo.projection import WGS84
+from geomob.resources import require_memory, worker_count
+from geomob.roads.network import Graph
+from geomob.roads.reader import Roads, read_roads
+from geomob.roads.routing import Demand, add_loads, times_between
+from geomob.roads.snapping import ACCESS_KMH, Terminals, snapped, with_detours
+from geomob.roads.spreading import between_doors, doors_of
+from geomob.territory.territory import Territory
+
+# Which links are shut, for a network of any size.
+ALL_OPEN: Flags = np.zeros((), np.bool_)
+MOST_ZONES = 10_000
+MOST_ZONES_TIMES_NODES = 2 * 10**10
+
+_BYTES_PER_PAIR = 40
+_NODES_A_SECOND, _WORTH_SAYING_SECONDS = 4e6, 20
+
+
+class Matrix(NamedTuple):
+    """From each zone to each, with infinity where there is no route."""
+
+    minutes: Array
+    km: Array
+
+
+def require_few_zones(zones: int, matrices: int = 1) -> None:
+    """Refuse more zones than a matrix of times can have."""
+    if zones > MOST_ZONES:
+        raise TooLargeError(
+            f"Travel times take at most {MOST_ZONES:,} zones, not {zones:,}. Make larger ones with "
+            "geomob tessellate, or keep a part with `where`."
+        )
+    require_memory(
+        _BYTES_PER_PAIR * zones**2 * matrices, "The times between all zones", "Use larger zones."
+    )
+
+
+class Routes:
+    """A territory on its network. ``shut`` marks links of the network, and by default none."""
+
+    def __init__(self, territory: Territory, roads: Roads, workers: int | None = None) -> None:
+        require_few_zones(len(territory))
+        self.territory, self._workers = territory, worker_count(workers)
+        self.roads: gpd.GeoDataFrame = read_roads(roads)
+        self.credit: str | None = self.roads.attrs["credit"]  # for maps and reports to show
+        self.network, self._terminals = snapped(territory, self.roads)
+        nodes = len(self.network.vectors)
+        if len(territory) * nodes > MOST_ZONES_TIMES_NODES:
+            raise TooLargeError(
+                f"A network of {nodes:,} junctions takes at most "
+                f"{MOST_ZONES_TIMES_NODES // nodes:,} zones, not {len(territory):,}. Use larger "
+                "zones, or only the main roads."
+            )
+
+    @cached_property
+    def _open_graph(self) -> Graph:
+        return self.network.graph(np.ones(len(self.network.road), np.bool_))
+
+    def _with(self, shut: Flags) -> tuple[Graph, Terminals]:
+        seconds = len(self.territory) * len(self.network.vectors) / _NODES_A_SECOND / self._workers
+        if seconds > _WORTH_SAYING_SECONDS:
+            log.info(f"Finding the routes, which may take {np.ceil(seconds / 60):,.0f} min.")
+        if not shut.any():
+            return self._open_graph, self._terminals
+        terminals = with_detours(self.territory, self.network, self._terminals, ~shut)
+        return self.network.graph(~shut), terminals
+
+    def matrix(self, shut: Flags = ALL_OPEN) -> Matrix:
+        """Return the time and the length of the quickest routes."""
+        graph, (node, access_km) = self._with(shut)
+        nodes, row = np.unique(node.clip(0), return_inverse=True)
+        access_km = np.where(node == NOWHERE, np.inf, access_km).astype(np.float32)
+        found = times_between(graph, nodes, self._workers)
+        minutes, km = (own[np.ix_(row, row)] for own in found)
+        for total, access in ((minutes, access_km * np.float32(60 / ACCESS_KMH)), (km, access_km)):
+            total += access
+            total += access[:, None]
+            np.fill_diagonal(total, 0)
+        return Matrix(minutes, km)
+
+    def add_loads(
+        self, loads: Floats, pairs: Ints, amounts: Floats, column: Ints, shut: Flags
+    ) -> None:
+        """Add to each link's row the amounts of the pairs ``origin * zones + destination``."""
+        graph, (node, _) = self._with(shut)
+        origin, destination = np.divmod(pairs, len(self.territory))
+        by_zone = Demand(origin, destination, column, amounts)
+        add_loads(graph, between_doors(by_zone, self._doors, node, graph), loads, self._workers)
+
+    @cached_property
+    def _doors(self) -> Ints:
+        return doors_of(self.territory, self.network, self._terminals.node)
+
+    def layer(self, links: Ints, measures: pd.DataFrame) -> gpd.GeoDataFrame:
+        """Draw some links in degrees, with their measures, their km and their roads' columns."""
+        own = self.roads.drop(columns=self.roads.active_geometry_name).iloc[
+            self.network.road[links]
+        ]
+        table = measures.assign(km=self.network.km[links])
+        own = own.dropna(axis=1, how="all").drop(columns=[*table, "geometry"], errors="ignore")
+        table = table.join(pd.DataFrame(own).reset_index(drop=True))
+        return gpd.GeoDataFrame(table, geometry=self.network.lines(links), crs=WGS84)

@@ -1,1 +1,0 @@
-"""Streaming visits into their outputs: maps, tables and datasets."""

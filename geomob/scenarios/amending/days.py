@@ -1,0 +1,273 @@
+"""Follow each agent's planned visits, and replace those that a change does not allow.
+
+The plan is the run without the scenario. An agent keeps to its times, and takes it up again as soon
+as it may. So nothing differs before a change, or for those whom it never touches. Agents heed only
+what is allowed at each moment, so one change that takes over from another goes unnoticed.
+"""
+
+import math
+
+import numpy as np
+
+from geomob.compiled import Ints, inlined, kernel
+from geomob.engine.randomness import keyed_uniform
+from geomob.geo.sphere import squared_chord, vector_at
+from geomob.models.daily.day_loop import (
+    HOME,
+    OTHER,
+    SCHOOL,
+    WORK,
+    People,
+    Rows,
+    World,
+    arrive,
+    minutes_on_the_way,
+)
+from geomob.models.daily.destinations import NO_ADDRESS
+from geomob.scenarios.amending.errands import Gains, place_of_errand
+from geomob.scenarios.amending.race import Room
+from geomob.scenarios.amending.weighing import (
+    LIMIT,
+    STAY_HOME,
+    Agent,
+    Changes,
+    Setting,
+    factor,
+    is_joined,
+    moments_passed,
+    state_at,
+    weight_of,
+)
+
+_COMPLIES, _PACE, _DELAY = range(3)
+# After a change ends, people set off within this time, if so much of their stay is left.
+_GETTING_READY_MINUTES, _WORTH_MINUTES = 30, 90
+_INSTANT = 1e-6
+
+
+@inlined
+def _workplace(setting: Setting, agent: Agent, activity: int, time: float) -> int:
+    """Return where an agent works or studies at some time."""
+    if activity == WORK and agent.team >= 0:
+        is_at_site = setting.team_works[agent.team, moments_passed(setting, time)]
+        return setting.team_site[agent.team] if is_at_site else agent.main
+    return agent.main
+
+
+@inlined
+def _ready_after(setting: Setting, agent: Agent, moment: float) -> float:
+    return moment + _GETTING_READY_MINUTES * keyed_uniform(setting.key, agent.number, 0, 0, _DELAY)
+
+
+@inlined
+def _let_home_at(world: World, setting: Setting, agent: Agent, here: int, since: float) -> float:
+    """Return when somebody whom closed roads have stranded may first set off for home."""
+    for edge in setting.roads.edges:
+        if (
+            since < edge
+            and not is_joined(world, setting, here, agent.home, edge - _INSTANT)
+            and is_joined(world, setting, here, agent.home, edge)
+        ):
+            ready = _ready_after(setting, agent, edge)
+            if is_joined(world, setting, here, agent.home, ready):
+                return ready
+    return math.inf
+
+
+@inlined
+def _sent_home_at(
+    world: World, changes: Changes, setting: Setting, agent: Agent, rows: Rows, row: int
+) -> float:
+    """Return when a stay that has begun is first forbidden, with the way home open."""
+    here, earliest = rows.address[row], rows.arrival[row] + 1
+    while True:
+        time = math.inf
+        for change in range(len(changes.kind)):
+            start = max(changes.start[change], earliest)
+            if (
+                changes.kind[change] in (STAY_HOME, LIMIT)
+                and start < min(time, changes.end[change])
+                and agent.defiance < changes.share[change]
+                and not factor(changes, change, setting, agent, (here, here, rows.activity[row]))
+            ):
+                time = start
+        if time == math.inf or is_joined(world, setting, here, agent.home, time):
+            return time
+        earliest = _let_home_at(world, setting, agent, here, time)
+
+
+@inlined
+def _may_attend(
+    world: World, changes: Changes, setting: Setting, agent: Agent, activity: int, time: float
+) -> bool:
+    trip = agent.home, _workplace(setting, agent, activity, time), activity
+    return weight_of(world, changes, setting, agent, trip, time) > 0
+
+
+@inlined
+def _let_out_at(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    agent: Agent,
+    activity: int,
+    times: tuple[float, float, float],
+) -> float:
+    """Return when somebody who is kept at home may first set off for work or school after all.
+
+    ``times`` are since when they have been kept away, and the earliest and latest that they can go.
+    """
+    since, earliest, latest = times
+    for moment in setting.moments[moments_passed(setting, since) :]:
+        if moment >= latest:
+            break
+        time = max(_ready_after(setting, agent, moment), earliest)
+        if (
+            _may_attend(world, changes, setting, agent, activity, moment)
+            and not _may_attend(world, changes, setting, agent, activity, moment - _INSTANT)
+            and _may_attend(world, changes, setting, agent, activity, time)
+        ):
+            return time
+    return math.inf
+
+
+@kernel
+def _travel(
+    world: World,
+    setting: Setting,
+    agent: Agent,
+    rows: Rows,
+    row: int,
+    to: tuple[int, int],
+    time: float,
+) -> int:
+    """Make a trip that was not in the plan, to an address and an activity. Return its row."""
+    origin, (address, activity) = rows.address[row], to
+    if (
+        address == origin
+        or time >= world.minutes
+        or not is_joined(world, setting, origin, address, time)
+    ):
+        return row
+    chord2 = squared_chord(vector_at(setting.vectors, origin), vector_at(setting.vectors, address))
+    share = keyed_uniform(setting.key, agent.number, address, 0, _PACE)
+    groups = setting.group[origin], setting.group[address]
+    minutes = minutes_on_the_way(world, state_at(setting, time), groups, chord2, share)
+    rows.departure[row] = time
+    arrive(world, rows, row + 1, address, activity, time + minutes)
+    return row + 1
+
+
+@inlined
+def _wait(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    agent: Agent,
+    plan: Rows,
+    step: int,
+    rows: Rows,
+    row: int,
+    has_stayed: bool,
+) -> int:
+    """Go home and come back as changes start and end during a planned stay. Return the row.
+
+    Somebody ``has_stayed`` who made no trip when the plan set off for this stay.
+    """
+    activity, leaves = int(plan.activity[step]), plan.departure[step]
+    since = plan.departure[step - 1]
+    is_stranded = has_stayed and (activity != rows.activity[row] or activity == OTHER)
+    while True:
+        here, earliest = rows.address[row], rows.arrival[row] + 1
+        if rows.activity[row] != HOME:
+            time = _sent_home_at(world, changes, setting, agent, rows, row)
+            if is_stranded:
+                time = min(time, max(_let_home_at(world, setting, agent, here, since), earliest))
+            to, latest = (agent.home, HOME), leaves
+        elif activity in (WORK, SCHOOL):
+            latest = leaves - _WORTH_MINUTES
+            time = _let_out_at(world, changes, setting, agent, activity, (since, earliest, latest))
+            to = _workplace(setting, agent, activity, time), activity
+        else:
+            return row
+        if time >= latest or _travel(world, setting, agent, rows, row, to, time) == row:
+            return row
+        row, since, is_stranded = row + 1, time, False
+
+
+@inlined
+def _is_diverted(world: World, setting: Setting, origin: int, address: int, time: float) -> bool:
+    minutes, state = world.blocks.costs.minutes, state_at(setting, time)
+    a, b = setting.group[origin], setting.group[address]
+    return state > 0 and a != b and minutes[state, a, b] != minutes[0, a, b]
+
+
+@inlined
+def _follow(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    gains: Gains,
+    room: Room,
+    agent: Agent,
+    plan: Rows,
+    step: int,
+    rows: Rows,
+    row: int,
+) -> int:
+    """Make the trip that leaves the plan's row ``step``, or what replaces it. Return its row."""
+    here, time = rows.address[row], plan.departure[step]
+    if rows.arrival[row] != plan.arrival[step]:
+        time = max(time, rows.arrival[row] + 1)
+    address, activity = plan.address[step + 1], int(plan.activity[step + 1])
+    is_on_course = here == plan.address[step]
+    if activity == WORK:
+        address = _workplace(setting, agent, activity, time)
+    if activity == OTHER:
+        trip = here, address, is_on_course
+        address = place_of_errand(world, changes, setting, gains, room, agent, trip, time)
+    elif not weight_of(world, changes, setting, agent, (here, address, activity), time):
+        address = NO_ADDRESS
+    if address == NO_ADDRESS:
+        address, activity = agent.home, HOME
+    is_planned = is_on_course and address == plan.address[step + 1] and time == plan.departure[step]
+    if not is_planned or _is_diverted(world, setting, here, address, time):
+        return _travel(world, setting, agent, rows, row, (address, activity), time)
+    rows.departure[row] = time
+    arrive(world, rows, row + 1, address, activity, plan.arrival[step + 1])
+    return row + 1
+
+
+@kernel
+def amend(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    gains: Gains,
+    room: Room,
+    people: People,
+    teams: Ints,
+    plan: Rows,
+    rows: Rows,
+) -> int:
+    """Write the visits that agents make under the changes, and return how many there are."""
+    # Not plain constants, for which numba would compile all the helpers a second time.
+    step = first = int(np.int64(0))
+    for person in range(len(people.home)):
+        number, row = people.first + person, first
+        defiance = keyed_uniform(setting.key, number, 0, 0, _COMPLIES)
+        agent = Agent(number, people.home[person], people.main[person], defiance, teams[person])
+        arrive(world, rows, row, agent.home, HOME, 0.0)
+        is_last, before = False, row - 1
+        while not is_last:
+            is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
+            row = _wait(world, changes, setting, agent, plan, step, rows, row, row == before)
+            if not is_last:
+                before = row
+                row = _follow(world, changes, setting, gains, room, agent, plan, step, rows, row)
+            step += 1
+        stop = row + (rows.arrival[row] < world.minutes)
+        for own in range(first, stop):
+            rows.user[own] = number
+        first = stop
+    return first

@@ -1,0 +1,116 @@
+"""Keep a planned errand or move it, so that places are chosen by their pull times their weight."""
+
+import math
+from typing import NamedTuple
+
+from geomob.compiled import Floats, Ints, inlined, kernel
+from geomob.engine.randomness import open_keyed_stream, uniform
+from geomob.geo.sphere import squared_chord, squared_chords, vector_at
+from geomob.models.daily.day_loop import OTHER, World
+from geomob.models.daily.destinations import NO_ADDRESS, Pull, draw_address
+from geomob.scenarios.amending.race import Errand, Nodes, Room, race, weight_for
+from geomob.scenarios.amending.weighing import (
+    APPLIES,
+    ATTRACT,
+    CLOSE,
+    STAY_HOME,
+    Agent,
+    Changes,
+    Setting,
+    binds,
+    is_joined,
+    moments_passed,
+)
+
+# Nobody drives further than this because the shops nearer by are shut.
+_FURTHEST_SUBSTITUTE_KM = 500
+_FURTHEST_CHORD2 = float(squared_chords(_FURTHEST_SUBSTITUTE_KM))
+# Trial and error is quicker while most places are allowed. The race takes over after so many.
+_QUICK_TRIES = 12
+
+
+class Gains(NamedTuple):
+    """The factors above 1 that hold together, as if all complied. In state 0 there are none."""
+
+    state: Ints  # before each of the scenario's moments, and after the last
+    factor: Floats  # by state and zone
+    mass: Floats  # by state and node
+    nodes: Nodes
+
+
+@kernel
+def _draw(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    gains: Gains,
+    room: Room,
+    errand: Errand,
+    state: int,
+) -> tuple[int, float]:
+    """Return a place, and a height that is even up to its weight. State 0 ignores all gains."""
+    scratch, taken = room.scratch, (errand.agent.home, errand.agent.main)
+    pull = Pull(gains.mass[state], world.pull.by_band, world.pull.within_block)
+    for _ in range(_QUICK_TRIES):
+        address = draw_address(world.blocks, pull, scratch, errand.origin, taken)
+        height = uniform(scratch.stream) * gains.factor[state, setting.zone[address]]
+        if height < weight_for(world, changes, setting, errand, address):
+            return address, height
+    address = race(world, changes, setting, gains.nodes, room, errand, math.inf if state else 1.0)
+    if address == NO_ADDRESS:
+        return address, 0.0
+    return address, uniform(scratch.stream) * weight_for(world, changes, setting, errand, address)
+
+
+@inlined
+def _is_too_far(vectors: Floats, a: int, b: int) -> bool:
+    return squared_chord(vector_at(vectors, a), vector_at(vectors, b)) > _FURTHEST_CHORD2
+
+
+@inlined
+def place_of_errand(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    gains: Gains,
+    room: Room,
+    agent: Agent,
+    trip: tuple[int, int, bool],
+    time: float,
+) -> int:
+    """Return where an errand goes, or NO_ADDRESS if no place is allowed.
+
+    ``trip`` is where the agent is, the planned address, and whether the plan also left from here.
+    The draws are keyed by that address, so that a favourite place has one regular substitute.
+    """
+    (here, address, is_on_course), stream = trip, room.scratch.stream
+    if not is_joined(world, setting, here, agent.home, time):
+        return NO_ADDRESS
+    count, reach, has_gains = 0, math.inf, False
+    for change in range(len(changes.kind)):
+        if not (binds(changes, change, agent, time) and changes.activities[change, OTHER]):
+            continue
+        kind, amount = changes.kind[change], changes.amount[change]
+        if kind in (CLOSE, ATTRACT):
+            room.binding[count], count = change, count + 1
+            has_gains |= amount > 1
+        elif changes.marks[change, setting.zone[agent.home]] & APPLIES:
+            if kind == STAY_HOME:
+                return NO_ADDRESS
+            reach = min(reach, amount)
+    open_keyed_stream(stream, setting.key, agent.number, address, 0)
+    origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
+    errand = Errand(agent, here, origin, time, count, reach)
+
+    # First the losses: a place whose weight is below 1 is kept with that chance.
+    weight = weight_for(world, changes, setting, errand, address) if is_on_course else 0.0
+    if not (is_on_course and uniform(stream) < weight):
+        address, _ = _draw(world, changes, setting, gains, room, errand, gains.state[0])
+        if address == NO_ADDRESS or _is_too_far(setting.vectors, origin, address):
+            return NO_ADDRESS
+    if not has_gains:
+        return address
+    # Then the gains: of a draw under the full weights, the part above 1 is new.
+    state = gains.state[moments_passed(setting, time)]
+    rival, height = _draw(world, changes, setting, gains, room, errand, state)
+    return rival if height > 1 else address

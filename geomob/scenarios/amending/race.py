@@ -1,0 +1,196 @@
+"""Draw an errand's place by its pull times its weight, however few places are allowed.
+
+Blocks run a race. Each has a time that is exponential with its mass as the rate, and divided by its
+pull and weight, so the winner is an exact draw. The times are keyed by the tree's nodes, and dealt
+from the top down, so a node that cannot beat the best so far is never opened. Bounds only save
+work: the winner depends on the weights alone, and not on how a scenario spells them.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from geomob.compiled import Array, Floats, Ints, inlined
+from geomob.engine.randomness import Words, keyed_uniform, new_stream, next_word
+from geomob.engine.site_tree import BAND_BITS, BAND_MASK
+from geomob.models.daily.addresses import Blocks
+from geomob.models.daily.day_loop import OTHER, World
+from geomob.models.daily.destinations import (
+    NO_ADDRESS,
+    Scratch,
+    add_up_doors,
+    new_scratch,
+    pull_on_block,
+)
+from geomob.scenarios.amending.weighing import (
+    APPLIES,
+    CLOSE,
+    EXEMPT,
+    NAMED,
+    Agent,
+    Changes,
+    Setting,
+    weight_of,
+)
+
+_CLOCK, _FORK, _DOOR = range(3)
+_DEEPEST_TREE = 64
+
+
+class Nodes(NamedTuple):
+    """What lies under each node of the tree, among the blocks that attract anybody."""
+
+    marks: Array  # by change: those of all its zones together
+    greatest: Floats  # the most that the changes ever multiply a pull by
+    boxes: Floats  # the least of each axis, and of its negative; empty without a limit
+
+
+class Room(NamedTuple):
+    """One thread's room for choosing."""
+
+    scratch: Scratch
+    key: Words
+    binding: Ints  # the closures and factors that an errand meets
+    waiting: Ints  # nodes
+    clocks: Floats  # theirs
+
+    @classmethod
+    def of(cls, blocks: Blocks, changes: Changes) -> Self:
+        """Allocate it."""
+        binding, waiting = (np.empty(size, np.int64) for size in (len(changes.kind), _DEEPEST_TREE))
+        return cls(new_scratch(blocks), new_stream(), binding, waiting, np.empty(len(waiting)))
+
+
+class Errand(NamedTuple):
+    """A trip that is about to begin, to another place than home, work or school."""
+
+    agent: Agent
+    here: int
+    origin: int  # from which distance counts
+    time: float
+    binding: int  # how many of the room's
+    reach: float  # the squared chord of the tightest limit
+
+
+@inlined
+def weight_for(
+    world: World, changes: Changes, setting: Setting, errand: Errand, address: int
+) -> float:
+    """Return an address's weight. Where the agent is already is no place to go."""
+    if address == errand.here:
+        return 0.0
+    trip = errand.here, address, OTHER
+    return weight_of(world, changes, setting, errand.agent, trip, errand.time)
+
+
+@inlined
+def _greatest_weight(
+    changes: Changes, setting: Setting, nodes: Nodes, binding: Ints, errand: Errand, node: int
+) -> float:
+    """Return a weight that no address under a node exceeds."""
+    if errand.reach < math.inf:
+        gap2 = 0.0
+        for axis in range(3):
+            at = setting.vectors[errand.agent.home, axis]
+            gap2 += max(nodes.boxes[node, axis] - at, at + nodes.boxes[node, axis + 3], 0.0) ** 2
+        if gap2 > errand.reach:
+            return 0.0
+    weight = 1.0
+    for slot in range(errand.binding):
+        change = binding[slot]
+        marks = nodes.marks[change, node]
+        if changes.kind[change] == CLOSE:
+            own = changes.marks[change, setting.zone[errand.here]]
+            if (own & APPLIES and not marks & NAMED) or not (own & NAMED or marks & EXEMPT):
+                return 0.0
+        elif marks & APPLIES:
+            weight *= max(changes.amount[change], 1.0 if marks & EXEMPT else 0.0)
+    return min(weight, nodes.greatest[node])
+
+
+@inlined
+def _wait(key: Words, mass: Floats, node: int) -> float:
+    return -math.log(1 - keyed_uniform(key, node, 0, 0, _CLOCK)) / mass[node]
+
+
+@inlined
+def _fork(room: Room, mass: Floats, node: int, clock: float, count: int) -> int:
+    """Put a node's children in wait: one has its own time, and the other's comes after it."""
+    share = keyed_uniform(room.key, node, 0, 0, _FORK)
+    first = 2 * node + (share * mass[node] >= mass[2 * node] and mass[2 * node + 1] > 0)
+    if mass[first ^ 1]:
+        room.waiting[count] = first ^ 1
+        room.clocks[count] = clock + _wait(room.key, mass, first ^ 1)
+        count += 1
+    room.waiting[count], room.clocks[count] = first, clock
+    return count + 1
+
+
+@inlined
+def _pick_door(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    room: Room,
+    errand: Errand,
+    block: int,
+    most: float,
+) -> tuple[int, float]:
+    """Return one of a block's addresses by its chance times its weight, and their mean weight."""
+    blocks, sums, taken = world.blocks, room.scratch.sums, (errand.agent.home, errand.agent.main)
+    pull = add_up_doors(blocks, world.pull, sums, errand.origin, block, taken)
+    address, total, before = block * blocks.size, 0.0, 0.0
+    for door in range(blocks.size):
+        own, before = sums[door] - before, sums[door]
+        if own:
+            weight = weight_for(world, changes, setting, errand, address + door)
+            total += own / pull * min(weight, most)
+        sums[door] = total
+    target = keyed_uniform(room.key, block, 0, 0, _DOOR) * total
+    for door in range(blocks.size - 1):
+        address += sums[door] <= target
+    return address, total
+
+
+@inlined
+def race(
+    world: World,
+    changes: Changes,
+    setting: Setting,
+    nodes: Nodes,
+    room: Room,
+    errand: Errand,
+    most: float,
+) -> int:
+    """Draw an address, or else NO_ADDRESS. No weight counts for more than ``most``."""
+    blocks, mass, tree = world.blocks, world.pull.mass, world.blocks.tree
+    leaves, own = len(mass) // 2, errand.origin // blocks.size
+    by_band, start = world.pull.by_band[blocks.level[own]], tree.row_start[own]
+    for word in range(3):
+        room.key[word] = next_word(room.scratch.stream)
+    winner, best = NO_ADDRESS, math.inf
+    # The origin's own block, and then its row, which covers all the others.
+    for slot in range(start - 1, tree.row_start[own + 1]):
+        node, ceiling = leaves + own, world.pull.within_block[own]
+        if slot >= start:
+            node, ceiling = tree.entries[slot] >> BAND_BITS, by_band[tree.entries[slot] & BAND_MASK]
+        room.waiting[0], room.clocks[0], count = node, _wait(room.key, mass, node), 1
+        while count:
+            count -= 1
+            node, clock = room.waiting[count], room.clocks[count]
+            # Infinity times no weight is NaN, which no time is below.
+            if not clock < best * ceiling * min(nodes.greatest[node], most):
+                continue
+            block = node - leaves
+            pull = ceiling if block < 0 else pull_on_block(blocks, world.pull, own, block)
+            weight = _greatest_weight(changes, setting, nodes, room.binding, errand, node)
+            if not clock < best * pull * min(weight, most):
+                continue
+            if block < 0:
+                count = _fork(room, mass, node, clock, count)
+                continue
+            address, weight = _pick_door(world, changes, setting, room, errand, block, most)
+            if clock < best * pull * weight:
+                winner, best = address, clock / (pull * weight)
+    return winner

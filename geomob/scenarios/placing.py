@@ -1,0 +1,122 @@
+"""Find what a scenario's changes apply to in one run, and when they hold on each clock."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from geomob.compiled import Flags, Ints
+from geomob.engine.run import Run, run_microseconds
+from geomob.errors import InputError
+from geomob.records.calendar import on_clock
+from geomob.records.table import as_times, microseconds_of
+from geomob.roads.closures import Closures, links_picked
+from geomob.roads.routes import Routes
+from geomob.scenarios.scenario import Change, naming
+from geomob.scenarios.zones import zones_of
+
+
+class Span(NamedTuple):
+    """A change, in the part of its place that keeps one clock. Times are microseconds."""
+
+    change: Change
+    number: int
+    whole: Flags  # the change's zones or, if it closes roads, its links
+    part: Flags
+    start: int
+    end: int
+
+
+class Placement(NamedTuple):
+    """A scenario, with its zones, roads and dates found in one run."""
+
+    spans: list[Span]
+    closures: Closures
+    start: int  # of the run
+
+    @property
+    def periods(self) -> list[tuple[pd.Timestamp, pd.Timestamp]]:
+        """When each span starts and ends."""
+        times = pd.DatetimeIndex(as_times(_times_of(self.spans).ravel()))
+        return list(zip(times[::2], times[1::2], strict=True))
+
+    @property
+    def sha256(self) -> str | None:
+        """A hash of what the changes resolve to, which other files and columns may alter."""
+        digest = hashlib.sha256(_times_of(self.spans).tobytes())
+        for span in self.spans:
+            digest.update(np.packbits(span.part).tobytes())
+        return digest.hexdigest() if self.spans else None
+
+
+def place_scenario(run: Run, start: pd.Timestamp, timezones: list[str], clocks: Ints) -> Placement:
+    """Find what a run's changes apply to. ``clocks`` says which time zone each zone has."""
+    first = int(microseconds_of(pd.Series([start]))[0])
+    period = first, first + run_microseconds(run.hours or 0)
+    changes, spans = run.scenario.changes if run.scenario else (), []
+    routes = run.travel.routes if run.travel else None
+    if not routes and any(change.kind == "close_roads" for change in changes):
+        raise InputError("The scenario closes roads, so give the `roads`.")
+    places: dict[object, tuple[Flags, Ints]] = {}  # Many changes may name one, a day at a time.
+    for number, change in enumerate(changes):
+        with naming(number, change.kind):
+            key = change.kind, change.zones, change.where, change.area, change.lon, change.lat
+            if key not in places or change.jobs is not None:
+                places[key] = zones_of(change, run.territory), clocks
+                if routes and change.kind == "close_roads":
+                    places[key] = _links_of(change, places[key][0], routes, clocks)
+            whole, clock = places[key]
+            times = _times_by_clock(change, period, timezones, np.unique(clock[whole]))
+        for begin, end in np.unique(times[np.unique(clock[whole])], axis=0).tolist():
+            part = whole & (times == (begin, end)).all(axis=1)[clock]
+            spans += [Span(change, number, whole, part, begin, end)] * (begin < end)
+    if changes and not spans:
+        raise InputError("The scenario lies in an hour that the clocks skip. Change its times.")
+    shut = [span for span in spans if span.change.kind == "close_roads"]
+    return Placement(spans, Closures.of([span.part for span in shut], _times_of(shut)), first)
+
+
+def _times_of(spans: list[Span]) -> Ints:
+    return np.array([(span.start, span.end) for span in spans], np.int64).reshape(-1, 2)
+
+
+def _links_of(change: Change, zones: Flags, routes: Routes, clocks: Ints) -> tuple[Flags, Ints]:
+    """Return the links that a change shuts, and the clock of the zone nearest to each."""
+    links = links_picked(routes, change.where, change.area, zones if change.zones else None)
+    clock = np.zeros(len(links), np.int64)
+    if clocks.any():
+        middles = shapely.centroid(routes.network.lines(np.flatnonzero(links)))
+        clock[links] = clocks[shapely.STRtree(routes.territory.shapes).nearest(middles)]
+    return links, clock
+
+
+def _times_by_clock(change: Change, run: tuple[int, int], timezones: list[str], own: Ints) -> Ints:
+    """Return when a change starts and ends on each clock. It is kept on the ``own`` ones."""
+    start, end = (
+        np.full(len(timezones), edge) if given is None else _instants(given, timezones)
+        for given, edge in zip((change.start, change.end), run, strict=True)
+    )
+    # The run begins and ends at one instant everywhere, so some clocks may overshoot it.
+    for name, is_inside in (
+        ("start", start.max() >= run[0] and start[own].min() < run[1]),
+        ("end", end.min() <= run[1] and end[own].max() > run[0]),
+    ):
+        if not is_inside:
+            first, last = pd.DatetimeIndex(as_times(np.array(run))).tz_convert(timezones[own[0]])
+            raise InputError(
+                f"Its `{name}`, {getattr(change, name):%Y-%m-%d %H:%M}, is not inside the run, "
+                f"which lasts from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}. Leave it out, "
+                "or change the run's hours or start time."
+            )
+    # An hour that the clocks skip has no length either, but is no mistake among others.
+    if (end < start)[own].all() or (change.start and change.start == change.end):
+        raise InputError("Its `end` must come after its `start`. A date is its first midnight.")
+    return np.column_stack([start, end]).clip(*run)
+
+
+def _instants(given: object, timezones: list[str]) -> Ints:
+    """Return when each clock shows a time. One with an offset is the same instant on all."""
+    time = pd.DatetimeIndex([given]).as_unit("us")
+    return np.array([(time if time.tz else on_clock(time, name)).asi8[0] for name in timezones])

@@ -1,0 +1,96 @@
+"""Find the zones that a change names: by ids, by a column, by a condition or by a point."""
+
+import difflib
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Flags, Floats, Ints
+from geomob.errors import InputError, listing
+from geomob.geo.index import NOWHERE
+from geomob.geo.sphere import haversine_km
+from geomob.scenarios.scenario import Change
+from geomob.territory.matching import plain_words, zones_named
+from geomob.territory.naming import holds_names
+from geomob.territory.selection import rows_where
+from geomob.territory.territory import Territory, has_own_ids
+
+_FURTHEST_SITE_KM = 25
+
+
+def zones_of(change: Change, territory: Territory) -> Flags:
+    """Say which zones a change holds in. For a new site, that is the one that it lies in."""
+    frame, chosen = territory.frame, np.zeros(len(territory), np.bool_)
+    if change.where is not None and change.kind != "close_roads":
+        named = frame.index.name is not None and frame.index.name not in frame
+        chosen[rows_where(frame.reset_index(drop=not named), change.where)] = True
+    elif change.zones is not None:
+        chosen[_rows_named(frame, pd.Series(change.zones))] = True
+    elif change.jobs is not None:
+        chosen[
+            _zone_of_site(territory, np.array([change.lon], float), np.array([change.lat], float))
+        ] = True
+    else:
+        chosen[:] = True
+    if change.jobs is not None and chosen.sum() > 1:
+        raise InputError(f"A site lies in one zone, not {chosen.sum():,}. Give `lon` and `lat`.")
+    if change.kind == "close" and chosen.all():
+        raise InputError("Those are all the zones, so there is no edge to cross. Use stay_home.")
+    return chosen
+
+
+def _zone_of_site(territory: Territory, lon: Floats, lat: Floats) -> int:
+    (row,) = territory.index.find(lon, lat)
+    if row == NOWHERE:
+        raise InputError(
+            "The site lies in no zone. Are `lon` and `lat` swapped, or a sign missing?"
+        )
+    (km,) = haversine_km(lon, lat, *(axis[row] for axis in territory.anchors))
+    if territory.is_points and km > _FURTHEST_SITE_KM:
+        raise InputError(
+            f"The site lies {km:,.0f} km from the nearest place. Are `lon` and `lat` swapped? If "
+            "not, add it to the places, with a relevance of 0."
+        )
+    return int(row)
+
+
+def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
+    """Find zones by their ids, or else by the text in one of their columns, in any letter case."""
+    rows = zones_named(zones, names) if has_own_ids(zones) else np.full(len(names), NOWHERE)
+    if (rows != NOWHERE).all():
+        return rows
+    wanted = plain_words(names)
+    texts = [zones.index.to_series(), *(zones[name] for name in zones)]
+    texts = [own.dropna().astype(str) for own in texts if pd.api.types.is_string_dtype(own.dtype)]
+    fitting = {
+        tuple(zones.index.get_indexer(own.index[plain_words(own).isin(wanted)])): own
+        for own in texts
+        if wanted.isin(plain_words(own)).all()
+    }
+    if len(fitting) > 1:
+        columns = listing(own.name for own in fitting.values())
+        raise InputError(f"The `zones` are in each of {columns}. Use `where`.")
+    if fitting:
+        [(found, column)] = fitting.items()
+        _refuse_namesakes(column, wanted)
+        return np.array(found)
+    known = pd.concat(
+        [zones.index.to_series().astype(str)[: len(zones) * has_own_ids(zones)], *texts]
+    )
+    unknown = names[(rows == NOWHERE) & ~wanted.isin(plain_words(known))]
+    if unknown.empty:
+        raise InputError("Name all the `zones` in one way: by their ids, or by one column.")
+    like = difflib.get_close_matches(str(unknown.iloc[0]), known.unique().tolist())
+    hint = f"Did you mean {listing(like)}?" if like else f"Zones are like {listing(known[:3])}."
+    raise InputError(f"There is no zone {listing(unknown)}. {hint}")
+
+
+def _refuse_namesakes(column: pd.Series, wanted: pd.Index) -> None:
+    """A province stands for all its zones, but two towns of one name are seldom both meant."""
+    plain = plain_words(column)
+    shared = plain.isin(wanted) & plain.duplicated(keep=False)
+    if shared.any() and holds_names(column):
+        raise InputError(
+            f"{listing(column[shared].unique())} is the name of more than one zone: "
+            f"{listing(column.index[shared])}. Give the id that you mean, or use `where`."
+        )

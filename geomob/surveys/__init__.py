@@ -1,0 +1,1 @@
+"""Household travel surveys: what one holds, and reading it."""

@@ -1,0 +1,125 @@
+"""What the user says of a survey: its columns, its clock, its units and its codes."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+from geomob.errors import InputError, listing, require_choice
+from geomob.records.table import ACTIVITIES
+from geomob.surveys.survey import WEEKDAYS
+
+# Names with their values: {"home": [1, 2], "work": 3}, or in a command's words "home=1+2,work=3".
+Pairs: TypeAlias = str | Mapping[str, object]
+
+MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "hours": 60, "days": 1440}
+KM_IN = {"km": 1, "m": 0.001, "miles": 1.609344}
+CLOCKS = ("hhmm", "hh.mm", *MINUTES_IN)
+NONE, NEGATIVE, EVERYWHERE = "none", "negative", "all"
+
+TRIP_COLUMNS = (
+    "person", "trip_person", "depart", "arrive", "minutes", "from_activity", "to_activity", "km",
+    "route_km", "origin", "destination",
+)  # fmt: skip
+PEOPLE_COLUMNS = ("person", "weight", "day", "starts_at_home", "home_zone")
+_MAY_BE_SEVERAL = ("person", "trip_person", "depart", "arrive")
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """The options of ``read_survey``, checked."""
+
+    columns: dict[str, list[str]]
+    codes: dict[str, list[str]]
+    missing: dict[str, list[str]]
+    clock: str | None
+    length_unit: str | None
+    duration_unit: str | None
+    timezone: str | None
+
+    @classmethod
+    def of(
+        cls,
+        columns: Pairs | None,
+        codes: Pairs | None,
+        missing: Pairs | None,
+        clock: str | None,
+        length_unit: str | None,
+        duration_unit: str | None,
+        timezone: str | None,
+    ) -> Self:
+        """Parse and check the options."""
+        for option, value, choices in (
+            ("clock", clock, CLOCKS),
+            ("length_unit", length_unit, KM_IN),
+            ("duration_unit", duration_unit, MINUTES_IN),
+        ):
+            if value is not None:
+                require_choice(option, value, choices)
+        names = dict.fromkeys((*TRIP_COLUMNS, *PEOPLE_COLUMNS))
+        chosen = _parsed("columns", columns, names)
+        for name, own in chosen.items():
+            if len(own) != 1 and name not in _MAY_BE_SEVERAL:
+                raise InputError(f"In `columns`, '{name}' takes one column, not {listing(own)}.")
+        meanings = (*ACTIVITIES.categories, *WEEKDAYS.categories, "weekday", "yes", "no")
+        answers = [EVERYWHERE, *(name for name in names if "person" not in name)]
+        return cls(
+            chosen,
+            _as_codes(_parsed("codes", codes, meanings)),
+            _as_codes(_parsed("missing", missing, answers)),
+            clock,
+            length_unit,
+            duration_unit,
+            timezone,
+        )
+
+    def meanings(self, among: Iterable[str]) -> dict[str, str]:
+        """Return the meaning of each code that stands for one of these."""
+        found: dict[str, str] = {}
+        for meaning in among:
+            for code in self.codes.get(meaning, []):
+                if code != NONE and found.setdefault(code, meaning) != meaning:
+                    raise InputError(
+                        f"In `codes`, '{code}' stands for both {found[code]} and {meaning}."
+                    )
+        return found
+
+    def missing_in(self, column: str) -> list[str]:
+        """Return the codes for no answer in a column."""
+        return self.missing.get(EVERYWHERE, []) + self.missing.get(column, [])
+
+
+def plain_code(code: str) -> str:
+    """Spell a code so that 01, 1 and 1.0 agree, as do Home and HOME."""
+    code = code.strip().lower().replace("\u2212", "-")
+    is_number = re.fullmatch(r"-?\d+([.,]\d+(e[-+]\d\d)?)?", code)
+    return f"{float(code.replace(',', '.')):.15g}" if is_number else code
+
+
+def _as_codes(pairs: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {name: list(map(plain_code, codes)) for name, codes in pairs.items()}
+
+
+def _parsed(option: str, given: Pairs | None, names: Collection[str]) -> dict[str, list[str]]:
+    pairs: list[tuple[str, object]]
+    if isinstance(given, str):
+        # A comma may be part of a label, so it ends a pair only before the next name.
+        parts = (pair.partition("=") for pair in re.split(r",(?=\s*\w+\s*=)", given))
+        pairs = [(name.strip(), values.split("+")) for name, _, values in parts]
+    elif isinstance(given, Mapping | None):
+        pairs = list((given or {}).items())
+    else:
+        raise InputError(f"`{option}` must be a dict, or text such as {next(iter(names))}=...")
+    found: dict[str, list[str]] = {}
+    for name, values in pairs:
+        several = (
+            values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+        )
+        texts = [str(value).strip() for value in several]
+        if name not in names or "" in texts:
+            raise InputError(
+                f"`{option}` takes pairs such as NAME=VALUE,NAME=VALUE+VALUE, and cannot use "
+                f"'{name}'. The names are {listing(names, 20)}."
+            )
+        found[name] = found.get(name, []) + texts
+    return found

@@ -1,0 +1,229 @@
+"""Read a household travel survey."""
+
+from contextlib import suppress
+from itertools import chain
+
+import pandas as pd
+
+from geomob.errors import InputError, counted, listing
+from geomob.files import AnyPath
+from geomob.geo.index import NOWHERE
+from geomob.io.options import Reading
+from geomob.io.sources.opening import open_source
+from geomob.io.table import Table
+from geomob.io.text.ids import to_natural_type
+from geomob.records.ledger import Ledger
+from geomob.surveys.codebook import NONE, Codebook, Pairs
+from geomob.surveys.columns import are_survey_trips, survey_columns
+from geomob.surveys.survey import FEWEST_DIARIES, Survey, sound_diaries, with_gaps_filled
+from geomob.surveys.trip_amounts import refuse_codes, trip_km, trip_minutes
+from geomob.surveys.values import ANY_WEEKDAY, Answers
+from geomob.territory.matching import matching_rows
+
+
+def read_survey(
+    trips: AnyPath | pd.DataFrame,
+    people: AnyPath | pd.DataFrame,
+    *,
+    columns: Pairs | None = None,
+    codes: Pairs | None = None,
+    missing: Pairs | None = None,
+    clock: str | None = None,
+    length_unit: str | None = None,
+    duration_unit: str | None = None,
+    timezone: str | None = None,
+    encoding: str | None = None,
+    layer: str | None = None,
+    people_layer: str | None = None,
+) -> Survey:
+    """Read a household travel survey, in which each person tells of one day's trips.
+
+    Diaries that cannot be followed, such as those whose trips overlap, are left out and counted.
+
+    Parameters
+    ----------
+    trips : path or DataFrame
+        ``person``, ``depart`` (the local clock, in a day that runs from 04:00), ``minutes`` or
+        ``arrive``, and ``to_activity`` (``home``, ``work``, ``school`` or any other word).
+        Optionally ``from_activity``, ``km`` in a straight line or ``route_km``, and the zones
+        ``origin`` and ``destination``.
+    people : path or DataFrame
+        A row for each ``person``, with or without trips. Optionally ``weight``, ``day`` (``mon`` to
+        ``sun``), ``starts_at_home`` and ``home_zone``. Other columns are kept.
+    columns : dict or str, optional
+        The survey's own names for those: ``{"person": ["house", "member"], "depart": "start"}``,
+        or the same as ``"person=house+member,depart=start"``. ``trip_person`` is the id in the
+        trips, if its name differs there.
+    codes : dict or str, optional
+        The survey's codes for activities, days, ``yes`` and ``no``: ``"home=1+2,work=3,sun=1"``.
+    missing : dict or str, optional
+        Its codes for no answer, in one column or in ``all``: ``"all=negative,minutes=997"``.
+    clock : {"hhmm", "hh.mm", "minutes", "hours", "seconds", "days"}, optional
+        How to read times that are plain numbers. The last four count from midnight.
+    length_unit : {"km", "m", "miles"}, optional
+        Needed unless the name of the column of lengths ends in km.
+    duration_unit : {"seconds", "minutes", "hours", "days"}, optional
+        That of the column ``minutes``.
+    timezone : str, optional
+        Where the people live, if the times are in UTC, as ``2024-03-05T13:26Z`` is.
+    encoding, layer, people_layer : str, optional
+        The text's encoding, or the sheet of a workbook, in both files. The people may have a sheet
+        of their own.
+
+    Returns
+    -------
+    Survey
+        For ``fit`` and ``compare``.
+
+    Examples
+    --------
+    >>> geomob.read_survey(
+    ...     "sample_data/simulated_trips.csv.gz", "sample_data/simulated_people.csv.gz"
+    ... )
+    <Survey of 2,000 people and ... trips>
+    """
+    book = Codebook.of(columns, codes, missing, clock, length_unit, duration_unit, timezone)
+    ledger = Ledger()
+    trip_table = _whole_table(trips, Reading(encoding=encoding, layer=layer), ledger)
+    people_table = _whole_table(
+        people, Reading(encoding=encoding, layer=people_layer or layer), ledger
+    )
+    of_trips, of_people = survey_columns(trip_table, people_table, book, ledger)
+    known = _people(Answers(people_table, of_people, book, ledger), ledger)
+    made = _trips(Answers(trip_table, of_trips, book, ledger), ledger)
+    made = _of_known_people(made, known.index, ledger)
+    survey = sound_diaries(with_gaps_filled(Survey(made, known)), ledger)
+    _require_most_diaries(survey, made, ledger)
+    people_used = counted(len(survey.people), "diary", "diaries")
+    ledger.note(f"Used {people_used}, with {counted(len(survey.trips), 'trip')}.")
+    ledger.publish()
+    return survey
+
+
+def holds_survey_trips(path: AnyPath, options: Reading) -> bool:
+    """Say whether a file can be opened, and has the columns of a survey's trips."""
+    with suppress(InputError), open_source(path, options) as source:
+        return are_survey_trips(source.head)
+    return False
+
+
+def _whole_table(path: AnyPath | pd.DataFrame, options: Reading, ledger: Ledger) -> Table:
+    with open_source(path, options) as source:
+        table = Table.concat(source.chunks())
+    ledger.notes += source.ledger.remarks()
+    return table.with_rows(table.rows.dropna(how="all"))
+
+
+def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
+    people = pd.DataFrame(
+        {
+            "person": answers.ids("person"),
+            "weight": answers.amounts("weight"),
+            "day": answers.days("day"),
+            "starts_at_home": answers.flags("starts_at_home"),
+            "home_zone": answers.ids("home_zone"),
+        }
+    )
+    refuse_codes(answers, "weight", people["weight"])
+    if people["weight"].isna().all():
+        ledger.note("The people have no 'weight', so each counts once.")
+        people["weight"] = 1.0
+    if people["day"].isna().all():
+        ledger.note("The people have no 'day', so every diary counts as a weekday's.")
+        people["day"] = people["day"].fillna(ANY_WEEKDAY)
+    _refuse_total(answers, people.dropna(subset=["person", "weight", "day"]))
+    used = {*answers.table.named(people.columns), *chain(*answers.columns.values())}
+    others = answers.table.without(*used)
+    for name in others:
+        column = (
+            to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
+        )
+        people[name] = column.array
+    ledger.leave_out("of people with no id", people["person"].isna().sum())
+    people = _without_unknown(people, "home_zone").dropna(subset="person").set_index("person")
+    if len(repeated := people.index[people.index.duplicated()]):
+        own = "+".join(answers.columns["person"])
+        raise InputError(
+            f"The people repeat an id in {counted(len(repeated), 'row')} (first: {repeated[0]}). "
+            "Each person's day needs one of its own. If a household or a day completes it, give "
+            f"`columns` person=COLUMN+{own}."
+        )
+    return people.sort_index()
+
+
+def _refuse_total(answers: Answers, people: pd.DataFrame) -> None:
+    """Refuse a person who weighs as much as all the others, as a row of totals does."""
+    weights = people["weight"]
+    if len(people) < 10 or NONE in answers.book.missing_in("weight"):
+        return
+    if abs(weights.sum() - 2 * weights.max()) < 0.02 * weights.max():
+        raise InputError(
+            f"The person '{people['person'][weights.idxmax()]}' weighs as much as all the others. "
+            f"If that row is a total, add weight={weights.max():.15g} to `missing`, and if not, "
+            f"weight={NONE}."
+        )
+
+
+def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:
+    times = [answers.columns[end] for end in ("depart", "arrive") if end in answers.columns]
+    if answers.book.clock and min(map(len, times)) > 1:
+        raise InputError("`clock` does not apply to hours and minutes in two columns.")
+    depart = answers.clocks("depart")
+    _require_afternoons(depart)
+    minutes = trip_minutes(answers, depart, ledger)
+    trips = pd.DataFrame(
+        {
+            "person": answers.ids("person"),
+            "depart": pd.to_timedelta((60 * depart).round(), unit="s"),
+            "minutes": minutes,
+            "from_activity": answers.activities("from_activity"),
+            "to_activity": answers.activities("to_activity"),
+            "km": trip_km(answers, minutes, ledger),
+            "origin": answers.ids("origin"),
+            "destination": answers.ids("destination"),
+        }
+    )
+    is_repeat = trips.duplicated() & trips["depart"].notna()
+    ledger.leave_out("repeating another trip", is_repeat.sum())
+    return _without_unknown(trips[~is_repeat], "origin", "destination")
+
+
+def _require_afternoons(depart: pd.Series) -> None:
+    """Refuse a clock of twelve hours with no AM or PM, on which 5:00 follows 11:00."""
+    hours = depart.dropna() // 60 % 24
+    if len(hours) >= FEWEST_DIARIES and hours.max() < 13 and hours.between(1, 5).mean() > 0.1:
+        raise InputError(
+            "No trip leaves after 13:00, and many leave in the small hours. If 'depart' is a plain "
+            "number, check the `clock`. If it is on a clock of twelve hours, add AM or PM to it."
+        )
+
+
+def _require_most_diaries(survey: Survey, trips: pd.DataFrame, ledger: Ledger) -> None:
+    """Refuse a survey that loses so many diaries that it must have been misread."""
+    kept, travellers = survey.trips["person"].nunique(), trips["person"].nunique()
+    if 2 * kept < travellers or not kept:
+        raise InputError(
+            f"{'Under half of the diaries with a trip are' if kept else 'No diary with a trip is'} "
+            f"usable. {ledger.losses()} If people told of several days, give `columns` "
+            "person=COLUMN+COLUMN, with the day as the second. Or check the `clock` and the "
+            "`duration_unit`."
+        )
+
+
+def _without_unknown(table: pd.DataFrame, *optional: str) -> pd.DataFrame:
+    return table.drop(columns=[name for name in optional if table[name].isna().all()])
+
+
+def _of_known_people(trips: pd.DataFrame, people: pd.Index, ledger: Ledger) -> pd.DataFrame:
+    """Keep the trips of the people, by person and time."""
+    rows = matching_rows(people, trips["person"])
+    is_known = rows != NOWHERE
+    if not is_known.any():
+        raise InputError(
+            f"The trips are by {listing(trips['person'].unique(), 3)}, and the people are "
+            f"{listing(people, 3)}. Both need the same ids: name them with `columns` "
+            "person=COLUMN,trip_person=COLUMN."
+        )
+    ledger.leave_out("of trips whose person is not among the people", (~is_known).sum())
+    trips = trips[is_known].assign(person=people[rows[is_known]])
+    return trips.sort_values(["person", "depart", "minutes"], ignore_index=True)

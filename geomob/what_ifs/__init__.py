@@ -1,0 +1,1 @@
+"""Compare a scenario with its baseline, for the same people."""

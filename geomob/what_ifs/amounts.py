@@ -1,0 +1,125 @@
+"""What agents add to each measure, under each key: a zone, a flow, a slice of time or just 0."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array, Floats, Ints
+from geomob.measures.population.day_and_night import Clocks, times_struck
+from geomob.measures.slicing import Period
+from geomob.records.calendar import slice_of
+from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, as_times
+from geomob.what_ifs.legs import Legs
+
+Measure: TypeAlias = tuple[str, str]  # a table of the result, and a name in it
+
+
+class Amounts(NamedTuple):
+    """Whole numbers that agents add under keys. A key's sum, divided by ``per``, is its measure."""
+
+    agent: Ints
+    key: Ints
+    amount: Array
+    per: float | Floats  # for all keys, or for each
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The zones and the times that are measured, in microseconds since 1970."""
+
+    clocks: Clocks
+    period: Period  # of the changes
+    edges: Ints  # of the slices of time, from the run's start to its end
+    has_times: bool = False  # whether trips take the times of roads or of a table
+
+    @property
+    def zone_count(self) -> int:
+        """The number of zones."""
+        return len(self.clocks.of_zone)
+
+    def local(self, times: Ints) -> pd.DatetimeIndex:
+        """Show instants on the clock that most residents have."""
+        return pd.DatetimeIndex(as_times(times), name="time").tz_convert(self.clocks.names[0])
+
+    def middays(self, start: Ints, end: Ints, zones: Ints) -> Ints:
+        """Count the weekdays' middays in spans of time, or the weekend's if the period has none."""
+        *_, on_weekdays, on_any_day = times_struck(start, end, zones, self.clocks)
+        return np.where(self._all_middays[0][zones] > 0, on_weekdays, on_any_day)
+
+    @cached_property
+    def midday_count(self) -> Floats:
+        """How many middays each zone has in the period, or NaN if it has none."""
+        on_weekdays, on_any_day = self._all_middays
+        return np.where(on_weekdays > 0, on_weekdays, np.where(on_any_day > 0, on_any_day, np.nan))
+
+    @cached_property
+    def _all_middays(self) -> list[Ints]:
+        start, end = (np.full(self.zone_count, time) for time in self.period)
+        return times_struck(start, end, np.arange(self.zone_count), self.clocks)[-2:]
+
+
+def amounts_of(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
+    """Measure one future."""
+    return _presence(legs, scope) | _travel(legs, scope) | _course(legs, scope)
+
+
+def _presence(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
+    """Somebody on the way is not at home, but is still in the zone that they left."""
+    agent, zone, length = legs.agent, legs.zone, scope.period[1] - scope.period[0]
+    came, left, gone = (
+        time.clip(*scope.period) for time in (legs.arrival, legs.departure, legs.next_arrival)
+    )
+    middays, at_home = scope.middays(came, gone, zone), (left - came) * legs.is_home
+    return {
+        ("zones", "people"): Amounts(agent, zone, gone - came, length),
+        ("zones", "people_midday"): Amounts(agent, zone, middays, scope.midday_count),
+        ("totals", "home_share"): Amounts(agent, np.zeros_like(zone), at_home, length),
+    }
+
+
+def _travel(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
+    """A trip counts if it sets out in the period."""
+    start, end = scope.period
+    rows = np.flatnonzero(legs.has_trip & (start <= legs.departure) & (legs.departure < end))
+    agent, metres, destination = legs.agent[rows], legs.metres[rows], legs.next_zone[rows]
+    days, ones, amounts = (end - start) / MICROSECONDS_PER_DAY, np.ones(len(rows)), {}
+    for table, whose, key in (
+        ("totals", "", np.zeros_like(rows)),
+        ("zones", "arriving_", destination),
+        ("zones", "resident_", legs.home[rows]),
+        ("flows", "", legs.zone[rows] * scope.zone_count + destination),
+    ):
+        amounts[table, f"{whose}trips_per_day"] = Amounts(agent, key, ones, days)
+        amounts[table, f"{whose}km_per_day"] = Amounts(agent, key, metres, 1000 * days)
+    if scope.has_times:
+        on_the_way = legs.next_arrival[rows] - legs.departure[rows]
+        amounts["totals", "hours_per_day"] = Amounts(
+            agent, np.zeros_like(rows), on_the_way, MICROSECONDS_PER_HOUR * days
+        )
+    return amounts
+
+
+def _course(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
+    edges, lengths = scope.edges, np.diff(scope.edges)
+    rows, days = np.flatnonzero(legs.has_trip), lengths / MICROSECONDS_PER_DAY
+    agent, when = legs.agent[rows], slice_of(legs.departure[rows], edges)
+    homes = np.flatnonzero(legs.is_home & (legs.arrival < legs.departure))
+    stay, slices, time = _cut(legs.arrival[homes], legs.departure[homes].clip(max=edges[-1]), edges)
+    return {
+        ("over_time", "home_share"): Amounts(legs.agent[homes[stay]], slices, time, 1.0 * lengths),
+        ("over_time", "trips_per_day"): Amounts(agent, when, np.ones(len(rows)), days),
+        ("over_time", "km_per_day"): Amounts(agent, when, legs.metres[rows], 1000 * days),
+    }
+
+
+def _cut(start: Ints, end: Ints, edges: Ints) -> tuple[Ints, Ints, Ints]:
+    """Cut spans of time at the edges, and return each piece's span, slice and length."""
+    first = slice_of(start, edges)
+    counts = slice_of(end - 1, edges) - first + 1
+    span = np.repeat(np.arange(len(start)), counts)
+    slices = np.arange(len(span)) + (first + counts - counts.cumsum())[span]
+    length = np.minimum(end[span], edges[slices + 1]) - np.maximum(start[span], edges[slices])
+    return span, slices, length

@@ -1,0 +1,71 @@
+"""Set each agent beside its twin in the other future, and add up their differences."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from geomob.compiled import Floats, Ints
+from geomob.measures.sums import Sums, add_sums, sums_of
+from geomob.records.table import Tracks, check_visits
+from geomob.territory.territory import Territory
+from geomob.what_ifs.amounts import Amounts, Measure, Scope, amounts_of
+from geomob.what_ifs.legs import Legs, find_touched
+
+
+class Paired(NamedTuple):
+    """A measure's sums by key, where d is one agent's whole difference under that key."""
+
+    baseline: Sums
+    difference: Sums  # of d
+    squares: Sums  # of d²
+    agents: Sums  # how many have a d that is not 0
+
+    def plus(self, other: "Paired") -> "Paired":
+        """Add another batch."""
+        return Paired(*map(add_sums, zip(self, other, strict=True)))
+
+
+Pairs: TypeAlias = dict[Measure, Paired]
+
+
+def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Scope) -> Pairs:
+    """Compare the same agents in two futures. Only those who differ are measured twice."""
+    touched, end_of_run = find_touched(baseline, scenario), int(scope.edges[-1])
+    people = np.asarray(baseline.represents)
+    legs = Legs.of(baseline, territory, end_of_run)
+    twins = Legs.of(check_visits(scenario.frame[touched[scenario.person]]), territory, end_of_run)
+    twins = twins._replace(agent=np.flatnonzero(touched)[twins.agent])
+    before, after = amounts_of(legs, scope), amounts_of(twins, scope)
+
+    pairs = {}
+    for measure, own in before.items():
+        was = sums_of(own.key, own.amount * people[own.agent])
+        was = Sums(was.keys, was.amounts / _at(own.per, was.keys))
+        rows = np.flatnonzero(touched[own.agent])
+        lost = Amounts(own.agent[rows], own.key[rows], own.amount[rows], own.per)
+        agent, key, d = _differences(lost, after[measure])
+        pairs[measure] = _paired(was, key, d * people[agent] / _at(own.per, key))
+
+    homes = legs.home[baseline.offsets[:-1]]
+    theirs, nobody = homes[touched], add_sums([])
+    pairs["totals", "people_changed"] = _paired(nobody, np.zeros_like(theirs), people[touched])
+    # Its baseline counts each zone's agents, of whom those who differ are a share.
+    pairs["zones", "residents_changed"] = _paired(sums_of(homes), theirs, people[touched])
+    return pairs
+
+
+def _differences(before: Amounts, after: Amounts) -> tuple[Ints, Ints, Floats]:
+    """Return each agent and key whose sum differs, and by how much."""
+    key_count = 1 + max(before.key.max(initial=0), after.key.max(initial=0))
+    lost, gained = (sums_of(own.agent * key_count + own.key, own.amount) for own in (before, after))
+    both, d = add_sums([Sums(lost.keys, -lost.amounts), gained])
+    agent, key = np.divmod(both[d != 0], key_count)
+    return agent, key, d[d != 0]
+
+
+def _paired(baseline: Sums, key: Ints, d: Floats) -> Paired:
+    return Paired(baseline, sums_of(key, d), sums_of(key, d * d), sums_of(key))
+
+
+def _at(per: float | Floats, keys: Ints) -> float | Floats:
+    return per[keys] if isinstance(per, np.ndarray) else per

@@ -1,0 +1,125 @@
+"""The result of a what-if, and its tables."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Floats, Ints
+from geomob.scenarios.scenario import Scenario
+from geomob.what_ifs.amounts import Scope
+from geomob.what_ifs.intervals import estimate, estimate_residents, within_bounds
+from geomob.what_ifs.pairing import Pairs
+
+_SCALED = ["baseline", "scenario", "difference", "low", "high"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WhatIf:
+    """How a scenario differs from the baseline, scaled to the real population.
+
+    Each measure has a ``baseline``, a ``scenario``, their ``difference``, its 95% interval from
+    ``low`` to ``high``, the ``agents`` who differ in it, and whether it stands ``clear`` of the
+    noise. Except in the totals, those are the endings of columns: ``people_midday_difference``.
+    No interval takes the baseline below zero, or above the people that there are.
+
+    Attributes
+    ----------
+    totals : DataFrame
+        A row each for ``home_share``, ``trips_per_day``, ``km_per_day`` and ``people_changed``.
+        With roads or travel times, also for the ``hours_per_day`` that all people spend on trips.
+    zones : DataFrame
+        By ``zone``: the ``people`` present on average and ``people_midday`` on weekdays;
+        ``arriving_trips_per_day`` and ``arriving_km_per_day``, of the trips that end there; and
+        ``resident_trips_per_day``, ``resident_km_per_day`` and ``residents_changed``.
+    flows : DataFrame
+        ``origin`` and ``destination``, which may be the same, ``trips_per_day`` and ``km_per_day``.
+    over_time : DataFrame
+        By the starting ``time`` of each slice of the run: ``home_share``, ``trips_per_day`` and
+        ``km_per_day``, which are daily rates however long a slice is.
+    roads : GeoDataFrame or None
+        Given roads: each stretch that is used or ``closed``, with its ``trips_per_day``.
+    period : tuple of Timestamp
+        From the first change's start to the last one's end. The other tables average over it.
+    end : Timestamp
+        Of the run.
+    scenario, tessellation, agents, seed
+        What was run.
+    record : dict
+        The settings and versions, as a map's ``run`` table holds them.
+    """
+
+    totals: pd.DataFrame
+    zones: pd.DataFrame = field(repr=False)
+    flows: pd.DataFrame = field(repr=False)
+    over_time: pd.DataFrame = field(repr=False)
+    roads: gpd.GeoDataFrame | None = field(default=None, repr=False)
+    period: tuple[pd.Timestamp, pd.Timestamp]
+    end: pd.Timestamp
+    scenario: Scenario
+    tessellation: gpd.GeoDataFrame = field(repr=False)
+    agents: int
+    seed: int
+    record: dict[str, object] = field(repr=False)
+
+
+class Tables(NamedTuple):
+    """The tables of a ``WhatIf``."""
+
+    totals: pd.DataFrame
+    zones: pd.DataFrame
+    flows: pd.DataFrame
+    over_time: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        pairs: Pairs,
+        scope: Scope,
+        ids: pd.Index,
+        residents: Floats,
+        agents: int,
+        has_changes: bool,
+    ) -> Self:
+        """Lay out the sums of all the agents. ``ids`` and ``residents`` are by zone."""
+        flows = pairs["flows", "trips_per_day"]
+        keys: dict[str, Ints] = {
+            "totals": np.arange(1),
+            "zones": np.arange(len(ids)),
+            "flows": np.union1d(flows.baseline.keys, flows.agents.keys),
+            "over_time": np.arange(len(scope.edges) - 1),
+        }
+        # With given starts, only the zones that have agents are simulated.
+        population = min(pairs["zones", "people"].baseline.amounts.sum(), residents.sum())
+        most = dict.fromkeys(("people", "people_midday", "people_changed"), population)
+        most |= {"residents_changed": residents, "home_share": 1}
+        found: dict[str, dict[str, pd.DataFrame]] = {table: {} for table in keys}
+        for (table, name), paired in pairs.items():
+            if name == "residents_changed":
+                rows = estimate_residents(paired, residents)
+            else:
+                rows = estimate(paired, keys[table], agents, population)
+            if name == "home_share":
+                rows[_SCALED] /= population
+            rows = found[table][name] = within_bounds(rows, most.get(name, np.inf))
+            # Without a change, or before the first, there is no doubt that nothing differs.
+            if not has_changes:
+                rows[["low", "high"]] = 0.0
+            elif table == "over_time":
+                rows.loc[scope.edges[1:] <= scope.period[0], ["low", "high"]] = 0.0
+        found["zones"]["people_midday"].loc[np.isnan(scope.midday_count), _SCALED] = np.nan
+
+        origin, destination = np.divmod(keys["flows"], len(ids))
+        ends = pd.DataFrame({"origin": ids[origin], "destination": ids[destination]})
+        return cls(
+            pd.concat(found["totals"], names=["measure"]).droplevel(1),
+            _side_by_side(found["zones"]).set_axis(ids.rename("zone")),
+            ends.join(_side_by_side(found["flows"])),
+            _side_by_side(found["over_time"]).set_axis(scope.local(scope.edges[:-1])),
+        )
+
+
+def _side_by_side(measures: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([rows.add_prefix(f"{name}_") for name, rows in measures.items()], axis=1)

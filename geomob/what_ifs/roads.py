@@ -1,0 +1,68 @@
+"""How the trips on each road differ between two futures.
+
+Routes are found once, after all agents have lived. So the noise is judged not agent by agent, but
+from how much the differences of ten groups of agents disagree.
+"""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from geomob.measures.slicing import Period
+from geomob.measures.sums import Sums, add_sums, sums_of
+from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
+from geomob.roads.closures import Closures, RoadStates
+from geomob.roads.routes import Routes
+from geomob.territory.territory import Territory
+from geomob.what_ifs.intervals import FEWEST_AGENTS, RISK, stand_out, within_bounds
+
+_GROUPS = 10
+_COLUMNS = 1 + _GROUPS  # the baseline, and each group's difference
+
+
+def road_pairs(
+    baseline: Tracks, scenario: Tracks, territory: Territory, states: RoadStates, period: Period
+) -> Sums:
+    """Count the trips that set off in a period, under ``key * _COLUMNS + column``."""
+
+    def counted(tracks: Tracks, states: RoadStates) -> tuple[Sums, Sums]:
+        zones = territory.rows_of(tracks.frame["zone"].array)
+        rows, departure, keys = states.trips(tracks, zones, len(territory))
+        within = (period[0] <= departure) & (departure < period[1])
+        rows, keys = rows[within], keys[within] * _COLUMNS
+        group, people = tracks.frame["user"].to_numpy()[rows] % _GROUPS, tracks.represents_at(rows)
+        return sums_of(keys, people), sums_of(keys + 1 + group, people)
+
+    was, lost = counted(baseline, RoadStates.always_open())
+    keys, amounts = add_sums([was, Sums(lost.keys, -lost.amounts), counted(scenario, states)[1]])
+    return Sums(keys[amounts != 0], amounts[amounts != 0])
+
+
+def road_changes(
+    pairs: Sums, routes: Routes, closures: Closures, period: Period
+) -> gpd.GeoDataFrame:
+    """Give the trips a day on each stretch of road that either future uses, or that is closed."""
+    keys, column = np.divmod(pairs.keys, _COLUMNS)
+    loads = closures.loads(routes, keys, pairs.amounts, column, _COLUMNS)
+    # The same trips in both futures may be added up in another order.
+    loads = loads.round(6) * MICROSECONDS_PER_DAY / (period[1] - period[0])
+    closed = np.zeros(len(loads), np.bool_)
+    for shut in closures.shut:
+        closed |= shut
+    links = np.flatnonzero(loads.any(axis=1) | closed)
+    baseline, groups, closed = loads[links, 0], loads[links, 1:], closed[links]
+    difference, error = groups.sum(axis=1), groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS)
+    law = stats.t(_GROUPS - 1)
+    reach, chance = error * law.isf(RISK / 2), 2 * law.sf(np.abs(difference) / error.clip(1e-9))
+    measures = {
+        "baseline": baseline,
+        "scenario": (baseline + difference).round(4),
+        "difference": difference,
+        "low": difference - reach,
+        "high": difference + reach,
+        "clear": stand_out(chance, (groups != 0).sum(axis=1) >= FEWEST_AGENTS)
+        | (closed & (difference < 0)),
+    }
+    table = within_bounds(pd.DataFrame(measures)).add_prefix("trips_per_day_")
+    return routes.layer(links, table.assign(closed=closed))

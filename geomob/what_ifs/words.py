@@ -1,0 +1,153 @@
+"""Say in plain words what a scenario changes."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from geomob.territory.naming import zone_labels
+from geomob.territory.territory import Territory
+from geomob.what_ifs.result import WhatIf
+
+RESIDENTS = "Residents whose days change"
+
+_AMOUNTS = ["baseline", "scenario", "difference", "low", "high"]
+
+
+class Rate(NamedTuple):
+    """How trips are told. A daily rate would overstate a change that lasts only some hours."""
+
+    days: float
+    words: str
+
+    @classmethod
+    def of(cls, result: WhatIf) -> Self:
+        """Choose by how long the scenario's changes last."""
+        days = (result.period[1] - result.period[0]) / pd.Timedelta(days=1)
+        return cls(1, "a day") if days >= 1 else cls(days, "in that time")
+
+    def applied(self, per_day: pd.DataFrame) -> pd.DataFrame:
+        """Convert a measure's daily amounts."""
+        return per_day.assign(**{name: self.days * per_day[name] for name in _AMOUNTS})
+
+
+def what_if_headlines(result: WhatIf) -> list[str]:
+    """Give the totals, and the zones that gain and lose the most people and trips."""
+    if not result.scenario.changes:
+        return ["The scenario has no changes, so nothing differs."]
+    totals, (start, end) = result.totals, result.period
+    changed, home = totals.loc["people_changed"], totals.loc["home_share"]
+    everybody = result.zones["people_baseline"].sum()
+    about, low, high = (rounded(changed[own], most=everybody) for own in _AMOUNTS[2:])
+    straight = "Straight-line kilometres" if "hours_per_day" in totals.index else "Kilometres"
+    travel = {"trips_per_day": "Trips", "km_per_day": straight, "hours_per_day": "Hours of travel"}
+    rate = Rate.of(result)
+    at_rate = rate.applied(totals)
+    return [
+        f"The days of about {about} people change ({low} to {high}), judging by "
+        f"{changed['agents']:,} of {result.agents:,} agents.",
+        f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} ({start.tz}), "
+        "and have 95% intervals.",
+        *(
+            _sentence(f"{text} {rate.words}", at_rate.loc[name])
+            for name, text in travel.items()
+            if name in totals.index
+        ),
+        f"Time at home: {_change(home, 100, ' points')}, from {home['baseline']:.1%}.",
+        *_on_roads(result),
+        *(
+            line
+            for title, rows in zone_measures(result).items()
+            if title != RESIDENTS
+            for line in _extremes(title, rows)
+        ),
+    ]
+
+
+def _on_roads(result: WhatIf) -> list[str]:
+    if result.roads is None:
+        return []
+    roads, rate = road_measure(result), Rate.of(result)
+    lines = [
+        f"Trips change clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
+        "Times between zones are a car's on empty roads, with no congestion or parking."
+    ]
+    if (closed := result.roads["closed"].to_numpy()).any():
+        lines.append(
+            f"The busiest of the closed roads carried {rounded(roads['baseline'][closed].max())} "
+            f"trips {rate.words}. Anybody whom they cut off from home while out stays where they "
+            "are until a road opens."
+        )
+    return lines
+
+
+def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
+    """Pick the measures of zones that a reader wants first, under their titles."""
+    zones, rate = result.zones.set_axis(zone_labels(result.tessellation)), Rate.of(result)
+    has_midday = zones["people_midday_baseline"].notna().any()
+    title = "People at midday" if has_midday else "People present"
+    return {
+        title: measure_of(zones, "people_midday" if has_midday else "people"),
+        f"Arrivals {rate.words}": rate.applied(measure_of(zones, "arriving_trips_per_day")),
+        RESIDENTS: measure_of(zones, "residents_changed").assign(
+            most=Territory(result.tessellation).relevance
+        ),
+    }
+
+
+def road_measure(result: WhatIf) -> pd.DataFrame:
+    """Return the trips on each stretch of road."""
+    return Rate.of(result).applied(measure_of(result.roads, "trips_per_day"))
+
+
+def measure_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Take one measure's columns, under their endings."""
+    names = {f"{name}_{ending}": ending for ending in (*_AMOUNTS, "agents", "clear")}
+    return pd.DataFrame(table).filter(items=list(names)).rename(columns=names)
+
+
+def rounded(number: float, sign: str = "", most: float = np.inf, whole_from: float = 10) -> str:
+    """Write a number with no more digits than a simulation can stand behind.
+
+    One that would be rounded up past the ``most`` that is possible is given as that. Only those
+    below ``whole_from`` have decimals.
+    """
+    if abs(number) < whole_from:
+        return np.format_float_positional(
+            round(number, 6) + 0, 3 if abs(number) >= 1 else 2, fractional=False, trim="-",
+            sign=bool(sign),
+        )  # fmt: skip
+    return f"{min(float(f'{number:.3g}'), most):{sign},.0f}"
+
+
+def interval(row: pd.Series, scale: float = 1) -> str:
+    """Write the ends of a difference's interval."""
+    most = row.get("most", np.inf)
+    return " to ".join(rounded(scale * row[end], "+", most, 10 * scale) for end in ("low", "high"))
+
+
+def _change(row: pd.Series, scale: float = 1, unit: str = "") -> str:
+    if not row["clear"]:
+        return f"no clear change ({interval(row, scale)}{unit})"
+    way = "up" if row["difference"] > 0 else "down"
+    # Whole points could take a share past 100%.
+    size = rounded(scale * abs(row["difference"]), whole_from=10 * scale)
+    return f"{way} by {size}{unit} ({interval(row, scale)})"
+
+
+def _sentence(subject: str, row: pd.Series) -> str:
+    return f"{subject}: {_change(row)}, from {rounded(row['baseline'])}."
+
+
+def clear_changes(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep the changes that are not noise, the largest first."""
+    return rows[rows["clear"]].sort_values("difference", key=abs, ascending=False)
+
+
+def _extremes(subject: str, rows: pd.DataFrame) -> list[str]:
+    clear = clear_changes(rows)
+    extremes = clear[~(clear["difference"] > 0).duplicated()]
+    return [
+        f"{subject} change clearly in {len(clear):,} of {len(rows):,} zones.",
+        *(_sentence(f"{subject} in {zone}", row) for zone, row in extremes.iterrows()),
+    ]

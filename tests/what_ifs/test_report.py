@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pyogrio
+import pytest
+from matplotlib.figure import Figure
+from support import at_sea, lines, saved, towns, trips_of
+
+import geomob
+from geomob.report.page import Page
+from geomob.roads.closures import road_names
+from geomob.what_ifs.report import what_if_page
+
+
+@pytest.fixture(scope="module")
+def rush_hour():
+    """The straight road between two towns is shut for three hours, which leaves a detour."""
+    zones = towns(A=(0, 0), B=(3, 0)).rename({"A": "Z1", "B": "Z2"}).assign(name=["Alba", "Borgo"])
+    roads = lines([(0, 0), (3, 0)], [(0, 0), (1.5, 1), (3, 0)], name=["High St", "<Lane>"], kmh=50)
+    shut = geomob.Change(
+        kind="close_roads",
+        where="name = 'High St'",
+        start="2025-01-06T07:00",
+        end="2025-01-06T10:00",
+    )
+    scenario = geomob.Scenario([shut])
+    return geomob.what_if(zones, "daily", scenario, roads=roads, agents=2000, hours=24, seed=1)
+
+
+def test_trips_of_some_hours_are_not_scaled_to_a_day(rush_hour):
+    trips = round(rush_hour.roads.query("closed")["trips_per_day_baseline"].max() / 8)
+    text = " ".join(geomob.headlines(rush_hour))
+    assert 10 < trips < 1000 and f"carried {trips} trips in that time" in text
+    assert "a day" not in text
+
+
+def test_the_report_names_the_roads_that_gain_and_lose_and_the_zones(rush_hour):
+    page = geomob.write_report("r.html", rush_hour).path.read_text(encoding="utf-8")
+    gains, losses = page.split("Roads that gain trips")[1].split("Roads that lose trips")
+    assert "<th>&lt;Lane&gt;</th>" in gains and "<th>High St</th>" in losses
+    assert "Closed roads are black" in page and "<th>Alba (Z1)</th>" in page
+
+
+def test_a_road_goes_by_its_name_or_else_its_number():
+    roads = pd.DataFrame({"ref": [7.0, 11.0, None], "NAME": ["High St", " ", None]})
+    assert road_names(roads).fillna("?").tolist() == ["High St", "Road 11", "?"]
+
+
+@pytest.mark.parametrize(("every", "step"), [("1h", "hour"), ("5h", "step"), ("1D", "day")])
+def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
+    zones, run = towns(A=(0, 0), B=(3, 0)), {"agents": 200, "hours": 48, "seed": 1}
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home")])
+    result = geomob.what_if(zones, "daily", scenario, every=every, **run)
+    drawings = []
+    monkeypatch.setattr(Page, "figures", lambda page, *own, **options: drawings.extend(own))
+    what_if_page(result)
+    draw, caption = drawings[0]
+    draw(ax := Figure().subplots())
+
+    trips = trips_of(geomob.simulate(zones, "daily", **run))
+    steps = result.over_time.index.searchsorted(trips["left"], "right") - 1
+    lost = np.bincount(steps, trips["represents"], len(result.over_time))
+    assert caption == f"Trips in each {step}." == f"{ax.get_ylabel()}."
+    assert list(ax.lines[-1].get_ydata()[:-1]) == pytest.approx(-lost)
+
+
+def test_a_map_of_residents_has_no_negative_count_in_its_legend(rush_hour, monkeypatch):
+    drawings = []
+    monkeypatch.setattr(Page, "figures", lambda page, *own, **options: drawings.extend(own))
+    what_if_page(rush_hour)
+    (draw,) = (draw for draw, caption in drawings if caption.startswith("Residents"))
+    draw((figure := Figure()).subplots())
+    assert figure.axes[-1].get_ylim() == (0, rush_hour.zones["residents_changed_difference"].max())
+
+
+def test_no_road_is_said_to_lose_more_trips_than_it_had(rush_hour):
+    roads = rush_hour.roads
+    assert (roads["trips_per_day_baseline"] + roads["trips_per_day_low"]).min() == 0
+
+
+def test_the_map_and_the_report_credit_openstreetmap(rush_hour):
+    nodes = "".join(
+        f'<node id="{number}" lon="{lon}" lat="{lat}"/>'
+        for number, (lon, lat) in enumerate(at_sea((0, 0), (3, 0)), 1)
+    )
+    way = '<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v="primary"/></way>'
+    roads = saved(f'<?xml version="1.0"?><osm version="0.6">{nodes}{way}</osm>', "roads.osm")
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home", share=0.5)])
+    zones, credit = towns(A=(0, 0), B=(3, 0)), "© OpenStreetMap contributors"
+    result = geomob.what_if(zones, "daily", scenario, roads=roads, agents=99, hours=24, seed=1)
+    assert credit in geomob.write_report("r.html", result).path.read_text(encoding="utf-8")
+    assert credit in str(geomob.write_what_if("m.gpkg", result))
+    assert credit in str(pyogrio.read_info("m.gpkg", layer="roads")["layer_metadata"])
+    assert credit not in str(geomob.write_what_if("own.gpkg", rush_hour))
