@@ -72,13 +72,13 @@ from .models.mixed import MixedEPR as MixedEPR
 from .models.table import load_model as load_model
 from .outputs.analysing import analyze_to_files as analyze_to_files
 from .outputs.export import export as export
+from .outputs.reports import headlines as headlines
 from .outputs.reports import write_report as write_report
 from .outputs.simulating import simulate_to_files as simulate_to_files
 from .records.preparation import prepare as prepare
 from .region.population import add_relevance as add_relevance
 from .report import figures as figures
 from .report.model_words import describe_model as describe_model
-from .report.words import headlines as headlines
 from .roads.reader import read_roads as read_roads
 from .scenarios.scenario import Change as Change
 from .scenarios.scenario import Scenario as Scenario

@@ -10,6 +10,7 @@ from geomob.compiled import Array, Floats, Ints
 from geomob.geo.index import NOWHERE
 
 LAND_FILE, STEPS_PER_DEGREE = "land.npz", 250
+COAST_DEGREES = 0.015  # A place this near to some land is on it, as far as the outline can tell.
 
 
 @cache

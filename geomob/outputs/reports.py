@@ -1,21 +1,50 @@
-"""Write a report."""
+"""Put a result in words, or in a report.
 
-from geomob.calibration.comparison import Comparison
-from geomob.calibration.days.comparison import SurveyComparison
+Matplotlib and the models are slow to import, so each is imported only by what needs it.
+"""
+
+from typing import TYPE_CHECKING
+
 from geomob.errors import InputError
 from geomob.files import AnyPath
-from geomob.measures.population.analysis import Analysis
-from geomob.report.analysis_report import analysis_page
-from geomob.report.comparison_report import comparison_page
-from geomob.report.survey_report import survey_page
-from geomob.what_ifs.report import what_if_page
-from geomob.what_ifs.result import WhatIf
+from geomob.measures.population.analysis import Analysis, Summary
+from geomob.report.words import analysis_headlines
 from geomob.written import Written
+
+if TYPE_CHECKING:
+    from geomob.calibration.comparison import Comparison
+    from geomob.calibration.days.comparison import SurveyComparison
+    from geomob.what_ifs.result import WhatIf
+
+
+def headlines(analysis: "Summary | WhatIf") -> list[str]:
+    """Put the main results of an analysis or a what-if in plain words, as the commands do.
+
+    Parameters
+    ----------
+    analysis : Analysis or WhatIf
+        What ``analyze`` or ``what_if`` returned.
+
+    Returns
+    -------
+    list of str
+        A sentence or two for each finding.
+
+    Examples
+    --------
+    >>> geomob.headlines(geomob.analyze(visits))[0]
+    '100 people made 20,000 visits.'
+    """
+    if not isinstance(analysis, Summary):
+        from geomob.what_ifs.words import what_if_headlines
+
+        return what_if_headlines(analysis)
+    return analysis_headlines(analysis)
 
 
 def write_report(
     path: AnyPath,
-    result: Analysis | Comparison | SurveyComparison | WhatIf,
+    result: "Analysis | Comparison | SurveyComparison | WhatIf",
     *,
     overwrite: bool = False,
 ) -> Written:
@@ -43,6 +72,14 @@ def write_report(
     >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))
     Wrote report.html.
     """
+    from geomob.calibration.comparison import Comparison
+    from geomob.calibration.days.comparison import SurveyComparison
+    from geomob.report.analysis_report import analysis_page
+    from geomob.report.comparison_report import comparison_page
+    from geomob.report.survey_report import survey_page
+    from geomob.what_ifs.report import what_if_page
+    from geomob.what_ifs.result import WhatIf
+
     if isinstance(result, Analysis):
         page = analysis_page(result)
     elif isinstance(result, Comparison):

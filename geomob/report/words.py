@@ -1,7 +1,6 @@
 """Results in plain words, as the commands print them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -22,36 +21,13 @@ from geomob.measures.weighting import median_of, represented, returner_share, sh
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report.crowds import can_split, capped, crowd_weight, quantiles, total_in_words
 
-if TYPE_CHECKING:
-    from geomob.what_ifs.result import WhatIf
-
 _FEW_PEOPLE = 100
 _NEGLIGIBLE_SHARE = 0.05
 _WELL_RECORDED = f"with {ENOUGH_VISITS} visits or more"
 
 
-def headlines(analysis: "Summary | WhatIf") -> list[str]:
-    """Put the main results of an analysis or a what-if in plain words, as the commands do.
-
-    Parameters
-    ----------
-    analysis : Analysis or WhatIf
-        What ``analyze`` or ``what_if`` returned.
-
-    Returns
-    -------
-    list of str
-        A sentence or two for each finding.
-
-    Examples
-    --------
-    >>> geomob.headlines(geomob.analyze(visits))[0]
-    '100 people made 20,000 visits.'
-    """
-    if not isinstance(analysis, Summary):
-        from geomob.what_ifs.words import what_if_headlines  # It is slow to import.
-
-        return what_if_headlines(analysis)
+def analysis_headlines(analysis: Summary) -> list[str]:
+    """Return a sentence or two for each main finding."""
     return _Headlines(analysis, is_shared=False).lines()
 
 

@@ -11,13 +11,12 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, counted, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
-from geomob.geo.world import land_at
+from geomob.geo.world import COAST_DEGREES, land_at
 from geomob.roads.joining import chains_of
 from geomob.roads.network import Network, are_motorways, are_usable, directions_of
 from geomob.roads.tracing import Chains, Nearby, are_ends
 from geomob.territory.naming import named
 from geomob.territory.territory import Territory
-from geomob.travel.seas import COAST_DEGREES
 
 FAR_KM, TOO_FAR_KM = 2, 20
 ACCESS_KMH = 15

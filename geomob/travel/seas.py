@@ -16,11 +16,10 @@ from geomob.compiled import Array, Floats, Ints
 from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2
 from geomob.geo.sphere import KM_PER_DEGREE, centre_of, unit_vectors, wrap_longitude
-from geomob.geo.world import land, land_at
+from geomob.geo.world import COAST_DEGREES, land, land_at
 from geomob.territory.territory import Territory
 
 WIDEST_RIVER_KM = 1.5
-COAST_DEGREES = 0.015
 
 _TOUCHING_KM = 0.001
 # Places of which fewer lie on the world's land are not real ones, or not on this coast.
