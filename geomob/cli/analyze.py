@@ -1,6 +1,5 @@
 """``geomob analyze`` and ``geomob invasion``."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,6 @@ from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
 from geomob.cluster import connected
-from geomob.report.images import second_painter
 
 
 @with_record_flags
@@ -35,8 +33,8 @@ def analyze(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
-    with working() as progress, second_painter(workers) if report else nullcontext() as painter:
-        from geomob.outputs.analysing import check_limits, report_to_file, summarise_to_table
+    with working() as progress:
+        from geomob.outputs.analysing import check_limits, summarise_to_table
         from geomob.outputs.export import is_map
 
         check_outputs(
@@ -49,12 +47,10 @@ def analyze(
             progress(1, 4)
             if report or is_map(output):
                 analysis, written = geomob.analyze_to_files(
-                    visits, zones, output=output, k=k, method=method, weight=weight, seed=seed,
-                    tracks=tracks, flow_lines=flow_lines, overwrite=overwrite, workers=workers,
-                    client=client,
+                    visits, zones, output=output, report=report, k=k, method=method, weight=weight,
+                    seed=seed, tracks=tracks, flow_lines=flow_lines, overwrite=overwrite,
+                    workers=workers, client=client,
                 )  # fmt: skip
-                if report:
-                    written.append(report_to_file(report, analysis, overwrite, painter))
                 lines = geomob.headlines(analysis)
             else:
                 summary, written = summarise_to_table(

@@ -1,7 +1,6 @@
 """Analyse visits straight into files, measuring everybody once."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,8 +24,6 @@ from geomob.written import Written
 
 if TYPE_CHECKING:
     from distributed import Client
-
-_MOST_ROWS_TO_SEND = 100_000
 
 
 class Analysed(NamedTuple):
@@ -100,18 +97,10 @@ def analyze_to_files(
         if file:
             written.append(_write_people(file, analysis.people, batches, overwrite))
     if page:
-        written.append(report_to_file(page, analysis, overwrite))
+        from geomob.report.analysis_report import analysis_page  # Matplotlib is slow to import.
+
+        written.append(analysis_page(analysis).write(page, overwrite))
     return Analysed(analysis, written)
-
-
-def report_to_file(
-    file: Path, analysis: Analysis, overwrite: bool, painter: Executor | None = None
-) -> Written:
-    """Write the report. A ``second_painter`` helps, unless the analysis is too large to send it."""
-    from geomob.report.analysis_report import analysis_page  # Matplotlib is slow to import.
-
-    is_small = len(analysis.people) + len(analysis.zones) <= _MOST_ROWS_TO_SEND
-    return analysis_page(analysis).write(file, overwrite, painter if is_small else None)
 
 
 def summarise_to_table(

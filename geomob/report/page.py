@@ -1,16 +1,17 @@
 """Build one self-contained HTML page. Every piece of text is escaped on its way in."""
 
 import base64
+import io
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
+from functools import partial
 from html import escape
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 import geomob
 from geomob.files import AnyPath, check_output, staged
-from geomob.report.images import Picture, painted
 from geomob.written import Written
 
 _STYLE = """
@@ -37,7 +38,7 @@ class Page:
     def __init__(self, title: str, credit: str | None = None) -> None:
         self._title = escape(title)
         self._credit = f" Roads: {escape(credit)}." if credit else ""
-        self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
+        self._parts: list[str | Callable[[], str]] = [f"<h1>{self._title}</h1>"]
 
     def section(self, heading: str, text: str = "") -> None:
         """Begin a section."""
@@ -59,18 +60,17 @@ class Page:
 
     def figures(self, *drawings: Drawing, wide: bool = False, fitted: bool = True) -> None:
         """Add figures, each a function of axes with its caption. They are drawn by ``write``."""
-        pictures = (Picture(draw, caption, wide, fitted) for draw, caption in drawings)
+        pictures = (partial(_figure, *drawing, wide, fitted) for drawing in drawings)
         self._parts += ['<div class="figures">', *pictures, "</div>"]
 
-    def write(self, path: AnyPath, overwrite: bool, painter: Executor | None = None) -> Written:
+    def write(self, path: AnyPath, overwrite: bool) -> Written:
         """Write the page, whole or not at all."""
         file = check_output(path, overwrite=overwrite, formats=(".html", ".htm"))
-        pngs = iter(painted([part for part in self._parts if isinstance(part, Picture)], painter))
         head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         lines = [
             f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
             f"<style>{_STYLE}</style></head><body>",
-            *(part if isinstance(part, str) else _figure(part, next(pngs)) for part in self._parts),
+            *(part if isinstance(part, str) else part() for part in self._parts),
             f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
             "tracks, and no mark or number that comes from under five real people."
             f"{self._credit}</footer></body></html>\n",
@@ -80,10 +80,16 @@ class Page:
         return Written(file)
 
 
-def _figure(picture: Picture, png: bytes) -> str:
-    source, caption = base64.b64encode(png).decode(), escape(picture.caption)
+def _figure(draw: Callable[[Axes], object], caption: str, wide: bool, fitted: bool) -> str:
+    """Draw a figure. Unless its margins are ``fitted`` to the labels they are fixed, and quick."""
+    figure = Figure((9, 5.5) if wide else (4.4, 3.4), layout="constrained" if fitted else None)
+    draw(figure.subplots())
+    if not fitted:
+        figure.subplots_adjust(0.2, 0.17, 0.97, 0.94)
+    figure.savefig(png := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
+    source, caption = base64.b64encode(png.getvalue()).decode(), escape(caption)
     return (
-        f'<figure class="{"wide" * picture.wide}">'
+        f'<figure class="{"wide" * wide}">'
         f'<img src="data:image/png;base64,{source}" alt="{caption}">'
         f"<figcaption>{caption}</figcaption></figure>"
     )
