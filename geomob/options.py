@@ -13,6 +13,8 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ForwardRef, ParamSpec, TypeAlias, TypeVar, get_args
 
+from geomob.errors import InputError, require_choice
+
 Column: TypeAlias = str | int  # a name, or a position from 0
 
 Arguments = ParamSpec("Arguments")
@@ -51,6 +53,24 @@ def changed(options: type, given: Mapping[str, Any]) -> dict[str, Any]:
         if (value := given.get(name)) is not None
         and (option.default is None or value != option.default)
     }
+
+
+def set_among(options: Mapping[str, object], names: str) -> list[str]:
+    """Return those of some options that the user has set. Spaces part the names."""
+    return [name for name in names.split() if options[name] is not None]
+
+
+def refuse(options: Mapping[str, object], names: str, why: str) -> None:
+    """Refuse the first of some options that was set, where it could have no effect."""
+    for name in set_among(options, names):
+        raise InputError(f"`{name}` does not apply: {why}.")
+
+
+def require_choices(options: type, given: Mapping[str, object]) -> None:
+    """Refuse any of a set's options that has choices, and is none of them."""
+    for name, option in declared(options).items():
+        if option.choices and given[name] is not option.default:
+            require_choice(name, given[name], option.choices)
 
 
 def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -16,6 +16,7 @@ from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, with_record_flags
 from geomob.cli.flags.travel import TravelFlags
 from geomob.errors import InputError, log
+from geomob.options import set_among
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -164,7 +165,7 @@ class _Counting:
     def slices(self, flags: Records) -> dict[str, Any]:
         """Return the options that cut time into slices, if it is to be cut."""
         is_sliced = self.every is not None or self.occupancy
-        return o.given(every=self.every, timezone=flags.reading.timezone) if is_sliced else {}
+        return o.given(every=self.every, timezone=flags.reading["timezone"]) if is_sliced else {}
 
 
 def _check_model(
@@ -191,14 +192,16 @@ def _trips_if_any(
     """Open the input as trips, unless it is, or the flags need, people's records."""
     from geomob.io.records.trip_batches import trip_batches_if_any
 
-    preparation, reading = flags.preparation(), flags.reading
+    preparation, reading = flags.preparing, flags.reading
     if preparation and (counting.flow, counting.flow_where) != (None, None):
         raise InputError(f"`{next(iter(preparation))}` needs people's records, not flows.")
     if preparation or counting.occupancy:
         yield None
         return
-    if counting.every is None and not reading.given("time date departure time_format timezone"):
-        reading = replace(reading, time="none")
+    if counting.every is None and not set_among(
+        reading, "time date departure time_format timezone"
+    ):
+        reading = reading | {"time": "none"}
     opening = trip_batches_if_any(source, reading, counting.flow, counting.flow_where, scratch)
     with ExitStack() as held:
         try:
@@ -243,7 +246,7 @@ def _count_records(
 
 def _as_zones(source: Path, flags: Records) -> "gpd.GeoDataFrame":
     log.info("With no `zones`, the input is taken as the zones.")
-    given = o.given(**vars(flags.reading), **vars(flags.zoning), **flags.preparation())
+    given = o.given(**flags.reading, **vars(flags.zoning), **flags.preparing)
     for name in given.keys() - inspect.signature(geomob.read_tessellation).parameters.keys():
         raise InputError(f"`{name}` does not apply to zones. To model records, give their `zones`.")
     return geomob.read_tessellation(source, **given)

@@ -1,56 +1,104 @@
-"""The options of reading records and trips. The command line makes its flags of them."""
+"""The options of reading records and trips."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
-from geomob.errors import InputError
-from geomob.files import AnyPath
-from geomob.options import Column
+from geomob.options import Column, Option
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from geomob.files import AnyPath
     from geomob.geo.projection import CrsLike
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """The options of ``read_visits`` and ``read_trips``, each with its line of help."""
+class _Rows(TypedDict, total=False):
+    """What records and trips have in common."""
 
-    user: Annotated[Column | None, "The person's id, or 'none' if all rows are one person's."] = (
-        None
-    )
-    time: Annotated[Column | None, "When a visit begins, or a trip arrives."] = None
-    date: Annotated[Column | None, "The date, if it has a column of its own."] = None
-    departure: Annotated[Column | None, "When a visit ends, or a trip leaves."] = None
-    lon: Annotated[Column | None, "Longitude, in --locations if given."] = None
-    lat: Annotated[Column | None, "Latitude, in --locations if given."] = None
-    location: Annotated[Column | None, "The tower's or venue's id, or columns like lac,cell."] = (
-        None
-    )
-    locations: Annotated[AnyPath | None, "A table of the locations' coordinates."] = None
-    location_id: Annotated[Column | None, "The ids in --locations, in the same form."] = None
-    coordinates: Annotated[Column | None, "A column with both coordinates, or a trip's path."] = (
-        None
-    )
-    origin: Annotated[Column | None, "Where a trip begins: ids, pairs, or LON,LAT."] = None
-    destination: Annotated[Column | None, "Where a trip ends, in the same forms."] = None
-    order: Annotated[str | None, "The order within a pair: lonlat or latlon."] = None
-    time_format: Annotated[str | None, "dayfirst, monthfirst, s, ms, or like %d/%m/%Y."] = None
-    timezone: Annotated[str | None, "The time zone of times that state none. Default: UTC."] = None
-    crs: Annotated["CrsLike | None", "The CRS, if not degrees, such as EPSG:32632."] = None
-    encoding: Annotated[str | None, "The text's encoding, such as cp1251."] = None
-    layer: Annotated[str | None, "The layer or sheet."] = None
+    user: Annotated[
+        Column | None, Option("The person's id, or 'none' if all rows are one person's.", Column)
+    ]
+    time: Annotated[
+        Column | None,
+        Option(
+            "When a visit begins, or a trip arrives.",
+            Column,
+            more='For a table of trips, "none" reads no times.',
+        ),
+    ]
+    date: Annotated[Column | None, Option("The date, if `time` holds only the clock.", Column)]
+    departure: Annotated[
+        Column | None, Option("When a visit ends or a trip leaves, or 'none'.", Column)
+    ]
+    lon: Annotated[Column | None, Option("Longitude, in `locations` if given.", Column)]
+    lat: Annotated[Column | None, Option("Latitude, in `locations` if given.", Column)]
+    locations: Annotated[
+        "AnyPath | pd.DataFrame | None",
+        Option(
+            "A second table, with the coordinates of the locations' or the ends' ids.",
+            Path,
+            takes="path or DataFrame",
+        ),
+    ]
+    location_id: Annotated[
+        Column | None, Option("The ids in `locations`, in the records' form.", Column)
+    ]
+    coordinates: Annotated[
+        Column | None, Option("A column with both coordinates, or a trip's path.", Column)
+    ]
+    origin: Annotated[
+        Column | None,
+        Option("Where a trip begins: a column of ids or of pairs, or two as LON,LAT.", Column),
+    ]
+    destination: Annotated[Column | None, Option("Where a trip ends, in the same forms.", Column)]
+    order: Annotated[
+        str | None,
+        Option("The order within a pair, if both would do.", choices=("lonlat", "latlon")),
+    ]
+    time_format: Annotated[
+        str | None,
+        Option(
+            "dayfirst, monthfirst, yearfirst, or like %d/%m/%Y %H:%M. "
+            "For numbers: s, ms, us, ns or excel."
+        ),
+    ]
+    timezone: Annotated[
+        str | None, Option("The zone of times that state none, such as Europe/Rome. Default: UTC.")
+    ]
+    crs: Annotated[
+        "CrsLike | None",
+        Option("The CRS, if not degrees, such as EPSG:32632.", more="See `read_tessellation`."),
+    ]
+    encoding: Annotated[
+        str | None, Option("The text's encoding, such as cp1251.", more="See `read_tessellation`.")
+    ]
+    layer: Annotated[str | None, Option("The layer, or a workbook's sheet.")]
 
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """Pick these options out of a function's arguments."""
-        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
-    def given(self, names: str) -> list[str]:
-        """Return those of some options that the user has set."""
-        return [name for name in names.split() if getattr(self, name) is not None]
+class Reading(_Rows, total=False):
+    """How to read records. The readers take it with every option present."""
 
-    def refuse(self, names: str, why: str) -> None:
-        """Refuse the first of some options that was given, where it could have no effect."""
-        for name in self.given(names):
-            raise InputError(f"`{name}` does not apply: {why}.")
+    location: Annotated[
+        Column | None,
+        Option(
+            "The tower's or venue's id, or columns like lac,cell.",
+            Column,
+            more='"none" ignores that column.',
+        ),
+    ]
+
+
+class TripReading(_Rows, total=False):
+    """How to read trips."""
+
+    flow: Annotated[
+        Column | None, Option("Each row's number of trips, or 'none' if each is one.", Column)
+    ]
+    where: Annotated[
+        str | None,
+        Option(
+            "The rows of flows to use, in SQL: \"mode = 'All'\", or all.",
+            more="It is needed where a pair's flow is split under a column of categories, as one "
+            'may be a total. "all" adds up every row.',
+        ),
+    ]

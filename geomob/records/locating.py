@@ -9,11 +9,10 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.narrowing import narrowed
 from geomob.geo.sphere import degrees_of, haversine_km, unit_vectors
 from geomob.records.ledger import Ledger
+from geomob.records.options import CLUSTER_KM, STOP_MINUTES
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_MINUTE, Tracks, check_visits
 from geomob.territory.territory import Territory
 
-STOP_MINUTES = 20.0
-CLUSTER_KM = 0.1
 SAMPLE_ROWS = 200_000
 
 _LEAST_CROWD, _SHORTEST_TRACK = 5, 20  # in fixes that share a time

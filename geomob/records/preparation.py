@@ -1,18 +1,22 @@
 """Make visits of a table of records, and check what is handed in to be measured."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
+from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.errors import InputError
+from geomob.options import with_options
 from geomob.records import locating
 from geomob.records.ledger import Ledger
+from geomob.records.options import Preparing
 from geomob.records.other_names import with_our_names
-from geomob.records.sites import Sites
+from geomob.records.sites import MERGED, Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import in_threads
@@ -21,20 +25,11 @@ from geomob.territory.territory import Territory
 _PREPARED_ROWS = "prepared_rows"
 
 
+@with_options
 def prepare(
     records: pd.DataFrame,
     tessellation: gpd.GeoDataFrame | None = None,
-    *,
-    stops: str = Preparation.stops,
-    stop_minutes: float = Preparation.stop_minutes,
-    stop_radius_km: float = Preparation.stop_radius_km,
-    locate: str = Preparation.locate,
-    cluster_km: float = Preparation.cluster_km,
-    max_speed_kmh: float | None = None,
-    max_gap_hours: float | None = None,
-    filters: str | None = None,
-    min_visits: int = Preparation.min_visits,
-    drop_duplicates: bool = False,
+    **options: Unpack[Preparing],
 ) -> pd.DataFrame:
     """Turn records into visits to locations, and filter them.
 
@@ -48,29 +43,6 @@ def prepare(
         A visits table, whose ``location`` may be absent or wholly missing.
     tessellation : GeoDataFrame, optional
         Zones or towers for stops to go to.
-    stops : {"auto", "both", "stays", "gaps", "none"}
-        What makes a stop: staying within a radius, a gap between trips, or either. A gap
-        that ends far away at a traveller's speed is none. "auto" is "both" for a log, and
-        otherwise "none".
-    stop_minutes, stop_radius_km : float
-        The least stay or gap (20), and the radius of a stay (0.2).
-    locate : {"auto", "zones", "cluster", "keep"}
-        How points become locations. "auto" keeps what has a location; the rest goes to the zones
-        if there are any, or else to clusters of each person's stops.
-    cluster_km : float
-        Stops this near (0.1) to one spot are in one cluster, which is at most twice as wide.
-    max_speed_kmh : float, optional
-        Brief jumps faster than this are left out. By default 500 for a log, and otherwise none.
-    max_gap_hours : float, optional
-        A longer time with no record is a silence, which is neither dwell nor presence. By default
-        24, and no limit under the vehicles' filters, where it is time parked.
-    filters : {"calls", "vehicles"}, optional
-        The filters for call records or vehicle GPS, from Notes 1 and 2 of the supplement to
-        Pappalardo et al. (2015).
-    min_visits : int
-        People with fewer visits are left out.
-    drop_duplicates : bool
-        Whether to keep only one of the records with the same person, time and location.
 
     Returns
     -------
@@ -83,18 +55,14 @@ def prepare(
     >>> len(geomob.prepare(calls, filters="calls")) < len(calls)
     True
     """
-    asked = Preparation(
-        stops=stops, stop_minutes=stop_minutes, stop_radius_km=stop_radius_km, locate=locate,
-        cluster_km=cluster_km, max_speed_kmh=max_speed_kmh, max_gap_hours=max_gap_hours,
-        filters=filters, min_visits=min_visits, drop_duplicates=drop_duplicates,
-    )  # fmt: skip
+    steps = Preparation(options)
     territory = None if tessellation is None else Territory(tessellation).apart()
     records = with_our_names(records)
     is_bare = locating.lacks_locations(records)
     tracks = locating.as_points(records) if is_bare else check_visits(records)
     ledger = Ledger()
     period = int(np.ptp(tracks.time)) if len(tracks) else 0
-    steps = asked.decided_by(tracks, is_bare, territory, period, ledger)
+    steps.decide(tracks, is_bare, territory, period, ledger)
     has_own_ids = steps.keeps_locations and not is_bare
     if has_own_ids:
         sites = Sites()
@@ -103,7 +71,8 @@ def prepare(
     visits = _applied(steps, tracks, ledger)
     if not has_own_ids:
         visits = Sites().named(check_visits(visits)).frame
-    require_some_left(len(records), len(visits), steps, ledger)
+    if len(records) and not len(visits):
+        _refuse_nothing_left(steps, ledger)
     visits.attrs = records.attrs | ledger.publish(records.attrs) | {_PREPARED_ROWS: len(visits)}
     return visits
 
@@ -116,6 +85,34 @@ def _applied(steps: Preparation, tracks: Tracks, ledger: Ledger) -> pd.DataFrame
     if all(map(operator.is_, batches, prepared)):
         return tracks.frame.reset_index(drop=True)  # This spares a copy.
     return pd.concat([batch.frame for batch in prepared], ignore_index=True)
+
+
+def prepared_batches(
+    people: Iterator[Tracks],
+    steps: Preparation,
+    territory: Territory | None,
+    period: int,
+    ledger: Ledger,
+    *,
+    is_bare: bool,
+    has_ids: bool,
+) -> Iterator[pd.DataFrame]:
+    """Do what ``prepare`` does, for batches of whole people. The first decides each "auto"."""
+    first = next(people)
+    steps.decide(first, is_bare, territory, period, ledger)
+    has_own_ids, sites, is_empty = steps.keeps_locations and not is_bare, Sites(), True
+    people = chain([first], people)
+    ledger.count(MERGED, 0, is_warning=True)  # It comes first in the account, as in a frame's.
+    if has_own_ids and has_ids:  # Ids that were made of points have none to share.
+        people = map(sites.merged, people)
+    for tracks, changes in in_threads(steps.apply, people):
+        ledger.counts.update(changes.counts)
+        if len(tracks):
+            is_empty = False
+            yield (tracks if has_own_ids else sites.named(tracks)).frame.reset_index(drop=True)
+    sites.count_merges(ledger)
+    if is_empty:
+        _refuse_nothing_left(steps, ledger)
 
 
 def tracks_of(visits: pd.DataFrame) -> Tracks:
@@ -142,8 +139,6 @@ def records_of(visits: pd.DataFrame) -> Tracks:
     return replace(points, frame=points.frame.assign(location=None))
 
 
-def require_some_left(before: int, after: int, steps: Preparation, ledger: Ledger) -> None:
-    """Refuse a preparation that left nothing, and say where it all went."""
-    if before and not after:
-        hint = " Is a CRS wrong, or are lon and lat swapped?" if steps.uses_zones else ""
-        raise InputError(f"No visits are left. {ledger.losses()}{hint}")
+def _refuse_nothing_left(steps: Preparation, ledger: Ledger) -> None:
+    hint = " Is a CRS wrong, or are lon and lat swapped?" if steps.uses_zones else ""
+    raise InputError(f"No visits are left. {ledger.losses()}{hint}")

@@ -1,15 +1,15 @@
 """The steps from raw records to visits, in their order."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from geomob.compiled import Flags, Floats
-from geomob.errors import InputError, require_between, require_choice, require_whole
+from geomob.errors import InputError, require_between, require_whole
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import unit_vectors
+from geomob.options import changed, require_choices
 from geomob.records import filters, locating
 from geomob.records.ledger import Ledger
+from geomob.records.options import Preparing
 from geomob.records.stops import find_stops
 from geomob.records.strays import impossible_jumps, stray_fixes
 from geomob.records.table import (
@@ -24,36 +24,21 @@ from geomob.territory.territory import Territory
 LOG_SPEED_KMH = 500.0
 
 
-@dataclass(frozen=True, kw_only=True)
 class Preparation:
     """The options of ``prepare``. Once decided, they treat any batch of whole people alike."""
 
-    stops: str = "auto"
-    stop_minutes: float = locating.STOP_MINUTES
-    stop_radius_km: float = 0.2
-    locate: str = "auto"
-    cluster_km: float = locating.CLUSTER_KM
-    max_speed_kmh: float | None = None
-    max_gap_hours: float | None = None
-    filters: str | None = None
-    min_visits: int = 1
-    drop_duplicates: bool = False
-    _territory: Territory | None = None
-    _period_hours: float = 0.0
-
-    def __post_init__(self) -> None:
-        require_choice("stops", self.stops, ("auto", "both", "stays", "gaps", "none"))
-        require_choice("locate", self.locate, ("auto", "zones", "cluster", "keep"))
-        require_between("stop_minutes", self.stop_minutes, 0.01, 1e5)
-        require_between("stop_radius_km", self.stop_radius_km, 0.001, 1000)
-        require_between("cluster_km", self.cluster_km, 0, 1000)
-        require_whole("min_visits", self.min_visits, 1)
-        if self.max_speed_kmh is not None:
-            require_between("max_speed_kmh", self.max_speed_kmh, 1, np.inf)
-        if self.max_gap_hours is not None:
-            require_between("max_gap_hours", self.max_gap_hours, 0.1, np.inf)
-        if self.filters is not None:
-            require_choice("filters", self.filters, ("calls", "vehicles"))
+    def __init__(self, options: Preparing) -> None:
+        require_choices(Preparing, options)
+        require_between("stop_minutes", options["stop_minutes"], 0.01, 1e5)
+        require_between("stop_radius_km", options["stop_radius_km"], 0.001, 1000)
+        require_between("cluster_km", options["cluster_km"], 0, 1000)
+        require_whole("min_visits", options["min_visits"], 1)
+        if options["max_speed_kmh"] is not None:
+            require_between("max_speed_kmh", options["max_speed_kmh"], 1, np.inf)
+        if options["max_gap_hours"] is not None:
+            require_between("max_gap_hours", options["max_gap_hours"], 0.1, np.inf)
+        self._asked, self.filters = options, options["filters"]
+        self._minutes, self._radius_km = options["stop_minutes"], options["stop_radius_km"]
 
     @property
     def uses_zones(self) -> bool:
@@ -69,20 +54,24 @@ class Preparation:
     @property
     def longest_silence(self) -> float:
         """The limit of ``max_gap_hours``, in microseconds."""
-        if self.max_gap_hours is not None:
-            return self.max_gap_hours * MICROSECONDS_PER_HOUR
+        if (hours := self._asked["max_gap_hours"]) is not None:
+            return hours * MICROSECONDS_PER_HOUR
         return np.inf if self.filters == "vehicles" else LONGEST_SILENCE
 
-    def decided_by(
+    def decide(
         self,
         tracks: Tracks,
         is_bare: bool,
         territory: Territory | None,
         period: int,
         ledger: Ledger,
-    ) -> "Preparation":
+    ) -> None:
         """Decide each "auto" from the first records. ``period`` is in microseconds."""
-        stops, locate, speed = self.stops, self.locate, self.max_speed_kmh
+        stops, locate, speed = (
+            self._asked["stops"],
+            self._asked["locate"],
+            self._asked["max_speed_kmh"],
+        )
         sample = locating.sample_of(tracks)
         if stops == "auto":
             is_log = is_bare and "duration" not in tracks.frame and locating.is_log(sample)
@@ -92,8 +81,8 @@ class Preparation:
                 raise InputError("These are the ends of trips already, so leave out `stops`.")
             _require_clock(sample)
             speed = speed or LOG_SPEED_KMH
-            stay = f"{self.stop_minutes:g} minutes within {self.stop_radius_km:g} km"
-            gap = f"either side of a gap of over {self.stop_minutes:g} minutes that is not travel"
+            stay = f"{self._minutes:g} minutes within {self._radius_km:g} km"
+            gap = f"either side of a gap of over {self._minutes:g} minutes that is not travel"
             rule = {"stays": stay, "gaps": gap, "both": f"{stay}, or {gap}"}[stops]
             ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
         if locate == "auto":
@@ -106,20 +95,14 @@ class Preparation:
             ledger.note(f"Made each point a visit to the {where} (see `locate`).")
         if locate == "cluster":
             ledger.note(
-                f"Made a person's stops within {self.cluster_km:g} km of one spot one location "
-                f"(see `locate`)."
+                f"Made a person's stops within {self._asked['cluster_km']:g} km of one spot one "
+                "location (see `locate`)."
             )
         self._refuse_unused(stops, locate)
         # The papers count the period in whole days.
-        hours = 24.0 * max(np.ceil(period / (24 * MICROSECONDS_PER_HOUR)), 1)
-        return replace(
-            self,
-            stops=stops,
-            locate=locate,
-            max_speed_kmh=speed,
-            _territory=territory,
-            _period_hours=hours,
-        )
+        self._period_hours = 24.0 * max(np.ceil(period / (24 * MICROSECONDS_PER_HOUR)), 1)
+        self.stops, self.locate, self.max_speed_kmh = stops, locate, speed
+        self._territory = territory
 
     def _refuse_unused(self, stops: str, locate: str) -> None:
         for option, is_used, needs in (
@@ -127,13 +110,13 @@ class Preparation:
             ("stop_radius_km", stops in ("both", "stays"), "`stops` to both"),
             ("cluster_km", locate == "cluster", "`locate` to cluster"),
         ):
-            if not is_used and getattr(self, option) != getattr(Preparation, option):
+            if not is_used and option in changed(Preparing, self._asked):
                 raise InputError(f"`{option}` has no effect on these records. Set {needs} too.")
 
     def apply(self, tracks: Tracks) -> tuple[Tracks, Ledger]:
         """Prepare some whole people, in any thread, and count what changed."""
         ledger = Ledger()
-        if self.drop_duplicates:
+        if self._asked["drop_duplicates"]:
             tracks = _without(tracks, filters.repeated_rows(tracks), "repeating another", ledger)
         if self.max_speed_kmh is not None:  # as it always is for a log
             tracks, vectors = self._sound_fixes(tracks, self.max_speed_kmh, ledger)
@@ -155,7 +138,7 @@ class Preparation:
                 filters.filter_vehicles(tracks, inside, self._period_hours, ledger)
             )
         if self.locate == "cluster":
-            tracks = check_visits(locating.by_cluster(tracks, self.cluster_km))
+            tracks = check_visits(locating.by_cluster(tracks, self._asked["cluster_km"]))
         elif self.locate == "zones" and self._territory is not None:
             tracks = check_visits(locating.by_zone(tracks, self._territory, ledger))
         return self._filtered(tracks, ledger), ledger
@@ -172,7 +155,7 @@ class Preparation:
         fixes = _without(fixes, spikes, f"jumping at over {kmh:g} km/h", ledger)
         vectors = np.delete(vectors, spikes, axis=0) if spikes.any() else vectors
         if self.stops in ("both", "stays"):
-            strays = stray_fixes(fixes, vectors, self.stop_radius_km, self.stop_minutes)
+            strays = stray_fixes(fixes, vectors, self._radius_km, self._minutes)
             fixes = _without(fixes, strays, "straying briefly", ledger)
             vectors = np.delete(vectors, strays, axis=0) if strays.any() else vectors
         return fixes, vectors
@@ -180,7 +163,7 @@ class Preparation:
     def _stops(self, fixes: Tracks, vectors: Floats, ledger: Ledger) -> Tracks:
         kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
         found = find_stops(
-            fixes, vectors, self.stop_radius_km, self.stop_minutes, self.longest_silence, **kinds
+            fixes, vectors, self._radius_km, self._minutes, self.longest_silence, **kinds
         )
         if fixes.represents is not None:
             found["represents"] = fixes.represents[fixes.users.get_indexer(found["user"])]
@@ -200,9 +183,9 @@ class Preparation:
             keep = filters.filter_calls(tracks, self._period_hours, ledger)
         elif self.filters == "vehicles":
             keep = filters.filter_movers(tracks, ledger)
-        if self.min_visits > 1:
-            few = np.bincount(tracks.person[keep], minlength=len(tracks)) < self.min_visits
-            keep = filters.drop_people(tracks, keep, few, f"under {self.min_visits} visits", ledger)
+        if (least := self._asked["min_visits"]) > 1:
+            few = np.bincount(tracks.person[keep], minlength=len(tracks)) < least
+            keep = filters.drop_people(tracks, keep, few, f"under {least} visits", ledger)
         return _kept(tracks, keep)
 
 

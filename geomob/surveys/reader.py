@@ -12,6 +12,7 @@ from geomob.io.options import Reading
 from geomob.io.sources.opening import open_source
 from geomob.io.table import Table
 from geomob.io.text.ids import to_natural_type
+from geomob.options import picked
 from geomob.records.ledger import Ledger
 from geomob.surveys.codebook import NONE, Codebook, Pairs
 from geomob.surveys.columns import are_survey_trips, survey_columns
@@ -84,10 +85,8 @@ def read_survey(
     """
     book = Codebook.of(columns, codes, missing, clock, length_unit, duration_unit, timezone)
     ledger = Ledger()
-    trip_table = _whole_table(trips, Reading(encoding=encoding, layer=layer), ledger)
-    people_table = _whole_table(
-        people, Reading(encoding=encoding, layer=people_layer or layer), ledger
-    )
+    trip_table = _whole_table(trips, encoding, layer, ledger)
+    people_table = _whole_table(people, encoding, people_layer or layer, ledger)
     of_trips, of_people = survey_columns(trip_table, people_table, book, ledger)
     known = _people(Answers(people_table, of_people, book, ledger), ledger)
     made = _trips(Answers(trip_table, of_trips, book, ledger), ledger)
@@ -107,8 +106,10 @@ def holds_survey_trips(path: AnyPath, options: Reading) -> bool:
     return False
 
 
-def _whole_table(path: AnyPath | pd.DataFrame, options: Reading, ledger: Ledger) -> Table:
-    with open_source(path, options) as source:
+def _whole_table(
+    path: AnyPath | pd.DataFrame, encoding: str | None, layer: str | None, ledger: Ledger
+) -> Table:
+    with open_source(path, picked(Reading, {"encoding": encoding, "layer": layer})) as source:
         table = Table.concat(source.chunks())
     ledger.notes += source.ledger.remarks()
     return table.with_rows(table.rows.dropna(how="all"))

@@ -24,7 +24,7 @@ from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, describe_cell, to_numbers
 from geomob.notices import credit_in
-from geomob.options import Column
+from geomob.options import Column, picked, refuse, set_among
 from geomob.records.trips.table import ENDS
 
 TravelTimes: TypeAlias = pd.DataFrame | AnyPath
@@ -112,9 +112,9 @@ def read_travel_times(
       origin destination  minutes
     0   Pisa       Lucca     25.0
     """
-    reading, choice = Reading.among(locals()), _choice(column, unit, minutes, seconds)
+    reading, choice = picked(Reading, locals()), _choice(column, unit, minutes, seconds)
     if isinstance(path, pd.DataFrame):
-        reading.refuse("layer encoding", "this is a frame")
+        refuse(reading, "layer encoding", "this is a frame")
         found, record = _in_table(as_table(path), reading, choice), path.attrs
     else:
         file = existing_file(path)
@@ -169,16 +169,16 @@ def _choice(
 
 def _in_file(file: Path, reading: Reading, choice: _Choice) -> _Times:
     if not omx.is_omx(file):
-        return _in_table(read_rows(file, reading.layer, reading.encoding), reading, choice)
-    reading.refuse("layer encoding", "this is OMX, whose matrix is chosen with `column`")
+        return _in_table(read_rows(file, reading["layer"], reading["encoding"]), reading, choice)
+    refuse(reading, "layer encoding", "this is OMX, whose matrix is chosen with `column`")
     name, unit = _column_and_unit(omx.matrices_in(file), choice)
-    matrix = omx.read_matrix(file, name, reading.origin, reading.destination)
+    matrix = omx.read_matrix(file, name, reading["origin"], reading["destination"])
     log.info(f"Took the matrix '{name}' as the travel times, in {unit}.")
     return _cells_of(Table(matrix), matrix.index, matrix.columns, unit)
 
 
 def _in_table(table: Table, reading: Reading, choice: _Choice) -> _Times:
-    if choice.column is None and not reading.given("origin destination") and is_matrix(table):
+    if choice.column is None and not set_among(reading, "origin destination") and is_matrix(table):
         origins, destinations, cells = split_matrix(table)
         unit = choice.unit or _unit_in_corner(table, _clock_fields(cells.iloc[:, 0]))
         log.info(f"Took the table as a matrix of {unit}, from {len(origins):,} origins.")
@@ -217,20 +217,22 @@ def _cells_of(cells: Table, origins: pd.Index, destinations: pd.Index, unit: str
 def _ends(table: Table, reading: Reading) -> tuple[list[str], list[pd.Series]]:
     """Return the columns that hold the zones' ids, and the ids of each end."""
     usual: tuple[str, ...] = ("InputID", "TargetID")  # as QGIS has them
-    if reading.origin is None or reading.destination is None:
-        if not reading.given("origin destination") and _is_from_arcgis(table):
+    if reading["origin"] is None or reading["destination"] is None:
+        if not set_among(reading, "origin destination") and _is_from_arcgis(table):
             return _arcgis_ends(table)
         pairs = end_pairs(table)
         found = ids_among([pair for pair in pairs if not pair.is_weak]) or ids_among(pairs)
         usual = found or usual
-        if table.has_header and not (reading.given("origin destination") or table.named(usual)):
+        if table.has_header and not (
+            set_among(reading, "origin destination") or table.named(usual)
+        ):
             raise InputError(
                 f"No columns look like the zones' ids. Name the `origin` and the `destination` "
                 f"among {listing(table)}. In a matrix, the header must repeat the first column."
             )
     columns = [
-        table.require("origin", reading.origin, usual[:1]),
-        table.require("destination", reading.destination, usual[1:]),
+        table.require("origin", reading["origin"], usual[:1]),
+        table.require("destination", reading["destination"], usual[1:]),
     ]
     if columns[0] == columns[1]:
         raise InputError("`origin` and `destination` are the same column.")

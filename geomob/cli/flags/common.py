@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -94,28 +94,35 @@ def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
 
 def flag_of(name: str, declaration: Option, heading: str | None = None) -> Parameter:
     """Describe one of the library's options to typer. ``heading`` serves if it states none."""
-    kind, choices = declaration.flag, declaration.choices
+    kind, default = declaration.flag, declaration.default
+    usual = f"{default:g}" if isinstance(default, float) else "yes" if default is True else default
+    stated = "" if default is None or default is False else f" Default: {usual}."
     described = option(
-        with_flags(declaration.help),
+        with_flags(declaration.help) + stated,
         declaration.heading or heading,
         # A switch that is off by default needs no --no- twin.
-        *[with_flags(f"`{name}`")] * (kind is bool and not declaration.default),
-        metavar="COLUMN" if kind == Column else "|".join(choices) or None,
+        *[with_flags(f"`{name}`")] * (kind is bool and not default),
+        metavar="COLUMN" if kind == Column else "|".join(declaration.choices) or None,
     )
     typed: Any = str if kind == Column else kind
-    annotation = Annotated[typed | None, described]
-    return Parameter(
-        name, Parameter.KEYWORD_ONLY, default=declaration.default, annotation=annotation
-    )
+    # The flag has no default of its own, so that a command can tell whether it was typed.
+    annotation = Annotated[typed | None, described, declaration]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def flags_for(
+    options: type, heading: str | None = None, without: Collection[str] = (), prefix: str = ""
+) -> list[Parameter]:
+    """Describe a set of the library's options to typer. A second file's take a ``prefix``."""
+    return [
+        flag_of(prefix + name, declaration, heading)
+        for name, declaration in declared(options).items()
+        if declaration.flag and name not in without
+    ]
 
 
 def with_flags_of(
-    options: type, name: str, heading: str | None = None, without: Iterable[str] = ()
+    options: type, name: str, heading: str | None = None, without: Collection[str] = ()
 ) -> Callable[[Command], Command]:
-    """Show typer a set of the library's options, in place of a parameter that gets their values."""
-    flags = [
-        flag_of(own, declaration, heading)
-        for own, declaration in declared(options).items()
-        if declaration.flag and own not in without
-    ]
-    return in_place_of(name, flags, given)
+    """Show typer a set of the library's options, in place of a parameter that gets those typed."""
+    return in_place_of(name, flags_for(options, heading, without), given)

@@ -86,7 +86,7 @@ class SurveyFlags:
     def _survey(self, path: Path, flags: Records) -> "geomob.Survey":
         from geomob.calibration.options import refuse_for_survey
 
-        options = o.given(**vars(flags.reading)) | flags.preparation()
+        options = o.given(**flags.reading, **flags.preparing)
         for name in filter(options.__contains__, _INSTEAD):
             raise InputError(f"`{name}` applies to records. For a survey, give {_INSTEAD[name]}.")
         refuse_for_survey(

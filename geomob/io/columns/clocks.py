@@ -24,6 +24,7 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.times import TimeReader, Times
 from geomob.io.text.values import as_text, is_missing
+from geomob.options import refuse
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
 
@@ -53,13 +54,13 @@ class Clock:
         if first:
             first._other = self
 
-        pattern = options.time_format or ""
+        pattern = options["time_format"] or ""
         self._adds_colons = bool(self._parts.digits) and not re.search("%[HI]", pattern)
         clock = self._parts.clock[0]
         self._half = find_half_column(source.head, clock, self._joined(source.head), bool(first))
         if self._adds_colons and "%" in pattern:
             pattern += " %I:%M:%S %p" if self._half else " %H:%M:%S"
-        zone = "UTC" if {"utc", "gmt"} & set(words_of(name)) else options.timezone
+        zone = "UTC" if {"utc", "gmt"} & set(words_of(name)) else options["timezone"]
         self._zones = None if zone else find_zone_column(source.head, clock)
         self._reader = TimeReader(pattern or None, zone, self._all_cells)
 
@@ -126,9 +127,9 @@ def find_stay_clocks(source: Source, options: Reading) -> tuple[Clock, Clock | N
     name = find_plain_time(head, options) or find_moment(head, "time", _STAY_BEGINS)
     name = name or find_date_as_time(head, options) or head.require("time", usual=["start"])
     arrival = Clock(source, options, name)
-    if head.is_none(options.departure):
+    if head.is_none(options["departure"]):
         return arrival, None
-    leaving = head.find("departure", options.departure)
+    leaving = head.find("departure", options["departure"])
     leaving = leaving or find_moment(head.without(*arrival.columns), "departure", _STAY_ENDS)
     return arrival, Clock(source, options, leaving, arrival) if leaving else None
 
@@ -136,13 +137,13 @@ def find_stay_clocks(source: Source, options: Reading) -> tuple[Clock, Clock | N
 def find_trip_clocks(source: Source, options: Reading) -> tuple[Clock | None, Clock | None]:
     """Return when each trip leaves and when it arrives, as far as the table says."""
     head = source.head
-    if head.is_none(options.time):
-        options.refuse("departure date time_format", "`time` is none")
+    if head.is_none(options["time"]):
+        refuse(options, "departure date time_format", "`time` is none")
         return None, None
     leaving, arriving = _trip_time_names(head, options)
     if not (leaving or arriving):
-        options.refuse("date time_format", "no column looks like the `time`")
-    if leaving and arriving and (date := head.find("date", options.date)):
+        refuse(options, "date time_format", "no column looks like the `time`")
+    if leaving and arriving and (date := head.find("date", options["date"])):
         words = set(words_of(date))
         if len(words & set(words_of(arriving))) > len(words & set(words_of(leaving))):
             # The date is the arrival's, so the departure borrows it.
@@ -154,16 +155,16 @@ def find_trip_clocks(source: Source, options: Reading) -> tuple[Clock | None, Cl
 
 def _trip_time_names(head: Table, options: Reading) -> tuple[str | None, str | None]:
     leaving = None
-    if not head.is_none(options.departure):
-        leaving = head.find("departure", options.departure)
+    if not head.is_none(options["departure"]):
+        leaving = head.find("departure", options["departure"])
         leaving = leaving or find_moment(head, "departure", LEAVING_WORDS)
-    if options.time is not None:
-        arriving: str | None = head.resolve("time", options.time)
+    if options["time"] is not None:
+        arriving: str | None = head.resolve("time", options["time"])
         # Whoever names the departure as the time wants to go by it alone.
         return None if leaving == arriving else leaving, arriving
     arriving = find_moment(head, "time", ARRIVING_WORDS)
     if not (leaving or arriving):
         return None, find_plain_time(head, options) or find_date_as_time(head, options)
-    if not leaving and options.departure is None:
+    if not leaving and options["departure"] is None:
         return find_plain_time(head, options), arriving
     return leaving, arriving

@@ -15,7 +15,7 @@ from geomob.io.columns.time_columns import holds_times
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.options import Column
+from geomob.options import Column, refuse, set_among
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES, USER_NAMES
 from geomob.records.trips.table import ENDS
 
@@ -43,12 +43,14 @@ def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> 
     head = source.head
     pairs = [pair for pair in end_pairs(head) if not holds_times(head[pair.origin])]
     ends: Ends | None = None
-    if options.given("origin destination"):
+    if set_among(options, "origin destination"):
         ends = _chosen(source, options, pairs)
-    elif options.coordinates is not None:
-        name = head.resolve("coordinates", options.coordinates)
+    elif options["coordinates"] is not None:
+        name = head.resolve("coordinates", options["coordinates"])
         ends = _along_paths(name, options) if positions.holds_paths(head[name]) else None
-    elif options.location is None and (options.lon is None or options.locations is not None):
+    elif options["location"] is None and (
+        options["lon"] is None or options["locations"] is not None
+    ):
         ends = _found(source, options, pairs)
     elif are_wanted:
         _refuse_half_a_trip(head, options, pairs)
@@ -57,33 +59,33 @@ def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> 
 
 def _with_locations(ends: Ends, head: Table, options: Reading) -> Ends:
     """Take the ends' points from any table of ``locations``, and refuse what does not apply."""
-    options.refuse("location", "these are trips, with an `origin` and a `destination`")
-    if options.locations is None:
-        options.refuse("lon lat", "these are trips. Give `origin` and `destination` as LON,LAT")
-        options.refuse("location_id", "it names a column of `locations`")
+    refuse(options, "location", "these are trips, with an `origin` and a `destination`")
+    if options["locations"] is None:
+        refuse(options, "lon lat", "these are trips. Give `origin` and `destination` as LON,LAT")
+        refuse(options, "location_id", "it names a column of `locations`")
         if ends.points is None:
-            options.refuse("crs order", "these trips have no coordinates")
+            refuse(options, "crs order", "these trips have no coordinates")
         return ends
     if ends.ids is None:
         raise InputError("`locations` needs ids. Name their columns: `origin` and `destination`.")
-    options.refuse("order coordinates", "the coordinates come from `locations`")
-    places = read_locations(options.locations, ends.ids[1], options, head.ids(ends.ids[1]))
+    refuse(options, "order coordinates", "the coordinates come from `locations`")
+    places = read_locations(options["locations"], ends.ids[1], options, head.ids(ends.ids[1]))
     origin, destination = (from_lookup(name, places) for name in ends.ids)
     return Ends((origin, destination), ends.ids)
 
 
 def _chosen(source: Source, options: Reading, pairs: list[EndPair]) -> Ends:
-    options.refuse("coordinates", "`origin` and `destination` give the ends")
+    refuse(options, "coordinates", "`origin` and `destination` give the ends")
     head = source.head
-    origin = _columns_of(head, options.origin, "origin")
-    destination = _columns_of(head, options.destination, "destination")
+    origin = _columns_of(head, options["origin"], "origin")
+    destination = _columns_of(head, options["destination"], "destination")
     if len(origin) != len(destination):
         raise InputError("Give `origin` and `destination` alike: one column each, or LON,LAT each.")
     if origin == destination:
         raise InputError("`origin` and `destination` are the same column.")
     if len(origin) == 2:
         cells = pd.concat([head[name].astype(str) for name in origin + destination])
-        if options.crs is None and cells.str.fullmatch(r"\d*").all():
+        if options["crs"] is None and cells.str.fullmatch(r"\d*").all():
             raise InputError(
                 f"{listing(origin)} hold codes, and two columns are taken as LON,LAT. Join the "
                 "parts of each code in one column first."
@@ -128,8 +130,8 @@ def _found(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | Non
     if _has_lon_and_lat(head):
         _refuse_lone_end(head)
     if _has_one_place(source, options):
-        has_people = options.user is not None or head.named(USER_NAMES)
-        are_looked_up = options.given("locations") and any(pair[:2] == ENDS for pair in pairs)
+        has_people = options["user"] is not None or head.named(USER_NAMES)
+        are_looked_up = set_among(options, "locations") and any(pair[:2] == ENDS for pair in pairs)
         return None if has_people and not are_looked_up else _by_ids(strong)
     if ends := _by_ids(strong):
         return ends
@@ -146,13 +148,13 @@ def _has_one_place(source: Source, options: Reading) -> bool:
     return (
         _has_lon_and_lat(head)
         or source.geometry is not None
-        or bool(options.given("locations") and head.named(LOCATION_NAMES))
+        or bool(set_among(options, "locations") and head.named(LOCATION_NAMES))
         or sum(positions.holds_pairs(head[name]) for name in head) == 1
     )
 
 
 def _refuse_half_a_trip(head: Table, options: Reading, pairs: list[EndPair]) -> None:
-    lon = head.find("lon", options.lon) if options.locations is None else None
+    lon = head.find("lon", options["lon"]) if options["locations"] is None else None
     strong = [pair for pair in pairs if not pair.is_weak]
     if any(lon in x[:2] for x, _ in coordinate_pairs(strong)):
         raise InputError(f"'{lon}' is one end of a trip. Leave out `lon` and `lat`.")
@@ -215,8 +217,8 @@ def _lines(source: Source, options: Reading) -> Ends | None:
     if shapes is not None:
         is_path = (shapely.get_num_coordinates(shapes) > 1) & (shapely.get_dimensions(shapes) < 2)
         if is_path.any():
-            options.refuse("order", "a layer's lines have their own")
-            crs = source.crs(options.crs)
+            refuse(options, "order", "a layer's lines have their own")
+            crs = source.crs(options["crs"])
             return Ends((positions.from_shapes(crs), positions.from_shapes(crs, -1)), None)
     paths = [name for name in source.head if positions.holds_paths(source.head[name])]
     if len(paths) > 1:
@@ -225,20 +227,22 @@ def _lines(source: Source, options: Reading) -> Ends | None:
 
 
 def _in_columns(names: tuple[str, ...], options: Reading) -> Ends:
-    options.refuse("order", "longitude and latitude have their own columns")
-    origin = positions.from_columns(names[0], names[1], options.crs)
-    return Ends((origin, positions.from_columns(names[2], names[3], options.crs)), None, names)
+    refuse(options, "order", "longitude and latitude have their own columns")
+    origin = positions.from_columns(names[0], names[1], options["crs"])
+    return Ends((origin, positions.from_columns(names[2], names[3], options["crs"])), None, names)
 
 
 def _in_cells(names: tuple[str, str], source: Source, options: Reading) -> Ends:
     cells = (chunk[name] for chunk in source.chunks() for name in names)
-    order = positions.pair_order(options.order, cells, options.crs)
-    origin, destination = (positions.from_cells(name, order, options.crs) for name in names)
+    order = positions.pair_order(options["order"], cells, options["crs"])
+    origin, destination = (positions.from_cells(name, order, options["crs"]) for name in names)
     return Ends((origin, destination), None, names)
 
 
 def _along_paths(name: str, options: Reading) -> Ends:
     # WKT and GeoJSON both put longitude first.
-    order = positions.pair_order(options.order or "lonlat", [], options.crs)
-    origin, destination = (positions.from_cells(name, order, options.crs, end) for end in (0, -1))
+    order = positions.pair_order(options["order"] or "lonlat", [], options["crs"])
+    origin, destination = (
+        positions.from_cells(name, order, options["crs"], end) for end in (0, -1)
+    )
     return Ends((origin, destination), None, (name,))

@@ -64,8 +64,8 @@ def read_locations(
 
 def find_looked_up(head: Table, options: Reading) -> tuple[Positions, Key]:
     """Match the records' columns of ids with those of their table of ``locations``."""
-    assert options.locations is not None
-    places = _read_places(options.locations, options)
+    assert options["locations"] is not None
+    places = _read_places(options["locations"], options)
     ours, theirs = _keys(head, places, options)
 
     def remedy(rows: Table) -> str:
@@ -90,10 +90,10 @@ def find_looked_up(head: Table, options: Reading) -> tuple[Positions, Key]:
 def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
     """Return the columns of ids in the records, and in the same order those of the places."""
     table, ours, theirs = places.table, Key(), Key()
-    if options.location is not None:
-        ours = keys.chosen_key(head, "location", options.location)
-    if options.location_id is not None:
-        theirs = keys.chosen_key(table, "location_id", options.location_id)
+    if options["location"] is not None:
+        ours = keys.chosen_key(head, "location", options["location"])
+    if options["location_id"] is not None:
+        theirs = keys.chosen_key(table, "location_id", options["location_id"])
     if len(ours) > 1 and not theirs:
         theirs = tuple(filter(None, (keys.counterpart(name, table) for name in ours)))
     elif len(theirs) > 1 and not ours:
@@ -113,7 +113,7 @@ def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
 
 def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArray) -> str:
     table, others = places.table, places.others
-    name = table.find("location_id", options.location_id) or keys.counterpart(key, table)
+    name = table.find("location_id", options["location_id"]) or keys.counterpart(key, table)
     if name or len(others) == 1:
         return name or others[0]
     usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
@@ -173,21 +173,23 @@ def _read_places(given: AnyPath | pd.DataFrame, options: Reading) -> _Places:
         file = existing_file(given)
         is_plain = is_table(file)
         is_text = is_plain and file.suffix.lower() != ".xlsx"
-        encoding = options.encoding if is_text or file.suffix.lower() == ".shp" else None
-        table = read_rows(file, None, encoding, asked=str(options.location_id))
+        encoding = options["encoding"] if is_text or file.suffix.lower() == ".shp" else None
+        table = read_rows(file, None, encoding, asked=str(options["location_id"]))
         table = keys.with_opencellid_names(table)
-    if is_plain and table.find("lon", options.lon, LON_NAMES):
+    if is_plain and table.find("lon", options["lon"], LON_NAMES):
         axes = (
-            table.require("lon", options.lon, LON_NAMES),
-            table.require("lat", options.lat, LAT_NAMES),
+            table.require("lon", options["lon"], LON_NAMES),
+            table.require("lat", options["lat"], LAT_NAMES),
         )
         screen = Screen()
-        x, y, _ = screen(*from_columns(*axes, options.crs).read(table))
+        x, y, _ = screen(*from_columns(*axes, options["crs"]).read(table))
         screen.require_rare()
         return _Places(file.name, table, x, y, [name for name in table if name not in axes])
-    chosen = options.location_id
+    chosen = options["location_id"]
     last = None if chosen is None else keys.chosen_key(table, "location_id", chosen)[-1]
-    features = as_features(table, file, crs=options.crs, lon=options.lon, lat=options.lat, id=last)
+    features = as_features(
+        table, file, crs=options["crs"], lon=options["lon"], lat=options["lat"], id=last
+    )
     table = Table(features[~(features.geometry.isna() | features.is_empty)])
     x, y = Territory(table.rows[["geometry"]]).anchors
     return _Places(file.name, table, x, y, [name for name in table if name != "geometry"])

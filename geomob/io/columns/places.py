@@ -19,6 +19,7 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
 from geomob.io.text.ids import NO_NUMBERS, are_digits, is_placeholder
 from geomob.io.text.values import as_text, describe_cell, is_missing
+from geomob.options import refuse, set_among
 from geomob.records.column_names import LAT_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
 from geomob.records.other_names import share_astray
@@ -43,10 +44,10 @@ class Place(NamedTuple):
 def find_place(source: Source, options: Reading) -> Place:
     """Find each record's point, in its own row or in the table of ``locations``."""
     head = source.head
-    if options.locations is not None:
-        options.refuse("coordinates order", "the coordinates come from `locations`")
+    if options["locations"] is not None:
+        refuse(options, "coordinates order", "the coordinates come from `locations`")
         return _at_masts(Place(*find_looked_up(head, options)), source)
-    options.refuse("location_id", "it names a column of `locations`")
+    refuse(options, "location_id", "it names a column of `locations`")
     pairs = [name for name in head if positions.holds_pairs(head[name])]
     points = _find_points(source, options, pairs)
     others = head.without(*pairs)
@@ -74,15 +75,15 @@ def _at_masts(place: Place, source: Source) -> Place:
 def _find_points(source: Source, options: Reading, pairs: list[str]) -> positions.Positions:
     """Take what the user chose, or else the shapes, two usual columns, or a column of pairs."""
     head = source.head
-    if options.coordinates is not None:
-        name = head.resolve("coordinates", options.coordinates)
-        options.refuse("lon lat", "`coordinates` gives the points")
+    if options["coordinates"] is not None:
+        name = head.resolve("coordinates", options["coordinates"])
+        refuse(options, "lon lat", "`coordinates` gives the points")
         return _in_cells(name, source, options)
-    if options.given("lon lat"):
+    if set_among(options, "lon lat"):
         return _in_columns(head, options)
     if source.geometry is not None:
-        options.refuse("order", "a layer's points have their own")
-        return positions.from_shapes(source.crs(options.crs))
+        refuse(options, "order", "a layer's points have their own")
+        return positions.from_shapes(source.crs(options["crs"]))
     if head.named(LON_NAMES):
         return _in_columns(head, options)
     if len(pairs) > 1:
@@ -92,7 +93,7 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
         )
     if pairs:
         return _in_cells(pairs[0], source, options)
-    if options.location is not None or keys.usual_location(head):
+    if options["location"] is not None or keys.usual_location(head):
         raise InputError(
             "The records have no coordinates. Give `lon` and `lat`, or a table of `locations`."
         )
@@ -101,15 +102,15 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
 
 def _in_cells(name: str, source: Source, options: Reading) -> positions.Positions:
     cells = (chunk[name] for chunk in source.chunks())
-    order = positions.pair_order(options.order, cells, options.crs)
-    return positions.from_cells(name, order, options.crs)
+    order = positions.pair_order(options["order"], cells, options["crs"])
+    return positions.from_cells(name, order, options["crs"])
 
 
 def _in_columns(head: Table, options: Reading) -> positions.Positions:
-    options.refuse("order", "no column holds pairs of coordinates")
-    lon = head.require("lon", options.lon, LON_NAMES)
-    lat = head.require("lat", options.lat, LAT_NAMES)
-    return _in_hemispheres(positions.from_columns(lon, lat, options.crs), head)
+    refuse(options, "order", "no column holds pairs of coordinates")
+    lon = head.require("lon", options["lon"], LON_NAMES)
+    lat = head.require("lat", options["lat"], LAT_NAMES)
+    return _in_hemispheres(positions.from_columns(lon, lat, options["crs"]), head)
 
 
 def _in_hemispheres(points: positions.Positions, head: Table) -> positions.Positions:
@@ -144,7 +145,7 @@ def _is_side(column: pd.Series, *sides: str) -> Flags:
 
 def _find_ids(head: Table, options: Reading, points: positions.Positions, source: Source) -> Key:
     """Return the columns of location ids, and check that each id stands for one spot."""
-    chosen = options.location
+    chosen = options["location"]
     if head.is_none(chosen):
         return ()
     if chosen is not None:

@@ -88,11 +88,11 @@ def find_moment(head: Table, option: str, words: Collection[str]) -> str | None:
 
 def find_plain_time(head: Table, options: Reading) -> str | None:
     """Return the user's choice, or else a column whose name says only that it is the time."""
-    others = head.without(head.find("date", options.date))
-    if options.time is not None:
-        return head.resolve("time", options.time)
+    others = head.without(head.find("date", options["date"]))
+    if options["time"] is not None:
+        return head.resolve("time", options["time"])
     name = others.find("time", usual=TIME_NAMES)
-    return name or (others.find("time", usual=_HOUR_NAMES) if options.date else None)
+    return name or (others.find("time", usual=_HOUR_NAMES) if options["date"] else None)
 
 
 def find_date_as_time(head: Table, options: Reading) -> str | None:
@@ -103,7 +103,7 @@ def find_date_as_time(head: Table, options: Reading) -> str | None:
         if re.search("(time|timestamp)(utc|local|ms)?$", plain_name(name))
         and (holds_times(head[name]) or _mostly(head[name], r"^\d{9,}"))
     ]
-    found = head.find("time", usual=alike) or head.find("date", options.date, ["date"])
+    found = head.find("time", usual=alike) or head.find("date", options["date"], ["date"])
     if found or not head.named(["day"]):
         return found
     return head.find("time", usual=_HOUR_NAMES)
@@ -114,13 +114,13 @@ def find_time_columns(
 ) -> TimeColumns:
     """Give a clock its date, or a date its clock. An end may take the date of its ``start``."""
     head = source.head
-    chosen_date = None if start else options.date
+    chosen_date = None if start else options["date"]
     is_number = _mostly(head[name], _NUMBER)
     if chosen_date is not None or is_number or _holds_clocks(head[name]):
         date = _date_for(head, name, chosen_date, start, is_needed=not is_number)
         _refuse_decimal_hours(head[name], options)
         return _apart(source, date, name) if date else TimeColumns((), (name,))
-    is_date = name != head.find("time", options.time) and _holds_only_dates(head[name])
+    is_date = name != head.find("time", options["time"]) and _holds_only_dates(head[name])
     clock = _clock_for(head, name) if is_date else None
     if not clock:
         return TimeColumns((), (name,))
@@ -160,7 +160,7 @@ def _refuse_decimal_hours(clock: pd.Series, options: Reading) -> None:
     """Ask about 8.50 where all are quarters of an hour. Other decimals soon pass 59, and fail."""
     minutes = pc.extract_regex(time_text(clock), r"^\d\d?\.(?P<mm>\d\d)$").drop_null()
     used = set(pc.struct_field(minutes, "mm").unique().to_pylist()) - {"00"}
-    if used and used <= {"25", "50"} and "%M" not in (options.time_format or ""):
+    if used and used <= {"25", "50"} and "%M" not in (options["time_format"] or ""):
         raise InputError(
             f"'{clock.name}' may hold decimal hours. If so, convert it to clock times. If 8.50 is "
             "ten to nine, give a `time_format` for the date and it, such as '%Y-%m-%d %H.%M'."

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import geopandas as gpd
 import pandas as pd
@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from geomob.errors import log
 from geomob.files import AnyPath
-from geomob.geo.projection import CrsLike
 from geomob.io.options import Reading
 from geomob.io.records.reader import Reader
 from geomob.io.records.sorting import DiskSort
@@ -26,11 +25,12 @@ from geomob.io.records.visits import (
     visit_reader,
 )
 from geomob.io.sources.opening import open_source
-from geomob.options import Column
+from geomob.options import picked, with_options
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS
-from geomob.records.preparation import prepare, require_some_left
-from geomob.records.sites import MERGED, Sites
+from geomob.records.options import Preparing
+from geomob.records.preparation import prepare, prepared_batches
+from geomob.records.sites import Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import ROWS_PER_BATCH, Tracks
 from geomob.resources import free_memory, in_threads
@@ -42,40 +42,18 @@ ROWS_IN_MEMORY = 8_000_000
 _BYTES_PER_ROW = 300
 
 
+class _Options(Reading, Preparing, total=False):
+    """Those of ``read_visits`` and of ``prepare``."""
+
+
 @contextmanager
+@with_options
 def read_visit_batches(
     path: AnyPath,
     tessellation: gpd.GeoDataFrame | None = None,
     *,
     scratch: AnyPath | None = None,
-    user: Column | None = None,
-    time: Column | None = None,
-    date: Column | None = None,
-    departure: Column | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    location: Column | None = None,
-    locations: AnyPath | pd.DataFrame | None = None,
-    location_id: Column | None = None,
-    coordinates: Column | None = None,
-    origin: Column | None = None,
-    destination: Column | None = None,
-    order: str | None = None,
-    time_format: str | None = None,
-    timezone: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    layer: str | None = None,
-    stops: str = Preparation.stops,
-    stop_minutes: float = Preparation.stop_minutes,
-    stop_radius_km: float = Preparation.stop_radius_km,
-    locate: str = Preparation.locate,
-    cluster_km: float = Preparation.cluster_km,
-    max_speed_kmh: float | None = None,
-    max_gap_hours: float | None = None,
-    filters: str | None = None,
-    min_visits: int = Preparation.min_visits,
-    drop_duplicates: bool = Preparation.drop_duplicates,
+    **options: Unpack[_Options],
 ) -> Iterator[Iterable[pd.DataFrame]]:
     """Do ``read_visits`` and ``prepare`` on records that may be larger than memory.
 
@@ -90,14 +68,6 @@ def read_visit_batches(
         As for ``prepare``.
     scratch : path, optional
         A folder for temporary files, which take up to 100 bytes a row. By default, the system's.
-    user, time, date, departure, lon, lat, location, locations, location_id : optional
-        As for ``read_visits``.
-    coordinates, origin, destination, order, time_format, timezone, crs, encoding, layer : optional
-        Likewise.
-    stops, stop_minutes, stop_radius_km, locate, cluster_km, max_speed_kmh, max_gap_hours : optional
-        As for ``prepare``.
-    filters, min_visits, drop_duplicates : optional
-        Likewise.
 
     Yields
     ------
@@ -111,17 +81,11 @@ def read_visit_batches(
     ...     len(geomob.profile(batches))
     250
     """
-    reading = Reading.among(locals())
-    steps: dict[str, Any] = {
-        "stops": stops, "stop_minutes": stop_minutes, "stop_radius_km": stop_radius_km,
-        "locate": locate, "cluster_km": cluster_km, "max_speed_kmh": max_speed_kmh,
-        "max_gap_hours": max_gap_hours, "filters": filters, "min_visits": min_visits,
-        "drop_duplicates": drop_duplicates,
-    }  # fmt: skip
-    preparation = Preparation(**steps)
+    steps = picked(Preparing, options)
+    preparation = Preparation(steps)
     most_rows = min(ROWS_IN_MEMORY, free_memory() // _BYTES_PER_ROW)
-    with open_source(path, reading, scratch=scratch) as source:
-        reader = visit_reader(source, reading)
+    with open_source(path, options, scratch=scratch) as source:
+        reader = visit_reader(source, options)
         tables, fit_in_memory = look_ahead(reader, most_rows)
         if fit_in_memory:
             yield [prepare(in_memory(tables, reader, path), tessellation, **steps)]
@@ -159,31 +123,24 @@ def _prepared(
 ) -> _Stored:
     # Any batch is large enough to serve as the sample.
     people = records.whole_people(max(ROWS_PER_BATCH, SAMPLE_ROWS))
-    first, preparing = next(people), Ledger()
-    sample = as_tracks(first, Ledger())
-    is_bare = not reader.has_ids and are_fixes(sample)
+    first = next(people)
+    is_bare = not reader.has_ids and are_fixes(as_tracks(first, Ledger()))
     if not (reader.has_ids or is_bare):
         reader.ledger.note(AS_PLACES)
-    steps = steps.decided_by(sample, is_bare, territory, records.last - records.first, preparing)
 
     # Threads do the work, but ids are given between their steps, in the order of the people.
     def read() -> Iterator[Tracks]:
-        points, sites = Sites(), Sites()
+        points = Sites()
         for tracks, counted in in_threads(_with_account, chain([first], people)):
             reader.ledger.counts.update(counted.counts)
-            named = tracks if is_bare else points.named(tracks)
-            yield sites.merged(named) if reader.has_ids and steps.keeps_locations else named
-        sites.count_merges(preparing)
+            yield tracks if is_bare else points.named(tracks)
 
-    preparing.count(MERGED, 0, is_warning=True)  # It comes first in the account, as in a frame's.
-    files, places = list[Path](), Sites()
-    for tracks, changed in in_threads(steps.apply, read()):
-        preparing.counts.update(changed.counts)
-        if len(tracks):
-            visits = tracks if steps.keeps_locations and not is_bare else places.named(tracks)
-            files.append(folder / f"{len(files)}.feather")
-            visits.frame.reset_index(drop=True).to_feather(files[-1])
-    require_some_left(records.rows, len(files), steps, preparing)
+    files, preparing, period = list[Path](), Ledger(), records.last - records.first
+    for visits in prepared_batches(
+        read(), steps, territory, period, preparing, is_bare=is_bare, has_ids=reader.has_ids
+    ):
+        files.append(folder / f"{len(files)}.feather")
+        visits.to_feather(files[-1])
     record = reader.publish(path)
     return _Stored(files, record | preparing.publish(record))
 

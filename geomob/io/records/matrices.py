@@ -19,6 +19,7 @@ from geomob.io.options import Reading
 from geomob.io.records.picking import picks_all
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.options import set_among
 from geomob.records.trips.table import ENDS
 from geomob.territory.matching import plain_words, without_leading_zeros
 from geomob.territory.selection import columns_in
@@ -71,7 +72,7 @@ def _plain(ids: pd.Index) -> pd.Index:
 
 def is_read_as_matrix(head: Table, options: Reading) -> bool:
     """Say whether a table is a matrix, and the user has named no end but the one down its side."""
-    named = [str(getattr(options, end)) for end in options.given("origin destination")]
+    named = [str(options.get(end)) for end in set_among(options, "origin destination")]
     is_side = len(named) == 1 and named[0].casefold() in ("0", _corner(head).casefold())
     return (is_side or not named) and is_matrix(head)
 
@@ -97,7 +98,7 @@ def as_long_table(source: Source, options: Reading, where: str | None) -> Source
     if len(fullest) >= max(len(origins), len(destinations)):
         origins, destinations = (_plain(ids).map(fullest) for ids in (origins, destinations))
     side = "down its side"
-    if (options.given("origin destination") or [_end_in(_corner(table))]) == ["destination"]:
+    if (set_among(options, "origin destination") or [_end_in(_corner(table))]) == ["destination"]:
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
     if not (picks_all(where) or columns_in(where, ENDS)):
         _refuse_margins(flow, origins, destinations)

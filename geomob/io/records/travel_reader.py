@@ -28,7 +28,7 @@ class TravelReader(TripReader):
 
     def __init__(self, source: Source, options: Reading, ends: Ends) -> None:
         head = source.head
-        if options.user is None and not people_columns(head):
+        if options["user"] is None and not people_columns(head):
             refuse_flows()
         for name in volume_columns(head):
             if (read_volumes(head, name) != 1).any():
@@ -39,7 +39,7 @@ class TravelReader(TripReader):
                 )
         if ends.points is None:
             raise InputError("The trips' ends have no coordinates. Give a table of `locations`.")
-        super().__init__(source, options, ends, find_user(head, options.user), flow=None)
+        super().__init__(source, options, ends, find_user(head, options["user"]), flow=None)
         if not (self._departure or self._arrival):
             raise InputError(f"No column looks like the `time`. Name one of {listing(head)}.")
 

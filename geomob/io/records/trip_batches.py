@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 import pyarrow as pa
 
 from geomob.files import AnyPath
-from geomob.geo.projection import CrsLike
 from geomob.io.columns.people import people_columns
 from geomob.io.gis.own_maps import own_layer_of
 from geomob.io.omx import is_omx
-from geomob.io.options import Reading
+from geomob.io.options import Reading, TripReading
 from geomob.io.records.spool import Spool, joined_in_memory, look_ahead
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.records.trips import (
@@ -25,7 +24,7 @@ from geomob.io.records.trips import (
     trips_frame,
 )
 from geomob.io.sources.opening import Source, open_source
-from geomob.options import Column
+from geomob.options import Column, picked, set_among, with_options
 from geomob.records.column_names import LON_NAMES
 from geomob.records.trips.ends import hiding_points
 from geomob.scratch import scratch_folder
@@ -34,29 +33,9 @@ TRIPS_IN_MEMORY = 2_000_000
 
 
 @contextmanager
+@with_options
 def read_trip_batches(
-    path: AnyPath,
-    *,
-    scratch: AnyPath | None = None,
-    flow: Column | None = None,
-    where: str | None = None,
-    user: Column | None = None,
-    time: Column | None = None,
-    date: Column | None = None,
-    departure: Column | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    locations: AnyPath | pd.DataFrame | None = None,
-    location_id: Column | None = None,
-    coordinates: Column | None = None,
-    origin: Column | None = None,
-    destination: Column | None = None,
-    order: str | None = None,
-    time_format: str | None = None,
-    timezone: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    layer: str | None = None,
+    path: AnyPath, *, scratch: AnyPath | None = None, **options: Unpack[TripReading]
 ) -> Iterator[Iterable[pd.DataFrame]]:
     """Do ``read_trips`` on a table that may be larger than memory.
 
@@ -68,10 +47,6 @@ def read_trip_batches(
         As for ``read_trips``.
     scratch : path, optional
         A folder for temporary files. By default, the system's.
-    flow, where, user, time, date, departure, lon, lat, locations, location_id : optional
-        As for ``read_trips``.
-    coordinates, origin, destination, order, time_format, timezone, crs, encoding, layer : optional
-        Likewise.
 
     Yields
     ------
@@ -86,9 +61,10 @@ def read_trip_batches(
     ...     list(geomob.count_flows(batches).columns)
     ['origin', 'destination', 'flow']
     """
-    reading = Reading.among(locals())
     with (
-        open_trips(path, reading, flow, where, scratch) as reader,
+        open_trips(
+            path, picked(Reading, options), options["flow"], options["where"], scratch
+        ) as reader,
         _batches(reader, path, scratch) as batches,
     ):
         yield batches
@@ -118,7 +94,7 @@ def trip_batches_if_any(
 
 def _may_be_visits_or_zones(source: Source, options: Reading) -> bool:
     return bool(
-        options.given("user lon location locations coordinates")
+        set_among(options, "user lon location locations coordinates")
         or people_columns(source.head)
         or source.head.named(["id", *LON_NAMES])
         or source.geometry is not None

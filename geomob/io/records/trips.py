@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,18 +11,17 @@ import pyarrow as pa
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
 from geomob.frames import exact_series, takes_arrow
-from geomob.geo.projection import CrsLike
 from geomob.io import omx
 from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user
 from geomob.io.columns.volumes import find_volumes
-from geomob.io.options import Reading
+from geomob.io.options import Reading, TripReading
+from geomob.io.records import picking
 from geomob.io.records.matrices import as_long_table, is_read_as_matrix
-from geomob.io.records.picking import picked
 from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
-from geomob.options import Column
+from geomob.options import Column, picked, refuse, with_options
 from geomob.records.table import as_times
 from geomob.records.trips.ends import EndIds, hiding_points
 from geomob.records.trips.table import ENDS, has_ids
@@ -34,29 +32,8 @@ _TIMES = ("departure", "arrival")
 
 
 @takes_arrow
-def read_trips(
-    path: AnyPath | pd.DataFrame,
-    *,
-    flow: Column | None = None,
-    where: str | None = None,
-    user: Column | None = None,
-    time: Column | None = None,
-    date: Column | None = None,
-    departure: Column | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    locations: AnyPath | pd.DataFrame | None = None,
-    location_id: Column | None = None,
-    coordinates: Column | None = None,
-    origin: Column | None = None,
-    destination: Column | None = None,
-    order: str | None = None,
-    time_format: str | None = None,
-    timezone: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    layer: str | None = None,
-) -> pd.DataFrame:
+@with_options
+def read_trips(path: AnyPath | pd.DataFrame, **options: Unpack[TripReading]) -> pd.DataFrame:
     """Read a table in which each row is a trip, or a number of trips, between two places.
 
     Bike-share, taxi and census tables seldom need an option. Rows need no person and no time.
@@ -65,19 +42,6 @@ def read_trips(
     ----------
     path : path or DataFrame
         As for ``read_visits``, and also a layer of lines, a square matrix or an OMX file.
-    flow : str or int, optional
-        The column with each row's number of trips, or "none" if each row is one.
-    where : str, optional
-        The rows to use, in SQL, such as "mode = 'All'". It is needed where a pair's flow is split
-        under a column of categories, as one may be a total. "all" adds up every row.
-    time, departure : str or int, optional
-        The columns of arrivals and of departures. ``time="none"`` reads no times.
-    origin, destination, coordinates, order, user, date, time_format, timezone : optional
-        As for ``read_visits``.
-    locations, location_id, lon, lat : optional
-        A second table with the coordinates of the ends' ids, and its columns.
-    crs, encoding, layer : optional
-        As for ``read_tessellation``.
 
     Returns
     -------
@@ -93,8 +57,7 @@ def read_trips(
     >>> list(geomob.read_trips(rides).columns)
     ['origin', 'destination']
     """
-    reading = Reading.among(locals())
-    with open_trips(path, reading, flow, where) as reader:
+    with open_trips(path, picked(Reading, options), options["flow"], options["where"]) as reader:
         trips = trips_frame(joined_in_memory(reader, TRIP_ID_COLUMNS), reader.publish(path))
     return hiding_points([trips])(trips)
 
@@ -158,13 +121,13 @@ def open_trips(
 ) -> Iterator[TripReader]:
     """Open a table whose rows must be trips."""
     if not isinstance(path, pd.DataFrame) and omx.is_omx(file := existing_file(path)):
-        options.refuse("layer encoding", "this is OMX, whose matrix is chosen with `flow`")
+        refuse(options, "layer encoding", "this is OMX, whose matrix is chosen with `flow`")
         matrices = omx.matrices_in(file)
         name = matrices.require("flow", flow, matrices)
         log.info(f"Took the matrix '{name}' as the flows. A row is a cell that is not 0.")
-        cells = omx.read_matrix(file, name, options.origin, options.destination).stack()
+        cells = omx.read_matrix(file, name, options["origin"], options["destination"]).stack()
         path = cells[cells != 0].rename_axis(ENDS).reset_index(name="flow")
-        options, flow = replace(options, origin=None, destination=None), None
+        options, flow = options | {"origin": None, "destination": None}, None
     with open_source(path, options, "flows", scratch) as source:
         yield require_trips(source, options, flow, where)
 
@@ -175,12 +138,12 @@ def find_trips(
     """Return a reader of the source's trips, or None if its rows are not trips."""
     if flow is None and is_read_as_matrix(source.head, options):
         source = as_long_table(source, options, where)
-        options = replace(options, layer=None, origin=None, destination=None)
-    source = picked(source, where)
+        options = options | {"layer": None, "origin": None, "destination": None}
+    source = picking.picked(source, where)
     ends = find_ends(source, options, are_wanted=True)
     if ends is None:
         return None
-    user = find_trip_user(source.head, options.user)
+    user = find_trip_user(source.head, options["user"])
     return TripReader(source, options, ends, user, find_volumes(source.head, flow, ends), where)
 
 

@@ -22,13 +22,13 @@ class VisitReader(Reader):
     def __init__(self, source: Source, options: Reading) -> None:
         super().__init__(source)
         head = source.head
-        self._user = find_user(head, options.user)
+        self._user = find_user(head, options["user"])
         self._arrival, self._departure = find_stay_clocks(source, options)
         self._place = find_place(source, options)
         self.has_ids = bool(self._place.ids)
         self._ids = {name: IdReader(head, name) for name in (self._user, *self._place.ids) if name}
         self._stay, self._travel = find_stay(head), find_trip_to_visit(head)
-        if options.departure is not None:
+        if options["departure"] is not None:
             self._stay = None
         elif self._stay:
             self._departure = None

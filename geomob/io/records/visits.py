@@ -1,12 +1,12 @@
 """Read records into the visits table."""
 
 from collections.abc import Iterable
+from typing import Unpack
 
 import pandas as pd
 import pyarrow as pa
 
 from geomob.files import AnyPath
-from geomob.geo.projection import CrsLike
 from geomob.io.columns.ends import find_ends
 from geomob.io.options import Reading
 from geomob.io.records.matrices import is_matrix
@@ -15,7 +15,7 @@ from geomob.io.records.spool import joined_in_memory
 from geomob.io.records.travel_reader import TravelReader, refuse_flows
 from geomob.io.records.visit_reader import VisitReader
 from geomob.io.sources.opening import Source, open_source
-from geomob.options import Column
+from geomob.options import with_options
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
@@ -37,28 +37,8 @@ ID_COLUMNS = (("user",), ("location", "origin"), ("zone",))
 AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
 
 
-def read_visits(
-    path: AnyPath | pd.DataFrame,
-    *,
-    user: Column | None = None,
-    time: Column | None = None,
-    date: Column | None = None,
-    departure: Column | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    location: Column | None = None,
-    locations: AnyPath | pd.DataFrame | None = None,
-    location_id: Column | None = None,
-    coordinates: Column | None = None,
-    origin: Column | None = None,
-    destination: Column | None = None,
-    order: str | None = None,
-    time_format: str | None = None,
-    timezone: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    layer: str | None = None,
-) -> pd.DataFrame:
+@with_options
+def read_visits(path: AnyPath | pd.DataFrame, **options: Unpack[Reading]) -> pd.DataFrame:
     """Read call, GPS or check-in records, or people's trips.
 
     Columns with usual names are found by themselves. Give others by name, in any letter case, or
@@ -69,29 +49,6 @@ def read_visits(
     path : path or DataFrame
         Delimited text, xlsx, Parquet, a GIS layer, GPX, a Geolife log or a Google Timeline; or a
         folder or a zip of them. A frame may be pandas', polars' or any other Arrow table.
-    user, time, lon, lat, location : str or int, optional
-        The columns. ``user="none"`` reads one person's records, and ``location="none"`` ignores
-        that column. An id that takes several columns is given as ``location="lac,cell"``.
-    date : str or int, optional
-        The date's column, where ``time`` holds only the clock.
-    departure : str or int, optional
-        The column of times at which visits end or trips leave, or "none". ``time`` is the arrival.
-    locations : path or DataFrame, optional
-        A second table with each location's coordinates. ``lon`` and ``lat`` then name its
-        columns, and ``location_id`` its ids.
-    coordinates : str or int, optional
-        A column with a pair, or a trip's path, in each cell.
-    origin, destination : str or int, optional
-        The ends of trips: columns of ids or of pairs, or two columns each, as "lon,lat".
-    order : {"lonlat", "latlon"}, optional
-        The order within a pair. Required if both would do.
-    time_format : str, optional
-        "dayfirst", "monthfirst" or "yearfirst"; a pattern such as "%d/%m/%Y %H:%M"; or for numbers
-        "s", "ms", "us", "ns" or "excel".
-    timezone : str, optional
-        The zone of times that state none, such as "Europe/Rome". Default: UTC.
-    crs, encoding, layer : optional
-        As for ``read_tessellation``. A workbook's sheet is its ``layer``.
 
     Returns
     -------
@@ -107,9 +64,8 @@ def read_visits(
     >>> list(calls.columns)
     ['user', 'time', 'location', 'lon', 'lat']
     """
-    reading = Reading.among(locals())
-    with open_source(path, reading) as source:
-        reader = visit_reader(source, reading)
+    with open_source(path, options) as source:
+        reader = visit_reader(source, options)
         return in_memory(iter(reader), reader, path)
 
 

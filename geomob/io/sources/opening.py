@@ -25,6 +25,7 @@ from geomob.io.table import Table
 from geomob.io.text.archives import files_in, unzipped
 from geomob.io.text.layout import EmptyTableError
 from geomob.io.text.tables import table_chunks, tables_among
+from geomob.options import refuse, set_among
 from geomob.records.ledger import Ledger
 
 Chunks = Iterator[Table]
@@ -90,9 +91,9 @@ def open_source(
 ) -> Iterator[Source]:
     """Open a frame, a file, a zip or a folder. Of geomob's own maps, ``own_layer`` is read."""
     if isinstance(path := as_pandas(path), pd.DataFrame):
-        options.refuse("layer", "a frame has no layers")
-        if options.locations is None:
-            options.refuse("encoding", "a frame is decoded already")
+        refuse(options, "layer", "a frame has no layers")
+        if options["locations"] is None:
+            refuse(options, "encoding", "a frame is decoded already")
         yield _of_frame(path)
         return
     with unzipped(existing_file(path), scratch) as content:
@@ -116,33 +117,35 @@ def _of_frame(frame: pd.DataFrame) -> Source:
 def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
     """Choose the reader by the file's name, or by what a folder holds."""
     files = files_in(path) if path.is_dir() else [path]
-    if path.is_dir() and (named := [file for file in files if options.layer == file.name]):
-        return _of_parts(path, named, files, partial(table_chunks, encoding=options.encoding))
+    if path.is_dir() and (named := [file for file in files if options["layer"] == file.name]):
+        return _of_parts(path, named, files, partial(table_chunks, encoding=options["encoding"]))
 
     def ending(*suffixes: str) -> list[Path]:
         return [file for file in files if file.suffix.lower() in suffixes]
 
     if logs := ending(".plt", ".gpx"):
-        options.refuse(f"{_FIXED_BY_FORMAT} layer", "GPX and Geolife files fix it")
-        read = partial(gps_logs.read_log, root=path, encoding=options.encoding)
+        refuse(options, f"{_FIXED_BY_FORMAT} layer", "GPX and Geolife files fix it")
+        read = partial(gps_logs.read_log, root=path, encoding=options["encoding"])
         return _of_parts(path, logs, files, read)
     if parts := ending(".parquet", ".geoparquet", ".parq", ".pq"):
-        options.refuse(
-            "layer" if options.given("locations") else "layer encoding", "this is Parquet"
+        refuse(
+            options,
+            "layer" if set_among(options, "locations") else "layer encoding",
+            "this is Parquet",
         )
         _require_all_parts(path, parts)
         _refuse_more_parts(parts[0], tables_among(files))
         return _of_parts(path, parts, files, parquet_chunks)
     if histories := [file for file in ending(".json") if timeline.is_timeline(file)]:
-        options.refuse(f"{_FIXED_BY_FORMAT} layer encoding", "a Google Timeline fixes it")
+        refuse(options, f"{_FIXED_BY_FORMAT} layer encoding", "a Google Timeline fixes it")
         source = _of_parts(path, histories, files, partial(timeline.read_timeline, user=path.stem))
         source.fault_column = timeline.FAULT
         return source
     if (tables := tables_among(files)) and not ending(".shp", ".gdbtable"):
         if not ending(".xlsx"):
-            options.refuse("layer", f"{path.name} has no layer or file of that name")
-        read = partial(table_chunks, encoding=options.encoding, sheet=options.layer)
-        if options.user == FILE_NAME:
+            refuse(options, "layer", f"{path.name} has no layer or file of that name")
+        read = partial(table_chunks, encoding=options["encoding"], sheet=options["layer"])
+        if options["user"] == FILE_NAME:
             read = partial(_with_file_name, read)
         return _of_parts(path, tables, files, read)
     if path.is_dir() and not ending(".shp", ".gdbtable"):
@@ -151,9 +154,9 @@ def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
 
 
 def _of_layer(file: Path, options: Reading, own_layer: str) -> Source:
-    rows = read_rows(file, options.layer, options.encoding, own_layer).rows
+    rows = read_rows(file, options["layer"], options["encoding"], own_layer).rows
     if is_own_map(file):
-        layer = (options.layer or own_layer).lower()
+        layer = (options["layer"] or own_layer).lower()
         require_whole_layer(file, layer, rows)
         if layer == "visits":
             # Its degrees are exact, even for points that the CRS cannot show. The end of a visit
