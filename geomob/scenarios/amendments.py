@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from geomob.compiled import Flags, Floats, Ints
+from geomob.compiled import Floats, Ints
 from geomob.engine.randomness import CHANGES, stream_key, uniforms
 from geomob.engine.run import Run
 from geomob.engine.site_tree import up_the_tree
-from geomob.errors import InputError
 from geomob.geo.sphere import squared_chords
-from geomob.models.daily.day_loop import HOME, OTHER, People, Rows, World
+from geomob.models.daily.day_loop import OTHER, People, Rows, World
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.week import WORK_DAY
 from geomob.records.table import ACTIVITIES, MICROSECONDS_PER_MINUTE
@@ -18,17 +17,18 @@ from geomob.scenarios.amending.errands import Gains
 from geomob.scenarios.amending.race import Nodes, Room
 from geomob.scenarios.amending.sites import NO_TEAM, Sites
 from geomob.scenarios.amending.weighing import (
-    APPLIES,
-    ATTRACT,
-    EXEMPT,
-    KINDS,
-    LIMIT,
-    NAMED,
+    ANY_DISTANCE,
+    FROM,
+    LIVES,
+    NOT_TO,
+    TO,
     Changes,
     Setting,
 )
+from geomob.scenarios.keys import AWAY_FROM_HOME
+from geomob.scenarios.kinds.kind import Rule, Zones
 from geomob.scenarios.placing import Placement, Span
-from geomob.scenarios.scenario import Change, naming
+from geomob.scenarios.scenario import naming
 
 
 class Amendments:
@@ -36,18 +36,9 @@ class Amendments:
 
     def __init__(self, placement: Placement, run: Run, residents: Residents) -> None:
         spans, addresses = placement.spans, residents.addresses
-        for span in spans:
-            if span.change.factor is not None and not residents.attraction[span.whole].any():
-                with naming(span.number, "attract"):
-                    raise InputError(
-                        "Its zones attract nobody, so a `factor` would change nothing."
-                    )
-        weighing = [own for own in spans if own.change.kind in KINDS and own.change.jobs is None]
-        self._changes = _changes_of(weighing, placement.start, len(run.territory))
-
+        self._changes = _changes_of(spans, placement.start, residents.attraction)
         moments = np.unique([(span.start, span.end) for span in spans])
-        hiring = [span for span in spans if span.change.jobs is not None]
-        self._sites = sites = Sites(hiring, moments, run.territory, residents)
+        self._sites = sites = Sites(spans, moments, run.territory, residents)
         self.lon, self.lat = (
             np.append(addresses.lon, sites.lon),
             np.append(addresses.lat, sites.lat),
@@ -90,43 +81,46 @@ def _minutes(times: Ints | list[int], start: int) -> Floats:
     return (np.array(times, np.int64) - start) / MICROSECONDS_PER_MINUTE
 
 
-def _changes_of(spans: list[Span], start: int, zone_count: int) -> Changes:
-    entries = [span.change for span in spans]
-    marks = np.empty((len(spans), zone_count), np.uint8)
-    for row, span in enumerate(spans):
-        marks[row] = np.where(span.part, APPLIES, EXEMPT) + NAMED * span.whole
+def _changes_of(spans: list[Span], start: int, attraction: Floats) -> Changes:
+    rules: list[Rule] = []
+    owners: list[Span] = []
+    for span in spans:
+        with naming(span.number, span.change.kind):
+            rules += span.change.rules(Zones(span.part, span.whole, attraction))
+        owners += [span] * (len(rules) - len(owners))
+    marks = np.empty((len(rules), len(attraction)), np.uint8)
+    activities = np.empty((len(rules), len(ACTIVITIES.categories)), np.bool_)
+    for row, rule in enumerate(rules):
+        covered = rule.activities or AWAY_FROM_HOME
+        assert rule.weight >= 0 and set(covered) <= set(AWAY_FROM_HOME), rule
+        # People could otherwise be sent home after every trip, and overrun their rows.
+        assert rule.origins is None or not rule.sends_home, rule
+        homes, origins, ends = (
+            True if own is None else own for own in (rule.homes, rule.origins, rule.destinations)
+        )
+        marks[row] = LIVES * homes + FROM * origins + np.where(ends, TO, NOT_TO)
+        activities[row] = ACTIVITIES.categories.isin(covered)
+    shares, limits = [span.change.share for span in owners], [rule.beyond_km for rule in rules]
     return Changes(
-        kind=np.array([KINDS.index(change.kind) for change in entries], np.int64),
-        start=_minutes([span.start for span in spans], start),
-        end=_minutes([span.end for span in spans], start),
-        share=np.array([1 if own.share is None else own.share for own in entries], np.float64),
+        weight=np.array([rule.weight for rule in rules], np.float64),
+        start=_minutes([span.start for span in owners], start),
+        end=_minutes([span.end for span in owners], start),
+        share=np.array([1 if share is None else share for share in shares], np.float64),
         marks=marks,
-        activities=np.array([*map(_activities, entries)], np.bool_).reshape(-1, OTHER + 1),
-        amount=np.array([_amount(change) for change in entries], np.float64),
+        activities=activities,
+        beyond=np.array([ANY_DISTANCE if km is None else squared_chords(km) for km in limits]),
+        sends_home=np.array([rule.sends_home and not rule.weight for rule in rules], np.bool_),
+        is_everywhere=np.array([(own & TO).all() for own in marks], np.bool_),
     )
 
 
-def _activities(change: Change) -> Flags:
-    """Say which trips a change weighs. None does so to the way home."""
-    names = ACTIVITIES.categories
-    if change.kind == "attract":
-        return names == names[OTHER]
-    return names.isin(change.activities or names.delete(HOME))
-
-
-def _amount(change: Change) -> float:
-    if change.max_km is not None:
-        return float(squared_chords(change.max_km))
-    return change.factor or 0
-
-
 def _gains_of(changes: Changes, moments: Floats, residents: Residents) -> Gains:
-    rising = (changes.kind == ATTRACT) & (changes.amount > 1) & (changes.share > 0)
+    rising = (changes.weight > 1) & changes.activities[:, OTHER] & (changes.share > 0)
     none = np.ones(changes.marks.shape[1])
     states, state = {none.tobytes(): 0}, [0]
     for moment in moments:
         holding = rising & (changes.start <= moment) & (moment < changes.end)
-        factors = np.where(changes.marks[holding] & APPLIES, changes.amount[holding, None], 1.0)
+        factors = np.where(changes.marks[holding] & TO, changes.weight[holding, None], 1.0)
         state.append(states.setdefault(factors.prod(axis=0).tobytes(), len(states)))
     factor = np.array([np.frombuffer(own) for own in states])
     mass = np.array([residents.addresses.mass_of(residents.attraction * own) for own in factor])
@@ -138,7 +132,7 @@ def _nodes_of(changes: Changes, greatest: Floats, residents: Residents) -> Nodes
     zone, attracts = residents.addresses.zone[:: blocks.size], mass[len(mass) // 2 :] > 0
     marks = up_the_tree((changes.marks[:, zone] * attracts).T, np.bitwise_or)
     boxes = np.empty((0, 6))
-    if (changes.kind == LIMIT).any():
+    if (changes.beyond != ANY_DISTANCE).any():
         doors = blocks.vectors.reshape(-1, blocks.size, 3)
         boxes = np.hstack([doors.min(axis=1), -doors.max(axis=1)])
         boxes = up_the_tree(np.where(attracts[:, None], boxes, np.inf), np.minimum)

@@ -1,6 +1,8 @@
 """Find what a scenario's changes apply to in one run, and when they hold on each clock."""
 
 import hashlib
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +14,18 @@ from geomob.engine.run import Run, run_microseconds
 from geomob.errors import InputError
 from geomob.records.calendar import on_clock
 from geomob.records.table import as_times, microseconds_of
-from geomob.roads.closures import Closures, links_picked
+from geomob.roads.closures import Closures
 from geomob.roads.routes import Routes
-from geomob.scenarios.scenario import Change, naming
-from geomob.scenarios.zones import zones_of
+from geomob.scenarios.kinds.close_roads import CloseRoads
+from geomob.scenarios.kinds.kind import Kind
+from geomob.scenarios.scenario import naming
+from geomob.scenarios.zones import zones_picked
 
 
 class Span(NamedTuple):
     """A change, in the part of its place that keeps one clock. Times are microseconds."""
 
-    change: Change
+    change: Kind
     number: int
     whole: Flags  # the change's zones or, if it closes roads, its links
     part: Flags
@@ -57,24 +61,26 @@ def place_scenario(run: Run, start: pd.Timestamp, timezones: list[str], clocks: 
     period = first, first + run_microseconds(run.hours or 0)
     changes, spans = run.scenario.changes if run.scenario else (), []
     routes = run.travel.routes if run.travel else None
-    if not routes and any(change.kind == "close_roads" for change in changes):
+    if not routes and any(isinstance(change.meaning(), CloseRoads) for change in changes):
         raise InputError("The scenario closes roads, so give the `roads`.")
-    places: dict[object, tuple[Flags, Ints]] = {}  # Many changes may name one, a day at a time.
-    for number, change in enumerate(changes):
+    # Many changes may name one place, a day at a time.
+    picked = cache(partial(zones_picked, run.territory))
+    links: dict[Kind, tuple[Flags, Ints]] = {}
+    for number, change in enumerate(own.meaning() for own in changes):
         with naming(number, change.kind):
-            key = change.kind, change.zones, change.where, change.area, change.lon, change.lat
-            if key not in places or change.jobs is not None:
-                places[key] = zones_of(change, run.territory), clocks
-                if routes and change.kind == "close_roads":
-                    places[key] = _links_of(change, places[key][0], routes, clocks)
-            whole, clock = places[key]
+            whole = change.zones_in(run.territory, picked(change.zones, change.zone_condition))
+            clock = clocks
+            if routes and isinstance(change, CloseRoads):
+                if (timeless := replace(change, start=None, end=None)) not in links:
+                    links[timeless] = _links_of(change, whole, routes, clocks)
+                whole, clock = links[timeless]
             times = _times_by_clock(change, period, timezones, np.unique(clock[whole]))
         for begin, end in np.unique(times[np.unique(clock[whole])], axis=0).tolist():
             part = whole & (times == (begin, end)).all(axis=1)[clock]
             spans += [Span(change, number, whole, part, begin, end)] * (begin < end)
     if changes and not spans:
         raise InputError("The scenario lies in an hour that the clocks skip. Change its times.")
-    shut = [span for span in spans if span.change.kind == "close_roads"]
+    shut = [span for span in spans if isinstance(span.change, CloseRoads)]
     return Placement(spans, Closures.of([span.part for span in shut], _times_of(shut)), first)
 
 
@@ -82,9 +88,9 @@ def _times_of(spans: list[Span]) -> Ints:
     return np.array([(span.start, span.end) for span in spans], np.int64).reshape(-1, 2)
 
 
-def _links_of(change: Change, zones: Flags, routes: Routes, clocks: Ints) -> tuple[Flags, Ints]:
+def _links_of(change: CloseRoads, zones: Flags, routes: Routes, clocks: Ints) -> tuple[Flags, Ints]:
     """Return the links that a change shuts, and the clock of the zone nearest to each."""
-    links = links_picked(routes, change.where, change.area, zones if change.zones else None)
+    links = change.links(routes, zones)
     clock = np.zeros(len(links), np.int64)
     if clocks.any():
         middles = shapely.centroid(routes.network.lines(np.flatnonzero(links)))
@@ -92,7 +98,7 @@ def _links_of(change: Change, zones: Flags, routes: Routes, clocks: Ints) -> tup
     return links, clock
 
 
-def _times_by_clock(change: Change, run: tuple[int, int], timezones: list[str], own: Ints) -> Ints:
+def _times_by_clock(change: Kind, run: tuple[int, int], timezones: list[str], own: Ints) -> Ints:
     """Return when a change starts and ends on each clock. It is kept on the ``own`` ones."""
     start, end = (
         np.full(len(timezones), edge) if given is None else _instants(given, timezones)

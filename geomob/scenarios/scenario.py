@@ -1,39 +1,29 @@
 """A scenario: what changes, where, when and for whom, as its file says."""
 
-import dataclasses
-import os
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, fields, make_dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from geomob.errors import InputError, listing, require_between, require_choice
+from geomob.errors import InputError, listing, require_choice
 from geomob.files import AnyPath, existing_file
-from geomob.records.table import ACTIVITIES
+from geomob.scenarios.keys import as_file
+from geomob.scenarios.kinds import KINDS
+from geomob.scenarios.kinds.kind import Kind
 
 MOST_CHANGES = 200
 
-_SHARED_KEYS = ("kind", "zones", "where", "start", "end", "share")
-_OWN_KEYS = {
-    "stay_home": ("activities",),
-    "close": ("activities",),
-    "limit": ("activities", "max_km"),
-    "attract": ("factor", "lon", "lat", "jobs"),
-    "close_roads": ("area",),
-}
-_BOUNDS = {
-    "share": (0, 1), "max_km": (0, 20_000), "factor": (0, 1000), "lon": (-180, 180),
-    "lat": (-90, 90), "jobs": (0, 1e9),
-}  # fmt: skip
-_AWAY_FROM_HOME = tuple(ACTIVITIES.categories[1:])
+# A change takes the keys of every kind, and refuses those that its own kind lacks.
+_KEYS = {key.name: (key.name, key.type, None) for kind in KINDS.values() for key in fields(kind)}
+_AllKeys: Any = make_dataclass(
+    "_AllKeys", (_KEYS | {"kind": ("kind", str)}).values(), frozen=True, kw_only=True
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class Change(_AllKeys):  # type: ignore[misc]
     """One entry of a scenario.
 
     Parameters
@@ -67,108 +57,42 @@ class Change:
     Residents keep within 5 km of home, from 2025-01-08; 80% comply.
     """
 
-    kind: str
-    zones: Sequence[str | int] | None = None
-    where: str | None = None
-    start: str | date | None = None
-    end: str | date | None = None
-    share: float | None = None
-    activities: Sequence[str] | None = None
-    max_km: float | None = None
-    factor: float | None = None
-    lon: float | None = None
-    lat: float | None = None
-    jobs: float | None = None
-    area: AnyPath | None = None
+    if TYPE_CHECKING:  # A checker cannot see the keys.
+
+        def __init__(self, *, kind: str, **keys: object) -> None: ...
 
     def __post_init__(self) -> None:
-        tidy = {"kind": str(self.kind).lower(), "zones": _as_tuple("zones", self.zones)}
-        tidy |= {name: _as_time(name, getattr(self, name)) for name in ("start", "end")}
-        activities = _as_tuple("activities", self.activities)
-        tidy["activities"] = activities and tuple(str(own).lower() for own in activities)
-        vars(self).update(tidy)
-        require_choice("kind", self.kind, _OWN_KEYS)
+        self.__dict__["kind"] = str(self.kind).lower()
+        require_choice("kind", self.kind, KINDS)
+        checks = self._checks()
         for name, value in self.given().items():
-            if name not in (*_SHARED_KEYS, *_OWN_KEYS[self.kind]):
+            if name not in checks:
                 raise InputError(f"`{name}` does not apply to {self.kind}.")
-            if name in _BOUNDS:
-                require_between(name, value, *_BOUNDS[name])
-        for activity in self.activities or ():
-            require_choice("activities", activity, _AWAY_FROM_HOME)
-        if fault := self._fault():
-            raise InputError(fault)
+            if check := checks[name]:
+                self.__dict__[name] = check(name, value)
+        self.meaning().check()
 
-    def _fault(self) -> str | None:
-        """Say what is missing, or given twice."""
-        is_site, has_point = self.jobs is not None, (self.lon, self.lat) != (None, None)
-        shuts = self.kind == "close_roads"
-        faults = {
-            "Give `zones` or `where`, not both.": self.zones
-            and self.where is not None
-            and not shuts,
-            "Pick the roads with `where`, an `area` file or `zones`.": (
-                shuts and not (self.has_zones or self.area)
-            ),
-            "Roads are closed to everybody. Leave out `share`.": shuts and self.share is not None,
-            "`area` must name a file.": not isinstance(self.area, str | os.PathLike | None),
-            "`where` must be text.": not isinstance(self.where, str | None),
-            "A limit needs `max_km`.": self.kind == "limit" and self.max_km is None,
-            "Give a `factor`, or the `jobs` of a new site.": (
-                self.kind == "attract" and is_site == (self.factor is not None)
-            ),
-            "`lon` and `lat` place a new site, so give both, with `jobs`.": (
-                has_point and (None in (self.lon, self.lat) or not is_site)
-            ),
-            "Place the site by `lon` and `lat`, or by one of the `zones`.": (
-                is_site and has_point == self.has_zones
-            ),
-            "`jobs` must be a whole number, with no mark between its thousands.": (
-                isinstance(self.jobs, float) and 0 < self.jobs < 1000  # 2.500 is read as 2.5.
-            ),
-            "`jobs` says how many work at the site. Leave out `share`.": (
-                is_site and self.share is not None
-            ),
-            f"Give the `zones` to {self.kind}, or `where`.": (
-                self.kind in ("close", "attract") and not (is_site or self.has_zones)
-            ),
-        }
-        return next((message for message, is_so in faults.items() if is_so), None)
+    def _checks(self) -> dict[str, Any]:
+        return {key.name: key.metadata.get("check") for key in fields(KINDS[self.kind])}
 
-    @property
-    def has_zones(self) -> bool:
-        """Whether the change holds only in some zones."""
-        return self.zones is not None or self.where is not None
-
-    def given(self) -> dict[str, object]:
+    def given(self) -> dict[str, Any]:
         """Return the keys that are set."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
+    def files(self) -> dict[str, Path]:
+        """Return the files that it names, by their keys."""
+        checks = self._checks()
+        return {name: Path(own) for name, own in self.given().items() if checks[name] is as_file}
+
+    def meaning(self) -> Kind:
+        """Return it as its kind's own class."""
+        return KINDS[self.kind](**self.given())
+
     def __str__(self) -> str:
-        names = [str(zone) for zone in self.zones or ()]
-        place = _in_words(names) if names else f"the zones where {self.where}"
-        who = f"Residents of {place}" if self.has_zones else "Residents"
-        goals = [own.replace("other", "other places") for own in self.activities or ()]
-        trips = f" on trips to {_in_words(goals)}" if goals else ""
-        if self.kind == "stay_home":
-            text = f"{who} stay at home" + trips.replace(" on ", " instead of making ")
-        elif self.kind == "close":
-            text = f"Nobody crosses the edge of {place}{trips or ' except to go home'}"
-        elif self.kind == "limit":
-            text = f"{who} keep within {self.max_km:g} km of home{trips}"
-        elif self.kind == "close_roads":
-            picks = [f"in {place}"] * bool(names) + [f"where {self.where}"] * bool(self.where)
-            picks += [f"within {Path(self.area).name}"] if self.area else []
-            text = f"The roads {' '.join(picks)} are closed"
-        elif self.jobs is None:
-            text = f"The pull of {place} on errands and outings is multiplied by {self.factor:g}"
-        else:
-            site = f"in {place}" if self.has_zones else f"at {self.lon:g}, {self.lat:g}"
-            text = f"A new site {site} has {self.jobs:,.0f} jobs"
+        text = self.meaning().sentence()
         for word, time in (("from", self.start), ("until", self.end)):
             text += f", {word} {str(time).removesuffix(' 00:00:00')}" if time else ""
-        return text + (
-            "." if self.share in (None, 1) else f"; {100 * (self.share or 0):g}% comply."
-        )
+        return text + ("." if self.share in (None, 1) else f"; {100 * self.share:g}% comply.")
 
 
 @dataclass(frozen=True)
@@ -204,14 +128,14 @@ class Scenario:
     def as_table(self) -> dict[str, object]:
         """Return what its file would hold, with no folder of the user's."""
         entries = [
-            change.given() | ({"area": Path(change.area).name} if change.area else {})
+            change.given() | {key: path.name for key, path in change.files().items()}
             for change in self.changes
         ]
         return {"name": self.name, "change": entries}
 
     def files(self) -> list[Path]:
         """Return the other files that it names."""
-        return [Path(change.area) for change in self.changes if change.area]
+        return [path for change in self.changes for path in change.files().values()]
 
 
 def load_scenario(path: AnyPath) -> Scenario:
@@ -247,14 +171,17 @@ def load_scenario(path: AnyPath) -> Scenario:
             f"{file.name} has {listing(table or ['change'])} outside any list of changes. Begin "
             "each change with [[change]], in double brackets."
         )
-    known, changes = [field.name for field in dataclasses.fields(Change)], []
+    changes = []
     for number, entry in enumerate(entries):
         with naming(number, entry.get("kind")):
-            if unknown := [key for key in entry if key not in known]:
-                raise InputError(f"{listing(unknown)} is no key. The keys are {listing(known)}.")
-            if isinstance(entry.get("area"), str):
-                entry["area"] = existing_file(file.parent / Path(entry["area"]).expanduser())
-            changes.append(Change(**{"kind": None} | entry))
+            if unknown := [key for key in entry if key not in _KEYS]:
+                raise InputError(
+                    f"{listing(unknown)} is no key. The keys are {listing(_KEYS, len(_KEYS))}."
+                )
+            change = Change(**{"kind": None} | entry)
+            for key, named in change.files().items():
+                entry[key] = existing_file(file.parent / named.expanduser())
+            changes.append(Change(**entry))
     return Scenario(changes, str(name))
 
 
@@ -266,28 +193,3 @@ def naming(number: int, kind: object) -> Iterator[None]:
     except InputError as error:
         entry = f"Change {number + 1} of the scenario" + (f" ({kind})" if kind else "")
         raise InputError(f"{entry}: {error}".replace("`", "'")) from None
-
-
-def _as_tuple(name: str, values: object) -> tuple[object, ...] | None:
-    if values is None:
-        return None
-    listed = tuple(values) if pd.api.types.is_list_like(values) else (values,)  # type: ignore[arg-type]
-    if not listed or not all(map(pd.api.types.is_scalar, listed)):
-        raise InputError(f"`{name}` must be a plain list with something in it.")
-    return listed
-
-
-def _as_time(name: str, value: object) -> pd.Timestamp | None:
-    if value is None:
-        return None
-    time = pd.NaT
-    if isinstance(value, str | date):
-        time = pd.to_datetime(value, format="ISO8601", errors="coerce")
-    if time is pd.NaT:
-        raise InputError(f"`{name}` must be like 2025-01-13 or 2025-01-13T08:00:00, not {value}.")
-    return time
-
-
-def _in_words(names: Sequence[str], most: int = 5) -> str:
-    *others, last = names if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
-    return f"{', '.join(others)} and {last}" if others else last

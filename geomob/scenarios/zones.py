@@ -1,15 +1,15 @@
 """Find the zones that a change names: by ids, by a column, by a condition or by a point."""
 
 import difflib
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags, Floats, Ints
+from geomob.compiled import Flags, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
-from geomob.scenarios.scenario import Change
 from geomob.territory.matching import plain_words, zones_named
 from geomob.territory.naming import holds_names
 from geomob.territory.selection import rows_where
@@ -18,34 +18,30 @@ from geomob.territory.territory import Territory, has_own_ids
 _FURTHEST_SITE_KM = 25
 
 
-def zones_of(change: Change, territory: Territory) -> Flags:
-    """Say which zones a change holds in. For a new site, that is the one that it lies in."""
+def zones_picked(
+    territory: Territory, zones: Sequence[str | int] | None, where: str | None
+) -> Flags:
+    """Mark the zones that are named, or that meet a condition. With neither, mark them all."""
     frame, chosen = territory.frame, np.zeros(len(territory), np.bool_)
-    if change.where is not None and change.kind != "close_roads":
+    if where is not None:
         named = frame.index.name is not None and frame.index.name not in frame
-        chosen[rows_where(frame.reset_index(drop=not named), change.where)] = True
-    elif change.zones is not None:
-        chosen[_rows_named(frame, pd.Series(change.zones))] = True
-    elif change.jobs is not None:
-        chosen[
-            _zone_of_site(territory, np.array([change.lon], float), np.array([change.lat], float))
-        ] = True
+        chosen[rows_where(frame.reset_index(drop=not named), where)] = True
+    elif zones is not None:
+        chosen[_rows_named(frame, pd.Series(zones))] = True
     else:
         chosen[:] = True
-    if change.jobs is not None and chosen.sum() > 1:
-        raise InputError(f"A site lies in one zone, not {chosen.sum():,}. Give `lon` and `lat`.")
-    if change.kind == "close" and chosen.all():
-        raise InputError("Those are all the zones, so there is no edge to cross. Use stay_home.")
     return chosen
 
 
-def _zone_of_site(territory: Territory, lon: Floats, lat: Floats) -> int:
-    (row,) = territory.index.find(lon, lat)
+def zone_of_site(territory: Territory, lon: float, lat: float) -> int:
+    """Return the row of the zone that a new site lies in."""
+    point = np.array([lon], float), np.array([lat], float)
+    (row,) = territory.index.find(*point)
     if row == NOWHERE:
         raise InputError(
             "The site lies in no zone. Are `lon` and `lat` swapped, or a sign missing?"
         )
-    (km,) = haversine_km(lon, lat, *(axis[row] for axis in territory.anchors))
+    (km,) = haversine_km(*point, *(axis[row] for axis in territory.anchors))
     if territory.is_points and km > _FURTHEST_SITE_KM:
         raise InputError(
             f"The site lies {km:,.0f} km from the nearest place. Are `lon` and `lat` swapped? If "

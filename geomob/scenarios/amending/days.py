@@ -27,19 +27,18 @@ from geomob.models.daily.destinations import NO_ADDRESS
 from geomob.scenarios.amending.errands import Gains, place_of_errand
 from geomob.scenarios.amending.race import Room
 from geomob.scenarios.amending.weighing import (
-    LIMIT,
-    STAY_HOME,
     Agent,
     Changes,
     Setting,
-    factor,
+    binds,
+    covers,
     is_joined,
+    is_made,
     moments_passed,
     state_at,
-    weight_of,
 )
 
-_COMPLIES, _PACE, _DELAY = range(3)
+_COMPLIES, _PACE, _DELAY, _ATTENDS = range(4)
 # After a change ends, people set off within this time, if so much of their stay is left.
 _GETTING_READY_MINUTES, _WORTH_MINUTES = 30, 90
 _INSTANT = 1e-6
@@ -82,13 +81,13 @@ def _sent_home_at(
     here, earliest = rows.address[row], rows.arrival[row] + 1
     while True:
         time = math.inf
-        for change in range(len(changes.kind)):
-            start = max(changes.start[change], earliest)
+        for rule in range(len(changes.weight)):
+            start = max(changes.start[rule], earliest)
             if (
-                changes.kind[change] in (STAY_HOME, LIMIT)
-                and start < min(time, changes.end[change])
-                and agent.defiance < changes.share[change]
-                and not factor(changes, change, setting, agent, (here, here, rows.activity[row]))
+                changes.sends_home[rule]
+                and start < time
+                and binds(changes, rule, setting, agent, (here, rows.activity[row]), start)
+                and covers(changes, rule, setting, agent, here)
             ):
                 time = start
         if time == math.inf or is_joined(world, setting, here, agent.home, time):
@@ -101,7 +100,7 @@ def _may_attend(
     world: World, changes: Changes, setting: Setting, agent: Agent, activity: int, time: float
 ) -> bool:
     trip = agent.home, _workplace(setting, agent, activity, time), activity
-    return weight_of(world, changes, setting, agent, trip, time) > 0
+    return is_made(world, changes, setting, agent, trip, time)
 
 
 @inlined
@@ -226,7 +225,7 @@ def _follow(
     if activity == OTHER:
         trip = here, address, is_on_course
         address = place_of_errand(world, changes, setting, gains, room, agent, trip, time)
-    elif not weight_of(world, changes, setting, agent, (here, address, activity), time):
+    elif not is_made(world, changes, setting, agent, (here, address, activity), time):
         address = NO_ADDRESS
     if address == NO_ADDRESS:
         address, activity = agent.home, HOME
@@ -256,7 +255,9 @@ def amend(
     for person in range(len(people.home)):
         number, row = people.first + person, first
         defiance = keyed_uniform(setting.key, number, 0, 0, _COMPLIES)
-        agent = Agent(number, people.home[person], people.main[person], defiance, teams[person])
+        reluctance = keyed_uniform(setting.key, number, 0, 0, _ATTENDS)
+        home, main = people.home[person], people.main[person]
+        agent = Agent(number, home, main, defiance, reluctance, teams[person])
         arrive(world, rows, row, agent.home, HOME, 0.0)
         is_last, before = False, row - 1
         while not is_last:

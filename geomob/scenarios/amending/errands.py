@@ -10,10 +10,7 @@ from geomob.models.daily.day_loop import OTHER, World
 from geomob.models.daily.destinations import NO_ADDRESS, Pull, draw_address
 from geomob.scenarios.amending.race import Errand, Nodes, Room, race, weight_for
 from geomob.scenarios.amending.weighing import (
-    APPLIES,
-    ATTRACT,
-    CLOSE,
-    STAY_HOME,
+    ANY_DISTANCE,
     Agent,
     Changes,
     Setting,
@@ -30,7 +27,7 @@ _QUICK_TRIES = 12
 
 
 class Gains(NamedTuple):
-    """The factors above 1 that hold together, as if all complied. In state 0 there are none."""
+    """The weights above 1 that hold together, as if they bound all. In state 0 there are none."""
 
     state: Ints  # before each of the scenario's moments, and after the last
     factor: Floats  # by state and zone
@@ -86,21 +83,17 @@ def place_of_errand(
     (here, address, is_on_course), stream = trip, room.scratch.stream
     if not is_joined(world, setting, here, agent.home, time):
         return NO_ADDRESS
-    count, reach, has_gains = 0, math.inf, False
-    for change in range(len(changes.kind)):
-        if not (binds(changes, change, agent, time) and changes.activities[change, OTHER]):
-            continue
-        kind, amount = changes.kind[change], changes.amount[change]
-        if kind in (CLOSE, ATTRACT):
-            room.binding[count], count = change, count + 1
-            has_gains |= amount > 1
-        elif changes.marks[change, setting.zone[agent.home]] & APPLIES:
-            if kind == STAY_HOME:
+    count, has_gains = 0, False
+    for rule in range(len(changes.weight)):
+        if binds(changes, rule, setting, agent, (here, OTHER), time):
+            is_total = changes.is_everywhere[rule] and changes.beyond[rule] == ANY_DISTANCE
+            if is_total and not changes.weight[rule]:
                 return NO_ADDRESS
-            reach = min(reach, amount)
+            room.binding[count], count = rule, count + 1
+            has_gains |= changes.weight[rule] > 1
     open_keyed_stream(stream, setting.key, agent.number, address, 0)
     origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
-    errand = Errand(agent, here, origin, time, count, reach)
+    errand = Errand(agent, here, origin, time, room.binding[:count])
 
     # First the losses: a place whose weight is below 1 is kept with that chance.
     weight = weight_for(world, changes, setting, errand, address) if is_on_course else 0.0

@@ -15,7 +15,7 @@ from geomob.compiled import Array, Floats, Ints, inlined
 from geomob.engine.randomness import Words, keyed_uniform, new_stream, next_word
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK
 from geomob.models.daily.addresses import Blocks
-from geomob.models.daily.day_loop import OTHER, World
+from geomob.models.daily.day_loop import World
 from geomob.models.daily.destinations import (
     NO_ADDRESS,
     Scratch,
@@ -24,14 +24,13 @@ from geomob.models.daily.destinations import (
     pull_on_block,
 )
 from geomob.scenarios.amending.weighing import (
-    APPLIES,
-    CLOSE,
-    EXEMPT,
-    NAMED,
+    NOT_TO,
+    TO,
     Agent,
     Changes,
     Setting,
-    weight_of,
+    covers,
+    road_factor,
 )
 
 _CLOCK, _FORK, _DOOR = range(3)
@@ -41,9 +40,9 @@ _DEEPEST_TREE = 64
 class Nodes(NamedTuple):
     """What lies under each node of the tree, among the blocks that attract anybody."""
 
-    marks: Array  # by change: those of all its zones together
+    marks: Array  # by rule: those of all its zones together
     greatest: Floats  # the most that the changes ever multiply a pull by
-    boxes: Floats  # the least of each axis, and of its negative; empty without a limit
+    boxes: Floats  # the least of each axis, and of its negative; empty if no rule has a distance
 
 
 class Room(NamedTuple):
@@ -51,14 +50,14 @@ class Room(NamedTuple):
 
     scratch: Scratch
     key: Words
-    binding: Ints  # the closures and factors that an errand meets
+    binding: Ints  # the rules that an errand meets
     waiting: Ints  # nodes
     clocks: Floats  # theirs
 
     @classmethod
     def of(cls, blocks: Blocks, changes: Changes) -> Self:
         """Allocate it."""
-        binding, waiting = (np.empty(size, np.int64) for size in (len(changes.kind), _DEEPEST_TREE))
+        binding, waiting = (np.empty(n, np.int64) for n in (len(changes.weight), _DEEPEST_TREE))
         return cls(new_scratch(blocks), new_stream(), binding, waiting, np.empty(len(waiting)))
 
 
@@ -69,8 +68,7 @@ class Errand(NamedTuple):
     here: int
     origin: int  # from which distance counts
     time: float
-    binding: int  # how many of the room's
-    reach: float  # the squared chord of the tightest limit
+    rules: Ints  # those that bind it
 
 
 @inlined
@@ -80,32 +78,27 @@ def weight_for(
     """Return an address's weight. Where the agent is already is no place to go."""
     if address == errand.here:
         return 0.0
-    trip = errand.here, address, OTHER
-    return weight_of(world, changes, setting, errand.agent, trip, errand.time)
+    weight = road_factor(world, setting, errand.agent, errand.here, address, errand.time)
+    for rule in errand.rules:
+        if covers(changes, rule, setting, errand.agent, address):
+            weight *= changes.weight[rule]
+    return weight
 
 
 @inlined
 def _greatest_weight(
-    changes: Changes, setting: Setting, nodes: Nodes, binding: Ints, errand: Errand, node: int
+    changes: Changes, setting: Setting, nodes: Nodes, errand: Errand, node: int
 ) -> float:
     """Return a weight that no address under a node exceeds."""
-    if errand.reach < math.inf:
-        gap2 = 0.0
-        for axis in range(3):
-            at = setting.vectors[errand.agent.home, axis]
-            gap2 += max(nodes.boxes[node, axis] - at, at + nodes.boxes[node, axis + 3], 0.0) ** 2
-        if gap2 > errand.reach:
-            return 0.0
-    weight = 1.0
-    for slot in range(errand.binding):
-        change = binding[slot]
-        marks = nodes.marks[change, node]
-        if changes.kind[change] == CLOSE:
-            own = changes.marks[change, setting.zone[errand.here]]
-            if (own & APPLIES and not marks & NAMED) or not (own & NAMED or marks & EXEMPT):
-                return 0.0
-        elif marks & APPLIES:
-            weight *= max(changes.amount[change], 1.0 if marks & EXEMPT else 0.0)
+    weight, gap2 = 1.0, 0.0
+    for axis in range(3 if len(nodes.boxes) else 0):
+        at = setting.vectors[errand.agent.home, axis]
+        gap2 += max(nodes.boxes[node, axis] - at, at + nodes.boxes[node, axis + 3], 0.0) ** 2
+    for rule in errand.rules:
+        marks = nodes.marks[rule, node]
+        if marks & TO:
+            spares_some = marks & NOT_TO or gap2 <= changes.beyond[rule]
+            weight *= max(changes.weight[rule], 1.0 if spares_some else 0.0)
     return min(weight, nodes.greatest[node])
 
 
@@ -184,7 +177,7 @@ def race(
                 continue
             block = node - leaves
             pull = ceiling if block < 0 else pull_on_block(blocks, world.pull, own, block)
-            weight = _greatest_weight(changes, setting, nodes, room.binding, errand, node)
+            weight = _greatest_weight(changes, setting, nodes, errand, node)
             if not clock < best * pull * min(weight, most):
                 continue
             if block < 0:

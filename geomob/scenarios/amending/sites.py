@@ -14,6 +14,7 @@ from geomob.geo.sphere import unit_vectors
 from geomob.models.daily.destinations import total_pulls
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.week import WORK_DAY
+from geomob.scenarios.kinds.kind import Site
 from geomob.scenarios.placing import Span
 from geomob.territory.territory import Territory
 
@@ -43,8 +44,9 @@ class Sites:
         self._residents, addresses = residents, residents.addresses
         jobs: dict[tuple[float, float, int], Floats] = {}
         for span in spans:
-            own = jobs.setdefault(_point_of(span, territory), np.zeros(len(moments) + 1))
-            own[1:] += (span.change.jobs or 0) * ((span.start <= moments) & (moments < span.end))
+            if site := span.change.site:
+                own = jobs.setdefault(_point_of(site, span, territory), np.zeros(len(moments) + 1))
+                own[1:] += site.jobs * ((span.start <= moments) & (moments < span.end))
         points = sorted(jobs, key=lambda point: ((jobs[point] > 0).argmax(), point))
         self.lon, self.lat, zone = np.reshape(points, (-1, 3)).T
         self.zone, self.vectors = zone.astype(np.int64), unit_vectors(self.lon, self.lat)
@@ -122,9 +124,9 @@ def _chances(odds: Floats, weights: Floats) -> Floats:
     return weighted / (1 + weighted.sum(axis=0))
 
 
-def _point_of(span: Span, territory: Territory) -> tuple[float, float, int]:
+def _point_of(site: Site, span: Span, territory: Territory) -> tuple[float, float, int]:
     """A site with no point of its own stands at its zone's anchor."""
-    zone, lon, lat = int(span.part.argmax()), span.change.lon, span.change.lat
+    zone, lon, lat = int(span.part.argmax()), site.lon, site.lat
     if lon is None or lat is None:
         lon, lat = (axis[zone] for axis in territory.anchors)
     return float(lon), float(lat), zone

@@ -5,26 +5,27 @@ from typing import NamedTuple
 from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words
 from geomob.geo.sphere import squared_chord, vector_at
-from geomob.models.daily.day_loop import OTHER, World
+from geomob.models.daily.day_loop import World
 from geomob.models.daily.trip_costs import felt_band, has_route
 from geomob.roads.closures import RoadStates
 
-KINDS = ("stay_home", "close", "limit", "attract")
-STAY_HOME, CLOSE, LIMIT, ATTRACT = range(4)
-# A zone's marks: a row applies to it, or does not; and its change names it, on any clock.
-APPLIES, EXEMPT, NAMED = 1, 2, 4
+# A zone's marks: a rule covers its residents, trips from it, and trips to it or not.
+LIVES, FROM, TO, NOT_TO = 1, 2, 4, 8
+ANY_DISTANCE = -1.0
 
 
 class Changes(NamedTuple):
-    """The changes that weigh trips, with a row for each clock of each. Times are in minutes."""
+    """A row for each ``Rule`` that the changes become, on each clock. Times are in minutes."""
 
-    kind: Ints
+    weight: Floats
     start: Floats
     end: Floats
     share: Floats
     marks: Array  # by zone
     activities: Flags
-    amount: Floats  # the factor, or the squared chord of the limit
+    beyond: Floats  # a squared chord from home, or ANY_DISTANCE
+    sends_home: Flags
+    is_everywhere: Flags  # whether it covers trips to every zone
 
 
 class Setting(NamedTuple):
@@ -48,33 +49,34 @@ class Agent(NamedTuple):
     home: int
     main: int
     defiance: float  # they comply with any change whose share is above this
+    reluctance: float  # they go to work or school if its weight is above this
     team: int  # at a new site, if any
 
 
 @inlined
-def binds(changes: Changes, change: int, agent: Agent, time: float) -> bool:
-    """Say whether a change holds, and the agent complies."""
-    in_force = changes.start[change] <= time < changes.end[change]
-    return in_force and agent.defiance < changes.share[change]
+def binds(
+    changes: Changes, rule: int, setting: Setting, agent: Agent, trip: tuple[int, int], time: float
+) -> bool:
+    """Say whether an agent heeds a rule on setting off. ``trip`` is (from, activity)."""
+    origin, activity = trip
+    return (
+        changes.start[rule] <= time < changes.end[rule]
+        and agent.defiance < changes.share[rule]
+        and changes.activities[rule, activity]
+        and changes.marks[rule, setting.zone[agent.home]] & LIVES != 0
+        and changes.marks[rule, setting.zone[origin]] & FROM != 0
+    )
 
 
 @inlined
-def factor(
-    changes: Changes, change: int, setting: Setting, agent: Agent, trip: tuple[int, int, int]
-) -> float:
-    """Return what one change multiplies a trip's chance by. It is (from, to, activity)."""
-    (origin, address, activity), kind, marks = trip, changes.kind[change], changes.marks[change]
-    if not changes.activities[change, activity]:
-        return 1.0
-    if kind == ATTRACT:
-        return changes.amount[change] if marks[setting.zone[address]] & APPLIES else 1.0
-    if kind == CLOSE:
-        a, b = marks[setting.zone[origin]], marks[setting.zone[address]]
-        return 0.0 if (a ^ b) & NAMED and (a | b) & APPLIES else 1.0
-    if marks[setting.zone[agent.home]] & EXEMPT:
-        return 1.0
+def covers(changes: Changes, rule: int, setting: Setting, agent: Agent, address: int) -> bool:
+    """Say whether a rule that binds an agent weighs a trip to an address."""
+    if not changes.marks[rule, setting.zone[address]] & TO:
+        return False
+    if changes.beyond[rule] == ANY_DISTANCE:
+        return True
     ends = vector_at(setting.vectors, agent.home), vector_at(setting.vectors, address)
-    return 1.0 * (kind == LIMIT and squared_chord(*ends) <= changes.amount[change])
+    return squared_chord(*ends) > changes.beyond[rule]
 
 
 @inlined
@@ -104,17 +106,19 @@ def is_joined(world: World, setting: Setting, a: int, b: int, time: float) -> bo
 
 
 @inlined
-def _road_factor(
-    world: World, setting: Setting, agent: Agent, trip: tuple[int, int, int], time: float
+def _has_way(world: World, setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
+    return is_joined(world, setting, a, b, time) and is_joined(world, setting, b, agent.home, time)
+
+
+@inlined
+def road_factor(
+    world: World, setting: Setting, agent: Agent, origin: int, address: int, time: float
 ) -> float:
-    """A detour weakens the pull of other places. People still go to work, if they can."""
-    (origin, address, activity), blocks, state = trip, world.blocks, state_at(setting, time)
-    if not (
-        is_joined(world, setting, origin, address, time)
-        and is_joined(world, setting, address, agent.home, time)
-    ):
+    """Return how much a detour weakens a place's pull on errands."""
+    blocks, state = world.blocks, state_at(setting, time)
+    if not _has_way(world, setting, agent, origin, address, time):
         return 0.0
-    if state == 0 or activity != OTHER:
+    if state == 0:
         return 1.0
     chord2 = squared_chord(vector_at(setting.vectors, origin), vector_at(setting.vectors, address))
     by_band = world.pull.by_band[blocks.level[setting.stand_in[origin] // blocks.size]]
@@ -124,17 +128,18 @@ def _road_factor(
 
 
 @kernel
-def weight_of(
+def is_made(
     world: World,
     changes: Changes,
     setting: Setting,
     agent: Agent,
     trip: tuple[int, int, int],
     time: float,
-) -> float:
-    """Return what all the changes together multiply a trip's chance by."""
-    weight = _road_factor(world, setting, agent, trip, time)
-    for change in range(len(changes.kind)):
-        if binds(changes, change, agent, time):
-            weight *= factor(changes, change, setting, agent, trip)
-    return weight
+) -> bool:
+    """Say whether a trip that is no errand is made, by any detour. It is (from, to, activity)."""
+    (origin, address, activity), weight = trip, 1.0
+    for rule in range(len(changes.weight)):
+        is_bound = binds(changes, rule, setting, agent, (origin, activity), time)
+        if is_bound and covers(changes, rule, setting, agent, address):
+            weight *= changes.weight[rule]
+    return weight > agent.reluctance and _has_way(world, setting, agent, origin, address, time)

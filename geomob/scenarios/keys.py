@@ -1,0 +1,69 @@
+"""The checks on a change's keys. Each takes a name and a value, and returns the value tidied."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from geomob.errors import InputError, require_between, require_choice
+from geomob.records.table import ACTIVITIES
+
+AWAY_FROM_HOME = tuple(ACTIVITIES.categories[1:])
+
+
+def key(check: Callable[[str, Any], object]) -> Any:
+    """Declare a key of a kind. It is None unless it is given."""
+    return dataclasses.field(default=None, metadata={"check": check})
+
+
+def between(least: float, most: float) -> Callable[[str, float], float]:
+    """Take a number within closed bounds."""
+
+    def check(name: str, value: float) -> float:
+        require_between(name, value, least, most)
+        return value
+
+    return check
+
+
+def as_text(name: str, value: object) -> str:
+    """Take text."""
+    if not isinstance(value, str):
+        raise InputError(f"`{name}` must be text.")
+    return value
+
+
+def as_file(name: str, value: object) -> object:
+    """Take a path. In a scenario's file, it is relative to that file."""
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"`{name}` must name a file.")
+    return value
+
+
+def as_list(name: str, values: Any) -> tuple[object, ...]:
+    """Take one value or several."""
+    listed = tuple(values) if pd.api.types.is_list_like(values) else (values,)
+    if not listed or not all(map(pd.api.types.is_scalar, listed)):
+        raise InputError(f"`{name}` must be a plain list with something in it.")
+    return listed
+
+
+def as_activities(name: str, values: object) -> tuple[str, ...]:
+    """Take activities away from home, in any letter case."""
+    activities = tuple(str(own).lower() for own in as_list(name, values))
+    for activity in activities:
+        require_choice(name, activity, AWAY_FROM_HOME)
+    return activities
+
+
+def as_time(name: str, value: object) -> pd.Timestamp:
+    """Take a date or a time."""
+    time = pd.NaT
+    if isinstance(value, str | date):
+        time = pd.to_datetime(value, format="ISO8601", errors="coerce")
+    if time is pd.NaT:
+        raise InputError(f"`{name}` must be like 2025-01-13 or 2025-01-13T08:00:00, not {value}.")
+    return time
