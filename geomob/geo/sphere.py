@@ -10,6 +10,7 @@ from geomob.compiled import Floats, inlined
 EARTH_RADIUS_KM = 6371.0088
 HALF_GLOBE_KM = math.pi * EARTH_RADIUS_KM
 KM_PER_DEGREE = HALF_GLOBE_KM / 180
+KM_PER_MILE = 1.609344
 
 Vector = tuple[float, float, float]
 

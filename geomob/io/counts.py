@@ -82,7 +82,7 @@ def _numbers(values: pd.Series, decimal: str | None) -> Floats:
 
 def unit_sizes(table: Table, where: str | None) -> Floats:
     """Return what 1 stands for in each row, by the unit that the table states."""
-    for name in table.named(["unit"])[:1]:
+    if name := table.first("unit"):
         units = table[name].astype(str)
         if len(rates := units[units.str.fullmatch(_RATE)]) and not columns_in(where, [name]):
             raise InputError(

@@ -37,4 +37,4 @@ def read_eurostat(file: Path, encoding: str | None) -> Table:
     values = {name.strip(): rows[name].str.replace(r":.*| +\D*$", "", regex=True) for name in rows}
     lines = pd.RangeIndex(2, len(dimensions) + 2, name="line")
     # The form is that of a CSV file, in which the decimal mark is a point too.
-    return Table(dimensions.assign(**values).set_axis(lines), TextForm(",", True, False, 0))
+    return Table(dimensions.assign(**values).set_axis(lines), TextForm())

@@ -16,12 +16,12 @@ from geomob.options import Column
 
 
 class TextForm(NamedTuple):
-    """How a table of text was laid out."""
+    """How a table of text was laid out. By default, it is a plain CSV file."""
 
-    delimiter: str
-    has_header: bool
-    header_may_be_data: bool
-    title_rows: int
+    delimiter: str = ","
+    has_header: bool = True
+    header_may_be_data: bool = False
+    title_rows: int = 0
     footer: tuple[str, ...] = ()
 
 
@@ -99,6 +99,10 @@ class Table:
         """List the columns that have one of these names, however it is spelt."""
         wanted = {plain_name(name) for name in usual}
         return [name for name in self if plain_name(name) in wanted]
+
+    def first(self, *names: str) -> str | None:
+        """Return the column with the earliest of these names that there is, however it is spelt."""
+        return next((found for name in names for found in self.named([name])), None)
 
     def resolve(self, option: str, chosen: Column) -> str:
         """Return the column that the user chose, by its name in any letter case or its position."""

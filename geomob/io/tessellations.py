@@ -12,7 +12,7 @@ from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
 from geomob.io.counts import as_relevance, refuse_total
 from geomob.io.gis.layer_ids import id_columns, indexed_by_id
-from geomob.io.gis.layers import read_layer
+from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.origins import marks_of, refuse_real_places
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
@@ -87,9 +87,8 @@ def read_tessellation(
     file = existing_file(path)
     reading = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
     reading |= {"id": id, "lon": lon, "lat": lat}
-    features = read_layer(
-        file, layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat, id=id
-    )
+    table = read_rows(file, layer, encoding, asked=f"{id} {where}")
+    features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat, id=id)
     zones = as_tessellation(
         features, file, relevance=relevance, id=id, where=where, jobs=jobs, attraction=attraction
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 from geomob.errors import InputError, listing, require_choice
+from geomob.geo.sphere import KM_PER_MILE
 from geomob.records.table import ACTIVITIES
 from geomob.surveys.survey import WEEKDAYS
 
@@ -13,7 +14,7 @@ from geomob.surveys.survey import WEEKDAYS
 Pairs: TypeAlias = str | Mapping[str, object]
 
 MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "hours": 60, "days": 1440}
-KM_IN = {"km": 1, "m": 0.001, "miles": 1.609344}
+KM_IN = {"km": 1, "m": 0.001, "miles": KM_PER_MILE}
 CLOCKS = ("hhmm", "hh.mm", *MINUTES_IN)
 NONE, NEGATIVE, EVERYWHERE = "none", "negative", "all"
 
@@ -62,11 +63,11 @@ class Codebook:
             if len(own) != 1 and name not in _MAY_BE_SEVERAL:
                 raise InputError(f"In `columns`, '{name}' takes one column, not {listing(own)}.")
         meanings = (*ACTIVITIES.categories, *WEEKDAYS.categories, "weekday", "yes", "no")
-        answers = [EVERYWHERE, *(name for name in names if "person" not in name)]
+        may_lack = [EVERYWHERE, *(name for name in names if "person" not in name)]
         return cls(
             chosen,
             _as_codes(_parsed("codes", codes, meanings)),
-            _as_codes(_parsed("missing", missing, answers)),
+            _as_codes(_parsed("missing", missing, may_lack)),
             clock,
             length_unit,
             duration_unit,

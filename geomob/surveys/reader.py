@@ -18,7 +18,7 @@ from geomob.surveys.codebook import NONE, Codebook, Pairs
 from geomob.surveys.columns import are_survey_trips, survey_columns
 from geomob.surveys.survey import FEWEST_DIARIES, Survey, sound_diaries, with_gaps_filled
 from geomob.surveys.trip_amounts import refuse_codes, trip_km, trip_minutes
-from geomob.surveys.values import ANY_WEEKDAY, Answers
+from geomob.surveys.values import ANY_WEEKDAY, SurveyTable
 from geomob.territory.matching import matching_rows
 
 
@@ -88,8 +88,8 @@ def read_survey(
     trip_table = _whole_table(trips, encoding, layer, ledger)
     people_table = _whole_table(people, encoding, people_layer or layer, ledger)
     of_trips, of_people = survey_columns(trip_table, people_table, book, ledger)
-    known = _people(Answers(people_table, of_people, book, ledger), ledger)
-    made = _trips(Answers(trip_table, of_trips, book, ledger), ledger)
+    known = _people(SurveyTable(people_table, of_people, book, ledger), ledger)
+    made = _trips(SurveyTable(trip_table, of_trips, book, ledger), ledger)
     made = _of_known_people(made, known.index, ledger)
     survey = sound_diaries(with_gaps_filled(Survey(made, known)), ledger)
     _require_most_diaries(survey, made, ledger)
@@ -115,26 +115,26 @@ def _whole_table(
     return table.with_rows(table.rows.dropna(how="all"))
 
 
-def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
+def _people(source: SurveyTable, ledger: Ledger) -> pd.DataFrame:
     people = pd.DataFrame(
         {
-            "person": answers.ids("person"),
-            "weight": answers.amounts("weight"),
-            "day": answers.days("day"),
-            "starts_at_home": answers.flags("starts_at_home"),
-            "home_zone": answers.ids("home_zone"),
+            "person": source.ids("person"),
+            "weight": source.amounts("weight"),
+            "day": source.days("day"),
+            "starts_at_home": source.flags("starts_at_home"),
+            "home_zone": source.ids("home_zone"),
         }
     )
-    refuse_codes(answers, "weight", people["weight"])
+    refuse_codes(source, "weight", people["weight"])
     if people["weight"].isna().all():
         ledger.note("The people have no 'weight', so each counts once.")
         people["weight"] = 1.0
     if people["day"].isna().all():
         ledger.note("The people have no 'day', so every diary counts as a weekday's.")
         people["day"] = people["day"].fillna(ANY_WEEKDAY)
-    _refuse_total(answers, people.dropna(subset=["person", "weight", "day"]))
-    used = {*answers.table.named(people.columns), *chain(*answers.columns.values())}
-    others = answers.table.without(*used)
+    _refuse_total(source, people.dropna(subset=["person", "weight", "day"]))
+    used = {*source.table.named(people.columns), *chain(*source.columns.values())}
+    others = source.table.without(*used)
     for name in others:
         column = (
             to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
@@ -143,7 +143,7 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
     ledger.leave_out("of people with no id", people["person"].isna().sum())
     people = _without_unknown(people, "home_zone").dropna(subset="person").set_index("person")
     if len(repeated := people.index[people.index.duplicated()]):
-        own = "+".join(answers.columns["person"])
+        own = "+".join(source.columns["person"])
         raise InputError(
             f"The people repeat an id in {counted(len(repeated), 'row')} (first: {repeated[0]}). "
             "Each person's day needs one of its own. If a household or a day completes it, give "
@@ -152,10 +152,10 @@ def _people(answers: Answers, ledger: Ledger) -> pd.DataFrame:
     return people.sort_index()
 
 
-def _refuse_total(answers: Answers, people: pd.DataFrame) -> None:
+def _refuse_total(source: SurveyTable, people: pd.DataFrame) -> None:
     """Refuse a person who weighs as much as all the others, as a row of totals does."""
     weights = people["weight"]
-    if len(people) < 10 or NONE in answers.book.missing_in("weight"):
+    if len(people) < 10 or NONE in source.book.missing_in("weight"):
         return
     if abs(weights.sum() - 2 * weights.max()) < 0.02 * weights.max():
         raise InputError(
@@ -165,23 +165,23 @@ def _refuse_total(answers: Answers, people: pd.DataFrame) -> None:
         )
 
 
-def _trips(answers: Answers, ledger: Ledger) -> pd.DataFrame:
-    times = [answers.columns[end] for end in ("depart", "arrive") if end in answers.columns]
-    if answers.book.clock and min(map(len, times)) > 1:
+def _trips(source: SurveyTable, ledger: Ledger) -> pd.DataFrame:
+    times = [source.columns[end] for end in ("depart", "arrive") if end in source.columns]
+    if source.book.clock and min(map(len, times)) > 1:
         raise InputError("`clock` does not apply to hours and minutes in two columns.")
-    depart = answers.clocks("depart")
+    depart = source.clocks("depart")
     _require_afternoons(depart)
-    minutes = trip_minutes(answers, depart, ledger)
+    minutes = trip_minutes(source, depart)
     trips = pd.DataFrame(
         {
-            "person": answers.ids("person"),
+            "person": source.ids("person"),
             "depart": pd.to_timedelta((60 * depart).round(), unit="s"),
             "minutes": minutes,
-            "from_activity": answers.activities("from_activity"),
-            "to_activity": answers.activities("to_activity"),
-            "km": trip_km(answers, minutes, ledger),
-            "origin": answers.ids("origin"),
-            "destination": answers.ids("destination"),
+            "from_activity": source.activities("from_activity"),
+            "to_activity": source.activities("to_activity"),
+            "km": trip_km(source, minutes),
+            "origin": source.ids("origin"),
+            "destination": source.ids("destination"),
         }
     )
     is_repeat = trips.duplicated() & trips["depart"].notna()

@@ -10,19 +10,19 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, listing
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
-from geomob.io.text.values import MISSING, as_text, describe_cell, to_numbers
+from geomob.io.text.values import MISSING, NO, YES, as_text, describe_cell, refuse_cells, to_numbers
 from geomob.records.calendar import DAY_NAMES, time_zone
 from geomob.records.ledger import Ledger
 from geomob.records.table import ACTIVITIES
 from geomob.surveys.codebook import MINUTES_IN, NEGATIVE, NONE, Codebook, plain_code
 from geomob.surveys.survey import DIARY_BEGINS, WEEKDAYS
+from geomob.territory.matching import without_leading_zeros
 
 # The model's weekdays are all alike, so any one stands for the others.
 ANY_WEEKDAY = "wed"
 
 _DAYS = {day[:end]: day[:3] for day in map(str.lower, DAY_NAMES) for end in range(2, len(day) + 1)}
-_YES_OR_NO = dict.fromkeys(["1", "true", "t", "yes", "y"], "yes")
-_YES_OR_NO |= dict.fromkeys(["0", "false", "f", "no", "n"], "no")
+_YES_OR_NO = dict.fromkeys(YES, "yes") | dict.fromkeys(NO, "no")
 _ACTIVITIES = {name: name for name in ACTIVITIES.categories}
 _ACTIVITIES |= dict.fromkeys(["education", "university"], "school")
 # A spreadsheet writes 25:10 as a day and 1:10, or as 1:10 on some date.
@@ -49,13 +49,13 @@ _LATEST_MINUTE = 40 * 60
 _MANY_TIMES = 30
 
 
-class Answers:
+class SurveyTable:
     """One of a survey's two tables. A column that it lacks reads as all unknown."""
 
     def __init__(
         self, table: Table, columns: Mapping[str, list[str]], book: Codebook, ledger: Ledger
     ) -> None:
-        self.table, self.columns, self.book, self._ledger = table, columns, book, ledger
+        self.table, self.columns, self.book, self.ledger = table, columns, book, ledger
 
     def ids(self, name: str) -> pd.Series:
         """Read ids, as whole numbers if that loses nothing. One in parts becomes 'part-part'."""
@@ -65,12 +65,9 @@ class Answers:
         )
         if others:
             # The tables may pad a part differently, or a spreadsheet may have unpadded one.
-            parts = [part.str.replace(r"^0+(\d+)$", r"\1", regex=True) for part in (first, *others)]
-            first = (
-                parts[0]
-                .str.cat(parts[1:], sep="-")
-                .mask(pd.concat(parts, axis=1).eq("").any(axis=1), "")
-            )
+            parts = [pd.Series(without_leading_zeros(part)) for part in (first, *others)]
+            is_unknown = pd.concat(parts, axis=1).eq("").any(axis=1)
+            first = parts[0].str.cat(parts[1:], sep="-").mask(is_unknown, "")
         return to_ids(first[first != ""]).convert_dtypes().reindex(first.index)
 
     def amounts(self, name: str) -> pd.Series:
@@ -142,9 +139,8 @@ class Answers:
         return minutes + 60 * hours + 1440 * np.nan_to_num(days) + np.nan_to_num(seconds) / 60
 
     def _counted_clocks(self, name: str, column: pd.Series, clock: str) -> Floats:
-        if (is_written := _match(self._words(name, column), ".*:.*")).any():
-            cell = describe_cell(column, is_written.argmax())
-            raise InputError(f"{cell}, which needs no `clock`. Leave that out.")
+        is_written = _match(self._words(name, column), ".*:.*")
+        refuse_cells(column, is_written, ", which needs no `clock`. Leave that out.")
         numbers = self._numbers(name, column)
         hours, minutes = np.divmod(
             (numbers * (100 if clock in ("hh.mm", "hours") else 1)).round(6), 100
@@ -175,8 +171,8 @@ class Answers:
     def flags(self, name: str) -> pd.Series:
         """Read yes and no."""
         words = self._words(name, self._columns(name)[0])
-        answers = self._coded(name, words, _YES_OR_NO, "yes or no", "yes=CODE,no=CODE")
-        return answers.map({"yes": True, "no": False}).astype("boolean")
+        meanings = self._coded(name, words, _YES_OR_NO, "yes or no", "yes=CODE,no=CODE")
+        return meanings.map({"yes": True, "no": False}).astype("boolean")
 
     def activities(self, name: str) -> pd.Series:
         """Read activities, of which any that the model does not know is ``other``."""
@@ -193,7 +189,7 @@ class Answers:
             )
         self._refuse_doubtful(name, strange.index)
         commonest = listing(strange.index, 5)
-        self._ledger.count(f"Took '{name}' as 'other' in {{rows}}: {commonest}.", strange.sum())
+        self.ledger.count(f"Took '{name}' as 'other' in {{rows}}: {commonest}.", strange.sum())
         return activities.mask(words.isin(strange.index), "other").astype(ACTIVITIES)
 
     def _refuse_doubtful(self, name: str, strange: pd.Index) -> None:
@@ -239,7 +235,7 @@ class Answers:
     def _blanked(self, column: pd.Series, codes: list[str]) -> pd.Series:
         words = _plain_words(column)
         is_code = words.isin(codes).to_numpy() | (_match(words, _BELOW_ZERO) & (NEGATIVE in codes))
-        self._ledger.count(f"Took '{column.name}' as unknown in {{rows}}.", is_code.sum())
+        self.ledger.count(f"Took '{column.name}' as unknown in {{rows}}.", is_code.sum())
         return column.mask(is_code)
 
     def _numbers(self, name: str, column: pd.Series) -> Floats:
@@ -259,8 +255,8 @@ class Answers:
         codes = self.book.meanings(dict.fromkeys(known.values()))
         if codes and name not in self.columns:
             raise InputError(f"`codes` has some for '{name}'. Add {name}=COLUMN to `columns`.")
-        answers = words.map(codes or known)
-        is_bad = words.notna() & answers.isna()
+        meanings = words.map(codes or known)
+        is_bad = words.notna() & meanings.isna()
         if is_bad.any():
             column = self.table[self.columns[name][0]]
             raise InputError(
@@ -268,7 +264,7 @@ class Answers:
                 f"{listing(sorted(words.dropna().unique()))} stand for with `codes` {pairs}, or "
                 f"that one is no answer with `missing` {name}={words[is_bad].iloc[0]}."
             )
-        return answers
+        return meanings
 
     def _refuse(
         self, name: str, column: pd.Series, is_bad: Flags | pd.Series, expected: str

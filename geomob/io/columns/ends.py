@@ -233,9 +233,7 @@ def _in_columns(names: tuple[str, ...], options: Reading) -> Ends:
 
 
 def _in_cells(names: tuple[str, str], source: Source, options: Reading) -> Ends:
-    cells = (chunk[name] for chunk in source.chunks() for name in names)
-    order = positions.pair_order(options["order"], cells, options["crs"])
-    origin, destination = (positions.from_cells(name, order, options["crs"]) for name in names)
+    origin, destination = positions.from_pairs(names, source, options)
     return Ends((origin, destination), None, names)
 
 

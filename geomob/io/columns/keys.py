@@ -53,11 +53,7 @@ def usual_location(table: Table) -> str | None:
 
 
 def _cell_parts(table: Table) -> dict[str, str]:
-    found = {
-        part: [own for name in names for own in table.named([name])]
-        for part, names in _PARTS.items()
-    }
-    return {part: names[0] for part, names in found.items() if names}
+    return {part: own for part, names in _PARTS.items() if (own := table.first(*names))}
 
 
 def with_areas(name: str, table: Table, other: Table) -> Key:

@@ -18,7 +18,7 @@ from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
 from geomob.io.text.ids import NO_NUMBERS, are_digits, is_placeholder
-from geomob.io.text.values import as_text, describe_cell, is_missing
+from geomob.io.text.values import as_text, is_missing, refuse_cells
 from geomob.options import refuse, set_among
 from geomob.records.column_names import LAT_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
@@ -78,7 +78,7 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
     if options["coordinates"] is not None:
         name = head.resolve("coordinates", options["coordinates"])
         refuse(options, "lon lat", "`coordinates` gives the points")
-        return _in_cells(name, source, options)
+        return positions.from_pairs([name], source, options)[0]
     if set_among(options, "lon lat"):
         return _in_columns(head, options)
     if source.geometry is not None:
@@ -92,18 +92,12 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
             "`destination`."
         )
     if pairs:
-        return _in_cells(pairs[0], source, options)
+        return positions.from_pairs(pairs, source, options)[0]
     if options["location"] is not None or keys.usual_location(head):
         raise InputError(
             "The records have no coordinates. Give `lon` and `lat`, or a table of `locations`."
         )
     return _in_columns(head, options)  # which asks for `lon`
-
-
-def _in_cells(name: str, source: Source, options: Reading) -> positions.Positions:
-    cells = (chunk[name] for chunk in source.chunks())
-    order = positions.pair_order(options["order"], cells, options["crs"])
-    return positions.from_cells(name, order, options["crs"])
 
 
 def _in_columns(head: Table, options: Reading) -> positions.Positions:
@@ -128,9 +122,7 @@ def _in_hemispheres(points: positions.Positions, head: Table) -> positions.Posit
         degrees = list(points.read(chunk))
         for axis, name, sides in found:
             known = _is_side(chunk[name], *sides) | is_missing(as_text(chunk[name])).to_numpy()
-            if not known.all():
-                cell = describe_cell(chunk[name], known.argmin())
-                raise InputError(f"{cell}, which is neither {sides[0]} nor {sides[1]}. Mend it.")
+            refuse_cells(chunk[name], ~known, f", which is neither {' nor '.join(sides)}. Mend it.")
             own = degrees[axis]
             degrees[axis] = np.where(_is_side(chunk[name], sides[1]), -np.abs(own), own)
         return degrees[0], degrees[1]

@@ -1,7 +1,7 @@
 """Find where each row is: in two columns, in one cell, or in its shape."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,12 +15,15 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, require_choice
 from geomob.geo.projection import CrsLike, parse_crs, to_degrees
 from geomob.geo.sphere import wrap_longitude
+from geomob.io.options import Reading
+from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
 from geomob.io.text.values import (
     as_text,
     decimal_mark,
     describe_cell,
     is_missing,
+    refuse_cells,
     to_numbers,
 )
 from geomob.territory.lookup import is_somewhere
@@ -170,10 +173,7 @@ def _split(column: pd.Series, patterns: Iterable[str]) -> tuple[Floats, Floats]:
     halves = pc.coalesce(*(pc.extract_regex(text, pattern) for pattern in patterns))
     is_blank = pc.or_(is_missing(text), pc.match_substring_regex(text, _EMPTY_PATH))
     unread = pc.and_not(pc.is_null(halves), is_blank).to_numpy()
-    if unread.any():
-        raise InputError(
-            f"{describe_cell(column, unread.argmax())}, which is not a pair of coordinates."
-        )
+    refuse_cells(column, unread, ", which is not a pair of coordinates.")
     a, b = (
         pc.utf8_ltrim(pc.replace_substring(pc.struct_field(halves, half), ",", "."), "+")
         for half in "ab"
@@ -212,6 +212,13 @@ def _only_order(a: Floats, b: Floats) -> str | None:
     if len(demanded) == 1 and counts[demanded[0]] > min(len(points) / 2, _MOST_WILD_FIXES):
         return demanded[0]
     return None
+
+
+def from_pairs(names: Sequence[str], source: Source, options: Reading) -> list[Positions]:
+    """Read columns of pairs, which are all in one order."""
+    cells = (chunk[name] for chunk in source.chunks() for name in names)
+    order = pair_order(options["order"], cells, options["crs"])
+    return [from_cells(name, order, options["crs"]) for name in names]
 
 
 def from_cells(name: str, order: str, crs: CrsLike | None, end: int | None = None) -> Positions:

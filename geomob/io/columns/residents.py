@@ -11,6 +11,7 @@ from geomob.io.text.values import as_text, to_numbers
 from geomob.records.ledger import Ledger
 from geomob.records.table import ACTIVITIES
 
+_ROLES = ("represents", "activity", "zone")
 _WORDS = pa.array(ACTIVITIES.categories, pa.string())
 
 
@@ -18,9 +19,7 @@ class ResidentColumns:
     """Reads ``represents``, ``activity`` and, beside an activity, ``zone``."""
 
     def __init__(self, head: Table) -> None:
-        self._represents, self._activity, self._zone = (
-            next(iter(head.named([name])), None) for name in ("represents", "activity", "zone")
-        )
+        self._represents, self._activity, self._zone = map(head.first, _ROLES)
         # A phone's log has a column of this name too, for walking or driving.
         if not (self._activity and "home" in _words(head[self._activity]).unique().to_pylist()):
             self._activity = self._zone = None

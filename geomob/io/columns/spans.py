@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Ints
-from geomob.errors import InputError
 from geomob.io.table import Table, plain_name
-from geomob.io.text.values import describe_cell, to_numbers
+from geomob.io.text.values import refuse_cells, to_numbers
 from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME
 
 _SECOND = MICROSECONDS_PER_HOUR // 3600
@@ -37,8 +36,7 @@ class Span(NamedTuple):
         if column.dtype.kind == "m":
             return column.to_numpy("timedelta64[us]").view(np.int64)
         numbers = to_numbers(column, chunk.decimal_hint())
-        if (bad := (numbers < 0) | np.isinf(numbers)).any():
-            raise InputError(f"{describe_cell(column, bad.argmax())}, which is no length of time.")
+        refuse_cells(column, (numbers < 0) | np.isinf(numbers), ", which is no length of time.")
         spans = np.rint(np.nan_to_num(numbers) * self.microseconds).astype(np.int64)
         return np.where(np.isnan(numbers), NO_TIME, spans)
 

@@ -13,7 +13,13 @@ from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import people_columns
 from geomob.io.columns.time_columns import holds_times
 from geomob.io.table import Table, plain_name
-from geomob.io.text.values import as_text, describe_cell, is_missing, matches, to_numbers
+from geomob.io.text.values import (
+    as_text,
+    is_missing,
+    matches,
+    refuse_cells,
+    to_numbers,
+)
 from geomob.options import Column
 
 _VOLUMES = (
@@ -75,10 +81,8 @@ def read_volumes(table: Table, name: str) -> Floats:
     """Read numbers of trips, NaN where they are missing."""
     column = table[name]
     amounts = to_numbers(column, table.decimal_hint())
-    if (bad := (amounts < 0) | np.isinf(amounts)).any():
-        raise InputError(
-            f"{describe_cell(column, bad.argmax())}. If that marks missing data, set those to 0."
-        )
+    is_bad = (amounts < 0) | np.isinf(amounts)
+    refuse_cells(column, is_bad, ". If that marks missing data, set those to 0.")
     return amounts
 
 

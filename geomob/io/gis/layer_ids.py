@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from geomob.errors import InputError, log
 from geomob.frames import exact_series
-from geomob.io.exact import bytes_as_hex
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
+from geomob.io.text.values import bytes_as_hex
 from geomob.options import Column
 from geomob.territory.matching import COUNTERS
 from geomob.territory.selection import ROW_NUMBER

@@ -23,17 +23,17 @@ from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layer_crs import settled_crs
 from geomob.io.gis.layer_ids import exact_ids, id_columns, with_key
 from geomob.io.gis.native_geometry import with_geometry_marked
-from geomob.io.gis.packed import is_packed_layer, unpacked
 from geomob.io.gis.shapefiles import decoded_again, require_whole_shapefile
 from geomob.io.gis.table_features import OwnGeometryError, features_from_table
 from geomob.io.table import Table
+from geomob.io.text.archives import ONE_FILE_LAYERS, is_packed_layer, unpacked
 from geomob.io.text.tables import is_table, read_table
 from geomob.options import Column
 from geomob.territory.selection import select
 
 VERSION_KEY = "geomob_format_version"
 
-_ARCHIVED_SUFFIXES = (".shp", ".gpkg", ".geojson", ".fgb", ".gml", ".kml", ".tab")
+_ARCHIVED_SUFFIXES = (*ONE_FILE_LAYERS, ".shp", ".tab")
 
 
 class _Dataset(NamedTuple):
@@ -48,30 +48,14 @@ class _Dataset(NamedTuple):
         return PurePosixPath(self.name).suffix.lower()
 
 
-def read_layer(
-    file: Path,
-    *,
-    layer: str | None = None,
-    where: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    id: Column | None = None,
-    own_layer: str = "zones",
-) -> gpd.GeoDataFrame:
-    """Read features. ``own_layer`` is taken from geomob's own files when none is named.
-
-    Zones and places also get their key as a column, and the column ``id`` is kept exact.
-    """
-    table = read_rows(file, layer, encoding, own_layer, asked=f"{id} {where}")
-    return as_features(table, file, where=where, crs=crs, lon=lon, lat=lat, id=id)
-
-
 def read_rows(
     file: Path, layer: str | None, encoding: str | None, own_layer: str = "zones", asked: str = ""
 ) -> Table:
-    """Read a layer or a table as it is stored. ``asked`` holds the names that the user wrote."""
+    """Read a layer or a table as it is stored. ``asked`` holds the names that the user wrote.
+
+    ``own_layer`` is taken from geomob's own files when none is named. Zones and places also get
+    their key as a column.
+    """
     if is_packed_layer(file):
         with unpacked(file) as content:
             return read_rows(content, layer, encoding, own_layer, asked)
@@ -110,7 +94,7 @@ def as_features(
     lat: Column | None = None,
     id: Column | None = None,
 ) -> gpd.GeoDataFrame:
-    """Give the rows of a file a geometry and a CRS, and pick among them."""
+    """Give a file's rows a geometry and a CRS, and pick among them. ``id`` is kept exact."""
     crs = None if crs is None else parse_crs(crs)
     if table.rows.empty:
         raise InputError(f"{file.name} has no features.")

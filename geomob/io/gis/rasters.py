@@ -17,9 +17,8 @@ from geomob.geo.crs_checks import refuse_degrees
 from geomob.geo.polygons import area_km2, unrolled
 from geomob.geo.projection import WGS84, CrsLike, parse_crs, polygons_from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
-from geomob.io.gis.packed import inner_suffix, unpacked
 from geomob.io.gis.pixels import PixelOptions, Pixels, Window
-from geomob.io.text.archives import files_in, plain_members, unzipped
+from geomob.io.text.archives import files_in, inner_suffix, plain_members, unpacked, unzipped
 from geomob.territory.territory import Territory
 
 if TYPE_CHECKING:

@@ -24,8 +24,6 @@ from geomob.io.text.values import as_text
 from geomob.records.trips.table import ENDS
 from geomob.territory.selection import columns_in, rows_where
 
-_PLAIN_TEXT = TextForm(",", has_header=True, header_may_be_data=False, title_rows=0)
-
 
 def picks_all(where: str | None) -> bool:
     """Say whether the user has asked for every row to be added up."""
@@ -47,7 +45,7 @@ def picked(source: Source, where: str | None) -> Source:
     counts = pd.concat(cells(chunk).value_counts() for chunk in source.chunks())
     counts = counts.groupby(names).sum()
     distinct = counts.index.to_frame(index=False)
-    form = source.head.form or _PLAIN_TEXT
+    form = source.head.form or TextForm()
     rows = rows_where(with_natural_types(Table(distinct, form), None), where)
     wanted = pd.MultiIndex.from_frame(distinct.iloc[rows])
     source.ledger.note(f"Picked {counts.iloc[rows].sum():,} of the table's {counts.sum():,} rows.")

@@ -1,7 +1,5 @@
 """Read dates and clock times as people spell them, without guessing the order of day and month."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -59,7 +57,7 @@ class Dates:
         self.count = int(self._parsed.sum())
         self.has_zone: Flags = pc.not_equal(self._text("zone"), "").to_numpy()
         self.needs_order = bool((self._parsed & (self._a < 1000)).any())
-        self._clock = self._read_clock()
+        self._microseconds, self._is_clock = self._read_clock()
 
     def _text(self, name: str) -> pa.ChunkedArray:
         return pc.fill_null(pc.struct_field(self._fields, name), "")
@@ -68,7 +66,7 @@ class Dates:
         text = self._text(name)
         return pc.if_else(pc.ascii_is_decimal(text), text, "0").cast(pa.int64()).to_numpy()
 
-    def _read_clock(self) -> "_Clock":
+    def _read_clock(self) -> tuple[Ints, Flags]:
         hour, minute, second = (self._number(name) for name in ("hour", "minute", "second"))
         morning, evening = (pc.equal(self._text("half"), half).to_numpy() for half in "ap")
         is_next_midnight = (hour == 24) & (minute == 0) & (second == 0)
@@ -79,7 +77,7 @@ class Dates:
         east = np.where(pc.equal(self._text("sign"), "-").to_numpy(), -east, east)
         digits = pc.utf8_rpad(pc.utf8_slice_codeunits(self._text("fraction"), 0, 6), 6, "0")
         seconds = (hour * 60 + minute - east) * 60 + second
-        return _Clock(seconds * 10**6 + digits.cast(pa.int64()).to_numpy(), valid)
+        return seconds * 10**6 + digits.cast(pa.int64()).to_numpy(), valid
 
     def read(self, order: str) -> Ints:
         """Return microseconds since 1970, or NO_TIME. A leading full year overrules the order."""
@@ -89,15 +87,10 @@ class Dates:
         year = np.where(year < 100, year + np.where(year < 70, 2000, 1900), year)
         months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
         days = months.astype("datetime64[D]") + (day - 1)
-        valid = self._parsed & self._clock.valid & (month >= 1) & (month <= 12)
+        valid = self._parsed & self._is_clock & (month >= 1) & (month <= 12)
         valid &= (days.astype("datetime64[M]") == months) & ~(
             self._named_month & (a < 1000) & (order == "monthfirst")
         )
         return np.where(
-            valid, days.astype("datetime64[us]").view(np.int64) + self._clock.microseconds, NO_TIME
+            valid, days.astype("datetime64[us]").view(np.int64) + self._microseconds, NO_TIME
         )
-
-
-class _Clock(NamedTuple):
-    microseconds: Ints
-    valid: Flags

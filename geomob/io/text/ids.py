@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.errors import InputError
-from geomob.io.text.values import MISSING, as_text, describe_cell, matches, to_numbers
+from geomob.io.text.values import MISSING, as_text, matches, refuse_cells, to_numbers
 
 NO_NUMBERS = (-1, -9, -99, -999, -9999)
 
@@ -20,6 +20,10 @@ _NEEDS_GUARD = (
     rf"'*(?:[=+@\s\p{{Z}}]|-(?s:.*)[^\d.]|\d+\.0$|{_GROUPED_ID}|{_ROUNDED_ID[1:]}|{_NO_ID})"
 )
 _ENDS_IN_SPACE = r"[\s\p{Z}]'*"
+_LOST_DIGITS = (
+    ", an id that was rounded to a number and has lost digits. Save the ids as text from their "
+    "source."
+)
 _WHOLE = r"^(0|-?[1-9]\d{0,17}|-?[1-8]\d{18})$"
 
 
@@ -36,8 +40,7 @@ def ids_as_meant(column: pd.Series) -> pa.ChunkedArray:
     text = _without_na_among_numbers(text)
     if not pc.any(matches(text, rf"[.,']|^{_NO_ID}")).as_py():
         return text
-    if (rounded := matches(text, _ROUNDED_ID).to_numpy()).any():
-        raise _lost_digits(column, rounded.argmax())
+    refuse_cells(column, matches(text, _ROUNDED_ID).to_numpy(), _LOST_DIGITS)
     text = pc.replace_substring_regex(text, rf"^(\d+)\.0$|^{_NO_ID}", r"\1")
     text = pc.if_else(matches(text, f"^{_GROUPED_ID}"), pc.replace_substring(text, ",", ""), text)
     text = pc.replace_substring_regex(text, f"^'({_NEEDS_GUARD})", r"\1")
@@ -64,13 +67,6 @@ def guarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(text, f"^({_NEEDS_GUARD})", r"'\1")
 
 
-def _lost_digits(column: pd.Series, row: int | np.integer) -> InputError:
-    return InputError(
-        f"{describe_cell(column, row)}, an id that was rounded to a number and has lost digits. "
-        "Save the ids as text from their source."
-    )
-
-
 def are_whole(ids: pa.Array | pa.ChunkedArray) -> bool:
     """Say whether Arrow ids can be whole numbers without loss."""
     if pa.types.is_integer(ids.type):
@@ -89,8 +85,7 @@ def to_ids(column: pd.Series) -> pd.Series:
     """Make ids whole numbers only if that loses nothing: 007 and NA stay text."""
     if pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
         exact_below = 2.0 ** (24 if column.dtype.itemsize == 4 else 53)
-        if (rounded := np.abs(to_numbers(column)) > exact_below).any():
-            raise _lost_digits(column, rounded.argmax())
+        refuse_cells(column, np.abs(to_numbers(column)) > exact_below, _LOST_DIGITS)
         return column.astype("Int64" if column.hasnans else "int64")
     if pd.api.types.is_numeric_dtype(column):
         return column

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from geomob.errors import InputError, counted, listing, log
-from geomob.io.gis.packed import is_packed_layer
 from geomob.io.table import Table
-from geomob.io.text.archives import files_in, plain_members, unzipped
+from geomob.io.text.archives import files_in, is_packed_layer, plain_members, unzipped
 from geomob.io.text.delimited import read_delimited
 from geomob.io.text.workbooks import read_sheet
 

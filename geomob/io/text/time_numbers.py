@@ -87,7 +87,8 @@ def from_digits(column: pd.Series, order: str) -> Ints:
     widths = pc.utf8_length(text).to_numpy()
     if order in _YEAR_LAST:
         # A spreadsheet drops the first day's leading zero.
-        text = pc.if_else(np.isin(widths + 1, _DATE_DIGITS), _joined("0", text), text)
+        padded = pc.binary_join_element_wise("0", text, "")
+        text = pc.if_else(np.isin(widths + 1, _DATE_DIGITS), padded, text)
         widths = pc.utf8_length(text).to_numpy()
     is_short = order == "short year"
     spelt = pc.replace_substring_regex(
@@ -98,10 +99,6 @@ def from_digits(column: pd.Series, order: str) -> Ints:
     times = Dates(spelt).read("yearfirst" if is_short else order)
     is_whole = np.isin(widths + 2 * is_short, _DATE_DIGITS) | (widths > 15)
     return np.where(is_whole, times, NO_TIME)
-
-
-def _joined(prefix: str, text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(prefix, text, "")
 
 
 def since_1970(column: pd.Series) -> tuple[Ints, dict[str, int]]:

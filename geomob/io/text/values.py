@@ -1,18 +1,25 @@
-"""Turn columns of text into numbers, refusing what is ambiguous."""
+"""Take columns as text or as numbers, and point to the cell that cannot be read."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geomob.compiled import Floats
+from geomob.compiled import Flags, Floats
 from geomob.errors import InputError
-from geomob.io.exact import bytes_as_hex
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-", "\\n")
+YES, NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity))$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
+
+
+def bytes_as_hex(column: pd.Series) -> pd.Series:
+    """Spell a column of bytes as text, and return any other as it is."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "bytes":
+        return column.map(bytes.hex, na_action="ignore")
+    return column
 
 
 def as_text(column: pd.Series) -> pa.ChunkedArray:
@@ -39,6 +46,12 @@ def describe_cell(column: pd.Series, row: int | np.integer) -> str:
         file, number = place
         place = f"{number} of {file}"
     return f"'{column.name}' is {str(column.iloc[row])[:80]!r} on {unit} {place}"
+
+
+def refuse_cells(column: pd.Series, is_bad: Flags | pd.Series, why: str) -> None:
+    """Refuse the first bad cell, if there is one. ``why`` goes on from its description."""
+    if is_bad.any():
+        raise InputError(describe_cell(column, is_bad.argmax()) + why)
 
 
 def decimal_mark(*columns: pd.Series) -> str | None:
@@ -69,10 +82,7 @@ def to_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
     text = pc.if_else(grouped, pc.replace_substring(text, thousands, ""), text)
     text = pc.replace_substring(text, decimal, ".")
     valid = pc.fill_null(matches(text, _NUMBER), True).to_numpy()
-    if not valid.all():
-        raise InputError(
-            f"{describe_cell(column, valid.argmin())}, which is not a number. Mend it."
-        )
+    refuse_cells(column, ~valid, ", which is not a number. Mend it.")
     return pc.utf8_ltrim(text, "+").cast(pa.float64()).to_numpy()
 
 

@@ -13,8 +13,6 @@ from geomob.compiled import Array
 from geomob.io.table import Table
 from geomob.io.text.values import MISSING
 
-YES, NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
-
 _SHAPEFILE_LETTERS = 10
 _BLANKS = {*MISSING, "<na>"} - {"none"}
 _ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
@@ -24,10 +22,8 @@ def find(table: Table, names: Iterable[str]) -> str | None:
     """Return the first of some columns that there is, under its name or as a shapefile cuts it."""
     cut = {str(name).casefold(): name for name in table}
     for name in names:
-        if found := table.named([name]):
-            return found[0]
-        if name[:_SHAPEFILE_LETTERS] in cut:
-            return cut[name[:_SHAPEFILE_LETTERS]]
+        if found := table.first(name) or cut.get(name[:_SHAPEFILE_LETTERS]):
+            return found
     return None
 
 

@@ -1,7 +1,7 @@
 """What is known of driving on each line. A format fills it in, and the speeds follow from it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,12 +14,13 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, counted, listing, log, require_between
 from geomob.io.table import Table
 from geomob.options import Column
-from geomob.roads.columns.cells import each, words, words_in
+from geomob.roads.columns.cells import each, find, words, words_in
 from geomob.roads.columns.classes import class_name
 from geomob.roads.columns.shapes import lengths_km
 from geomob.roads.columns.units import FASTEST_KMH
 
-FORWARD, BACKWARD = 0, 1
+Direction = int | slice
+FORWARD, BACKWARD, BOTH = 0, 1, slice(None)
 DIRECTIONS = {"forward": 1, "backward": -1, "both": 0}
 
 _SHARE_OF_LIMIT, _BOARDING_HOURS = 0.8, 0.25
@@ -88,19 +89,30 @@ class Driving:
         """Mark the lines that nothing has closed so far."""
         return self.is_open.any(axis=0) & self.are_for_cars()
 
-    def close(self, rows: Flags, why: str | pd.Series) -> None:
-        """Close lines, or with a row for each direction only some ways, for a reason or a word."""
+    def column(self, option: str, usual: Iterable[str]) -> str | None:
+        """Return the column that the user chose with an option, or else the first usual one."""
+        chosen = getattr(self.options, option)
+        return find(self.table, usual) if chosen is None else self.table.resolve(option, chosen)
+
+    def read(self, said: pd.Series, meaning: Callable[[str], object]) -> Floats:
+        """Give each row's word its number, and note the words that have none."""
+        numbers = each(said, meaning)
+        self.not_understood(said, np.isnan(numbers))
+        return numbers
+
+    def close(self, rows: Flags, why: str | pd.Series, direction: Direction = BOTH) -> None:
+        """Close lines, or with a row for each direction only one way, for a reason or a word."""
         if not rows.any():
             return
         was_driven = self.are_driven()
-        self.is_open &= ~rows
+        self.is_open[direction] &= ~rows
         lost = was_driven & ~self.is_open.any(axis=0)
         if isinstance(why, str):
             self._left_out[why] += int(lost.sum())
         else:
             self._left_out.update({f"{why.name}={word}": n for word, n in _counts(why, lost)})
 
-    def state(self, kmh: Floats, direction: int | slice = slice(None)) -> None:
+    def state(self, kmh: Floats, direction: Direction = BOTH) -> None:
         """Give speeds to the lines that have none stated yet."""
         known = self.stated_kmh[direction]
         np.copyto(known, kmh, where=np.isnan(known))

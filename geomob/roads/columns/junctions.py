@@ -7,7 +7,8 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.io.table import Table
-from geomob.roads.columns.cells import NO, among, each, find, words
+from geomob.io.text.values import NO
+from geomob.roads.columns.cells import among, each, find, words
 from geomob.roads.formats import esri, gmns, os_open_roads, osm, pgrouting
 
 UNNAMED = -1

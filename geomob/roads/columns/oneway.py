@@ -5,7 +5,7 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, listing
-from geomob.io.text.values import describe_cell
+from geomob.io.text.values import refuse_cells
 from geomob.roads.columns.cells import each, find, words_in
 from geomob.roads.columns.driving import Driving
 from geomob.roads.formats.esri import direction_column
@@ -19,7 +19,7 @@ _ONLY_IN = {
     "esri": {"ft": 1, "tf": -1, "b": 0},
     "yes-no": {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "false": 0, "0": 0},
 }
-WAYS = _ONLY_IN["esri"] | _ONLY_IN["yes-no"] | {
+DIRECTION_OF = _ONLY_IN["esri"] | _ONLY_IN["yes-no"] | {
     "forward": 1, "-1": -1, "reverse": -1, "reversed": -1, "backward": -1,
     "both": 0, "alternating": 0,
     "reversible": SHUT,  # Its direction changes with the hour.
@@ -30,19 +30,15 @@ _USUAL = ("drive_direction", "oneway", "dir_travel")
 
 def oneway_column(driving: Driving) -> str | None:
     """Return the column that the user chose, or else the one with a usual name."""
-    chosen = driving.options.oneway
-    if chosen is not None:
-        return driving.table.resolve("oneway", chosen)
-    return find(driving.table, _USUAL) or direction_column(driving.table)
+    return driving.column("oneway", _USUAL) or direction_column(driving.table)
 
 
-def read_oneway(driving: Driving, implied: Flags | None = None) -> None:
-    """Close the wrong ways. Lines are ``implied`` to be one-way unless they say otherwise."""
-    ways = ways_in(driving, oneway_column(driving))
-    drive(driving, ways if implied is None else np.where(np.isnan(ways), implied, ways))
+def read_oneway(driving: Driving, implied: Flags | bool = False) -> None:
+    """Close the lines against the directions in their one-way column."""
+    drive(driving, directions_in(driving, oneway_column(driving)), implied)
 
 
-def ways_in(
+def directions_in(
     driving: Driving, name: str | None, strict: bool = True, more: dict[str, int] | None = None
 ) -> Floats:
     """Read a column of directions, which are NaN where blank. If ``strict``, all must be known."""
@@ -50,19 +46,18 @@ def ways_in(
         driving.notes.insert(0, "With no `oneway`, all are two-way.")
         return np.full(len(driving.table), np.nan)
     said = words_in(driving.table[name])
-    ways = each(said, (WAYS | (more or {}) | _letters(driving, said)).get)
-    if strict and (is_wrong := np.isnan(ways) & each(said, bool, bool)).any():
-        cell = describe_cell(driving.table[name], is_wrong.argmax())
-        raise InputError(f"{cell}, which is no direction. Write yes, no or -1.")
-    driving.not_understood(said, np.isnan(ways))
-    driving.close(ways == SHUT, said)
+    directions = driving.read(said, (DIRECTION_OF | (more or {}) | _letters(driving, said)).get)
+    is_wrong = strict & np.isnan(directions) & each(said, bool, bool)
+    refuse_cells(driving.table[name], is_wrong, ", which is no direction. Write yes, no or -1.")
+    driving.close(directions == SHUT, said)
     driving.columns["one-way"] = name
-    return ways
+    return directions
 
 
-def drive(driving: Driving, ways: Floats) -> None:
-    """Close each one-way line in its other direction."""
-    driving.close(np.stack([ways == -1, ways == 1]), "closed both ways")
+def drive(driving: Driving, directions: Floats, implied: Flags | bool = False) -> None:
+    """Close each one-way line in its other direction. A blank is forward if that is ``implied``."""
+    directions = np.where(np.isnan(directions), implied, directions)
+    driving.close(np.stack([directions == -1, directions == 1]), "closed both ways")
 
 
 def _letters(driving: Driving, said: pd.Series) -> dict[str, int]:

@@ -5,9 +5,10 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats
 from geomob.io.table import Table
-from geomob.roads.columns.cells import NO, YES, among, each, words
+from geomob.io.text.values import NO, YES
+from geomob.roads.columns.cells import among, each, words
 from geomob.roads.columns.classes import CLASS_KMH
-from geomob.roads.columns.driving import BACKWARD, FORWARD, Driving
+from geomob.roads.columns.driving import BACKWARD, BOTH, FORWARD, Driving
 
 # The first of these that is filled in decides.
 ACCESS = ("motorcar", "motor_vehicle", "vehicle", "access")
@@ -93,7 +94,7 @@ def access_of(
     """Return the access in each direction, and each tag with the places where it decides."""
     access, deciding = np.full(driving.is_open.shape, np.nan), []
     for name in ACCESS:
-        for direction, end in ((FORWARD, "_forward"), (BACKWARD, "_backward"), (slice(None), "")):
+        for direction, end in ((FORWARD, "_forward"), (BACKWARD, "_backward"), (BOTH, "")):
             if end and not driving.table.named([name + end]):
                 continue
             said = words(driving.table, name + end)

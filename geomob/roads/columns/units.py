@@ -2,10 +2,11 @@
 
 import re
 
+from geomob.geo.sphere import KM_PER_MILE
 from geomob.io.table import plain_name
 
 FASTEST_KMH = 400
-KMH_PER = {"km/h": 1.0, "mph": 1.609344, "m/s": 3.6, "knots": 1.852}
+KMH_PER = {"km/h": 1.0, "mph": KM_PER_MILE, "m/s": 3.6, "knots": 1.852}
 
 _MPH = KMH_PER["mph"]
 _SPELLINGS = {

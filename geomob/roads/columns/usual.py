@@ -8,10 +8,10 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, counted, listing, log
-from geomob.io.text.values import describe_cell, to_numbers
-from geomob.roads.columns.cells import YES, among, each, find, words, words_in
+from geomob.io.text.values import YES, refuse_cells, to_numbers
+from geomob.roads.columns.cells import among, each, find, words, words_in
 from geomob.roads.columns.classes import CARRIERS, class_kmh, class_name
-from geomob.roads.columns.driving import BACKWARD, FORWARD, Driving
+from geomob.roads.columns.driving import BACKWARD, BOTH, FORWARD, Direction, Driving
 from geomob.roads.columns.units import (
     FASTEST_KMH,
     KMH_PER,
@@ -40,8 +40,7 @@ _SIGNS_IN_MPH = (15, 25, 35, 45, 55, 65, 75)
 
 def find_class(driving: Driving, usual: Sequence[str] = CLASSES) -> None:
     """Find each line's class, and whether it is a ferry."""
-    table, chosen = driving.table, driving.options.road_class
-    name = find(table, usual) if chosen is None else table.resolve("road_class", chosen)
+    table, name = driving.table, driving.column("road_class", usual)
     if name is not None:
         driving.kind, driving.columns["class"] = words_in(table[name], class_name), name
     elif driving.options.speeds:
@@ -77,9 +76,7 @@ def no_column(driving: Driving, what: str) -> InputError:
 
 def read_speed(driving: Driving, usual: Sequence[str] = SPEEDS, unit: str | None = None) -> None:
     """Read the speeds that cars drive at. ``unit`` is the format's own, if it has one."""
-    chosen = driving.options.speed
-    name = find(driving.table, usual) if chosen is None else driving.table.resolve("speed", chosen)
-    if name is not None:
+    if (name := driving.column("speed", usual)) is not None:
         driving.state(speeds_in(driving, name, unit))
         driving.columns["speed"] = name
 
@@ -91,19 +88,16 @@ def speeds_in(driving: Driving, name: str, unit: str | None = None) -> Floats:
     if pd.api.types.is_numeric_dtype(column):
         kmh = KMH_PER[unit] * to_numbers(column)
     else:
-        said = words_in(column)
-        kmh = each(said, partial(speed_kmh, unit=unit))
-        driving.not_understood(said, np.isnan(kmh))
-    if (is_wrong := (kmh < 0) | (kmh > FASTEST_KMH)).any():
-        cell = describe_cell(column, is_wrong.argmax())
-        raise InputError(f"{cell}, which is no speed in {unit}. Mend it, or leave it blank.")
+        kmh = driving.read(words_in(column), partial(speed_kmh, unit=unit))
+    is_wrong = (kmh < 0) | (kmh > FASTEST_KMH)
+    refuse_cells(column, is_wrong, f", which is no speed in {unit}. Mend it, or leave it blank.")
     return kmh
 
 
 def read_limits(driving: Driving, unit: str | None = None) -> None:
     """Read the speed limits, and then those that hold in one direction only."""
     for direction, usual, what in (
-        (slice(None), _LIMITS, "speed limit"),
+        (BOTH, _LIMITS, "speed limit"),
         (FORWARD, ["maxspeed_forward"], "limit forward"),
         (BACKWARD, ["maxspeed_backward"], "limit backward"),
     ):
@@ -125,9 +119,8 @@ def _with_units(driving: Driving, name: str) -> pd.Series:
         return column
     said = words_in(driving.table[source])
     units, has_unit = each(said, unit_spelt, object), each(said, bool, bool)
-    if (is_wrong := has_unit & pd.isna(units)).any():
-        cell = describe_cell(driving.table[source], is_wrong.argmax())
-        raise InputError(f"{cell}, which is no unit of speed. Mend it, or give the `speed_unit`.")
+    why = ", which is no unit of speed. Mend it, or give the `speed_unit`."
+    refuse_cells(driving.table[source], has_unit & pd.isna(units), why)
     driving.columns["unit of speed"] = source
     is_bare = each(words_in(column), lambda word: word[-1:].isdigit() and ":" not in word, bool)
     return column.astype(object).mask(is_bare & has_unit, column.astype(str) + units.astype(str))
@@ -167,9 +160,7 @@ def _doubt_kmh(driving: Driving, name: str, numbers: Floats, is_limit: bool) -> 
         log.warning(f"{doubt} It is taken as km/h. If it is not, give `speed_unit` mph.")
 
 
-def read_times(
-    driving: Driving, name: str | None, unit: str, direction: int | slice = slice(None)
-) -> None:
+def read_times(driving: Driving, name: str | None, unit: str, direction: Direction = BOTH) -> None:
     """Read the time to drive each line, in minutes or seconds."""
     if name is None:
         return
@@ -193,29 +184,27 @@ def read_times(
     driving.columns[unit + " back" * (direction == BACKWARD)] = name
 
 
-def _hours_in(driving: Driving, name: str, unit: str, direction: int | slice) -> Floats:
+def _hours_in(driving: Driving, name: str, unit: str, direction: Direction) -> Floats:
     """Read times as hours. One such as 9999 closes its direction, unless it is believable."""
     times = read_costs(driving, name, direction)
     hours = times * _HOURS_PER[unit]
-    is_shut = np.zeros_like(driving.is_open)
-    is_shut[direction] = np.isin(np.floor(times), _NINES) & _are_stuck(driving, hours)
-    driving.close(is_shut, f"a '{name}' such as 9999")
-    if count := is_shut.any(axis=0).sum():
+    is_shut = np.isin(np.floor(times), _NINES) & _are_stuck(driving, hours)
+    driving.close(is_shut, f"a '{name}' such as 9999", direction)
+    if count := is_shut.sum():
         driving.notes.append(f"A '{name}' such as 9999 closes {counted(count, 'road')}.")
-    return np.where(is_shut.any(axis=0), np.nan, hours)
+    return np.where(is_shut, np.nan, hours)
 
 
 def _are_stuck(driving: Driving, hours: Floats) -> Flags:
     return (hours > _LONG_HOURS) & (driving.km < _SENSIBLE_KMH[0] * hours)
 
 
-def read_costs(driving: Driving, name: str, direction: int | slice) -> Floats:
+def read_costs(driving: Driving, name: str, direction: Direction) -> Floats:
     """Read a router's costs. One that is negative or endless closes the line in that direction."""
     costs = to_numbers(driving.table[name])
-    is_shut = np.zeros_like(driving.is_open)
-    is_shut[direction] = (costs < 0) | (costs >= _ENDLESS)
-    driving.close(is_shut, f"a negative or endless '{name}'")
-    return np.where(is_shut.any(axis=0), np.nan, costs)
+    is_shut = (costs < 0) | (costs >= _ENDLESS)
+    driving.close(is_shut, f"a negative or endless '{name}'", direction)
+    return np.where(is_shut, np.nan, costs)
 
 
 def read_usual_times(driving: Driving) -> None:

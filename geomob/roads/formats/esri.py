@@ -11,7 +11,7 @@ from geomob.roads.columns.driving import BACKWARD, FORWARD, Driving
 # Lines that end at one point join only if these are equal.
 END_LEVELS = (("f_elev", "t_elev"), ("f_zlev", "t_zlev"), ("f_zlevel", "t_zlevel"))
 
-_WAYS = {FORWARD: ("ft", "ab"), BACKWARD: ("tf", "ba")}
+_MARKS = {FORWARD: ("ft", "ab"), BACKWARD: ("tf", "ba")}
 # As a shapefile cuts them too. A bare 'time' may be that of an edit, so it needs a direction.
 _TIME = re.compile(r"(travel|trav|drive|driving)t(i|$)|^(ft|tf|ab|ba)time|^time(ft|tf|ab|ba)$")
 
@@ -20,7 +20,7 @@ def read_each_way(driving: Driving) -> None:
     """Read columns such as FT_Minutes and TF_Speed, unless the user chose a speed."""
     if driving.options.speed is not None:
         return
-    for direction in _WAYS:
+    for direction in _MARKS:
         if name := _find(driving.table, direction, "speed", "kph", "kmh", "mph"):
             driving.state(usual.speeds_in(driving, name), direction)
             driving.columns["speed back" if direction == BACKWARD else "speed forward"] = name
@@ -30,14 +30,14 @@ def read_each_way(driving: Driving) -> None:
 
 
 def _find(table: Table, direction: int, *kinds: str) -> str | None:
-    pairs = [(way, kind) for kind in kinds for way in _WAYS[direction]]
+    pairs = [(mark, kind) for kind in kinds for mark in _MARKS[direction]]
     return find(table, [name for a, b in pairs for name in (f"{a}_{b}", f"{b}_{a}")])
 
 
 def direction_column(table: Table) -> str | None:
     """Return TransCAD's 'Dir'. Without its AB and BA columns, that may be a compass point."""
-    has_ways = any(re.match("(?i)(ab|ba)_|.*_(ab|ba)$", str(name)) for name in table)
-    return find(table, ["dir"]) if has_ways else None
+    has_marks = any(re.match("(?i)(ab|ba)_|.*_(ab|ba)$", str(name)) for name in table)
+    return find(table, ["dir"]) if has_marks else None
 
 
 def refuse_unread_times(driving: Driving) -> None:

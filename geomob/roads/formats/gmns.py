@@ -10,13 +10,14 @@ import shapely
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, counted, listing, log
+from geomob.geo.sphere import KM_PER_MILE
 from geomob.io.table import Table
 from geomob.io.text.tables import read_table
-from geomob.io.text.values import as_text, to_numbers
+from geomob.io.text.values import NO, YES, as_text, to_numbers
 from geomob.roads.columns import usual
-from geomob.roads.columns.cells import NO, YES, among, each, find, words
+from geomob.roads.columns.cells import among, each, find, words
 from geomob.roads.columns.driving import Driving, Options
-from geomob.roads.columns.oneway import drive, oneway_column, read_oneway, ways_in
+from geomob.roads.columns.oneway import directions_in, drive, oneway_column, read_oneway
 from geomob.roads.columns.shapes import ends_of, km_between, lengths_km
 from geomob.roads.columns.units import FASTEST_KMH, unit_in_name, unit_spelt
 
@@ -28,7 +29,7 @@ _OTHER_USES = {
     "aeroway", "parking", "shoulder", "none",
 }  # fmt: skip
 _KM_PER = {
-    "miles?|mi": 1.609344, "km|kilomet(er|re)s?": 1, "m|met(er|re)s?": 0.001,
+    "miles?|mi": KM_PER_MILE, "km|kilomet(er|re)s?": 1, "m|met(er|re)s?": 0.001,
     "ft|foot|feet": 0.0003048,
 }  # fmt: skip
 _NEAR_NODE_KM = 0.05
@@ -48,8 +49,8 @@ def _beside(folder: Path | None, name: str) -> Table | None:
 def setting(folder: Path | None, name: str) -> str:
     """Return a value from config.csv, or else ''."""
     config = _beside(folder, "config.csv")
-    found = config.named([name]) if config else []
-    return as_text(config[found[0]])[0].as_py().strip() if config and found else ""
+    found = config.first(name) if config else None
+    return as_text(config[found])[0].as_py().strip() if config and found else ""
 
 
 def _column(table: Table, name: str) -> str:
@@ -188,9 +189,8 @@ def _read_directions(driving: Driving) -> None:
         read_oneway(driving)
     elif name := directed or find(table, ["dir_flag"]):
         said, flag = words(table, "directed"), words(table, "dir_flag")
-        ways = each(said, (dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)).get)
-        driving.not_understood(said, np.isnan(ways))
-        drive(driving, np.where(np.isnan(ways), among(flag, ["1"]), ways))
+        directions = driving.read(said, (dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)).get)
+        drive(driving, directions, implied=among(flag, ["1"]))
         driving.columns["one-way"] = name
     else:
         start, end = (_ids(table, own) for own in NODES)
@@ -200,7 +200,7 @@ def _read_directions(driving: Driving) -> None:
                 "Some links are listed in both directions, and none says whether it is one-way. "
                 "Add GMNS's column 'directed', or name another as `oneway`."
             )
-        drive(driving, 1.0 * has_twin if has_twin.all() else ways_in(driving, None))
+        drive(driving, 1.0 * has_twin if has_twin.all() else directions_in(driving, None))
 
 
 def _read_uses(driving: Driving) -> None:

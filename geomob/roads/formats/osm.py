@@ -8,7 +8,7 @@ from geomob.io.table import Table
 from geomob.roads.columns import ferries, tags, usual
 from geomob.roads.columns.cells import among, each, find, words
 from geomob.roads.columns.driving import Driving
-from geomob.roads.columns.oneway import SHUT, WAYS, drive, oneway_column, ways_in
+from geomob.roads.columns.oneway import DIRECTION_OF, SHUT, directions_in, drive, oneway_column
 from geomob.roads.columns.units import zone_kmh
 from geomob.roads.formats.osm_files import way_tags
 
@@ -80,13 +80,13 @@ def _settle_classes(driving: Driving) -> None:
 
 
 def _read_directions(driving: Driving) -> None:
-    ways = ways_in(driving, oneway_column(driving), strict=driving.options.oneway is not None)
-    if driving.options.oneway is None:
+    is_chosen = driving.options.oneway is not None
+    directions = directions_in(driving, oneway_column(driving), strict=is_chosen)
+    if not is_chosen:
         for mode in reversed(tags.ACCESS[:-1]):
             said = words(driving.table, f"oneway_{mode}")
-            own = each(said, WAYS.get)
-            driving.not_understood(said, np.isnan(own))
+            own = driving.read(said, DIRECTION_OF.get)
             driving.close(own == SHUT, said)
-            ways = np.where(np.isnan(own), ways, own)
+            directions = np.where(np.isnan(own), directions, own)
     is_implied = tags.are_roundabouts(driving.table) | among(driving.kind, ["motorway"])
-    drive(driving, np.where(np.isnan(ways), is_implied, ways))
+    drive(driving, directions, is_implied)

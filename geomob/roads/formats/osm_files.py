@@ -18,7 +18,7 @@ from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
 from geomob.compiled import Floats
 from geomob.errors import InputError, TooLargeError
 from geomob.io.gis.gdal_paths import gdal_path
-from geomob.io.gis.packed import unpacked
+from geomob.io.text.archives import unpacked
 from geomob.roads.columns import tags
 from geomob.roads.columns.cells import each, words_in
 from geomob.roads.columns.classes import CARRIERS
@@ -58,18 +58,18 @@ def read_extract(file: Path) -> gpd.GeoDataFrame:
     try:
         with unpacked(file) as content, scratch_folder(None) as folder, _spilling_to(folder):
             source = file if is_pbf else _tidied(content, folder)
-            ways = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
+            lines = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
             # The routes take a second pass over the file, so they are read only if needed.
-            if _have_blanks(ferries := ways[ways["route"].isin(CARRIERS)]):
-                _inherit(ways, ferries, _read(source, "multilinestrings", _CARRIED))
+            if _have_blanks(ferries := lines[lines["route"].isin(CARRIERS)]):
+                _inherit(lines, ferries, _read(source, "multilinestrings", _CARRIED))
     except _GDAL_ERRORS as error:
         reason = str(error).replace(str(file.resolve()), file.name).split("; ")[0]
         raise InputError(f"{file.name} cannot be read as OpenStreetMap data: {reason}") from None
-    if ways.empty:
+    if lines.empty:
         raise InputError(f"{file.name} has no roads.")
     rare = [tag.replace(":", "_") for tag in way_tags()[_USUAL_TAGS:]]
-    ways = ways.drop(columns=[name for name in rare if ways[name].isna().all()])
-    return ways.astype({"osm_id": np.int64})
+    lines = lines.drop(columns=[name for name in rare if lines[name].isna().all()])
+    return lines.astype({"osm_id": np.int64})
 
 
 @contextmanager
@@ -121,7 +121,7 @@ def _have_blanks(ferries: gpd.GeoDataFrame) -> bool:
     return bool((np.isnan(access) | ((access != tags.BARRED) & ferries["duration"].isna())).any())
 
 
-def _inherit(ways: gpd.GeoDataFrame, ferries: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:
+def _inherit(lines: gpd.GeoDataFrame, ferries: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:
     """Fill ferries' blank tags from their routes. A route's duration is shared out by length."""
     parts, route = shapely.get_parts(routes.geometry.to_numpy(), return_index=True)
     members = pd.DataFrame({"shape": shapely.to_wkb(parts), "of": route}).drop_duplicates()
@@ -139,9 +139,9 @@ def _inherit(ways: gpd.GeoDataFrame, ferries: gpd.GeoDataFrame, routes: gpd.GeoD
         np.lexsort((minutes, -np.nan_to_num(_access(given), nan=tags.FOR_PASSENGERS)))
     ]
     given = given[~given.index.duplicated()]
-    given.loc[ways.loc[given.index, list(tags.ACCESS)].notna().any(axis=1), list(tags.ACCESS)] = (
+    given.loc[lines.loc[given.index, list(tags.ACCESS)].notna().any(axis=1), list(tags.ACCESS)] = (
         None
     )
     for name, column in given.items():
         if column.notna().any():
-            ways[name] = ways[name].astype("string").fillna(column.astype("string"))
+            lines[name] = lines[name].astype("string").fillna(column.astype("string"))

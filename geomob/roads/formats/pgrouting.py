@@ -3,8 +3,8 @@
 from geomob.io.table import Table
 from geomob.roads.columns import ferries, tags, usual
 from geomob.roads.columns.cells import find
-from geomob.roads.columns.driving import BACKWARD, FORWARD, Driving
-from geomob.roads.columns.oneway import SHUT, drive, oneway_column, ways_in
+from geomob.roads.columns.driving import BACKWARD, BOTH, FORWARD, Driving
+from geomob.roads.columns.oneway import SHUT, directions_in, drive, oneway_column
 
 NODES = ("source", "target")
 
@@ -22,7 +22,7 @@ def close_lone_costs(driving: Driving) -> None:
     has_nodes = all(find(table, [name]) for name in NODES)
     name = find(table, ["cost_s"] + ["cost"] * has_nodes)
     if name and not find(table, ["reverse_cost", "reverse_cost_s"]):
-        usual.read_costs(driving, name, slice(None))
+        usual.read_costs(driving, name, BOTH)
 
 
 def describe(driving: Driving) -> None:
@@ -36,15 +36,15 @@ def describe(driving: Driving) -> None:
         (FORWARD, ["cost_s"], "cost"),
         (BACKWARD, back * bool(table.named(["cost_s"])), "reverse_cost"),
     ):
-        if found := [own for name in seconds for own in table.named([name])]:
-            usual.read_times(driving, found[0], "seconds", direction)
+        if name := table.first(*seconds):
+            usual.read_times(driving, name, "seconds", direction)
         elif name := find(table, [cost]):
             usual.read_costs(driving, name, direction)
     driving.state(driving.stated_kmh[FORWARD], BACKWARD)
     usual.read_usual_times(driving)
     usual.read_limits(driving, unit="km/h" if find(table, ["maxspeed_forward"]) else None)
     if oneway_column(driving) or not find(table, ["reverse_cost", "reverse_cost_s"]):
-        drive(driving, ways_in(driving, oneway_column(driving), more=_ONE_WAY_CODES))
+        drive(driving, directions_in(driving, oneway_column(driving), more=_ONE_WAY_CODES))
     tags.read_conditions(driving)
     ferries.read_access(driving)
     driving.notes.append("A negative cost closes a direction.")

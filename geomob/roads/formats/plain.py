@@ -2,8 +2,9 @@
 
 from geomob.errors import log
 from geomob.io.table import Table
+from geomob.io.text.values import YES
 from geomob.roads.columns import ferries, tags, usual
-from geomob.roads.columns.cells import YES, among, find, words
+from geomob.roads.columns.cells import among, find, words
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import read_oneway
 from geomob.roads.formats import esri

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import polygons
 
 import geomob
-from geomob.io.gis.layers import read_layer
+from geomob.io.gis.layers import read_rows
 
 LONG = 1234567890123456789
 AWKWARD = ["007", "7", "NA", "null", "-1_2", "=x", "'=x", str(LONG), "Forlì", "東京", "1.10", "[1]"]
@@ -43,7 +43,7 @@ def test_whole_numbers_beside_a_null_stay_exact(name):
         pq.write_table(table.replace_schema_metadata({"geo": table.schema.metadata[b"geo"]}), name)
     else:
         zones.to_file(name)
-    found = read_layer(Path(name)).sort_values("short")
+    found = read_rows(Path(name), None, None).rows.sort_values("short")
     assert list(found["long"].dropna()) == [LONG, LONG + 1]
     assert list(found.dtypes[list(codes)]) == ["Int64", "Int64"]
     assert sorted(ids_of(name, id="long", where="long IS NOT NULL")[1]) == [LONG, LONG + 1]
