@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from geomob.calibration.comparing.laws import tally_laws
-from geomob.calibration.comparing.resampling import Draws, by_group, dealt_on, entries_of, ungrouped
 from geomob.calibration.observed import count_moves, home_rows, in_zones
 from geomob.calibration.signature import Sample, signature, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
@@ -19,6 +18,7 @@ from geomob.geo.sphere import haversine_km
 from geomob.measures.laws.entries import Entries, in_bins, on_log_steps
 from geomob.measures.people.classes import returner_chance
 from geomob.measures.people.profiles import RankedPeople, ratio
+from geomob.measures.resampling import Draws, by_group, dealt_on, entries_of, ungrouped
 from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches
 from geomob.records.places import Places, rank_places

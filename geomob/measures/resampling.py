@@ -1,16 +1,22 @@
-"""95% intervals, by resampling people.
+"""Resample people, at a cost that does not grow with their number.
 
-A resample gives each person a random exponential weight (the Bayesian bootstrap). A whole group's
-weight is then one gamma draw, so a million people cost no more than ten.
+A share gives each person a random exponential weight (the Bayesian bootstrap), so a whole class's
+weight is one gamma draw. A law has too many bins for that, so people are dealt into ``GROUPS``, and
+those are drawn. Matched agents are dealt and drawn as their people are, so each stays with its own.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from geomob.compiled import Flags, Floats, Ints
+from geomob.measures.laws.entries import Entries
+from geomob.measures.sums import Sums, sums_of
 
-_RESAMPLES = 10_000
+GROUPS, RESAMPLES, HALVES = 512, 400, 24
+_OF_A_SHARE = 10_000  # resamples
 
 
 def effective_people(weights: Floats) -> float:
@@ -40,13 +46,13 @@ def share_interval(
     def resampled(total: float, squares: float) -> Floats:
         # A difference of sums may leave a trace of rounding, where there is nobody.
         if min(total / everybody[0], squares / everybody[1]) < 1e-12:
-            return np.zeros(_RESAMPLES)
+            return np.zeros(_OF_A_SHARE)
         scale = design_effect * squares / total
-        return rng.gamma(total / scale, scale, _RESAMPLES)
+        return rng.gamma(total / scale, scale, _OF_A_SHARE)
 
     inside, outside = resampled(*chosen), resampled(*(everybody - chosen))
-    unseen = rng.exponential(design_effect * heaviest, _RESAMPLES)
-    shares = (inside + unseen * (np.arange(_RESAMPLES) % 2)) / (inside + outside + unseen)
+    unseen = rng.exponential(design_effect * heaviest, _OF_A_SHARE)
+    shares = (inside + unseen * (np.arange(_OF_A_SHARE) % 2)) / (inside + outside + unseen)
     low, high = np.quantile(shares, [0.025, 0.975]).round(9)
     return float(low), float(high)
 
@@ -63,3 +69,63 @@ def resampled_variance(
     found = np.array([statistic(rng.integers(people, size=size)) for _ in range(resamples)])
     found = found[~np.isnan(found)]
     return float(found.var(ddof=1)) * size / people if len(found) > 1 else np.nan
+
+
+def by_group(entries: Entries) -> Sums:
+    """Total a batch's entries under ``key * GROUPS + group``, with its first person in group 0."""
+    return sums_of(entries.key * GROUPS + entries.person % GROUPS, entries.amount)
+
+
+def dealt_on(grouped: Sums, people_before: int) -> Sums:
+    """Carry on dealing where earlier batches left off, so that their sizes do not matter."""
+    if people_before % GROUPS == 0:
+        return grouped
+    key, group = np.divmod(grouped.keys, GROUPS)
+    return sums_of(key * GROUPS + (group + people_before) % GROUPS, grouped.amounts)
+
+
+def entries_of(grouped: Sums) -> Entries:
+    """Turn totals by group back into entries, with each group as one person."""
+    key, group = np.divmod(grouped.keys, GROUPS)
+    return Entries(group, key, grouped.amounts)
+
+
+def ungrouped(grouped: Sums) -> Sums:
+    """Total over all groups."""
+    return sums_of(grouped.keys // GROUPS, grouped.amounts)
+
+
+class Draws(NamedTuple):
+    """How often each group is taken, with a row for each draw. The first takes everybody once."""
+
+    times: Floats
+
+    @classmethod
+    def with_replacement(cls, people: int, seed: int) -> "Draws":
+        """Draw for the bootstrap."""
+        groups = min(people, GROUPS)
+        drawn = np.random.default_rng(seed).multinomial(groups, [1 / groups] * groups, RESAMPLES)
+        return cls(np.vstack([np.ones(groups), drawn]))
+
+    @classmethod
+    def halves(cls, people: int, seed: int) -> "Draws":
+        """Draw halves, which vary as much as the bootstrap does, but take nobody twice."""
+        groups = min(people, GROUPS)
+        drawn = np.random.default_rng(seed).permuted([np.arange(groups) % 2] * HALVES, axis=1)
+        return cls(np.vstack([np.ones(groups), drawn]))
+
+    def totals(self, grouped: Sums, bins: int) -> Floats:
+        """Return each draw's total under each key from 0."""
+        key, group = np.divmod(grouped.keys, GROUPS)
+        table = sparse.csr_array((grouped.amounts, (key, group)), (bins, self.times.shape[1]))
+        return (table @ self.times.T).T
+
+    def counts(self, person: Ints, key: Ints, bins: int) -> Floats:
+        """Return how often each draw has each key."""
+        return self.totals(by_group(Entries(person, key)), bins)
+
+    def only(self, grouped: Sums, draw: int) -> Sums:
+        """Return one draw's totals, for keys that are too many to lay out in bins."""
+        amounts = grouped.amounts * self.times[draw].take(grouped.keys % GROUPS)
+        taken = amounts > 0
+        return sums_of(grouped.keys[taken] // GROUPS, amounts[taken])

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from geomob.calibration.comparing.resampling import entries_of
 from geomob.calibration.comparing.result import FIRST_LAW, Comparison
 from geomob.calibration.days.comparison import SurveyComparison
 from geomob.compiled import Floats
 from geomob.errors import require_choice
 from geomob.measures.laws.entries import Entries
+from geomob.measures.resampling import entries_of
 from geomob.report import comparison_words as words
 from geomob.report import crowds
 from geomob.report.charts import laws

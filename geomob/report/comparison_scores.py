@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.comparing.resampling import entries_of
 from geomob.calibration.comparing.result import Comparison
 from geomob.measures.laws.entries import Entries
 from geomob.measures.laws.timing import MAX_HOURS
 from geomob.measures.laws.visitation import CELLS
+from geomob.measures.resampling import entries_of
 from geomob.measures.sums import Sums
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report import crowds

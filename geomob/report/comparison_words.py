@@ -3,12 +3,12 @@
 import pandas as pd
 
 import geomob
-from geomob.calibration.comparing.resampling import RESAMPLES
 from geomob.calibration.comparing.result import Comparison
 from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS
 from geomob.calibration.days.comparison import SurveyComparison
 from geomob.engine.model import Model
 from geomob.errors import counted
+from geomob.measures.resampling import RESAMPLES
 from geomob.privacy import public_count
 
 

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.comparing.resampling import GROUPS, Draws, by_group, dealt_on, ungrouped
 from geomob.compiled import Floats, Ints
 from geomob.errors import InputError
 from geomob.geo.sphere import haversine_km
 from geomob.measures.laws import motifs, places, timing, visitation
 from geomob.measures.laws.entries import Entries, as_shares, weighed
 from geomob.measures.people.profiles import ratio
+from geomob.measures.resampling import GROUPS, Draws, by_group, dealt_on, ungrouped
 from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import HOURS_A_WEEK

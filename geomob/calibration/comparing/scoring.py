@@ -8,12 +8,12 @@ import numpy as np
 
 from geomob.calibration.comparing.intervals import Estimate, Gaps, of_distance, of_spread, of_value
 from geomob.calibration.comparing.laws import common_motifs, law_shares, law_values
-from geomob.calibration.comparing.resampling import HALVES, Draws, ungrouped
 from geomob.calibration.population import Population
 from geomob.calibration.signature import SCORED, Sample, ks_distance, weighted_ks_distance
 from geomob.compiled import Floats
 from geomob.flows.table import common_part_of
 from geomob.measures.laws.entries import as_shares
+from geomob.measures.resampling import HALVES, Draws, ungrouped
 from geomob.measures.sums import Sums, sums_of
 
 # With fewer, resamples are so alike that their intervals would be far too narrow.

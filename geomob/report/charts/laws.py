@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from geomob.calibration.comparing.laws import tally_law
-from geomob.calibration.comparing.resampling import entries_of
 from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError
 from geomob.measures.laws import motifs, places, visitation
 from geomob.measures.laws.entries import Entries
+from geomob.measures.resampling import entries_of
 from geomob.measures.sums import Sums
 from geomob.records.batches import Visits
 from geomob.records.calendar import DAY_NAMES, HOURS_A_WEEK

@@ -6,7 +6,7 @@ from scipy import stats
 
 import geomob
 from geomob.calibration.comparing.intervals import Gaps, of_distance, of_value
-from geomob.calibration.comparing.resampling import Draws
+from geomob.measures.resampling import Draws
 
 PEOPLE, TRIALS = 80, 200
 
