@@ -3,8 +3,8 @@
 import base64
 import io
 from collections.abc import Callable, Iterable
-from functools import partial
 from html import escape
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -32,13 +32,37 @@ th:first-child { text-align: left }
 Drawing = tuple[Callable[[Axes], object], str]
 
 
+class Picture(NamedTuple):
+    """A function of axes. Unless margins are ``fitted`` to the labels they are fixed, and quick."""
+
+    draw: Callable[[Axes], object]
+    caption: str
+    wide: bool
+    fitted: bool
+
+    def html(self) -> str:
+        """Draw the picture, and embed it with its caption."""
+        size, png = (9, 5.5) if self.wide else (4.4, 3.4), io.BytesIO()
+        figure = Figure(size, layout="constrained" if self.fitted else None)
+        self.draw(figure.subplots())
+        if not self.fitted:
+            figure.subplots_adjust(0.2, 0.17, 0.97, 0.94)
+        figure.savefig(png, format="png", dpi=130, metadata={"Software": None})
+        source, caption = base64.b64encode(png.getvalue()).decode(), escape(self.caption)
+        return (
+            f'<figure class="{"wide" * self.wide}">'
+            f'<img src="data:image/png;base64,{source}" alt="{caption}">'
+            f"<figcaption>{caption}</figcaption></figure>"
+        )
+
+
 class Page:
     """A report, added to from top to bottom. The ``credit`` is what its roads are owed."""
 
     def __init__(self, title: str, credit: str | None = None) -> None:
         self._title = escape(title)
         self._credit = f" Roads: {escape(credit)}." if credit else ""
-        self._parts: list[str | Callable[[], str]] = [f"<h1>{self._title}</h1>"]
+        self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
 
     def section(self, heading: str, text: str = "") -> None:
         """Begin a section."""
@@ -60,7 +84,7 @@ class Page:
 
     def figures(self, *drawings: Drawing, wide: bool = False, fitted: bool = True) -> None:
         """Add figures, each a function of axes with its caption. They are drawn by ``write``."""
-        pictures = (partial(_figure, *drawing, wide, fitted) for drawing in drawings)
+        pictures = (Picture(*drawing, wide, fitted) for drawing in drawings)
         self._parts += ['<div class="figures">', *pictures, "</div>"]
 
     def write(self, path: AnyPath, overwrite: bool) -> Written:
@@ -70,7 +94,7 @@ class Page:
         lines = [
             f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
             f"<style>{_STYLE}</style></head><body>",
-            *(part if isinstance(part, str) else part() for part in self._parts),
+            *(part if isinstance(part, str) else part.html() for part in self._parts),
             f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
             "tracks, and no mark or number that comes from under five real people."
             f"{self._credit}</footer></body></html>\n",
@@ -78,18 +102,3 @@ class Page:
         with staged(file, overwrite=overwrite) as draft:
             draft.write_text("\n".join(lines), encoding="utf-8")
         return Written(file)
-
-
-def _figure(draw: Callable[[Axes], object], caption: str, wide: bool, fitted: bool) -> str:
-    """Draw a figure. Unless its margins are ``fitted`` to the labels they are fixed, and quick."""
-    figure = Figure((9, 5.5) if wide else (4.4, 3.4), layout="constrained" if fitted else None)
-    draw(figure.subplots())
-    if not fitted:
-        figure.subplots_adjust(0.2, 0.17, 0.97, 0.94)
-    figure.savefig(png := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
-    source, caption = base64.b64encode(png.getvalue()).decode(), escape(caption)
-    return (
-        f'<figure class="{"wide" * wide}">'
-        f'<img src="data:image/png;base64,{source}" alt="{caption}">'
-        f"<figcaption>{caption}</figcaption></figure>"
-    )
