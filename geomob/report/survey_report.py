@@ -155,8 +155,8 @@ def _of_crowds(comparison: SurveyComparison, measure: str) -> pd.Series:
     if measure == "at_home":
         shares, everybody = comparison.profiles["observed"].at_home, comparison.answers["chains"]
         return pd.Series(crowds.stepped_shares(shares, everybody.weights, 0), shares.index)
-    answers = comparison.answers[measure]
-    person, values, weights = (column[pd.notna(answers.values)] for column in answers)
+    told = comparison.answers[measure]
+    person, values, weights = (column[pd.notna(told.values)] for column in told)
     if measure in _SCALES:
         scale = _SCALES[measure]
         bins = crowds.bins(Entries(person, np.searchsorted(scale, values), weights))

@@ -20,6 +20,7 @@ from geomob.report.charts.plotting import (
     LABELS,
     RETURNER,
     TOO_FEW,
+    TOO_FEW_TO_CLASS,
     by_kind,
     labelled,
     legend,
@@ -69,7 +70,7 @@ def plane(
         if people is not analysis.people or method != analysis.method:
             people = classed_by(people, method)
     except InputError:
-        return say(ax, "Too few people for this method")
+        return say(ax, TOO_FEW_TO_CLASS)
     ends = log_cloud(ax, people, x, y)
     if ends is None:
         return ax
@@ -120,7 +121,7 @@ def ratio_distribution(analysis: Analysis, ax: Axes | None = None, *, k: int | N
         try:
             people = classed_by(people, analysis.method)
         except InputError:
-            return say(ax, "Too few people for this method")
+            return say(ax, TOO_FEW_TO_CLASS)
     people = people[people["kind"].notna() & (represented(people) > 0)]
     # The nudge keeps together all whose s_k is 1 but for rounding.
     steps = (people["s_k"].to_numpy() / _BAR_WIDTH + 1e-6).astype(np.int64).clip(max=_LAST_BAR)
@@ -160,7 +161,7 @@ def transition_plane(analysis: Analysis, ax: Axes | None = None, *, k: int = 3) 
     try:
         before, after = (classed_by(_people_at(analysis, at), analysis.method) for at in (k - 1, k))
     except InputError:
-        return say(ax, "Too few people for this method")
+        return say(ax, TOO_FEW_TO_CLASS)
     turners = before[(before["kind"] == "returner") & (after["kind"] == "explorer")]
     if (ends := log_cloud(ax, turners, "rg_km", "rgk_km")) is None:
         return ax

@@ -40,10 +40,6 @@ def _as_sums(totals: pd.Series) -> Sums:
     return Sums(totals.index.to_numpy(), totals.to_numpy())
 
 
-def _finished(ax: Axes, when_empty: str) -> Axes:
-    return legend(ax) if ax.get_legend_handles_labels()[0] else say(ax, when_empty)
-
-
 def places_over_time(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
     """Draw the mean number of distinct locations, for as long as half of the people are recorded.
 
@@ -96,7 +92,7 @@ def return_times(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
         if (shares := crowds.shares(entries).reindex(range(_RETURN_HOURS + 1))).any():
             ax.semilogy(shares, ".-", linewidth=1, markersize=2, **style)
     ax.set_xticks(range(0, _RETURN_HOURS + 1, 24))
-    return _finished(ax, "Too few people return within a week")
+    return legend(ax, empty="Too few people return within a week")
 
 
 def visits_by_hour_of_week(
@@ -180,10 +176,8 @@ def visitation_law(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = geomob.figures.visitation_law(visits)
     """
-    ax, drawn = (
-        labelled(ax, "Distance from home (km) times visits", "Share of visitors per km²"),
-        [],
-    )
+    ax = labelled(ax, "Distance from home (km) times visits", "Share of visitors per km²")
+    drawn = []
     for entries, style in _populations(source, "visitation_law"):
         table = visitation.visitors_table(_as_sums(crowds.shares(entries)))
         if len(cells := table[table["visitors"] > 0]):
@@ -192,4 +186,4 @@ def visitation_law(source: Visits | Comparison, ax: Axes | None = None) -> Axes:
     for x, y in drawn[:1]:
         ends = np.array([x.min(), x.max()])
         ax.plot(ends, np.median(y * x**2) / ends**2, "--", color=GREY, lw=1, label="slope -2")
-    return _finished(ax, "Too few visitors from 1 to 128 km away")
+    return legend(ax, empty="Too few visitors from 1 to 128 km away")

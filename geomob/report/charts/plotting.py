@@ -16,7 +16,7 @@ from geomob.privacy import FEWEST_PEOPLE
 
 RETURNER, EXPLORER, GREY = KIND_COLOURS["returner"], KIND_COLOURS["explorer"], "#666666"
 GOLD, PURPLE = "#b98a35", "#46245e"
-TOO_FEW = "Too few people to show"
+TOO_FEW, TOO_FEW_TO_CLASS = "Too few people to show", "Too few people for this method"
 _RIVAL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -61,10 +61,10 @@ def say(ax: Axes, text: str) -> Axes:
     return ax
 
 
-def legend(ax: Axes, corner: Literal["best", "upper left"] = "best") -> Axes:
-    """Add a quiet legend, if anything was drawn."""
+def legend(ax: Axes, corner: Literal["best", "upper left"] = "best", empty: str = TOO_FEW) -> Axes:
+    """Add a quiet legend, or if nothing was drawn, say why the axes are ``empty``."""
     if not ax.get_legend_handles_labels()[0]:
-        return say(ax, TOO_FEW)
+        return say(ax, empty)
     ax.legend(loc=corner, edgecolor="none", framealpha=0.7, fontsize="small")
     for axis in (ax.xaxis, ax.yaxis):
         if axis.get_scale() == "log":

@@ -13,6 +13,7 @@ from geomob.report.charts.plotting import (
     GREY,
     RETURNER,
     TOO_FEW,
+    TOO_FEW_TO_CLASS,
     labelled,
     legend,
     say,
@@ -72,7 +73,7 @@ def transitions(analysis: Analysis, ax: Axes | None = None) -> Axes:
     """
     ax = labelled(ax, "k", "Turn explorers (% of all)")
     if analysis.method not in analysis.shares:
-        return say(ax, "Too few people for this method")
+        return say(ax, TOO_FEW_TO_CLASS)
     shares = shown_transitions(analysis).reindex(range(3, MOST_SHARES_K + 1), fill_value=0)
     if not shares.any():
         return say(ax, "At no k do five returners\nturn explorers")
