@@ -16,6 +16,7 @@ from geomob.measures.population.totals import zones_of_visits
 from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks, check_visits
+from geomob.records.trips.from_visits import Trips, only_visits
 from geomob.territory.relevance import report_outside
 from geomob.territory.territory import Territory
 
@@ -84,7 +85,7 @@ def in_zones(tracks: Tracks, territory: Territory) -> Tracks:
     """Move each visit to its zone's anchor, and drop those in none."""
     rows = zones_of_visits(tracks, territory)
     inside = rows != NOWHERE
-    kept, rows = tracks if inside.all() else tracks.only(inside), rows[inside]
+    kept, rows = tracks if inside.all() else only_visits(tracks, inside), rows[inside]
     lon, lat = territory.anchors
     columns = {"location": rows, "lon": lon[rows], "lat": lat[rows]}
     for values in columns.values():
@@ -105,7 +106,7 @@ def are_only_dates(tracks: Tracks) -> bool:
 
 def count_moves(tracks: Tracks) -> int:
     """Count the trips from one location to another."""
-    return len(tracks.trip_rows(tracks.location))
+    return len(Trips.moves(tracks))
 
 
 def require_moves(as_recorded: int, between_zones: int) -> None:

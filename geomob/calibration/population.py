@@ -23,6 +23,7 @@ from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches
 from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks, check_visits
+from geomob.records.trips.from_visits import Trips
 from geomob.territory.territory import Territory
 
 
@@ -152,11 +153,11 @@ def _measure(recorded: Tracks, how: Measuring, within_km: float) -> _Part:
         "first_zone": zoned.location[zoned.offsets[:-1]],
         "home_zone": home_rows(zoned, zones),
     }
-    rows, origin, destination = zoned.crossings(zoned.location)
+    trips = Trips.moves(zoned)
     by_zone = {
         "visits": Entries(zoned.person, zoned.location),
         "homes": Entries(np.arange(len(zoned)), people["home_zone"]),
-        "flows": Entries(zoned.person[rows], origin * len(how.territory) + destination),
+        "flows": Entries(trips.person, trips.pairs(zoned.location, len(how.territory))),
     }
     by_visits = places if how.weight == "visits" else rank_places(tracks)
     return _Part(

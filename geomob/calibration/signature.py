@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Array, Flags, Floats, Ints
-from geomob.geo.sphere import haversine_km
 from geomob.measures.people.profiles import ratio
 from geomob.measures.people.radii import radii_km
 from geomob.records.places import Places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
+from geomob.records.trips.from_visits import Trips
 
 SCORED = ("rg_km", "s_k", "locations", "home_share", "jump_km")
 
@@ -49,9 +49,9 @@ def _one_each(values: Floats) -> Sample:
 
 
 def _jumps(tracks: Tracks) -> Sample:
-    rows, lon, lat = tracks.trip_rows(tracks.location), tracks.lon, tracks.lat
-    km = haversine_km(lon[rows], lat[rows], lon[rows + 1], lat[rows + 1])
-    return Sample(km[km > 0], np.diff(np.searchsorted(rows[km > 0], tracks.offsets)))
+    moves = Trips.moves(tracks)
+    is_jump = moves.km > 0
+    return Sample(moves.km[is_jump], np.diff(np.searchsorted(moves.rows[is_jump], tracks.offsets)))
 
 
 def waits_in_hours(tracks: Tracks) -> Floats:

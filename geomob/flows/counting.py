@@ -14,7 +14,7 @@ from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.io.records.picking import without_repeats
 from geomob.measures.population.locations import require_repeatable, territory_for
-from geomob.measures.population.totals import report_visits_outside, zones_of_visits
+from geomob.measures.population.totals import map_in_zones
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.notices import credit_in, realness
@@ -23,7 +23,8 @@ from geomob.records.ledger import Ledger
 from geomob.records.sites import MERGED
 from geomob.records.table import NO_TIME, Tracks, microseconds_of
 from geomob.records.trips.ends import EndIds
-from geomob.records.trips.flows import check_volumes, require_matchable
+from geomob.records.trips.flows import require_matchable, volumes_of
+from geomob.records.trips.from_visits import Trips
 from geomob.records.trips.table import (
     EndFinder,
     has_points,
@@ -47,8 +48,8 @@ def count_flows(
     Parameters
     ----------
     visits : DataFrame or iterable of DataFrame
-        Observed or simulated visits, or batches of whole people. Or trips as from ``read_trips``,
-        in one table or many.
+        Observed or simulated visits, or batches of whole people. Or trips as from ``read_trips``
+        or ``trip_table``, in one table or many.
     tessellation : GeoDataFrame, optional
         The zones. By default, the visits' own locations. Trips to or from outside do not count.
     every, timezone : str, optional
@@ -60,7 +61,7 @@ def count_flows(
     -------
     DataFrame
         ``origin``, ``destination`` and ``flow`` where there is any, after the slice's ``time``.
-        A trip between visits counts for as many people as their ``represents`` says.
+        A trip counts for as many people as its ``represents`` says.
 
     Examples
     --------
@@ -89,7 +90,7 @@ def count_flows(
     # Without zones, the ids of trips are still those of the file.
     kept = first.attrs if tessellation is None and is_trips(first) else {}
     table.attrs = kept | ledger.publish(first.attrs) | credit_in(first.attrs)
-    if "flow" not in first:  # Rows that are single people's, and not totals.
+    if "flow" not in first or "user" in first:  # Rows that are single people's, and not totals.
         table.attrs |= realness(first.attrs)
     return table
 
@@ -132,9 +133,8 @@ class FlowRules:
 
     def count_visits(self, tracks: Tracks, zones: Ints) -> FlowCount:
         """Count the trips between people's visits, given the zone of each."""
-        rows, period = tracks.trip_rows(), tracks.period() if len(tracks) else None
-        arrival, people = tracks.time[rows + 1], tracks.represents_at(rows)
-        return self.count(zones[rows], zones[rows + 1], arrival, people, period)
+        trips, period = Trips.of(tracks), tracks.period() if len(tracks) else None
+        return self.count(*trips.ends(zones), trips.arrival, trips.represents, period)
 
 
 def _flows_table(
@@ -176,15 +176,7 @@ class _Visits:
         self.ids, self.some_times = self._territory.ids, batches.first.time
 
     def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
-        def count(tracks: Tracks) -> tuple[FlowCount, int, int]:
-            zones = zones_of_visits(tracks, self._territory)
-            return rules.count_visits(tracks, zones), int(np.sum(zones != NOWHERE)), len(zones)
-
-        inside = visits = 0
-        for found, own_inside, own_visits in self._batches.map(count):
-            inside, visits = inside + own_inside, visits + own_visits
-            yield found
-        report_visits_outside(inside, visits)
+        return map_in_zones(self._batches, self._territory, rules.count_visits)
 
 
 class _TripTables:
@@ -221,11 +213,10 @@ class _TripTables:
                 ends = self._finder.zones_of_ends(trips)
             else:
                 ends = self._zones[self._ends.rows_in(trips)].reshape(2, -1)
-            flow = check_volumes(trips["flow"]).to_numpy() if "flow" in trips else None
             time = self._times(trips)
             known = time[time != NO_TIME]
             period = (int(known.min()), int(known.max())) if len(known) else None
-            found = rules.count(ends[0], ends[1], time, flow, period)
+            found = rules.count(ends[0], ends[1], time, volumes_of(trips), period)
             return found, int(np.sum(ends != NOWHERE)), len(trips)
 
         placed = rows = 0

@@ -7,13 +7,13 @@ import pandas as pd
 
 from geomob.compiled import Array, Ints
 from geomob.errors import counted
-from geomob.geo.sphere import haversine_km
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.io.gis.own_maps import FLOW_COUNT_KEY
 from geomob.maps import styles
 from geomob.measures.population.totals import zones_of_visits
 from geomob.measures.sums import RunningSums
-from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, Tracks, as_times
+from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, SPAN_COLUMNS, Tracks, as_times
+from geomob.records.trips.from_visits import CARRIED, Trips
 from geomob.resources import spans
 from geomob.territory.territory import Territory
 
@@ -21,7 +21,6 @@ DEFAULT_TRACK_VISITS = 50_000
 DEFAULT_FLOW_LINES = 20_000
 
 _INK, _TRAVELLER = "#1b7a6e", "#111111"
-_CARRIED = ("activity", "represents")  # A trip has those of the visit that it leads to.
 
 
 def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFrame:
@@ -146,10 +145,11 @@ class TrackWriter:
         self._visits_left -= len(tracks.time)
         self.people += count
         self.visits += len(tracks.time)
-        self._write(tracks)
+        self._write_visits(tracks)
+        self._write_trips(Trips.moves(tracks))
         return self._people_left > 0
 
-    def _write(self, tracks: Tracks) -> None:
+    def _write_visits(self, tracks: Tracks) -> None:
         rows = np.arange(len(tracks.time))
         user, location = tracks.values_at("user", rows), tracks.values_at("location", rows)
         zone = self._territory.ids_at(zones_of_visits(tracks, self._territory))
@@ -162,22 +162,24 @@ class TrackWriter:
         if (travel := tracks.spans("trip_duration")) is not None:
             hours = np.where(travel == NO_TIME, np.nan, travel / MICROSECONDS_PER_HOUR)
             visits["trip_duration_hours"] = hours
-        carried = {name: tracks.frame[name].array for name in _CARRIED if name in tracks.frame}
+        carried = {name: tracks.frame[name].array for name in CARRIED if name in tracks.frame}
         points = self._package.points(lon, lat)
         self.visits_off_map += int(pd.isna(points).sum())
         self._package.add("visits", pd.DataFrame(visits | carried), points)
 
-        a = tracks.trip_rows(tracks.location)
-        b = a + 1
-        left = np.minimum(end[a], start[b]) if "duration" in tracks.frame else start[a]
-        left = left if travel is None else start[b] - travel[b]
-        trips = {"user": user[a], "start": as_times(left), "end": as_times(start[b])}
-        trips |= {"origin": location[a], "destination": location[b]}
-        trips["length_km"] = haversine_km(lon[a], lat[a], lon[b], lat[b])
-        trips |= {name: values[b] for name, values in carried.items()}
-        self._trips_take_time |= "activity" in carried and bool((left < start[b]).any())
-        lines = self._package.lines(lon[a], lat[a], lon[b], lat[b])
-        self._package.add("trips", pd.DataFrame(trips), lines, "MultiLineString")
+    def _write_trips(self, trips: Trips) -> None:
+        tracks, left = trips.tracks, trips.departure
+        if not set(SPAN_COLUMNS) & set(tracks.frame):
+            # Bare records do not say when a trip was made, so its line shows from one to the next.
+            left = trips.at_origin(tracks.time)
+        table = {"user": tracks.values_at("user", trips.rows), "start": as_times(left)}
+        table["end"] = as_times(trips.arrival)
+        table["origin"], table["destination"] = trips.ids("location")
+        table |= {"length_km": trips.km} | trips.carried()
+        self._trips_take_time |= "activity" in table and bool((left < trips.arrival).any())
+        (lon, to_lon), (lat, to_lat) = trips.ends(tracks.lon), trips.ends(tracks.lat)
+        lines = self._package.lines(lon, lat, to_lon, to_lat)
+        self._package.add("trips", pd.DataFrame(table), lines, "MultiLineString")
 
     def finish(self, everybody: int) -> str:
         """Describe and style both layers, and return whose tracks they hold."""

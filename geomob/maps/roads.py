@@ -13,6 +13,7 @@ from geomob.maps import styles
 from geomob.measures.population.totals import Zoned
 from geomob.measures.sums import Sums, sums_of
 from geomob.notices import CREDIT
+from geomob.records.trips.from_visits import Trips
 from geomob.roads.closures import Closures
 from geomob.roads.routes import Routes
 
@@ -25,12 +26,12 @@ class Traffic(NamedTuple):
 
     def trips_of(self, batch: Zoned) -> Sums:
         """Count a batch's trips between zones, by the state of the roads as they set off."""
-        tracks, states = batch.tracks, self.closures.states
-        rows, _, keys = states.trips(tracks, batch.zone_of_visit(), batch.zone_count)
-        return sums_of(keys, tracks.represents_at(rows))
+        zones = batch.zone_of_visit()
+        trips = Trips.between(batch.tracks, zones)
+        return sums_of(self.closures.states.keys(trips, zones, batch.zone_count), trips.represents)
 
     def write(self, package: GeoPackage, trips: Sums, days: float | None = None) -> str:
-        """Load the roads with trips, under the keys of ``RoadStates.trips``, and describe them."""
+        """Load the roads with trips, under the keys of ``RoadStates.keys``, and describe them."""
         loads: Floats = self.closures.loads(self.routes, *trips)[:, 0]
         links = np.flatnonzero(loads)
         links = links[np.argsort(loads[links], kind="stable")]

@@ -11,6 +11,7 @@ from geomob.geo.sphere import degrees_of, haversine_km, unit_vectors
 from geomob.records.ledger import Ledger
 from geomob.records.options import CLUSTER_KM, STOP_MINUTES
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_MINUTE, Tracks, check_visits
+from geomob.records.trips.from_visits import only_visits
 from geomob.territory.territory import Territory
 
 SAMPLE_ROWS = 200_000
@@ -132,4 +133,6 @@ def by_zone(tracks: Tracks, territory: Territory, ledger: Ledger) -> pd.DataFram
     inside = rows != NOWHERE
     ledger.leave_out("outside every zone", np.sum(~inside))
     lon, lat = (axis[rows[inside]] for axis in territory.anchors)
-    return tracks.only(inside).frame.assign(location=territory.ids[rows[inside]], lon=lon, lat=lat)
+    return only_visits(tracks, inside).frame.assign(
+        location=territory.ids[rows[inside]], lon=lon, lat=lat
+    )

@@ -19,6 +19,7 @@ from geomob.records.table import (
     as_spans,
     check_visits,
 )
+from geomob.records.trips.from_visits import only_visits
 from geomob.territory.territory import Territory
 
 LOG_SPEED_KMH = 500.0
@@ -134,8 +135,8 @@ class Preparation:
             inside = np.ones(len(tracks.time), np.bool_)
             if self._territory is not None:
                 inside = self._territory.index.find(tracks.lon, tracks.lat) != NOWHERE
-            tracks = tracks.only(
-                filters.filter_vehicles(tracks, inside, self._period_hours, ledger)
+            tracks = only_visits(
+                tracks, filters.filter_vehicles(tracks, inside, self._period_hours, ledger)
             )
         if self.locate == "cluster":
             tracks = check_visits(locating.by_cluster(tracks, self._asked["cluster_km"]))
@@ -210,5 +211,7 @@ def _kept(tracks: Tracks, keep: Flags) -> Tracks:
     if keep.all():
         return tracks
     return (
-        tracks.only(keep) if "trip_duration" in tracks.frame else check_visits(tracks.frame[keep])
+        only_visits(tracks, keep)
+        if "trip_duration" in tracks.frame
+        else check_visits(tracks.frame[keep])
     )

@@ -10,7 +10,6 @@ from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Flags, Floats, Ints, kernel
 from geomob.errors import InputError, listing
-from geomob.geo.index import NOWHERE
 from geomob.records.other_names import with_our_names
 from geomob.resources import in_threads, spans
 from geomob.territory.territory import check_degrees
@@ -59,7 +58,7 @@ class Tracks:
         """Return some of a column's values, as plain ids rather than categories."""
         values = self.frame[column].array.take(rows)
         if isinstance(values, pd.Categorical):
-            return values.categories.array.take(values.codes)
+            return values.categories.array.take(values.codes, allow_fill=True)
         return values
 
     @cached_property
@@ -126,35 +125,6 @@ class Tracks:
         follows = np.ones(len(self.time), np.bool_) if travel is None else travel != NO_TIME
         follows[self.offsets[:-1]] = False
         return follows
-
-    @property
-    def ends_trip(self) -> Flags:
-        """Whether a trip leads to each visit. Only a stated one can be a round trip."""
-        if "trip_duration" in self.frame:
-            return self.follows_trip
-        return self.follows_trip & (self.location != np.roll(self.location, 1))
-
-    def trip_rows(self, where: Ints | None = None) -> Ints:
-        """Return the rows that a trip leaves from: all, or those that change ``where`` one is."""
-        if where is None:
-            return np.flatnonzero(self.ends_trip[1:])
-        return np.flatnonzero((where[1:] != where[:-1]) & self.follows_trip[1:])
-
-    def crossings(self, zones: Ints) -> tuple[Ints, Ints, Ints]:
-        """Return the row, origin and destination of each trip from one zone to another."""
-        rows = self.trip_rows(zones)
-        if zones.min(initial=0) == NOWHERE:
-            rows = rows[np.minimum(zones[rows], zones[rows + 1]) != NOWHERE]
-        return rows, zones.take(rows), zones[1:].take(rows)
-
-    def only(self, keep: Flags) -> "Tracks":
-        """Drop some visits, so that neither their time nor their trips pass to the others."""
-        dwell, travel = self.dwell(), self.spans("trip_duration")
-        if travel is None:
-            travel = (self.time - np.roll(self.time + dwell, 1)).clip(0)
-        travel = np.where(self.ends_trip & np.roll(keep, 1), travel, NO_TIME)
-        frame = self.frame.assign(duration=as_spans(dwell), trip_duration=as_spans(travel))
-        return check_visits(frame[keep])
 
     def people(self, span: slice) -> "Tracks":
         """Return a view of some consecutive people."""

@@ -11,7 +11,7 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, TooLargeError, listing, log
 from geomob.files import AnyPath
 from geomob.io.tessellations import read_tessellation
-from geomob.records.table import Tracks
+from geomob.records.trips.from_visits import Trips
 from geomob.roads.routes import ALL_OPEN, Routes
 from geomob.territory.selection import rows_where
 from geomob.territory.territory import Territory
@@ -30,15 +30,10 @@ class RoadStates(NamedTuple):
         """Return that of a run with no closure."""
         return cls(np.empty(0, np.int64), np.zeros(1, np.int64))
 
-    def trips(self, tracks: Tracks, zones: Ints, zone_count: int) -> tuple[Ints, Ints, Ints]:
-        """Return the row, the departure and the key of each trip between zones.
-
-        A key is ``(state * zone_count + origin) * zone_count + destination``.
-        """
-        rows, origin, destination = tracks.crossings(zones)
-        departure = tracks.time[rows] + tracks.dwell()[rows]
-        state = self.state[np.searchsorted(self.edges, departure, side="right")]
-        return rows, departure, (state * zone_count + origin) * zone_count + destination
+    def keys(self, trips: Trips, zones: Ints, zone_count: int) -> Ints:
+        """Key trips as ``(state * zone_count + origin) * zone_count + destination``."""
+        state = self.state[np.searchsorted(self.edges, trips.departure, side="right")]
+        return state * zone_count**2 + trips.pairs(zones, zone_count)
 
 
 class Closures(NamedTuple):
@@ -74,7 +69,7 @@ class Closures(NamedTuple):
         column: Ints | None = None,
         columns: int = 1,
     ) -> Floats:
-        """Put amounts, under the keys of ``RoadStates.trips``, on the links of their routes."""
+        """Put amounts, under the keys of ``RoadStates.keys``, on the links of their routes."""
         state, pairs = np.divmod(keys, len(routes.territory) ** 2)
         column = np.zeros_like(keys) if column is None else column
         loads = np.zeros((len(routes.network.road), columns))

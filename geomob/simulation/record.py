@@ -13,9 +13,9 @@ import geomob
 from geomob.compiled import Ints
 from geomob.engine.run import run_microseconds
 from geomob.files import FORMAT_VERSION
-from geomob.geo.sphere import haversine_km
 from geomob.notices import CREDIT, IS_REAL
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
+from geomob.records.trips.from_visits import Trips
 from geomob.simulation.simulation import mark_of
 from geomob.territory.territory import Territory
 from geomob.written import Written
@@ -72,16 +72,15 @@ def _own_inputs(attrs: Record) -> Record:
 
 def _are_whole_days(tracks: Tracks, end_of_run: int) -> bool:
     """Say whether only trips, and no dropped visits, can lie between the stays and after them."""
-    lasts, a = tracks.offsets[1:] - 1, tracks.trip_rows()
+    lasts, trips = tracks.offsets[1:] - 1, Trips.of(tracks)
     following = np.roll(tracks.time, -1)
     following[lasts] = end_of_run
     hours = (following - tracks.time - tracks.dwell()) / MICROSECONDS_PER_HOUR
-    km = haversine_km(tracks.lon[a], tracks.lat[a], tracks.lon[a + 1], tracks.lat[a + 1])
     # Where a trip that the run's end cuts short was going is not known.
-    longest = np.full(len(hours), km.max(initial=0))
-    longest[a] = km
+    longest = np.full(len(hours), trips.km.max(initial=0))
+    longest[trips.rows] = trips.km
     is_possible = (hours > -1e-6) & (hours < _LONGEST_DELAY_HOURS + longest / _SLOWEST_KMH)
-    return len(a) == len(hours) - len(tracks) and bool(is_possible.all())
+    return len(trips) == len(hours) - len(tracks) and bool(is_possible.all())
 
 
 class RunCheck:

@@ -82,36 +82,37 @@ def _presence(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
 
 def _travel(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
     """A trip counts if it sets out in the period."""
-    start, end = scope.period
-    rows = np.flatnonzero(legs.has_trip & (start <= legs.departure) & (legs.departure < end))
-    agent, metres, destination = legs.agent[rows], legs.metres[rows], legs.next_zone[rows]
-    days, ones, amounts = (end - start) / MICROSECONDS_PER_DAY, np.ones(len(rows)), {}
+    (start, end), departure = scope.period, legs.trips.departure
+    counts = (start <= departure) & (departure < end)
+    trips, metres = legs.trips.only(counts), legs.metres[counts]
+    agent, everybody = trips.at_origin(legs.agent), np.zeros(len(trips), np.int64)
+    days, ones, amounts = (end - start) / MICROSECONDS_PER_DAY, np.ones(len(trips)), {}
     for table, whose, key in (
-        ("totals", "", np.zeros_like(rows)),
-        ("zones", "arriving_", destination),
-        ("zones", "resident_", legs.home[rows]),
-        ("flows", "", legs.zone[rows] * scope.zone_count + destination),
+        ("totals", "", everybody),
+        ("zones", "arriving_", trips.at_destination(legs.zone)),
+        ("zones", "resident_", trips.at_origin(legs.home)),
+        ("flows", "", trips.pairs(legs.zone, scope.zone_count)),
     ):
         amounts[table, f"{whose}trips_per_day"] = Amounts(agent, key, ones, days)
         amounts[table, f"{whose}km_per_day"] = Amounts(agent, key, metres, 1000 * days)
     if scope.has_times:
-        on_the_way = legs.next_arrival[rows] - legs.departure[rows]
+        on_the_way = trips.arrival - departure[counts]
         amounts["totals", "hours_per_day"] = Amounts(
-            agent, np.zeros_like(rows), on_the_way, MICROSECONDS_PER_HOUR * days
+            agent, everybody, on_the_way, MICROSECONDS_PER_HOUR * days
         )
     return amounts
 
 
 def _course(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
     edges, lengths = scope.edges, np.diff(scope.edges)
-    rows, days = np.flatnonzero(legs.has_trip), lengths / MICROSECONDS_PER_DAY
-    agent, when = legs.agent[rows], slice_of(legs.departure[rows], edges)
+    trips, days = legs.trips, lengths / MICROSECONDS_PER_DAY
+    agent, when = trips.at_origin(legs.agent), slice_of(trips.departure, edges)
     homes = np.flatnonzero(legs.is_home & (legs.arrival < legs.departure))
     stay, slices, time = _cut(legs.arrival[homes], legs.departure[homes].clip(max=edges[-1]), edges)
     return {
         ("over_time", "home_share"): Amounts(legs.agent[homes[stay]], slices, time, 1.0 * lengths),
-        ("over_time", "trips_per_day"): Amounts(agent, when, np.ones(len(rows)), days),
-        ("over_time", "km_per_day"): Amounts(agent, when, legs.metres[rows], 1000 * days),
+        ("over_time", "trips_per_day"): Amounts(agent, when, np.ones(len(trips)), days),
+        ("over_time", "km_per_day"): Amounts(agent, when, legs.metres, 1000 * days),
     }
 
 

@@ -5,42 +5,40 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from geomob.compiled import Flags, Floats, Ints
-from geomob.geo.sphere import haversine_km
 from geomob.records.table import Tracks
+from geomob.records.trips.from_visits import Trips
 from geomob.territory.territory import Territory
 
 
 class Legs(NamedTuple):
-    """A leg is a stay and the trip that leaves it. Times are microseconds since 1970."""
+    """Every stay, and the trips between them. Times are microseconds since 1970."""
 
     agent: Ints  # counted from the batch's first
     home: Ints  # zones, as rows of the territory
     zone: Ints
-    next_zone: Ints
     arrival: Ints
     departure: Ints
     next_arrival: Ints  # or the end of the run
     is_home: Flags
-    has_trip: Flags
-    metres: Floats  # whole ones, so that the same trips in two futures cancel exactly
+    trips: Trips
+    metres: Floats  # of each trip: whole ones, so that the same trips in two futures cancel exactly
 
     @classmethod
     def of(cls, tracks: Tracks, territory: Territory, end_of_run: int) -> Self:
         """Take visits that were made in this territory, by agents who begin at home."""
-        zone, lon, lat = territory.rows_of(tracks.frame["zone"].array), tracks.lon, tracks.lat
+        zone, trips = territory.rows_of(tracks.frame["zone"].array), Trips.of(tracks)
         next_arrival = np.roll(tracks.time, -1)
         next_arrival[tracks.offsets[1:] - 1] = end_of_run
         return cls(
             agent=tracks.person,
             home=zone[tracks.offsets[:-1]][tracks.person],
             zone=zone,
-            next_zone=np.roll(zone, -1),
             arrival=tracks.time,
             departure=tracks.time + tracks.dwell(),
             next_arrival=next_arrival,
             is_home=tracks.has_activity("home"),
-            has_trip=np.roll(tracks.ends_trip, -1),
-            metres=np.rint(1000 * haversine_km(lon, lat, np.roll(lon, -1), np.roll(lat, -1))),
+            trips=trips,
+            metres=np.rint(1000 * trips.km),
         )
 
 

@@ -12,6 +12,7 @@ from scipy import stats
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
+from geomob.records.trips.from_visits import Trips
 from geomob.roads.closures import Closures, RoadStates
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Territory
@@ -28,11 +29,11 @@ def road_pairs(
 
     def counted(tracks: Tracks, states: RoadStates) -> tuple[Sums, Sums]:
         zones = territory.rows_of(tracks.frame["zone"].array)
-        rows, departure, keys = states.trips(tracks, zones, len(territory))
-        within = (period[0] <= departure) & (departure < period[1])
-        rows, keys = rows[within], keys[within] * _COLUMNS
-        group, people = tracks.frame["user"].to_numpy()[rows] % _GROUPS, tracks.represents_at(rows)
-        return sums_of(keys, people), sums_of(keys + 1 + group, people)
+        trips = Trips.between(tracks, zones)
+        trips = trips.only((period[0] <= trips.departure) & (trips.departure < period[1]))
+        keys = states.keys(trips, zones, len(territory)) * _COLUMNS
+        group = trips.at_origin(tracks.frame["user"].to_numpy()) % _GROUPS
+        return sums_of(keys, trips.represents), sums_of(keys + 1 + group, trips.represents)
 
     was, lost = counted(baseline, RoadStates.always_open())
     keys, amounts = add_sums([was, Sums(lost.keys, -lost.amounts), counted(scenario, states)[1]])

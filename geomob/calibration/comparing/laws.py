@@ -8,7 +8,6 @@ import pandas as pd
 
 from geomob.compiled import Floats, Ints
 from geomob.errors import InputError
-from geomob.geo.sphere import haversine_km
 from geomob.measures.laws import motifs, places, timing, visitation
 from geomob.measures.laws.entries import Entries, as_shares, weighed
 from geomob.measures.people.profiles import ratio
@@ -18,6 +17,7 @@ from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import HOURS_A_WEEK
 from geomob.records.places import Places, rank_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
+from geomob.records.trips.from_visits import Trips
 
 LONG_KM, FAST_KMH, COMMON_MOTIFS = 100, 1000, 17
 CLOCK_ROWS = [
@@ -77,11 +77,10 @@ def _enterers(
 
 def _move_entries(tracks: Tracks) -> Entries:
     """Enter each move as short (0), long (1), or long and too fast to be true (2)."""
-    rows, lon, lat = tracks.trip_rows(tracks.location), tracks.lon, tracks.lat
-    km = haversine_km(lon[rows], lat[rows], lon[rows + 1], lat[rows + 1])
-    hours = (tracks.time[rows + 1] - tracks.time[rows]) / MICROSECONDS_PER_HOUR
+    moves = Trips.moves(tracks)
+    km, hours = moves.km, (moves.arrival - moves.at_origin(tracks.time)) / MICROSECONDS_PER_HOUR
     kind = (km > LONG_KM) * (1 + (km > FAST_KMH * hours))
-    return Entries(tracks.person[rows][km > 0], kind[km > 0])
+    return Entries(moves.person[km > 0], kind[km > 0])
 
 
 def law_tables(runs: list[dict[str, Sums]]) -> dict[str, pd.DataFrame]:

@@ -9,9 +9,11 @@ import shapely
 
 from geomob.calibration.days.weekends import with_usual_weekend
 from geomob.compiled import Floats
-from geomob.geo.sphere import KM_PER_DEGREE, haversine_km
+from geomob.geo.sphere import KM_PER_DEGREE
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import day_kinds
+from geomob.records.table import check_visits
+from geomob.records.trips.from_visits import Trips
 from geomob.simulation.simulate import simulate
 from geomob.surveys.survey import DIARY_BEGINS, WEEKDAYS, Survey
 
@@ -40,23 +42,25 @@ def simulated_survey(
         zones, model, agents=agents, hours=8 * 24 + 12, start_time=_EVE, timezone="UTC", seed=seed,
         workers=workers,
     )  # fmt: skip
-    user, lon, lat = (visits[name].to_numpy() for name in ("user", "lon", "lat"))
-    minute = pd.Timedelta(minutes=1)
+    minute, user, activity = (
+        pd.Timedelta(minutes=1),
+        visits["user"].to_numpy(),
+        visits["activity"].array,
+    )
     arrival = ((visits["time"].dt.tz_localize(None) - _EVE) / minute).to_numpy()
     departure = arrival + (visits["duration"] / minute).to_numpy()
     day = (departure // 1440).astype(np.int64) - 1
-    a = np.flatnonzero((np.diff(user, append=-1) == 0) & (day >= 0) & (day < 7))
-    activity, zone = visits["activity"].array, np.asarray(visits["zone"])
+    made = Trips.of(check_visits(visits))
+    made = made.only(made.at_origin((day >= 0) & (day < 7)))
     trips = {
-        "person": user[a] * 7 + day[a],
-        "depart": (departure[a] % 1440 + DIARY_BEGINS) * minute,
-        "minutes": arrival[a + 1] - departure[a],
-        "from_activity": activity[a],
-        "to_activity": activity[a + 1],
-        "km": haversine_km(lon[a], lat[a], lon[a + 1], lat[a + 1]),
-        "origin": zone[a],
-        "destination": zone[a + 1],
+        "person": made.at_origin(user * 7 + day),
+        "depart": (made.at_origin(departure) % 1440 + DIARY_BEGINS) * minute,
+        "minutes": made.at_destination(arrival) - made.at_origin(departure),
+        "from_activity": made.at_origin(activity),
+        "to_activity": made.at_destination(activity),
+        "km": made.km,
     }
+    trips["origin"], trips["destination"] = made.ids("zone")
     days, agent = np.tile(np.arange(7), agents), np.arange(agents).repeat(7)
     morning = (days + 1) * 1440
     then = np.searchsorted(user * 1e5 + arrival, agent * 1e5 + morning, side="right") - 1

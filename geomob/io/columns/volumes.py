@@ -47,7 +47,7 @@ def find_volumes(head: Table, chosen: Column | None, ends: Ends) -> str | None:
     """Return the column of volumes, or None if each row is one trip. Never guess at either."""
     if head.is_none(chosen):
         return None
-    if found := head.find("flow", chosen, volume_columns(head)):
+    if found := head.find("flow", chosen, volume_columns(head) or head.named(["represents"])):
         return found
     maybe = head.find("flow", usual=_MAYBE_VOLUMES)
     if _shows_single_trips(head) or any("pickup" in plain_name(name) for name in head):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Ints
-from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import report_visits_outside, zones_of_visits
+from geomob.measures.population.totals import map_in_zones
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
+from geomob.records.trips.from_visits import Trips
 
 
 class Links(NamedTuple):
@@ -50,15 +50,13 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     batches = Batches(visits)
     territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
 
-    def weighed(batch: Tracks) -> tuple[pd.DataFrame, int, int]:
-        zones = zones_of_visits(batch, territory)
+    def weighed(batch: Tracks, zones: Ints) -> pd.DataFrame:
         links = links_of(batch, zones)
         people = 1 if batch.represents is None else batch.represents[links.person]
         columns = {"a": links.a, "b": links.b, "trips": links.trips * people, "people": people}
-        return pd.DataFrame(columns), int(np.sum(zones != NOWHERE)), len(zones)
+        return pd.DataFrame(columns)
 
-    tables, inside, recorded = zip(*batches.map(weighed), strict=True)
-    report_visits_outside(sum(inside), sum(recorded))
+    tables = map_in_zones(batches, territory, weighed)
     edges = pd.concat(tables).groupby(["a", "b"], as_index=False).sum()
     ends = pd.DataFrame({"source": territory.ids[edges["a"]], "target": territory.ids[edges["b"]]})
     return ends.join(edges[["trips", "people"]])
@@ -66,10 +64,11 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
 
 def links_of(tracks: Tracks, zones: Ints) -> Links:
     """Count each person's trips on each edge, given the zone of each visit."""
-    rows, origin, destination = tracks.crossings(zones)
+    made = Trips.between(tracks, zones)
+    origin, destination = made.ends(zones)
     a, b = np.minimum(origin, destination), np.maximum(origin, destination)
     edge, distinct = pd.factorize(a << 32 | b)
-    keys, trips = np.unique(tracks.person[rows] << 32 | edge, return_counts=True)
+    keys, trips = np.unique(made.person << 32 | edge, return_counts=True)
     pair = distinct[keys & (2**32 - 1)]
     return Links(keys >> 32, pair >> 32, pair & (2**32 - 1), trips)
 

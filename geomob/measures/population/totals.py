@@ -1,6 +1,6 @@
 """Totals over a population that arrives a batch of whole people at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,8 +12,10 @@ from geomob.geo.index import NOWHERE
 from geomob.measures.people.profiles import people_table, ratio
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.measures.weighting import represented
+from geomob.records.batches import Batches, Result
 from geomob.records.places import Places, coordinates_of, home_places, rank_places
 from geomob.records.table import Tracks
+from geomob.records.trips.from_visits import Trips
 from geomob.territory.relevance import report_outside
 from geomob.territory.territory import Territory
 
@@ -40,6 +42,22 @@ def _zones_of_places(tracks: Tracks, places: Places, territory: Territory) -> In
 def zones_of_visits(tracks: Tracks, territory: Territory) -> Ints:
     """Return the zone of each visit."""
     return Zoned.of(tracks, territory).zone_of_visit()
+
+
+def map_in_zones(
+    batches: Batches, territory: Territory, work: Callable[[Tracks, Ints], Result]
+) -> Iterator[Result]:
+    """Work on each batch and its visits' zones. At the end, say how many visits lie in none."""
+
+    def placed(tracks: Tracks) -> tuple[Result, int]:
+        zones = zones_of_visits(tracks, territory)
+        return work(tracks, zones), int(np.count_nonzero(zones != NOWHERE))
+
+    inside = visits = 0
+    for tracks, (result, own_inside) in batches.with_results(placed):
+        inside, visits = inside + own_inside, visits + len(tracks.time)
+        yield result
+    report_visits_outside(inside, visits)
 
 
 def report_visits_outside(inside: int, visits: int) -> None:
@@ -78,8 +96,9 @@ class Zoned(NamedTuple):
 
     def flows(self) -> Sums:
         """Count the trips between zones, under the keys ``origin * zone_count + destination``."""
-        rows, origin, destination = self.tracks.crossings(self.zone_of_visit())
-        return sums_of(origin * self.zone_count + destination, self.tracks.represents_at(rows))
+        zones = self.zone_of_visit()
+        trips = Trips.between(self.tracks, zones)
+        return sums_of(trips.pairs(zones, self.zone_count), trips.represents)
 
 
 def tally(batch: Zoned, k: int) -> Tally:

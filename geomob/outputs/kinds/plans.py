@@ -23,6 +23,7 @@ from geomob.outputs.kinds.visit_table import notices_of
 from geomob.records.batches import Batches
 from geomob.records.calendar import on_clock, time_zone, wall_clock
 from geomob.records.table import Tracks
+from geomob.records.trips.from_visits import Trips
 from geomob.simulation.period import extent_of
 from geomob.territory.territory import Territory
 from geomob.written import Written
@@ -86,15 +87,13 @@ class PlanDay(NamedTuple):
     def plans(self, tracks: Tracks) -> Plans:
         """Keep the visits that touch the day, and those that its trips lead to."""
         require_activities(tracks)
-        (begin, end), lasts = self.period(), tracks.offsets[1:] - 1
+        (begin, end), legs = self.period(), Trips.legs(tracks)
         leaving = tracks.time + tracks.dwell()
-        following = np.roll(tracks.time, -1)
-        following[lasts] = leaving[lasts]
-        leaving = np.minimum(leaving, following)
-        sets_off = (begin <= leaving) & (leaving < end)
-        sets_off[lasts] = False
-        is_there = (tracks.time < end) & ((leaving > begin) | (tracks.time >= begin))
-        rows = np.flatnonzero(is_there | sets_off | np.roll(sets_off, 1))
+        leaving[legs.rows] = left = legs.end_of_stay
+        is_kept = (tracks.time < end) & ((leaving > begin) | (tracks.time >= begin))
+        set_off = legs.rows[(begin <= left) & (left < end)]
+        is_kept[set_off] = is_kept[set_off + 1] = True
+        rows = np.flatnonzero(is_kept)
         people, firsts = np.unique(tracks.person[rows], return_index=True)
         x, y = from_degrees(tracks.lon[rows], tracks.lat[rows], self.crs)
         if np.isnan(x).any():

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from geomob.geo.sphere import haversine_km
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks, check_visits
+from geomob.records.trips.from_visits import Trips
 from geomob.simulation.simulation import Simulation
 
 _VISITS_MEASURED, _SAMPLES = 1_500_000, 6
@@ -19,9 +19,9 @@ def describe_run(run: Simulation) -> list[str]:
     for agents in _sample(run):
         for batch in run.batches(agents):
             tracks = check_visits(run.visits(batch))
-            a, lon, lat = tracks.trip_rows(), tracks.lon, tracks.lat
-            people, days, trips = people + len(tracks), days + _days(tracks, run), trips + len(a)
-            km += haversine_km(lon[a], lat[a], lon[a + 1], lat[a + 1]).sum()
+            made = Trips.of(tracks)
+            people, days, trips = people + len(tracks), days + _days(tracks, run), trips + len(made)
+            km += made.km.sum()
     basis = "" if people == run.agents else f", in a sample of {people:,.0f}"
     trips, km = trips / (days or 1), km / (days or 1)
     lines = [f"A person makes {trips:,.1f} trips and travels {km:,.1f} km a day{basis}."]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from geomob.compiled import Array
 from geomob.errors import InputError, listing
 from geomob.territory.matching import require_ids
 from geomob.territory.territory import Territory
@@ -27,8 +28,17 @@ def check_volumes(flow: pd.Series) -> pd.Series:
         not pd.api.types.is_numeric_dtype(flow)
         or not (np.isfinite(flow.astype(float)) & (flow >= 0)).all()
     ):
-        raise InputError("Each 'flow' must be a number, and none may be missing or negative.")
+        raise InputError(
+            f"Each '{flow.name}' must be a number, and none may be missing or negative."
+        )
     return flow
+
+
+def volumes_of(trips: pd.DataFrame) -> Array | None:
+    """Return how many trips each row stands for, if it says. A ``flow`` is already a total."""
+    if "flow" in trips:
+        return check_volumes(trips["flow"]).to_numpy()
+    return check_volumes(trips["represents"]).to_numpy(float) if "represents" in trips else None
 
 
 def require_matchable(flows: pd.DataFrame, territory: Territory, what: str = "flows") -> None:

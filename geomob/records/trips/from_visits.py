@@ -5,11 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.distances import distances_km
 from geomob.geo.index import NOWHERE
-from geomob.records.table import Tracks
+from geomob.records.table import NO_TIME, Tracks, as_spans, check_visits
+
+CARRIED = ("activity", "represents")  # A trip has those of the visit that it leads to.
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,11 @@ class Trips:
         return trips
 
     @classmethod
+    def legs(cls, tracks: Tracks) -> Self:
+        """Take every step to a next visit, even where no trip is known: a plan has no gaps."""
+        return cls(tracks, np.delete(np.arange(len(tracks.time)), tracks.offsets[1:] - 1))
+
+    @classmethod
     def _changing(cls, tracks: Tracks, place: Ints) -> Self:
         return cls(tracks, np.flatnonzero((place[1:] != place[:-1]) & tracks.follows_trip[1:]))
 
@@ -72,6 +80,16 @@ class Trips:
         """Return each trip's key in a table of flows: ``origin * zone_count + destination``."""
         return self.at_origin(zones) * zone_count + self.at_destination(zones)
 
+    def ids(self, column: str) -> tuple[ExtensionArray, ExtensionArray]:
+        """Pick a column of the visits at the origins and at the destinations, as plain ids."""
+        origin, destination = (self.tracks.values_at(column, self.rows + end) for end in (0, 1))
+        return origin, destination
+
+    def carried(self) -> dict[str, ExtensionArray]:
+        """Return whichever of the ``CARRIED`` columns the visits have."""
+        frame = self.tracks.frame
+        return {name: frame[name].array.take(self.rows + 1) for name in CARRIED if name in frame}
+
     @cached_property
     def person(self) -> Ints:
         """The number of each trip's person."""
@@ -89,20 +107,13 @@ class Trips:
 
     @cached_property
     def departure(self) -> Ints:
-        """When each trip begins: the last time at which the person is known to be at its origin."""
-        if (travel := self.tracks.spans("trip_duration")) is not None:
-            return self.arrival - self.at_destination(travel)
-        if "duration" in self.tracks.frame:
-            return self.end_of_stay
-        return self.at_origin(self.tracks.time)
+        """When each trip begins: by its stated length, or else as the stay before it ends."""
+        travel = self.tracks.spans("trip_duration")
+        return self.end_of_stay if travel is None else self.arrival - self.at_destination(travel)
 
     @property
     def end_of_stay(self) -> Ints:
-        """When the stay before each trip ends, which a plan needs.
-
-        This is the departure if stays and trips fill the time. But a stay of unknown length lasts
-        until the next record, while its trip may have begun at any time since its own.
-        """
+        """When the stay before each trip ends. Only a silence can part this from the departure."""
         return np.minimum(self.at_origin(self.tracks.time + self.tracks.dwell()), self.arrival)
 
     @cached_property
@@ -111,3 +122,12 @@ class Trips:
         lon, lat = self.tracks.lon, self.tracks.lat
         # Measuring every row is quicker than first picking four columns at the trips' ends.
         return self.at_origin(distances_km(lon[:-1], lat[:-1], lon[1:], lat[1:]))
+
+
+def only_visits(tracks: Tracks, keep: Flags) -> Tracks:
+    """Drop some visits, so that neither their time nor their trips pass to the others."""
+    trips, travel = Trips.of(tracks), np.full(len(keep), NO_TIME)
+    trips = trips.only(trips.at_origin(keep))
+    travel[trips.rows + 1] = trips.arrival - trips.departure
+    frame = tracks.frame.assign(duration=as_spans(tracks.dwell()), trip_duration=as_spans(travel))
+    return check_visits(frame[keep])
