@@ -32,6 +32,7 @@ class Option:
     more: str = ""  # for the reference alone
     takes: str = ""  # the reference's words for its type, if the annotation's would not do
     heading: str | None = None  # in --help
+    metavar: str | None = None  # how --help shows a value, if its type says too little
 
 
 @cache

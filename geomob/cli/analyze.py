@@ -41,7 +41,7 @@ def analyze(
             output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]
         )
         check_limits(output, tracks, flow_lines)
-        zones = flags.zones()
+        zones = flags.read_zones()
         beside = (output or report or Path()).parent
         with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
             progress(1, 4)
@@ -78,7 +78,7 @@ def invasion(
     """Measure an epidemic's invasion threshold against the share of explorers."""
     with working():
         check_outputs(output, (".csv", ".parquet"), None, overwrite, [records, *flags.files()])
-        zones = flags.zones()
+        zones = flags.read_zones()
         with flags.batches(records, zones, (output or Path()).parent) as visits:
             table = geomob.invasion_threshold(
                 visits, zones, sample_size=sample_size, samples=samples, constant=constant, k=k,

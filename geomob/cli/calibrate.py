@@ -88,7 +88,7 @@ def compare(
                 # Only a model that is still a name is fitted under `hold_out`.
                 chosen = choose_model(source, {})
                 rivals[name] = chosen.name if source.lower() in MODELS else chosen
-        zones = flags.zones()
+        zones = flags.read_zones()
         observed = opened.enter_context(survey.observed(records, flags, zones, beside))
         progress(1, 3)
         result = geomob.compare(
@@ -148,11 +148,11 @@ def fit(
         inputs = [records, people, *model_files(model), *flags.files()]
         check_outputs(output, (".json",), None, overwrite, inputs)
         check_outputs(places, TESSELLATION_FORMATS, None, overwrite, inputs)
-        if places and (people or flags.zoning.zones):
+        if places and (people or flags.zones):
             raise geomob.InputError(
                 "`places` applies only to records of visits with no `zones`. Leave it out."
             )
-        start, zones = choose_model(model, o.given(explore=explore)), flags.zones()
+        start, zones = choose_model(model, o.given(explore=explore)), flags.read_zones()
         beside = (output or places or Path()).parent
         with survey.observed(records, flags, zones, beside) as observed:
             visited = None

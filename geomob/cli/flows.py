@@ -1,6 +1,5 @@
 """``geomob flows``."""
 
-import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,7 +15,8 @@ from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, with_record_flags
 from geomob.cli.flags.travel import TravelFlags
 from geomob.errors import InputError, log
-from geomob.options import set_among
+from geomob.io.options import Reading, ZoneReading
+from geomob.options import declared, picked, set_among
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -49,15 +49,15 @@ def flows(
         bool, o.option("Count trips within one zone too.", COUNTING, "--within-zones")
     ] = False,
     model: Annotated[
-        str | None, o.option("The model of flows: gravity or radiation.", MODELLING)
+        str | None, o.choice("The model of flows.", "gravity radiation", MODELLING)
     ] = None,
     constraint: Annotated[
         str | None,
-        o.option("Which totals to keep: singly (the default), doubly or none.", MODELLING),
+        o.choice("Which totals to keep. Default: singly.", "singly doubly none", MODELLING),
     ] = None,
     decay: Annotated[
         str | None,
-        o.option("How flows fall: power or exponential. Default: the better fit.", MODELLING),
+        o.choice("How flows fall. Default: the better fit.", "power exponential", MODELLING),
     ] = None,
     exponent: Annotated[
         float | None, o.option("The exponent of a power decay, instead of fitting it.", MODELLING)
@@ -114,8 +114,8 @@ def flows(
             )
 
         with _trips_if_any(source, flags, counting, output.parent) as trips:
-            is_zones = trips is None and model is not None and flags.zoning.zones is None
-            zones, table = _as_zones(source, flags) if is_zones else flags.zones(), None
+            is_zones = trips is None and model is not None and flags.zones is None
+            zones, table = _as_zones(source, flags) if is_zones else flags.read_zones(), None
             if model is None:
                 ways = travel.read_roads()
             elif zones is None:
@@ -165,7 +165,9 @@ class _Counting:
     def slices(self, flags: Records) -> dict[str, Any]:
         """Return the options that cut time into slices, if it is to be cut."""
         is_sliced = self.every is not None or self.occupancy
-        return o.given(every=self.every, timezone=flags.reading["timezone"]) if is_sliced else {}
+        return (
+            o.given(every=self.every, timezone=flags.reading.get("timezone")) if is_sliced else {}
+        )
 
 
 def _check_model(
@@ -192,7 +194,7 @@ def _trips_if_any(
     """Open the input as trips, unless it is, or the flags need, people's records."""
     from geomob.io.records.trip_batches import trip_batches_if_any
 
-    preparation, reading = flags.preparing, flags.reading
+    preparation, reading = flags.preparing, picked(Reading, flags.reading)
     if preparation and (counting.flow, counting.flow_where) != (None, None):
         raise InputError(f"`{next(iter(preparation))}` needs people's records, not flows.")
     if preparation or counting.occupancy:
@@ -246,7 +248,7 @@ def _count_records(
 
 def _as_zones(source: Path, flags: Records) -> "gpd.GeoDataFrame":
     log.info("With no `zones`, the input is taken as the zones.")
-    given = o.given(**flags.reading, **vars(flags.zoning), **flags.preparing)
-    for name in given.keys() - inspect.signature(geomob.read_tessellation).parameters.keys():
+    given = flags.reading | flags.of_zones() | flags.preparing
+    for name in given.keys() - {"relevance", *declared(ZoneReading)}:
         raise InputError(f"`{name}` does not apply to zones. To model records, give their `zones`.")
     return geomob.read_tessellation(source, **given)

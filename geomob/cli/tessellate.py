@@ -1,7 +1,7 @@
 """``geomob tessellate``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,16 +11,22 @@ from geomob.cli.flags import common as o
 from geomob.cli.flags import inputs
 from geomob.errors import InputError, counted
 from geomob.files import check_output
+from geomob.io.options import ZoneReading
 
 POINTS = "Voronoi cells"
 
 
 @o.with_fields_of(inputs.PopulationFlags, "people")
+@o.with_flags_of(ZoneReading, "reading", o.ZONES, without=("id", "lon", "lat"))
 def tessellate(
     boundary: Annotated[Path, typer.Argument(help="Polygons, in any GIS file.")],
     output: Annotated[Path, o.output("The cells: .gpkg, .parquet or .geojson.")],
     people: inputs.PopulationFlags,
-    shape: Annotated[str | None, o.option("square (the default), hexagon, h3 or voronoi.")] = None,
+    reading: dict[str, Any],
+    shape: Annotated[
+        str | None,
+        o.choice("Default: square, or voronoi for --points.", "square hexagon h3 voronoi"),
+    ] = None,
     size_km: Annotated[
         float | None, o.option("A cell's width. Default: about 3,000 cells.")
     ] = None,
@@ -34,10 +40,6 @@ def tessellate(
     relevance: Annotated[
         str | None, o.column("A count in --points, or else in the boundary's file.", o.POPULATION)
     ] = None,
-    layer: o.Layer = None,
-    where: o.Where = None,
-    crs: o.Crs = None,
-    encoding: o.Encoding = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Cut a territory into cells, and give them a population."""
@@ -47,16 +49,15 @@ def tessellate(
         population = people.population
         sources = [boundary, points, population]
         check_output(output, overwrite=overwrite, inputs=sources, formats=TESSELLATION_FORMATS)
-        coordinates = {"lon": lon, "lat": lat} if points in (None, population) else {}
+        coordinates = o.given(lon=lon, lat=lat) if points in (None, population) else {}
         counts = people.open_population(relevance, **coordinates)
         # Codes name the points, or else the boundary's polygons, and never new cells.
         joins_boundary = not points and counts is not None and counts.kind == "codes"
         if not points and points_crs is not None:
             raise InputError("`points_crs` belongs to `points`. The boundary takes `crs`.")
         land = geomob.read_tessellation(
-            boundary, layer=layer, where=where, crs=crs, encoding=encoding,
-            **({} if points else o.given(relevance=relevance, id=id)),
-        )  # fmt: skip
+            boundary, **reading, **({} if points else o.given(relevance=relevance, id=id))
+        )
         if not (points or joins_boundary or "relevance" in land) and id is not None:
             raise InputError(
                 "`id` is for `points`, a `relevance`, or a `population` table of codes. "

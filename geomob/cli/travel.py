@@ -11,6 +11,7 @@ from geomob.cli.console import working
 from geomob.cli.flags import common as o
 from geomob.cli.flags import inputs
 from geomob.errors import InputError, log
+from geomob.io.options import ZoneReading
 
 TRAVEL = "Roads and travel times"
 
@@ -70,18 +71,13 @@ def _parse_speeds(text: str) -> dict[str, float]:
 
 
 @o.with_fields_of(RoadFlags, "road_flags")
+@o.with_flags_of(ZoneReading, "reading", o.ZONES)
 def travel_times(
+    reading: dict[str, Any],
     zones: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
     road_flags: RoadFlags,
     output: Annotated[Path, o.output("The table: .csv or .parquet.")],
     workers: Annotated[int | None, o.option("Processes. Default: one for each core.")] = None,
-    id: o.Id = None,
-    layer: o.Layer = None,
-    where: o.Where = None,
-    crs: o.Crs = None,
-    encoding: o.Encoding = None,
-    lon: o.Lon = None,
-    lat: o.Lat = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Find the minutes and kilometres by car between all zones."""
@@ -94,9 +90,7 @@ def travel_times(
         inputs.check_outputs(
             output, (".csv", ".parquet"), None, overwrite, [zones, road_flags.roads]
         )
-        places = geomob.read_tessellation(
-            zones, id=id, layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat
-        )
+        places = geomob.read_tessellation(zones, **reading)
         require_few_zones(len(places))
         if not has_own_ids(places):
             log.warning("The table names zones by their row numbers. Give `id` to use their own.")

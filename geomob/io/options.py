@@ -102,3 +102,83 @@ class TripReading(_Rows, total=False):
             'may be a total. "all" adds up every row.',
         ),
     ]
+
+
+class _Features(TypedDict, total=False):
+    """How to read any layer, or a table of points."""
+
+    layer: Annotated[str | None, Option("The layer or sheet, if the file has several.")]
+    where: Annotated[str | None, Option("Pick rows in SQL: \"name = 'Toscana'\".")]
+    crs: Annotated[
+        "CrsLike | None",
+        Option(
+            "The CRS, if the file states none or a wrong one: EPSG:32632.",
+            more="Tables default to degrees. A stated CRS that cannot fit the coordinates is "
+            "refused.",
+        ),
+    ]
+    encoding: Annotated[
+        str | None,
+        Option(
+            "The text's encoding, such as cp1251.",
+            more="It is needed if it is neither declared, Unicode nor Windows-1252.",
+        ),
+    ]
+    lon: Annotated[
+        Column | None, Option("Longitude in a table of points, if its name is unusual.", Column)
+    ]
+    lat: Annotated[Column | None, Option("Latitude, likewise.", Column)]
+
+
+class ZoneReading(_Features, total=False):
+    """How to read zones or places."""
+
+    id: Annotated[
+        Column | None,
+        Option(
+            "The zones' unique ids.",
+            Column,
+            more="By default a column named `zone`, `id` or `tile_id`, or else row numbers, which "
+            'no code from another file matches. `"fid"` is the file\'s own key, and `"row_number"` '
+            "makes the row numbers real ids.",
+        ),
+    ]
+
+
+class _Counts(TypedDict, total=False):
+    column: Annotated[
+        Column | None,
+        Option(
+            "The population's column of counts, or its raster's band from 1.",
+            Column,
+            more="By default one named `relevance`, or like `population` or `POP2020`. Points "
+            "with no such column count 1 each.",
+        ),
+    ]
+    code: Annotated[
+        Column | None,
+        Option(
+            "A table's column of the zones' codes, or their parts: STATE,COUNTY.",
+            Column,
+            more="It is needed where the columns could be matched to the zones in more than one "
+            "way.",
+        ),
+    ]
+    nodata: Annotated[
+        float | str | None,
+        Option("A raster's undeclared mark for no data, or none.", takes='float or "none"'),
+    ]
+    per: Annotated[
+        str | None,
+        Option("What a raster counts people in. Default: pixel.", choices=("pixel", "km2", "ha")),
+    ]
+    decimal: Annotated[
+        str | None,
+        Option(
+            "The decimal mark in a table of codes, if either would do.", choices=("comma", "point")
+        ),
+    ]
+
+
+class CountReading(_Counts, _Features, total=False):
+    """How to read a population, or any other count."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -9,14 +10,14 @@ import pandas as pd
 
 from geomob.errors import InputError, log
 from geomob.files import AnyPath, existing_file
-from geomob.geo.projection import CrsLike
 from geomob.io.counts import as_relevance, refuse_total
 from geomob.io.gis.layer_ids import id_columns, indexed_by_id
 from geomob.io.gis.layers import as_features, read_rows
+from geomob.io.options import ZoneReading
 from geomob.io.origins import marks_of, refuse_real_places
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
-from geomob.options import Column
+from geomob.options import Column, with_options
 from geomob.territory.cleaning import (
     clean_geometry,
     merge_identical_places,
@@ -27,19 +28,14 @@ from geomob.territory.parts import describe_parts, key_of_parts, with_parts_join
 from geomob.territory.territory import check_relevance, check_tessellation
 
 
+@with_options
 def read_tessellation(
     path: AnyPath,
     *,
     relevance: Column | None = None,
     jobs: str | None = None,
     attraction: str | None = None,
-    id: Column | None = None,
-    layer: str | None = None,
-    where: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
+    **options: Unpack[ZoneReading],
 ) -> gpd.GeoDataFrame:
     """Read zones or places from a file.
 
@@ -57,21 +53,6 @@ def read_tessellation(
     jobs, attraction : str, optional
         The columns that ``simulate`` will be given. Like the relevance, they are then read as
         numbers even if stored as text, and added up where places are merged.
-    id : str or int, optional
-        The column of unique ids. By default one named ``zone``, ``id`` or ``tile_id``, or else row
-        numbers, which no code from another file matches. ``"fid"`` is the file's own key, and
-        ``"row_number"`` makes the row numbers real ids.
-    layer : str, optional
-        The layer, where the file has several.
-    where : str, optional
-        An SQL condition that picks features, such as ``"name = 'Toscana'"``.
-    crs : optional
-        The CRS of the coordinates, if the file states none or a wrong one. Tables default to
-        degrees. A stated CRS that cannot fit the coordinates is refused.
-    encoding : str, optional
-        The text's encoding, if it is neither declared, Unicode nor Windows-1252.
-    lon, lat : str or int, optional
-        A table's coordinate columns, if they lack the usual names.
 
     Returns
     -------
@@ -85,26 +66,34 @@ def read_tessellation(
     (273, 3651152)
     """
     file = existing_file(path)
-    reading = {"layer": layer, "where": where, "crs": crs, "encoding": encoding}
-    reading |= {"id": id, "lon": lon, "lat": lat}
-    table = read_rows(file, layer, encoding, asked=f"{id} {where}")
-    features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat, id=id)
-    zones = as_tessellation(
-        features, file, relevance=relevance, id=id, where=where, jobs=jobs, attraction=attraction
-    )
-    return with_source(zones, file, relevance=relevance, **reading)
+    features = zone_features(zone_rows(file, options), file, options)
+    zones = as_tessellation(features, file, relevance, options, jobs=jobs, attraction=attraction)
+    return with_source(zones, file, relevance=relevance, **options)
+
+
+def zone_rows(file: Path, options: ZoneReading) -> Table:
+    """Read a file of zones as it is stored."""
+    asked = f"{options['id']} {options['where']}"
+    return read_rows(file, options["layer"], options["encoding"], asked=asked)
+
+
+def zone_features(rows: Table, file: Path, options: ZoneReading) -> gpd.GeoDataFrame:
+    """Give those rows a geometry and a CRS, and pick among them."""
+    return as_features(
+        rows, file, where=options["where"], crs=options["crs"], lon=options["lon"],
+        lat=options["lat"], id=options["id"],
+    )  # fmt: skip
 
 
 def as_tessellation(
     features: gpd.GeoDataFrame,
     file: Path,
-    *,
     relevance: Column | None,
-    id: Column | None,
-    where: str | None,
+    options: ZoneReading,
     **further: str | None,
 ) -> gpd.GeoDataFrame:
     """Make zones of a layer's features. ``further`` names more columns of counts, by option."""
+    id, where = options["id"], options["where"]
     features = without_copies(features)
     zones = clean_geometry(features)
     weights = Table(zones).find("relevance", relevance, ["relevance"])

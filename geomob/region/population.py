@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 import shapely
 
 from geomob.compiled import Array, Floats
-from geomob.errors import InputError, listing, log, require_choice
+from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
 from geomob.frames import takes_arrow
 from geomob.geo.projection import CrsLike
@@ -28,8 +28,9 @@ from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.pixels import PixelOptions
 from geomob.io.gis.rasters import is_raster, sum_raster
 from geomob.io.gis.table_features import has_positions, with_natural_types
+from geomob.io.options import CountReading
 from geomob.io.table import Table
-from geomob.options import Column
+from geomob.options import Column, require_choices, set_among, with_options
 from geomob.territory.cleaning import clean_geometry, require_listed_once, without_copies
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records
@@ -42,21 +43,9 @@ from geomob.territory.tiling import nearest_land
 
 
 @takes_arrow
+@with_options
 def add_relevance(
-    tessellation: gpd.GeoDataFrame,
-    source: pd.DataFrame | AnyPath,
-    *,
-    column: Column | None = None,
-    code: Column | None = None,
-    layer: str | None = None,
-    where: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    nodata: float | str | None = None,
-    per: str | None = None,
-    decimal: str | None = None,
+    tessellation: gpd.GeoDataFrame, source: pd.DataFrame | AnyPath, **options: Unpack[CountReading]
 ) -> gpd.GeoDataFrame:
     """Move a population, or any other count, onto zones.
 
@@ -69,20 +58,7 @@ def add_relevance(
     source : GeoDataFrame, DataFrame, Arrow or polars table, or path
         Polygons side by side, which are shared out by area; points or visits; a GeoTIFF; or a
         table with no coordinates and one row for each zone, which is joined on the zones' codes.
-    column : str or int, optional
-        The column of counts, or a raster's band from 1. By default one named ``relevance``,
-        or like ``population`` or ``POP2020``. Points with no such column count 1 each.
-    code : str or int, optional
-        The column of a table that holds the zones' codes, or their parts, as ``"STATE,COUNTY"``.
-        It is needed where the columns could be matched to the zones in more than one way.
-    layer, where, crs, encoding, lon, lat : optional
-        As for ``read_tessellation``, where the source is a file.
-    nodata : float or "none", optional
-        A value that marks missing data in a raster, if the file does not declare it.
-    per : {"pixel", "km2", "ha"}, optional
-        What a raster's values are counts of people in. By default, each pixel.
-    decimal : {"comma", "point"}, optional
-        The decimal mark in a table of codes, where its counts could be read either way.
+        A frame takes no option but ``column`` and ``code``.
 
     Returns
     -------
@@ -94,11 +70,7 @@ def add_relevance(
     >>> int(geomob.add_relevance(zones, visits)["relevance"].sum()) == len(visits)
     True
     """
-    counts = read_counts(
-        source, column=column, code=code, layer=layer, where=where, crs=crs, encoding=encoding,
-        lon=lon, lat=lat, nodata=nodata, per=per, decimal=decimal,
-    )  # fmt: skip
-    return with_counts(tessellation, counts)
+    return with_counts(tessellation, read_counts(source, options))
 
 
 class Counts(NamedTuple):
@@ -115,28 +87,21 @@ class Counts(NamedTuple):
     decimal: str | None = None
 
 
-def read_counts(
-    source: pd.DataFrame | AnyPath,
-    *,
-    column: Column | None = None,
-    code: Column | None = None,
-    layer: str | None = None,
-    where: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    nodata: float | str | None = None,
-    per: str | None = None,
-    decimal: str | None = None,
-) -> Counts:
+def read_counts(source: pd.DataFrame | AnyPath, options: CountReading) -> Counts:
     """Open a source of relevance, refusing the options that do not apply to it."""
-    require_choice("decimal", decimal or "point", DECIMAL_MARKS)
+
+    def refuse(names: str, what: str) -> None:
+        for name in set_among(options, names):
+            raise InputError(f"`{name}` does not apply to {what}. Leave it out.")
+
+    column, code, where = options["column"], options["code"], options["where"]
+    crs, lon, lat = options["crs"], options["lon"], options["lat"]
+    require_choices(CountReading, options)
     if not isinstance(source, str | os.PathLike):
-        _refuse("a frame", nodata=nodata, per=per, decimal=decimal)
+        refuse("nodata per decimal", "a frame")
         if not isinstance(source, pd.DataFrame) or source.empty:
             raise InputError("The source of relevance must be a file, or a frame with some rows.")
-        _refuse("a frame", layer=layer, where=where, crs=crs, encoding=encoding, lon=lon, lat=lat)
+        refuse("layer where crs encoding lon lat", "a frame")
         placed = isinstance(source, gpd.GeoDataFrame) or {"lon", "lat"} <= set(source.columns)
         if placed and code is None:
             return Counts("shapes", Table(source), None, column)
@@ -145,33 +110,25 @@ def read_counts(
 
     file = existing_file(source)
     if is_raster(file):
-        _refuse(
-            "a raster", code=code, layer=layer, where=where, encoding=encoding, lon=lon, lat=lat
-        )
-        _refuse("a raster", decimal=decimal)
-        pixels = PixelOptions(nodata, per)
+        refuse("code layer where encoding lon lat decimal", "a raster")
+        pixels = PixelOptions(options["nodata"], options["per"])
         return Counts("raster", Table(pd.DataFrame()), file, column, crs=crs, pixels=pixels)
-    _refuse(f"{file.name}, which is no raster", nodata=nodata, per=per)
+    refuse("nodata per", f"{file.name}, which is no raster")
+    layer, encoding = options["layer"], options["encoding"]
     if layer is None and is_eurostat(file):
         table = read_eurostat(file, encoding)
     else:
         table = read_rows(file, layer, encoding, asked=f"{code} {where}").headed_by(column)
     is_placed = isinstance(table.rows, gpd.GeoDataFrame) or (lon, lat) != (None, None)
     if code is None and (is_placed or has_positions(table)):
-        _refuse("points or polygons", decimal=decimal)
+        refuse("decimal", "points or polygons")
         features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat)
         return Counts("shapes", Table(features), file, column, where=where)
-    _refuse("a table that is joined on its codes", crs=crs, lon=lon, lat=lat)
+    refuse("crs lon lat", "a table that is joined on its codes")
     if where is not None:
         kept = select(with_natural_types(table, None), where).index
         table = table.with_rows(table.rows.iloc[kept])
-    return Counts("codes", table, file, column, code, where=where, decimal=decimal)
-
-
-def _refuse(what: str, **options: object) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise InputError(f"`{name}` does not apply to {what}. Leave it out.")
+    return Counts("codes", table, file, column, code, where=where, decimal=options["decimal"])
 
 
 def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFrame:

@@ -3,19 +3,16 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
-from geomob.errors import InputError, listing, require_choice
+from geomob.errors import InputError, listing
 from geomob.geo.sphere import KM_PER_MILE
+from geomob.options import require_choices
 from geomob.records.table import ACTIVITIES
+from geomob.surveys.options import Pairs, SurveyReading
 from geomob.surveys.survey import WEEKDAYS
 
-# Names with their values: {"home": [1, 2], "work": 3}, or in a command's words "home=1+2,work=3".
-Pairs: TypeAlias = str | Mapping[str, object]
-
-MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "hours": 60, "days": 1440}
 KM_IN = {"km": 1, "m": 0.001, "miles": KM_PER_MILE}
-CLOCKS = ("hhmm", "hh.mm", *MINUTES_IN)
 NONE, NEGATIVE, EVERYWHERE = "none", "negative", "all"
 
 TRIP_COLUMNS = (
@@ -39,26 +36,11 @@ class Codebook:
     timezone: str | None
 
     @classmethod
-    def of(
-        cls,
-        columns: Pairs | None,
-        codes: Pairs | None,
-        missing: Pairs | None,
-        clock: str | None,
-        length_unit: str | None,
-        duration_unit: str | None,
-        timezone: str | None,
-    ) -> Self:
+    def of(cls, options: SurveyReading, timezone: str | None) -> Self:
         """Parse and check the options."""
-        for option, value, choices in (
-            ("clock", clock, CLOCKS),
-            ("length_unit", length_unit, KM_IN),
-            ("duration_unit", duration_unit, MINUTES_IN),
-        ):
-            if value is not None:
-                require_choice(option, value, choices)
+        require_choices(SurveyReading, options)
         names = dict.fromkeys((*TRIP_COLUMNS, *PEOPLE_COLUMNS))
-        chosen = _parsed("columns", columns, names)
+        chosen = _parsed("columns", options["columns"], names)
         for name, own in chosen.items():
             if len(own) != 1 and name not in _MAY_BE_SEVERAL:
                 raise InputError(f"In `columns`, '{name}' takes one column, not {listing(own)}.")
@@ -66,11 +48,11 @@ class Codebook:
         may_lack = [EVERYWHERE, *(name for name in names if "person" not in name)]
         return cls(
             chosen,
-            _as_codes(_parsed("codes", codes, meanings)),
-            _as_codes(_parsed("missing", missing, may_lack)),
-            clock,
-            length_unit,
-            duration_unit,
+            _as_codes(_parsed("codes", options["codes"], meanings)),
+            _as_codes(_parsed("missing", options["missing"], may_lack)),
+            options["clock"],
+            options["length_unit"],
+            options["duration_unit"],
             timezone,
         )
 

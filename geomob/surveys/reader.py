@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import chain
+from typing import Unpack
 
 import pandas as pd
 
@@ -12,30 +13,26 @@ from geomob.io.options import Reading
 from geomob.io.sources.opening import open_source
 from geomob.io.table import Table
 from geomob.io.text.ids import to_natural_type
-from geomob.options import picked
+from geomob.options import picked, with_options
 from geomob.records.ledger import Ledger
-from geomob.surveys.codebook import NONE, Codebook, Pairs
+from geomob.surveys.codebook import NONE, Codebook
 from geomob.surveys.columns import are_survey_trips, survey_columns
+from geomob.surveys.options import SurveyReading
 from geomob.surveys.survey import FEWEST_DIARIES, Survey, sound_diaries, with_gaps_filled
 from geomob.surveys.trip_amounts import refuse_codes, trip_km, trip_minutes
 from geomob.surveys.values import ANY_WEEKDAY, SurveyTable
 from geomob.territory.matching import matching_rows
 
 
+@with_options
 def read_survey(
     trips: AnyPath | pd.DataFrame,
     people: AnyPath | pd.DataFrame,
     *,
-    columns: Pairs | None = None,
-    codes: Pairs | None = None,
-    missing: Pairs | None = None,
-    clock: str | None = None,
-    length_unit: str | None = None,
-    duration_unit: str | None = None,
     timezone: str | None = None,
     encoding: str | None = None,
     layer: str | None = None,
-    people_layer: str | None = None,
+    **options: Unpack[SurveyReading],
 ) -> Survey:
     """Read a household travel survey, in which each person tells of one day's trips.
 
@@ -51,25 +48,10 @@ def read_survey(
     people : path or DataFrame
         A row for each ``person``, with or without trips. Optionally ``weight``, ``day`` (``mon`` to
         ``sun``), ``starts_at_home`` and ``home_zone``. Other columns are kept.
-    columns : dict or str, optional
-        The survey's own names for those: ``{"person": ["house", "member"], "depart": "start"}``,
-        or the same as ``"person=house+member,depart=start"``. ``trip_person`` is the id in the
-        trips, if its name differs there.
-    codes : dict or str, optional
-        The survey's codes for activities, days, ``yes`` and ``no``: ``"home=1+2,work=3,sun=1"``.
-    missing : dict or str, optional
-        Its codes for no answer, in one column or in ``all``: ``"all=negative,minutes=997"``.
-    clock : {"hhmm", "hh.mm", "minutes", "hours", "seconds", "days"}, optional
-        How to read times that are plain numbers. The last four count from midnight.
-    length_unit : {"km", "m", "miles"}, optional
-        Needed unless the name of the column of lengths ends in km.
-    duration_unit : {"seconds", "minutes", "hours", "days"}, optional
-        That of the column ``minutes``.
     timezone : str, optional
         Where the people live, if the times are in UTC, as ``2024-03-05T13:26Z`` is.
-    encoding, layer, people_layer : str, optional
-        The text's encoding, or the sheet of a workbook, in both files. The people may have a sheet
-        of their own.
+    encoding, layer : str, optional
+        The text's encoding, or the sheet of a workbook, in both files.
 
     Returns
     -------
@@ -83,10 +65,10 @@ def read_survey(
     ... )
     <Survey of 2,000 people and ... trips>
     """
-    book = Codebook.of(columns, codes, missing, clock, length_unit, duration_unit, timezone)
+    book = Codebook.of(options, timezone)
     ledger = Ledger()
     trip_table = _whole_table(trips, encoding, layer, ledger)
-    people_table = _whole_table(people, encoding, people_layer or layer, ledger)
+    people_table = _whole_table(people, encoding, options["people_layer"] or layer, ledger)
     of_trips, of_people = survey_columns(trip_table, people_table, book, ledger)
     known = _people(SurveyTable(people_table, of_people, book, ledger), ledger)
     made = _trips(SurveyTable(trip_table, of_trips, book, ledger), ledger)

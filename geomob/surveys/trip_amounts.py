@@ -3,7 +3,8 @@
 import pandas as pd
 
 from geomob.errors import InputError, counted, listing
-from geomob.surveys.codebook import KM_IN, MINUTES_IN, NONE
+from geomob.surveys.codebook import KM_IN, NONE
+from geomob.surveys.options import MINUTES_IN
 from geomob.surveys.values import SurveyTable
 
 # The median of route over straight line, among the 52,000 trips of Hérault's survey (EDGT 34).

@@ -14,7 +14,8 @@ from geomob.io.text.values import MISSING, NO, YES, as_text, describe_cell, refu
 from geomob.records.calendar import DAY_NAMES, time_zone
 from geomob.records.ledger import Ledger
 from geomob.records.table import ACTIVITIES
-from geomob.surveys.codebook import MINUTES_IN, NEGATIVE, NONE, Codebook, plain_code
+from geomob.surveys.codebook import NEGATIVE, NONE, Codebook, plain_code
+from geomob.surveys.options import MINUTES_IN
 from geomob.surveys.survey import DIARY_BEGINS, WEEKDAYS
 from geomob.territory.matching import without_leading_zeros
 

@@ -1,10 +1,11 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -24,6 +25,11 @@ def column(text: str, panel: str) -> Any:
     return option(text, panel, metavar="COLUMN")
 
 
+def choice(text: str, choices: str, panel: str | None = None) -> Any:
+    """Describe an option that takes one of some words."""
+    return option(text, panel, metavar="|".join(choices.split()))
+
+
 def output(text: str) -> Any:
     """Describe -o."""
     return option(text, OUTPUT, "--output", "-o")
@@ -34,19 +40,12 @@ ZONES, POPULATION, OUTPUT = "Reading the zones", "Relevance", "Output"
 Relevance = Annotated[
     str | None, column("What makes a zone attract, such as population.", POPULATION)
 ]
-Id = Annotated[str | None, column("The zones' unique ids.", ZONES)]
-Layer = Annotated[str | None, option("The layer, if the file has several.", ZONES)]
-Where = Annotated[str | None, option("Pick features in SQL: \"name = 'Toscana'\".", ZONES)]
-Crs = Annotated[str | None, option("The CRS, if unstated or wrong: EPSG:32632.", ZONES)]
-Encoding = Annotated[str | None, option("The text's encoding, such as cp1251.", ZONES)]
-Lon = Annotated[str | None, column("Longitude, in a table of points.", ZONES)]
-Lat = Annotated[str | None, column("Latitude, in a table of points.", ZONES)]
 
 Overwrite = Annotated[bool, option("Replace an existing output.", OUTPUT, "--overwrite")]
 Report = Annotated[Path | None, option("A page to pass around (.html).", OUTPUT)]
 K = Annotated[int, option("How many top locations make a routine.", None, "--k", "-k")]
-Method = Annotated[str, option("What splits the classes: bisector, svm or em.")]
-Weight = Annotated[str, option("What ranks locations: visits or dwell.")]
+Method = Annotated[str, choice("What splits the classes.", "bisector svm em")]
+Weight = Annotated[str, choice("What ranks locations.", "visits dwell")]
 TrackLimit = Annotated[
     str | None,
     option(
@@ -87,11 +86,6 @@ def in_place_of(
     return decorate
 
 
-def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
-    """Show typer a dataclass's fields in place of one parameter."""
-    return in_place_of(name, list(signature(flags).parameters.values()), flags)
-
-
 def flag_of(name: str, declaration: Option, heading: str | None = None) -> Parameter:
     """Describe one of the library's options to typer. ``heading`` serves if it states none."""
     kind, default = declaration.flag, declaration.default
@@ -102,7 +96,9 @@ def flag_of(name: str, declaration: Option, heading: str | None = None) -> Param
         declaration.heading or heading,
         # A switch that is off by default needs no --no- twin.
         *[with_flags(f"`{name}`")] * (kind is bool and not default),
-        metavar="COLUMN" if kind == Column else "|".join(declaration.choices) or None,
+        metavar="COLUMN"
+        if kind == Column
+        else "|".join(declaration.choices) or declaration.metavar,
     )
     typed: Any = str if kind == Column else kind
     # The flag has no default of its own, so that a command can tell whether it was typed.
@@ -110,19 +106,53 @@ def flag_of(name: str, declaration: Option, heading: str | None = None) -> Param
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def flags_for(
-    options: type, heading: str | None = None, without: Collection[str] = (), prefix: str = ""
-) -> list[Parameter]:
-    """Describe a set of the library's options to typer. A second file's take a ``prefix``."""
-    return [
-        flag_of(prefix + name, declaration, heading)
-        for name, declaration in declared(options).items()
-        if declaration.flag and name not in without
-    ]
+@dataclass(frozen=True)
+class Flags:
+    """A set of the library's options as flags. A second file's take a prefix, but for the bare."""
+
+    options: type
+    heading: str | None = None
+    without: Collection[str] = ()
+    prefix: str = ""
+    bare: Collection[str] = ()
+
+    def name_of(self, option: str) -> str:
+        """Return the name of an option's flag."""
+        return option if option in self.bare else self.prefix + option
+
+    def shown(self) -> list[Parameter]:
+        """Describe them to typer."""
+        return [
+            flag_of(self.name_of(name), declaration, self.heading)
+            for name, declaration in declared(self.options).items()
+            if declaration.flag and name not in self.without
+        ]
+
+    def typed(self, **values: Any) -> dict[str, Any]:
+        """Pick those that were typed out of a command's values, under the library's names."""
+        names = [name for name in declared(self.options) if name not in self.without]
+        return given(**{name: values.get(self.name_of(name)) for name in names})
 
 
 def with_flags_of(
     options: type, name: str, heading: str | None = None, without: Collection[str] = ()
 ) -> Callable[[Command], Command]:
     """Show typer a set of the library's options, in place of a parameter that gets those typed."""
-    return in_place_of(name, flags_for(options, heading, without), given)
+    return in_place_of(name, Flags(options, heading, without).shown(), given)
+
+
+def with_fields_of(flags: type, name: str) -> Callable[[Command], Command]:
+    """Show typer a dataclass's fields in place of one parameter.
+
+    A field that is annotated with ``Flags`` stands for them all, and gets those that were typed.
+    """
+    fields = signature(flags).parameters
+    notes = {own: get_args(field.annotation)[-1] for own, field in fields.items()}
+    sets = {own: note for own, note in notes.items() if isinstance(note, Flags)}
+
+    def gather(**values: Any) -> object:
+        values |= {own: group.typed(**values) for own, group in sets.items()}
+        return flags(**{own: values[own] for own in fields})
+
+    shown = [sets[own].shown() if own in sets else [field] for own, field in fields.items()]
+    return in_place_of(name, [flag for group in shown for flag in group], gather)

@@ -6,19 +6,25 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import geomob
 from geomob.cli.flags import common as o
 from geomob.errors import InputError, MissingFileError, log
 from geomob.files import AnyPath, check_output
+from geomob.io.options import CountReading
+from geomob.options import declared, picked
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
     from geomob.region.population import Counts
 
-_POPULATION_FLAGS = ("crs", "code", "where", "layer", "encoding", "nodata", "per", "decimal")
+# Any `lon` and `lat` are the command's own, since they may serve the zones instead.
+_POPULATION = o.Flags(CountReading, o.POPULATION, ("lon", "lat"), "population_", bare=["column"])
+_POPULATION_FLAGS = [
+    name for name in declared(CountReading) if name not in ("column", "lon", "lat")
+]
 
 
 @contextmanager
@@ -88,42 +94,18 @@ class PopulationFlags:
             o.POPULATION,
         ),
     ] = None
-    column: Annotated[str | None, o.column("The counts in --population.", o.POPULATION)] = None
-    population_crs: Annotated[
-        str | None, o.option("Its CRS, if it states none or a wrong one.", o.POPULATION)
-    ] = None
-    population_code: Annotated[
-        str | None, o.column("The zones' codes in it, or their parts: STATE,COUNTY.", o.POPULATION)
-    ] = None
-    population_where: Annotated[
-        str | None, o.option('Pick its rows: "year = 2021".', o.POPULATION)
-    ] = None
-    population_layer: Annotated[str | None, o.option("Its layer or sheet.", o.POPULATION)] = None
-    population_encoding: Annotated[
-        str | None, o.option("The encoding of its text.", o.POPULATION)
-    ] = None
-    population_nodata: Annotated[
-        str | None, o.option("A raster's undeclared mark for no data, or none.", o.POPULATION)
-    ] = None
-    population_per: Annotated[
-        str | None, o.option("A raster counts people per pixel, km2 or ha.", o.POPULATION)
-    ] = None
-    population_decimal: Annotated[
-        str | None, o.option("The decimal mark in a table of codes: comma or point.", o.POPULATION)
-    ] = None
+    population_reading: Annotated[dict[str, Any], _POPULATION]
 
-    def open_population(self, relevance: str | None, **coordinates: str | None) -> "Counts | None":
+    def open_population(self, relevance: str | None, **coordinates: str) -> "Counts | None":
         """Open --population, if it was given."""
         from geomob.region.population import read_counts
 
-        reading = {name: getattr(self, f"population_{name}") for name in _POPULATION_FLAGS}
         if self.population is None:
-            if self.column is not None:
+            if "column" in self.population_reading:
                 raise InputError(
                     "`column` belongs to a `population` file. Did you mean `relevance`?"
                 )
-            for name in o.given(**reading, **coordinates):
-                flag = f"population_{name}" if name in reading else name
+            for flag in [*map(_POPULATION.name_of, self.population_reading), *coordinates]:
                 raise InputError(
                     f"`{flag}` belongs to a `population` file. Give one, or leave it out."
                 )
@@ -133,7 +115,9 @@ class PopulationFlags:
                 "Give `relevance` or `population`, not both. The latter takes a `column`."
             )
         with flags_of("population", *_POPULATION_FLAGS):
-            return read_counts(self.population, column=self.column, **reading, **coordinates)
+            return read_counts(
+                self.population, picked(CountReading, self.population_reading | coordinates)
+            )
 
 
 def with_population(

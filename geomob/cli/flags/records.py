@@ -1,7 +1,6 @@
 """The options of every command that takes records, and what they lead to."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,15 +11,12 @@ import typer
 import geomob
 from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import flags_of
-from geomob.io.options import Reading
-from geomob.options import declared, picked
+from geomob.io.options import Reading, ZoneReading
 from geomob.records.options import Preparing
 
 if TYPE_CHECKING:
     import geopandas as gpd
     import pandas as pd
-
-READING, PREPARING = "Reading the records", "Preparing the records"
 
 RecordsFile = Annotated[
     Path,
@@ -28,70 +24,48 @@ RecordsFile = Annotated[
 ]
 
 
-@dataclass
-class Zoning:
-    """Flags for ``read_tessellation``."""
+_ZONES = o.Flags(ZoneReading, o.ZONES, ("encoding", "lon", "lat"), "zones_", bare=("id", "where"))
 
+
+@dataclass(frozen=True, kw_only=True)
+class Records:
+    """How to read and prepare records, and their zones."""
+
+    reading: Annotated[dict[str, Any], o.Flags(Reading, "Reading the records")]
+    preparing: Annotated[dict[str, Any], o.Flags(Preparing, "Preparing the records")]
     zones: Annotated[Path | None, o.option("Zones or towers to total by.", o.ZONES)] = None
-    id: o.Id = None
     relevance: Annotated[
         str | None, o.column("The zones' population, or what else attracts.", o.ZONES)
     ] = None
-    where: o.Where = None
-    zones_layer: o.Layer = None
-    zones_crs: o.Crs = None
+    zone_reading: Annotated[dict[str, Any], _ZONES]
 
-
-@dataclass
-class Records:
-    """All three groups of flags."""
-
-    reading: Reading
-    preparing: dict[str, Any]  # those that were typed
-    zoning: Zoning
-
-    def files(self) -> list[Any]:
+    def files(self) -> list[Path | None]:
         """Return the other inputs, which no output may replace."""
-        return [self.reading["locations"], self.zoning.zones]
+        return [self.reading.get("locations"), self.zones]
 
-    def zones(self) -> "gpd.GeoDataFrame | None":
+    def of_zones(self) -> dict[str, Any]:
+        """Return the flags that were typed about the zones, by their own names."""
+        named = {_ZONES.name_of(name): value for name, value in self.zone_reading.items()}
+        return o.given(relevance=self.relevance) | named
+
+    def read_zones(self) -> "gpd.GeoDataFrame | None":
         """Read --zones, if it was given."""
-        flags = self.zoning
-        if flags.zones is None:
-            if stray := o.given(**vars(flags)):
-                raise geomob.InputError(
-                    f"`{next(iter(stray))}` applies to `zones`, so give those too."
-                )
+        if self.zones is None:
+            for name in self.of_zones():
+                raise geomob.InputError(f"`{name}` applies to `zones`, so give those too.")
             return None
         with flags_of("zones", "layer"):
             return geomob.read_tessellation(
-                flags.zones,
-                id=flags.id,
-                relevance=flags.relevance,
-                where=flags.where,
-                layer=flags.zones_layer,
-                crs=flags.zones_crs,
+                self.zones, relevance=self.relevance, **self.zone_reading
             )
 
     def batches(
         self, path: Path, zones: "gpd.GeoDataFrame | None", scratch: Path
     ) -> AbstractContextManager[Iterable["pd.DataFrame"]]:
         """Read and prepare records of any length, for a ``with`` block."""
-        options = o.given(**self.reading, **self.preparing)
-        return geomob.read_visit_batches(path, zones, scratch=scratch, **options)
+        return geomob.read_visit_batches(
+            path, zones, scratch=scratch, **self.reading, **self.preparing
+        )
 
 
-def with_record_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the three groups of flags in place of a command's ``flags`` parameter."""
-
-    def gather(**typed: Any) -> Records:
-        preparing = o.given(**{name: typed[name] for name in declared(Preparing)})
-        zoning = Zoning(**{name: typed[name] for name in Zoning.__annotations__})
-        return Records(picked(Reading, typed), preparing, zoning)
-
-    shared = [
-        *o.flags_for(Reading, READING),
-        *o.flags_for(Preparing, PREPARING),
-        *inspect.signature(Zoning).parameters.values(),
-    ]
-    return o.in_place_of("flags", shared, gather)(command)
+with_record_flags = o.with_fields_of(Records, "flags")

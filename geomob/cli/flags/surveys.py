@@ -10,6 +10,9 @@ import geomob
 from geomob.cli.flags import common as o
 from geomob.cli.flags.records import Records
 from geomob.errors import InputError
+from geomob.io.options import Reading
+from geomob.options import picked
+from geomob.surveys.options import SurveyReading
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -29,37 +32,14 @@ _INSTEAD = {
 }
 
 
-def _pairs(text: str) -> Any:
-    return o.option(text, SURVEY, metavar="NAME=VALUE,...")
-
-
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class SurveyFlags:
     """Flags for ``read_survey``."""
 
     people: Annotated[
         Path | None, o.option("A travel survey's people. The records are then its trips.", SURVEY)
     ] = None
-    columns: Annotated[
-        list[str] | None, _pairs("Its own names: person=HOUSEID+PERSONID,depart=STRTTIME.")
-    ] = None
-    codes: Annotated[
-        list[str] | None, _pairs("Its codes for activities and days: home=1+2,work=3,sun=1.")
-    ] = None
-    missing: Annotated[
-        list[str] | None, _pairs("Its codes for no answer: all=negative,minutes=997.")
-    ] = None
-    clock: Annotated[
-        str | None,
-        o.option("Times that are numbers: hhmm, hh.mm, minutes, hours, seconds or days.", SURVEY),
-    ] = None
-    length_unit: Annotated[str | None, o.option("Of its trips: km, m or miles.", SURVEY)] = None
-    duration_unit: Annotated[
-        str | None, o.option("Of its trips: seconds, minutes, hours or days.", SURVEY)
-    ] = None
-    people_layer: Annotated[
-        str | None, o.option("The sheet of --people, if it is not --layer.", SURVEY)
-    ] = None
+    reading: Annotated[dict[str, Any], o.Flags(SurveyReading, SURVEY)]
 
     @contextmanager
     def observed(
@@ -69,29 +49,29 @@ class SurveyFlags:
         from geomob.surveys.reader import holds_survey_trips
 
         if self.people is not None:
-            yield self._survey(path, flags)
+            yield self._survey(path, self.people, flags)
             return
-        for name in o.given(**vars(self)):
+        for name in self.reading:
             raise InputError(f"`{name}` applies to a travel survey. Give its `people` too.")
         try:
             with flags.batches(path, zones, scratch) as visits:
                 yield visits
         except InputError:
-            if not holds_survey_trips(path, flags.reading):
+            if not holds_survey_trips(path, picked(Reading, flags.reading)):
                 raise
             raise InputError(
                 f"{path.name} holds the trips of a survey. Give its table of people as `people`."
             ) from None
 
-    def _survey(self, path: Path, flags: Records) -> "geomob.Survey":
+    def _survey(self, path: Path, people: Path, flags: Records) -> "geomob.Survey":
         from geomob.calibration.options import refuse_for_survey
 
-        options = o.given(**flags.reading, **flags.preparing)
+        options = flags.reading | flags.preparing
         for name in filter(options.__contains__, _INSTEAD):
             raise InputError(f"`{name}` applies to records. For a survey, give {_INSTEAD[name]}.")
         refuse_for_survey(
             **{name: name not in ("encoding", "layer", "timezone") for name in options}
         )
-        for name, value in o.given(**vars(self)).items():
+        for name, value in self.reading.items():
             options[name] = ",".join(value) if isinstance(value, list) else value
-        return geomob.read_survey(path, **options)
+        return geomob.read_survey(path, people, **options)

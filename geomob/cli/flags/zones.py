@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from geomob.cli.flags import common as o
 from geomob.cli.flags import inputs
 from geomob.files import existing_file
+from geomob.io.options import ZoneReading
+from geomob.options import picked
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -17,32 +19,24 @@ class ZoneFlags(inputs.PopulationFlags):
     """How to read the zones, and where their relevance is."""
 
     relevance: o.Relevance = None
-    id: o.Id = None
-    layer: o.Layer = None
-    where: o.Where = None
-    crs: o.Crs = None
-    encoding: o.Encoding = None
-    lon: o.Lon = None
-    lat: o.Lat = None
+    zone_reading: Annotated[dict[str, Any], o.Flags(ZoneReading, o.ZONES)]
 
     def read_zones(self, path: Path, amounts: dict[str, str]) -> "gpd.GeoDataFrame":
         """Read each file once. ``amounts``, such as jobs, may stand beside the population."""
-        from geomob.io.gis.layers import as_features, read_rows
         from geomob.io.gis.table_features import OwnGeometryError
         from geomob.io.table import Table
-        from geomob.io.tessellations import as_tessellation, with_source
+        from geomob.io.tessellations import as_tessellation, with_source, zone_features, zone_rows
 
-        file = existing_file(path)
-        table = read_rows(file, self.layer, self.encoding, asked=f"{self.id} {self.where}")
-        reading: dict[str, Any] = {"where": self.where, "crs": self.crs, "id": self.id}
-        own, of_population = o.given(lon=self.lon, lat=self.lat), dict[str, str]()
+        file, reading = existing_file(path), picked(ZoneReading, self.zone_reading)
+        rows, of_population = zone_rows(file, reading), {}
         try:
-            features = as_features(table, file, **reading, **own)
+            features = zone_features(rows, file, reading)
         except OwnGeometryError:
             if self.population is None:
                 raise
-            own, of_population = of_population, own
-            features = as_features(table, file, **reading)
+            of_population = o.given(lon=reading["lon"], lat=reading["lat"])
+            reading |= {"lon": None, "lat": None}
+            features = zone_features(rows, file, reading)
         counts = self.open_population(self.relevance, **of_population)
         borrowed = [
             name
@@ -50,11 +44,6 @@ class ZoneFlags(inputs.PopulationFlags):
             if counts and counts.table.named([name]) and not Table(features).named([name])
         ]
         further = {option: name for option, name in amounts.items() if name not in borrowed}
-        zones = as_tessellation(
-            features, file, relevance=self.relevance, id=self.id, where=self.where, **further
-        )
-        zones = with_source(
-            zones, file, relevance=self.relevance, layer=self.layer, encoding=self.encoding,
-            **reading, **own,
-        )  # fmt: skip
+        zones = as_tessellation(features, file, self.relevance, reading, **further)
+        zones = with_source(zones, file, relevance=self.relevance, **reading)
         return inputs.with_population(zones, counts, borrowed)

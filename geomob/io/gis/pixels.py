@@ -8,7 +8,7 @@ import numpy as np
 from pyproj import CRS, Proj
 
 from geomob.compiled import Flags, Floats
-from geomob.errors import InputError, counted, listing, log, require_choice
+from geomob.errors import InputError, counted, listing, log
 from geomob.geo.projection import to_degrees
 from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.io.placeholders import is_placeholder
@@ -34,7 +34,6 @@ class PixelOptions:
     per: str | None = None
 
     def __post_init__(self) -> None:
-        require_choice("per", self.per or "pixel", ["pixel", *_PER_KM2])
         _ = self.marker
 
     @property
