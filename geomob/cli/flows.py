@@ -192,12 +192,16 @@ def _trips_if_any(
     source: Path, flags: Records, counting: _Counting, scratch: Path
 ) -> Iterator[Iterable["pd.DataFrame"] | None]:
     """Open the input as trips, unless it is, or the flags need, people's records."""
+    from geomob.io.gis.layers import holds_only_polygons
     from geomob.io.records.trip_batches import trip_batches_if_any
 
     preparation, reading = flags.preparing, picked(Reading, flags.reading)
-    if preparation and (counting.flow, counting.flow_where) != (None, None):
+    are_flows = (counting.flow, counting.flow_where) != (None, None)
+    if preparation and are_flows:
         raise InputError(f"`{next(iter(preparation))}` needs people's records, not flows.")
-    if preparation or counting.occupancy:
+    # Polygons to model are the zones. To look for trips in them would read them twice.
+    may_be_zones = counting.is_for_model and flags.zones is None and not are_flows
+    if preparation or counting.occupancy or (may_be_zones and holds_only_polygons(source)):
         yield None
         return
     if counting.every is None and not set_among(

@@ -3,7 +3,7 @@
 import json
 import warnings
 import zipfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.resources.abc import Traversable
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -82,6 +82,15 @@ def read_rows(
     except (DataSourceError, DataLayerError, zipfile.BadZipFile) as error:
         reason = str(error).replace(str(file.resolve()), file.name).split("; ")[0]
         raise InputError(f"{file.name} cannot be opened as a GIS file: {reason}") from None
+
+
+def holds_only_polygons(file: Path) -> bool:
+    """Say whether a GIS file states that all its layers are polygons, without reading them."""
+    if file.suffix.lower() in _ARCHIVED_SUFFIXES:
+        with suppress(DataSourceError, InputError), ExitStack() as archives:
+            kinds = [kind for own in _datasets(file, archives) for _, kind in _layers_of(own)]
+            return {"Polygon" in kind for kind in kinds if kind} == {True}
+    return False
 
 
 def as_features(
