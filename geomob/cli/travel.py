@@ -25,7 +25,7 @@ class RoadFlags:
     ] = None
     speed: Annotated[str | None, o.column("The roads' speed.", TRAVEL)] = None
     speed_unit: Annotated[
-        str | None, o.option("Of speeds and limits that state none: km/h, mph or m/s.", TRAVEL)
+        str | None, o.choice("Of speeds and limits that state none.", "km/h mph m/s", TRAVEL)
     ] = None
     road_class: Annotated[str | None, o.column("The roads' class, such as primary.", TRAVEL)] = None
     speeds: Annotated[
@@ -35,7 +35,7 @@ class RoadFlags:
         None
     )
     oneway_codes: Annotated[
-        str | None, o.option("What F, T and N mean in --oneway: esri or yes-no.", TRAVEL)
+        str | None, o.choice("What F, T and N mean in --oneway.", "esri yes-no", TRAVEL)
     ] = None
     roads_layer: Annotated[
         str | None, o.option("The roads' layer, if the file has several.", TRAVEL)

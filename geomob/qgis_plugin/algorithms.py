@@ -27,8 +27,8 @@ class Tessellate(Command):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.layer("INPUT", "Boundary", POLYGONS, optional=False)
-        self.choice("SHAPE", "Shape", "square", "hexagon", "h3", "voronoi")
-        self.number("SIZE_KM", "Cell width (km)", whole=False)
+        self.box("SHAPE", "Shape", "square")
+        self.box("SIZE_KM", "Cell width (km)")
         self.layer("POINTS", "Points, for Voronoi cells", POINTS)
         self.field("RELEVANCE", "Population: a field of the boundary", "INPUT", numeric=True)
         self.field("POINTS_RELEVANCE", "Or a field of the points", "POINTS", numeric=True)
@@ -46,14 +46,14 @@ def _ask_for_roads(dialog: Command, use: str = "", or_times: bool = True) -> Non
     dialog.layer("ROADS", f"Roads{use}", LINES)
     dialog.file("ROADS_FILE", "Or roads from OpenStreetMap", "OpenStreetMap (*.pbf *.osm)")
     if or_times:
-        dialog.file("TRAVEL_TIMES", "Or a table of travel times")
-        dialog.choice("TRAVEL_TIMES_UNIT", "Their unit", AUTOMATIC, "seconds", "minutes", "hours")
+        dialog.box("TRAVEL_TIMES", "Or a table of travel times")
+        dialog.box("TRAVEL_TIMES_UNIT", "Their unit")
         dialog.advanced("TRAVEL_TIMES_UNIT")
     for name, label in (("SPEED", "speed"), ("ROAD_CLASS", "class"), ("ONEWAY", "one-way field")):
         dialog.field(name, f"The roads' {label}, if not found by its name", "ROADS")
         dialog.advanced(name)
-    dialog.choice("SPEED_UNIT", "The unit of the roads' speeds", AUTOMATIC, "km/h", "mph")
-    dialog.choice("ONEWAY_CODES", "What one-way codes F, T and N are", AUTOMATIC, "esri", "yes-no")
+    dialog.box("SPEED_UNIT", "The unit of the roads' speeds")
+    dialog.box("ONEWAY_CODES", "What one-way codes F, T and N are")
     dialog.advanced("SPEED_UNIT", "ONEWAY_CODES")
 
 
@@ -67,31 +67,34 @@ class TravelTimes(Command):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
-        self.field("ID", "Zone id", "INPUT")
+        self.box("ID", "Zone id")
         _ask_for_roads(self, or_times=False)
         self.output("Travel times", TABLE)
 
 
 class _OnZones(Command):
-    def settings(self, *models: str, agents: int = 1000) -> None:
+    def settings(self, *models: str, agents: int | None = None) -> None:
         self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
         self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
-        self.field("ID", "Zone id", "INPUT")
-        self.choice("MODEL", "Model", *models)
+        self.box("ID", "Zone id")
+        self.menu("MODEL", "Model", *models)
         self.file(*_SAVED_MODEL)
-        self.number("AGENTS", "People", agents)
+        self.box("AGENTS", "People", agents)
         daily = ", for daily" if len(models) > 1 else ""
-        self.number("HOURS", f"Hours, if not {'2,160 (168 for daily)' if daily else 168}")
+        self.box("HOURS", f"Hours, if not {'2,160 (168 for daily)' if daily else 168}")
         # As text, because QGIS's box for whole numbers holds only nine digits.
         self.text("SEED", "Seed, to repeat a run")
-        self.field("JOBS", f"Jobs{daily}", "INPUT")
-        self.field("ATTRACTION", f"What draws other trips{daily}", "INPUT")
-        self.file("COMMUTING", f"Flows from home to work{daily}")
+        self.box("JOBS", f"Jobs{daily}")
+        self.box("ATTRACTION", f"What draws other trips{daily}")
+        self.box("COMMUTING", f"Flows from home to work{daily}")
         _ask_for_roads(self, daily)
-        self.text("START_TIME", "Start, if not 2025-01-06T00:00")
-        self.text("TIMEZONE", f"Time zone{daily}, if not each home's own")
+        self.box("START_TIME", "Start, if not 2025-01-06T00:00")
+        self.box("TIMEZONE", f"Time zone{daily}, if not each home's own")
         self.advanced("START_TIME", "TIMEZONE")
         self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
+        for name, flag in self.command_flags().items():
+            if flag["is_of_region"] and self.parameterDefinition(name) is None:
+                self.box(name, flag["help"].split(". ")[0].rstrip("."))
 
 
 class Simulate(_OnZones):
@@ -109,8 +112,8 @@ class Simulate(_OnZones):
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.settings(*_MODELS["all"])
         self.file("SCENARIO", "A scenario, for daily", _SCENARIOS)
-        self.text("EVERY", "The counts' slices of time, such as 1h or 1D")
-        self.switch("WITHIN_ZONES", "Count the trips within one zone too")
+        self.box("EVERY", "The counts' slices of time, such as 1h or 1D")
+        self.box("WITHIN_ZONES", "Count the trips within one zone too")
         self.advanced("EVERY", "WITHIN_ZONES")
         self.output("Simulation", MAP, TABLE, optional=True)
         self.further_output("PRESENCE", "People in each zone", TABLE)
@@ -125,7 +128,6 @@ class WhatIf(_OnZones):
         "Red is more and blue is fewer. Grey cannot be told from noise, and shrinks as you "
         "simulate more people."
     )
-    positional = ("INPUT", "SCENARIO")
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.file("SCENARIO", "Scenario", _SCENARIOS)
@@ -136,12 +138,12 @@ class WhatIf(_OnZones):
 class _OnRecords(Command):
     def columns(self, **labels: str) -> None:
         for name, label in labels.items():
-            self.field(name, f"{label}, if not found by its name", "INPUT")
+            self.box(name, f"{label}, if not found by its name")
 
     def classes(self) -> None:
-        self.number("K", "Top locations, k", 2)
-        self.choice("METHOD", "Split by", "bisector", "svm", "em")
-        self.choice("WEIGHT", "Rank locations by", "visits", "dwell")
+        self.box("K", "Top locations, k")
+        self.box("METHOD", "Split by")
+        self.box("WEIGHT", "Rank locations by")
 
     def records(self, label: str = "Records") -> None:
         self.layer("INPUT", label, TABLES)
@@ -150,14 +152,14 @@ class _OnRecords(Command):
         self.layer("ZONES", "Zones, instead of the records' own locations", POLYGONS, POINTS)
         self.field("RELEVANCE", "Their population", "ZONES", numeric=True)
         self.field("ID", "Their id", "ZONES")
-        self.text("TIME_FORMAT", "Time format, such as dayfirst")
-        self.text("TIMEZONE", "Time zone, such as Europe/Rome")
+        self.box("TIME_FORMAT", "Time format, such as dayfirst")
+        self.box("TIMEZONE", "Time zone, such as Europe/Rome")
         self.advanced("TIME_FORMAT", "TIMEZONE")
 
     def records_or_survey(self, *models: str) -> None:
         self.records("Records, or a survey's trips")
-        self.file("PEOPLE", "The survey's people")
-        self.choice("MODEL", "Model", AUTOMATIC, *models)
+        self.box("PEOPLE", "The survey's people")
+        self.menu("MODEL", "Model", AUTOMATIC, *models)
 
     def reading_flags(self, name: str, parameters: Any) -> set[str]:
         if name != "INPUT":
@@ -228,13 +230,13 @@ class Flows(_OnRecords):
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.records("Records, trips or flows")
-        self.choice("MODEL", "Count or model", COUNT, "gravity", "radiation")
+        self.box("MODEL", "Count or model", unset=COUNT)
         _ask_for_roads(self)
         self.columns(ORIGIN="Origin", DESTINATION="Destination", FLOW="Number of trips")
-        self.choice("CONSTRAINT", "Gravity's constraint", AUTOMATIC, "singly", "doubly", "none")
-        self.choice("DECAY", "Gravity's decay", AUTOMATIC, "power", "exponential")
-        self.text("EVERY", "Slices of time, such as 1h or 1D")
-        self.switch("OCCUPANCY", "Count the people in each zone, not trips")
+        self.box("CONSTRAINT", "Gravity's constraint")
+        self.box("DECAY", "Gravity's decay")
+        self.box("EVERY", "Slices of time, such as 1h or 1D")
+        self.box("OCCUPANCY", "Count the people in each zone, not trips")
         self.advanced("USER", "TIME", "LOCATION", "ORIGIN", "DESTINATION", "FLOW")
         self.advanced("CONSTRAINT", "DECAY", "EVERY", "OCCUPANCY")
         self.output("Flows", MAP, TABLE)

@@ -13,8 +13,8 @@ from .whole_files import LayerFile
 AUTOMATIC, COUNT = "automatic", "count"
 
 # Parameters that are not flags, and those that are another way to give one.
-_OWN = ("LOAD", "EXTRA")
-_STAND_INS = {
+OWN = ("LOAD", "EXTRA")
+STAND_INS = {
     "INPUT_FILE": "INPUT",
     "MODEL_FILE": "MODEL",
     "POPULATION_FILE": "POPULATION",
@@ -25,8 +25,8 @@ _STAND_INS = {
 
 def given_flags(values: dict[str, Any]) -> dict[str, Any]:
     """Keep the values that set a flag, each under that flag's name."""
-    given = {name: value for name, value in values.items() if value and name not in _OWN}
-    for name, usual in _STAND_INS.items():
+    given = {name: value for name, value in values.items() if value and name not in OWN}
+    for name, usual in STAND_INS.items():
         if name in given:
             if usual in given and usual != "MODEL":
                 raise QgsProcessingException(f"Give either {usual} or {name}, not both.")
@@ -34,7 +34,7 @@ def given_flags(values: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def spelt(given: dict[str, Any], positional: tuple[str, ...], extra: str) -> list[str]:
+def spelt(given: dict[str, Any], positional: list[str], extra: str) -> list[str]:
     """Return the flags, then those that the user typed, and then the main inputs."""
     if "INPUT" not in given:
         raise QgsProcessingException("Choose the records: a layer or a file.")

@@ -16,16 +16,14 @@ from .program import run_geomob
 from .stored import origin_of
 from .whole_files import LayerFile, whole_file
 
-# The inputs for which the commands have a flag that picks one of a file's layers.
-_WITH_LAYER_FLAG = ("INPUT", "ZONES", "POPULATION", "ROADS")
-
 
 class Command(Dialog):
     """An algorithm whose work a geomob command does."""
 
     def reading_flags(self, name: str, parameters: Any) -> set[str]:
         """Return the options with which the command can be told how to read an input."""
-        return {"layer"} if name in _WITH_LAYER_FLAG else set()
+        flag = "LAYER" if name == "INPUT" else f"{name}_LAYER"
+        return {"layer"} if flag in self.command_flags() else set()
 
     def amend(self, given: dict[str, Any]) -> None:
         """Change the flags where the dialog and the command differ."""
@@ -65,7 +63,7 @@ class Command(Dialog):
                     raise core.QgsProcessingException(
                         f"'{path}' is an input, or is on the map. Choose another name."
                     )
-            arguments = [self.command(), *spelt(given, self.positional, values["EXTRA"] or "")]
+            arguments = [self.command(), *spelt(given, self.positional(), values["EXTRA"] or "")]
             feedback.pushCommandInfo(shlex.join(["geomob", *arguments]))
             if feedback.isCanceled() or not run_geomob(arguments, Path(folder, "stop"), feedback):
                 return {}

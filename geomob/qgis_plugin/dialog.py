@@ -1,11 +1,18 @@
-"""The boxes of an algorithm's dialog. Each is named after the flag that it sets."""
+"""The boxes of an algorithm's dialog. Each is named after the flag that it sets.
+
+``geomob qgis-plugin`` describes every command's flags in flags.json, and the boxes draw on that.
+"""
 
 from __future__ import annotations
 
+import json
 import re
+from pathlib import Path
 from typing import Any
 
 from qgis import core
+
+from .arguments import AUTOMATIC, OWN, STAND_INS
 
 POLYGONS = core.QgsProcessing.SourceType.TypeVectorPolygon
 LINES = core.QgsProcessing.SourceType.TypeVectorLine
@@ -14,12 +21,13 @@ TABLES = core.QgsProcessing.SourceType.TypeVector
 
 MAP, TABLE, PAGE = "GeoPackage (*.gpkg)", "CSV files (*.csv)", "HTML files (*.html)"
 
+_FLAGS = json.loads(Path(__file__).with_name("flags.json").read_text(encoding="utf-8"))
+
 
 class Dialog(core.QgsProcessingAlgorithm):
     """Subclasses are named after their command, and declare its parameters."""
 
     help = ""
-    positional: tuple[str, ...] = ("INPUT",)
 
     def name(self) -> str:
         return type(self).__name__.lower()
@@ -36,47 +44,69 @@ class Dialog(core.QgsProcessingAlgorithm):
     def createInstance(self) -> Dialog:
         return type(self)()
 
+    def command_flags(self) -> dict[str, Any]:
+        return dict(_FLAGS[self.command()])
+
+    def positional(self) -> list[str]:
+        return [name for name, flag in self.command_flags().items() if flag["is_argument"]]
+
+    def add(self, name: str, kind: Any, *described: Any, **settings: Any) -> None:
+        """Add a box, whose tip is the help of its flag."""
+        parameter = kind(name, *described, **settings)
+        if name not in OWN:
+            parameter.setHelp(self.command_flags()[STAND_INS.get(name, name)]["help"])
+        self.addParameter(parameter)
+
+    def box(self, name: str, label: str, default: Any = None, unset: str = AUTOMATIC) -> None:
+        """Add the box that suits a flag. In a menu, ``unset`` stands for leaving the flag out."""
+        flag = self.command_flags()[name]
+        kind, default = flag["kind"], flag["default"] if default is None else default
+        if flag["choices"]:
+            first = default or unset
+            self.menu(name, label, first, *[own for own in flag["choices"] if own != first])
+        elif kind in ("int", "float"):
+            number = core.QgsProcessingParameterNumber
+            digits = number.Type.Integer if kind == "int" else number.Type.Double
+            self.add(name, number, label, digits, default, default is None, 0)
+        elif kind == "bool":
+            self.add(name, core.QgsProcessingParameterBoolean, label, bool(default))
+        elif kind == "column":
+            self.field(name, label, "INPUT")
+        elif kind == "path":
+            self.file(name, label)
+        else:
+            self.text(name, label)
+
     def layer(self, name: str, label: str, *kinds: Any, optional: bool = True) -> None:
-        self.addParameter(
-            core.QgsProcessingParameterFeatureSource(name, label, list(kinds), optional=optional)
+        self.add(
+            name, core.QgsProcessingParameterFeatureSource, label, list(kinds), optional=optional
         )
 
     def field(self, name: str, label: str, layer: str, numeric: bool = False) -> None:
         kinds = core.QgsProcessingParameterField.DataType
         kind = kinds.Numeric if numeric else kinds.Any
-        self.addParameter(
-            core.QgsProcessingParameterField(name, label, None, layer, kind, optional=True)
-        )
+        self.add(name, core.QgsProcessingParameterField, label, None, layer, kind, optional=True)
 
     def file(self, name: str, label: str, *usual: str) -> None:
-        optional = name not in self.positional
+        optional = name not in self.positional()
         # Newer QGIS refuses a file that matches no pattern, though geomob may well read it.
         patterns = ";;".join([*usual, "All files (*.*)"])
-        self.addParameter(
-            core.QgsProcessingParameterFile(name, label, optional=optional, fileFilter=patterns)
+        self.add(
+            name, core.QgsProcessingParameterFile, label, optional=optional, fileFilter=patterns
         )
 
-    def number(
-        self, name: str, label: str, default: float | None = None, whole: bool = True
-    ) -> None:
-        kinds = core.QgsProcessingParameterNumber.Type
-        kind = kinds.Integer if whole else kinds.Double
-        self.addParameter(
-            core.QgsProcessingParameterNumber(name, label, kind, default, default is None, 0)
-        )
-
-    def choice(self, name: str, label: str, *choices: str) -> None:
-        self.addParameter(
-            core.QgsProcessingParameterEnum(
-                name, label, list(choices), defaultValue=choices[0], usesStaticStrings=True
-            )
+    def menu(self, name: str, label: str, *choices: str) -> None:
+        self.add(
+            name,
+            core.QgsProcessingParameterEnum,
+            label,
+            list(choices),
+            defaultValue=choices[0],
+            usesStaticStrings=True,
         )
 
     def text(self, name: str, label: str) -> None:
-        self.addParameter(core.QgsProcessingParameterString(name, label, optional=True))
-
-    def switch(self, name: str, label: str, default: bool = False) -> None:
-        self.addParameter(core.QgsProcessingParameterBoolean(name, label, default))
+        self.add(name, core.QgsProcessingParameterString, label, optional=True)
 
     def advanced(self, *names: str) -> None:
         """Fold these parameters away."""
@@ -89,22 +119,27 @@ class Dialog(core.QgsProcessingAlgorithm):
         """Add what every command ends with. ``shown`` says that a map can hold the result."""
         self.text("EXTRA", f"More flags, from geomob {self.command()} --help")
         self.advanced("EXTRA")
-        self.switch("OVERWRITE", "Replace existing files")
+        self.box("OVERWRITE", "Replace existing files")
         if shown:
-            self.switch("LOAD", "Add the result to the map", True)
-        self.addParameter(
-            core.QgsProcessingParameterFileDestination(
-                "OUTPUT", label, ";;".join(formats), optional=optional
-            )
+            self.add("LOAD", core.QgsProcessingParameterBoolean, "Add the result to the map", True)
+        self.add(
+            "OUTPUT",
+            core.QgsProcessingParameterFileDestination,
+            label,
+            ";;".join(formats),
+            optional=optional,
         )
 
     def further_output(
         self, name: str, label: str, patterns: str, by_default: bool = False
     ) -> None:
-        self.addParameter(
-            core.QgsProcessingParameterFileDestination(
-                name, label, patterns, optional=True, createByDefault=by_default
-            )
+        self.add(
+            name,
+            core.QgsProcessingParameterFileDestination,
+            label,
+            patterns,
+            optional=True,
+            createByDefault=by_default,
         )
 
     def map_and_report(self, label: str) -> None:

@@ -24,7 +24,7 @@ class TravelFlags(RoadFlags):
         Path | None, o.option("In place of roads: a list of pairs, a matrix, or OMX.", TRAVEL)
     ] = None
     travel_times_unit: Annotated[
-        str | None, o.option("The times' unit: seconds, minutes or hours.", TRAVEL)
+        str | None, o.choice("The times' unit.", "seconds minutes hours", TRAVEL)
     ] = None
     travel_times_column: Annotated[
         str | None, o.column("The times, or their matrix in OMX.", TRAVEL)
