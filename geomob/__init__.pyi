@@ -51,8 +51,8 @@ from .measures.people.structure import centres as centres
 from .measures.people.structure import cluster_radius as cluster_radius
 from .measures.people.structure import cohesion as cohesion
 from .measures.people.structure import weight_by_rank as weight_by_rank
+from .measures.population.analyser import analyze as analyze
 from .measures.population.analysis import Analysis as Analysis
-from .measures.population.analysis import analyze as analyze
 from .measures.population.invasion import invasion_threshold as invasion_threshold
 from .measures.population.locations import confounders as confounders
 from .measures.population.locations import location_totals as location_totals

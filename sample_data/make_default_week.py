@@ -19,6 +19,7 @@ from geomob.calibration.days.fitting import tuned
 from geomob.calibration.days.lengths import fit_pace
 from geomob.calibration.days.rates import fit_rates
 from geomob.models.daily.week import Pace, Reach, Week
+from geomob.territory.territory import Territory
 
 TARGET = Path(__file__).parents[1] / "geomob/models/daily/default_week.json"
 CREDIT = (
@@ -71,7 +72,7 @@ def main(*folders):
     week = replace(week, reaches=lengths.reaches, homeward=lengths.homeward)
     # Weekends keep their plain rates: tuning would copy the US survey's many nights away from home.
     weekdays = both.of(both.people.index[~both.people["day"].isin(["sat", "sun"])])
-    week = tuned(week, weekdays, sectors, seed=0, workers=None, lengths=False)
+    week = tuned(week, weekdays, Territory(sectors), seed=0, workers=None, lengths=False)
     text = json.dumps({"credit": CREDIT} | week.to_dict(), indent=1, ensure_ascii=False)
     TARGET.write_text(text + "\n", encoding="utf-8")
 

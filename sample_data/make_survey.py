@@ -8,13 +8,16 @@ import pandas as pd
 import geomob
 from geomob.calibration.days.diaries import simulated_survey
 from geomob.surveys.survey import WEEKDAYS
+from geomob.territory.territory import Territory
 
 HERE, PEOPLE = Path(__file__).parent, 2000
 
 zones = geomob.read_tessellation(HERE / "tuscany.shp", relevance="population", id="name")
 weekday = pd.DataFrame({"day": pd.Categorical(["mon"], dtype=WEEKDAYS), "weight": 1.0})
 model = geomob.DailyEPR(trips_per_day=2.8, trip_km=4, worker_share=0.55)
-week = simulated_survey(geomob.Survey(pd.DataFrame(), weekday), model, zones, PEOPLE, 1, None)
+week = simulated_survey(
+    geomob.Survey(pd.DataFrame(), weekday), model, Territory(zones), PEOPLE, 1, None
+)
 
 # Each agent tells of one of its five days.
 survey = week.of(week.people.index[5 * np.arange(PEOPLE) + np.arange(PEOPLE) % 5])

@@ -117,6 +117,7 @@ def compare(
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
     rivals, by_name = named_rivals(simulated)
+    given = None if tessellation is None else Territory(tessellation)
     if isinstance(observed, Survey):
         refuse_for_survey(
             hours=hours is not None,
@@ -128,9 +129,9 @@ def compare(
             method=method != "bisector",
             weight=weight != "visits",
         )
-        return compare_days(observed, daily_models(rivals), tessellation, agents, seed, workers)
+        return compare_days(observed, daily_models(rivals), given, agents, seed, workers)
     timezone = None if timezone is None else time_zone(timezone).key
-    outline = checked_boundary(boundary, tessellation, rivals)
+    outline = checked_boundary(boundary, given, rivals)
     running = Running(agents, hours, outline, timezone, workers)
     check_running(rivals, running, runs)
     seeds = range(seed, seed + (RUNS if runs is None else runs))
@@ -138,8 +139,8 @@ def compare(
     if hold_out is not False:
         share = 0.5 if hold_out is True else hold_out
         require_between("hold_out", share, 0, 1)
-        split = split_people(observed, tessellation, share, seed)
-        observed, tessellation, fitted = split.unseen, split.zones, []
+        split = split_people(observed, given, share, seed)
+        observed, given, fitted = split.unseen, split.territory, []
         for name, rival in rivals.items():
             if name in by_name and isinstance(rival, Model) and can_fit(rival):
                 rivals[name] = split.fitted(rival, outline, k, weight, seed, workers)
@@ -151,7 +152,7 @@ def compare(
         settings |= {"hold_out": share, "seen_people": len(split.seen.users), "fitted": fitted}
 
     batches = Batches(observed)
-    territory = territory_for(batches, tessellation)
+    territory = given.apart() if given else territory_for(batches, None)
     how = Measuring(territory, k, method, weight, timezone, seed, workers)
     truth = population_of(batches, how)
     territory = with_observed_visits(territory, truth.visits, truth.recorded_visits)

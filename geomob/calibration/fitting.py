@@ -16,6 +16,7 @@ from geomob.models.table import MODELS, as_model
 from geomob.records.batches import Visits
 from geomob.records.places import WEIGHTS
 from geomob.surveys.survey import Survey
+from geomob.territory.territory import Territory
 
 # By a model's `fitted_by`. Each takes the visits, the model to start from, and the FitOptions.
 _FITTERS: dict[str, Callable[..., Model]] = {
@@ -76,13 +77,15 @@ def fit(
     require_whole("k", k, 1)
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
+    territory = None if tessellation is None else Territory(tessellation)
     if isinstance(visits, Survey):
         refuse_for_survey(fixed=bool(fixed), k=k != 2, weight=weight != "visits")
         start = as_model(model or "daily")
         if not isinstance(start, DailyEPR):
             raise InputError(f"{start.name} has no days to fit to a survey. Leave out `model`.")
-        zones = None if tessellation is None else with_residents(tessellation, visits)
-        return fit_survey(visits, zones, start, seed, workers)
+        return fit_survey(
+            visits, territory and with_residents(territory, visits), start, seed, workers
+        )
     start = as_model("mixed" if model is None else model)
     if isinstance(start, DailyEPR):
         raise InputError(
@@ -92,5 +95,5 @@ def fit(
     if start.fitted_by is None:
         fittable = [name for name, kind in MODELS.items() if kind.fitted_by in _FITTERS]
         raise InputError(f"The `model` to fit must be one of {listing(fittable)}.")
-    options = FitOptions(tessellation, fixed or {}, k, weight, seed, workers)
+    options = FitOptions(territory, fixed or {}, k, weight, seed, workers)
     return _FITTERS[start.fitted_by](visits, start, options)

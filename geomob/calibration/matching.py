@@ -50,7 +50,7 @@ def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> Mix
     """Fit the clock, and then match the rest."""
     fixed = options.fixed
     start = cast(MixedEPR, as_model(start, fixed))
-    observed = even_sample(visits, options.tessellation, options.workers)
+    observed = even_sample(visits, options.territory, options.workers)
     _, recorded, zoned = observed
     require_moves(count_moves(recorded), count_moves(zoned))
     steps_of(zoned)  # Refuses people who hardly explore, or hardly return.

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -31,12 +30,10 @@ class Observed(NamedTuple):
     zoned: Tracks
 
 
-def even_sample(
-    visits: Visits, tessellation: gpd.GeoDataFrame | None, workers: int | None
-) -> Observed:
+def even_sample(visits: Visits, given: Territory | None, workers: int | None) -> Observed:
     """Read everybody to count their visits, and again to keep about ``MOST_RECORDS`` of them."""
     batches = Batches(list(visits) if isinstance(visits, Iterator) else visits)
-    territory = territory_for(batches, tessellation)
+    territory = given.apart() if given else territory_for(batches, None)
 
     def count(tracks: Tracks) -> tuple[pd.DataFrame, Ints]:
         zones = zones_of_visits(tracks, territory)

@@ -2,15 +2,14 @@
 
 from typing import NamedTuple
 
-import geopandas as gpd
-
 from geomob.errors import InputError
+from geomob.territory.territory import Territory
 
 
 class FitOptions(NamedTuple):
     """The options of ``fit``. A way of fitting refuses those that it cannot use."""
 
-    tessellation: gpd.GeoDataFrame | None
+    territory: Territory | None
     fixed: dict[str, float]
     k: int
     weight: str

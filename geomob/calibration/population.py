@@ -205,7 +205,7 @@ def _classes(ranked: list[Places], how: Measuring) -> dict[str, Floats]:
     except InputError as error:
         log.warning(f"The classes' rows are left blank. {error}")
         return {"returner_share": balance_k, "balance_k": balance_k}
-    for k in range(2, max(np.diff(places.offsets).max(initial=0) for places in ranked) + 1):
+    for k in people.ks:
         with suppress(InputError):
             balance_k[np.isnan(balance_k) & (returner_share(k) >= 0.5)] = k
         if not np.isnan(balance_k[~np.isnan(share)]).any():

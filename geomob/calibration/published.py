@@ -67,7 +67,7 @@ def _sample(visits: Visits, model: Model, options: FitOptions) -> Observed:
             f"{model.name} is fitted to each move, and ranks no locations. Leave out `k` and "
             "`weight`, or fit the mixed `model`."
         )
-    return even_sample(visits, options.tessellation, options.workers)
+    return even_sample(visits, options.territory, options.workers)
 
 
 def _with_rules(model: Walk, tracks: Tracks, steps: Steps, waits: Floats) -> Walk:

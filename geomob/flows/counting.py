@@ -14,7 +14,7 @@ from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.io.records.picking import without_repeats
 from geomob.measures.population.locations import require_repeatable, territory_for
-from geomob.measures.population.totals import map_in_zones
+from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.notices import credit_in, realness
@@ -106,9 +106,9 @@ class FlowCount(NamedTuple):
 
 @dataclass(frozen=True)
 class FlowRules:
-    """Which trips count, and under which key: ``origin * zones + destination``, in its slice."""
+    """Which trips count, and their keys: ``origin * zone_count + destination``, in a slice."""
 
-    zones: int
+    zone_count: int
     within_zones: bool = False
     slicing: Slicing | None = None
 
@@ -125,7 +125,7 @@ class FlowRules:
         for reason, fault in faults.items():
             left_out[reason] = float((keep & fault if flow is None else flow[keep & fault]).sum())
             keep &= ~fault
-        keys = (origin * self.zones + destination)[keep]
+        keys = (origin * self.zone_count + destination)[keep]
         if self.slicing:
             keys = self.slicing.keys(time[keep], keys)
         sums = sums_of(keys, None if flow is None else flow[keep])
@@ -176,7 +176,10 @@ class _Visits:
         self.ids, self.some_times = self._territory.ids, batches.first.time
 
     def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
-        return map_in_zones(self._batches, self._territory, rules.count_visits)
+        def count(batch: Zoned) -> FlowCount:
+            return rules.count_visits(batch.tracks, batch.zone_of_visit())
+
+        return map_in_zones(self._batches, self._territory, count)
 
 
 class _TripTables:

@@ -96,13 +96,9 @@ def fit_across(
         unit = 1.0 if model.decay == "power" else 1 / max(mean_cost, 0.01)
         if constraint == "doubly":
             cost = all_costs(model, separation)
-            steepness, found = (
-                unit * _fit_doubly(model, cost, leaving, entering, mean_cost, unit),
-                dict[str, float](),
-            )
-            likelihood = shares @ np.log(
-                balanced(cost, steepness, leaving, entering)[origin, destination].clip(1e-300)
-            )
+            steepness = unit * _fit_doubly(model, cost, leaving, entering, mean_cost, unit)
+            modelled = balanced(cost, steepness, leaving, entering)[origin, destination]
+            likelihood, found = shares @ np.log(modelled.clip(1e-300)), dict[str, float]()
         else:
             likelihood, steepness, found = _fit_freely(
                 model, separation, leaving, entering, mean_cost, unit
@@ -151,11 +147,8 @@ def _fit_freely(
 ) -> tuple[float, float, dict[str, float]]:
     """With its constants profiled out, the Poisson likelihood is a multinomial one."""
     territory = separation.territory
-    log_mass, is_open, is_free = (
-        log_relevance(territory),
-        territory.relevance > 0,
-        model.constraint == "none",
-    )
+    is_open, is_free = territory.relevance > 0, model.constraint == "none"
+    log_mass = log_relevance(territory)
     log_mass = log_mass - entering @ log_mass
     senders = np.flatnonzero(is_open if is_free else leaving)
     observed = np.array([-mean_cost * unit, 0, leaving @ log_mass])
@@ -173,9 +166,8 @@ def _fit_freely(
         found = np.concatenate(list(in_threads(moments, separation.blocks(senders))))
         total = found[:, 0] + point[2] * found[:, 3]
         weights = softmax(total) if is_free else leaving[senders]
-        return float(
-            (logsumexp(total) if is_free else weights @ total) - observed @ point
-        ), weights @ found[:, 1:] - observed
+        cost = (logsumexp(total) if is_free else weights @ total) - observed @ point
+        return float(cost), weights @ found[:, 1:] - observed
 
     bounds = [(0, 10 if model.decay == "power" else 50), (-5, 5), (-5, 5) if is_free else (1, 1)]
     best = minimize(

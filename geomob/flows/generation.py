@@ -20,7 +20,7 @@ from geomob.flows.models import (
     radiation_shares,
 )
 from geomob.flows.separation import Separation
-from geomob.flows.table import flows_by_row, flows_table, zone_totals
+from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.notices import CREDIT
 from geomob.resources import in_threads
@@ -134,7 +134,9 @@ def flows_across(
         _require_few(count := count + len(part[0]))
     if not count:
         raise InputError("No flow is left. Lower `min_flow`, or check the zones' relevance.")
-    table = flows_table(territory, *map(np.concatenate, zip(*found, strict=True)))
+    origin, destination, flow = map(np.concatenate, zip(*found, strict=True))
+    ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
+    table = pd.DataFrame(ends | {"flow": flow}, copy=False)
     if separation.credit:
         table.attrs[CREDIT] = separation.credit
     return table

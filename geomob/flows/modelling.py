@@ -1,6 +1,7 @@
 """Fit a model of flows, generate its flows and score them, in one call."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -121,7 +122,8 @@ def model_flows(
     >>> round(result.model.exponent, 3), round(result.common_part, 3)
     (1.7, 1.0)
     """
-    chosen = choose_flow_model(model, constraint, decay, exponent, scale_km, scale_minutes)
+    steepness = {"exponent": exponent, "scale_km": scale_km, "scale_minutes": scale_minutes}
+    chosen = choose_flow_model(model, constraint=constraint, decay=decay, **steepness)
     separation = Separation(Territory(tessellation), roads, travel_times, sea_km)
     if isinstance(chosen, Gravity) and (exponent, scale_km, scale_minutes) == (None,) * 3:
         if observed is not None:
@@ -136,28 +138,14 @@ def model_flows(
     return ModelledFlows(chosen, flows, min_flow, separation.basis, scores, separation.routes)
 
 
-def choose_flow_model(
-    name: str,
-    constraint: str | None = None,
-    decay: str | None = None,
-    exponent: float | None = None,
-    scale_km: float | None = None,
-    scale_minutes: float | None = None,
-) -> Gravity | Radiation:
-    """Build a model by its name, refusing the options that it does not have."""
+def choose_flow_model(name: str, **options: Any) -> Gravity | Radiation:
+    """Build a model by its name and gravity's options, refusing those that it does not have."""
     require_choice("model", name, (Gravity.name, Radiation.name))
+    given = {option: value for option, value in options.items() if value is not None}
     if name == Gravity.name:
-        return Gravity(
-            constraint=constraint or Gravity.constraint,
-            decay=decay
-            or ("power" if scale_km is None and scale_minutes is None else "exponential"),
-            exponent=exponent,
-            scale_km=scale_km,
-            scale_minutes=scale_minutes,
-        )
-    options = {"constraint": constraint, "decay": decay, "exponent": exponent}
-    options |= {"scale_km": scale_km, "scale_minutes": scale_minutes}
-    for option, value in options.items():
-        if value is not None:
-            raise InputError(f"`{option}` does not apply to radiation.")
+        if given.keys() & {"scale_km", "scale_minutes"}:
+            given.setdefault("decay", "exponential")
+        return Gravity(**given)
+    for option in given:
+        raise InputError(f"`{option}` does not apply to radiation.")
     return Radiation()

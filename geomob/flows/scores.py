@@ -6,7 +6,7 @@ from scipy.special import rel_entr
 
 from geomob.flows.table import common_part_of, keyed_alike
 from geomob.frames import takes_arrow
-from geomob.measures.sums import Sums, add_sums
+from geomob.measures.sums import Sums
 
 
 @takes_arrow
@@ -38,7 +38,7 @@ def flow_scores(observed: pd.DataFrame, modelled: pd.DataFrame) -> pd.Series:
     """
     seen, made, zones = keyed_alike(observed, modelled)
     pairs = zones * (zones - 1) or np.nan
-    squared_error = np.sum(add_sums([seen, Sums(made.keys, -made.amounts)]).amounts ** 2)
+    squared_error = np.sum(seen.less(made).amounts ** 2)
     mean = seen.amounts.sum() / pairs
     spread = np.sum((seen.amounts - mean) ** 2) + (pairs - len(seen.keys)) * mean**2
     scores = {

@@ -64,24 +64,12 @@ def common_part_of(a: Sums, b: Sums) -> float:
     return float(2 * common / total) if total else np.nan
 
 
-def flows_table(
-    territory: Territory, origin: Array, destination: Array, flow: Array
-) -> pd.DataFrame:
-    """Name the ends of flows that are given by row."""
-    return pd.DataFrame(
-        dict(zip(COLUMNS, (territory.ids[origin], territory.ids[destination], flow), strict=True)),
-        copy=False,
-    )
-
-
 def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array]:
     """Return the flows between different zones of a territory, and report those that leave it."""
     require_matchable(without_repeats(check_flows(flows)), territory)
     origin, destination = (zones_named(territory.frame, flows[end]) for end in COLUMNS[:2])
-    flow, inside = (
-        flows["flow"].to_numpy(np.float64),
-        (origin != NOWHERE) & (destination != NOWHERE),
-    )
+    flow = flows["flow"].to_numpy(np.float64)
+    inside = (origin != NOWHERE) & (destination != NOWHERE)
     if not inside.any():
         raise InputError(
             f"No flow joins two of the zones: flows name {listing(flows['origin'].unique(), 3)}, "

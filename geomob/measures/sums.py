@@ -27,6 +27,10 @@ class Sums(NamedTuple):
     keys: Ints
     amounts: Floats
 
+    def less(self, other: "Sums") -> "Sums":
+        """Take other sums away. A key that comes to 0 stays."""
+        return add_sums([self, Sums(other.keys, -other.amounts)])
+
 
 def sums_of(keys: Ints, weights: Array | None = None) -> Sums:
     """Add up the weights of each key, or count the keys. A key whose sum is 0 may be left out."""

@@ -13,7 +13,8 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.io.table_writers import write_table
 from geomob.maps.layers import DEFAULT_FLOW_LINES
 from geomob.maps.result_map import MapOptions, MapPart, ResultMap, parse_limit
-from geomob.measures.population.analysis import Analyser, Analysis, Findings, Summary
+from geomob.measures.population.analyser import Analyser, Findings
+from geomob.measures.population.analysis import Analysis, Summary
 from geomob.measures.population.totals import Zoned
 from geomob.notices import realness
 from geomob.outputs.export import FORMATS, is_map

@@ -82,6 +82,11 @@ class Tracks:
                 )
         return of_person
 
+    @property
+    def weights(self) -> Floats:
+        """How many people each person stands for, which is 1 unless the visits say."""
+        return np.ones(len(self)) if self.represents is None else self.represents
+
     def represents_at(self, rows: Ints | Flags | slice = slice(None)) -> Floats | None:
         """Return how many people some rows stand for, if the visits say."""
         return None if self.represents is None else self.represents[self.person[rows]]
@@ -93,6 +98,12 @@ class Tracks:
     def period(self) -> tuple[int, int]:
         """Return the first and the last time of anybody."""
         return int(self.time[self.offsets[:-1]].min()), int(self.time[self.offsets[1:] - 1].max())
+
+    def next_times(self, after_last: int) -> Ints:
+        """Return when each visit's next one begins, or the time given after a person's last."""
+        following = np.roll(self.time, -1)
+        following[self.offsets[1:] - 1] = after_last
+        return following
 
     def dwell(self, longest_silence: float = LONGEST_SILENCE) -> Ints:
         """Return the microseconds of each visit: its duration, or else the time until leaving.

@@ -72,9 +72,7 @@ def _own_inputs(attrs: Record) -> Record:
 
 def _are_whole_days(tracks: Tracks, end_of_run: int) -> bool:
     """Say whether only trips, and no dropped visits, can lie between the stays and after them."""
-    lasts, trips = tracks.offsets[1:] - 1, Trips.of(tracks)
-    following = np.roll(tracks.time, -1)
-    following[lasts] = end_of_run
+    trips, following = Trips.of(tracks), tracks.next_times(end_of_run)
     hours = (following - tracks.time - tracks.dwell()) / MICROSECONDS_PER_HOUR
     # Where a trip that the run's end cuts short was going is not known.
     longest = np.full(len(hours), trips.km.max(initial=0))

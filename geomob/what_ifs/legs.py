@@ -27,15 +27,13 @@ class Legs(NamedTuple):
     def of(cls, tracks: Tracks, territory: Territory, end_of_run: int) -> Self:
         """Take visits that were made in this territory, by agents who begin at home."""
         zone, trips = territory.rows_of(tracks.frame["zone"].array), Trips.of(tracks)
-        next_arrival = np.roll(tracks.time, -1)
-        next_arrival[tracks.offsets[1:] - 1] = end_of_run
         return cls(
             agent=tracks.person,
             home=zone[tracks.offsets[:-1]][tracks.person],
             zone=zone,
             arrival=tracks.time,
             departure=tracks.time + tracks.dwell(),
-            next_arrival=next_arrival,
+            next_arrival=tracks.next_times(end_of_run),
             is_home=tracks.has_activity("home"),
             trips=trips,
             metres=np.rint(1000 * trips.km),

@@ -58,7 +58,7 @@ def _differences(before: Amounts, after: Amounts) -> tuple[Ints, Ints, Floats]:
     """Return each agent and key whose sum differs, and by how much."""
     key_count = 1 + max(before.key.max(initial=0), after.key.max(initial=0))
     lost, gained = (sums_of(own.agent * key_count + own.key, own.amount) for own in (before, after))
-    both, d = add_sums([Sums(lost.keys, -lost.amounts), gained])
+    both, d = gained.less(lost)
     agent, key = np.divmod(both[d != 0], key_count)
     return agent, key, d[d != 0]
 

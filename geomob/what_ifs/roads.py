@@ -36,7 +36,7 @@ def road_pairs(
         return sums_of(keys, trips.represents), sums_of(keys + 1 + group, trips.represents)
 
     was, lost = counted(baseline, RoadStates.always_open())
-    keys, amounts = add_sums([was, Sums(lost.keys, -lost.amounts), counted(scenario, states)[1]])
+    keys, amounts = add_sums([was, counted(scenario, states)[1].less(lost)])
     return Sums(keys[amounts != 0], amounts[amounts != 0])
 
 

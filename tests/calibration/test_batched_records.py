@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 import geomob
 from geomob.calibration import observed
 from geomob.io.records import batches as reading
+from geomob.territory.territory import Territory
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,7 @@ def test_a_fit_takes_the_same_sample_from_batches(records, tuscany, monkeypatch,
 def test_the_sample_is_even_in_activity_but_relevance_counts_everybody(tuscany, monkeypatch):
     visits = geomob.simulate(tuscany, "d-epr", steps=[8, 0, 4, 2, 6, 1, 7, 3, 5], seed=1)
     monkeypatch.setattr(observed, "MOST_RECORDS", 20)
-    sample = observed.even_sample(visits, tuscany.drop(columns="relevance"), None)
+    sample = observed.even_sample(visits, Territory(tuscany.drop(columns="relevance")), None)
     assert list(np.diff(sample.recorded.offsets)) == [5, 2, 8]
     assert sample.territory.relevance.sum() == 45
 

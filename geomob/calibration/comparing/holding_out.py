@@ -37,7 +37,7 @@ class Split(NamedTuple):
 
     seen: _Some
     unseen: _Some
-    zones: gpd.GeoDataFrame
+    territory: Territory
 
     def fitted(
         self,
@@ -49,10 +49,10 @@ class Split(NamedTuple):
         workers: int | None,
     ) -> Model:
         """Fit a model to the seen people. A likelihood ranks no locations, so takes no ``k``."""
-        zones = boundary if boundary is not None and stays_inside(model) else self.zones
+        frame = boundary if boundary is not None and stays_inside(model) else self.territory.frame
         if model.fitted_by != "matching":
             k, weight = 2, "visits"
-        return fit(self.seen, zones, model=model, k=k, weight=weight, seed=seed, workers=workers)
+        return fit(self.seen, frame, model=model, k=k, weight=weight, seed=seed, workers=workers)
 
 
 def can_fit(model: Model) -> bool:
@@ -60,9 +60,7 @@ def can_fit(model: Model) -> bool:
     return model.fitted_by is not None and not isinstance(model, DailyEPR)
 
 
-def split_people(
-    visits: Visits, tessellation: gpd.GeoDataFrame | None, share: float, seed: int
-) -> Split:
+def split_people(visits: Visits, territory: Territory | None, share: float, seed: int) -> Split:
     """Hold out a random share of the people, whatever the order of their batches."""
     batches = Batches(list(visits) if isinstance(visits, Iterator) else visits)
     first, *others = batches.map(lambda tracks: tracks.users)
@@ -75,17 +73,16 @@ def split_people(
         )
     users = users[np.random.default_rng(seed).permutation(len(users))]
     seen, unseen = _Some(batches, users[held:]), _Some(batches, users[:held])
-    if tessellation is None:
-        return Split(seen, unseen, visited_places(seen, min_people=1))
-    territory = Territory(tessellation)
+    if territory is None:
+        return Split(seen, unseen, Territory(visited_places(seen, min_people=1)))
     rows, of_seen, recorded = _by_zone(seen, territory)
     of_everybody = of_seen + _by_zone(unseen, territory)[1]
     # Zones from visited_places count everybody's visits, which would give the answer away.
     if counts_visits(territory, of_everybody.sum()):
         territory = Territory(territory.frame.assign(relevance=of_seen))
         if territory.is_points:
-            return Split(seen, unseen, territory.frame[rows > 0])
-    return Split(seen, unseen, with_observed_visits(territory, rows, recorded).frame)
+            return Split(seen, unseen, Territory(territory.frame[rows > 0]))
+    return Split(seen, unseen, with_observed_visits(territory, rows, recorded))
 
 
 def _by_zone(visits: Visits, territory: Territory) -> tuple[Floats, Floats, int]:

@@ -56,10 +56,9 @@ def daily_models(rivals: Rivals) -> dict[str, DailyEPR]:
 
 
 def checked_boundary(
-    boundary: Boundary | None, zones: gpd.GeoDataFrame | None, rivals: Rivals
+    boundary: Boundary | None, territory: Territory | None, rivals: Rivals
 ) -> gpd.GeoDataFrame | None:
     """Refuse a boundary that no model uses, and a model that has nothing to stay inside."""
-    territory = None if zones is None else Territory(zones)
     is_needed = any(map(stays_inside, rivals.values()))
     if boundary is None:
         if is_needed and (territory is None or territory.is_points):

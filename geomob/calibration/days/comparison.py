@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -52,7 +51,7 @@ class SurveyComparison:
 def compare_days(
     survey: Survey,
     models: Mapping[str, DailyEPR],
-    zones: gpd.GeoDataFrame | None,
+    territory: Territory | None,
     agents: int | None,
     seed: int,
     workers: int | None,
@@ -60,13 +59,11 @@ def compare_days(
     """Have each model's agents keep diaries, and score those against the survey's."""
     survey.require_enough()
     agents = _AGENTS if agents is None else agents
-    if zones is None:
+    if territory is None:
         log.info("With no `zones`, agents live on an even plain, so their lengths are rough.")
-        land, territory = even_plain(), None
     else:
-        land = with_residents(keyed_for_trips(zones, survey), survey)
-        territory = Territory(land)
-    observed = day_profile(survey, territory)
+        territory = with_residents(keyed_for_trips(territory, survey), survey)
+    observed, land = day_profile(survey, territory), territory or even_plain()
     profiles = {
         name: day_profile(simulated_survey(survey, model, land, agents, seed, workers), territory)
         for name, model in models.items()
@@ -75,7 +72,7 @@ def compare_days(
     columns = {"observed": observed.summary(), "floor": _floor(survey, territory, seed)} | scores
     table = pd.DataFrame(columns, pd.Index(next(iter(scores.values())), name="measure"))
     settings = {"people": len(survey.people), "trips": len(survey.trips), "agents": agents}
-    settings |= {"zones": 0 if zones is None else len(zones), "seed": seed}
+    settings |= {"zones": len(territory or ()), "seed": seed}
     profiles, answers = {"observed": observed} | profiles, day_answers(survey, territory)
     return SurveyComparison(table, profiles, dict(models), settings, answers)
 

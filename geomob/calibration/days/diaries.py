@@ -16,22 +16,24 @@ from geomob.records.table import check_visits
 from geomob.records.trips.from_visits import Trips
 from geomob.simulation.simulate import simulate
 from geomob.surveys.survey import DIARY_BEGINS, WEEKDAYS, Survey
+from geomob.territory.territory import Territory
 
 # A Sunday, whose night brings the agents to the state in which a Monday's diary begins.
 _EVE = pd.Timestamp("2025-01-05") + pd.Timedelta(minutes=DIARY_BEGINS)
 _PLAIN_KM, _PLAIN_PEOPLE = 150, 10**7
 
 
-def even_plain() -> gpd.GeoDataFrame:
+def even_plain() -> Territory:
     """Return the stand-in for a survey with no zones: a wide square, evenly lived in."""
     square = shapely.box(0, 0, _PLAIN_KM / KM_PER_DEGREE, _PLAIN_KM / KM_PER_DEGREE)
-    return gpd.GeoDataFrame({"relevance": [float(_PLAIN_PEOPLE)]}, geometry=[square], crs=4326)
+    plain = gpd.GeoDataFrame({"relevance": [float(_PLAIN_PEOPLE)]}, geometry=[square], crs=4326)
+    return Territory(plain)
 
 
 def simulated_survey(
     like: Survey,
     model: DailyEPR,
-    zones: gpd.GeoDataFrame,
+    territory: Territory,
     agents: int,
     seed: int,
     workers: int | None,
@@ -39,14 +41,11 @@ def simulated_survey(
     """Return a week of diaries, weighted so that each kind of day counts as in the survey."""
     like, model = with_usual_weekend(like, model.weekend), replace(model, weekend="sat-sun")
     visits = simulate(
-        zones, model, agents=agents, hours=8 * 24 + 12, start_time=_EVE, timezone="UTC", seed=seed,
-        workers=workers,
+        territory.frame, model, agents=agents, hours=8 * 24 + 12, start_time=_EVE, timezone="UTC",
+        seed=seed, workers=workers,
     )  # fmt: skip
-    minute, user, activity = (
-        pd.Timedelta(minutes=1),
-        visits["user"].to_numpy(),
-        visits["activity"].array,
-    )
+    user, activity = visits["user"].to_numpy(), visits["activity"].array
+    minute = pd.Timedelta(minutes=1)
     arrival = ((visits["time"].dt.tz_localize(None) - _EVE) / minute).to_numpy()
     departure = arrival + (visits["duration"] / minute).to_numpy()
     day = (departure // 1440).astype(np.int64) - 1

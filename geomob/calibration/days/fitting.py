@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import geopandas as gpd
 import numpy as np
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey
@@ -20,18 +19,17 @@ _TRIAL_AGENTS, _ROUNDS = 20_000, 6
 
 
 def fit_survey(
-    survey: Survey, zones: gpd.GeoDataFrame | None, start: DailyEPR, seed: int, workers: int | None
+    survey: Survey, territory: Territory | None, start: DailyEPR, seed: int, workers: int | None
 ) -> DailyEPR:
     """Replace whatever the survey can tell of the model's week."""
     survey.require_enough()
     usual, weekend = week_of(start.week), weekend_of(survey, start.weekend)
     survey = with_usual_weekend(survey, weekend)
     week = replace(with_rates_of(survey, usual), pace=fit_pace(survey, usual.pace))
-    zones = even_plain() if zones is None else zones
     has_lengths = survey.trips["km"].count() >= FEWEST_TRIPS
     if not has_lengths:
         log.warning("The survey has no lengths of trips, so those stay as the model had them.")
-    week = tuned(week, survey, zones, seed, workers, lengths=has_lengths)
+    week = tuned(week, survey, territory or even_plain(), seed, workers, lengths=has_lengths)
     return replace(start, week=week.to_dict(), weekend=weekend)
 
 
@@ -48,19 +46,13 @@ def with_rates_of(survey: Survey, usual: Week) -> Week:
 
 
 def tuned(
-    week: Week,
-    survey: Survey,
-    zones: gpd.GeoDataFrame,
-    seed: int,
-    workers: int | None,
-    *,
-    lengths: bool,
+    week: Week, survey: Survey, territory: Territory, seed: int, workers: int | None, lengths: bool
 ) -> Week:
     """Try the week on agents, and correct its rates and perhaps its lengths, a few times over."""
-    usual, around = week, Surroundings(Territory(zones), workers) if lengths else None
+    usual, around = week, Surroundings(territory, workers) if lengths else None
     for _ in range(_ROUNDS):
         model = DailyEPR(week=week.to_dict())
-        tried = simulated_survey(survey, model, zones, _TRIAL_AGENTS, seed, workers)
+        tried = simulated_survey(survey, model, territory, _TRIAL_AGENTS, seed, workers)
         week = with_tuned_rates(week, survey, tried)
         week = with_tuned_lengths(week, survey, tried, around, usual) if around else week
     return week

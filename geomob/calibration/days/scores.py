@@ -68,7 +68,7 @@ def day_answers(survey: Survey, territory: Territory | None) -> dict[str, Answer
     weights, everybody = survey.people["weight"].to_numpy(np.float64), np.arange(len(survey.people))
     stays = np.roll(left, -1) - left - trips["minutes"].to_numpy()
     is_stay = ~np.roll(survey.is_first, -1) & (trips["to_activity"] != "home").to_numpy()
-    pairs = zone_pairs(survey, territory.frame if territory else None)
+    pairs = zone_pairs(survey, territory)
     found = {
         "departures": (person, (left // 60 - HOURS[0]) % 24 + HOURS[0]),
         "trip_counts": (everybody, np.bincount(person, minlength=len(everybody))),

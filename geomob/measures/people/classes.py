@@ -3,7 +3,6 @@
 See Note 4 of the supplement to Pappalardo et al. (2015).
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -65,20 +64,6 @@ def _by_em(training: Floats, s_k: Floats) -> Floats:
         raise InputError("EM needs people who differ in s_k. Use the `method` bisector.")
     mixture = GaussianMixture(2, covariance_type="tied", random_state=0).fit(training[:, None])
     return mixture.predict_proba(s_k[:, None])[:, mixture.means_.argmax()]
-
-
-def least_balanced_k(
-    s_by_k: Iterable[tuple[int, Floats]], method: str, represents: Floats | None = None
-) -> int | None:
-    """Return the first k with half of the movers as returners, among those that can be learnt."""
-    require_choice("method", method, METHODS)
-    for k, s_k in s_by_k:
-        moves = ~np.isnan(s_k)
-        weights = np.ones(moves.sum()) if represents is None else represents[moves]
-        with suppress(InputError):
-            if is_half(weights[returner_chance(s_k[moves], method) > 0.5].sum(), weights.sum()):
-                return k
-    return None
 
 
 def is_half(returners: float, movers: float) -> bool:

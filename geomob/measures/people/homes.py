@@ -153,11 +153,8 @@ def _night_homes(
     by_dwell = weight == "dwell" or (weight is None and "duration" in tracks.frame)
     start = wall_clock(tracks.time, timezone)
     end = wall_clock(tracks.time + tracks.dwell(), timezone) if by_dwell else start[:0]
-    home, share, nights = (
-        np.empty(len(tracks), np.int64),
-        np.empty(len(tracks)),
-        np.zeros(len(places.visits), np.int64),
-    )
+    home, share = np.empty(len(tracks), np.int64), np.empty(len(tracks))
+    nights = np.zeros(len(places.visits), np.int64)
     _weigh_nights(start, end, dusk, (dawn - dusk) % MICROSECONDS_PER_DAY, places.of_row, nights)
     _fill_heaviest(places.offsets, nights, home, share)
     return home, share
@@ -168,10 +165,7 @@ def _weigh_nights(
     start: Ints, end: Ints, dusk: int, length: int, of_row: Ints, nights: Ints
 ) -> None:
     for row in range(len(start)):
-        days, since_dusk = (
-            (start[row] - dusk) // MICROSECONDS_PER_DAY,
-            (start[row] - dusk) % MICROSECONDS_PER_DAY,
-        )
+        days, since_dusk = divmod(start[row] - dusk, MICROSECONDS_PER_DAY)
         weight = int(since_dusk < length)
         if len(end):
             until = end[row] - dusk

@@ -1,6 +1,7 @@
 """The people table, and the classes as k grows."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,8 @@ from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures.people.classes import (
     METHODS,
+    is_half,
     kinds_of,
-    least_balanced_k,
     returner_chance,
     shares_table,
 )
@@ -133,19 +134,22 @@ def balance_k(visits: Visits, *, method: str = "bisector", weight: str = "visits
     >>> 2 <= geomob.balance_k(visits) <= 10
     True
     """
+    require_choice("method", method, METHODS)
     measured = Batches(visits).map(
-        lambda batch: (rank_places(batch, weight).without_rows(), batch.represents)
+        lambda batch: (rank_places(batch, weight).without_rows(), batch.weights)
     )
-    ranked, weights = zip(*measured, strict=True)
-    represents = None if weights[0] is None else np.concatenate(weights)
-    people = RankedPeople(ranked)
+    ranked, by_batch = zip(*measured, strict=True)
+    people, weights = RankedPeople(ranked), np.concatenate(by_batch)
     if not people.rg_km.any():
         raise InputError("Nobody moves, so there are no returners or explorers.")
-    if (found := people.balance_k(method, represents)) is None:
-        raise InputError(
-            f"Returners are half at no k that {method} can learn. Use the `method` bisector."
-        )
-    return found
+    for k in people.ks:
+        with suppress(InputError):
+            chance = returner_chance(people.s_k(k), method)
+            if is_half(weights[chance > 0.5].sum(), weights[~np.isnan(chance)].sum()):
+                return k
+    raise InputError(
+        f"Returners are half at no k that {method} can learn. Use the `method` bisector."
+    )
 
 
 class RankedPeople:
@@ -154,15 +158,12 @@ class RankedPeople:
     def __init__(self, ranked: Sequence[Places]) -> None:
         self._ranked = ranked
         self.rg_km = np.concatenate([radii_km(places) for places in ranked])
+        most = max(np.diff(places.offsets).max(initial=0) for places in ranked)
+        self.ks = range(2, most + 1)  # at which the classes may balance
 
     def s_k(self, k: int) -> Floats:
         """Return each person's k-radius over their whole radius."""
         return ratio(np.concatenate([radii_km(places, k) for places in self._ranked]), self.rg_km)
-
-    def balance_k(self, method: str, represents: Floats | None = None) -> int | None:
-        """Return the least k at which returners are half, if there is one."""
-        most = max(np.diff(places.offsets).max(initial=0) for places in self._ranked)
-        return least_balanced_k(((k, self.s_k(k)) for k in range(2, most + 1)), method, represents)
 
 
 def per_person(

@@ -40,7 +40,7 @@ class Presence(NamedTuple):
         end[leaves] = tracks.time[leaves + 1]
         inside = zones != NOWHERE
         times = times_struck(tracks.time[inside], end[inside], zones[inside], clocks)
-        people = 1 if tracks.represents is None else tracks.represents[tracks.person[inside]]
+        people = tracks.weights[tracks.person[inside]]
         found = np.ravel(
             [np.bincount(zones[inside], each * people, batch.zone_count) for each in times]
         )

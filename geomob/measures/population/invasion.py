@@ -87,7 +87,7 @@ def invasion_threshold(
 
     def measure(batch: Tracks) -> tuple[Tally, Links]:
         zoned = Zoned.of(batch, totals.territory, weight)
-        return tally(zoned, k), links_of(batch, zoned.zone_of_visit())
+        return tally(zoned, k), links_of(zoned)
 
     for counted, own in batches.map(measure):
         totals.add(counted)

@@ -12,7 +12,12 @@ from geomob.errors import InputError, require_choice, require_whole
 from geomob.geo.projection import WGS84
 from geomob.measures.people.classes import METHODS
 from geomob.measures.people.profiles import classed_by
-from geomob.measures.population.shared_places import POOLED_VISITS, own_places, pooled_places
+from geomob.measures.population.shared_places import (
+    POOLED_VISITS,
+    folded,
+    own_places,
+    pooled_places,
+)
 from geomob.measures.population.totals import Totals, Zoned, tally
 from geomob.measures.weighting import median_of, represented
 from geomob.notices import realness
@@ -73,12 +78,8 @@ def require_repeatable(can_repeat: bool) -> None:
 
 def places_of(batches: Batches) -> gpd.GeoDataFrame:
     """Gather the locations of batches. If people disagree on a point, the southernmost stands."""
-    tables: list[pd.DataFrame] = []
-    for table in batches.map(lambda tracks: _sum_by_point([own_places(tracks)])):
-        tables.append(table)
-        if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
-            tables = [_sum_by_point(tables)]
-    table = _sum_by_point(tables).sort_values(["location", "lat", "lon"])
+    parts = batches.map(lambda tracks: _sum_by_point(own_places(tracks)))
+    table = folded(parts, _sum_by_point).sort_values(["location", "lat", "lon"])
     relevance = table.groupby("location")["relevance"].sum().astype(np.float64)
     if relevance.empty:
         raise InputError("There are no visits.")
@@ -88,8 +89,8 @@ def places_of(batches: Batches) -> gpd.GeoDataFrame:
     return places
 
 
-def _sum_by_point(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    by_point = pd.concat(tables).groupby(["location", "lon", "lat"], sort=False, as_index=False)
+def _sum_by_point(table: pd.DataFrame) -> pd.DataFrame:
+    by_point = table.groupby(["location", "lon", "lat"], sort=False, as_index=False)
     return by_point[["relevance"]].sum()
 
 

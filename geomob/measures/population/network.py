@@ -9,9 +9,8 @@ import pandas as pd
 
 from geomob.compiled import Ints
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import map_in_zones
+from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.records.batches import Batches, Visits
-from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 
 
@@ -50,9 +49,9 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     batches = Batches(visits)
     territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
 
-    def weighed(batch: Tracks, zones: Ints) -> pd.DataFrame:
-        links = links_of(batch, zones)
-        people = 1 if batch.represents is None else batch.represents[links.person]
+    def weighed(batch: Zoned) -> pd.DataFrame:
+        links, represents = links_of(batch), batch.tracks.represents
+        people = 1 if represents is None else represents[links.person]
         columns = {"a": links.a, "b": links.b, "trips": links.trips * people, "people": people}
         return pd.DataFrame(columns)
 
@@ -62,9 +61,10 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     return ends.join(edges[["trips", "people"]])
 
 
-def links_of(tracks: Tracks, zones: Ints) -> Links:
-    """Count each person's trips on each edge, given the zone of each visit."""
-    made = Trips.between(tracks, zones)
+def links_of(batch: Zoned) -> Links:
+    """Count each person's trips on each edge."""
+    zones = batch.zone_of_visit()
+    made = Trips.between(batch.tracks, zones)
     origin, destination = made.ends(zones)
     a, b = np.minimum(origin, destination), np.maximum(origin, destination)
     edge, distinct = pd.factorize(a << 32 | b)

@@ -7,9 +7,9 @@ import pandas as pd
 from geomob.compiled import Ints
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
-from geomob.measures.population.totals import report_visits_outside, zones_of_visits
+from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.measures.slicing import Period, Slicing
-from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.measures.sums import RunningSums, Sums, sums_of
 from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of
@@ -98,8 +98,8 @@ def occupancy(
     slicing = Slicing.near(batches.first.time, every, timezone, len(territory))
     is_weighted = batches.first.represents is not None
 
-    def count(tracks: Tracks) -> tuple[Sums, list[Period], Ints]:
-        zones, end = zones_of_visits(tracks, territory), ends_of_visits(tracks)
+    def count(batch: Zoned) -> tuple[Sums, list[Period]]:
+        tracks, zones, end = batch.tracks, batch.zone_of_visit(), ends_of_visits(batch.tracks)
         inside = zones != NOWHERE
         # A change shows at the first edge from then on, which ends the slice just before it.
         come, go = (
@@ -107,17 +107,13 @@ def occupancy(
             for time in (tracks.time, end)
         )
         period = [(tracks.period()[0], int(end.max()))] if len(tracks) else []
-        changes = add_sums([come, Sums(go.keys, -go.amounts)])
-        return changes, period, np.array([inside.sum(), len(inside)])
+        return come.less(go), period
 
     periods: list[Period] = []
-    placed = np.zeros(2, np.int64)
     with RunningSums() as total:
-        for sums, period, own_placed in batches.map(count):
+        for sums, period in map_in_zones(batches, territory, count):
             total.add(sums)
             periods += period
-            placed += own_placed
-        report_visits_outside(*placed)
         edges = slicing.edges(periods)
         require_memory(
             12 * len(edges) * len(territory), "That table", "Raise `every`, or use larger `zones`."
@@ -139,8 +135,7 @@ def occupancy(
 def ends_of_visits(tracks: Tracks) -> Ints:
     """Return the first instant at which each visit's person is no longer there."""
     # Nobody is in two places at once, even if a duration runs past the next record.
-    following = np.roll(tracks.time, -1)
-    following[tracks.offsets[1:] - 1] = 2**62
+    following = tracks.next_times(2**62)
     end = np.minimum(tracks.time + tracks.dwell(), following)
     if (travel := tracks.spans("trip_duration")) is not None:
         # Somebody who leaves at 17:00 is still there at 17:00.

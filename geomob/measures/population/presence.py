@@ -12,11 +12,10 @@ from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.stays import Stays
-from geomob.measures.population.totals import Zoned, report_visits_outside
+from geomob.measures.population.totals import map_in_zones
 from geomob.measures.slicing import Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.records.batches import Batches, Visits
-from geomob.records.table import Tracks
 from geomob.resources import in_threads, require_memory
 from geomob.scratch import room_for
 from geomob.territory.territory import Territory
@@ -101,22 +100,14 @@ def _mean_people(
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
     slicing = Slicing.near(batches.first.time, every, timezone)
-
-    def locate(tracks: Tracks) -> tuple[Stays, Ints]:
-        batch = Zoned.of(tracks, territory)
-        inside = batch.places.visits[batch.zone_of_place != NOWHERE].sum()
-        return Stays.of(batch), np.array([inside, len(tracks.time)])
-
-    periods, placed, homes = [], np.zeros(2, np.int64), set[int]()
+    periods, homes = [], set[int]()
     # The slices are known only after the last batch, so the stays wait on disk.
     with room_for(None), tempfile.TemporaryFile() as waiting, RunningSums() as total:
-        for stays, own_placed in batches.map(locate):
+        for stays in map_in_zones(batches, territory, Stays.of):
             if len(stays.home):
                 pickle.dump(stays, waiting)
                 periods.append(stays.period())
-                placed += own_placed
                 homes.update(np.unique(stays.home if by_home else stays.zone))
-        report_visits_outside(*placed)
         edges, period = slicing.edges(periods), (int(np.min(periods)), int(np.max(periods)))
         if period[0] == period[1]:
             raise InputError(

@@ -1,5 +1,8 @@
 """Make places for a simulation out of people's records, so that none points to one person."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -35,6 +38,18 @@ def own_places(tracks: Tracks) -> pd.DataFrame:
     )
 
 
+def folded(
+    parts: Iterable[pd.DataFrame], shorten: Callable[[pd.DataFrame], pd.DataFrame]
+) -> pd.DataFrame:
+    """Join tables and shorten the whole, also along the way, so that memory stays bounded."""
+    tables: list[pd.DataFrame] = []
+    for table in parts:
+        tables.append(table)
+        if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
+            tables = [shorten(pd.concat(tables))]
+    return shorten(pd.concat(tables))
+
+
 def pooled_places(batches: Batches, min_people: int) -> gpd.GeoDataFrame:
     """Return points that each stand for the visits of at least ``min_people``."""
     seen = _visitors(batches, min_people)
@@ -64,12 +79,7 @@ def _visitors(batches: Batches, most: int) -> pd.DataFrame:
         person = hash_array(tracks.users.to_numpy())[table["person"]]
         return _heaviest(table.assign(person=person, others=0.0), most)
 
-    tables: list[pd.DataFrame] = []
-    for table in batches.map(own):
-        tables.append(table)
-        if sum(map(len, tables)) > 2 * len(tables[0]) + 10**6:
-            tables = [_heaviest(pd.concat(tables), most)]
-    return _heaviest(pd.concat(tables), most)
+    return folded(batches.map(own), partial(_heaviest, most=most))
 
 
 def _heaviest(table: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -46,7 +46,7 @@ class Stays(NamedTuple):
             until=np.empty(most, np.int64),
             zone=np.empty(most, np.int64),
             home=zones[home_places(tracks, batch.places)],
-            represents=np.ones(len(tracks)) if tracks.represents is None else tracks.represents,
+            represents=tracks.weights,
             zone_count=zone_count,
         )
         _join(tracks.offsets, tracks.time, known_until, zones.take(batch.places.of_row), stays)

@@ -44,29 +44,6 @@ def zones_of_visits(tracks: Tracks, territory: Territory) -> Ints:
     return Zoned.of(tracks, territory).zone_of_visit()
 
 
-def map_in_zones(
-    batches: Batches, territory: Territory, work: Callable[[Tracks, Ints], Result]
-) -> Iterator[Result]:
-    """Work on each batch and its visits' zones. At the end, say how many visits lie in none."""
-
-    def placed(tracks: Tracks) -> tuple[Result, int]:
-        zones = zones_of_visits(tracks, territory)
-        return work(tracks, zones), int(np.count_nonzero(zones != NOWHERE))
-
-    inside = visits = 0
-    for tracks, (result, own_inside) in batches.with_results(placed):
-        inside, visits = inside + own_inside, visits + len(tracks.time)
-        yield result
-    report_visits_outside(inside, visits)
-
-
-def report_visits_outside(inside: int, visits: int) -> None:
-    """Say how many visits lie in no zone, and refuse if none lies in one."""
-    if not visits:
-        raise InputError("There are no visits.")
-    report_outside(inside, visits, "visits")
-
-
 class Zoned(NamedTuple):
     """A batch whose places are ranked and in their zones: the start of every total."""
 
@@ -101,6 +78,24 @@ class Zoned(NamedTuple):
         return sums_of(trips.pairs(zones, self.zone_count), trips.represents)
 
 
+def map_in_zones(
+    batches: Batches, territory: Territory, work: Callable[[Zoned], Result]
+) -> Iterator[Result]:
+    """Work on each batch in its zones. At the end, report visits in none, and refuse if all are."""
+
+    def placed(tracks: Tracks) -> tuple[Result, int]:
+        batch = Zoned.of(tracks, territory)
+        return work(batch), int(batch.places.visits[batch.zone_of_place != NOWHERE].sum())
+
+    inside = visits = 0
+    for tracks, (result, own_inside) in batches.with_results(placed):
+        inside, visits = inside + own_inside, visits + len(tracks.time)
+        yield result
+    if not visits:
+        raise InputError("There are no visits.")
+    report_outside(inside, visits, "visits")
+
+
 def tally(batch: Zoned, k: int) -> Tally:
     """Profile a batch's people, and count its visits and visitors."""
     tracks, places, zones, zone_count = batch
@@ -109,10 +104,11 @@ def tally(batch: Zoned, k: int) -> Tally:
     lon, lat = coordinates_of(places, tracks, homes)
     people = people.assign(home_lon=lon, home_lat=lat, home_zone=zones[homes])
 
-    weights = np.ones(len(tracks)) if tracks.represents is None else tracks.represents
     visits, visitors = np.zeros((2, zone_count + 1))
     last_seen = np.zeros(zone_count + 1, np.int64)
-    _count_by_zone(places.offsets, zones, places.visits, weights, visits, visitors, last_seen)
+    _count_by_zone(
+        places.offsets, zones, places.visits, tracks.weights, visits, visitors, last_seen
+    )
     used = np.flatnonzero(last_seen)
     return Tally(people, Sums(used, visits[used]), Sums(used, visitors[used]))
 

@@ -7,11 +7,10 @@ import geopandas as gpd
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from geomob.compiled import Ints
-from geomob.measures.population.totals import map_in_zones
+from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
-from geomob.records.table import Tracks, as_times
+from geomob.records.table import as_times
 from geomob.records.trips.from_visits import Trips
 from geomob.territory.territory import Territory
 
@@ -54,8 +53,8 @@ def trip_table(visits: Visits, tessellation: gpd.GeoDataFrame | None = None) -> 
     return table
 
 
-def _table_in_zones(territory: Territory, tracks: Tracks, zones: Ints) -> pd.DataFrame:
-    trips = Trips.of(tracks)
+def _table_in_zones(territory: Territory, batch: Zoned) -> pd.DataFrame:
+    trips, zones = Trips.of(batch.tracks), batch.zone_of_visit()
     return _table(trips, [territory.ids_at(rows) for rows in trips.ends(zones)])
 
 

@@ -102,10 +102,9 @@ class PlanDay(NamedTuple):
                 "covers them all."
             )
         times = self._seconds(np.column_stack([tracks.time, leaving])[rows], tracks.person[rows])
-        represents = np.ones(len(tracks)) if tracks.represents is None else tracks.represents
         return Plans(
             users=[str(user) for user in tracks.users[people]],
-            represents=represents[people],
+            represents=tracks.weights[people],
             offsets=np.append(firsts, len(rows)),
             activity=[str(name) for name in tracks.values_at("activity", rows)],
             x=x,

@@ -6,6 +6,7 @@ from pandas.testing import assert_frame_equal
 import geomob
 from geomob.calibration import matching
 from geomob.calibration.comparing.holding_out import split_people
+from geomob.territory.territory import Territory
 
 
 def parts(visits, share=0.5):
@@ -43,7 +44,9 @@ def test_no_relevance_comes_from_the_held_out_people(visits, tuscany):
 
 def test_nor_does_it_when_people_stand_for_others(visits):
     visits = visits.assign(represents=1 + visits["user"] / 7)
-    places = split_people(visits, geomob.visited_places(visits, min_people=1), 0.5, 0).zones
+    places = split_people(
+        visits, Territory(geomob.visited_places(visits, min_people=1)), 0.5, 0
+    ).territory.frame
     assert_frame_equal(
         places, geomob.visited_places(parts(visits)[0], min_people=1), check_like=True
     )

@@ -67,8 +67,12 @@ def test_what_a_survey_lacks_has_no_score():
 
 def test_zones_with_no_relevance_take_the_surveys_residents():
     survey = diaries(COMMUTER, [1, 2, 4])
-    assert with_residents(ZONES, survey)["relevance"].tolist() == [3, 0, 4]
-    assert with_residents(ZONES.reset_index(), survey)["relevance"].tolist() == [3, 0, 4]
-    assert with_residents(ZONES.assign(relevance=5), survey)["relevance"].tolist() == [5, 5, 5]
+    assert with_residents(Territory(ZONES), survey).relevance.tolist() == [3, 0, 4]
+    assert with_residents(Territory(ZONES.reset_index()), survey).relevance.tolist() == [3, 0, 4]
+    assert with_residents(Territory(ZONES.assign(relevance=5)), survey).relevance.tolist() == [
+        5,
+        5,
+        5,
+    ]
     with pytest.raises(geomob.InputError, match="Choose the zones' `id`"):
-        with_residents(ZONES.set_axis(["x", "y", "z"]), survey)
+        with_residents(Territory(ZONES.set_axis(["x", "y", "z"])), survey)

@@ -8,6 +8,7 @@ import geomob
 from geomob.calibration.days import fitting, lengths
 from geomob.calibration.days.diaries import simulated_survey
 from geomob.models.daily.week import week_of
+from geomob.territory.territory import Territory
 
 
 def test_a_fit_recovers_later_departures_and_longer_trips(survey, tuscany, monkeypatch):
@@ -16,7 +17,9 @@ def test_a_fit_recovers_later_departures_and_longer_trips(survey, tuscany, monke
     usual, tuscany = week_of(None), tuscany.set_index("name")
     reaches = tuple(reach.stretched(3) for reach in usual.reaches)
     late = replace(usual, rates=np.roll(usual.rates, 4, axis=-1), reaches=reaches)
-    asked = simulated_survey(survey, geomob.DailyEPR(week=late.to_dict()), tuscany, 2000, 5, None)
+    asked = simulated_survey(
+        survey, geomob.DailyEPR(week=late.to_dict()), Territory(tuscany), 2000, 5, None
+    )
     models = {"fitted": geomob.fit(asked, tuscany), "usual": "daily"}
     table = geomob.compare(asked, models, tuscany, agents=4000).table
 

@@ -1,0 +1,270 @@
+"""The whole analysis of the supplement to Pappalardo et al. (2015), in one pass over the people."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array, Floats
+from geomob.errors import InputError, require_choice, require_whole
+from geomob.measures.people import structure
+from geomob.measures.people.activity import Split, is_well_recorded
+from geomob.measures.people.balance import MOST_BALANCE_K, ReturnerShares
+from geomob.measures.people.classes import METHODS, shares_table
+from geomob.measures.people.dichotomy import FEWEST_TO_TEST, dichotomy_of
+from geomob.measures.people.profiles import classed_by, s_by_k
+from geomob.measures.people.spread import spread_by_kind, spread_table
+from geomob.measures.population.analysis import MOST_SHARES_K, Analysis, Summary
+from geomob.measures.population.invasion import SHARES, edge_weights, invasion_table
+from geomob.measures.population.locations import confounder_tables, territory_for
+from geomob.measures.population.network import Links, links_of
+from geomob.measures.population.totals import Tally, Totals, Zoned, tally
+from geomob.measures.population.trip_sample import TripSample
+from geomob.measures.resampling import weight_sums
+from geomob.measures.weighting import represented, returner_share
+from geomob.notices import CREDIT, IS_REAL, are_real
+from geomob.records.batches import Batches, Visits
+from geomob.records.table import Tracks
+from geomob.territory.territory import Territory
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+INVASION_SAMPLES = 100
+
+
+def analyze(
+    visits: Visits,
+    tessellation: gpd.GeoDataFrame | None = None,
+    *,
+    k: int = 2,
+    method: str = "bisector",
+    weight: str = "visits",
+    seed: int = 0,
+    workers: int | None = None,
+    client: "Client | None" = None,
+) -> Analysis:
+    """Take every measure of the supplement at once, for ``write_report`` and the figures.
+
+    Parameters
+    ----------
+    visits : DataFrame or iterable of DataFrame
+        Observed or simulated visits, or batches of whole people.
+    tessellation : GeoDataFrame, optional
+        Zones to total by. Without them, the visits' own locations serve.
+    k, method, weight, workers, client
+        As for ``profile``.
+    seed : int
+        Fixes the resamples behind the intervals, and the samples of the invasion threshold.
+
+    Returns
+    -------
+    Analysis
+        Tables of people, zones and the population.
+
+    Examples
+    --------
+    >>> geomob.analyze(visits, zones).people.shape
+    (100, 20)
+    """
+    batches = Batches(visits)
+    analyser = Analyser.of(batches, tessellation, k, method, weight, seed)
+    return analyser.conclude(batches.map(analyser.measure, workers, client))
+
+
+class Essentials(NamedTuple):
+    """What a summary needs of a batch."""
+
+    tally: Tally
+    s_by_k: pd.DataFrame
+    returners_by_k: Floats  # the bisector's weight_sums: of everybody, and of the well recorded
+
+
+class Findings(NamedTuple):
+    """All that is kept of a batch."""
+
+    essentials: Essentials
+    by_rank: pd.DataFrame
+    spread: pd.DataFrame
+    links: Links
+    lots: Array  # who is in the pool for the invasion threshold: those with the least
+
+
+@dataclass(frozen=True)
+class Analyser:
+    """Measures batches, in any thread or process, and draws an analysis from the findings."""
+
+    territory: Territory
+    has_zones: bool  # or else the territory is the visits' own locations
+    k: int
+    method: str
+    weight: str
+    notes: list[str]
+    seed: int
+    credit: str | None
+    is_real: bool
+
+    @classmethod
+    def of(
+        cls,
+        batches: Batches,
+        tessellation: gpd.GeoDataFrame | None,
+        k: int,
+        method: str,
+        weight: str,
+        seed: int,
+    ) -> Self:
+        """Check the options of ``analyze``, and find the zones."""
+        require_whole("k", k, 1)
+        require_whole("seed", seed, 0)
+        require_choice("method", method, METHODS)
+        territory = territory_for(batches, tessellation)
+        notes, credit = batches.attrs.get("public_notes", []), batches.attrs.get(CREDIT)
+        has_zones, is_real = tessellation is not None, are_real(batches.attrs)
+        return cls(territory, has_zones, k, method, weight, notes, seed, credit, is_real)
+
+    def measure(self, tracks: Tracks) -> Findings:
+        """Measure some whole people."""
+        zoned = Zoned.of(tracks, self.territory, self.weight)
+        return self.findings(zoned, tally(zoned, self.k))
+
+    def measure_essentials(self, tracks: Tracks) -> Essentials:
+        """Measure some whole people for a summary alone."""
+        zoned = Zoned.of(tracks, self.territory, self.weight)
+        return self.essentials(zoned, tally(zoned, self.k))
+
+    def essentials(self, zoned: Zoned, counted: Tally) -> Essentials:
+        """Add every measure of a person to a batch's tally."""
+        tracks, places, k = zoned.tracks, zoned.places, self.k
+        if not len(tracks):
+            raise InputError("There are no visits.")
+        more = [structure.cohesion_table(places, k), structure.centres_table(places, k)]
+        more.append(structure.cluster_table(places, k, structure.CLUSTER_RADII_KM))
+        people = pd.concat(
+            [counted.people, *(table.set_axis(tracks.users) for table in more)], axis=1
+        )
+        ratios = s_by_k(places, range(1, MOST_BALANCE_K + 1))
+        returners = (ratios > 0.5).to_numpy()
+        return Essentials(
+            counted._replace(people=people),
+            # The bisector's counts add up. The other methods learn from everybody's s_k.
+            ratios.loc[:, :MOST_SHARES_K].copy() if self.method == "bisector" else ratios,
+            np.stack([weight_sums(weights, returners) for weights in _weighings(people)]),
+        )
+
+    def findings(self, zoned: Zoned, counted: Tally) -> Findings:
+        """Measure what a batch's tally lacks."""
+        tracks, places = zoned.tracks, zoned.places
+        return Findings(
+            self.essentials(zoned, counted),
+            structure.rank_table(tracks, places, 10).astype(np.float32),
+            spread_table(tracks, places, 10, self.weight).astype(np.float32),
+            links_of(zoned),
+            pd.util.hash_array(tracks.time[tracks.offsets[1:] - 1] + np.diff(places.offsets)),
+        )
+
+    def summarise(self, found: Iterable[Essentials]) -> Summary:
+        """Add batches up, in the order of their people, as far as the headlines need."""
+        summary = self._summed(found, totals := Totals(self.territory))[0]
+        totals.report_outside()
+        return summary
+
+    def _summed(
+        self, found: Iterable[Essentials], totals: Totals
+    ) -> tuple[Summary, pd.DataFrame, pd.DataFrame]:
+        """Return the summary, the people with their zones as rows, and their s_k."""
+        ratios, returners = [], []
+        for batch in found:
+            totals.add(batch.tally)
+            ratios.append(batch.s_by_k)
+            returners.append(batch.returners_by_k)
+        totals.require_overlap()
+        people = classed_by(totals.people(), self.method)
+        s_k = pd.concat(ratios).set_axis(people.index)
+        with_k = s_k if self.k in s_k else s_k.join(people["s_k"].rename(self.k))
+        of_all, of_well_recorded = (
+            ReturnerShares(with_k, weights, self.method, sums, self.seed)
+            for weights, sums in zip(_weighings(people), np.sum(returners, axis=0), strict=True)
+        )
+        table = people.drop(columns=["home_lon", "home_lat"]).assign(
+            home_zone=self.territory.ids_at(people["home_zone"].to_numpy())
+        )
+        table.attrs[IS_REAL] = self.is_real
+        results, trusted = self._results(table, of_all), table[is_well_recorded(table)]
+        if len(trusted) < FEWEST_TO_TEST:
+            well_recorded = None
+        elif len(trusted) == table["kind"].count():
+            well_recorded = results._replace(people=trusted)
+        else:
+            well_recorded = self._results(trusted, of_well_recorded)
+        summary = Summary(
+            **results._asdict(),
+            k=self.k,
+            method=self.method,
+            weight=self.weight,
+            well_recorded=well_recorded,
+        )
+        return summary, people, s_k.loc[:, :MOST_SHARES_K].copy()
+
+    def _results(self, people: pd.DataFrame, by_k: ReturnerShares) -> Split:
+        return Split(
+            people=people,
+            returner_share=returner_share(people),
+            returner_share_interval=by_k.interval(self.k),
+            balance_k=by_k.balance_k(),
+            balance_k_interval=by_k.balance_interval(),
+            dichotomy=dichotomy_of(people, self.k),
+        )
+
+    def conclude(self, found: Iterable[Findings]) -> Analysis:
+        """Add batches up, in the order of their people."""
+        totals, by_rank, spread, pool = Totals(self.territory), [], [], TripSample()
+
+        def essentials() -> Iterator[Essentials]:
+            for batch in found:
+                pool.add(batch.links, batch.lots)
+                by_rank.append(batch.by_rank)
+                spread.append(batch.spread)
+                yield batch.essentials
+
+        summary, people, s_k = self._summed(essentials(), totals)
+        weights, share = represented(people), summary.returner_share
+        shares = {name: shares_table(s_k, name, weights) for name in METHODS}
+        invasion = observed_invasion = edges = None
+        members, links = pool.members()
+        with suppress(InputError):
+            pooled, tried = people.iloc[members], [*SHARES, 1 - share]
+            table = invasion_table(pooled, links, tried, None, INVASION_SAMPLES, 1, self.seed)
+            invasion, observed_invasion = table.iloc[:-1], table.iloc[-1]
+            edges = edge_weights(links, represented(pooled).to_numpy(np.float64))
+        ranks, spreads = (pd.concat(parts, ignore_index=True) for parts in (by_rank, spread))
+        means, quantiles = spread_by_kind(spreads, people)
+        return Analysis(
+            **vars(summary),
+            zones=self.territory.frame.assign(**totals.by_zone(people)),
+            shares={name: table for name, table in shares.items() if len(table)},
+            by_rank=structure.mean_by_rank(ranks, weights),
+            confounders=confounder_tables(people, totals, self.has_zones),
+            spread=means,
+            invasion=invasion,
+            notes=list(self.notes),
+            s_by_k=s_k,
+            spread_quantiles=quantiles,
+            observed_invasion=observed_invasion,
+            edge_weights=edges,
+            seed=self.seed,
+            rank_by_person=ranks,
+            spread_by_person=spreads,
+            links=links._replace(person=members[links.person]),
+            credit=self.credit,
+        )
+
+
+def _weighings(people: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Return everybody's weights, and the same with 0 for those who are not well recorded."""
+    weights = represented(people).to_numpy(np.float64)
+    return weights, weights * is_well_recorded(people).to_numpy()
