@@ -1,4 +1,5 @@
 import inspect
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TypedDict, Unpack
 
@@ -7,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 import geomob
-from geomob.cli.flags.common import with_flags_of
+from geomob.cli.flags.common import Flags, flag_of, with_fields_of, with_flags_of
 from geomob.options import (
     Column,
     Option,
@@ -111,6 +112,30 @@ def test_a_command_gets_only_the_flags_that_were_typed():
     assert (flags["leaf"].metavar, flags["name"].metavar) == ("black|green", "COLUMN")
     assert not flags["with_milk"].secondary_opts
     assert "pot" not in flags
+
+
+def test_a_long_list_of_choices_goes_in_the_help():
+    leaves = Option("Its kind.", default="green", choices=("black", "green", "oolong", "white"))
+    flag = flag_of("leaf", leaves).annotation.__metadata__[0]
+    assert flag.help == "Its kind. One of black, green, oolong, white. Default: green."
+    assert flag.metavar is None
+
+
+def test_a_field_gets_a_second_files_flags_without_their_prefix():
+    @dataclass(kw_only=True)
+    class Pots:
+        cups: Annotated[int, typer.Option()] = 1
+        second: Annotated[dict, Flags(Brewing, prefix="second_", bare=["leaf"])]
+
+    app, seen = typer.Typer(), []
+
+    @app.command()
+    @with_fields_of(Pots, "pots")
+    def tea(pots):
+        seen.append(pots)
+
+    assert CliRunner().invoke(app, "--second-minutes 2 --leaf green").exit_code == 0
+    assert seen == [Pots(cups=1, second={"minutes": 2, "leaf": "green"})]
 
 
 def public_functions():

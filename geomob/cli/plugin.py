@@ -51,13 +51,14 @@ def _described(command: Any) -> Iterator[tuple[str, dict[str, object]]]:
         hint, *notes = get_args(annotated[flag.name].annotation)
         declaration = next((note for note in notes if isinstance(note, Option)), None)
         default, shown = declaration.default if declaration else flag.default, flag.metavar or ""
+        choices = shown.split("|") if "|" in shown and shown.islower() else []
         kind = (get_args(hint) or [hint])[0].__name__.lower()
         yield (
             "INPUT" if flag in arguments[:1] else flag.name.upper(),
             {
                 "kind": "column" if shown == "COLUMN" else kind,
                 "default": default if isinstance(default, str | int | float) else None,
-                "choices": shown.split("|") if "|" in shown and shown.islower() else [],
+                "choices": declaration.choices if declaration else choices,
                 "help": flag.help,
                 "is_argument": flag in arguments,
                 "is_of_region": type(declaration).__module__ == "geomob.region.options",

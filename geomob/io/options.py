@@ -67,7 +67,9 @@ class _Rows(TypedDict, total=False):
     ]
     crs: Annotated[
         "CrsLike | None",
-        Option("The CRS, if not degrees, such as EPSG:32632.", more="See `read_tessellation`."),
+        Option(
+            "The CRS, if not degrees: EPSG:32632.", more="See `read_tessellation`.", takes="CRS"
+        ),
     ]
     encoding: Annotated[
         str | None, Option("The text's encoding, such as cp1251.", more="See `read_tessellation`.")
@@ -115,6 +117,7 @@ class _Features(TypedDict, total=False):
             "The CRS, if the file states none or a wrong one: EPSG:32632.",
             more="Tables default to degrees. A stated CRS that cannot fit the coordinates is "
             "refused.",
+            takes="CRS",
         ),
     ]
     encoding: Annotated[

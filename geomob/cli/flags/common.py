@@ -91,14 +91,15 @@ def flag_of(name: str, declaration: Option, heading: str | None = None) -> Param
     kind, default = declaration.flag, declaration.default
     usual = f"{default:g}" if isinstance(default, float) else "yes" if default is True else default
     stated = "" if default is None or default is False else f" Default: {usual}."
+    choices = "|".join(declaration.choices)
+    if len(choices) > 20:  # They would squeeze the help of every flag under the same heading.
+        choices, stated = "", f" One of {', '.join(declaration.choices)}.{stated}"
     described = option(
         with_flags(declaration.help) + stated,
         declaration.heading or heading,
         # A switch that is off by default needs no --no- twin.
         *[with_flags(f"`{name}`")] * (kind is bool and not default),
-        metavar="COLUMN"
-        if kind == Column
-        else "|".join(declaration.choices) or declaration.metavar,
+        metavar="COLUMN" if kind == Column else choices or declaration.metavar,
     )
     typed: Any = str if kind == Column else kind
     # The flag has no default of its own, so that a command can tell whether it was typed.
