@@ -16,15 +16,7 @@ from geomob.scenarios.amending.days import amend
 from geomob.scenarios.amending.errands import Gains
 from geomob.scenarios.amending.race import Nodes, Room
 from geomob.scenarios.amending.sites import NO_TEAM, Sites
-from geomob.scenarios.amending.weighing import (
-    ANY_DISTANCE,
-    FROM,
-    LIVES,
-    NOT_TO,
-    TO,
-    Changes,
-    Setting,
-)
+from geomob.scenarios.amending.weighing import ANY_DISTANCE, FROM, LIVES, NOT_TO, TO, Rules, Setting
 from geomob.scenarios.keys import AWAY_FROM_HOME
 from geomob.scenarios.kinds.kind import Rule, Zones
 from geomob.scenarios.placing import Placement, Span
@@ -36,7 +28,7 @@ class Amendments:
 
     def __init__(self, placement: Placement, run: Run, residents: Residents) -> None:
         spans, addresses = placement.spans, residents.addresses
-        self._changes = _changes_of(spans, placement.start, residents.attraction)
+        self._rules = _rules_of(spans, placement.start, residents.attraction)
         moments = np.unique([(span.start, span.end) for span in spans])
         self._sites = sites = Sites(spans, moments, run.territory, residents)
         self.lon, self.lat = (
@@ -56,19 +48,19 @@ class Amendments:
             team_works=sites.works,
             key=stream_key(run.seed, CHANGES),
         )
-        self._gains = _gains_of(self._changes, self._setting.moments, residents)
+        self._gains = _gains_of(self._rules, self._setting.moments, residents)
 
     def amended(self, world: World, people: People, plan: Rows) -> Rows:
         """Return what some agents do in place of their plan, which has any unfinished last trip."""
-        changes, setting = self._changes, self._setting
+        rules, setting = self._rules, self._setting
         teams, workers = np.full(len(people.home), NO_TEAM), np.flatnonzero(people.kind == WORK_DAY)
         if len(setting.team_site):
             shares = uniforms(setting.key, people.first + workers, 1)[0]
             teams[workers] = self._sites.teams_of(people.home[workers], shares)
         # Each moment may send each agent home once, and let them out once.
         rows = Rows.empty(len(plan.user) + 2 * len(people.home) * len(setting.moments))
-        room = Room.of(world.blocks, changes)
-        count = amend(world, changes, setting, self._gains, room, people, teams, plan, rows)
+        room = Room.of(world.blocks, rules)
+        count = amend(world, rules, setting, self._gains, room, people, teams, plan, rows)
         return rows.first(count)
 
 
@@ -81,7 +73,7 @@ def _minutes(times: Ints | list[int], start: int) -> Floats:
     return (np.array(times, np.int64) - start) / MICROSECONDS_PER_MINUTE
 
 
-def _changes_of(spans: list[Span], start: int, attraction: Floats) -> Changes:
+def _rules_of(spans: list[Span], start: int, attraction: Floats) -> Rules:
     rules: list[Rule] = []
     owners: list[Span] = []
     for span in spans:
@@ -101,7 +93,7 @@ def _changes_of(spans: list[Span], start: int, attraction: Floats) -> Changes:
         marks[row] = LIVES * homes + FROM * origins + np.where(ends, TO, NOT_TO)
         activities[row] = ACTIVITIES.categories.isin(covered)
     shares, limits = [span.change.share for span in owners], [rule.beyond_km for rule in rules]
-    return Changes(
+    return Rules(
         weight=np.array([rule.weight for rule in rules], np.float64),
         start=_minutes([span.start for span in owners], start),
         end=_minutes([span.end for span in owners], start),
@@ -114,25 +106,25 @@ def _changes_of(spans: list[Span], start: int, attraction: Floats) -> Changes:
     )
 
 
-def _gains_of(changes: Changes, moments: Floats, residents: Residents) -> Gains:
-    rising = (changes.weight > 1) & changes.activities[:, OTHER] & (changes.share > 0)
-    none = np.ones(changes.marks.shape[1])
+def _gains_of(rules: Rules, moments: Floats, residents: Residents) -> Gains:
+    rising = (rules.weight > 1) & rules.activities[:, OTHER] & (rules.share > 0)
+    none = np.ones(rules.marks.shape[1])
     states, state = {none.tobytes(): 0}, [0]
     for moment in moments:
-        holding = rising & (changes.start <= moment) & (moment < changes.end)
-        factors = np.where(changes.marks[holding] & TO, changes.weight[holding, None], 1.0)
+        holding = rising & (rules.start <= moment) & (moment < rules.end)
+        factors = np.where(rules.marks[holding] & TO, rules.weight[holding, None], 1.0)
         state.append(states.setdefault(factors.prod(axis=0).tobytes(), len(states)))
     factor = np.array([np.frombuffer(own) for own in states])
     mass = np.array([residents.addresses.mass_of(residents.attraction * own) for own in factor])
-    return Gains(np.array(state), factor, mass, _nodes_of(changes, factor.max(axis=0), residents))
+    return Gains(np.array(state), factor, mass, _nodes_of(rules, factor.max(axis=0), residents))
 
 
-def _nodes_of(changes: Changes, greatest: Floats, residents: Residents) -> Nodes:
+def _nodes_of(rules: Rules, greatest: Floats, residents: Residents) -> Nodes:
     blocks, mass = residents.addresses.blocks, residents.pulls[-1].mass
     zone, attracts = residents.addresses.zone[:: blocks.size], mass[len(mass) // 2 :] > 0
-    marks = up_the_tree((changes.marks[:, zone] * attracts).T, np.bitwise_or)
+    marks = up_the_tree((rules.marks[:, zone] * attracts).T, np.bitwise_or)
     boxes = np.empty((0, 6))
-    if (changes.beyond != ANY_DISTANCE).any():
+    if (rules.beyond != ANY_DISTANCE).any():
         doors = blocks.vectors.reshape(-1, blocks.size, 3)
         boxes = np.hstack([doors.min(axis=1), -doors.max(axis=1)])
         boxes = up_the_tree(np.where(attracts[:, None], boxes, np.inf), np.minimum)

@@ -28,7 +28,7 @@ from geomob.scenarios.amending.errands import Gains, place_of_errand
 from geomob.scenarios.amending.race import Room
 from geomob.scenarios.amending.weighing import (
     Agent,
-    Changes,
+    Rules,
     Setting,
     binds,
     covers,
@@ -75,19 +75,19 @@ def _let_home_at(world: World, setting: Setting, agent: Agent, here: int, since:
 
 @inlined
 def _sent_home_at(
-    world: World, changes: Changes, setting: Setting, agent: Agent, rows: Rows, row: int
+    world: World, rules: Rules, setting: Setting, agent: Agent, rows: Rows, row: int
 ) -> float:
     """Return when a stay that has begun is first forbidden, with the way home open."""
     here, earliest = rows.address[row], rows.arrival[row] + 1
     while True:
         time = math.inf
-        for rule in range(len(changes.weight)):
-            start = max(changes.start[rule], earliest)
+        for rule in range(len(rules.weight)):
+            start = max(rules.start[rule], earliest)
             if (
-                changes.sends_home[rule]
+                rules.sends_home[rule]
                 and start < time
-                and binds(changes, rule, setting, agent, (here, rows.activity[row]), start)
-                and covers(changes, rule, setting, agent, here)
+                and binds(rules, rule, setting, agent, (here, rows.activity[row]), start)
+                and covers(rules, rule, setting, agent, here)
             ):
                 time = start
         if time == math.inf or is_joined(world, setting, here, agent.home, time):
@@ -97,16 +97,16 @@ def _sent_home_at(
 
 @inlined
 def _may_attend(
-    world: World, changes: Changes, setting: Setting, agent: Agent, activity: int, time: float
+    world: World, rules: Rules, setting: Setting, agent: Agent, activity: int, time: float
 ) -> bool:
     trip = agent.home, _workplace(setting, agent, activity, time), activity
-    return is_made(world, changes, setting, agent, trip, time)
+    return is_made(world, rules, setting, agent, trip, time)
 
 
 @inlined
 def _let_out_at(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     agent: Agent,
     activity: int,
@@ -122,9 +122,9 @@ def _let_out_at(
             break
         time = max(_ready_after(setting, agent, moment), earliest)
         if (
-            _may_attend(world, changes, setting, agent, activity, moment)
-            and not _may_attend(world, changes, setting, agent, activity, moment - _INSTANT)
-            and _may_attend(world, changes, setting, agent, activity, time)
+            _may_attend(world, rules, setting, agent, activity, moment)
+            and not _may_attend(world, rules, setting, agent, activity, moment - _INSTANT)
+            and _may_attend(world, rules, setting, agent, activity, time)
         ):
             return time
     return math.inf
@@ -160,7 +160,7 @@ def _travel(
 @inlined
 def _wait(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     agent: Agent,
     plan: Rows,
@@ -179,13 +179,13 @@ def _wait(
     while True:
         here, earliest = rows.address[row], rows.arrival[row] + 1
         if rows.activity[row] != HOME:
-            time = _sent_home_at(world, changes, setting, agent, rows, row)
+            time = _sent_home_at(world, rules, setting, agent, rows, row)
             if is_stranded:
                 time = min(time, max(_let_home_at(world, setting, agent, here, since), earliest))
             to, latest = (agent.home, HOME), leaves
         elif activity in (WORK, SCHOOL):
             latest = leaves - _WORTH_MINUTES
-            time = _let_out_at(world, changes, setting, agent, activity, (since, earliest, latest))
+            time = _let_out_at(world, rules, setting, agent, activity, (since, earliest, latest))
             to = _workplace(setting, agent, activity, time), activity
         else:
             return row
@@ -204,7 +204,7 @@ def _is_diverted(world: World, setting: Setting, origin: int, address: int, time
 @inlined
 def _follow(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     gains: Gains,
     room: Room,
@@ -224,8 +224,8 @@ def _follow(
         address = _workplace(setting, agent, activity, time)
     if activity == OTHER:
         trip = here, address, is_on_course
-        address = place_of_errand(world, changes, setting, gains, room, agent, trip, time)
-    elif not is_made(world, changes, setting, agent, (here, address, activity), time):
+        address = place_of_errand(world, rules, setting, gains, room, agent, trip, time)
+    elif not is_made(world, rules, setting, agent, (here, address, activity), time):
         address = NO_ADDRESS
     if address == NO_ADDRESS:
         address, activity = agent.home, HOME
@@ -240,7 +240,7 @@ def _follow(
 @kernel
 def amend(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     gains: Gains,
     room: Room,
@@ -262,10 +262,10 @@ def amend(
         is_last, before = False, row - 1
         while not is_last:
             is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
-            row = _wait(world, changes, setting, agent, plan, step, rows, row, row == before)
+            row = _wait(world, rules, setting, agent, plan, step, rows, row, row == before)
             if not is_last:
                 before = row
-                row = _follow(world, changes, setting, gains, room, agent, plan, step, rows, row)
+                row = _follow(world, rules, setting, gains, room, agent, plan, step, rows, row)
             step += 1
         stop = row + (rows.arrival[row] < world.minutes)
         for own in range(first, stop):

@@ -12,7 +12,7 @@ from geomob.scenarios.amending.race import Errand, Nodes, Room, race, weight_for
 from geomob.scenarios.amending.weighing import (
     ANY_DISTANCE,
     Agent,
-    Changes,
+    Rules,
     Setting,
     binds,
     is_joined,
@@ -38,7 +38,7 @@ class Gains(NamedTuple):
 @kernel
 def _draw(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     gains: Gains,
     room: Room,
@@ -51,12 +51,12 @@ def _draw(
     for _ in range(_QUICK_TRIES):
         address = draw_address(world.blocks, pull, scratch, errand.origin, taken)
         height = uniform(scratch.stream) * gains.factor[state, setting.zone[address]]
-        if height < weight_for(world, changes, setting, errand, address):
+        if height < weight_for(world, rules, setting, errand, address):
             return address, height
-    address = race(world, changes, setting, gains.nodes, room, errand, math.inf if state else 1.0)
+    address = race(world, rules, setting, gains.nodes, room, errand, math.inf if state else 1.0)
     if address == NO_ADDRESS:
         return address, 0.0
-    return address, uniform(scratch.stream) * weight_for(world, changes, setting, errand, address)
+    return address, uniform(scratch.stream) * weight_for(world, rules, setting, errand, address)
 
 
 @inlined
@@ -67,7 +67,7 @@ def _is_too_far(vectors: Floats, a: int, b: int) -> bool:
 @inlined
 def place_of_errand(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     gains: Gains,
     room: Room,
@@ -84,26 +84,26 @@ def place_of_errand(
     if not is_joined(world, setting, here, agent.home, time):
         return NO_ADDRESS
     count, has_gains = 0, False
-    for rule in range(len(changes.weight)):
-        if binds(changes, rule, setting, agent, (here, OTHER), time):
-            is_total = changes.is_everywhere[rule] and changes.beyond[rule] == ANY_DISTANCE
-            if is_total and not changes.weight[rule]:
+    for rule in range(len(rules.weight)):
+        if binds(rules, rule, setting, agent, (here, OTHER), time):
+            is_total = rules.is_everywhere[rule] and rules.beyond[rule] == ANY_DISTANCE
+            if is_total and not rules.weight[rule]:
                 return NO_ADDRESS
             room.binding[count], count = rule, count + 1
-            has_gains |= changes.weight[rule] > 1
+            has_gains |= rules.weight[rule] > 1
     open_keyed_stream(stream, setting.key, agent.number, address, 0)
     origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
     errand = Errand(agent, here, origin, time, room.binding[:count])
 
     # First the losses: a place whose weight is below 1 is kept with that chance.
-    weight = weight_for(world, changes, setting, errand, address) if is_on_course else 0.0
+    weight = weight_for(world, rules, setting, errand, address) if is_on_course else 0.0
     if not (is_on_course and uniform(stream) < weight):
-        address, _ = _draw(world, changes, setting, gains, room, errand, gains.state[0])
+        address, _ = _draw(world, rules, setting, gains, room, errand, gains.state[0])
         if address == NO_ADDRESS or _is_too_far(setting.vectors, origin, address):
             return NO_ADDRESS
     if not has_gains:
         return address
     # Then the gains: of a draw under the full weights, the part above 1 is new.
     state = gains.state[moments_passed(setting, time)]
-    rival, height = _draw(world, changes, setting, gains, room, errand, state)
+    rival, height = _draw(world, rules, setting, gains, room, errand, state)
     return rival if height > 1 else address

@@ -27,7 +27,7 @@ from geomob.scenarios.amending.weighing import (
     NOT_TO,
     TO,
     Agent,
-    Changes,
+    Rules,
     Setting,
     covers,
     road_factor,
@@ -50,14 +50,14 @@ class Room(NamedTuple):
 
     scratch: Scratch
     key: Words
-    binding: Ints  # the rules that an errand meets
+    binding: Ints  # an errand's
     waiting: Ints  # nodes
     clocks: Floats  # theirs
 
     @classmethod
-    def of(cls, blocks: Blocks, changes: Changes) -> Self:
+    def of(cls, blocks: Blocks, rules: Rules) -> Self:
         """Allocate it."""
-        binding, waiting = (np.empty(n, np.int64) for n in (len(changes.weight), _DEEPEST_TREE))
+        binding, waiting = (np.empty(n, np.int64) for n in (len(rules.weight), _DEEPEST_TREE))
         return cls(new_scratch(blocks), new_stream(), binding, waiting, np.empty(len(waiting)))
 
 
@@ -68,37 +68,35 @@ class Errand(NamedTuple):
     here: int
     origin: int  # from which distance counts
     time: float
-    rules: Ints  # those that bind it
+    binding: Ints  # the rules that it meets
 
 
 @inlined
-def weight_for(
-    world: World, changes: Changes, setting: Setting, errand: Errand, address: int
-) -> float:
+def weight_for(world: World, rules: Rules, setting: Setting, errand: Errand, address: int) -> float:
     """Return an address's weight. Where the agent is already is no place to go."""
     if address == errand.here:
         return 0.0
     weight = road_factor(world, setting, errand.agent, errand.here, address, errand.time)
-    for rule in errand.rules:
-        if covers(changes, rule, setting, errand.agent, address):
-            weight *= changes.weight[rule]
+    for rule in errand.binding:
+        if covers(rules, rule, setting, errand.agent, address):
+            weight *= rules.weight[rule]
     return weight
 
 
 @inlined
 def _greatest_weight(
-    changes: Changes, setting: Setting, nodes: Nodes, errand: Errand, node: int
+    rules: Rules, setting: Setting, nodes: Nodes, errand: Errand, node: int
 ) -> float:
     """Return a weight that no address under a node exceeds."""
     weight, gap2 = 1.0, 0.0
     for axis in range(3 if len(nodes.boxes) else 0):
         at = setting.vectors[errand.agent.home, axis]
         gap2 += max(nodes.boxes[node, axis] - at, at + nodes.boxes[node, axis + 3], 0.0) ** 2
-    for rule in errand.rules:
+    for rule in errand.binding:
         marks = nodes.marks[rule, node]
         if marks & TO:
-            spares_some = marks & NOT_TO or gap2 <= changes.beyond[rule]
-            weight *= max(changes.weight[rule], 1.0 if spares_some else 0.0)
+            spares_some = marks & NOT_TO or gap2 <= rules.beyond[rule]
+            weight *= max(rules.weight[rule], 1.0 if spares_some else 0.0)
     return min(weight, nodes.greatest[node])
 
 
@@ -123,7 +121,7 @@ def _fork(room: Room, mass: Floats, node: int, clock: float, count: int) -> int:
 @inlined
 def _pick_door(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     room: Room,
     errand: Errand,
@@ -137,7 +135,7 @@ def _pick_door(
     for door in range(blocks.size):
         own, before = sums[door] - before, sums[door]
         if own:
-            weight = weight_for(world, changes, setting, errand, address + door)
+            weight = weight_for(world, rules, setting, errand, address + door)
             total += own / pull * min(weight, most)
         sums[door] = total
     target = keyed_uniform(room.key, block, 0, 0, _DOOR) * total
@@ -149,7 +147,7 @@ def _pick_door(
 @inlined
 def race(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     nodes: Nodes,
     room: Room,
@@ -177,13 +175,13 @@ def race(
                 continue
             block = node - leaves
             pull = ceiling if block < 0 else pull_on_block(blocks, world.pull, own, block)
-            weight = _greatest_weight(changes, setting, nodes, errand, node)
+            weight = _greatest_weight(rules, setting, nodes, errand, node)
             if not clock < best * pull * min(weight, most):
                 continue
             if block < 0:
                 count = _fork(room, mass, node, clock, count)
                 continue
-            address, weight = _pick_door(world, changes, setting, room, errand, block, most)
+            address, weight = _pick_door(world, rules, setting, room, errand, block, most)
             if clock < best * pull * weight:
                 winner, best = address, clock / (pull * weight)
     return winner

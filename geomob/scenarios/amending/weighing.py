@@ -14,7 +14,7 @@ LIVES, FROM, TO, NOT_TO = 1, 2, 4, 8
 ANY_DISTANCE = -1.0
 
 
-class Changes(NamedTuple):
+class Rules(NamedTuple):
     """A row for each ``Rule`` that the changes become, on each clock. Times are in minutes."""
 
     weight: Floats
@@ -55,28 +55,28 @@ class Agent(NamedTuple):
 
 @inlined
 def binds(
-    changes: Changes, rule: int, setting: Setting, agent: Agent, trip: tuple[int, int], time: float
+    rules: Rules, rule: int, setting: Setting, agent: Agent, trip: tuple[int, int], time: float
 ) -> bool:
     """Say whether an agent heeds a rule on setting off. ``trip`` is (from, activity)."""
     origin, activity = trip
     return (
-        changes.start[rule] <= time < changes.end[rule]
-        and agent.defiance < changes.share[rule]
-        and changes.activities[rule, activity]
-        and changes.marks[rule, setting.zone[agent.home]] & LIVES != 0
-        and changes.marks[rule, setting.zone[origin]] & FROM != 0
+        rules.start[rule] <= time < rules.end[rule]
+        and agent.defiance < rules.share[rule]
+        and rules.activities[rule, activity]
+        and rules.marks[rule, setting.zone[agent.home]] & LIVES != 0
+        and rules.marks[rule, setting.zone[origin]] & FROM != 0
     )
 
 
 @inlined
-def covers(changes: Changes, rule: int, setting: Setting, agent: Agent, address: int) -> bool:
+def covers(rules: Rules, rule: int, setting: Setting, agent: Agent, address: int) -> bool:
     """Say whether a rule that binds an agent weighs a trip to an address."""
-    if not changes.marks[rule, setting.zone[address]] & TO:
+    if not rules.marks[rule, setting.zone[address]] & TO:
         return False
-    if changes.beyond[rule] == ANY_DISTANCE:
+    if rules.beyond[rule] == ANY_DISTANCE:
         return True
     ends = vector_at(setting.vectors, agent.home), vector_at(setting.vectors, address)
-    return squared_chord(*ends) > changes.beyond[rule]
+    return squared_chord(*ends) > rules.beyond[rule]
 
 
 @inlined
@@ -130,7 +130,7 @@ def road_factor(
 @kernel
 def is_made(
     world: World,
-    changes: Changes,
+    rules: Rules,
     setting: Setting,
     agent: Agent,
     trip: tuple[int, int, int],
@@ -138,8 +138,8 @@ def is_made(
 ) -> bool:
     """Say whether a trip that is no errand is made, by any detour. It is (from, to, activity)."""
     (origin, address, activity), weight = trip, 1.0
-    for rule in range(len(changes.weight)):
-        is_bound = binds(changes, rule, setting, agent, (origin, activity), time)
-        if is_bound and covers(changes, rule, setting, agent, address):
-            weight *= changes.weight[rule]
+    for rule in range(len(rules.weight)):
+        is_bound = binds(rules, rule, setting, agent, (origin, activity), time)
+        if is_bound and covers(rules, rule, setting, agent, address):
+            weight *= rules.weight[rule]
     return weight > agent.reluctance and _has_way(world, setting, agent, origin, address, time)

@@ -12,7 +12,7 @@ from geomob.territory.territory import Territory
 
 
 class Rule(NamedTuple):
-    """A weight on the trips that meet all of some conditions. None weighs the way home.
+    """A weight on the trips that meet all of some conditions. The way home is never weighed.
 
     Errands choose places by pull times weight, and are given up only if every place has 0. Of those
     who would go to work or school, a weight below 1 is the share who still do.
