@@ -78,6 +78,8 @@ from .outputs.reports import write_report as write_report
 from .outputs.simulating import simulate_to_files as simulate_to_files
 from .records.preparation import prepare as prepare
 from .region.population import add_relevance as add_relevance
+from .region.region import Region as Region
+from .region.times_table import travel_times as travel_times
 from .report import figures as figures
 from .report.model_words import describe_model as describe_model
 from .roads.reader import read_roads as read_roads
@@ -91,7 +93,6 @@ from .surveys.survey import Survey as Survey
 from .territory.lookup import find_zones as find_zones
 from .territory.tiling import tessellate as tessellate
 from .travel.reader import read_travel_times as read_travel_times
-from .travel.times import travel_times as travel_times
 from .what_ifs.comparing import what_if as what_if
 from .what_ifs.map import write_what_if as write_what_if
 from .what_ifs.result import WhatIf as WhatIf

@@ -1,5 +1,6 @@
 """Run tasks on this machine's threads, or on a Dask cluster, with the same results in order."""
 
+import io
 import pickle
 import threading
 import uuid
@@ -8,7 +9,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import geomob
 from geomob.errors import GeomobError, InputError, import_extra, log
@@ -21,7 +23,21 @@ Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_loaded: dict[str, object] = {}
+
+class Lasting:
+    """A large thing that does not change. Workers get it once, for as many calls as it lives."""
+
+
+class _Parcel(NamedTuple):
+    """An object's bytes on a cluster."""
+
+    token: str
+    content: "Future[object]"
+    refers_to: dict[str, "Future[object]"]  # the parcels of the lasting things in it
+
+
+_sent: WeakKeyDictionary[Lasting, _Parcel] = WeakKeyDictionary()
+_loaded: dict[str, object] = {}  # in a worker, by token
 _loading = threading.Lock()
 
 
@@ -59,37 +75,62 @@ def in_parallel(
 def _on_cluster(
     work: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterable[Task], client: "Client"
 ) -> Generator[Result, None, None]:
-    def submit(function: Callable[..., object], *arguments: object) -> "Future[object]":
-        with warnings.catch_warnings():
-            # Dask advises scattering, but scattered data is lost for good with its worker.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(function, *arguments, pure=False)
-
     if not client.nthreads():
         log.warning("The cluster has no workers yet. Waiting for one.")
-    token, parcel = uuid.uuid4().hex, submit(bytes, pickle.dumps(shared))
+    parcel = _send(shared, client)
+    parcels = [*parcel.refers_to.items(), (parcel.token, parcel.content)]
     pending: deque[Future[object]] = deque()
     try:
         for task in tasks:
             call = pickle.dumps((work, task))
-            pending.append(submit(_run, geomob.__version__, token, parcel, call))
+            pending.append(client.submit(_run, geomob.__version__, parcels, call, pure=False))
             if len(pending) > 2 * sum(client.nthreads().values()):
                 yield cast(Result, pending.popleft().result())
         while pending:
             yield cast(Result, pending.popleft().result())
     finally:
-        client.cancel([parcel, *pending])
+        client.cancel([parcel.content, *pending])
 
 
-def _run(version: str, token: str, parcel: bytes, call: bytes) -> object:
+def _send(thing: object, client: "Client") -> _Parcel:
+    """Put an object on a cluster, with a token in place of each lasting thing in it."""
+    refers_to: dict[str, Future[object]] = {}
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, part: object) -> str | None:
+            if part is thing or not isinstance(part, Lasting):
+                return None
+            sent = _sent.get(part)
+            if not sent or sent.content.client is not client or sent.content.cancelled():
+                sent = _sent[part] = _send(part, client)
+            refers_to.update(sent.refers_to | {sent.token: sent.content})
+            return sent.token
+
+    Packer(packed := io.BytesIO()).dump(thing)
+    with warnings.catch_warnings():
+        # Dask advises scattering, but scattered data is lost for good with its worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        content: Future[Any] = client.submit(bytes, packed.getvalue(), pure=False)
+    return _Parcel(uuid.uuid4().hex, content, refers_to)
+
+
+class _Unpacker(pickle.Unpickler):
+    def persistent_load(self, token: str) -> object:
+        return _loaded[token]
+
+
+def _run(version: str, parcels: list[tuple[str, bytes]], call: bytes) -> object:
+    """Do a task in a worker. Each parcel refers only to those before it, and the last is shared."""
     if version != geomob.__version__:
         raise GeomobError(
             f"A worker has geomob {geomob.__version__}, not {version}. Install the same on all."
         )
     with _loading:
-        if token not in _loaded:
-            _loaded.clear()
-            _loaded[token] = pickle.loads(parcel)
+        for token in _loaded.keys() - dict(parcels).keys():
+            del _loaded[token]
+        for token, content in parcels:
+            if token not in _loaded:
+                _loaded[token] = _Unpacker(io.BytesIO(content)).load()
         shared = _loaded[token]
     work, task = pickle.loads(call)
     return work(shared, task)

@@ -32,6 +32,7 @@ class Option:
     more: str = ""  # for the reference alone
     takes: str = ""  # the reference's words for its type, if the annotation's would not do
     heading: str | None = None  # in --help
+    short: str | None = None  # a flag of one letter
     metavar: str | None = None  # how --help shows a value, if its type says too little
 
 
@@ -88,13 +89,18 @@ def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, R
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument '{name}'")
         return function(*args, **picked(options, kwargs) | kwargs)
 
-    checked.__doc__ = re.sub(
+    checked.__doc__ = with_entries(function.__doc__, options)
+    return checked
+
+
+def with_entries(docstring: str | None, options: type) -> str:
+    """Add a set's options to the parameters in a docstring."""
+    return re.sub(
         r"(?m)^(?=\n(Returns|Yields|Examples)\n-)",
         lambda _: "".join(_entry(options, name) for name in declared(options)),
-        inspect.cleandoc(function.__doc__ or ""),
+        inspect.cleandoc(docstring or ""),
         count=1,
     )
-    return checked
 
 
 def _entry(options: type, name: str) -> str:

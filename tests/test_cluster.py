@@ -8,7 +8,7 @@ from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 
 import geomob
-from geomob.outputs import simulating as runs
+from geomob.outputs import source
 from geomob.records.table import Tracks
 
 
@@ -23,7 +23,7 @@ def client():
 
 
 def test_a_worker_killed_mid_run_changes_nothing(client, tuscany, monkeypatch):
-    monkeypatch.setattr(runs, "VISITS_PER_PART", 5000)
+    monkeypatch.setattr(source, "VISITS_PER_PART", 5000)
     victims = list(client.run(os.getpid).values())
 
     def kill_one(done, total):

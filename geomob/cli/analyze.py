@@ -1,7 +1,7 @@
 """``geomob analyze`` and ``geomob invasion``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import geomob
 from geomob.cli.console import working
@@ -9,11 +9,14 @@ from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
 from geomob.cluster import connected
+from geomob.outputs.options import Drawing
 
 
 @with_record_flags
+@o.with_flags_of(Drawing, "drawing")
 def analyze(
     flags: Records,
+    drawing: dict[str, Any],
     records: RecordsFile,
     output: Annotated[
         Path | None, o.output("A map (.gpkg), or the people (.csv, .parquet).")
@@ -23,24 +26,18 @@ def analyze(
     method: o.Method = "bisector",
     weight: o.Weight = "visits",
     seed: o.FixedSeed = 0,
-    tracks: o.TrackLimit = None,
-    flow_lines: Annotated[
-        str | None,
-        o.option("Flow lines drawn, busiest first. Default: 20000.", o.OUTPUT, metavar="N|all"),
-    ] = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
-    overwrite: o.Overwrite = False,
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
+    overwrite = drawing.get("overwrite", False)
     with working() as progress:
-        from geomob.outputs.analysing import check_limits, summarise_to_table
-        from geomob.outputs.export import is_map
+        from geomob.outputs.analysing import check_limits, is_map, summarise_to_table
 
         check_outputs(
             output, (".gpkg", ".csv", ".parquet"), report, overwrite, [records, *flags.files()]
         )
-        check_limits(output, tracks, flow_lines)
+        check_limits(output, drawing)
         zones = flags.read_zones()
         beside = (output or report or Path()).parent
         with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
@@ -48,8 +45,7 @@ def analyze(
             if report or is_map(output):
                 analysis, written = geomob.analyze_to_files(
                     visits, zones, output=output, report=report, k=k, method=method, weight=weight,
-                    seed=seed, tracks=tracks, flow_lines=flow_lines, overwrite=overwrite,
-                    workers=workers, client=client,
+                    seed=seed, workers=workers, client=client, **drawing,
                 )  # fmt: skip
                 lines = geomob.headlines(analysis)
             else:

@@ -13,7 +13,7 @@ from geomob.cli.console import working
 from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, with_record_flags
-from geomob.cli.flags.travel import TravelFlags
+from geomob.cli.flags.region import Inputs, with_input_flags
 from geomob.errors import InputError, log
 from geomob.io.options import Reading, ZoneReading
 from geomob.options import declared, picked, set_among
@@ -29,10 +29,10 @@ COUNTING, MODELLING = "Counting", "Modelling"
 
 
 @with_record_flags
-@o.with_fields_of(TravelFlags, "travel")
+@with_input_flags("roads", "travel_times")
 def flows(
     flags: Records,
-    travel: TravelFlags,
+    inputs: Inputs,
     source: Annotated[
         Path, typer.Argument(help="Records, trips, an origin-destination table, or zones to model.")
     ],
@@ -86,13 +86,7 @@ def flows(
     with working():
         is_map = output.suffix.lower() == ".gpkg"
         formats = (".csv", ".parquet") if every or occupancy else (".csv", ".parquet", ".gpkg")
-        check_outputs(
-            output,
-            formats,
-            None,
-            overwrite,
-            [source, *flags.files(), travel.roads, travel.travel_times],
-        )
+        check_outputs(output, formats, None, overwrite, [source, *flags.files(), *inputs.files])
         gravity = o.given(
             constraint=constraint,
             decay=decay,
@@ -107,7 +101,7 @@ def flows(
         _check_model(model, gravity, generating, counting)
         if flow_lines is not None and not is_map:
             raise InputError("`flow_lines` does not apply: a table has no lines.")
-        if model is None and (travel.travel_times or (travel.roads and not is_map)):
+        if model is None and inputs.given and not (is_map and "roads" in inputs.given):
             raise InputError(
                 "Counts need no `travel_times`, and `roads` only for a map. Did you mean to give a "
                 "`model`?"
@@ -116,23 +110,22 @@ def flows(
         with _trips_if_any(source, flags, counting, output.parent) as trips:
             is_zones = trips is None and model is not None and flags.zones is None
             zones, table = _as_zones(source, flags) if is_zones else flags.read_zones(), None
-            if model is None:
-                ways = travel.read_roads()
-            elif zones is None:
-                raise InputError("A `model` of these flows needs their `zones`.")
-            else:
+            if model is not None:
+                if zones is None:
+                    raise InputError("A `model` of these flows needs their `zones`.")
                 # A table of times may give the zones their ids, which the counts must share.
-                zones, ways = travel.read_travel(zones)
+                zones, travel = inputs.read(zones)
             if trips is not None:
                 zones, table = _count_trips(trips, zones, flags, counting)
             elif not is_zones:
                 zones, table = _count_records(source, zones, flags, counting, output.parent)
         if zones is None and is_map:
             raise InputError("To draw these flows, give their `zones`.")
-        roads = ways.get("roads")
-        if model is not None:
+        if model is None:
+            roads = inputs.read(zones)[1].get("roads")
+        else:
             result = geomob.model_flows(
-                zones, model.lower(), observed=table, **gravity, **generating, **ways
+                zones, model.lower(), observed=table, **gravity, **generating, **travel
             )
             print(result)
             table, roads = result.flows, result.routes

@@ -7,15 +7,12 @@ import dataclasses
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from pkgutil import resolve_name
+from typing import Any, ClassVar, NamedTuple
 
 from geomob.errors import InputError, require_between, require_choice
 from geomob.files import FORMAT_VERSION, AnyPath, staged
 from geomob.written import Written
-
-if TYPE_CHECKING:
-    from geomob.engine.mover import Mover
-    from geomob.engine.run import Run
 
 
 class Parameter(NamedTuple):
@@ -71,8 +68,10 @@ class Model:
     makes_own_points: ClassVar[bool] = False
     starts_at_home: ClassVar[bool] = False
     default_hours: ClassVar[float] = 2160
-    # The options of `simulate` that only some models use.
-    inputs: ClassVar[tuple[str, ...]] = ()
+    # What it uses of a region, and whether a scenario can change it.
+    inputs: ClassVar[tuple[str, ...]] = ("boundary",)
+    # Its mover's class, which is imported only to run.
+    moved_by: ClassVar[str]
 
     intervals: dict[str, list[float]] | None = dataclasses.field(
         default=None, compare=False, repr=False
@@ -94,9 +93,14 @@ class Model:
             if "parameter" in field.metadata
         }
 
-    def mover(self, run: "Run") -> "Mover":
-        """Prepare to move the agents of one run."""
-        raise NotImplementedError
+    def require_takes(self, name: str) -> None:
+        """Refuse an input that this model would not use."""
+        if name not in self.inputs:
+            raise InputError(f"`{name}` does not apply to {self.name}. Use the `model` daily.")
+
+    def mover(self, run: Any) -> Any:
+        """Return the ``Mover`` of one ``Run``."""
+        return resolve_name(self.moved_by)(self, run)
 
     def parameters(self) -> dict[str, Any]:
         """Return the parameters as plain values that JSON can hold."""

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Ints
+from geomob.compiled import Array
 from geomob.engine.run import Run
-from geomob.records.table import as_spans, as_times
+from geomob.records.table import as_spans, as_times, microseconds_of
 from geomob.resources import in_threads
-from geomob.roads.closures import Closures
 
 
 class Batch(NamedTuple):
@@ -32,12 +31,6 @@ class Mover(ABC):
     are_independent = True
     # The agents' clocks, the most lived by first. A model that knows only UTC has none.
     timezones: Sequence[str] = ()
-    # When each change of the run's scenario starts and ends.
-    periods: Sequence[tuple[pd.Timestamp, pd.Timestamp]] = ()
-    # The roads that it shuts.
-    closures = Closures()
-    # A hash of the zones, roads and times that its changes resolve to.
-    scenario_sha256: str | None = None
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -60,17 +53,18 @@ class Mover(ABC):
     def move(self, batch: Batch) -> pd.DataFrame:
         """Return a visits table. An agent's rows may depend only on the seed and its number."""
 
-    def move_with_workplaces(self, batch: Batch) -> tuple[pd.DataFrame, Ints | None]:
-        """Also return the zone of each agent's workplace or NOWHERE, if the model has them."""
+    def move_residents(self, batch: Batch) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """Return the visits, and the table of the residents who make them, if the model has one."""
         return self.move(batch), None
 
     def move_all(self, batches: list[Batch]) -> pd.DataFrame:
         """Return the visits of the whole run."""
         return pd.concat(in_threads(self.move, batches, self.run.workers), ignore_index=True)
 
-    def count_visits(self, batch: Batch) -> int:
-        """Return how many visits some agents make."""
-        return len(self.move(batch))
+    def end_of(self, batch: Batch) -> int:
+        """Return when the last visit of some agents ends, in microseconds since 1970."""
+        visits = self.move(batch)
+        return int(microseconds_of(visits["time"] + visits["duration"]).max())
 
 
 def visits_frame(columns: dict[str, Array]) -> pd.DataFrame:

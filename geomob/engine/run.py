@@ -1,28 +1,25 @@
 """The settings of one run, checked once and whatever the model."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Ints
 from geomob.engine.model import Model
+from geomob.engine.options import RunOptions
 from geomob.engine.randomness import checked_seed
-from geomob.engine.starts import Starts, is_one_start, parse_starts
-from geomob.errors import InputError, require_between, require_whole
-from geomob.files import AnyPath
+from geomob.engine.starts import is_one_start, parse_starts
+from geomob.errors import InputError, listing, log, require_between, require_whole
 from geomob.io.origins import refuse_real_totals
+from geomob.options import changed
+from geomob.region.options import RegionOptions
+from geomob.region.region import Region, region_of
 from geomob.resources import worker_count
-from geomob.roads.reader import Roads
-from geomob.scenarios.scenario import Scenario, load_scenario
-from geomob.territory.territory import Boundary, Territory, as_boundary
-from geomob.travel.reader import TravelTimes
-from geomob.travel.times import Travel
+from geomob.territory.territory import Territory, Zones
 
 Steps: TypeAlias = int | Sequence[int] | Ints
 
@@ -37,79 +34,55 @@ MOST_STEPS = 10**9 - 1
 class Run:
     """Who is simulated, where, and for how long. It has ``hours`` or ``steps``, never both."""
 
-    territory: Territory
+    region: Region  # with only the inputs that the model takes
     agents: int
     hours: float | None
     steps: Ints | None  # one number for all agents, or one for each
     starts: Array | None  # rows of the territory or (lon, lat): one for all agents, or one each
     start_time: pd.Timestamp  # with no zone, unless the user gave one
-    boundary: Territory | None
     seed: int
     workers: int
-    timezone: str | None
-    jobs: str | None  # columns of the territory
-    attraction: str | None
-    commuting: pd.DataFrame | None
-    scenario: Scenario | None
-    travel: Travel | None
 
     @classmethod
     def checked(
-        cls,
-        tessellation: gpd.GeoDataFrame,
-        model: Model,
-        *,
-        agents: int | None = None,
-        hours: float | None = None,
-        steps: Steps | None = None,
-        starts: Starts | None = None,
-        start_time: str | datetime | None = None,
-        boundary: Boundary | None = None,
-        seed: int | None = None,
-        workers: int | None = None,
-        timezone: str | None = None,
-        jobs: str | None = None,
-        attraction: str | None = None,
-        commuting: pd.DataFrame | None = None,
-        scenario: Scenario | AnyPath | None = None,
-        roads: Roads | None = None,
-        travel_times: TravelTimes | None = None,
+        cls, zones: Zones, model: Model, options: RunOptions, steps: Steps | None = None
     ) -> Self:
         """Take the options of ``simulate``, and fill in their defaults."""
-        if isinstance(scenario, str | os.PathLike):
-            scenario = load_scenario(scenario)
-        if not isinstance(scenario, Scenario | None):
-            raise InputError("`scenario` must be a file, or what load_scenario returns.")
-        inputs: dict[str, Any] = {
-            "timezone": timezone, "jobs": jobs, "attraction": attraction, "commuting": commuting,
-            "scenario": scenario,
-        }  # fmt: skip
-        for name, value in (inputs | {"roads": roads, "travel_times": travel_times}).items():
-            if value is not None and name not in model.inputs:
-                raise InputError(f"`{name}` does not apply to {model.name}. Use the `model` daily.")
-        territory = Territory(tessellation)
+        for name in changed(RegionOptions, options):
+            model.require_takes(name)
+        region = region_of(zones, options)
+        if unused := [name for name in region.inputs if name not in model.inputs]:
+            log.info(f"{model.name} does not use the region's {listing(unused)}.")
+        territory, starts, hours = region.territory, options["starts"], options["hours"]
         if territory.is_points:
-            refuse_real_totals(tessellation, tessellation.attrs, "The tessellation")
+            refuse_real_totals(region.zones, region.zones.attrs, "The tessellation")
         given = None if starts is None else parse_starts(starts, territory)
-        agents = _count_agents(agents, steps, given, is_one_start(starts))
+        agents = _count_agents(options["agents"], steps, given, is_one_start(starts))
         if hours is not None and steps is not None:
             raise InputError("Give either `hours` or `steps`, not both.")
         if steps is None:
             hours = model.default_hours if hours is None else hours
             require_between("hours", hours, 0.0001, MOST_HOURS)
         return cls(
-            territory=territory,
+            region=region.only(model.inputs),
             agents=agents,
             hours=hours,
             steps=None if steps is None else _parse_steps(steps, agents),
             starts=given,
-            start_time=_parse_start(start_time),
-            boundary=None if boundary is None else as_boundary(boundary, territory.crs),
-            seed=checked_seed(seed),
-            workers=worker_count(workers),
-            travel=Travel.given(territory, roads, travel_times, workers),
-            **inputs,
+            start_time=_parse_start(options["start_time"]),
+            seed=checked_seed(options["seed"]),
+            workers=worker_count(options["workers"]),
         )
+
+    @property
+    def territory(self) -> Territory:
+        """The region's zones."""
+        return self.region.territory
+
+    @property
+    def boundary(self) -> Territory | None:
+        """The polygons that agents stay inside."""
+        return self.region.boundary
 
     @property
     def start_of_each(self) -> Array | None:

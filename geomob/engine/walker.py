@@ -61,6 +61,12 @@ class Walker(Mover):
         """Count by the clock alone."""
         return int(self.clock.count_visits(batch.agents).sum())
 
+    def end_of(self, batch: Batch) -> int:
+        """Tell by the clock alone."""
+        user, time, duration = np.empty((3, self.count_visits(batch)), np.int64)
+        self.clock.fill(batch.agents, user, time, duration)
+        return int((time + duration).max())
+
     def _allocate(self, rows: int) -> dict[str, Array]:
         location = self.location_dtype
         if isinstance(location, pd.CategoricalDtype):

@@ -24,7 +24,6 @@ from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.resources import in_threads
 from geomob.roads.reader import Roads
-from geomob.territory.territory import Territory
 from geomob.travel.reader import TravelTimes
 
 
@@ -63,7 +62,7 @@ def fit_gravity(
     >>> round(geomob.fit_gravity(flows, zones).exponent, 3)
     1.7
     """
-    separation = Separation(Territory(tessellation), roads, travel_times, sea_km)
+    separation = Separation(tessellation, roads, travel_times, sea_km)
     return fit_across(separation, flows, constraint, decay)
 
 

@@ -87,7 +87,7 @@ def generate_flows(
         raise InputError(f"A `model` of flows is Gravity() or Radiation(), not {model!r}.")
     if inflows is not None and not (isinstance(model, Gravity) and model.constraint == "doubly"):
         raise InputError("Only gravity with the `constraint` doubly keeps `inflows`.")
-    separation = Separation(Territory(tessellation), roads, travel_times, sea_km)
+    separation = Separation(tessellation, roads, travel_times, sea_km)
     margins = margins_of(separation.territory, observed, outflows, inflows)
     return flows_across(separation, model, margins, sample, min_flow, seed)
 

@@ -17,7 +17,6 @@ from geomob.frames import takes_arrow
 from geomob.notices import credit_in
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
-from geomob.territory.territory import Territory
 from geomob.travel.reader import TravelTimes
 
 _USUAL_SCALE_MINUTES = 30.0
@@ -124,7 +123,7 @@ def model_flows(
     """
     steepness = {"exponent": exponent, "scale_km": scale_km, "scale_minutes": scale_minutes}
     chosen = choose_flow_model(model, constraint=constraint, decay=decay, **steepness)
-    separation = Separation(Territory(tessellation), roads, travel_times, sea_km)
+    separation = Separation(tessellation, roads, travel_times, sea_km)
     if isinstance(chosen, Gravity) and (exponent, scale_km, scale_minutes) == (None,) * 3:
         if observed is not None:
             chosen = fit_across(separation, observed, chosen.constraint, decay)

@@ -6,12 +6,14 @@ import numpy as np
 
 from geomob.compiled import Floats, Ints
 from geomob.geo.distances import distances_km
+from geomob.notices import CREDIT
+from geomob.region.region import region_of
+from geomob.region.travel import sea_km_of
 from geomob.resources import spans
 from geomob.roads.reader import Roads
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Zones
 from geomob.travel.reader import TravelTimes
 from geomob.travel.seas import lands_of
-from geomob.travel.times import Travel, sea_km_of
 
 _PAIRS_PER_BLOCK = 2**18
 
@@ -21,14 +23,15 @@ class Separation:
 
     def __init__(
         self,
-        territory: Territory,
+        zones: Zones,
         roads: Roads | None,
         travel_times: TravelTimes | None,
         sea_km: float | None,
     ) -> None:
-        travel = Travel.given(territory, roads, travel_times)
-        self.territory, self.routes = territory, travel.routes if travel else None
-        self.credit = travel.credit if travel else None
+        region = region_of(zones, {"roads": roads, "travel_times": travel_times})
+        territory, travel = region.territory, region.travel
+        self.territory, self.routes = territory, region.routes
+        self.credit = travel.record.get(CREDIT) if travel else None
         self.is_time, self._sea_km = travel is not None, sea_km_of(sea_km, travel)
         self._minutes = travel.minutes() if travel else None
         self._land = np.zeros(len(territory), np.int64)

@@ -1,7 +1,8 @@
 """Write MATSim's population_v6 format, a batch of people at a time."""
 
 import gzip
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -35,21 +36,18 @@ class Plans(NamedTuple):
     end: Ints
 
 
-def write_population(
-    path: Path, batches: Iterable[Plans], crs: CRS, metadata: dict[str, str] | None = None
-) -> tuple[int, int]:
-    """Write plans, compressed if the suffix is .gz, and count their people and activities."""
-    people = activities = 0
+@contextmanager
+def population_writer(
+    path: Path, crs: CRS, metadata: dict[str, str] | None = None
+) -> Iterator[Callable[[Plans], object]]:
+    """Give a function that appends plans to a file, which is compressed if its suffix is .gz."""
     code = crs.to_epsg()
     name = f"EPSG:{code}" if code else crs.to_wkt("WKT1_GDAL")
     attributes = _attributes("String", {"coordinateReferenceSystem": name} | (metadata or {}))
     with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
         file.write(f"{_HEADER}{attributes}\n".encode())
-        for plans in batches:
-            file.write("".join(_people(plans)).encode())
-            people, activities = people + len(plans.users), activities + len(plans.activity)
+        yield lambda plans: file.write("".join(_people(plans)).encode())
         file.write(b"</population>\n")
-    return people, activities
 
 
 def _people(plans: Plans) -> Iterable[str]:

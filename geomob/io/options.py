@@ -106,6 +106,29 @@ class TripReading(_Rows, total=False):
     ]
 
 
+class FlowReading(TypedDict, total=False):
+    """How to read a table of flows."""
+
+    origin: Annotated[Column | None, Option("The flows' origins, or their lookup in OMX.", Column)]
+    destination: Annotated[
+        Column | None,
+        Option("Their destinations. In a matrix, 0 says that those are down the side.", Column),
+    ]
+    flow: Annotated[
+        Column | None,
+        Option("Their number of trips, or its matrix in OMX. With none, each row is one.", Column),
+    ]
+    where: Annotated[
+        str | None,
+        Option(
+            "The flows' rows to use: \"mode = 'All'\", or all.",
+            more="Those of one pair are added up.",
+        ),
+    ]
+    layer: Annotated[str | None, Option("The flows' layer or sheet.")]
+    encoding: Annotated[str | None, Option("The encoding of the flows' text.")]
+
+
 class _Features(TypedDict, total=False):
     """How to read any layer, or a table of points."""
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from itertools import chain
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -76,18 +76,41 @@ def write_tables(
     run: dict[str, Any] | None = None,
     notices: Notices | None = None,
 ) -> None:
-    """Write at least one Arrow table, all of one schema, as Parquet unless the suffix is .csv."""
-    tables = iter(tables) if path.suffix != ".csv" else map(_for_spreadsheets, tables)
-    first = next(tables)
-    if path.suffix != ".csv":
-        metadata = {VERSION_KEY: str(FORMAT_VERSION), RUN_KEY: json.dumps(run or {})}
-        metadata |= (notices or Notices()).including(run or {}).metadata()
-        writer = _parquet_writer(path, first.schema.with_metadata(metadata))
-    else:
-        writer = pyarrow.csv.CSVWriter(path, first.schema)
-    with writer:
-        for table in chain([first], tables):
-            writer.write_table(table.cast(first.schema))
+    """Write at least one Arrow table, all of one schema."""
+    with closing(TableWriter(path, run, notices)) as writer:
+        for table in tables:
+            writer.write(table)
+
+
+class TableWriter:
+    """Writes Parquet, unless the suffix is .csv. The first table sets the schema."""
+
+    def __init__(
+        self, path: Path, run: dict[str, Any] | None = None, notices: Notices | None = None
+    ) -> None:
+        self._path, self._is_csv = path, path.suffix == ".csv"
+        self._metadata = {VERSION_KEY: str(FORMAT_VERSION), RUN_KEY: json.dumps(run or {})}
+        self._metadata |= (notices or Notices()).including(run or {}).metadata()
+        self._writer: pq.ParquetWriter | pyarrow.csv.CSVWriter | None = None
+
+    def write(self, table: pa.Table) -> None:
+        """Append some rows."""
+        table = _for_spreadsheets(table) if self._is_csv else table
+        if self._writer is None:
+            self._schema = table.schema
+            if self._is_csv:
+                self._writer = pyarrow.csv.CSVWriter(self._path, table.schema)
+            else:
+                self._writer = _parquet_writer(
+                    self._path, table.schema.with_metadata(self._metadata)
+                )
+        self._writer.write_table(table.cast(self._schema))
+
+    def close(self) -> None:
+        """Complete the file."""
+        if self._writer is not None:
+            self._writer.close()
+            self._writer = None
 
 
 def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:

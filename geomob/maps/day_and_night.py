@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.geo.index import NOWHERE
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.maps.layers import add_flow_lines, busiest_last, describe_flows
@@ -16,21 +16,22 @@ from geomob.measures.sums import Sums, add_sums
 from geomob.territory.territory import Territory
 
 
-class Residents(NamedTuple):
+class DayAndNight(NamedTuple):
     """What some people add to those layers."""
 
     presence: Presence
     commuters: Sums
-    has_all_workers: bool = False  # and not only those who were seen at work
+    has_all_workers: bool  # and not only those who were seen at work
 
     @classmethod
-    def of(cls, batch: Zoned, clocks: Clocks) -> Self:
-        """Measure a batch."""
-        return cls(Presence.of(batch, clocks), count_commuters(batch))
-
-    def with_workplaces(self, batch: Zoned, workplaces: Ints) -> Self:
-        """Count everybody who has a workplace, given its zone for each person of the same batch."""
-        return self._replace(commuters=count_commuters(batch, workplaces), has_all_workers=True)
+    def of(cls, batch: Zoned, clocks: Clocks, residents: pd.DataFrame | None) -> Self:
+        """Measure a batch. ``residents`` say where each works, which a short run need not show."""
+        workplaces = None
+        if residents is not None:
+            workplaces = np.where(residents["role"] == "worker", residents["main_zone"], NOWHERE)
+        return cls(
+            Presence.of(batch, clocks), count_commuters(batch, workplaces), residents is not None
+        )
 
     @classmethod
     def sum_of(cls, parts: Iterable[Self]) -> Self:

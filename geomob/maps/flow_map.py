@@ -1,6 +1,5 @@
 """Write a map of flows."""
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -15,14 +14,16 @@ from geomob.maps.layers import (
     add_flow_lines,
     busiest_last,
     describe_flows,
+    parse_limit,
     write_zones,
 )
-from geomob.maps.result_map import parse_limit
-from geomob.maps.roads import Traffic
-from geomob.measures.sums import Sums, sums_of
+from geomob.maps.roads import write_loads
+from geomob.measures.sums import sums_of
+from geomob.region.region import Region, region_of
+from geomob.roads.closures import Closures
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Zones
 from geomob.written import Written
 
 
@@ -30,7 +31,7 @@ from geomob.written import Written
 def write_flows(
     path: AnyPath,
     flows: pd.DataFrame,
-    tessellation: gpd.GeoDataFrame,
+    tessellation: Zones,
     *,
     roads: Roads | Routes | None = None,
     flow_lines: int | str = DEFAULT_FLOW_LINES,
@@ -61,15 +62,16 @@ def write_flows(
     ['The busiest 20,000 of 74,256 flows between zones.']
     """
     file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
-    most, territory = parse_limit("flow_lines", flow_lines), Territory(tessellation)
+    region = region_of(tessellation, {"roads": None if isinstance(roads, Routes) else roads})
+    most, territory = parse_limit("flow_lines", flow_lines), region.territory
     origin, destination, flow = flows_by_row(flows, territory)
     leaving, entering = zone_totals(origin, destination, flow, len(territory))
     totals = {"outflow": leaving, "inflow": entering}
     pairs, flow = sums_of(origin * len(territory) + destination, flow)
     drawn = busiest_last(flow, most)
     notes = [describe_flows(len(drawn), len(pairs)) + "."]
-    traffic = None if roads is None else Traffic(_routes_in(territory, roads))
-    inputs = map(source_of, (flows, tessellation, traffic and traffic.routes.roads))
+    routes = _matching(roads, region) if isinstance(roads, Routes) else region.routes
+    inputs = [*region.files, source_of(flows), source_of(routes and routes.roads)]
     with staged(path, overwrite=overwrite, inputs=inputs) as draft:
         package = GeoPackage(draft, territory.crs)
         package.mark(flows.attrs)
@@ -88,15 +90,13 @@ def write_flows(
             "inflow",
             "Totals over all flows.",
         )
-        if traffic:
-            notes.append(traffic.write(package, Sums(pairs, flow)))
-        notes += package.finish(territory.frame.total_bounds if traffic else None)
+        if routes:
+            notes.append(write_loads(package, routes, Closures().loads(routes, pairs, flow)[:, 0]))
+        notes += package.finish(territory.frame.total_bounds if routes else None)
     return Written(file, notes=notes)
 
 
-def _routes_in(territory: Territory, roads: Roads | Routes) -> Routes:
-    if not isinstance(roads, Routes):
-        return Routes(territory, roads)
-    if not roads.territory.frame.geometry.equals(territory.frame.geometry):
+def _matching(routes: Routes, region: Region) -> Routes:
+    if not routes.territory.frame.geometry.equals(region.zones.geometry):
         raise InputError("Those routes join other zones. Give the `roads` themselves.")
-    return roads
+    return routes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Ints
-from geomob.errors import counted
+from geomob.errors import InputError, counted, require_whole
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.io.gis.own_maps import FLOW_COUNT_KEY
 from geomob.maps import styles
@@ -195,3 +195,13 @@ class TrackWriter:
         self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
         self._package.describe("trips", f"Trips of {who}. Times are UTC.", styles.timed(*lines))
         return f"Visits and trips of {who}."
+
+
+def parse_limit(name: str, limit: int | str) -> int | str:
+    """Accept a count, or 'all'."""
+    if isinstance(limit, str) and not limit.isdecimal():
+        if limit.lower() != "all":
+            raise InputError(f"`{name}` must be a whole number or 'all', not {limit!r}.")
+        return "all"
+    require_whole(name, int(limit) if isinstance(limit, str) else limit, 0)
+    return int(limit)

@@ -1,26 +1,27 @@
 """Analyse visits straight into files, measuring everybody once."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-import geopandas as gpd
 import pandas as pd
 
-from geomob.errors import InputError
-from geomob.files import AnyPath, check_output, source_of, staged
-from geomob.io.table_writers import write_table
-from geomob.maps.layers import DEFAULT_FLOW_LINES
-from geomob.maps.result_map import MapOptions, MapPart, ResultMap, parse_limit
-from geomob.measures.population.analyser import Analyser, Findings
+from geomob.files import AnyPath, check_output, source_of
+from geomob.io.table_writers import TABLE_FORMATS, write_table
+from geomob.maps.layers import parse_limit
+from geomob.measures.population.analyser import Analyser
 from geomob.measures.population.analysis import Analysis, Summary
-from geomob.measures.population.totals import Zoned
 from geomob.notices import realness
-from geomob.outputs.export import FORMATS, is_map
+from geomob.options import with_options
+from geomob.outputs.choosing import refuse_unused
+from geomob.outputs.kinds.map import Map
+from geomob.outputs.loop import feeding
+from geomob.outputs.options import Drawing
+from geomob.outputs.source import Batch, Recorded
 from geomob.records.batches import Batches, Visits
-from geomob.records.table import Tracks
-from geomob.simulation.record import RunCheck
+from geomob.region.region import Region
+from geomob.territory.territory import Zones
 from geomob.written import Written
 
 if TYPE_CHECKING:
@@ -34,9 +35,10 @@ class Analysed(NamedTuple):
     written: list[Written]
 
 
+@with_options
 def analyze_to_files(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     output: AnyPath | None = None,
     report: AnyPath | None = None,
@@ -44,11 +46,9 @@ def analyze_to_files(
     method: str = "bisector",
     weight: str = "visits",
     seed: int = 0,
-    tracks: int | str | None = None,
-    flow_lines: int | str | None = None,
-    overwrite: bool = False,
     workers: int | None = None,
     client: "Client | None" = None,
+    **options: Unpack[Drawing],
 ) -> Analysed:
     """Analyse visits into a map or a table, and a report, as ``geomob analyze`` does.
 
@@ -60,8 +60,6 @@ def analyze_to_files(
         A ``.gpkg`` map whose people have every measure, or the people as ``.csv`` or ``.parquet``.
     report : path, optional
         An ``.html`` page, as from ``write_report``.
-    tracks, flow_lines, overwrite
-        As for ``export``.
 
     Returns
     -------
@@ -74,25 +72,21 @@ def analyze_to_files(
     >>> len(analysis.people), written[0].people
     (100, 100)
     """
-    batches = Batches(visits)
+    batches, overwrite = Batches(visits), options["overwrite"]
     inputs = [source_of(batches), source_of(tessellation)]
     check = partial(check_output, overwrite=overwrite, inputs=inputs)
-    file = None if output is None else check(output, formats=FORMATS)
+    file = None if output is None else check(output, formats=(*Map.formats, *TABLE_FORMATS))
     page = None if report is None else check(report, formats=(".html", ".htm"))
-    check_limits(file, tracks, flow_lines)
+    check_limits(file, options)
     analyser, written = Analyser.of(batches, tessellation, k, method, weight, seed), []
     if file and is_map(file):
-        lines = DEFAULT_FLOW_LINES if flow_lines is None else flow_lines
-        options, run = MapOptions.checked(tracks, lines, k, weight, method), RunCheck(batches.attrs)
-        options = options.for_visits(batches.first, analyser.territory, None)
-        with (
-            staged(file, overwrite=overwrite) as draft,
-            ResultMap(draft, analyser.territory, options) as drawing,
-        ):
-            measured = batches.with_results(partial(_measure, analyser, options), workers, client)
-            analysis = analyser.conclude(_drawn(measured, drawing, run))
-            notes = drawing.finish(run.true_record(analyser.territory), analysis.people)
-        written.append(run.written(file, notes))
+        settings = {"k": k, "method": method, "weight": weight, "workers": workers, **options}
+        source = Recorded(batches, Region(analyser.territory), settings, client)
+        drawing = _AnalysedMap(file, source, settings)
+        drawing.analyser = analyser
+        with feeding(source, [drawing]) as parts:
+            analysis = analyser.conclude(part.measures[0][0][1] for part in parts)
+            written.append(drawing.finish(analysis.people))
     else:
         analysis = analyser.conclude(batches.map(analyser.measure, workers, client))
         if file:
@@ -106,7 +100,7 @@ def analyze_to_files(
 
 def summarise_to_table(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None,
+    tessellation: Zones | None,
     file: Path | None,
     *,
     k: int,
@@ -129,27 +123,28 @@ def _write_people(file: Path, people: pd.DataFrame, batches: Batches, overwrite:
     return write_table(file, people, overwrite=overwrite)
 
 
-def check_limits(file: Path | None, tracks: int | str | None, flow_lines: int | str | None) -> None:
+def is_map(file: Path | None) -> bool:
+    """Say whether an output is a GeoPackage."""
+    return file is not None and file.suffix.lower() in Map.formats
+
+
+def check_limits(file: Path | None, options: Mapping[str, Any]) -> None:
     """Refuse limits on what a map draws that are malformed, or have no map to limit."""
-    for name, limit in {"tracks": tracks, "flow_lines": flow_lines}.items():
-        if limit is not None:
-            parse_limit(name, limit)
-            if not is_map(file):
-                raise InputError(f"`{name}` applies only to a map. Leave it out, or write a .gpkg.")
+    for name in ("tracks", "flow_lines"):
+        if options.get(name) is not None:
+            parse_limit(name, options[name])
+    refuse_unused(Drawing, options, [Map] * is_map(file))
 
 
-def _measure(analyser: Analyser, options: MapOptions, tracks: Tracks) -> tuple[MapPart, Findings]:
-    zoned = Zoned.of(tracks, analyser.territory, analyser.weight)
-    part = MapPart.of(zoned, options)
-    return part, analyser.findings(zoned, part.tally)
+class _AnalysedMap(Map):
+    """A map whose measures come with the analysis's findings, which share their work."""
 
+    analyser: Analyser
 
-def _drawn(
-    measured: Iterator[tuple[Tracks, tuple[MapPart, Findings]]], drawing: ResultMap, run: RunCheck
-) -> Iterator[Findings]:
-    """Hand each batch to the map, and its findings on."""
-    for batch, (part, findings) in measured:
-        run.add(batch)
-        drawing.add_records(batch)
-        drawing.add_part(part)
-        yield findings
+    def measure(self, batch: Batch) -> Any:
+        zoned = self.zoned(batch)
+        part = self.part_of(zoned)
+        return part, self.analyser.findings(zoned, part.tally)
+
+    def add(self, measure: Any) -> None:
+        super().add(measure[0])

@@ -1,147 +1,136 @@
-"""Run a simulation a part at a time, into its map, its dataset and its counts."""
+"""The one loop, which feeds every output from one pass over the people."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
-
-import pyarrow as pa
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 from geomob.cluster import in_parallel
-from geomob.compiled import Ints
-from geomob.errors import counted, log
-from geomob.files import staged
-from geomob.maps.result_map import MapOptions, MapPart, ResultMap
-from geomob.maps.roads import Traffic
-from geomob.measures.population.totals import Zoned
-from geomob.outputs.kinds.counts import CountFiles, Counting, CountPart
-from geomob.outputs.kinds.dataset import Dataset
-from geomob.outputs.kinds.visit_table import visit_table
-from geomob.records.table import check_visits
+from geomob.engine import mover
+from geomob.engine.options import Progress
+from geomob.outputs.output import FileOutput, Output
+from geomob.outputs.source import Batch, Recorded, Simulated, simulated
+from geomob.records.table import Tracks
 from geomob.resources import spans
-from geomob.simulation.record import Record
 from geomob.simulation.simulation import Simulation
 from geomob.written import Written
 
-if TYPE_CHECKING:
-    from distributed import Client
 
-Progress: TypeAlias = Callable[[int, int], object]
+class Part(NamedTuple):
+    """What comes back for some consecutive people."""
+
+    visits: int
+    watched: list[Tracks]
+    measures: list[list[Any]]  # by output
 
 
-class Job(NamedTuple):
+def write(
+    source: Recorded | Simulated, outputs: Sequence[Output], progress: Progress | None = None
+) -> list[Written]:
+    """Feed the outputs, and finish their files. Those appear together, or not at all."""
+    with feeding(source, outputs, progress) as parts:
+        for _ in parts:
+            pass
+        return [output.finish() for output in outputs if isinstance(output, FileOutput)]
+
+
+@contextmanager
+def feeding(
+    source: Recorded | Simulated, outputs: Sequence[Output], progress: Progress | None = None
+) -> Iterator[Iterator[Part]]:
+    """Begin the outputs, and give each part as it is added to them."""
+
+    def added(parts: Iterator[Part]) -> Iterator[Part]:
+        for part in parts:
+            source.visits += part.visits
+            for output, measures in zip(outputs, part.measures, strict=True):
+                for tracks in part.watched:
+                    output.watch(tracks)
+                for measure in measures:
+                    output.add(measure)
+            yield part
+
+    with ExitStack() as cleanup:
+        for output in outputs:
+            output.begin(cleanup)
+        if isinstance(source, Simulated):
+            parts = _simulated_parts(source, outputs, progress)
+        else:
+            parts = _recorded_parts(source, outputs)
+        # Closing waits for the threads, so that none writes once a file's lock is gone.
+        with closing(parts):
+            yield added(parts)
+
+
+def _recorded_parts(source: Recorded, outputs: Sequence[Output]) -> Generator[Part, None, None]:
+    measure = partial(_measure_records, outputs)
+    for tracks, measures in source.batches.with_results(measure, source.workers, source.client):
+        source.check.add(tracks)
+        source.people += len(tracks)
+        yield Part(len(tracks.time), [tracks], measures)
+
+
+def _measure_records(outputs: Sequence[Output], tracks: Tracks) -> list[list[Any]]:
+    return [[output.measure(Batch(tracks))] for output in outputs]
+
+
+class _Job(NamedTuple):
     """All that a worker needs to run any part."""
 
     run: Simulation
-    record: Record
-    part_size: int  # in agents
-    dataset: Dataset | None
-    mapping: MapOptions | None
-    counting: Counting | None
-    has_zone: bool  # whether the dataset needs that column found
+    outputs: Sequence[Output]
+    sample: Batch | None  # the first batch, which is made already
 
 
-class _Part(NamedTuple):
-    visits: int
-    measured: MapPart | None = None
-    counts: CountPart | None = None
+def _simulated_parts(
+    source: Simulated, outputs: Sequence[Output], progress: Progress | None
+) -> Generator[Part, None, None]:
+    run, client = source.run, source.client
+    job = _Job(run, outputs, None if client else source.sample)
+    tasks: Iterator[slice | mover.Batch] = spans(run.agents, source.part_size)
+    by_batch = any(own.is_bulky for own in outputs) and not any(own.has_parts for own in outputs)
+    if by_batch:
+        tasks = chain.from_iterable(map(run.batches, spans(run.agents, source.part_size)))
+    waiting: list[list[Any]] = [[] for _ in outputs]
+    with closing(in_parallel(_run_part, job, enumerate(tasks), run.workers, client)) as parts:
+        for done, part in parts:
+            if progress:
+                progress(done, run.agents)
+            # Sums are joined by part all the same, so that no output changes another's rounding.
+            for number, output in enumerate(outputs if by_batch else ()):
+                if not output.is_bulky:
+                    waiting[number] += part.measures[number]
+                    part.measures[number] = []
+                if waiting[number] and (done == run.agents or done % source.part_size == 0):
+                    part.measures[number], waiting[number] = output.joined(waiting[number]), []
+            yield part
 
 
-def write_in_parts(
-    job: Job,
-    file: Path | None,
-    folder: Path,
-    overwrite: bool,
-    client: "Client | None",
-    report: Progress,
-) -> list[Written]:
-    """Write the job's map to ``file``, its dataset to ``folder``, and its counts."""
-    run, dataset = job.run, job.dataset
-    part_count = -(-run.agents // job.part_size)
-    if dataset and dataset.begin(job.record | {"parts": part_count}, overwrite):
-        log.info(f"Resuming from '{dataset.staging.name}'.")
-
-    written, visits, drawing = [], 0, None
+def _run_part(job: _Job, task: tuple[int, slice | mover.Batch]) -> tuple[int, Part]:
+    """Simulate and measure a span of agents or one batch, and say how many are done with it."""
+    (number, some), outputs = task, job.outputs
+    agents = some if isinstance(some, slice) else some.agents
+    visits, watched = 0, []
+    measures: list[list[Any]] = [[] for _ in outputs]
     with ExitStack() as cleanup:
-        tables = job.counting and CountFiles(job.counting, overwrite, cleanup)
-        if file and job.mapping:
-            draft = cleanup.enter_context(staged(file, overwrite=overwrite))
-            drawing = ResultMap(draft, run.territory, job.mapping, _traffic_of(run))
-            cleanup.enter_context(drawing)
-        tasks = enumerate(spans(run.agents, job.part_size))
-        # Closing waits for the threads, so that none writes once the dataset's lock is gone.
-        with closing(in_parallel(_run_part, job, tasks, run.workers, client)) as parts:
-            for agents, part in zip(spans(run.agents, job.part_size), parts, strict=True):
-                report(agents.stop, run.agents)
-                visits += part.visits
-                if drawing and agents.start == 0:
-                    _draw_tracks(drawing, run)  # Only now, so that the workers are busy meanwhile.
-                if drawing and part.measured:
-                    drawing.add_part(part.measured)
-                if tables and part.counts:
-                    tables.add(part.counts)
-        if file and drawing:
-            notes = drawing.finish(job.record)
-            written.append(Written.of_visits(file, run.agents, visits, notes, run.seed))
-        counts = tables.finish(job.record, run.workers) if tables else []
-    if dataset:
-        dataset.finish()
-        count = counted(part_count, "Parquet file")
-        written.append(Written.of_visits(folder, run.agents, visits, [f"{count}."], run.seed))
-    return written + counts
-
-
-def _traffic_of(run: Simulation) -> Traffic | None:
-    """Return the roads that a run's trips take, if it has any."""
-    routes = run.run.travel and run.run.travel.routes
-    return Traffic(routes, run.mover.closures) if routes else None
-
-
-def _draw_tracks(drawing: ResultMap, run: Simulation) -> None:
-    """Tracks are few, and cheaper to simulate again than to send back from a cluster."""
-    for batch in run.batches():
-        if not drawing.add_tracks(check_visits(run.visits(batch))):
-            break
-
-
-def _measured(
-    run: Simulation, options: MapOptions, batch: Zoned, workplaces: Ints | None
-) -> MapPart:
-    part = MapPart.of(batch, options, _traffic_of(run))
-    if part.residents is None or workplaces is None:
-        return part
-    return part._replace(residents=part.residents.with_workplaces(batch, workplaces))
-
-
-def _run_part(job: Job, task: tuple[int, slice]) -> _Part:
-    """Simulate some agents, write their part if it is missing, and count them up."""
-    (number, agents), run = task, job.run
-    must_write = job.dataset is not None and not job.dataset.has(number)
-    if not (must_write or job.mapping or job.counting):
-        return _Part(run.count_visits(agents))
-    visits, measured, counts = [], [], []
-
-    def tables() -> Iterator[pa.Table]:
-        for batch in run.batches(agents):
-            # Straight from the mover, as a run's record would be copied often.
-            frame, workplaces = run.mover.move_with_workplaces(batch)
-            tracks = check_visits(frame)
-            visits.append(len(tracks.time))
-            if job.mapping or job.counting:
-                zoned = Zoned.of(tracks, run.territory, is_own=True)
-                if job.mapping:
-                    measured.append(_measured(run, job.mapping, zoned, workplaces))
-                if job.counting:
-                    counts.append(job.counting.count(zoned))
-            if must_write:
-                yield visit_table(tracks, run.territory, job.has_zone)
-
-    if job.dataset and must_write:
-        job.dataset.write(number, tables(), job.record)
-    else:
-        list(tables())
-    return _Part(
-        sum(visits),
-        MapPart.sum_of(measured) if measured else None,
-        CountPart.sum_of(counts) if counts else None,
-    )
+        measurers = [
+            (output, cleanup.enter_context(output.measuring(number)), found)
+            for output, found in zip(outputs, measures, strict=True)
+            if output.wants(agents)
+        ]
+        if not measurers:
+            return agents.stop, Part(0, [], measures)
+        for starts in job.run.batches(some) if isinstance(some, slice) else [some]:
+            if not (wanting := [own for own in measurers if own[0].wants(starts.agents)]):
+                continue
+            batch = job.sample
+            if not batch or batch.agents != starts.agents:
+                batch = simulated(job.run, starts)
+            visits += len(batch.tracks.time)
+            if any(starts.agents.start < output.watches for output in outputs):
+                watched.append(batch.tracks)
+            for _, measure, found in wanting:
+                found.append(measure(batch))
+    joined = [own and output.joined(own) for output, own in zip(outputs, measures, strict=True)]
+    return agents.stop, Part(visits, watched, joined)

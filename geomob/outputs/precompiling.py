@@ -20,7 +20,7 @@ from geomob.territory.territory import Territory
 
 
 @contextmanager
-def rehearsing(workers: int | None) -> Iterator[None]:
+def precompiling(workers: int | None) -> Iterator[None]:
     """Start the second process if anything has to be compiled. Nothing depends on its success."""
     with ExitStack() as cleanup:
 
@@ -36,7 +36,7 @@ def rehearsing(workers: int | None) -> Iterator[None]:
             yield
 
 
-def _rehearse() -> None:
+def _compile() -> None:
     """Total one visit, as a map does."""
     place = Territory(gpd.GeoDataFrame(geometry=gpd.points_from_xy([1], [1]), crs=WGS84))
     visit = {"user": [0], "time": pd.Timestamp(0), "location": 0, "lon": 1.0, "lat": 1.0}
@@ -45,4 +45,4 @@ def _rehearse() -> None:
 
 
 if __name__ == "__main__":
-    _rehearse()
+    _compile()

@@ -73,7 +73,7 @@ class TravelTimes(Command):
 
 
 class _OnZones(Command):
-    def settings(self, *models: str, agents: int | None = None) -> None:
+    def settings(self, *models: str, agents: int = 1000) -> None:
         self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
         self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
         self.box("ID", "Zone id")

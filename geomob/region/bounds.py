@@ -1,6 +1,8 @@
-"""What a run's boundary keeps of a territory, and the account of what it leaves out."""
+"""What a region's boundary keeps of a territory, and the account of what it leaves out."""
 
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -13,8 +15,10 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2
 from geomob.geo.projection import WGS84, repaired
 from geomob.geo.sphere import KM_PER_DEGREE, arcs_km, unit_vectors
+from geomob.io.tessellations import read_tessellation
+from geomob.region.input import Input
 from geomob.territory.naming import named
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, as_boundary
 
 # Outlines from two sources never quite agree. So a neighbour may overlap the boundary by this
 # share of its area, and a town on the coast may stand this far out at sea.
@@ -28,6 +32,25 @@ class Habitat(NamedTuple):
 
     is_kept: Flags
     territory: Territory  # with the anchors of all those zones inside
+
+
+class Bounds(Input):
+    """A region's boundary. It is given as polygons."""
+
+    @classmethod
+    def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> gpd.GeoDataFrame:
+        """Read the polygons."""
+        return read_tessellation(file)
+
+    @cached_property
+    def outline(self) -> Territory:
+        """The polygons, checked."""
+        return as_boundary(self.given, self.territory.crs)
+
+    @cached_property
+    def record(self) -> dict[str, object]:
+        """The file's name and the polygons' hash."""
+        return {"boundary": self.outline.source, "boundary_sha256": self.outline.sha256()}
 
 
 def within(boundary: Territory | None, lon: Floats, lat: Floats) -> Flags:

@@ -68,6 +68,7 @@ class Closures(NamedTuple):
         amounts: Floats,
         column: Ints | None = None,
         columns: int = 1,
+        workers: int | None = None,
     ) -> Floats:
         """Put amounts, under the keys of ``RoadStates.keys``, on the links of their routes."""
         state, pairs = np.divmod(keys, len(routes.territory) ** 2)
@@ -75,7 +76,9 @@ class Closures(NamedTuple):
         loads = np.zeros((len(routes.network.road), columns))
         for number in np.unique(state).tolist():
             own = state == number
-            routes.add_loads(loads, pairs[own], amounts[own], column[own], self.shut[number])
+            routes.add_loads(
+                loads, pairs[own], amounts[own], column[own], self.shut[number], workers
+            )
         return loads
 
 

@@ -1,28 +1,27 @@
 """Read the roads that cars may use, from a file or a frame."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, Unpack
 
 import geopandas as gpd
 import numpy as np
 
-from geomob.errors import InputError, require_choice
+from geomob.errors import InputError
 from geomob.files import AnyPath, existing_file
 from geomob.geo.projection import CrsLike
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.table_features import has_positions
-from geomob.options import Column
+from geomob.options import picked, require_choices, with_options
 from geomob.roads.columns import usual
 from geomob.roads.columns.cells import flattened
 from geomob.roads.columns.driving import Driving, Options
-from geomob.roads.columns.oneway import CODES
 from geomob.roads.columns.shapes import only_lines
-from geomob.roads.columns.units import KMH_PER, unit_spelt
+from geomob.roads.columns.units import unit_spelt
 from geomob.roads.formats import gmns, osm, osmnx, pgrouting, plain
 from geomob.roads.formats.osm_files import is_extract, read_extract
 from geomob.roads.formats.table import credit_of, format_of
+from geomob.roads.options import RoadMeaning, RoadReading
 from geomob.territory.selection import select
 
 Roads: TypeAlias = gpd.GeoDataFrame | AnyPath
@@ -33,20 +32,8 @@ _NEEDS = {
 }
 
 
-def read_roads(
-    path: Roads,
-    *,
-    speed: Column | None = None,
-    speed_unit: str | None = None,
-    road_class: Column | None = None,
-    speeds: Mapping[str, float] | None = None,
-    oneway: Column | None = None,
-    oneway_codes: str | None = None,
-    layer: str | None = None,
-    where: str | None = None,
-    crs: CrsLike | None = None,
-    encoding: str | None = None,
-) -> gpd.GeoDataFrame:
+@with_options
+def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
     """Read the roads and ferries that cars may use, with their speeds and directions.
 
     Every function that takes ``roads`` reads them so, and this is needed only for its options.
@@ -56,16 +43,6 @@ def read_roads(
     path : path or GeoDataFrame
         An OpenStreetMap extract (``.osm.pbf`` or ``.osm``), GMNS's ``link.csv``, or any lines.
         The columns of Esri, Overture, OS Open Roads, pgRouting and osmnx are known.
-    speed, road_class, oneway : str or int, optional
-        The columns, if they lack the usual names.
-    speed_unit : {"km/h", "mph", "m/s", "knots"}, optional
-        The unit of speeds and limits that state none. By default, km/h.
-    speeds : dict, optional
-        The km/h of some classes, in place of geomob's own and of speed limits. 0 shuts a class.
-    oneway_codes : {"esri", "yes-no"}, optional
-        Whether F, T and N are forward, backward and closed, or false, true and no.
-    layer, where, crs, encoding
-        As for ``read_tessellation``.
 
     Returns
     -------
@@ -80,24 +57,23 @@ def read_roads(
     >>> roads.groupby("class")["kmh"].max().round().to_dict()
     {'ferry': 26.0, 'primary': 70.0, 'tertiary': 40.0}
     """
-    if speed_unit is not None:
-        speed_unit = unit_spelt(str(speed_unit)) or speed_unit
-        require_choice("speed_unit", speed_unit, KMH_PER)
-    if oneway_codes is not None:
-        require_choice("oneway_codes", oneway_codes, CODES)
-    options = Options(speed, speed_unit, road_class, speeds, oneway, oneway_codes)
+    if (unit := options["speed_unit"]) is not None:
+        options["speed_unit"] = unit_spelt(str(unit)) or unit
+    require_choices(RoadReading, options)
+    meaning, where = Options(**picked(RoadMeaning, options)), options["where"]
+    layer, crs, encoding = options["layer"], options["crs"], options["encoding"]
     if isinstance(path, str | os.PathLike):
         file = existing_file(path)
         file = file / "link.csv" if (file / "link.csv").is_file() else file
         lines, attrs = _read_file(file, layer, crs, encoding), {"source": str(file)}
-        options = options._replace(folder=file.parent)
+        meaning = meaning._replace(folder=file.parent)
     elif isinstance(path, gpd.GeoDataFrame) and path.active_geometry_name and path.crs:
         _refuse("a GeoDataFrame", layer=layer, crs=crs, encoding=encoding)
         lines, attrs = path, path.attrs
     else:
         raise InputError("`roads` must be a file, or a GeoDataFrame of lines with a CRS.")
     lines = osm.with_tags(flattened(lines.reset_index(drop=True)))
-    roads = _drivable(lines if where is None else select(lines, where), options)
+    roads = _drivable(lines if where is None else select(lines, where), meaning)
     roads.attrs = {**attrs, "credit": credit_of(lines)}
     return roads
 

@@ -50,9 +50,9 @@ def require_few_zones(zones: int, matrices: int = 1) -> None:
 class Routes:
     """A territory on its network. ``shut`` marks links of the network, and by default none."""
 
-    def __init__(self, territory: Territory, roads: Roads, workers: int | None = None) -> None:
+    def __init__(self, territory: Territory, roads: Roads) -> None:
         require_few_zones(len(territory))
-        self.territory, self._workers = territory, worker_count(workers)
+        self.territory = territory
         self.roads: gpd.GeoDataFrame = read_roads(roads)
         self.credit: str | None = self.roads.attrs["credit"]  # for maps and reports to show
         self.network, self._terminals = snapped(territory, self.roads)
@@ -68,8 +68,8 @@ class Routes:
     def _open_graph(self) -> Graph:
         return self.network.graph(np.ones(len(self.network.road), np.bool_))
 
-    def _with(self, shut: Flags) -> tuple[Graph, Terminals]:
-        seconds = len(self.territory) * len(self.network.vectors) / _NODES_A_SECOND / self._workers
+    def _with(self, shut: Flags, workers: int) -> tuple[Graph, Terminals]:
+        seconds = len(self.territory) * len(self.network.vectors) / _NODES_A_SECOND / workers
         if seconds > _WORTH_SAYING_SECONDS:
             log.info(f"Finding the routes, which may take {np.ceil(seconds / 60):,.0f} min.")
         if not shut.any():
@@ -77,12 +77,13 @@ class Routes:
         terminals = with_detours(self.territory, self.network, self._terminals, ~shut)
         return self.network.graph(~shut), terminals
 
-    def matrix(self, shut: Flags = ALL_OPEN) -> Matrix:
+    def matrix(self, shut: Flags = ALL_OPEN, workers: int | None = None) -> Matrix:
         """Return the time and the length of the quickest routes."""
-        graph, (node, access_km) = self._with(shut)
+        workers = worker_count(workers)
+        graph, (node, access_km) = self._with(shut, workers)
         nodes, row = np.unique(node.clip(0), return_inverse=True)
         access_km = np.where(node == NOWHERE, np.inf, access_km).astype(np.float32)
-        found = times_between(graph, nodes, self._workers)
+        found = times_between(graph, nodes, workers)
         minutes, km = (own[np.ix_(row, row)] for own in found)
         for total, access in ((minutes, access_km * np.float32(60 / ACCESS_KMH)), (km, access_km)):
             total += access
@@ -91,13 +92,20 @@ class Routes:
         return Matrix(minutes, km)
 
     def add_loads(
-        self, loads: Floats, pairs: Ints, amounts: Floats, column: Ints, shut: Flags
+        self,
+        loads: Floats,
+        pairs: Ints,
+        amounts: Floats,
+        column: Ints,
+        shut: Flags,
+        workers: int | None = None,
     ) -> None:
         """Add to each link's row the amounts of the pairs ``origin * zones + destination``."""
-        graph, (node, _) = self._with(shut)
+        workers = worker_count(workers)
+        graph, (node, _) = self._with(shut, workers)
         origin, destination = np.divmod(pairs, len(self.territory))
         by_zone = Demand(origin, destination, column, amounts)
-        add_loads(graph, between_doors(by_zone, self._doors, node, graph), loads, self._workers)
+        add_loads(graph, between_doors(by_zone, self._doors, node, graph), loads, workers)
 
     @cached_property
     def _doors(self) -> Ints:

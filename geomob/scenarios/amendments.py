@@ -64,11 +64,6 @@ class Amendments:
         return rows.first(count)
 
 
-def amendments_of(placement: Placement, run: Run, residents: Residents) -> Amendments | None:
-    """Prepare a run's scenario, if it changes anything."""
-    return Amendments(placement, run, residents) if placement.spans else None
-
-
 def _minutes(times: Ints | list[int], start: int) -> Floats:
     return (np.array(times, np.int64) - start) / MICROSECONDS_PER_MINUTE
 

@@ -12,13 +12,14 @@ import shapely
 from geomob.compiled import Flags, Ints
 from geomob.engine.run import Run, run_microseconds
 from geomob.errors import InputError
+from geomob.models.daily.mover import hours_of, local_start
 from geomob.records.calendar import on_clock
 from geomob.records.table import as_times, microseconds_of
 from geomob.roads.closures import Closures
 from geomob.roads.routes import Routes
 from geomob.scenarios.kinds.close_roads import CloseRoads
 from geomob.scenarios.kinds.kind import Kind
-from geomob.scenarios.scenario import naming
+from geomob.scenarios.scenario import Scenario, naming
 from geomob.scenarios.zones import zones_picked
 
 
@@ -55,12 +56,12 @@ class Placement(NamedTuple):
         return digest.hexdigest() if self.spans else None
 
 
-def place_scenario(run: Run, start: pd.Timestamp, timezones: list[str], clocks: Ints) -> Placement:
-    """Find what a run's changes apply to. ``clocks`` says which time zone each zone has."""
-    first = int(microseconds_of(pd.Series([start]))[0])
-    period = first, first + run_microseconds(run.hours or 0)
-    changes, spans = run.scenario.changes if run.scenario else (), []
-    routes = run.travel.routes if run.travel else None
+def place_scenario(scenario: Scenario, run: Run) -> Placement:
+    """Find what a scenario's changes apply to in a run."""
+    timezones, clocks = run.region.clocks
+    first = int(microseconds_of(pd.Series([local_start(run)]))[0])
+    period = first, first + run_microseconds(hours_of(run))
+    changes, spans, routes = scenario.changes, [], run.region.routes
     if not routes and any(isinstance(change.meaning(), CloseRoads) for change in changes):
         raise InputError("The scenario closes roads, so give the `roads`.")
     # Many changes may name one place, a day at a time.

@@ -3,7 +3,6 @@
 import json
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,11 +13,12 @@ from geomob.compiled import Ints
 from geomob.engine.run import run_microseconds
 from geomob.files import FORMAT_VERSION
 from geomob.notices import CREDIT, IS_REAL
+from geomob.options import declared
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 from geomob.records.trips.from_visits import Trips
+from geomob.region.options import RegionOptions
 from geomob.simulation.simulation import mark_of
 from geomob.territory.territory import Territory
-from geomob.written import Written
 
 Record: TypeAlias = dict[str, Any]  # plain values, as JSON holds them
 
@@ -26,11 +26,12 @@ _SETTINGS = (
     "model", "parameters", "seed", "agents", "hours", "steps", "starts", "start_time", "boundary",
     "boundary_sha256",
 )  # fmt: skip
+# What a record has only if the run did.
 _OWN_INPUTS = (
-    "timezone", "jobs", "jobs_sha256", "attraction", "attraction_sha256", "commuting_sha256",
-    "scenario", "roads", "roads_sha256", "travel_times", "travel_times_sha256", "scenario_sha256",
-    CREDIT, IS_REAL,
-)  # fmt: skip
+    *(name + end for name in (*declared(RegionOptions), "scenario") for end in ("", "_sha256")),
+    CREDIT,
+    IS_REAL,
+)
 _INPUT = ("input", "input_options", "input_sha256")
 _LONGEST_DELAY_HOURS, _SLOWEST_KMH = 4, 10
 _LIBRARIES = ("numba", "numpy", "pyproj", "shapely")
@@ -82,18 +83,16 @@ def _are_whole_days(tracks: Tracks, end_of_run: int) -> bool:
 
 
 class RunCheck:
-    """Counts visits, and checks them against the run that they name, as ``attrs`` outlive edits."""
+    """Checks visits against the run that they name, as ``attrs`` outlive edits."""
 
     def __init__(self, attrs: Record) -> None:
-        self._run, self._seed = _run_of(attrs), attrs.get("seed")
-        self._people = self._visits = 0
+        self._run, self._people = _run_of(attrs), 0
         self._is_one_run, self._is_whole_so_far = bool(self._run), True
         self._steps = np.array(json.loads(self._run.get("steps") or "[]"))
 
     def add(self, tracks: Tracks) -> None:
         """Take the next batch."""
         first, self._people = self._people, self._people + len(tracks)
-        self._visits += len(tracks.time)
         self._is_one_run &= _run_of(tracks.frame.attrs) == self._run
         if self._is_one_run and self._is_whole_so_far and len(tracks):
             self._is_whole_so_far = self._are_whole_agents(tracks, np.arange(first, self._people))
@@ -116,10 +115,6 @@ class RunCheck:
         # An agent's stays fill the run, which is timed to the millisecond.
         filled = np.add.reduceat(stays.to_numpy("timedelta64[us]").view(np.int64), firsts)
         return bool((np.abs(filled - run["hours"] * MICROSECONDS_PER_HOUR) < 1000).all())
-
-    def written(self, file: Path, notes: list[str]) -> Written:
-        """Describe a file of the batches taken."""
-        return Written.of_visits(file, self._people, self._visits, notes, self._seed)
 
     def claimed_record(self, territory: Territory | None) -> Record:
         """Return the record that holds if the visits are the whole run."""

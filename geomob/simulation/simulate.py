@@ -1,99 +1,38 @@
 """Run a model, into one table or a batch at a time."""
 
 from collections.abc import Iterator
-from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import Unpack
 
-import geopandas as gpd
 import pandas as pd
 
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
-from geomob.engine.run import Run, Steps
-from geomob.engine.starts import Starts
-from geomob.files import AnyPath
 from geomob.frames import takes_arrow
-from geomob.models.table import as_model
+from geomob.options import with_options
 from geomob.resources import require_memory
-from geomob.roads.reader import Roads
-from geomob.scenarios.scenario import Scenario
+from geomob.simulation.options import SimulationOptions
 from geomob.simulation.simulation import Simulation
-from geomob.territory.territory import Boundary
-from geomob.travel.reader import TravelTimes
-
-if TYPE_CHECKING:
-    from distributed import Client
+from geomob.territory.territory import Zones
 
 
 @takes_arrow
+@with_options
 def simulate(
-    tessellation: gpd.GeoDataFrame,
-    model: Model | str,
-    *,
-    agents: int | None = None,
-    hours: float | None = None,
-    steps: Steps | None = None,
-    starts: Starts | None = None,
-    start_time: str | datetime | None = None,
-    boundary: Boundary | None = None,
-    timezone: str | None = None,
-    jobs: str | None = None,
-    attraction: str | None = None,
-    commuting: pd.DataFrame | None = None,
-    roads: Roads | None = None,
-    travel_times: TravelTimes | None = None,
-    scenario: Scenario | AnyPath | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    client: "Client | None" = None,
+    tessellation: Zones, model: Model | str, **options: Unpack[SimulationOptions]
 ) -> pd.DataFrame:
     """Simulate people moving in a territory.
 
+    The options from ``boundary`` to ``travel_times`` are the short way to make a ``Region``. Only
+    the daily model takes any but the first. From a cluster every visit travels back, which
+    ``simulate_to_files`` avoids.
+
     Parameters
     ----------
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones or places, in any CRS. d-EPR needs a ``relevance`` column, and so does the daily
         model, for which it is the residents.
     model : Model or str
         Such as ``DensityEPR()``, ``DailyEPR()`` or ``EPR()``, or a name such as "d-epr".
-    agents : int, optional
-        By default, one for each in a list of ``steps`` or ``starts``, or else 1,000.
-    hours : float, optional
-        The length of the run, unless ``steps`` is given: 2,160 (90 days), or a week for the daily
-        model.
-    steps : int or sequence of int, optional
-        Moves for all agents, or for each. n steps make n + 1 visits.
-    starts : sequence, optional
-        A location id or a point for each agent, or one for all. Points are a GeoSeries in any CRS,
-        or else (lon, lat) in degrees. By default, starts are drawn by relevance.
-    start_time : str or datetime, optional
-        The time of each first visit. Default: 2025-01-06 00:00, a Monday. Without a zone it is UTC,
-        or for the daily model the time on most residents' clocks.
-    boundary : GeoDataFrame, GeoSeries or polygon, optional
-        Agents start inside it and, except in EPR, stay there. For s-EPR it defaults to the zones.
-        A bare polygon is taken to be in the tessellation's CRS.
-    timezone : str, optional
-        The clock that the daily model's people live by. By default, that of each one's home.
-    jobs, attraction : str, optional
-        Columns of the tessellation that draw the daily model's people to work, and to other places.
-        By default, the residents do. Given ``jobs``, each zone gets its share of the workers.
-    commuting : DataFrame, optional
-        Flows from home to work, with those within a zone, from which the daily model's workers
-        draw the zone that they work in.
-    roads : path or GeoDataFrame, optional
-        An OpenStreetMap extract or lines, as for ``travel_times``. The daily model's people then
-        choose other zones by the time that it takes to drive there, and take that time.
-    travel_times : DataFrame or path, optional
-        In place of ``roads``: ``origin``, ``destination`` and ``minutes``, from any router. Nobody
-        travels between two zones that it gives no time for.
-    scenario : Scenario or path, optional
-        Changes to the daily model's world. With the same seed, only those whom they touch differ.
-    seed : int, optional
-        Fixes the result, whatever the number of workers. By default one is drawn.
-    workers : int, optional
-        Threads to use. By default, one for each core.
-    client : dask.distributed.Client, optional
-        A cluster to run on. Every visit travels back; ``simulate_to_files`` avoids that.
 
     Returns
     -------
@@ -108,45 +47,21 @@ def simulate(
     >>> len(visits), visits.attrs["seed"]
     (1000, 1)
     """
-    model = as_model(model)
-    run = Run.checked(
-        tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
-        start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
-        attraction=attraction, commuting=commuting, scenario=scenario, seed=seed,
-        roads=roads, travel_times=travel_times, workers=workers,
-    )  # fmt: skip
-    simulation = Simulation(model, run)
+    simulation = Simulation.of(tessellation, model, options)
     require_memory(
-        simulation.expected_visits * simulation.mover.bytes_per_visit + run.agents * 32,
+        simulation.expected_visits * simulation.mover.bytes_per_visit + simulation.agents * 32,
         f"About {simulation.expected_visits:,.0f} visits",
         "Ask for fewer `agents`, or take them a batch at a time from simulate_batches.",
     )
-    if client is None:
+    if options["client"] is None:
         return simulation.all_visits()
-    return pd.concat(_batches_of(simulation, client), ignore_index=True)
+    return pd.concat(_batches_of(simulation, options), ignore_index=True)
 
 
 @takes_arrow
+@with_options
 def simulate_batches(
-    tessellation: gpd.GeoDataFrame,
-    model: Model | str,
-    *,
-    agents: int | None = None,
-    hours: float | None = None,
-    steps: Steps | None = None,
-    starts: Starts | None = None,
-    start_time: str | datetime | None = None,
-    boundary: Boundary | None = None,
-    timezone: str | None = None,
-    jobs: str | None = None,
-    attraction: str | None = None,
-    commuting: pd.DataFrame | None = None,
-    roads: Roads | None = None,
-    travel_times: TravelTimes | None = None,
-    scenario: Scenario | AnyPath | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-    client: "Client | None" = None,
+    tessellation: Zones, model: Model | str, **options: Unpack[SimulationOptions]
 ) -> Iterator[pd.DataFrame]:
     """Simulate as ``simulate`` does, but yield whole agents a batch at a time.
 
@@ -154,10 +69,8 @@ def simulate_batches(
 
     Parameters
     ----------
-    tessellation, model, agents, hours, steps, starts, start_time, boundary, seed, workers, client
-        As for ``simulate``. They are checked at once, before the first batch is asked for.
-    timezone, jobs, attraction, commuting, roads, travel_times, scenario
-        As for ``simulate``, with the daily model.
+    tessellation, model
+        As for ``simulate``. All arguments are checked at once, before a batch is asked for.
 
     Returns
     -------
@@ -170,17 +83,8 @@ def simulate_batches(
     >>> sum(len(batch) for batch in batches)
     500000
     """
-    model = as_model(model)
-    run = Run.checked(
-        tessellation, model, agents=agents, hours=hours, steps=steps, starts=starts,
-        start_time=start_time, boundary=boundary, timezone=timezone, jobs=jobs,
-        attraction=attraction, commuting=commuting, scenario=scenario, seed=seed,
-        roads=roads, travel_times=travel_times, workers=workers,
-    )  # fmt: skip
-    return _batches_of(Simulation(model, run), client)
+    return _batches_of(Simulation.of(tessellation, model, options), options)
 
 
-def _batches_of(simulation: Simulation, client: "Client | None") -> Iterator[pd.DataFrame]:
-    simulation.require_independent(client)
-    batches = simulation.batches()
-    return in_parallel(Simulation.visits, simulation, batches, simulation.workers, client)
+def _batches_of(run: Simulation, options: SimulationOptions) -> Iterator[pd.DataFrame]:
+    return in_parallel(Simulation.visits, run, run.batches(), run.workers, options["client"])

@@ -1,10 +1,8 @@
 """One run of one model: its record, and the visits of any span of its agents."""
 
-import hashlib
 import json
-import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -15,16 +13,22 @@ from geomob.engine.model import Model
 from geomob.engine.mover import Batch, Mover
 from geomob.engine.run import Run
 from geomob.errors import InputError
-from geomob.notices import CREDIT, IS_REAL
+from geomob.models.table import as_model
+from geomob.notices import IS_REAL
 from geomob.resources import require_memory, spans
-from geomob.territory.territory import Territory
+from geomob.roads.closures import Closures
+from geomob.simulation.options import SimulationOptions
+from geomob.territory.territory import Territory, Zones
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from geomob.scenarios.mover import PlacedScenario
 
 VISITS_PER_BATCH = 250_000
 
 _STARTS_AT_ONCE = 20_000
+_OF_EVERY_DAILY_RUN = (
+    "timezone", "jobs", "jobs_sha256", "attraction", "attraction_sha256", "commuting_sha256",
+)  # fmt: skip
 
 
 class _Uncopied(dict[str, object]):
@@ -37,11 +41,15 @@ class _Uncopied(dict[str, object]):
 class Simulation:
     """Cuts a run into batches for its model's mover, and labels what comes back."""
 
-    def __init__(self, model: Model, run: Run) -> None:
-        self.model, self.run = model, run
-        self.territory, self.agents = run.territory, run.agents
-        self.seed, self.workers = run.seed, run.workers
-        self.mover = model.mover(run)
+    def __init__(self, model: Model, run: Run, placed: "PlacedScenario | None" = None) -> None:
+        self.model, self.run, self.placed = model, run, placed
+        self.region, self.territory, self.agents = run.region, run.territory, run.agents
+        self.hours, self.seed, self.workers = run.hours, run.seed, run.workers
+        self.mover: Mover = placed.mover(model, run) if placed else model.mover(run)
+        # The time zone of most residents, or None for a model that knows only UTC.
+        self.clock = next(iter(self.mover.timezones), None)
+        self.closures = placed.placement.closures if placed else Closures()
+        self.change_periods = placed.placement.periods if placed else []
         self.mean_visits = self.mover.mean_visits
         self.expected_visits = self.agents * self.mean_visits
         require_memory(
@@ -54,17 +62,28 @@ class Simulation:
         )
         self.attrs = self._record()
 
-    def __reduce__(self) -> tuple[Callable[[Model, Run], "Simulation"], tuple[Model, Run]]:
-        # A cluster's worker builds the tables sooner than it could fetch them.
-        return Simulation, (self.model, replace(self.run, workers=1))
+    @classmethod
+    def of(cls, zones: Zones, model: Model | str, options: SimulationOptions) -> Self:
+        """Take the arguments of ``simulate``."""
+        model, scenario, placed = as_model(model), options["scenario"], None
+        if scenario is not None:
+            model.require_takes("scenario")
+        run = Run.checked(zones, model, options, options["steps"])
+        if scenario is not None:
+            from geomob.scenarios.mover import PlacedScenario  # Its kernels are slow to import.
 
-    def require_independent(self, client: "Client | None") -> None:
-        """Refuse to spread agents who interact over a cluster."""
-        if client is not None and not self.mover.are_independent:
+            placed = PlacedScenario.of(scenario, run)
+        simulation = cls(model, run, placed)
+        if options["client"] is not None and not simulation.mover.are_independent:
             raise InputError(
-                f"The agents of {self.model.name} interact, so they run on one machine. Leave out "
-                "the `scheduler`."
+                f"The agents of {model.name} interact, so they run on one machine. Leave out the "
+                "`scheduler`."
             )
+        return simulation
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        # A cluster's worker builds the tables sooner than it could fetch them.
+        return type(self), (self.model, replace(self.run, workers=1), self.placed)
 
     def _record(self) -> dict[str, object]:
         """Describe the run. Long lists are JSON text, which pandas copies cheaply."""
@@ -83,14 +102,18 @@ class Simulation:
             "steps": None if run.steps is None else json.dumps(run.steps.tolist()),
             "starts": None if starts is None else json.dumps(starts.tolist(), default=str),
             "start_time": self.mover.start.isoformat(),
-            "boundary": run.boundary and run.boundary.source,
-            "boundary_sha256": run.boundary and run.boundary.sha256(),
+            "boundary": None,
+            "boundary_sha256": None,
             "input": self.territory.source,
             "input_mark": mark_of(self.territory),
         }
         if self.territory.frame.attrs.get(IS_REAL):
             record[IS_REAL] = True  # Agents give away the real people's places that they visit.
-        return record | (_own_inputs(run, self.mover) if self.model.inputs else {})
+        if "jobs" in self.model.inputs:
+            record |= dict.fromkeys(_OF_EVERY_DAILY_RUN)
+        for own in filter(None, [*run.region.inputs.values(), self.placed]):
+            record |= own.record
+        return record
 
     def batches(self, agents: slice | None = None) -> Iterator[Batch]:
         """Cut the agents, or a span of them, into batches small enough to recycle memory."""
@@ -109,37 +132,9 @@ class Simulation:
         """Simulate everybody into one table."""
         return self._labelled(self.mover.move_all(list(self.batches())))
 
-    def count_visits(self, agents: slice) -> int:
-        """Return how many visits some agents make."""
-        return sum(map(self.mover.count_visits, self.batches(agents)))
-
     def _labelled(self, visits: pd.DataFrame) -> pd.DataFrame:
         visits.attrs = self.attrs
         return visits
-
-
-def _own_inputs(run: Run, mover: Mover) -> dict[str, object]:
-    """Describe the inputs that only some models take."""
-    record: dict[str, object] = {"timezone": run.timezone}
-    for option, name in (("jobs", run.jobs), ("attraction", run.attraction)):
-        columns = run.territory.frame.filter(regex=f"(?i)^{re.escape(name)}$") if name else None
-        record |= {option: name, f"{option}_sha256": _sha256(columns)}
-    flows = None if run.commuting is None else run.commuting[["origin", "destination", "flow"]]
-    if run.scenario is not None:
-        record["scenario"] = json.dumps(run.scenario.as_table(), default=str, ensure_ascii=False)
-        record["scenario_sha256"] = mover.scenario_sha256
-    if travel := run.travel:
-        record |= {travel.option: travel.source, f"{travel.option}_sha256": travel.sha256}
-        if travel.credit:
-            record[CREDIT] = travel.credit
-    return record | {"commuting_sha256": _sha256(flows)}
-
-
-def _sha256(table: pd.DataFrame | None) -> str | None:
-    if table is None:
-        return None
-    text = table.to_csv(index=False, header=False, float_format="%.17g", lineterminator="\n")
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def mark_of(territory: Territory) -> int:

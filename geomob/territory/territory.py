@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from pandas.api.extensions import ExtensionArray
 
+from geomob.cluster import Lasting
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.crs_checks import refuse_degrees, sampled_corners
@@ -31,7 +32,7 @@ Boundary: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry
 _POINT, _POLYGONS = 0, (3, 6)
 
 
-class Territory:
+class Territory(Lasting):
     """A checked tessellation, seen in WGS 84 degrees. Arrays follow the order of its rows."""
 
     def __init__(self, tessellation: gpd.GeoDataFrame) -> None:
@@ -154,6 +155,30 @@ class Territory:
         if self.has_relevance:
             digest.update(self.relevance.tobytes())
         return digest.hexdigest()
+
+
+class HasZones:
+    """A region, as the folders below ``region/`` know it."""
+
+    territory: Territory
+
+    @property
+    def zones(self) -> gpd.GeoDataFrame:
+        """The zones, as a frame."""
+        return self.territory.frame
+
+    @property
+    def timezone(self) -> str | None:
+        """The one clock that was given, if any."""
+        raise NotImplementedError
+
+
+Zones: TypeAlias = gpd.GeoDataFrame | HasZones
+
+
+def territory_of(zones: Zones) -> Territory:
+    """Check a frame of zones, or take those that a region has checked."""
+    return zones.territory if isinstance(zones, HasZones) else Territory(zones)
 
 
 def has_own_ids(zones: gpd.GeoDataFrame) -> bool:

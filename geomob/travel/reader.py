@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,9 @@ from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, describe_cell, to_numbers
 from geomob.notices import credit_in
-from geomob.options import Column, picked, refuse, set_among
+from geomob.options import Column, picked, refuse, set_among, with_options
 from geomob.records.trips.table import ENDS
+from geomob.travel.options import TimesReading
 
 TravelTimes: TypeAlias = pd.DataFrame | AnyPath
 
@@ -61,18 +62,13 @@ class _Times(NamedTuple):
 
 
 @takes_arrow
+@with_options
 def read_travel_times(
     path: TravelTimes,
     *,
-    origin: Column | None = None,
-    destination: Column | None = None,
-    column: Column | None = None,
-    unit: str | None = None,
     minutes: Column | None = None,
     seconds: Column | None = None,
-    mirror: bool = False,
-    layer: str | None = None,
-    encoding: str | None = None,
+    **options: Unpack[TimesReading],
 ) -> pd.DataFrame:
     """Read a table of travel times between zones.
 
@@ -84,20 +80,8 @@ def read_travel_times(
     path : path or DataFrame
         Delimited text, xlsx or Parquet, with a row for each pair. It may also be a square matrix
         with the origins down its side, or an Open Matrix file (.omx).
-    origin, destination : str or int, optional
-        The columns of the zones' ids, if they lack the usual names. In OMX, their lookups.
-    column : str or int, optional
-        The column of times, or the matrix in OMX.
-    unit : {"seconds", "minutes", "hours"}, optional
-        By default, the unit that the column's name says. Times that make no believable speed
-        between the zones are refused when they are used, unless this is given.
     minutes, seconds : str or int, optional
         The column of times and its unit at once.
-    mirror : bool
-        Let any pair that is not listed take as long as the way back. By default it has no route,
-        unless the table lists every pair one way only.
-    layer, encoding
-        As for ``read_tessellation``.
 
     Returns
     -------
@@ -112,7 +96,10 @@ def read_travel_times(
       origin destination  minutes
     0   Pisa       Lucca     25.0
     """
-    reading, choice = picked(Reading, locals()), _choice(column, unit, minutes, seconds)
+    reading, choice = (
+        picked(Reading, options),
+        _choice(options["column"], options["unit"], minutes, seconds),
+    )
     if isinstance(path, pd.DataFrame):
         refuse(reading, "layer encoding", "this is a frame")
         found, record = _in_table(as_table(path), reading, choice), path.attrs
@@ -128,9 +115,9 @@ def read_travel_times(
     times = rows.dropna(subset=list(ENDS), ignore_index=True)
     if blank := len(rows) - len(times):
         log.warning(f"Left out {counted(blank, 'travel time')} with no origin or no destination.")
-    if mirror:
+    if options["mirror"]:
         times = _with_ways_back(times)
-    times.attrs = record | {"unit": found.unit, "unit_is_given": unit is not None}
+    times.attrs = record | {"unit": found.unit, "unit_is_given": options["unit"] is not None}
     return times
 
 

@@ -1,29 +1,19 @@
-"""The minutes between a territory's zones: found on its roads, or given as a table."""
+"""Lay a table of travel times out by zones, and check that it makes sense."""
 
-import hashlib
 from collections.abc import Hashable, Mapping
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from geomob.compiled import Array, Flags, Floats, Ints
-from geomob.errors import InputError, counted, listing, log, require_between
+from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
-from geomob.notices import CREDIT
 from geomob.records.trips.flows import require_matchable
-from geomob.roads.reader import Roads
-from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
 from geomob.territory.territory import Territory
-from geomob.travel.reader import TravelTimes, as_travel_times
-
-SEA_KM = 60
 
 _NEAR_KM, _LONG_MINUTES, _ENDLESS_MINUTES = 2, 120, 9999
 # In a straight line, a slow walk is quicker than the first, and a fast train slower than the
@@ -35,115 +25,13 @@ _PAIRS_CHECKED = 100_000
 _ROOT_MINUTES, _MINUTES_PER_KM = 3.2, 0.55
 
 
-def travel_times(
-    tessellation: gpd.GeoDataFrame, roads: Roads, *, workers: int | None = None
-) -> pd.DataFrame:
-    """Find the quickest route by car from each zone to each, in free traffic.
-
-    Parameters
-    ----------
-    tessellation : GeoDataFrame
-        Zones or places. A route joins the roads that are nearest to their middles.
-    roads : path or GeoDataFrame
-        An OpenStreetMap extract, or lines with a speed or a class. See ``read_roads``.
-    workers : int, optional
-        Processes to use on a large network. By default, one for each core.
-
-    Returns
-    -------
-    DataFrame
-        ``origin``, ``destination``, ``minutes`` and ``km``, for every pair. Both are 0 from a zone
-        to itself, and NaN where there is no route.
-
-    Examples
-    --------
-    >>> times = geomob.travel_times(zones.set_index("name"), "sample_data/invented_roads.geojson")
-    >>> times.set_index(["origin", "destination"]).loc["Piombino", "Portoferraio"].round().tolist()
-    [78.0, 34.0]
-    """
-    territory = Territory(tessellation)
-    routes = Routes(territory, roads, workers)
-    minutes, km = routes.matrix()
-    report_missing_routes(territory, minutes)
-    ids, count = territory.ids, len(territory)
-    columns = {"origin": ids.repeat(count), "destination": ids[np.tile(np.arange(count), count)]}
-    for name, values in (("minutes", minutes), ("km", km)):
-        values[np.isinf(values)] = np.nan
-        columns[name] = values.ravel().astype(np.float64).round(4)
-    times = pd.DataFrame(columns, copy=False)
-    if routes.credit:
-        times.attrs[CREDIT] = routes.credit
-    return times
-
-
-def sea_km_of(given: float | None, travel: "Travel | None") -> float:
-    """Return what a sea crossing adds to a straight line."""
-    if given is None:
-        return SEA_KM
-    if travel:
-        raise InputError(f"`sea_km` does not apply: the `{travel.option}` say what crossings take.")
-    require_between("sea_km", given, 0, 1000)
-    return given
-
-
 def usual_km(minutes: Array) -> Floats:
     """Return how far, in a straight line, a car usually gets in some time."""
     root = np.sqrt(_ROOT_MINUTES**2 + 4 * _MINUTES_PER_KM * minutes) - _ROOT_MINUTES
     return (root / (2 * _MINUTES_PER_KM)) ** 2
 
 
-class Travel:
-    """A run's times between zones. Routes are found when first needed, and then kept."""
-
-    def __init__(
-        self,
-        territory: Territory,
-        roads: Roads | None,
-        table: TravelTimes | None,
-        workers: int | None,
-    ) -> None:
-        self.territory, self._found = territory, dict[bytes, Array]()
-        self.routes = None if roads is None else Routes(territory, roads, workers)
-        if self.routes:
-            frame, self.option = self.routes.roads, "roads"
-            content = [shapely.get_coordinates(frame.geometry), frame["kmh"].to_numpy()]
-            content.append(
-                pd.util.hash_pandas_object(frame["drive_direction"], index=False).to_numpy()
-            )
-        else:
-            require_few_zones(len(territory))
-            frame, self.option = as_travel_times(table), "travel_times"
-            content = [self._found.setdefault(b"", _matrix_of(frame, territory))]
-        self.credit: str | None = frame.attrs.get(CREDIT)
-        source = frame.attrs.get("source")
-        self.source = source and Path(source).name
-        self.sha256 = hashlib.sha256(b"".join(own.tobytes() for own in content)).hexdigest()
-
-    @classmethod
-    def given(
-        cls,
-        territory: Territory,
-        roads: Roads | None,
-        table: TravelTimes | None,
-        workers: int | None = None,
-    ) -> Self | None:
-        """Take the options ``roads`` and ``travel_times``, if either is set."""
-        if roads is not None and table is not None:
-            raise InputError("Give `roads` or `travel_times`, not both.")
-        return None if roads is None and table is None else cls(territory, roads, table, workers)
-
-    def minutes(self, shut: Flags = ALL_OPEN) -> Array:
-        """Return the minutes from each zone to each, or infinity, with some of the roads shut."""
-        key = np.flatnonzero(shut).tobytes()
-        if key not in self._found and self.routes:
-            self._found[key] = self.routes.matrix(shut).minutes
-            report_missing_routes(
-                self.territory, self._found[key], " with the roads closed" * bool(key)
-            )
-        return self._found[key]
-
-
-def _matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
+def matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
     """Lay out a table. A pair that it gives no time has no route."""
     require_matchable(times, territory, "travel times")
     origin, destination = (zones_named(territory.frame, times[end]) for end in times.columns[:2])

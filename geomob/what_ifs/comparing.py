@@ -1,43 +1,34 @@
 """Run a baseline and a scenario side by side, in flat memory."""
 
-from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, Unpack, cast
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.cluster import in_parallel
 from geomob.engine.model import Model
 from geomob.engine.mover import Batch
-from geomob.engine.run import Run, run_microseconds
-from geomob.engine.starts import Starts
+from geomob.engine.options import Progress, RunOptions
+from geomob.engine.run import run_microseconds
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.frames import takes_arrow
 from geomob.measures.population.day_and_night import Clocks
 from geomob.measures.sums import Sums, add_sums
-from geomob.models.table import as_model
 from geomob.notices import credit_in
-from geomob.outputs.loop import Progress
-from geomob.records.calendar import slice_edges, zone_clocks
+from geomob.options import with_options
+from geomob.records.calendar import slice_edges
 from geomob.records.table import check_visits, microseconds_of
 from geomob.resources import require_memory
-from geomob.roads.reader import Roads
+from geomob.scenarios.mover import ChangedMover
 from geomob.scenarios.scenario import Scenario
 from geomob.simulation.record import run_record
 from geomob.simulation.simulation import Simulation
-from geomob.territory.territory import Boundary
-from geomob.travel.reader import TravelTimes
+from geomob.territory.territory import Zones
 from geomob.what_ifs.amounts import Scope
 from geomob.what_ifs.pairing import Pairs, pair_up
 from geomob.what_ifs.result import Tables, WhatIf
 from geomob.what_ifs.roads import road_changes, road_pairs
-
-if TYPE_CHECKING:
-    from distributed import Client
-
-    from geomob.models.daily.mover import DailyMover
 
 _BYTES_PER_AGENT_AND_SLICE = 150
 
@@ -48,41 +39,27 @@ class _Job(NamedTuple):
 
 
 @takes_arrow
+@with_options
 def what_if(
-    tessellation: gpd.GeoDataFrame,
+    tessellation: Zones,
     model: Model | str,
     scenario: Scenario | AnyPath,
     *,
-    agents: int | None = None,
-    hours: float | None = None,
-    starts: Starts | None = None,
-    start_time: str | datetime | None = None,
-    boundary: Boundary | None = None,
-    timezone: str | None = None,
-    jobs: str | None = None,
-    attraction: str | None = None,
-    commuting: pd.DataFrame | None = None,
-    roads: Roads | None = None,
-    travel_times: TravelTimes | None = None,
     every: str = "1D",
-    seed: int | None = None,
-    workers: int | None = None,
-    client: "Client | None" = None,
     progress: Progress | None = None,
+    **options: Unpack[RunOptions],
 ) -> WhatIf:
     """Let the same people live with and without a scenario, and measure what differs.
 
     Parameters
     ----------
-    tessellation, model, agents, hours, starts, start_time, boundary, seed, workers
+    tessellation, model
         As for ``simulate``. The model must be a daily one.
     scenario : Scenario or path
         The changes, or their TOML file.
-    timezone, jobs, attraction, commuting, roads, travel_times
-        As for ``simulate``.
     every : str
         The slices of ``over_time``, as pandas spells them: "1h", "1D", "7D".
-    client, progress
+    progress
         As for ``simulate_to_files``.
 
     Returns
@@ -96,66 +73,54 @@ def what_if(
     >>> list(result.totals.index)
     ['home_share', 'trips_per_day', 'km_per_day', 'people_changed']
     """
-    model = as_model(model)
-    run = Run.checked(
-        tessellation, model, agents=agents, hours=hours, starts=starts, start_time=start_time,
-        boundary=boundary, timezone=timezone, jobs=jobs, attraction=attraction,
-        commuting=commuting, scenario=scenario, roads=roads, travel_times=travel_times, seed=seed,
-        workers=workers,
-    )  # fmt: skip
-    if run.scenario is None:
+    run = Simulation.of(tessellation, model, {**options, "scenario": scenario, "steps": None})
+    if run.placed is None:
         raise InputError("Give a `scenario` to set against the baseline.")
-    changed = Simulation(model, run)
-    scope = _scope_of(changed, every)
-    job = _Job(changed, scope)
-
+    scope, scenario = _scope_of(run, every), run.placed.scenario
+    job, routes, on_roads = _Job(run, scope), run.region.routes, add_sums([])
     pairs: Pairs = {}
-    on_roads, routes = add_sums([]), run.travel and run.travel.routes
-    for done, more, trips in in_parallel(_compare, job, changed.batches(), run.workers, client):
+    for done, more, trips in in_parallel(
+        _compare, job, run.batches(), run.workers, options["client"]
+    ):
         pairs = {name: own.plus(more[name]) for name, own in pairs.items()} or more
         on_roads = add_sums([on_roads, trips])
         if progress:
             progress(done, run.agents)
 
-    residents, has_changes = (
-        cast("DailyMover", changed.mover).residents_by_zone,
-        bool(run.scenario.changes),
-    )
+    residents, has_changes = cast(ChangedMover, run.mover).residents.by_zone, bool(scenario.changes)
     tables = Tables.of(pairs, scope, run.territory.ids, residents, run.agents, has_changes)
     for table in tables:
-        table.attrs = credit_in(changed.attrs)
+        table.attrs = credit_in(run.attrs)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
-    loaded = (
-        road_changes(on_roads, routes, changed.mover.closures, scope.period) if routes else None
-    )
+    loaded = routes and road_changes(on_roads, routes, run.closures, scope.period, run.workers)
     return WhatIf(
-        **tables._asdict(), period=(first, last), end=end, scenario=run.scenario,
+        **tables._asdict(), period=(first, last), end=end, scenario=scenario,
         tessellation=run.territory.frame, agents=run.agents, seed=run.seed, roads=loaded,
-        record=run_record(changed.attrs, run.territory),
+        record=run_record(run.attrs, run.territory),
     )  # fmt: skip
 
 
-def _scope_of(changed: Simulation, every: str) -> Scope:
-    run, mover = changed.run, changed.mover
-    start = mover.start_microseconds
+def _scope_of(run: Simulation, every: str) -> Scope:
+    start = run.mover.start_microseconds
     end = start + run_microseconds(cast(float, run.hours))
-    moments = [moment for period in mover.periods for moment in period]
+    moments = [moment for period in run.change_periods for moment in period]
     times = microseconds_of(pd.Series(moments)).clip(start, end) if moments else [start, end]
-    clocks = Clocks(*zone_clocks(run.territory, run.timezone))
-    edges = slice_edges(start, end - 1, every, clocks.names[0]).asi8.clip(start, end)
-    at_once = min(run.agents, run.workers * next(changed.batches()).agents.stop)
+    edges = slice_edges(start, end - 1, every, run.clock).asi8.clip(start, end)
+    at_once = min(run.agents, run.workers * next(run.batches()).agents.stop)
     require_memory(
         _BYTES_PER_AGENT_AND_SLICE * at_once * len(edges), "So many slices", "Raise `every`."
     )
-    return Scope(clocks, (int(min(times)), int(max(times))), edges, run.travel is not None)
+    period, is_timed = (int(min(times)), int(max(times))), run.region.travel is not None
+    return Scope(Clocks(*run.region.clocks), period, edges, is_timed)
 
 
 def _compare(job: _Job, batch: Batch) -> tuple[int, Pairs, Sums]:
-    """Live one batch twice, and say how many agents are done with it."""
-    mover = cast("DailyMover", job.changed.mover)  # No other takes a scenario.
-    baseline, changed = check_visits(mover.move_baseline(batch)), check_visits(mover.move(batch))
-    territory, travel, on_roads = job.changed.territory, job.changed.run.travel, add_sums([])
-    if travel and travel.routes:
-        states = mover.closures.states
-        on_roads = road_pairs(baseline, changed, territory, states, job.scope.period)
-    return batch.agents.stop, pair_up(baseline, changed, territory, job.scope), on_roads
+    """Let one batch's residents live twice, and say how many agents are done with it."""
+    (run, scope), mover = job, cast(ChangedMover, job.changed.mover)
+    residents, on_roads = mover.residents_of(batch), add_sums([])
+    baseline, changed = map(
+        check_visits, (mover.baseline_of(residents), mover.visits_of(residents))
+    )
+    if "roads" in run.region.inputs:
+        on_roads = road_pairs(baseline, changed, run.territory, run.closures.states, scope.period)
+    return batch.agents.stop, pair_up(baseline, changed, run.territory, scope), on_roads

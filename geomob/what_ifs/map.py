@@ -7,8 +7,13 @@ from geomob.errors import counted
 from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
-from geomob.maps.layers import DEFAULT_FLOW_LINES, add_flow_lines, add_zones, zone_table
-from geomob.maps.result_map import parse_limit
+from geomob.maps.layers import (
+    DEFAULT_FLOW_LINES,
+    add_flow_lines,
+    add_zones,
+    parse_limit,
+    zone_table,
+)
 from geomob.maps.roads import add_roads
 from geomob.territory.territory import Territory
 from geomob.what_ifs.result import WhatIf

@@ -41,11 +41,11 @@ def road_pairs(
 
 
 def road_changes(
-    pairs: Sums, routes: Routes, closures: Closures, period: Period
+    pairs: Sums, routes: Routes, closures: Closures, period: Period, workers: int
 ) -> gpd.GeoDataFrame:
     """Give the trips a day on each stretch of road that either future uses, or that is closed."""
     keys, column = np.divmod(pairs.keys, _COLUMNS)
-    loads = closures.loads(routes, keys, pairs.amounts, column, _COLUMNS)
+    loads = closures.loads(routes, keys, pairs.amounts, column, _COLUMNS, workers)
     # The same trips in both futures may be added up in another order.
     loads = loads.round(6) * MICROSECONDS_PER_DAY / (period[1] - period[0])
     closed = np.zeros(len(loads), np.bool_)

@@ -28,7 +28,7 @@ def test_a_table_and_a_report_are_written_together(visits):
 
 def test_a_table_has_no_lines_to_limit(visits):
     with pytest.raises(geomob.InputError, match="`flow_lines` applies only to a map"):
-        geomob.analyze_to_files(visits, output="p.csv", flow_lines=20_000)
+        geomob.analyze_to_files(visits, output="p.csv", flow_lines=100)
 
 
 def test_the_command_writes_the_same_people_without_the_measures_of_a_report(visits):

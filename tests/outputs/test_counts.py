@@ -10,7 +10,7 @@ from support import squares
 import geomob
 from geomob import resources
 from geomob.measures import sums
-from geomob.outputs import capacity, simulating
+from geomob.outputs import capacity, source
 from geomob.outputs.kinds import counts
 from geomob.simulation import simulation
 
@@ -20,7 +20,7 @@ TUSCANY = "simulate sample_data/tuscany.shp --relevance population --id name --a
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(simulating, "VISITS_PER_PART", 400)
+    monkeypatch.setattr(source, "VISITS_PER_PART", 400)
     monkeypatch.setattr(simulation, "VISITS_PER_BATCH", 150)
     monkeypatch.setattr(sums, "KEYS_IN_MEMORY", 512)
     monkeypatch.setattr(counts, "_ROWS_AT_ONCE", 100)

@@ -9,7 +9,7 @@ import geomob
 from geomob.errors import InputError
 from geomob.io.records import batches
 from geomob.models.daily.week import week_of
-from geomob.outputs import simulating
+from geomob.outputs import source
 from geomob.outputs.kinds import summary
 
 RUN = {"agents": 60, "hours": 42, "seed": 1}
@@ -76,7 +76,7 @@ def test_part_of_a_run_is_not_called_the_run(towns, days, cut):
 
 
 def test_a_dataset_resumes_only_with_the_same_inputs(towns, monkeypatch):
-    monkeypatch.setattr(simulating, "VISITS_PER_PART", 100)
+    monkeypatch.setattr(source, "VISITS_PER_PART", 100)
     flows = pd.DataFrame({"origin": "Pisa", "destination": ["Pisa", "Lucca"], "flow": [1, 2]})
     given = RUN | {"attraction": "POSTS", "commuting": flows, "timezone": "UTC", "workers": 1}
     given["scenario"] = geomob.Scenario([geomob.Change(kind="stay_home", zones=["Pisa"])])

@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 
 import geomob
 from geomob.files import read_manifest
-from geomob.outputs import simulating as runs
+from geomob.outputs import source
 
 MODEL = geomob.DensityEPR()
 RUN = {"agents": 30, "steps": 99}
@@ -14,7 +14,7 @@ RUN = {"agents": 30, "steps": 99}
 
 @pytest.fixture
 def run(tuscany, monkeypatch):
-    monkeypatch.setattr(runs, "VISITS_PER_PART", 1000)
+    monkeypatch.setattr(source, "VISITS_PER_PART", 1000)
     return lambda **options: geomob.simulate_to_files(
         tuscany, MODEL, **{"dataset": "run", **RUN, **options}
     )

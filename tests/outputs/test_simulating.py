@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 from support import squares
 
 import geomob
-from geomob.outputs import simulating as runs
+from geomob.outputs import source
 
 MODEL = geomob.DensityEPR()
 RUN = {"agents": 60, "steps": 99}
@@ -20,13 +20,13 @@ RUN = {"agents": 60, "steps": 99}
 DYING_COMMAND = """
 import os, sys
 from geomob.cli import main
-from geomob.outputs import simulating
+from geomob.outputs import source
 
 def die(event, arguments):
     if event == "os.rename" and str(arguments[1]).endswith("2.done"):
         os._exit(9)
 
-simulating.VISITS_PER_PART = 1000
+source.VISITS_PER_PART = 1000
 sys.addaudithook(die)
 main()
 """
@@ -42,7 +42,7 @@ def stop_early(done, total):
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr(runs, "VISITS_PER_PART", 1000)
+    monkeypatch.setattr(source, "VISITS_PER_PART", 1000)
 
 
 def test_pandas_duckdb_and_dask_read_a_dataset(tuscany, small_parts):

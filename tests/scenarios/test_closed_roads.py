@@ -186,7 +186,7 @@ def test_a_dataset_does_not_resume_once_a_change_applies_to_something_else(edite
     def stop(done, total):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("geomob.outputs.simulating.VISITS_PER_PART", 100)
+    monkeypatch.setattr("geomob.outputs.source.VISITS_PER_PART", 100)
     with pytest.raises(KeyboardInterrupt):
         simulate(False, progress=stop)
     with pytest.raises(geomob.InputError, match="applied to other zones, roads or times"):

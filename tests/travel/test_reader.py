@@ -7,14 +7,12 @@ import pytest
 from support import saved, times_table, towns
 
 import geomob
-from geomob.territory.territory import Territory
-from geomob.travel.times import Travel
 
 ZONES = towns(A=(0, 0), B=(5, 0), C=(9, 0))
 
 
 def matrix(times, zones=ZONES):
-    return Travel.given(Territory(zones), None, times).minutes().tolist()
+    return geomob.Region(zones, travel_times=times).travel.minutes().tolist()
 
 
 @pytest.mark.parametrize(

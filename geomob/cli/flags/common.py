@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -46,14 +47,6 @@ Report = Annotated[Path | None, option("A page to pass around (.html).", OUTPUT)
 K = Annotated[int, option("How many top locations make a routine.", None, "--k", "-k")]
 Method = Annotated[str, choice("What splits the classes.", "bisector svm em")]
 Weight = Annotated[str, choice("What ranks locations.", "visits dwell")]
-TrackLimit = Annotated[
-    str | None,
-    option(
-        "People whose tracks are drawn. Default: 50,000 visits' worth.", OUTPUT, metavar="N|all"
-    ),
-]
-FlowLimit = Annotated[str, option("Flow lines drawn, busiest first.", OUTPUT, metavar="N|all")]
-Seed = Annotated[int | None, option("Fixes the result. Default: drawn, and recorded.")]
 FixedSeed = Annotated[int, option("Fixes the random draws.")]
 Scheduler = Annotated[str | None, option("A Dask cluster to run on.", metavar="ADDRESS")]
 Workers = Annotated[int | None, option("Threads. Default: one for each core.")]
@@ -79,11 +72,34 @@ def in_place_of(
         arguments = [flag for flag in flags if flag.default is flag.empty]
         in_order = [*arguments, *own, *(flag for flag in flags if flag not in arguments)]
         shown = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in in_order]
-        call.__signature__ = Signature(shown)  # type: ignore[attr-defined]
-        call.__annotations__ = {flag.name: flag.annotation for flag in shown}
-        return call
+        return _showing(call, shown)
 
     return decorate
+
+
+def first(names: str) -> Callable[[Command], Command]:
+    """Open a command's help with the flags that a newcomer needs, and give the rest headings."""
+    order = names.split()
+
+    def headed(flag: Parameter) -> Parameter:
+        kind, described, *notes = get_args(flag.annotation)
+        if flag.default is not flag.empty:
+            described = copy(described)
+            heading = described.rich_help_panel or "The run"
+            described.rich_help_panel = None if flag.name in order else heading
+        return flag.replace(annotation=Annotated[kind, described, *notes])
+
+    def decorate(command: Command) -> Command:
+        flags = dict(signature(command).parameters)
+        return _showing(command, [headed(flags[name]) for name in dict.fromkeys([*order, *flags])])
+
+    return decorate
+
+
+def _showing(command: Command, flags: list[Parameter]) -> Command:
+    command.__signature__ = Signature(flags)  # type: ignore[attr-defined]
+    command.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return command
 
 
 def flag_of(name: str, declaration: Option, heading: str | None = None) -> Parameter:
@@ -98,7 +114,8 @@ def flag_of(name: str, declaration: Option, heading: str | None = None) -> Param
         with_flags(declaration.help) + stated,
         declaration.heading or heading,
         # A switch that is off by default needs no --no- twin.
-        *[with_flags(f"`{name}`")] * (kind is bool and not default),
+        *[with_flags(f"`{name}`")] * bool((kind is bool and not default) or declaration.short),
+        *filter(None, [declaration.short]),
         metavar="COLUMN" if kind == Column else choices or declaration.metavar,
     )
     typed: Any = str if kind == Column else kind
@@ -120,6 +137,11 @@ class Flags:
     def name_of(self, option: str) -> str:
         """Return the name of an option's flag."""
         return option if option in self.bare else self.prefix + option
+
+    @property
+    def prefixed(self) -> list[str]:
+        """The options whose flags take the prefix."""
+        return [name for name in declared(self.options) if name not in (*self.bare, *self.without)]
 
     def shown(self) -> list[Parameter]:
         """Describe them to typer."""

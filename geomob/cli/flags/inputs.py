@@ -13,7 +13,7 @@ from geomob.cli.flags import common as o
 from geomob.errors import InputError, MissingFileError, log
 from geomob.files import AnyPath, check_output
 from geomob.io.options import CountReading
-from geomob.options import declared, picked
+from geomob.options import picked
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 
 # Any `lon` and `lat` are the command's own, since they may serve the zones instead.
 _POPULATION = o.Flags(CountReading, o.POPULATION, ("lon", "lat"), "population_", bare=["column"])
-_POPULATION_FLAGS = [
-    name for name in declared(CountReading) if name not in ("column", "lon", "lat")
-]
 
 
 @contextmanager
@@ -114,7 +111,7 @@ class PopulationFlags:
             raise InputError(
                 "Give `relevance` or `population`, not both. The latter takes a `column`."
             )
-        with flags_of("population", *_POPULATION_FLAGS):
+        with flags_of("population", *_POPULATION.prefixed):
             return read_counts(
                 self.population, picked(CountReading, self.population_reading | coordinates)
             )
@@ -129,7 +126,7 @@ def with_population(
 
     if counts is None:
         return zones
-    with flags_of("population", *_POPULATION_FLAGS):
+    with flags_of("population", *_POPULATION.prefixed):
         zones = with_counts(zones, counts)
         for name in others:
             zones[name] = counts_by_zone(Territory(zones), counts._replace(column=name))

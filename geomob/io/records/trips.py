@@ -15,7 +15,7 @@ from geomob.io import omx
 from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user
 from geomob.io.columns.volumes import find_volumes
-from geomob.io.options import Reading, TripReading
+from geomob.io.options import FlowReading, Reading, TripReading
 from geomob.io.records import picking
 from geomob.io.records.matrices import as_long_table, is_read_as_matrix
 from geomob.io.records.spool import joined_in_memory
@@ -63,16 +63,8 @@ def read_trips(path: AnyPath | pd.DataFrame, **options: Unpack[TripReading]) -> 
 
 
 @takes_arrow
-def read_flows(
-    path: AnyPath | pd.DataFrame,
-    *,
-    origin: Column | None = None,
-    destination: Column | None = None,
-    flow: Column | None = None,
-    where: str | None = None,
-    layer: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
+@with_options
+def read_flows(path: AnyPath | pd.DataFrame, **options: Unpack[FlowReading]) -> pd.DataFrame:
     """Read an origin-destination table, with one row for each pair in the result.
 
     Parameters
@@ -80,14 +72,6 @@ def read_flows(
     path : path or DataFrame
         Delimited text, xlsx, Parquet, or a layer such as geomob's ``flows``. It may have a row for
         each pair or for each trip, or be a square matrix with origins down its side, or OMX.
-    origin, destination, flow : str or int, optional
-        The columns, if they lack the usual names. ``flow="none"`` counts each row as one trip.
-        In a matrix, ``destination=0`` says that those are down the side. In OMX, they name
-        the lookups and the matrix.
-    where : str, optional
-        The rows to use, as for ``read_trips``. Those of one pair are added up.
-    layer, encoding
-        As for ``read_tessellation``.
 
     Returns
     -------
@@ -100,10 +84,7 @@ def read_flows(
     >>> list(geomob.read_flows(written.path).columns)
     ['origin', 'destination', 'flow']
     """
-    trips = read_trips(
-        path, origin=origin, destination=destination, flow=flow, where=where, time="none",
-        layer=layer, encoding=encoding,
-    )  # fmt: skip
+    trips = read_trips(path, time="none", **options)
     named = trips if has_ids(trips) else EndIds.of([trips], merge=False).named(trips)
     flows = named[list(ENDS)].assign(flow=trips.get("flow", 1.0))
     flows = flows.groupby(list(ENDS), as_index=False).sum()

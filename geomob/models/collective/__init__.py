@@ -1,14 +1,10 @@
 """Collective EPR, which the 2016 paper proposes at its end."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from geomob.engine.model import number
 from geomob.engine.walk_models import GravityModel
-
-if TYPE_CHECKING:
-    from geomob.engine.mover import Mover
-    from geomob.engine.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,12 +30,7 @@ class CollectiveEPR(GravityModel):
     """
 
     name: ClassVar[str] = "collective"
+    moved_by: ClassVar[str] = "geomob.models.collective.mover:CollectiveWalker"
 
     prior: float = number(1.0, 0.001, 1e12, "Relevance before any visit")
     refresh_hours: float = number(0.5, 0.001, 1e7, "The time between updates of relevance")
-
-    def mover(self, run: "Run") -> "Mover":
-        """Prepare to move the agents of one run."""
-        from geomob.models.collective.mover import CollectiveWalker
-
-        return CollectiveWalker(self, run)

@@ -1,13 +1,11 @@
 """The daily model, whose residents sleep at home and go to work."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from geomob.engine.model import Model, choice, number
-
-if TYPE_CHECKING:
-    from geomob.engine.mover import Mover
-    from geomob.engine.run import Run
+from geomob.options import declared
+from geomob.region.options import RegionOptions
 
 # The kind of each day from Monday: 0 is a working day, 1 like a Saturday, and 2 like a Sunday.
 WEEKENDS = {
@@ -56,12 +54,11 @@ class DailyEPR(Model):
     """
 
     name: ClassVar[str] = "daily"
+    moved_by: ClassVar[str] = "geomob.models.daily.mover:DailyMover"
     fitted_by: ClassVar[str] = "survey"
     starts_at_home: ClassVar[bool] = True
     default_hours: ClassVar[float] = 168
-    inputs: ClassVar[tuple[str, ...]] = (
-        "timezone", "jobs", "attraction", "commuting", "scenario", "roads", "travel_times",
-    )  # fmt: skip
+    inputs: ClassVar[tuple[str, ...]] = (*declared(RegionOptions), "scenario")
 
     trips_per_day: float | None = number(None, 0.5, 10, "A person's mean trips on a weekday")
     trip_km: float | None = number(None, 0.1, 100, "The median trip, in a straight line")
@@ -73,9 +70,3 @@ class DailyEPR(Model):
     gamma: float = number(0.21, 0, 10, "How fast that chance falls")
     sea_km: float | None = number(None, 0, 1000, "What a sea crossing adds, if not 60")
     week: dict[str, Any] | None = field(default=None, repr=False, hash=False)
-
-    def mover(self, run: "Run") -> "Mover":
-        """Prepare to move the agents of one run."""
-        from geomob.models.daily.mover import DailyMover
-
-        return DailyMover(self, run)

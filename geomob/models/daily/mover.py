@@ -1,7 +1,7 @@
 """The daily model, prepared for one run."""
 
 from collections.abc import Callable
-from copy import copy
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,27 +13,30 @@ from geomob.engine.mover import Batch, Mover, visits_frame
 from geomob.engine.randomness import MOVES, stream_key
 from geomob.engine.run import DEFAULT_START, Run
 from geomob.errors import InputError
-from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, People, Rows, World, live
 from geomob.models.daily.destinations import new_scratch
-from geomob.models.daily.local_days import Days, days_of
+from geomob.models.daily.local_days import days_of
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rules import rules_of
-from geomob.models.daily.trip_costs import by_sea, by_time
-from geomob.models.daily.week import WORK_DAY, week_of
-from geomob.records.calendar import on_clock, zone_clocks
+from geomob.models.daily.week import week_of
+from geomob.records.calendar import on_clock
 from geomob.records.table import ACTIVITIES
-from geomob.scenarios.amendments import Amendments, amendments_of
-from geomob.scenarios.placing import place_scenario
-from geomob.travel.times import sea_km_of
 
 # From Monday's midnight to the small hours of Friday.
 _TRIAL_AGENTS, _TRIAL_DAYS = 10_000, 4
 _TRIAL_HOURS = 4 + 24 * _TRIAL_DAYS
 _WIDEST_LOG_FACTOR = 5
+
+
+class Points(Protocol):
+    """Where each address is."""
+
+    lon: Floats
+    lat: Floats
+    zone: Ints
 
 
 class DailyMover(Mover):
@@ -43,19 +46,11 @@ class DailyMover(Mover):
 
     def __init__(self, model: DailyEPR, run: Run) -> None:
         super().__init__(run)
-        if run.hours is None:
-            raise InputError("The daily model runs by the clock. Give `hours`, not `steps`.")
-        self._model, self._hours, self._week = model, run.hours, week_of(model.week)
-        self.timezones, self._clock_of_zone = zone_clocks(run.territory, run.timezone)
-        self._days = days_of(self.start, run.hours, self.timezones, model.weekend)
-        placement = place_scenario(run, self.start, self.timezones, self._clock_of_zone)
-        self.periods, self.closures = placement.periods, placement.closures
-        self.scenario_sha256 = placement.sha256
+        self._model, self._hours, self._week = model, hours_of(run), week_of(model.week)
+        self.timezones, self._clock_of_zone = run.region.clocks
+        self._days = days_of(self.start, self._hours, self.timezones, model.weekend)
         self._rules = rules_of(model, self._week)
-        sea_km = sea_km_of(model.sea_km, run.travel)
-        costs = by_time(run.travel, self.closures) if run.travel else by_sea(sea_km)
-        self._residents = Residents(run, model, self._week, costs)
-        self.residents_by_zone = self._residents.by_zone
+        self.residents = Residents(run, model, self._week)
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)
@@ -64,40 +59,50 @@ class DailyMover(Mover):
         if model.trip_km is not None and model.trips_per_day is not None:
             # More errands shorten the median trip.
             _solve("trip_km", self._median_km_with, model.trip_km)
-        if run.jobs is not None:
-            self._residents.fill_jobs()
-        self._future = amendments_of(placement, run, self._residents)
-        self.mean_visits = 1 + (model.trips_per_day or 4) * run.hours / 24
+        if "jobs" in run.region.inputs:
+            self.residents.fill_jobs()
+        self.mean_visits = 1 + (model.trips_per_day or 4) * self._hours / 24
 
     @property
     def start(self) -> pd.Timestamp:
-        """A start with no zone is on the clock that most residents have."""
-        given = pd.DatetimeIndex([self.run.start_time])
-        start = on_clock(given, self.timezones[0]) if given.tz is None else given
-        return start[0].tz_convert("UTC").floor("ms")
+        """The run's start, on the residents' clock if it names none."""
+        return local_start(self.run)
 
     def starts(self, agents: slice) -> Ints:
         """Return the home zones of some agents."""
-        return self._residents.home_zones(agents)
+        return self.residents.home_zones(agents)
 
     def move(self, batch: Batch) -> pd.DataFrame:
         """Live the days of one batch."""
-        return self._visits(batch, self._people(batch))
+        return self.move_residents(batch)[0]
 
-    def move_with_workplaces(self, batch: Batch) -> tuple[pd.DataFrame, Ints]:
-        """Also say where each agent works, which a short run need not show."""
-        people = self._people(batch)
-        zones = self._residents.addresses.zone[people.main]
-        return self._visits(batch, people), np.where(people.kind == WORK_DAY, zones, NOWHERE)
+    def move_residents(self, batch: Batch) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Draw one batch's residents, and live their days."""
+        residents = self.residents_of(batch)
+        return self.visits_of(residents), residents
 
-    def _people(self, batch: Batch) -> People:
-        clocks = self._clock_of_zone[batch.starts]
-        return self._residents.people(batch.agents.start, batch.starts, clocks, self.run.seed)
+    def residents_of(self, batch: Batch) -> pd.DataFrame:
+        """Draw a table with a row for each agent."""
+        return self.residents.table(batch.agents.start, batch.starts, self.run.seed)
 
-    def _visits(self, batch: Batch, people: People) -> pd.DataFrame:
-        residents, homes = self._residents, batch.starts
-        rows = self._live(people, self._days, self._hours, self.run.seed, self._future)
-        addresses = self._future or residents.addresses
+    def visits_of(self, residents: pd.DataFrame) -> pd.DataFrame:
+        """Live the days of a table of consecutive residents."""
+        rows = planned(self._world(), self._people(residents))
+        return self._as_visits(rows, residents, self.residents.addresses)
+
+    def _people(self, residents: pd.DataFrame) -> People:
+        """Hand the table's columns to the kernels."""
+        kind = residents["role"].array.codes.astype(np.int64)
+        home, main = (residents[name].to_numpy(copy=True) for name in ("home", "main"))
+        clock = self._clock_of_zone[residents["home_zone"].to_numpy()]
+        return People(residents.index.start, kind, home, main, clock)
+
+    def _world(self) -> World:
+        blocks, other_places = self.residents.addresses.blocks, self.residents.pulls[-1]
+        key = stream_key(self.run.seed, MOVES)
+        return World(self._rules, blocks, other_places, self._days, self._hours * 60.0, key)
+
+    def _as_visits(self, rows: Rows, residents: pd.DataFrame, addresses: Points) -> pd.DataFrame:
         arrival, departure = (
             np.rint(minutes * 60_000).astype(np.int64) * 1000  # to the millisecond
             for minutes in (rows.arrival, rows.departure)
@@ -116,33 +121,14 @@ class DailyMover(Mover):
                 "duration": departure - arrival,
                 "zone": zone,
                 "activity": activity,
-                "represents": residents.represents[homes].take(rows.user - people.first),
+                "represents": residents["represents"]
+                .to_numpy()
+                .take(rows.user - residents.index.start),
             }
         )
 
-    def move_baseline(self, batch: Batch) -> pd.DataFrame:
-        """Live the same days as planned, without the scenario's changes."""
-        baseline = copy(self)
-        baseline._future = None
-        return baseline.move(batch)
-
-    def _live(
-        self, people: People, days: Days, hours: float, seed: int, future: Amendments | None = None
-    ) -> Rows:
-        blocks, other_places = self._residents.addresses.blocks, self._residents.pulls[-1]
-        world = World(
-            self._rules, blocks, other_places, days, hours * 60.0, stream_key(seed, MOVES)
-        )
-        each, count = 1 + hours / 12, NO_ROOM
-        while count == NO_ROOM:
-            each *= 2
-            rows = Rows.empty(int(each * len(people.home)) + 2 * MOST_VISITS_A_DAY)
-            memory = new_memory(int(each) + 2 * MOST_VISITS_A_DAY)
-            count = live(world, people, new_scratch(blocks), memory, rows, future is not None)
-        return future.amended(world, people, rows.first(count)) if future else rows.first(count)
-
     def _median_km_with(self, stretch: float) -> float:
-        self._residents.set_reaches(tuple(own.stretched(stretch) for own in self._week.reaches))
+        self.residents.set_reaches(tuple(own.stretched(stretch) for own in self._week.reaches))
         return float(np.median(self._trial_trips_km()))
 
     def _trips_a_day_with(self, eagerness: float) -> float:
@@ -151,13 +137,43 @@ class DailyMover(Mover):
 
     def _trial_trips_km(self) -> Floats:
         """Live some weekdays with the same agents, whatever the run's seed and length."""
-        addresses = self._residents.addresses
-        homes = addresses.zone[addresses.spread_by(self._residents.by_zone, _TRIAL_AGENTS, 0)]
-        people = self._residents.people(0, homes, np.zeros_like(homes), 0)
+        addresses = self.residents.addresses
+        homes = addresses.zone[addresses.spread_by(self.residents.by_zone, _TRIAL_AGENTS, 0)]
+        people = self._people(self.residents.table(0, homes, 0))._replace(
+            clock=np.zeros_like(homes)
+        )
         days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"], self._model.weekend)
-        rows = self._live(people, days, _TRIAL_HOURS, 0)
+        key = stream_key(0, MOVES)
+        rows = planned(
+            self._world()._replace(days=days, minutes=_TRIAL_HOURS * 60.0, key=key), people
+        )
         steps = np.diff(addresses.blocks.vectors[rows.address], axis=0)
         return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
+
+
+def hours_of(run: Run) -> float:
+    """Return a run's length, or refuse one that counts steps."""
+    if run.hours is None:
+        raise InputError("The daily model runs by the clock. Give `hours`, not `steps`.")
+    return run.hours
+
+
+def local_start(run: Run) -> pd.Timestamp:
+    """Return a run's start in UTC. One with no zone is on the clock that most residents have."""
+    given = pd.DatetimeIndex([run.start_time])
+    start = on_clock(given, run.region.clocks[0][0]) if given.tz is None else given
+    return start[0].tz_convert("UTC").floor("ms")
+
+
+def planned(world: World, people: People, with_last_trip: bool = False) -> Rows:
+    """Live some people's days. A trip that the run's end cuts short is kept only if asked for."""
+    each, count = 1 + world.minutes / 60 / 12, NO_ROOM
+    while count == NO_ROOM:
+        each *= 2
+        rows = Rows.empty(int(each * len(people.home)) + 2 * MOST_VISITS_A_DAY)
+        memory = new_memory(int(each) + 2 * MOST_VISITS_A_DAY)
+        count = live(world, people, new_scratch(world.blocks), memory, rows, with_last_trip)
+    return rows.first(count)
 
 
 def _solve(name: str, measure_with: Callable[[float], float], wanted: float) -> None:

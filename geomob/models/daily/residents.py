@@ -7,64 +7,70 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.randomness import TRAITS, WORKPLACES, stream_key, uniforms
 from geomob.engine.run import Run
 from geomob.engine.starts import LocationStarts
-from geomob.errors import InputError, counted, listing, log
+from geomob.errors import InputError, log
+from geomob.geo.index import NOWHERE
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
-from geomob.models.daily.day_loop import People
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
 from geomob.models.daily.rules import kind_shares
-from geomob.models.daily.trip_costs import TripCosts
+from geomob.models.daily.trip_costs import TripCosts, by_sea, by_time
 from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach, Week
 from geomob.models.daily.workplaces import Commuting, filling_the_jobs, report_jobs
 from geomob.region.bounds import habitat_of, kept_inside
-from geomob.territory.territory import Territory, check_relevance
+from geomob.region.travel import sea_km_of
+
+# In the order of the week's plans.
+ROLES = pd.CategoricalDtype(["worker", "pupil", "other"])
 
 
 class Residents:
     """A territory's people among its addresses. ``pulls`` are by purpose."""
 
-    def __init__(self, run: Run, model: DailyEPR, week: Week, costs: TripCosts) -> None:
-        self._run, territory = run, run.territory
-        inside, habitat = habitat_of(territory, run.boundary)
+    def __init__(self, run: Run, model: DailyEPR, week: Week) -> None:
+        self._run, region, territory = run, run.region, run.territory
+        costs, inputs = _costs(run, model), region.inputs
+        inside, habitat = region.remembered(
+            "habitat", None, lambda: habitat_of(territory, run.boundary)
+        )
         self.by_zone = kept_inside(territory, territory.relevance, inside, "residents")
         if np.array_equal(territory.relevance, territory.frame.get("area_km2")):
             log.warning("Relevance is area, so each km² has one resident. See `population`.")
         self.home_zones = LocationStarts(
             territory, self.by_zone, inside, run.start_of_each, run.seed
         )
-        if run.commuting is not None and run.jobs is not None:
-            raise InputError("`commuting` says where the jobs are. Leave out `jobs`.")
-        self._commuting = (
-            None if run.commuting is None else Commuting(run.commuting, territory, inside, costs)
-        )
+        flows = inputs.get("commuting")
+        self._commuting = Commuting(flows, inside, costs) if flows else None
         commuters = None
         if self._commuting and model.worker_share is None:
             commuters = self._commuting.share_of(self.by_zone.sum())
         self._shares = kind_shares(model, week, commuters)
-        if not self._shares[WORK_DAY] and (self._commuting or run.jobs is not None):
+        if not self._shares[WORK_DAY] and (self._commuting or "jobs" in inputs):
             raise InputError("With a `worker_share` of 0, `jobs` and `commuting` have no effect.")
         if self._commuting:
             self._commuting.report_misfits(self.by_zone)
             self._commuting.report_workers(self.workers_by_zone(), self.by_zone, bool(commuters))
-        jobs = self._commuting.jobs if self._commuting else self._amounts("jobs", run.jobs, inside)
-        self._masses = [jobs, self.by_zone, self._amounts("attraction", run.attraction, inside)]
+        jobs = self._commuting.jobs if self._commuting else self._amounts("jobs", inside)
+        self._masses = [jobs, self.by_zone, self._amounts("attraction", inside)]
 
         self.attraction, everybody = self._masses[-1], self.by_zone.sum()
         room = np.max([own / own.sum() for own in self._masses], axis=0) * everybody
-        self.represents = np.full(len(territory), everybody / run.agents)
+        self._represents = np.full(len(territory), everybody / run.agents)
         if run.starts is not None:
             agents = np.bincount(self.home_zones(slice(0, run.agents)), minlength=len(territory))
-            self.represents = self.by_zone / agents.clip(1)
+            self._represents = self.by_zone / agents.clip(1)
             room = np.where(agents > 0, room.clip(1e-9), room)
-        self.addresses = Addresses(habitat, room, run.boundary, run.workers, costs)
+        self.addresses = region.remembered(
+            "addresses",
+            (room.tobytes(), model.sea_km),
+            lambda: Addresses(habitat, room, run.boundary, run.workers, costs),
+        )
         self.set_reaches(week.reaches)
 
-    def _amounts(self, option: str, name: str | None, inside: Flags) -> Floats:
+    def _amounts(self, name: str, inside: Flags) -> Floats:
         """Return what the boundary keeps of a column of the zones, or else their residents."""
-        if name is None:
+        if not (amounts := self._run.region.inputs.get(name)):
             return self.by_zone
-        territory = self._run.territory
-        return kept_inside(territory, _column(territory, option, name), inside, f"in '{name}'")
+        return kept_inside(amounts.territory, amounts.by_zone, inside, f"in '{amounts.given}'")
 
     def set_reaches(self, reaches: tuple[Reach, ...]) -> None:
         """Say how far people go for each purpose."""
@@ -82,8 +88,12 @@ class Residents:
         )
         report_jobs(self._run.territory, jobs, filled, self.workers_by_zone().sum())
 
-    def people(self, first: int, zones: Ints, clocks: Ints, seed: int) -> People:
-        """Draw the homes, kinds and main places of consecutive agents who live in some zones."""
+    def table(self, first: int, zones: Ints, seed: int) -> pd.DataFrame:
+        """Draw a row for each of some consecutive agents, given the zones that they live in.
+
+        ``home`` and ``main``, the workplace or school, are addresses. Zones are the territory's
+        rows. Somebody with neither work nor school has NO_ADDRESS, which is NOWHERE.
+        """
         agents = first + np.arange(len(zones))
         door, lot = uniforms(stream_key(seed, TRAITS), agents, 2)
         homes, works = self.addresses.in_zones(zones, door), self._worker_shares(zones)
@@ -97,7 +107,17 @@ class Residents:
             else:
                 found = draw_addresses(self.addresses.blocks, self.pulls[plan], *theirs)
             main[kind == plan] = found
-        return People(first, kind, homes, main, clocks)
+        columns = {
+            "role": pd.Categorical.from_codes(kind, dtype=ROLES, validate=False),
+            "home": homes,
+            "home_zone": zones,
+            "main": main,
+            "main_zone": np.where(main == NO_ADDRESS, NOWHERE, self.addresses.zone[main]),
+            "represents": self._represents[zones],
+        }
+        return pd.DataFrame(
+            columns, pd.RangeIndex(first, first + len(zones), name="user"), copy=False
+        )
 
     def workers_by_zone(self) -> Floats:
         """Return how many of each zone's residents have a workplace."""
@@ -112,18 +132,11 @@ class Residents:
         return (employed / self.by_zone[zones].clip(1e-300)).clip(max=1)
 
 
-def _column(territory: Territory, option: str, name: str) -> Floats:
-    found = [own for own in territory.frame if str(own).casefold() == str(name).casefold()]
-    if not found:
-        numeric = territory.frame.select_dtypes("number").columns
-        raise InputError(
-            f"The zones have no column '{name}' for `{option}`. Numeric: {listing(numeric)}."
-        )
-    column = territory.frame[name if name in found else found[0]]
-    if pd.api.types.is_numeric_dtype(column) and column.hasnans:
-        log.warning(
-            f"Took '{name}' as 0 in {counted(column.isna().sum(), 'zone')} with none given."
-        )
-        column = column.fillna(0)
-    check_relevance(column, option=option)
-    return column.to_numpy(np.float64)
+def _costs(run: Run, model: DailyEPR) -> TripCosts:
+    travel = run.region.travel
+    sea_km = sea_km_of(model.sea_km, travel)
+    if not travel:
+        return by_sea(sea_km)
+    return run.region.remembered(
+        "costs", None, lambda: by_time(run.territory, [travel.minutes(run.workers)])
+    )

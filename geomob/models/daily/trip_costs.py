@@ -13,9 +13,8 @@ from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK, SiteTree, band_edges_chord2, band_of
 from geomob.geo.sphere import EARTH_RADIUS_KM, arc_km, arcs_km, haversine_km
 from geomob.resources import spans
-from geomob.roads.closures import Closures
-from geomob.roads.routes import require_few_zones
-from geomob.travel.times import Travel, usual_km
+from geomob.territory.territory import Territory
+from geomob.travel.times import usual_km
 
 # The last band lies beyond the far side of the globe, and has no pull.
 NO_ROUTE = BAND_MASK
@@ -51,14 +50,13 @@ def by_sea(sea_km: float) -> TripCosts:
     return TripCosts(empty, empty, sea_km / EARTH_RADIUS_KM, float(sea_km))
 
 
-def by_time(travel: Travel, closures: Closures) -> TripCosts:
-    """Stretch the distance between two zones to what a car usually covers in their time."""
-    require_few_zones(len(travel.territory), len(closures.shut))
-    minutes = np.array([travel.minutes(shut) for shut in closures.shut]).clip(_LEAST_MINUTES)
+def by_time(territory: Territory, by_state: list[Array]) -> TripCosts:
+    """Stretch the distance between two zones to what a car usually covers in their minutes."""
+    minutes = np.array(by_state).clip(_LEAST_MINUTES)
     # A zone whose own street is shut may have moved to a better one.
     np.maximum(minutes, minutes[0], out=minutes)
     minutes[np.isinf(minutes.transpose(0, 2, 1))] = np.inf
-    stretch2, (lon, lat) = np.empty_like(minutes), travel.territory.anchors
+    stretch2, (lon, lat) = np.empty_like(minutes), territory.anchors
     for rows in spans(len(lon), 256):
         apart = haversine_km(lon[rows, None], lat[rows, None], lon, lat).clip(_LEAST_APART_KM)
         stretch2[:, rows] = (usual_km(minutes[:, rows]) / apart) ** 2

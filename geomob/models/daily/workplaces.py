@@ -4,20 +4,17 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.randomness import WORKPLACES, Words, stream_key, uniforms
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
-from geomob.io.records.picking import without_repeats
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import Pull, draw_addresses
 from geomob.models.daily.trip_costs import TripCosts
 from geomob.models.daily.week import Reach
-from geomob.records.trips.flows import check_flows, require_matchable
+from geomob.region.commuting import Commuters
 from geomob.resources import in_threads, spans
-from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
 from geomob.territory.territory import Territory
 
@@ -99,13 +96,9 @@ def _largest(territory: Territory, which: Flags, size: Floats) -> str:
 class Commuting:
     """A table of flows from home to work, by rows of the territory."""
 
-    def __init__(
-        self, flows: pd.DataFrame, territory: Territory, is_open: Flags, costs: TripCosts
-    ) -> None:
-        self._territory = territory
-        require_matchable(without_repeats(check_flows(flows)), territory)
-        home, work = (zones_named(territory.frame, flows[end]) for end in ("origin", "destination"))
-        flow = flows["flow"].to_numpy(np.float64)
+    def __init__(self, commuters: Commuters, is_open: Flags, costs: TripCosts) -> None:
+        self._territory = territory = commuters.territory
+        home, work, flow = commuters.by_row
         is_resident = (home != NOWHERE) & ((territory.relevance * is_open)[home] > 0)
         # With those who work elsewhere, who still show how whole the table is.
         self._listed = np.bincount(home[is_resident], flow[is_resident], len(territory))
@@ -113,7 +106,7 @@ class Commuting:
         if not usable.any():
             raise InputError(
                 f"No flow in `commuting` joins two of the zones: it names "
-                f"{listing(flows['origin'].unique(), 3)}, "
+                f"{listing(commuters.given['origin'].unique(), 3)}, "
                 f"and zones are {listing(territory.ids, 3)}. Choose the zones' `id`."
             )
         if lost := flow[~usable].sum():

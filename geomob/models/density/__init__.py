@@ -1,14 +1,10 @@
 """d-EPR, the 2016 paper's model."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from geomob.engine.model import choice
 from geomob.engine.walk_models import GravityModel
-
-if TYPE_CHECKING:
-    from geomob.engine.mover import Mover
-    from geomob.engine.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +29,9 @@ class DensityEPR(GravityModel):
     """
 
     name: ClassVar[str] = "d-epr"
+    moved_by: ClassVar[str] = "geomob.models.density.mover:DensityWalker"
     fitted_by: ClassVar[str] = "gravity likelihood"
 
     explore: Literal["any", "unvisited"] = choice(
         "any", "unvisited", meaning="The locations that may be explored"
     )
-
-    def mover(self, run: "Run") -> "Mover":
-        """Prepare to move the agents of one run."""
-        from geomob.models.density.mover import DensityWalker
-
-        return DensityWalker(self, run)

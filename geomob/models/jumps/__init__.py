@@ -1,20 +1,17 @@
 """EPR and s-EPR, whose agents jump to points of their own."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from geomob.engine.model import number
 from geomob.engine.walk_models import QUARTER_GLOBE_KM, WalkModel
-
-if TYPE_CHECKING:
-    from geomob.engine.mover import Mover
-    from geomob.engine.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
 class JumpModel(WalkModel):
     """A model whose agents explore by jumping to points of their own."""
 
+    moved_by: ClassVar[str] = "geomob.models.jumps.mover:JumpWalker"
     fitted_by: ClassVar[str] = "jump likelihood"
     makes_own_points: ClassVar[bool] = True
     stays_inside: ClassVar[bool] = False
@@ -22,12 +19,6 @@ class JumpModel(WalkModel):
     alpha: float = number(0.55, -1, 10, "The exponent of jumps")
     min_jump_km: float = number(1.0, 1e-6, QUARTER_GLOBE_KM, "The least jump")
     cutoff_km: float | None = number(None, 1e-6, 1e9, "The cutoff of jumps")
-
-    def mover(self, run: "Run") -> "Mover":
-        """Prepare to move the agents of one run."""
-        from geomob.models.jumps.mover import JumpWalker
-
-        return JumpWalker(self, run)
 
 
 @dataclass(frozen=True, kw_only=True)

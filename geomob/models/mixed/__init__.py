@@ -2,15 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from geomob.engine.model import number
 from geomob.engine.walk_models import GravityModel
 from geomob.errors import InputError, require_between
-
-if TYPE_CHECKING:
-    from geomob.engine.mover import Mover
-    from geomob.engine.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +86,13 @@ class MixedEPR(GravityModel):
         if self.rhythm is not None:
             vars(self)["rhythm"] = _checked_rhythm(self.rhythm)
 
-    def mover(self, run: "Run") -> "Mover":
-        """Prepare to move the agents of one run."""
-        from geomob.models.mixed.mover import MixedWalker
-        from geomob.models.mixed.timing import TimedWalker
-
+    @property
+    def moved_by(self) -> str:  # type: ignore[override]
+        """A fitted clock sets the times after the walk."""
         clock = self.rate_spread, self.early_boost, self.habit, self.top_kmh, self.rhythm
-        return TimedWalker(self, run) if any(clock) else MixedWalker(self, run)
+        return "geomob.models.mixed." + (
+            "timing:TimedWalker" if any(clock) else "mover:MixedWalker"
+        )
 
 
 def _checked_rhythm(given: Sequence[float]) -> tuple[float, ...]:

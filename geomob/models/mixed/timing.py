@@ -55,7 +55,7 @@ class TimedWalker(MixedWalker):
 
     bytes_per_visit = 160
     # How many visits fall within the run is known only once they are made.
-    move_all, count_visits = Mover.move_all, Mover.count_visits
+    move_all, end_of = Mover.move_all, Mover.end_of
 
     def __init__(self, model: MixedEPR, run: Run) -> None:
         super().__init__(model, run)

@@ -1,9 +1,10 @@
 """Cut one local day out of visits, as plans for MATSim."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from contextlib import ExitStack
 from datetime import date, timedelta
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,27 +15,22 @@ from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 
 from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing
-from geomob.files import AnyPath
 from geomob.geo.projection import from_degrees
 from geomob.geo.sphere import centre_of
-from geomob.io.matsim import MODE, PLAN_FORMATS, Plans, write_population
+from geomob.io.matsim import MODE, PLAN_FORMATS, Plans, population_writer
 from geomob.measures.slicing import Period
-from geomob.outputs.kinds.visit_table import notices_of
-from geomob.records.batches import Batches
+from geomob.outputs.capacity import is_small, trial_bytes
+from geomob.outputs.output import FileOutput
+from geomob.outputs.source import Batch, Simulated, Source, extent_of
 from geomob.records.calendar import on_clock, time_zone, wall_clock
 from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
-from geomob.simulation.period import extent_of
+from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Territory
 from geomob.written import Written
 
 _LONGER_THAN_A_PLAN = 2**40  # seconds
 _MOST_STRETCH, _MOST_UTM_STRETCH = 0.05, 0.01
-
-
-def is_plans(file: AnyPath | None) -> bool:
-    """Say whether an output is a MATSim population."""
-    return file is not None and str(file).lower().endswith(PLAN_FORMATS)
 
 
 class PlanDay(NamedTuple):
@@ -86,7 +82,7 @@ class PlanDay(NamedTuple):
 
     def plans(self, tracks: Tracks) -> Plans:
         """Keep the visits that touch the day, and those that its trips lead to."""
-        require_activities(tracks)
+        _require_activities(tracks)
         (begin, end), legs = self.period(), Trips.legs(tracks)
         leaving = tracks.time + tracks.dwell()
         leaving[legs.rows] = left = legs.end_of_stay
@@ -121,7 +117,7 @@ class PlanDay(NamedTuple):
         return (np.maximum.accumulate(seconds + apart) - apart).reshape(times.shape)
 
 
-def require_activities(tracks: Tracks) -> None:
+def _require_activities(tracks: Tracks) -> None:
     """Refuse visits that do not say what they are for."""
     if "activity" not in tracks.frame or tracks.frame["activity"].hasnans:
         raise InputError(
@@ -130,37 +126,90 @@ def require_activities(tracks: Tracks) -> None:
         )
 
 
-def write_plans(
-    draft: Path, file: Path, batches: Batches, day: PlanDay, workers: int | None
-) -> Written:
-    """Write the draft of a population, and describe the ``file`` that it becomes."""
-    periods, types = [], set[str]()
+class Population(FileOutput):
+    """MATSim's population: one day's plan for each person."""
 
-    def each_batch() -> Iterator[Plans]:
-        for tracks, plans in batches.with_results(day.plans, workers):
-            periods.extend([extent_of(tracks)] if len(tracks) else [])
-            types.update(plans.activity)
-            yield plans
+    formats = PLAN_FORMATS
+    uses = ("day", "timezone")
+    is_bulky = True
 
-    notices = notices_of(batches, None)
-    people, activities = write_population(draft, each_batch(), day.crs, notices.metadata())
-    period = int(np.min(periods)), int(np.max(periods))
-    covered = f"The visits last {_spelled(period, day.timezone)}"
-    if not people:
-        raise InputError(f"{covered}, and none is on {day.local_date}. Choose another `day`.")
-    code = day.crs.to_epsg()
-    notes = [
-        f"Times are in {day.timezone}, and places in {day.crs.name}"
-        + (f" (EPSG:{code})." if code else "."),
-        f'Every leg has the mode "{MODE}". Assign modes before you run MATSim.',
-        "In MATSim's configuration, set global.coordinateSystem to your network's CRS, as its "
-        f"default cannot take this file. Give scoring the activityParams {listing(sorted(types))}.",
-    ]
-    if not day.lies_in(period):
-        notes.append(f"{covered}, which is not all of that day.")
-    content = f"{counted(people, 'plan')} for {day.local_date:%A %Y-%m-%d}"
-    content += f", with {counted(activities - people, 'leg')}"
-    return Written(file, content, notes, people, activities, batches.attrs.get("seed"))
+    def __init__(self, file: Path, source: Source, options: Mapping[str, Any]) -> None:
+        super().__init__(file, source, options)
+        _require_activities(source.first)
+        if not len(source.first):
+            raise InputError("There are no visits.")
+        clock = source.region.clocks[0][0]
+        period = (
+            _from_first_change(source) if isinstance(source, Simulated) else extent_of(source.first)
+        )
+        self.day = PlanDay.chosen(options["day"], period, clock, source.region.territory)
+        if isinstance(source, Simulated):
+            self.day.require_in(source.period)
+        self._periods, self._types = list[Period](), set[str]()
+        self._people = self._activities = 0
+
+    def size(self, run: Simulation) -> float:
+        """Scale the first batch up."""
+        first = self._source.first
+
+        def write(trial: Path) -> None:
+            with population_writer(trial, self.day.crs) as append:
+                append(self.day.plans(first))
+
+        return 0 if is_small(run) else trial_bytes(self.file, write) * run.agents / len(first)
+
+    def begin(self, cleanup: ExitStack) -> None:
+        """Open the file."""
+        super().begin(cleanup)
+        writer = population_writer(self._draft, self.day.crs, self._source.notices.metadata())
+        self._append = cleanup.enter_context(writer)
+
+    def measure(self, batch: Batch) -> tuple[Plans, list[Period]]:
+        """Cut the day out, and say when the visits are."""
+        return self.day.plans(batch.tracks), [extent_of(batch.tracks)] if len(batch.tracks) else []
+
+    def add(self, measure: tuple[Plans, list[Period]]) -> None:
+        """Append the plans."""
+        plans, periods = measure
+        self._append(plans)
+        self._periods += periods
+        self._types.update(plans.activity)
+        self._people += len(plans.users)
+        self._activities += len(plans.activity)
+
+    def finish(self) -> Written:
+        """Say what MATSim still needs."""
+        day, people, activities = self.day, self._people, self._activities
+        period = int(np.min(self._periods)), int(np.max(self._periods))
+        covered = f"The visits last {_spelled(period, day.timezone)}"
+        if not people:
+            raise InputError(f"{covered}, and none is on {day.local_date}. Choose another `day`.")
+        code = day.crs.to_epsg()
+        notes = [
+            f"Times are in {day.timezone}, and places in {day.crs.name}"
+            + (f" (EPSG:{code})." if code else "."),
+            f'Every leg has the mode "{MODE}". Assign modes before you run MATSim.',
+            "In MATSim's configuration, set global.coordinateSystem to your network's CRS, as its "
+            "default cannot take this file. Give scoring the activityParams "
+            f"{listing(sorted(self._types))}.",
+        ]
+        if not day.lies_in(period):
+            notes.append(f"{covered}, which is not all of that day.")
+        content = f"{counted(people, 'plan')} for {day.local_date:%A %Y-%m-%d}"
+        content += f", with {counted(activities - people, 'leg')}"
+        notes += self._source.notices.sentences()
+        return Written(
+            self.file, content, notes, people, activities, self._source.attrs.get("seed")
+        )
+
+
+def _from_first_change(source: Simulated) -> Period:
+    """Cut off the days of a run that come before any change of its scenario."""
+    (begin, end), clock = source.period, source.run.clock
+    if starts := [start for start, _ in source.run.change_periods]:
+        midnight = min(starts).tz_convert(clock).tz_localize(None).normalize()
+        begin = max(begin, int(on_clock(pd.DatetimeIndex([midnight]).as_unit("us"), clock).asi8[0]))
+    return begin, end
 
 
 def _metric_crs(territory: Territory) -> CRS:

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from geomob.records.table import MICROSECONDS_PER_DAY, Tracks, check_visits
+from geomob.compiled import Floats
+from geomob.outputs.output import Output
+from geomob.outputs.source import Batch
+from geomob.records.table import MICROSECONDS_PER_DAY
 from geomob.records.trips.from_visits import Trips
 from geomob.simulation.simulation import Simulation
 
@@ -13,34 +16,50 @@ _PAPERS_MODEL = (
 )
 
 
-def describe_run(run: Simulation) -> list[str]:
-    """Give the trips and kilometres a day, from agents spread over the run if it is a large one."""
-    people = days = trips = km = 0.0
-    for agents in _sample(run):
-        for batch in run.batches(agents):
-            tracks = check_visits(run.visits(batch))
-            made = Trips.of(tracks)
-            people, days, trips = people + len(tracks), days + _days(tracks, run), trips + len(made)
-            km += made.km.sum()
-    basis = "" if people == run.agents else f", in a sample of {people:,.0f}"
-    trips, km = trips / (days or 1), km / (days or 1)
-    lines = [f"A person makes {trips:,.1f} trips and travels {km:,.1f} km a day{basis}."]
-    if tracks.represents is not None:
-        each = tracks.represents.mean()
-        lines.append(f"Each agent stands for {each:,.{1 if each >= 1 else 3}f} people.")
-    return [*lines, _PAPERS_MODEL] if run.model.name == "d-epr" else lines
+class Summary(Output):
+    """The trips and kilometres a day, of agents spread over the run if it is a large one."""
 
+    def __init__(self, run: Simulation) -> None:
+        self.hours, self._run, self._sums = run.hours, run, np.zeros(5)
+        size = max(int(_VISITS_MEASURED / _SAMPLES / run.mean_visits), 1)
+        firsts = np.linspace(0, run.agents - size, _SAMPLES).astype(int).tolist()
+        self.samples = [slice(first, first + size) for first in firsts]
+        if size * _SAMPLES >= run.agents:
+            self.samples = [slice(0, run.agents)]
 
-def _sample(run: Simulation) -> list[slice]:
-    size = max(int(_VISITS_MEASURED / _SAMPLES / run.mean_visits), 1)
-    if size * _SAMPLES >= run.agents:
-        return [slice(0, run.agents)]
-    firsts = np.linspace(0, run.agents - size, _SAMPLES).astype(int).tolist()
-    return [slice(first, first + size) for first in firsts]
+    def _among(self, agents: slice) -> list[slice]:
+        """Return the samples' agents among some, counted from the first of those."""
+        ends = [(max(own.start, agents.start), min(own.stop, agents.stop)) for own in self.samples]
+        return [slice(a - agents.start, b - agents.start) for a, b in ends if a < b]
 
+    def wants(self, agents: slice) -> bool:
+        """Say whether any of them is in a sample."""
+        return bool(self._among(agents))
 
-def _days(tracks: Tracks, run: Simulation) -> float:
-    """Add up the days that these agents live."""
-    if run.run.hours is not None:
-        return len(tracks) * run.run.hours / 24
-    return float(tracks.dwell().sum(dtype=np.float64) / MICROSECONDS_PER_DAY)
+    def measure(self, batch: Batch) -> Floats:
+        """Add up the people, their days, trips and kilometres, and those whom they stand for."""
+        assert batch.agents is not None
+        sums = np.zeros(5)
+        for tracks in map(batch.tracks.people, self._among(batch.agents)):
+            trips, represents = Trips.of(tracks), tracks.represents
+            if self.hours is None:
+                days = tracks.dwell().sum(dtype=np.float64) / MICROSECONDS_PER_DAY
+            else:
+                days = len(tracks) * self.hours / 24
+            stood_for = 0 if represents is None else represents.sum()
+            sums += len(tracks), days, len(trips), trips.km.sum(), stood_for
+        return sums
+
+    def add(self, measure: Floats) -> None:
+        """Add to the totals."""
+        self._sums += measure
+
+    def notes(self) -> list[str]:
+        """Put the means in words."""
+        people, days, trips, km, stood_for = self._sums
+        basis = "" if people == self._run.agents else f", in a sample of {people:,.0f}"
+        trips, km = trips / (days or 1), km / (days or 1)
+        lines = [f"A person makes {trips:,.1f} trips and travels {km:,.1f} km a day{basis}."]
+        if each := stood_for / people:
+            lines.append(f"Each agent stands for {each:,.{1 if each >= 1 else 3}f} people.")
+        return [*lines, _PAPERS_MODEL] if self._run.model.name == "d-epr" else lines

@@ -1,63 +1,94 @@
 """Write every visit to a table, with its zone where that says more than its location."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
+from typing import Any, ClassVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from geomob.compiled import Floats, Ints, kernel
-from geomob.errors import InputError
+from geomob.errors import InputError, log
 from geomob.geo.index import NOWHERE
-from geomob.io.table_writers import to_arrow, write_tables
+from geomob.io.table_writers import TABLE_FORMATS, TableWriter, to_arrow, write_tables
 from geomob.measures.population.totals import zones_of_visits
-from geomob.notices import Notices, realness
-from geomob.records.batches import Batches
+from geomob.notices import Notices
+from geomob.outputs.capacity import is_small, trial_bytes
+from geomob.outputs.output import FileOutput
+from geomob.outputs.source import Batch, Recorded, Source
 from geomob.records.table import Tracks, as_times
-from geomob.simulation.record import Record, RunCheck
+from geomob.simulation.record import Record
+from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Territory
+from geomob.written import Written
 
 
-def write_visits(
-    draft: Path,
-    batches: Batches,
-    territory: Territory | None,
-    workers: int | None,
-    has_zone: bool | None = None,
-) -> RunCheck:
-    """Write Parquet or CSV, and return the count of what went in.
+class VisitTable(FileOutput):
+    """Parquet or CSV. The visits get a ``zone`` if any of them needs one."""
 
-    Unless ``has_zone`` is known, the visits get a ``zone`` if any of them needs one.
-    """
-    if has_zone is None and territory is not None and batches.can_repeat:
-        has_zone = any(batches.map(partial(needs_zone, territory=territory), workers))
-    run = RunCheck(batches.attrs)
+    formats: ClassVar[tuple[str, ...]] = TABLE_FORMATS
+    is_bulky = True
 
-    def tables() -> Iterator[pa.Table]:
-        # Batches that come only once cannot be surveyed, so the first of them sets the columns.
-        names, convert = None, partial(visit_table, territory=territory, has_zone=has_zone)
-        for batch, table in batches.with_results(convert, workers):
-            names = names or table.column_names
-            if "zone" in table.column_names and "zone" not in names:
-                raise InputError(
-                    "The first visits are at the zones' own locations, and later ones are not. "
-                    "Give the batches as a list, so that all get a 'zone'."
-                )
-            run.add(batch)
-            yield table if table.column_names == names else visit_table(batch, territory, True)
+    def __init__(self, file: Path, source: Source, options: Mapping[str, Any]) -> None:
+        super().__init__(file, source, options)
+        self.territory, self.adds_zone, self.is_surveyed = source.given_zones, False, True
+        if self.territory is None:
+            return
+        needs = partial(_needs_zone, territory=self.territory)
+        if not isinstance(source, Recorded):
+            # A model's agents all state their zone, all keep to the zones' anchors, or none do.
+            self.adds_zone = "zone" not in source.first.frame and needs(source.first)
+        elif source.batches.can_repeat:
+            self.adds_zone = any(source.batches.map(needs, source.workers))
+        else:
+            self.adds_zone = self.is_surveyed = needs(source.first)
 
-    claimed, notices = run.claimed_record(territory), notices_of(batches, territory)
-    write_tables(draft, tables(), claimed, notices)
-    if draft.suffix == ".parquet" and (record := run.true_record(territory)) != claimed:
-        _replace_record(draft, record, notices)
-    return run
+    def size(self, run: Simulation) -> float:
+        """Scale the first batch up."""
+        return self._bytes_as(self.file, run)
 
+    def _bytes_as(self, file: Path, run: Simulation) -> float:
+        if is_small(run):
+            return 0
+        sample = self.measure(Batch(self._source.first))
+        written = trial_bytes(file, partial(write_tables, tables=[sample]))
+        size = written / len(sample) * run.expected_visits
+        log.info(f"The visits will take about {size / 1e9:,.2f} GB.")
+        return size
 
-def notices_of(batches: Batches, territory: Territory | None) -> Notices:
-    """Return what a file of these visits must say."""
-    notices = Notices().including(batches.attrs | realness(batches.attrs))
-    return notices if territory is None else notices.including(territory.frame.attrs)
+    def begin(self, cleanup: ExitStack) -> None:
+        """Open the file, with the record that the visits claim."""
+        super().begin(cleanup)
+        self._claimed = self._source.record(self.territory, is_final=False)
+        self._writer = TableWriter(self._draft, self._claimed, self._source.notices)
+        cleanup.enter_context(closing(self._writer))
+
+    def measure(self, batch: Batch) -> pa.Table:
+        """Convert the visits."""
+        tracks, territory = batch.tracks, self.territory
+        frame = tracks.frame.assign(time=as_times(tracks.time))
+        if territory is not None and self.adds_zone:
+            frame["zone"] = territory.ids_at(zones_of_visits(tracks, territory))
+        elif territory is not None and not self.is_surveyed and _needs_zone(tracks, territory):
+            raise InputError(
+                "The first visits are at the zones' own locations, and later ones are not. "
+                "Give the batches as a list, so that all get a 'zone'."
+            )
+        return to_arrow(frame)
+
+    def add(self, measure: pa.Table) -> None:
+        """Append them."""
+        self._writer.write(measure)
+
+    def finish(self) -> Written:
+        """Close the file, with the record that is true."""
+        self._writer.close()
+        source, record = self._source, self._source.record(self.territory)
+        if self._draft.suffix == ".parquet" and record != self._claimed:
+            _replace_record(self._draft, record, source.notices)
+        return source.written(self.file, source.notices.sentences())
 
 
 def _replace_record(file: Path, record: Record, notices: Notices) -> None:
@@ -66,7 +97,7 @@ def _replace_record(file: Path, record: Record, notices: Notices) -> None:
         write_tables(file, map(old.read_row_group, range(old.num_row_groups)), record, notices)
 
 
-def needs_zone(tracks: Tracks, territory: Territory) -> bool:
+def _needs_zone(tracks: Tracks, territory: Territory) -> bool:
     """Say whether any visit's location is not a zone, or stands away from that zone's anchor.
 
     A ``zone`` that the visits have already may be of another tessellation, so it is found again.
@@ -83,15 +114,3 @@ def _are_anchors(rows: Ints, lon: Floats, lat: Floats, at_lon: Floats, at_lat: F
         if row == NOWHERE or lon[visit] != at_lon[row] or lat[visit] != at_lat[row]:
             return False
     return True
-
-
-def visit_table(
-    tracks: Tracks, territory: Territory | None, has_zone: bool | None = None
-) -> pa.Table:
-    """Convert visits for writing. By default they get zones, unless those are their locations."""
-    frame = tracks.frame.assign(time=as_times(tracks.time))
-    if territory is not None:
-        has_zone = needs_zone(tracks, territory) if has_zone is None else has_zone
-        if has_zone:
-            frame["zone"] = territory.ids_at(zones_of_visits(tracks, territory))
-    return to_arrow(frame)

@@ -11,9 +11,8 @@ from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import draw_addresses, pull_of
 from geomob.models.daily.trip_costs import by_sea, by_time
 from geomob.models.daily.week import Reach
-from geomob.roads.closures import Closures
 from geomob.territory.territory import Territory
-from geomob.travel.times import Travel, usual_km
+from geomob.travel.times import usual_km
 
 ROW = districts(A=(0, 0, 2, 2), B=(3, 0, 5, 2), C=(6, 0, 8, 2))
 ISLANDS = districts(A=(0, 0, 2, 2), B=(5, 0, 7, 2))
@@ -38,8 +37,8 @@ def test_addresses_are_drawn_by_how_far_they_feel(way):
     territory = Territory(
         districts(A=(0, 0, 2, 2), B=(5, 0, 7, 2), C=(20, 0, 22, 2), D=(2, 0, 3, 2))
     )
-    travel = Travel.given(territory, None, times_table(AB=30, AC=8, BC=5))
-    costs = by_sea(10) if way == "sea" else by_time(travel, Closures())
+    travel = geomob.Region(territory, travel_times=times_table(AB=30, AC=8, BC=5)).travel
+    costs = by_sea(10) if way == "sea" else by_time(territory, [travel.minutes()])
     addresses = Addresses(territory, territory.relevance, None, None, costs)
     reach, origin = Reach(5, 2, 30, 0), addresses.in_zones(np.array([0]), np.array([0.5]))
     pull = pull_of(addresses.blocks, addresses.mass_of(territory.relevance), reach)

@@ -65,7 +65,7 @@ def test_other_places_follow_the_attraction(strip):
         ({"jobs": "none"}, "Choose another `jobs`"),
         ({"attraction": "none"}, "Choose another `attraction`"),
         ({"commuting": flows(("x", "y", 5))}, "No flow in `commuting` joins two of the zones"),
-        ({"commuting": flows(("a", "b", 5)), "jobs": "Jobs"}, "Leave out `jobs`"),
+        ({"commuting": flows(("a", "b", 5)), "jobs": "Jobs"}, "or `jobs`, not both"),
     ],
 )
 def test_bad_inputs_are_refused(strip, options, message):

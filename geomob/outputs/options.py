@@ -1,0 +1,152 @@
+"""The files that visits can be written to, and the options that those files use."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypedDict
+
+from geomob.engine.options import Progress
+from geomob.files import AnyPath
+from geomob.options import Option
+from geomob.simulation.options import SimulationOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geomob.roads.reader import Roads
+
+OUTPUT, COUNTS = "Output", "Counts (.csv, .parquet)"
+ANY_VISITS = "map:Map visit_table:VisitTable plans:Population"
+
+
+@dataclass(frozen=True)
+class File(Option):
+    """The name of an output."""
+
+    flag: object = Path
+    heading: str | None = OUTPUT
+    by: str = ""  # the class in kinds/ that writes it, or several for its suffix to choose from
+
+
+@dataclass(frozen=True)
+class Setting(Option):
+    """An option that only some outputs use."""
+
+    heading: str | None = OUTPUT
+    unused: str = "applies only to a map. Leave it out, or write a .gpkg."
+
+
+_DAY = Setting(
+    "The local date that plans are for. Default: the first whole weekday.",
+    unused="applies only to MATSim's plans. Leave it out, or write a .xml.gz.",
+)
+_K = Setting("How many top locations make a routine, for a map's classes.", int, 2, short="-k")
+
+
+class Drawing(TypedDict, total=False):
+    """The options of whatever may write a map of visits."""
+
+    tracks: Annotated[
+        int | str | None,
+        Setting(
+            "How many people's tracks a map draws, or all. Default: 50,000 visits' worth.",
+            metavar="N|all",
+            more="Zones, people and the counts on flows always cover everybody.",
+        ),
+    ]
+    flow_lines: Annotated[
+        int | str | None,
+        Setting("How many of the busiest flows it draws, or all.", default=20_000, metavar="N|all"),
+    ]
+    overwrite: Annotated[
+        bool, Option("Replace an existing output. An input never is.", bool, False, heading=OUTPUT)
+    ]
+
+
+class ExportOptions(Drawing, total=False):
+    """The options of ``export``."""
+
+    people: Annotated[
+        "pd.DataFrame | None",
+        Setting(
+            "Columns for a map's people, indexed by user, such as `Analysis.people`. Its `kind` "
+            "replaces the method's."
+        ),
+    ]
+    roads: Annotated[
+        "Roads | None",
+        Setting(
+            "Roads to put the trips between zones on, as a map's layer `roads`. By default, any "
+            "of the region's.",
+            takes="path or GeoDataFrame",
+        ),
+    ]
+    k: Annotated[int, _K]
+    method: Annotated[str, Setting("What splits those classes, as in `profile`.", str, "bisector")]
+    weight: Annotated[str, Setting("What ranks locations, as in `profile`.", str, "visits")]
+    timezone: Annotated[
+        str | None,
+        Setting(
+            "The clock for a map's people at night and at midday, which visits with an `activity` "
+            "get. By default, each zone's own. Plans have one clock, by default that of most "
+            "residents."
+        ),
+    ]
+    day: Annotated[str | date | None, _DAY]
+    workers: Annotated[int | None, Option("Threads. Default: one for each core.")]
+
+
+class FileOptions(SimulationOptions, Drawing, total=False):
+    """The options of ``simulate_to_files``."""
+
+    output: Annotated[
+        AnyPath | list[AnyPath] | None,
+        File(
+            "A map (.gpkg), every visit (.parquet, .csv), or MATSim's plans (.xml, .xml.gz). "
+            "There may be several.",
+            list[Path],
+            by=ANY_VISITS,
+            takes="path or list of paths",
+            short="-o",
+            metavar="<path>",
+        ),
+    ]
+    dataset: Annotated[
+        AnyPath | None,
+        File("A folder of every visit, in Parquet parts. A run resumes it.", by="dataset:Dataset"),
+    ]
+    presence: Annotated[
+        AnyPath | None, File("The mean people in each zone.", by="counts:Presence", heading=COUNTS)
+    ]
+    od: Annotated[
+        AnyPath | None, File("The trips from each zone to each.", by="counts:Od", heading=COUNTS)
+    ]
+    mixing: Annotated[
+        AnyPath | None,
+        File("The mean residents of each zone in each zone.", by="counts:Mixing", heading=COUNTS),
+    ]
+    every: Annotated[
+        str | None,
+        Setting(
+            "The counts' slices of time. Default: 1h, and none in `od`.",
+            more="In the daily model they follow the clock of most residents.",
+            heading=COUNTS,
+            unused="slices `presence`, `od` or `mixing`. Give one of those too.",
+        ),
+    ]
+    within_zones: Annotated[
+        bool,
+        Setting(
+            "Count the trips within one zone too.",
+            bool,
+            False,
+            heading=COUNTS,
+            unused="adds to the trips in `od`. Give that too.",
+        ),
+    ]
+    day: Annotated[str | date | None, _DAY]
+    k: Annotated[int, _K]
+    progress: Annotated[
+        Progress | None,
+        Option("Called with the numbers of agents done and in all.", None, takes="callable"),
+    ]

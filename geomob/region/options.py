@@ -1,0 +1,126 @@
+"""What can be known of a region. Each line gives a keyword, a flag and an entry in the record."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, cast
+
+from geomob.errors import InputError
+from geomob.io.options import FlowReading
+from geomob.options import Column, Option, declared
+from geomob.roads.options import RoadMeaning, RoadReading
+from geomob.travel.options import TimesReading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geomob.roads.reader import Roads
+    from geomob.territory.territory import Boundary
+    from geomob.travel.reader import TravelTimes
+
+TRAVEL = "Roads and travel times"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Known(Option):
+    """An input of a region."""
+
+    by: str = "input:Input"  # the class that prepares it, in this folder
+    reading: type | None = None  # the options of its file's reader, which become flags too
+    bare: Collection[str] = ()  # those of them whose flags do not begin with the input's name
+    excludes: str | None = None  # another input, which says the same thing
+
+    @property
+    def kind(self) -> Any:
+        """That class, which is imported only now."""
+        return resolve_name(f"geomob.region.{self.by}")
+
+
+class RegionOptions(TypedDict, total=False):
+    """The inputs of a region."""
+
+    boundary: Annotated[
+        "Boundary | None",
+        Known(
+            "Polygons to stay inside.",
+            Path,
+            by="bounds:Bounds",
+            heading="The run",
+            takes="GeoDataFrame, GeoSeries or polygon",
+            more="Agents start inside them and, except in EPR, stay there. For s-EPR they default "
+            "to the zones. A bare polygon is taken to be in the zones' CRS.",
+        ),
+    ]
+    timezone: Annotated[
+        str | None,
+        Known("The clock that residents keep, such as Europe/Rome. Default: each home's."),
+    ]
+    jobs: Annotated[
+        str | None,
+        Known(
+            "The zones' column of jobs. Default: their residents.",
+            Column,
+            by="amounts:Amounts",
+            takes="str",
+            more="Each zone then gets its share of the workers.",
+        ),
+    ]
+    attraction: Annotated[
+        str | None,
+        Known(
+            "The zones' column of what draws other trips, such as shops. Default: their residents.",
+            Column,
+            by="amounts:Amounts",
+            takes="str",
+        ),
+    ]
+    commuting: Annotated[
+        "pd.DataFrame | None",
+        Known(
+            "Flows from home to work, with those within a zone.",
+            Path,
+            by="commuting:Commuters",
+            reading=FlowReading,
+            excludes="jobs",
+            takes="DataFrame",
+            more="Workers draw the zone that they work in from them.",
+        ),
+    ]
+    roads: Annotated[
+        "Roads | None",
+        Known(
+            "Roads: an OpenStreetMap extract (.osm.pbf), or lines with a speed or a class.",
+            Path,
+            by="travel:ByRoad",
+            reading=RoadReading,
+            bare=tuple(declared(RoadMeaning)),
+            excludes="travel_times",
+            takes="path or GeoDataFrame",
+            more="People then choose other zones by the time that it takes to drive there, and "
+            "take that time. See `read_roads`.",
+            heading=TRAVEL,
+        ),
+    ]
+    travel_times: Annotated[
+        "TravelTimes | None",
+        Known(
+            "In place of `roads`, the times from any router: a list of pairs, a matrix, or OMX.",
+            Path,
+            by="travel:ByTable",
+            reading=TimesReading,
+            takes="path or DataFrame",
+            more="Nobody travels between two zones that have no time. See `read_travel_times`.",
+            heading=TRAVEL,
+        ),
+    ]
+
+
+KNOWN = cast(dict[str, Known], declared(RegionOptions))
+
+
+def require_compatible(names: Collection[str]) -> None:
+    """Refuse two inputs that say the same thing."""
+    for name in names:
+        if (other := KNOWN[name].excludes) in names:
+            raise InputError(f"Give `{name}` or `{other}`, not both.")

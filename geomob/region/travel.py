@@ -1,0 +1,126 @@
+"""The minutes between a region's zones: found on its roads, or given as a table."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from geomob.compiled import Array, Flags
+from geomob.errors import InputError, require_between
+from geomob.notices import CREDIT
+from geomob.records.trips.table import distinct_end_ids
+from geomob.region.input import Input, file_name
+from geomob.roads.reader import read_roads
+from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
+from geomob.territory.matching import keyed_for
+from geomob.travel.reader import as_travel_times, read_travel_times
+from geomob.travel.times import matrix_of, report_missing_routes
+
+SEA_KM = 60
+
+
+class Travel(Input):
+    """What roads and a table of times have in common."""
+
+    def minutes(self, workers: int | None = None) -> Array:
+        """Return the minutes from each zone to each, or infinity."""
+        raise NotImplementedError
+
+    def _recorded(self, frame: pd.DataFrame, *content: Array) -> dict[str, object]:
+        sha256 = hashlib.sha256(b"".join(own.tobytes() for own in content)).hexdigest()
+        credit = {CREDIT: frame.attrs[CREDIT]} if frame.attrs.get(CREDIT) else {}
+        return {self.name: file_name(frame), f"{self.name}_sha256": sha256} | credit
+
+
+class ByRoad(Travel):
+    """It is given as a file or as lines."""
+
+    _minutes: Array | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        # A cluster's worker needs only the minutes, and the network is large.
+        return {name: value for name, value in vars(self).items() if name != "routes"}
+
+    @classmethod
+    def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> gpd.GeoDataFrame:
+        """Read the roads, unless there are too many zones for them."""
+        require_few_zones(len(zones))
+        if text := reading.get("speeds"):
+            try:
+                pairs = [entry.rsplit("=", 1) for entry in text.split(",")]
+                reading["speeds"] = {name.strip(): float(kmh) for name, kmh in pairs}
+            except ValueError:
+                raise InputError(
+                    f'`speeds` must be like "primary=70,track=15", not {text!r}.'
+                ) from None
+        return read_roads(file, **reading)
+
+    @cached_property
+    def routes(self) -> Routes:
+        """The zones on their network."""
+        return Routes(self.territory, self.given)
+
+    def minutes(self, workers: int | None = None) -> Array:
+        """Find the routes the first time."""
+        if self._minutes is None:
+            self._minutes = self.minutes_without(ALL_OPEN, workers)
+        return self._minutes
+
+    def minutes_without(self, shut: Flags, workers: int | None) -> Array:
+        """Find the minutes with some links shut."""
+        minutes = self.routes.matrix(shut, workers).minutes
+        report_missing_routes(self.territory, minutes, " with the roads closed" * bool(shut.any()))
+        return minutes
+
+    @cached_property
+    def record(self) -> dict[str, object]:
+        """The file's name, a hash of all that routes depend on, and any credit."""
+        roads = self.routes.roads
+        directions = pd.util.hash_pandas_object(roads["drive_direction"], index=False)
+        points = shapely.get_coordinates(roads.geometry)
+        return self._recorded(roads, points, roads["kmh"].to_numpy(), directions.to_numpy())
+
+
+class ByTable(Travel):
+    """It is given as a file or as a frame."""
+
+    @classmethod
+    def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> pd.DataFrame:
+        """Read the times, unless there are too many zones for them."""
+        require_few_zones(len(zones))
+        return read_travel_times(file, **reading)
+
+    @classmethod
+    def keyed(cls, zones: gpd.GeoDataFrame, content: pd.DataFrame) -> gpd.GeoDataFrame:
+        """Find the column of the ids that the times use."""
+        return keyed_for(zones, distinct_end_ids([content]), "travel times")
+
+    @cached_property
+    def _laid_out(self) -> tuple[Array, dict[str, object]]:
+        require_few_zones(len(self.territory))
+        times = as_travel_times(self.given)
+        minutes = matrix_of(times, self.territory)
+        return minutes, self._recorded(times, minutes)
+
+    def minutes(self, workers: int | None = None) -> Array:
+        """Lay the table out the first time."""
+        return self._laid_out[0]
+
+    @cached_property
+    def record(self) -> dict[str, object]:
+        """The file's name, a hash of the minutes, and any credit."""
+        return self._laid_out[1]
+
+
+def sea_km_of(given: float | None, travel: Travel | None) -> float:
+    """Return what a sea crossing adds to a straight line."""
+    if given is None:
+        return SEA_KM
+    if travel:
+        raise InputError(f"`sea_km` does not apply: the `{travel.name}` say what crossings take.")
+    require_between("sea_km", given, 0, 1000)
+    return given
