@@ -66,9 +66,12 @@ def links_of(batch: Zoned) -> Links:
     zones = batch.zone_of_visit()
     made = Trips.between(batch.tracks, zones)
     origin, destination = made.ends(zones)
-    a, b = np.minimum(origin, destination), np.maximum(origin, destination)
-    edge, distinct = pd.factorize(a << 32 | b)
-    keys, trips = np.unique(made.person << 32 | edge, return_counts=True)
+    # Arrays are reused, since fresh memory slows the threads.
+    pairs = np.minimum(origin, destination) << 32
+    pairs |= np.maximum(origin, destination, out=origin)
+    edge, distinct = pd.factorize(pairs)
+    edge |= np.left_shift(made.person, 32, out=pairs)
+    keys, trips = np.unique(edge, return_counts=True)
     pair = distinct[keys & (2**32 - 1)]
     return Links(keys >> 32, pair >> 32, pair & (2**32 - 1), trips)
 
