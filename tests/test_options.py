@@ -142,6 +142,11 @@ def public_functions():
     return [own for name in geomob.__all__ if inspect.isfunction(own := getattr(geomob, name))]
 
 
+def test_no_public_function_has_more_than_16_parameters():
+    counts = {own.__name__: len(inspect.signature(own).parameters) for own in public_functions()}
+    assert {name: count for name, count in counts.items() if count > 16} == {}
+
+
 def test_the_reference_describes_every_declared_option():
     for function in public_functions():
         for options in getattr(function.__annotations__.get("options"), "__args__", ()):

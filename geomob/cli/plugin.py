@@ -16,6 +16,7 @@ from geomob.cli.flags import common as o
 from geomob.files import check_output, staged
 from geomob.models.table import MODELS
 from geomob.options import Option
+from geomob.region.options import Known
 
 _FOLDER = "geomob_processing"
 
@@ -61,6 +62,6 @@ def _described(command: Any) -> Iterator[tuple[str, dict[str, object]]]:
                 "choices": declaration.choices if declaration else choices,
                 "help": flag.help,
                 "is_argument": flag in arguments,
-                "is_of_region": type(declaration).__module__ == "geomob.region.options",
+                "is_of_region": isinstance(declaration, Known),
             },
         )

@@ -12,6 +12,7 @@ import pytest
 
 from geomob.measures.people.classes import METHODS
 from geomob.records.places import WEIGHTS
+from geomob.region.options import KNOWN
 from geomob.territory.tiling import SHAPES
 
 FLAGS = Path("geomob_processing/flags.json")
@@ -108,9 +109,10 @@ def test_a_box_cannot_name_a_flag_that_does_not_exist(dialogs, name):
 def test_a_new_input_of_the_region_gets_a_box(dialogs):
     def add(flags):
         own = flags["simulate"]
-        own["CARS"] = own["JOBS"] | {"help": "Cars. Default: none.", "is_of_region": True}
-        own["TRANSIT"] = own["COMMUTING"] | {"help": "A GTFS feed.", "is_of_region": True}
+        assert {name.lower() for name in own if own[name]["is_of_region"]} == set(KNOWN)
+        own["NEW_COLUMN"] = own["JOBS"] | {"help": "Cars. Default: none."}
+        own["NEW_FILE"] = own["COMMUTING"] | {"help": "A GTFS feed."}
 
     boxes = dialogs(add)["simulate"]
-    assert (boxes["CARS"].kind, boxes["CARS"].label) == ("Field", "Cars")
-    assert (boxes["TRANSIT"].kind, boxes["TRANSIT"].label) == ("File", "A GTFS feed")
+    assert (boxes["NEW_COLUMN"].kind, boxes["NEW_COLUMN"].label) == ("Field", "Cars")
+    assert (boxes["NEW_FILE"].kind, boxes["NEW_FILE"].label) == ("File", "A GTFS feed")
