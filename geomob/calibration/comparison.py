@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -35,8 +34,9 @@ from geomob.notices import CREDIT, realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.records.places import WEIGHTS
+from geomob.region.region import zones_alone
 from geomob.surveys.survey import Survey
-from geomob.territory.territory import Boundary, Territory
+from geomob.territory.territory import Boundary, Territory, Zones, clock_of
 
 RUNS = 3
 
@@ -44,7 +44,7 @@ RUNS = 3
 def compare(
     observed: Visits | Survey,
     simulated: Rival | Sequence[Rival] | Mapping[str, Rival],
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     agents: int | None = None,
     hours: float | None = None,
@@ -74,7 +74,7 @@ def compare(
         Simulated visits, or models to run. A model gets one agent for each observed person, which
         makes as many visits. It starts where they are first seen, or in the mixed model at their
         home. A dict's keys name the columns. Each item of a list is a simulation of its own.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         The zones. Observed visits move to their anchors, and those outside are left out. By
         default, the observed locations. Without a relevance, zones take their observed visits,
         or a survey's residents.
@@ -117,7 +117,7 @@ def compare(
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
     rivals, by_name = named_rivals(simulated)
-    given = None if tessellation is None else Territory(tessellation)
+    given = zones_alone(tessellation, "compare", "timezone")
     if isinstance(observed, Survey):
         refuse_for_survey(
             hours=hours is not None,
@@ -130,6 +130,7 @@ def compare(
             weight=weight != "visits",
         )
         return compare_days(observed, daily_models(rivals), given, agents, seed, workers)
+    timezone = clock_of(tessellation, timezone)
     timezone = None if timezone is None else time_zone(timezone).key
     outline = checked_boundary(boundary, given, rivals)
     running = Running(agents, hours, outline, timezone, workers)

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import geopandas as gpd
-
 from geomob.calibration.days.fitting import fit_survey
 from geomob.calibration.days.zones import with_residents
 from geomob.calibration.matching import fit_by_matching
@@ -15,8 +13,9 @@ from geomob.models.daily import DailyEPR
 from geomob.models.table import MODELS, as_model
 from geomob.records.batches import Visits
 from geomob.records.places import WEIGHTS
+from geomob.region.region import zones_alone
 from geomob.surveys.survey import Survey
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Zones
 
 # By a model's `fitted_by`. Each takes the visits, the model to start from, and the FitOptions.
 _FITTERS: dict[str, Callable[..., Model]] = {
@@ -28,7 +27,7 @@ _FITTERS: dict[str, Callable[..., Model]] = {
 
 def fit(
     visits: Visits | Survey,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     model: str | Model | None = None,
     fixed: dict[str, float] | None = None,
@@ -45,7 +44,7 @@ def fit(
         Observed visits, or batches of whole people. Past 400,000 visits, an even sample of the
         people is used. Batches are read more than once, so an iterator's are all held in memory.
         Or a travel survey, from ``read_survey``.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         The zones that agents will move among; s-EPR's boundary. By default, the visits' own
         locations. Without a relevance, zones take their observed visits. For a survey they are
         where its people live, with residents as relevance, or else taken from its ``home_zone``.
@@ -77,7 +76,7 @@ def fit(
     require_whole("k", k, 1)
     require_choice("weight", weight, WEIGHTS)
     require_whole("seed", seed, 0)
-    territory = None if tessellation is None else Territory(tessellation)
+    territory = zones_alone(tessellation, "fit")
     if isinstance(visits, Survey):
         refuse_for_survey(fixed=bool(fixed), k=k != 2, weight=weight != "visits")
         start = as_model(model or "daily")

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -32,12 +31,12 @@ from geomob.records.trips.table import (
     trip_times,
 )
 from geomob.resources import in_threads
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Zones, clock_of, territory_of
 
 
 def count_flows(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     every: str | None = None,
     timezone: str | None = None,
@@ -50,7 +49,7 @@ def count_flows(
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people. Or trips as from ``read_trips``
         or ``trip_table``, in one table or many.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         The zones. By default, the visits' own locations. Trips to or from outside do not count.
     every, timezone : str, optional
         Count by slices of time, as in ``visits_per_time``. A trip is in the slice of its arrival.
@@ -70,7 +69,7 @@ def count_flows(
     """
     if every is None and timezone is not None:
         raise InputError("`timezone` sets the slices of `every`, so give that too.")
-    first, frames = peek(visits)
+    (first, frames), timezone = peek(visits), clock_of(tessellation, timezone)
     source = (
         _TripTables(first, frames, tessellation, every is not None)
         if is_trips(first)
@@ -171,7 +170,7 @@ def flows_frame(
 class _Visits:
     """The trips between people's consecutive visits."""
 
-    def __init__(self, batches: Batches, tessellation: gpd.GeoDataFrame | None) -> None:
+    def __init__(self, batches: Batches, tessellation: Zones | None) -> None:
         self._batches, self._territory = batches, territory_for(batches, tessellation)
         self.ids, self.some_times = self._territory.ids, batches.first.time
 
@@ -189,7 +188,7 @@ class _TripTables:
         self,
         first: pd.DataFrame,
         tables: Iterable[pd.DataFrame],
-        tessellation: gpd.GeoDataFrame | None,
+        tessellation: Zones | None,
         is_timed: bool,
     ) -> None:
         self._first, self._tables, self._is_timed = without_repeats(first), tables, is_timed
@@ -200,7 +199,7 @@ class _TripTables:
             zones, self.ids = pd.factorize(self._ends.shown, sort=True)
             self._zones, self.merged = np.append(zones, NOWHERE), self._ends.merged
         else:
-            territory = Territory(tessellation).apart()
+            territory = territory_of(tessellation).apart()
             if not has_points(first):
                 require_matchable(first, territory)
             self._finder, self.ids = EndFinder.judging_by(first, territory), territory.ids

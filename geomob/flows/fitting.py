@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, minimize
@@ -24,13 +23,14 @@ from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.resources import in_threads
 from geomob.roads.reader import Roads
+from geomob.territory.territory import Zones
 from geomob.travel.reader import TravelTimes
 
 
 @takes_arrow
 def fit_gravity(
     flows: pd.DataFrame,
-    tessellation: gpd.GeoDataFrame,
+    tessellation: Zones,
     *,
     constraint: str = "singly",
     decay: str | None = None,
@@ -44,7 +44,7 @@ def fit_gravity(
     ----------
     flows : DataFrame
         ``origin``, ``destination`` and ``flow``. A pair that is not listed has a flow of 0.
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         The zones. The doubly constrained model needs no relevance.
     constraint, decay
         As for ``Gravity``. By default both decays are fitted, and the likelier is kept.

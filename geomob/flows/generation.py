@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -25,7 +24,7 @@ from geomob.frames import takes_arrow
 from geomob.notices import CREDIT
 from geomob.resources import in_threads
 from geomob.roads.reader import Roads
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones
 from geomob.travel.reader import TravelTimes
 
 MOST_FLOWS = 20_000_000
@@ -33,7 +32,7 @@ MOST_FLOWS = 20_000_000
 
 @takes_arrow
 def generate_flows(
-    tessellation: gpd.GeoDataFrame,
+    tessellation: Zones,
     model: Gravity | Radiation,
     *,
     observed: pd.DataFrame | None = None,
@@ -50,7 +49,7 @@ def generate_flows(
 
     Parameters
     ----------
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones or places with a relevance.
     model : Gravity or Radiation
         Such as ``fit_gravity`` returns.

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -17,6 +16,7 @@ from geomob.frames import takes_arrow
 from geomob.notices import credit_in
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
+from geomob.territory.territory import Zones
 from geomob.travel.reader import TravelTimes
 
 _USUAL_SCALE_MINUTES = 30.0
@@ -76,7 +76,7 @@ class ModelledFlows:
 
 @takes_arrow
 def model_flows(
-    tessellation: gpd.GeoDataFrame,
+    tessellation: Zones,
     model: str = "gravity",
     *,
     observed: pd.DataFrame | None = None,
@@ -96,7 +96,7 @@ def model_flows(
 
     Parameters
     ----------
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones or places with a relevance.
     model : {"gravity", "radiation"}
         Radiation has nothing to fit.

@@ -45,7 +45,7 @@ def write_flows(
         A ``.gpkg`` file. For a table, use ``write_table``.
     flows : DataFrame
         ``origin``, ``destination`` and ``flow``.
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         The zones, which gain each one's ``outflow`` and ``inflow`` over all flows.
     roads, flow_lines, overwrite
         As for ``export``. The ``routes`` of ``model_flows`` may stand for its ``roads``.

@@ -12,15 +12,13 @@ from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.io.gis.layers import VERSION_KEY
 from geomob.maps.layers import write_zones, zone_table
 from geomob.notices import Notices
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones, territory_of
 from geomob.written import Written
 
 TESSELLATION_FORMATS = (".gpkg", ".parquet", ".geojson")
 
 
-def write_tessellation(
-    path: AnyPath, tessellation: gpd.GeoDataFrame, *, overwrite: bool = False
-) -> Written:
+def write_tessellation(path: AnyPath, tessellation: Zones, *, overwrite: bool = False) -> Written:
     """Write zones so that ``read_tessellation`` restores their ids and relevance by itself.
 
     Parameters
@@ -28,7 +26,7 @@ def write_tessellation(
     path : path
         A ``.gpkg`` (shaded by relevance in QGIS), ``.parquet`` or ``.geojson`` file. GeoJSON is
         always in WGS 84, and the others keep the CRS.
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones or places. Their ids become the column ``zone``.
     overwrite : bool
         Whether an existing file may be replaced. The tessellation's own file never is.
@@ -45,7 +43,7 @@ def write_tessellation(
     >>> len(geomob.read_tessellation("zones.gpkg"))
     273
     """
-    territory = Territory(tessellation)
+    territory = territory_of(tessellation)
     file = check_output(path, overwrite=overwrite, formats=TESSELLATION_FORMATS)
     with staged(path, overwrite=overwrite, inputs=[source_of(tessellation)]) as draft:
         write = {".gpkg": _write_map, ".parquet": _write_parquet, ".geojson": _write_geojson}

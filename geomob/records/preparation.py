@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain
 from typing import Unpack
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -20,7 +19,7 @@ from geomob.records.sites import MERGED, Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import in_threads
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones, territory_of
 
 _PREPARED_ROWS = "prepared_rows"
 
@@ -28,7 +27,7 @@ _PREPARED_ROWS = "prepared_rows"
 @with_options
 def prepare(
     records: pd.DataFrame,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     **options: Unpack[Preparing],
 ) -> pd.DataFrame:
     """Turn records into visits to locations, and filter them.
@@ -41,7 +40,7 @@ def prepare(
     ----------
     records : DataFrame
         A visits table, whose ``location`` may be absent or wholly missing.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         Zones or towers for stops to go to.
 
     Returns
@@ -56,7 +55,7 @@ def prepare(
     True
     """
     steps = Preparation(options)
-    territory = None if tessellation is None else Territory(tessellation).apart()
+    territory = None if tessellation is None else territory_of(tessellation).apart()
     records = with_our_names(records)
     is_bare = locating.lacks_locations(records)
     tracks = locating.as_points(records) if is_bare else check_visits(records)

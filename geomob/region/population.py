@@ -38,14 +38,21 @@ from geomob.territory.overlaps import describe_overlaps
 from geomob.territory.parts import describe_parts, key_of_parts
 from geomob.territory.relevance import report_empty, report_outside, spread_by_area, sum_by_zone
 from geomob.territory.selection import columns_in, select, sql_name
-from geomob.territory.territory import Territory, as_boundary, check_relevance, has_own_ids
+from geomob.territory.territory import (
+    Territory,
+    Zones,
+    as_boundary,
+    check_relevance,
+    frame_of,
+    has_own_ids,
+)
 from geomob.territory.tiling import nearest_land
 
 
 @takes_arrow
 @with_options
 def add_relevance(
-    tessellation: gpd.GeoDataFrame, source: pd.DataFrame | AnyPath, **options: Unpack[CountReading]
+    tessellation: Zones, source: pd.DataFrame | AnyPath, **options: Unpack[CountReading]
 ) -> gpd.GeoDataFrame:
     """Move a population, or any other count, onto zones.
 
@@ -53,7 +60,7 @@ def add_relevance(
 
     Parameters
     ----------
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones, which must not lie on one another, or places.
     source : GeoDataFrame, DataFrame, Arrow or polars table, or path
         Polygons side by side, which are shared out by area; points or visits; a GeoTIFF; or a
@@ -70,7 +77,7 @@ def add_relevance(
     >>> int(geomob.add_relevance(zones, visits)["relevance"].sum()) == len(visits)
     True
     """
-    return with_counts(tessellation, read_counts(source, options))
+    return with_counts(frame_of(tessellation), read_counts(source, options))
 
 
 class Counts(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from geomob.cluster import Lasting
 from geomob.compiled import Ints
-from geomob.errors import counted, listing
+from geomob.errors import counted, listing, log
 from geomob.files import AnyPath, source_of
 from geomob.frames import as_pandas
 from geomob.options import changed, with_entries, with_options
@@ -50,6 +50,7 @@ class Region(HasZones, Lasting):
         for name, given in changed(RegionOptions, options).items():
             self.inputs[name] = KNOWN[name].kind(name, as_pandas(given), self.territory)
         require_compatible(self.inputs)
+        self.timezone = self.inputs["timezone"].given if "timezone" in self.inputs else None
 
     def __repr__(self) -> str:
         known = f", with {listing(self.inputs)}" if self.inputs else ""
@@ -63,9 +64,9 @@ class Region(HasZones, Lasting):
         """Return this region without its other inputs."""
         if self.inputs.keys() <= set(names):
             return self
-        fewer = type(self)(self)
+        fewer = copy(self)
         fewer.inputs = {name: own for name, own in self.inputs.items() if name in names}
-        return fewer
+        return type(self)(fewer)
 
     def remembered(self, name: str, key: Hashable, make: Callable[[], Made]) -> Made:
         """Make a thing from the region, unless the last one of that name had the same key."""
@@ -79,11 +80,6 @@ class Region(HasZones, Lasting):
         """What the region is read from, which no output may replace."""
         given = [own.given for own in self.inputs.values() if own.is_file]
         return [*map(source_of, [self.zones, *given])]
-
-    @property
-    def timezone(self) -> str | None:
-        """The one clock that was given, if any."""
-        return self.inputs["timezone"].given if "timezone" in self.inputs else None
 
     @cached_property
     def clocks(self) -> tuple[list[str], Ints]:
@@ -117,3 +113,10 @@ def region_of(zones: Zones | Territory, options: Mapping[str, Any]) -> Region:
     known = {name: own.given for name, own in zones.inputs.items()}
     given = {name: value for name, value in given.items() if value is not known.get(name)}
     return Region(zones, **given) if given else zones
+
+
+def zones_alone(zones: Zones | None, user: str, *used: str) -> Territory | None:
+    """Return the zones for a function that runs models, and warn of the inputs that it lacks."""
+    if isinstance(zones, Region) and (unused := [own for own in zones.inputs if own not in used]):
+        log.warning(f"{user} runs its models without the region's {listing(unused)}.")
+    return None if zones is None else territory_of(zones)

@@ -12,11 +12,11 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.projection import to_degrees
 from geomob.geo.sphere import wrap_longitude
 from geomob.territory.relevance import report_outside
-from geomob.territory.territory import Territory, check_degrees
+from geomob.territory.territory import Zones, check_degrees, territory_of
 
 
 @takes_arrow
-def find_zones(records: pd.DataFrame, tessellation: gpd.GeoDataFrame) -> pd.Series:
+def find_zones(records: pd.DataFrame, tessellation: Zones) -> pd.Series:
     """Find the polygon that holds each record, or the place nearest to it on the sphere.
 
     A point on the edge between zones, or in several, always goes to the one with the least id.
@@ -25,7 +25,7 @@ def find_zones(records: pd.DataFrame, tessellation: gpd.GeoDataFrame) -> pd.Seri
     ----------
     records : DataFrame or GeoDataFrame
         Points in any CRS, or a table with ``lon`` and ``lat`` in degrees, such as visits.
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones or places.
 
     Returns
@@ -39,7 +39,7 @@ def find_zones(records: pd.DataFrame, tessellation: gpd.GeoDataFrame) -> pd.Seri
     >>> bool((geomob.find_zones(visits, zones) == visits["location"]).all())
     True
     """
-    territory = Territory(tessellation)
+    territory = territory_of(tessellation)
     if len(territory.overlaps.part):
         log.warning("Some zones lie on others. A record in several goes to the least id.")
     rows = territory.index.find(*degrees_of_records(records))

@@ -3,7 +3,7 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -26,8 +26,6 @@ from geomob.territory.overlaps import (
 )
 
 TILE_ID = "tile_id"
-
-Boundary: TypeAlias = gpd.GeoDataFrame | gpd.GeoSeries | shapely.Geometry
 
 _POINT, _POLYGONS = 0, (3, 6)
 
@@ -161,6 +159,7 @@ class HasZones:
     """A region, as the folders below ``region/`` know it."""
 
     territory: Territory
+    timezone: str | None  # the one clock that was given, if any
 
     @property
     def zones(self) -> gpd.GeoDataFrame:
@@ -168,17 +167,28 @@ class HasZones:
         return self.territory.frame
 
     @property
-    def timezone(self) -> str | None:
-        """The one clock that was given, if any."""
-        raise NotImplementedError
+    def attrs(self) -> dict[str, Any]:
+        """What the zones are marked with, such as their file."""
+        return self.zones.attrs
 
 
 Zones: TypeAlias = gpd.GeoDataFrame | HasZones
+Boundary: TypeAlias = Zones | gpd.GeoSeries | shapely.Geometry
 
 
 def territory_of(zones: Zones) -> Territory:
     """Check a frame of zones, or take those that a region has checked."""
     return zones.territory if isinstance(zones, HasZones) else Territory(zones)
+
+
+def frame_of(zones: Zones) -> gpd.GeoDataFrame:
+    """Return a region's zones, and anything else as it is."""
+    return zones.zones if isinstance(zones, HasZones) else zones
+
+
+def clock_of(zones: Zones | None, timezone: str | None) -> str | None:
+    """Return the time zone that was given, or else a region's."""
+    return zones.timezone if timezone is None and isinstance(zones, HasZones) else timezone
 
 
 def has_own_ids(zones: gpd.GeoDataFrame) -> bool:
@@ -197,6 +207,7 @@ def _with_tile_ids(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 def as_boundary(boundary: Boundary, crs: CrsLike = WGS84) -> Territory:
     """Accept polygons as a frame, a series, or one shapely geometry in ``crs``."""
+    boundary = frame_of(boundary)
     if isinstance(boundary, shapely.Geometry):
         boundary = gpd.GeoSeries([boundary], crs=crs)
     if not isinstance(boundary, gpd.GeoDataFrame | gpd.GeoSeries):

@@ -22,7 +22,7 @@ from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km
 from geomob.territory import cells
 from geomob.territory.cleaning import merge_identical_places
 from geomob.territory.relevance import report_outside, spread_by_area
-from geomob.territory.territory import Boundary, Territory, as_boundary
+from geomob.territory.territory import Boundary, Territory, as_boundary, frame_of
 
 SHAPES = ("square", "hexagon", "h3", "voronoi")
 
@@ -73,7 +73,7 @@ def tessellate(
         raise InputError("`points` and the `shape` voronoi go together. Give both or neither.")
     if points is not None and size_km is not None:
         raise InputError("Voronoi cells take their size from the `points`. Leave out `size_km`.")
-    land = as_boundary(boundary)
+    land, boundary = as_boundary(boundary), frame_of(boundary)
     has_relevance = isinstance(boundary, gpd.GeoDataFrame) and "relevance" in boundary
     counts = Territory(boundary) if has_relevance else None
     if counts and points is None:

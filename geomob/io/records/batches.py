@@ -6,7 +6,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
-import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
 
@@ -35,7 +34,7 @@ from geomob.records.steps import Preparation
 from geomob.records.table import ROWS_PER_BATCH, Tracks
 from geomob.resources import free_memory, in_threads
 from geomob.scratch import scratch_folder
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones, territory_of
 
 ROWS_IN_MEMORY = 8_000_000
 
@@ -50,7 +49,7 @@ class _Options(Reading, Preparing, total=False):
 @with_options
 def read_visit_batches(
     path: AnyPath,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     scratch: AnyPath | None = None,
     **options: Unpack[_Options],
@@ -64,7 +63,7 @@ def read_visit_batches(
     ----------
     path : path
         As for ``read_visits``, in any order.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         As for ``prepare``.
     scratch : path, optional
         A folder for temporary files, which take up to 100 bytes a row. By default, the system's.
@@ -91,7 +90,7 @@ def read_visit_batches(
             yield [prepare(in_memory(tables, reader, path), tessellation, **steps)]
             return
         log.info("Sorting the records on disk.")
-        territory = None if tessellation is None else Territory(tessellation).apart()
+        territory = None if tessellation is None else territory_of(tessellation).apart()
         with scratch_folder(scratch) as folder:
             records = DiskSort(tables, ID_COLUMNS, folder, path)
             yield _prepared(records, reader, path, preparation, territory, folder)

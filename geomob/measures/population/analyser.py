@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -29,7 +28,7 @@ from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -39,7 +38,7 @@ INVASION_SAMPLES = 100
 
 def analyze(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     k: int = 2,
     method: str = "bisector",
@@ -54,7 +53,7 @@ def analyze(
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         Zones to total by. Without them, the visits' own locations serve.
     k, method, weight, workers, client
         As for ``profile``.
@@ -112,7 +111,7 @@ class Analyser:
     def of(
         cls,
         batches: Batches,
-        tessellation: gpd.GeoDataFrame | None,
+        tessellation: Zones | None,
         k: int,
         method: str,
         weight: str,

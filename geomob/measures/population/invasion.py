@@ -7,7 +7,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -22,6 +21,7 @@ from geomob.measures.weighting import represented
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
+from geomob.territory.territory import Zones
 
 SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 USUAL_SAMPLE_SIZE = 500
@@ -31,7 +31,7 @@ _COMMON_DEGREES = 64
 
 def invasion_threshold(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     shares: Sequence[float] = SHARES,
     sample_size: int | None = None,
@@ -53,7 +53,7 @@ def invasion_threshold(
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         Zones to be the nodes. GPS stops and EPR's points need them, as nobody shares those.
     shares : sequence of float
         The shares of explorers to try. By default 0.1, 0.2, … 1.

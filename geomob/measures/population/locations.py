@@ -23,7 +23,7 @@ from geomob.measures.weighting import median_of, represented
 from geomob.notices import realness
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.records.batches import Batches, Visits
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones, territory_of
 
 
 def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.GeoDataFrame:
@@ -62,10 +62,10 @@ def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.Ge
     return places
 
 
-def territory_for(batches: Batches, tessellation: gpd.GeoDataFrame | None) -> Territory:
+def territory_for(batches: Batches, tessellation: Zones | None) -> Territory:
     """Return the zones given, or else the visits' own locations."""
     if tessellation is not None:
-        return Territory(tessellation).apart()
+        return territory_of(tessellation).apart()
     require_repeatable(batches.can_repeat)
     return Territory(places_of(batches))
 
@@ -96,7 +96,7 @@ def _sum_by_point(table: pd.DataFrame) -> pd.DataFrame:
 
 def location_totals(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     k: int = 2,
     method: str = "bisector",
@@ -108,7 +108,7 @@ def location_totals(
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         Zones to total by, instead of the visits' own locations.
     k, method, weight
         As for ``profile``.
@@ -132,7 +132,7 @@ def location_totals(
 
 
 def _totals(
-    batches: Batches, tessellation: gpd.GeoDataFrame | None, k: int, method: str, weight: str
+    batches: Batches, tessellation: Zones | None, k: int, method: str, weight: str
 ) -> tuple[Totals, pd.DataFrame]:
     require_whole("k", k, 1)
     require_choice("method", method, METHODS)
@@ -152,7 +152,7 @@ class Confounders(NamedTuple):
 
 def confounders(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     k: int = 2,
     method: str = "bisector",
@@ -166,7 +166,7 @@ def confounders(
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         Zones whose relevance is their population. Without those, ``by_population`` is empty.
     k, method, weight
         As for ``profile``.

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -12,6 +11,7 @@ from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.records.batches import Batches, Visits
 from geomob.records.trips.from_visits import Trips
+from geomob.territory.territory import Zones, frame_of
 
 
 class Links(NamedTuple):
@@ -23,7 +23,7 @@ class Links(NamedTuple):
     trips: Ints
 
 
-def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = None) -> pd.DataFrame:
+def mobility_network(visits: Visits, tessellation: Zones | None = None) -> pd.DataFrame:
     """List the pairs of locations that anybody travels between, in either direction.
 
     See Note 16 of the supplement to Pappalardo et al. (2015).
@@ -32,7 +32,7 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         Zones to be the nodes, instead of the visits' own locations.
 
     Returns
@@ -47,7 +47,9 @@ def mobility_network(visits: Visits, tessellation: gpd.GeoDataFrame | None = Non
     ['source', 'target', 'trips', 'people']
     """
     batches = Batches(visits)
-    territory = territory_for(batches, None if tessellation is None else tessellation.sort_index())
+    territory = territory_for(
+        batches, None if tessellation is None else frame_of(tessellation).sort_index()
+    )
 
     def weighed(batch: Zoned) -> pd.DataFrame:
         links, represents = links_of(batch), batch.tracks.represents

@@ -1,6 +1,5 @@
 """The population over time: how many records there are, and who is in each zone."""
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -15,6 +14,7 @@ from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of
 from geomob.records.table import Tracks, as_times
 from geomob.resources import require_memory
+from geomob.territory.territory import Zones, clock_of
 
 
 def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None = None) -> pd.Series:
@@ -62,7 +62,7 @@ def visits_per_time(visits: Visits, *, every: str = "1h", timezone: str | None =
 
 def occupancy(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     every: str = "1h",
     timezone: str | None = None,
@@ -77,7 +77,7 @@ def occupancy(
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         The zones. By default, the visits' own locations.
     every, timezone : str
         The instants, as in ``visits_per_time``.
@@ -95,7 +95,9 @@ def occupancy(
     """
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
-    slicing = Slicing.near(batches.first.time, every, timezone, len(territory))
+    slicing = Slicing.near(
+        batches.first.time, every, clock_of(tessellation, timezone), len(territory)
+    )
     is_weighted = batches.first.represents is not None
 
     def count(batch: Zoned) -> tuple[Sums, list[Period]]:

@@ -3,7 +3,6 @@
 import pickle
 import tempfile
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -18,14 +17,14 @@ from geomob.measures.sums import RunningSums, Sums, add_sums
 from geomob.records.batches import Batches, Visits
 from geomob.resources import in_threads, require_memory
 from geomob.scratch import room_for
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones, clock_of
 
 _BYTES_PER_ROW = 100
 
 
 def mixing(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     every: str = "1h",
     timezone: str | None = None,
@@ -40,7 +39,7 @@ def mixing(
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         The zones. By default, the visits' own locations.
     every, timezone : str
         The slices, as in ``visits_per_time``.
@@ -63,7 +62,7 @@ def mixing(
 
 def presence(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None = None,
+    tessellation: Zones | None = None,
     *,
     every: str = "1h",
     timezone: str | None = None,
@@ -92,14 +91,14 @@ def presence(
 
 def _mean_people(
     visits: Visits,
-    tessellation: gpd.GeoDataFrame | None,
+    tessellation: Zones | None,
     every: str,
     timezone: str | None,
     by_home: bool,
 ) -> pd.DataFrame:
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
-    slicing = Slicing.near(batches.first.time, every, timezone)
+    slicing = Slicing.near(batches.first.time, every, clock_of(tessellation, timezone))
     periods, homes = [], set[int]()
     # The slices are known only after the last batch, so the stays wait on disk.
     with room_for(None), tempfile.TemporaryFile() as waiting, RunningSums() as total:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-import geopandas as gpd
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
@@ -12,10 +11,10 @@ from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import as_times
 from geomob.records.trips.from_visits import Trips
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, Zones, territory_of
 
 
-def trip_table(visits: Visits, tessellation: gpd.GeoDataFrame | None = None) -> pd.DataFrame:
+def trip_table(visits: Visits, tessellation: Zones | None = None) -> pd.DataFrame:
     """List the trips that people make between their visits.
 
     A person makes a trip between any two consecutive visits to different locations. If the visits
@@ -25,7 +24,7 @@ def trip_table(visits: Visits, tessellation: gpd.GeoDataFrame | None = None) -> 
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    tessellation : GeoDataFrame, optional
+    tessellation : GeoDataFrame or Region, optional
         The zones to place the ends in. By default, the visits' own ``zone``, if they have one.
 
     Returns
@@ -46,7 +45,7 @@ def trip_table(visits: Visits, tessellation: gpd.GeoDataFrame | None = None) -> 
     if tessellation is None:
         tables = batches.map(lambda tracks: _table(Trips.of(tracks)))
     else:
-        territory = Territory(tessellation).apart()
+        territory = territory_of(tessellation).apart()
         tables = map_in_zones(batches, territory, partial(_table_in_zones, territory))
     table = pd.concat(tables, ignore_index=True)
     table.attrs = realness(batches.attrs)

@@ -1,6 +1,5 @@
 """The 2016 paper's matrix of trips, for inspection."""
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -8,11 +7,11 @@ from geomob.errors import InputError
 from geomob.geo.sphere import haversine_km
 from geomob.models.density import DensityEPR
 from geomob.resources import require_memory, run_in_threads, spans
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Zones, territory_of
 
 
 def gravity_matrix(
-    tessellation: gpd.GeoDataFrame, *, exponent: float = 2.0, min_distance_km: float = 0.1
+    tessellation: Zones, *, exponent: float = 2.0, min_distance_km: float = 0.1
 ) -> pd.DataFrame:
     """Return the 2016 paper's p(i, j), in proportion to ``d[i] * d[j] / r[i, j] ** exponent``.
 
@@ -20,7 +19,7 @@ def gravity_matrix(
 
     Parameters
     ----------
-    tessellation : GeoDataFrame
+    tessellation : GeoDataFrame or Region
         Zones or places with a relevance d.
     exponent : float
         How fast attraction falls with distance.
@@ -39,7 +38,7 @@ def gravity_matrix(
     ((273, 273), 1.0)
     """
     DensityEPR(exponent=exponent, min_distance_km=min_distance_km)
-    territory = Territory(tessellation)
+    territory = territory_of(tessellation)
     size, (lon, lat) = len(territory), territory.anchors
     relevance = territory.relevance / territory.relevance.max()
     if np.count_nonzero(relevance) < 2:
