@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import pandas as pd
 import pyogrio
@@ -8,6 +10,7 @@ from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 
 import geomob
+from geomob import cluster
 from geomob.outputs import source
 from geomob.records.table import Tracks
 
@@ -16,8 +19,8 @@ from geomob.records.table import Tracks
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster, set_as_default=False) as connected,
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as workers,
+        Client(workers, set_as_default=False) as connected,
     ):
         yield connected
 
@@ -69,3 +72,43 @@ def test_the_command_takes_an_address_but_not_for_agents_who_interact(client, co
     line += " --agents 5 -o o.parquet --model"
     assert "one machine" in command(f"{line} collective").text
     assert command(f"{line} epr").code == 0
+
+
+def test_roads_with_a_scenario_give_what_threads_give(client, tuscany, monkeypatch):
+    monkeypatch.setattr(source, "VISITS_PER_PART", 2000)
+    shutil.copy("sample_data/invented_roads.geojson", "roads.geojson")
+    tuscany[tuscany["name"] == "Firenze"].to_file("flood.gpkg")
+    region = geomob.Region(tuscany, roads="roads.geojson")
+    changes = [
+        geomob.Change(kind="close_roads", area="flood.gpkg", start="2025-01-07"),
+        geomob.Change(kind="stay_home", zones="Prato", share=0.5),
+    ]
+    run = {"scenario": geomob.Scenario(changes), "agents": 1000, "hours": 48, "seed": 1}
+
+    def results(name, **where):
+        files = {"output": [f"{name}.gpkg", f"{name}.parquet"], "od": f"{name}.csv"}
+        geomob.simulate_to_files(region, "daily", **files, **run, **where)
+        tables = [pd.read_parquet(f"{name}.parquet"), pd.read_csv(f"{name}.csv")]
+        for layer in ("zones", "roads", "commuting", "trips"):
+            tables.append(pyogrio.read_dataframe(f"{name}.gpkg", layer=layer))
+        difference = geomob.what_if(region, "daily", **run, **where)
+        return [*tables, difference.totals, difference.roads]
+
+    expected = results("here")
+    assert expected[-1]["closed"].any() and expected[-1]["trips_per_day_difference"].any()
+    Path("roads.geojson").unlink()  # No worker may need it.
+    for found, table in zip(results("there", client=client), expected, strict=True):
+        assert_frame_equal(found, table, check_exact=True)
+
+
+def test_a_region_is_sent_once_for_many_runs(client, tuscany, monkeypatch):
+    sent, send = [], cluster._send
+    monkeypatch.setattr(
+        cluster, "_send", lambda *given: sent.append(type(given[0])) or send(*given)
+    )
+    region = geomob.Region(tuscany, jobs="population")
+    for seed in range(3):
+        run = {"agents": 50, "hours": 24, "seed": seed}
+        found = geomob.simulate(region, "daily", client=client, **run)
+        assert_frame_equal(found, geomob.simulate(region, "daily", **run))
+    assert (sent.count(geomob.Region), len(sent)) == (1, 5)  # Its zones, and each run's settings.

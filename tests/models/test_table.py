@@ -84,7 +84,7 @@ def test_a_model_may_decide_times_and_places_together(tuscany, monkeypatch):
 def test_the_manuals_own_model_fills_its_run(tuscany):
     page = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
     names = {}
-    exec(page.split("```python\n")[1].split("```")[0], names)
+    exec(page.split("**A model** is")[1].split("```python\n")[1].split("```")[0], names)
     visits = geomob.simulate(tuscany, names["Linger"](), agents=20, hours=30, seed=1)
     hours = visits.groupby("user")["duration"].sum().dt.total_seconds() / 3600
     assert hours.to_numpy() == pytest.approx([30] * 20)
