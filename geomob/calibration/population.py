@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.comparing.laws import tally_laws
+from geomob.calibration.comparing.laws import law_entries
 from geomob.calibration.observed import count_moves, home_rows, in_zones
 from geomob.calibration.signature import Sample, signature, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
@@ -18,8 +18,8 @@ from geomob.geo.sphere import haversine_km
 from geomob.measures.laws.entries import Entries, in_bins, on_log_steps
 from geomob.measures.people.classes import returner_chance
 from geomob.measures.people.profiles import RankedPeople, ratio
-from geomob.measures.resampling import Draws, by_group, dealt_on, entries_of, ungrouped
-from geomob.measures.sums import Sums, add_sums
+from geomob.measures.resampling import Dealer, Draws, by_group, entries_of, ungrouped
+from geomob.measures.sums import Sums
 from geomob.records.batches import Batches
 from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks, check_visits
@@ -91,13 +91,10 @@ def population_of(batches: Batches, how: Measuring, *, within_km: float = np.inf
     At 0, they are measured where they were, even outside the zones.
     """
     parts: list[_Part] = []
-    by_zone: dict[str, Sums] = {}
-    laws: dict[str, Sums] = {}
-    zoned = measured = 0
+    by_zone, laws = Dealer(), Dealer()
     for part in batches.map(partial(_measure, how=how, within_km=within_km), how.workers):
-        _add_groups(by_zone, part.by_zone, zoned)
-        _add_groups(laws, part.laws, measured)
-        zoned, measured = zoned + len(part.people), measured + len(part.places.offsets) - 1
+        by_zone.add(part.by_zone, len(part.people))
+        laws.add(part.laws, len(part.places.offsets) - 1)
         parts.append(part._replace(by_zone={}, laws={}))
     times = [time for part in parts for time in part.period] or [0]
     return Population(
@@ -106,11 +103,11 @@ def population_of(batches: Batches, how: Measuring, *, within_km: float = np.inf
             for name in parts[0].samples
         },
         people=pd.concat([part.people for part in parts], ignore_index=True),
-        measured=measured,
-        visits=in_bins(ungrouped(by_zone["visits"]), len(how.territory)),
-        by_zone=by_zone,
-        laws=laws,
-        classes=_classes([part.places for part in parts], how) if zoned else {},
+        measured=laws.people,
+        visits=in_bins(ungrouped(by_zone.totals["visits"]), len(how.territory)),
+        by_zone=by_zone.totals,
+        laws=laws.totals,
+        classes=_classes([part.places for part in parts], how) if by_zone.people else {},
         period=(min(times), max(times)),
         recorded_visits=sum(part.recorded_visits for part in parts),
         recorded_moves=sum(part.recorded_moves for part in parts),
@@ -118,19 +115,13 @@ def population_of(batches: Batches, how: Measuring, *, within_km: float = np.inf
     )
 
 
-def _add_groups(totals: dict[str, Sums], batch: dict[str, Sums], people_before: int) -> None:
-    for name, grouped in batch.items():
-        earlier = [totals[name]] if name in totals else []
-        totals[name] = add_sums([*earlier, dealt_on(grouped, people_before)])
-
-
 class _Part(NamedTuple):
     """One batch's share of a ``Population``."""
 
     samples: dict[str, Sample]
     people: pd.DataFrame
-    by_zone: dict[str, Sums]
-    laws: dict[str, Sums]
+    by_zone: dict[str, Entries]
+    laws: dict[str, Entries]
     places: Places
     period: tuple[int, ...]
     recorded_visits: int
@@ -163,8 +154,8 @@ def _measure(recorded: Tracks, how: Measuring, within_km: float) -> _Part:
     return _Part(
         samples=signature(tracks, places, how.k) | {"wait_hours": waits},
         people=pd.DataFrame(people),
-        by_zone={name: by_group(entries) for name, entries in by_zone.items()},
-        laws=tally_laws(tracks, by_visits, how.timezone),
+        by_zone=by_zone,
+        laws=law_entries(tracks, by_visits, how.timezone),
         places=places.without_rows(),
         period=tracks.period() if len(tracks) else (),
         recorded_visits=len(recorded.time),

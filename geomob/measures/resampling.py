@@ -1,8 +1,8 @@
 """Resample people, at a cost that does not grow with their number.
 
 A share gives each person a random exponential weight (the Bayesian bootstrap), so a whole class's
-weight is one gamma draw. A law has too many bins for that, so people are dealt into ``GROUPS``, and
-those are drawn. Matched agents are dealt and drawn as their people are, so each stays with its own.
+weight is one gamma draw. A law has too many bins for that, so people are dealt into ``GROUPS`` by
+lot, and those are drawn. Matched agents get their people's lots, so each stays with its own.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.measures.laws.entries import Entries
-from geomob.measures.sums import Sums, sums_of
+from geomob.measures.sums import Sums, add_sums, sums_of
 
 GROUPS, RESAMPLES, HALVES = 512, 400, 24
 _OF_A_SHARE = 10_000  # resamples
@@ -72,16 +72,38 @@ def resampled_variance(
 
 
 def by_group(entries: Entries) -> Sums:
-    """Total a batch's entries under ``key * GROUPS + group``, with its first person in group 0."""
+    """Total entries under ``key * GROUPS + group``, with people in turn: not for resampling."""
     return sums_of(entries.key * GROUPS + entries.person % GROUPS, entries.amount)
 
 
-def dealt_on(grouped: Sums, people_before: int) -> Sums:
-    """Carry on dealing where earlier batches left off, so that their sizes do not matter."""
-    if people_before % GROUPS == 0:
-        return grouped
-    key, group = np.divmod(grouped.keys, GROUPS)
-    return sums_of(key * GROUPS + (group + people_before) % GROUPS, grouped.amounts)
+def _dealt(entries: Entries, first: int, people: int) -> Sums:
+    """Total by group the entries of the last of some people, whose own numbers start at ``first``.
+
+    Few people have a group each. Many draw lots, which hang only on their numbers. If they came
+    sorted and took turns, the groups would be more alike than samples are.
+    """
+    groups = np.arange(first, people)
+    if people > GROUPS:
+        lots = np.random.PCG64(0).advance(first).random_raw(len(groups))
+        groups = (lots % GROUPS).astype(np.int64)
+    return sums_of(entries.key * GROUPS + groups.take(entries.person), entries.amount)
+
+
+class Dealer:
+    """Keeps named ``totals`` by group, which do not depend on how the ``people`` are batched."""
+
+    def __init__(self) -> None:
+        self.totals: dict[str, Sums] = {}
+        self.people = 0
+
+    def add(self, batch: dict[str, Entries], people: int) -> None:
+        """Take what the next people add to each total."""
+        first, self.people = self.people, self.people + people
+        for name, entries in batch.items():
+            so_far = self.totals.get(name, add_sums([]))
+            if first <= GROUPS < self.people:  # Those who had a group each now draw lots too.
+                so_far = _dealt(entries_of(so_far), 0, self.people)
+            self.totals[name] = add_sums([so_far, _dealt(entries, first, self.people)])
 
 
 def entries_of(grouped: Sums) -> Entries:
@@ -99,20 +121,21 @@ class Draws(NamedTuple):
     """How often each group is taken, with a row for each draw. The first takes everybody once."""
 
     times: Floats
+    people: int
 
     @classmethod
     def with_replacement(cls, people: int, seed: int) -> "Draws":
         """Draw for the bootstrap."""
         groups = min(people, GROUPS)
         drawn = np.random.default_rng(seed).multinomial(groups, [1 / groups] * groups, RESAMPLES)
-        return cls(np.vstack([np.ones(groups), drawn]))
+        return cls(np.vstack([np.ones(groups), drawn]), people)
 
     @classmethod
     def halves(cls, people: int, seed: int) -> "Draws":
         """Draw halves, which vary as much as the bootstrap does, but take nobody twice."""
         groups = min(people, GROUPS)
         drawn = np.random.default_rng(seed).permuted([np.arange(groups) % 2] * HALVES, axis=1)
-        return cls(np.vstack([np.ones(groups), drawn]))
+        return cls(np.vstack([np.ones(groups), drawn]), people)
 
     def totals(self, grouped: Sums, bins: int) -> Floats:
         """Return each draw's total under each key from 0."""
@@ -122,7 +145,7 @@ class Draws(NamedTuple):
 
     def counts(self, person: Ints, key: Ints, bins: int) -> Floats:
         """Return how often each draw has each key."""
-        return self.totals(by_group(Entries(person, key)), bins)
+        return self.totals(_dealt(Entries(person, key), 0, self.people), bins)
 
     def only(self, grouped: Sums, draw: int) -> Sums:
         """Return one draw's totals, for keys that are too many to lay out in bins."""

@@ -3,7 +3,11 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from geomob.measures.laws.entries import Entries, as_shares
 from geomob.measures.resampling import (
+    GROUPS,
+    Dealer,
+    Draws,
     effective_people,
     resampled_variance,
     share_interval,
@@ -60,3 +64,33 @@ def test_the_variance_of_a_mean_is_scaled_to_everybody():
     values = np.random.default_rng(1).normal(0, 3, 10_000)
     found = resampled_variance(lambda rows: values[rows].mean(), len(values), 1, 1000, 100)
     assert found == approx(9 / 10_000, rel=0.15)
+
+
+def dealt(keys, cuts=()):
+    dealer = Dealer()
+    for own in np.split(keys, cuts):
+        dealer.add({"keys": Entries(np.arange(len(own)), own)}, len(own))
+    return dealer.totals["keys"]
+
+
+@pytest.mark.parametrize("people", [513, 700, 1024, 20_000])
+@pytest.mark.parametrize("order", ["sorted", "alternating", "shuffled"])
+def test_a_share_varies_as_in_a_sample_whatever_the_order_of_people(people, order):
+    keys = np.arange(people) % 2
+    if order != "alternating":
+        keys = np.sort(keys) if order == "sorted" else np.random.default_rng(0).permutation(keys)
+    for draws, slack in ((Draws.with_replacement(people, 1), 0.15), (Draws.halves(people, 1), 0.4)):
+        shares = as_shares(draws.totals(dealt(keys), 2))[1:, 0]
+        assert shares.std() == approx((0.25 / people) ** 0.5, rel=slack)
+
+
+@pytest.mark.parametrize("cuts", [[0, 1], [100, 512], [511, 513, 513], [600, 1024]])
+def test_a_person_has_one_group_in_any_batches_and_in_every_measure(cuts):
+    keys, draws = np.arange(1500), Draws.with_replacement(1500, 1)
+    assert np.array_equal(dealt(keys, cuts), dealt(keys))
+    assert np.array_equal(draws.totals(dealt(keys, cuts), 1500), draws.counts(keys, keys, 1500))
+
+
+def test_few_people_have_a_group_each():
+    keys = np.arange(GROUPS)
+    assert np.array_equal(dealt(keys, [7, 300]).keys % GROUPS, keys)

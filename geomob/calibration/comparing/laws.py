@@ -11,7 +11,7 @@ from geomob.errors import InputError
 from geomob.measures.laws import motifs, places, timing, visitation
 from geomob.measures.laws.entries import Entries, as_shares, weighed
 from geomob.measures.people.profiles import ratio
-from geomob.measures.resampling import GROUPS, Draws, by_group, dealt_on, ungrouped
+from geomob.measures.resampling import GROUPS, Dealer, Draws, ungrouped
 from geomob.measures.sums import Sums, add_sums
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import HOURS_A_WEEK
@@ -36,28 +36,28 @@ _TABLES: dict[str, Callable[[Sums], pd.DataFrame]] = {
 }
 
 
-def tally_laws(tracks: Tracks, ranked: Places, timezone: str | None) -> dict[str, Sums]:
-    """Total every law by group, for a batch whose places are ranked by visits."""
+def law_entries(tracks: Tracks, ranked: Places, timezone: str | None) -> dict[str, Entries]:
+    """Return what a batch adds to every law. Its places are ranked by visits."""
     if not len(tracks):
-        return dict.fromkeys([*_TABLES, "moves"], add_sums([]))
-    return {name: by_group(own()) for name, own in _enterers(tracks, ranked, timezone).items()}
+        return dict.fromkeys([*_TABLES, "moves"], Entries(*np.empty((2, 0), np.int64)))
+    return {name: own() for name, own in _enterers(tracks, ranked, timezone).items()}
 
 
 def tally_law(visits: Visits, law: str, timezone: str | None = None) -> Sums:
     """Total one law by group, with people counting for those whom they represent."""
 
-    def own(tracks: Tracks) -> tuple[Sums, int]:
+    def own(tracks: Tracks) -> tuple[dict[str, Entries], int]:
         if not len(tracks):
-            return add_sums([]), 0
+            return {}, 0
         entries = _enterers(tracks, rank_places(tracks), timezone)[law]()
-        return by_group(weighed(entries, tracks)), len(tracks)
+        return {law: weighed(entries, tracks)}, len(tracks)
 
-    total, people = add_sums([]), 0
-    for grouped, count in Batches(visits).map(own):
-        total, people = add_sums([total, dealt_on(grouped, people)]), people + count
-    if not people:
+    dealer = Dealer()
+    for batch, people in Batches(visits).map(own):
+        dealer.add(batch, people)
+    if not dealer.people:
         raise InputError("There are no visits.")
-    return total
+    return dealer.totals[law]
 
 
 def _enterers(

@@ -70,3 +70,22 @@ def test_intervals_are_printed_and_written_but_need_ten_people(visits):
     assert list(row) == list(result.with_intervals.loc["mean_ks", ["epr", "epr_low", "epr_high"]])
     assert result.in_words().loc["mean_ks", "epr"] in str(result)
     assert geomob.compare(visits[visits["user"] < 9], "epr", runs=1).low.isna().all(axis=None)
+
+
+def test_people_who_come_sorted_get_the_interval_of_a_sample():
+    """The first half make a short move, and the second half a long one."""
+    people = 2048
+    far = np.where(np.arange(people) < people / 2, 10.1, 14.0)
+    visits = pd.DataFrame(
+        {
+            "user": np.arange(people).repeat(2),
+            "time": pd.to_datetime(["2025-01-06", "2025-01-07"] * people, utc=True),
+            "lon": np.column_stack([np.full(people, 10.0), far]).ravel(),
+            "lat": 43.0,
+        }
+    )
+    result = geomob.compare(visits, {"same": visits}, seed=1)
+    width = (result.high - result.low).loc["long_move_share", "observed"]
+    assert width == pytest.approx(2 * 1.96 * (0.25 / people) ** 0.5, rel=0.2)
+    # Each stays in a group with their twin, so no resample tells the two apart.
+    assert result.high.loc["ks_jump_km", "same"] == pytest.approx(0)
