@@ -17,10 +17,10 @@ from .flows.models import Gravity as Gravity
 from .flows.models import Radiation as Radiation
 from .flows.scores import flow_scores as flow_scores
 from .flows.table import common_part as common_part
-from .io.records.batches import read_visit_batches as read_visit_batches
-from .io.records.trip_batches import read_trip_batches as read_trip_batches
 from .io.records.trips import read_flows as read_flows
+from .io.records.trips import read_trip_batches as read_trip_batches
 from .io.records.trips import read_trips as read_trips
+from .io.records.visits import read_visit_batches as read_visit_batches
 from .io.records.visits import read_visits as read_visits
 from .io.table_writers import write_table as write_table
 from .io.tessellations import read_tessellation as read_tessellation

@@ -186,7 +186,7 @@ def _trips_if_any(
 ) -> Iterator[Iterable["pd.DataFrame"] | None]:
     """Open the input as trips, unless it is, or the flags need, people's records."""
     from geomob.io.gis.layers import holds_only_polygons
-    from geomob.io.records.trip_batches import trip_batches_if_any
+    from geomob.io.records.trips import trip_batches_if_any
 
     preparation, reading = flags.preparing, picked(Reading, flags.reading)
     are_flows = (counting.flow, counting.flow_where) != (None, None)
@@ -201,10 +201,10 @@ def _trips_if_any(
         reading, "time date departure time_format timezone"
     ):
         reading = reading | {"time": "none"}
-    opening = trip_batches_if_any(source, reading, counting.flow, counting.flow_where, scratch)
+    reading |= {"flow": counting.flow, "where": counting.flow_where}
     with ExitStack() as held:
         try:
-            trips = held.enter_context(opening)
+            trips = held.enter_context(trip_batches_if_any(source, reading, scratch))
         except InputError as error:
             # Here the plain --where picks zones.
             raise type(error)(str(error).replace("`where`", "`flow_where`")) from None

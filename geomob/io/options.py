@@ -78,7 +78,7 @@ class _Rows(TypedDict, total=False):
 
 
 class Reading(_Rows, total=False):
-    """How to read records. The readers take it with every option present."""
+    """How to read records."""
 
     location: Annotated[
         Column | None,
@@ -104,6 +104,10 @@ class TripReading(_Rows, total=False):
             'may be a total. "all" adds up every row.',
         ),
     ]
+
+
+class AnyReading(Reading, TripReading, total=False):
+    """What the readers go by, whichever kind the rows turn out to be."""
 
 
 class FlowReading(TypedDict, total=False):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -31,6 +32,15 @@ class Table:
 
     rows: pd.DataFrame
     form: TextForm | None = None
+
+    @staticmethod
+    def of(frame: pd.DataFrame) -> "Table":
+        """Take a frame, with any named index as columns."""
+        named = [name for name in frame.index.names if name and name not in frame]
+        frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
+        if isinstance(frame, gpd.GeoDataFrame) and not frame.active_geometry_name:
+            frame = pd.DataFrame(frame)
+        return Table(frame.rename(columns=str))
 
     @staticmethod
     def concat(tables: Iterable["Table"]) -> "Table":

@@ -19,7 +19,7 @@ from geomob.records.sites import MERGED, Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import Tracks, check_visits
 from geomob.resources import in_threads
-from geomob.territory.territory import Territory, Zones, territory_of
+from geomob.territory.territory import Zones
 
 _PREPARED_ROWS = "prepared_rows"
 
@@ -54,14 +54,17 @@ def prepare(
     >>> len(geomob.prepare(calls, filters="calls")) < len(calls)
     True
     """
-    steps = Preparation(options)
-    territory = None if tessellation is None else territory_of(tessellation).apart()
+    return prepared(records, Preparation(options, tessellation))
+
+
+def prepared(records: pd.DataFrame, steps: Preparation) -> pd.DataFrame:
+    """Take the steps on one table."""
     records = with_our_names(records)
     is_bare = locating.lacks_locations(records)
     tracks = locating.as_points(records) if is_bare else check_visits(records)
     ledger = Ledger()
     period = int(np.ptp(tracks.time)) if len(tracks) else 0
-    steps.decide(tracks, is_bare, territory, period, ledger)
+    steps.decide(tracks, is_bare, period, ledger)
     has_own_ids = steps.keeps_locations and not is_bare
     if has_own_ids:
         sites = Sites()
@@ -77,19 +80,18 @@ def prepare(
 
 
 def _applied(steps: Preparation, tracks: Tracks, ledger: Ledger) -> pd.DataFrame:
-    batches, prepared = tracks.batches(), []
+    batches, done = tracks.batches(), []
     for batch, changes in in_threads(steps.apply, batches):
-        prepared.append(batch)
+        done.append(batch)
         ledger.counts.update(changes.counts)
-    if all(map(operator.is_, batches, prepared)):
+    if all(map(operator.is_, batches, done)):
         return tracks.frame.reset_index(drop=True)  # This spares a copy.
-    return pd.concat([batch.frame for batch in prepared], ignore_index=True)
+    return pd.concat([batch.frame for batch in done], ignore_index=True)
 
 
 def prepared_batches(
     people: Iterator[Tracks],
     steps: Preparation,
-    territory: Territory | None,
     period: int,
     ledger: Ledger,
     *,
@@ -98,7 +100,7 @@ def prepared_batches(
 ) -> Iterator[pd.DataFrame]:
     """Do what ``prepare`` does, for batches of whole people. The first decides each "auto"."""
     first = next(people)
-    steps.decide(first, is_bare, territory, period, ledger)
+    steps.decide(first, is_bare, period, ledger)
     has_own_ids, sites, is_empty = steps.keeps_locations and not is_bare, Sites(), True
     people = chain([first], people)
     ledger.count(MERGED, 0, is_warning=True)  # It comes first in the account, as in a frame's.

@@ -20,7 +20,7 @@ from geomob.records.table import (
     check_visits,
 )
 from geomob.records.trips.from_visits import only_visits
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Zones, territory_of
 
 LOG_SPEED_KMH = 500.0
 
@@ -28,7 +28,7 @@ LOG_SPEED_KMH = 500.0
 class Preparation:
     """The options of ``prepare``. Once decided, they treat any batch of whole people alike."""
 
-    def __init__(self, options: Preparing) -> None:
+    def __init__(self, options: Preparing, zones: Zones | None) -> None:
         require_choices(Preparing, options)
         require_between("stop_minutes", options["stop_minutes"], 0.01, 1e5)
         require_between("stop_radius_km", options["stop_radius_km"], 0.001, 1000)
@@ -40,6 +40,7 @@ class Preparation:
             require_between("max_gap_hours", options["max_gap_hours"], 0.1, np.inf)
         self._asked, self.filters = options, options["filters"]
         self._minutes, self._radius_km = options["stop_minutes"], options["stop_radius_km"]
+        self._territory = None if zones is None else territory_of(zones).apart()
 
     @property
     def uses_zones(self) -> bool:
@@ -59,20 +60,10 @@ class Preparation:
             return hours * MICROSECONDS_PER_HOUR
         return np.inf if self.filters == "vehicles" else LONGEST_SILENCE
 
-    def decide(
-        self,
-        tracks: Tracks,
-        is_bare: bool,
-        territory: Territory | None,
-        period: int,
-        ledger: Ledger,
-    ) -> None:
+    def decide(self, tracks: Tracks, is_bare: bool, period: int, ledger: Ledger) -> None:
         """Decide each "auto" from the first records. ``period`` is in microseconds."""
-        stops, locate, speed = (
-            self._asked["stops"],
-            self._asked["locate"],
-            self._asked["max_speed_kmh"],
-        )
+        asked = self._asked
+        stops, locate, speed = asked["stops"], asked["locate"], asked["max_speed_kmh"]
         sample = locating.sample_of(tracks)
         if stops == "auto":
             is_log = is_bare and "duration" not in tracks.frame and locating.is_log(sample)
@@ -88,22 +79,21 @@ class Preparation:
             ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
         if locate == "auto":
             loose = stops != "none" or (is_bare and locating.is_scattered(sample))
-            locate = "keep" if not loose else "cluster" if territory is None else "zones"
+            locate = "keep" if not loose else "cluster" if self._territory is None else "zones"
         if locate == "zones":
-            if territory is None:
+            if self._territory is None:
                 raise InputError("To `locate` by zone, give the `zones`.")
-            where = "nearest place" if territory.is_points else "zone that holds it"
+            where = "nearest place" if self._territory.is_points else "zone that holds it"
             ledger.note(f"Made each point a visit to the {where} (see `locate`).")
         if locate == "cluster":
             ledger.note(
-                f"Made a person's stops within {self._asked['cluster_km']:g} km of one spot one "
+                f"Made a person's stops within {asked['cluster_km']:g} km of one spot one "
                 "location (see `locate`)."
             )
         self._refuse_unused(stops, locate)
         # The papers count the period in whole days.
         self._period_hours = 24.0 * max(np.ceil(period / (24 * MICROSECONDS_PER_HOUR)), 1)
         self.stops, self.locate, self.max_speed_kmh = stops, locate, speed
-        self._territory = territory
 
     def _refuse_unused(self, stops: str, locate: str) -> None:
         for option, is_used, needs in (

@@ -13,7 +13,7 @@ from geomob.io.options import Reading
 from geomob.io.sources.opening import open_source
 from geomob.io.table import Table
 from geomob.io.text.ids import to_natural_type
-from geomob.options import picked, with_options
+from geomob.options import with_options
 from geomob.records.ledger import Ledger
 from geomob.surveys.codebook import NONE, Codebook
 from geomob.surveys.columns import are_survey_trips, survey_columns
@@ -91,7 +91,7 @@ def holds_survey_trips(path: AnyPath, options: Reading) -> bool:
 def _whole_table(
     path: AnyPath | pd.DataFrame, encoding: str | None, layer: str | None, ledger: Ledger
 ) -> Table:
-    with open_source(path, picked(Reading, {"encoding": encoding, "layer": layer})) as source:
+    with open_source(path, {"encoding": encoding, "layer": layer}) as source:
         table = Table.concat(source.chunks())
     ledger.notes += source.ledger.remarks()
     return table.with_rows(table.rows.dropna(how="all"))

@@ -18,8 +18,7 @@ from geomob.io.columns.ends import ids_among
 from geomob.io.gis.layers import read_rows
 from geomob.io.options import Reading
 from geomob.io.origins import marks_of
-from geomob.io.records.matrices import is_matrix, split_matrix
-from geomob.io.sources.opening import as_table
+from geomob.io.records.matrices import corner_of, is_matrix, split_matrix
 from geomob.io.table import Table
 from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, describe_cell, to_numbers
@@ -102,7 +101,7 @@ def read_travel_times(
     )
     if isinstance(path, pd.DataFrame):
         refuse(reading, "layer encoding", "this is a frame")
-        found, record = _in_table(as_table(path), reading, choice), path.attrs
+        found, record = _in_table(Table.of(path), reading, choice), path.attrs
     else:
         file = existing_file(path)
         found, record = _in_file(file, reading, choice), {"source": str(file)}
@@ -177,8 +176,8 @@ def _in_table(table: Table, reading: Reading, choice: _Choice) -> _Times:
 
 
 def _unit_in_corner(matrix: Table, clock_fields: int) -> str:
-    corner = matrix.rows.columns[0] if matrix.has_header else matrix.rows.iloc[0, 0]
-    words = words_of(str(corner))
+    corner = corner_of(matrix)
+    words = words_of(corner)
     if _OF_LENGTHS & set(words):
         raise InputError(
             f"The matrix is headed '{corner}', so it seems to hold no times. If it does, set "

@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import geomob
 from geomob.calibration import observed
-from geomob.io.records import batches as reading
+from geomob.io.records import visits as reading
 from geomob.territory.territory import Territory
 
 

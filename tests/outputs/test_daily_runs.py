@@ -7,7 +7,7 @@ import pytest
 
 import geomob
 from geomob.errors import InputError
-from geomob.io.records import batches
+from geomob.io.records import visits as batches
 from geomob.models.daily.week import week_of
 from geomob.outputs import source
 from geomob.outputs.kinds import summary

@@ -5,7 +5,7 @@ from pandas.testing import assert_frame_equal
 from support import on_equator
 
 import geomob
-from geomob.io.records import batches as visit_batches
+from geomob.io.records import visits as visit_batches
 from geomob.records import sites
 
 MASTS = pd.DataFrame({"cell_id": ["A1", "A2", "B1"], "lon": [10.0, 10.0, 10.1], "lat": 45.0})

@@ -4,7 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import geomob
-from geomob.io.records import trip_batches
+from geomob.io.records import trips as trip_batches
 from geomob.records.locating import point_ids
 from geomob.records.trips.ends import end_places
 

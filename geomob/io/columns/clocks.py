@@ -38,14 +38,10 @@ _STAY_ENDS = (
 class Clock:
     """Reads the times in a column, with the date or the clock that belongs to it."""
 
-    def __init__(
-        self, source: Source, options: Reading, name: str, first: "Clock | None" = None
-    ) -> None:
+    def __init__(self, source: Source, name: str, first: "Clock | None" = None) -> None:
         """``first`` is the same row's other clock, if this one may lack a date of its own."""
-        self._source = source
-        self._parts: TimeColumns = find_time_columns(
-            source, options, name, first._parts if first else None
-        )
+        self._source, options = source, source.options
+        self._parts: TimeColumns = find_time_columns(source, name, first._parts if first else None)
         self.columns = self._parts.date + self._parts.clock
         self.borrows_date = bool(
             first and self._parts.date and self._parts.date == first._parts.date
@@ -121,22 +117,22 @@ def _with_colons(clock: list[pa.ChunkedArray], digits: int) -> pa.ChunkedArray:
     return pc.replace_substring_regex(six_digits, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
 
 
-def find_stay_clocks(source: Source, options: Reading) -> tuple[Clock, Clock | None]:
+def find_stay_clocks(source: Source) -> tuple[Clock, Clock | None]:
     """Return when each visit begins, and when it ends if the table says."""
-    head = source.head
+    head, options = source.head, source.options
     name = find_plain_time(head, options) or find_moment(head, "time", _STAY_BEGINS)
     name = name or find_date_as_time(head, options) or head.require("time", usual=["start"])
-    arrival = Clock(source, options, name)
+    arrival = Clock(source, name)
     if head.is_none(options["departure"]):
         return arrival, None
     leaving = head.find("departure", options["departure"])
     leaving = leaving or find_moment(head.without(*arrival.columns), "departure", _STAY_ENDS)
-    return arrival, Clock(source, options, leaving, arrival) if leaving else None
+    return arrival, Clock(source, leaving, arrival) if leaving else None
 
 
-def find_trip_clocks(source: Source, options: Reading) -> tuple[Clock | None, Clock | None]:
+def find_trip_clocks(source: Source) -> tuple[Clock | None, Clock | None]:
     """Return when each trip leaves and when it arrives, as far as the table says."""
-    head = source.head
+    head, options = source.head, source.options
     if head.is_none(options["time"]):
         refuse(options, "departure date time_format", "`time` is none")
         return None, None
@@ -147,10 +143,10 @@ def find_trip_clocks(source: Source, options: Reading) -> tuple[Clock | None, Cl
         words = set(words_of(date))
         if len(words & set(words_of(arriving))) > len(words & set(words_of(leaving))):
             # The date is the arrival's, so the departure borrows it.
-            arrival = Clock(source, options, arriving)
-            return Clock(source, options, leaving, arrival), arrival
-    departure = Clock(source, options, leaving) if leaving else None
-    return departure, Clock(source, options, arriving, departure) if arriving else None
+            arrival = Clock(source, arriving)
+            return Clock(source, leaving, arrival), arrival
+    departure = Clock(source, leaving) if leaving else None
+    return departure, Clock(source, arriving, departure) if arriving else None
 
 
 def _trip_time_names(head: Table, options: Reading) -> tuple[str | None, str | None]:

@@ -35,23 +35,23 @@ class Ends(NamedTuple):
         return f"each row as a trip, from {', at '.join(found)}"
 
 
-def find_ends(source: Source, options: Reading, *, are_wanted: bool = False) -> Ends | None:
+def find_ends(source: Source, *, are_wanted: bool = False) -> Ends | None:
     """Return the ends, or None if each row has one place.
 
     Where trips ``are_wanted``, the coordinates of just one end are never taken for visits.
     """
-    head = source.head
+    head, options = source.head, source.options
     pairs = [pair for pair in end_pairs(head) if not holds_times(head[pair.origin])]
     ends: Ends | None = None
     if set_among(options, "origin destination"):
-        ends = _chosen(source, options, pairs)
+        ends = _chosen(source, pairs)
     elif options["coordinates"] is not None:
         name = head.resolve("coordinates", options["coordinates"])
         ends = _along_paths(name, options) if positions.holds_paths(head[name]) else None
     elif options["location"] is None and (
         options["lon"] is None or options["locations"] is not None
     ):
-        ends = _found(source, options, pairs)
+        ends = _found(source, pairs)
     elif are_wanted:
         _refuse_half_a_trip(head, options, pairs)
     return None if ends is None else _with_locations(ends, head, options)
@@ -74,9 +74,9 @@ def _with_locations(ends: Ends, head: Table, options: Reading) -> Ends:
     return Ends((origin, destination), ends.ids)
 
 
-def _chosen(source: Source, options: Reading, pairs: list[EndPair]) -> Ends:
+def _chosen(source: Source, pairs: list[EndPair]) -> Ends:
+    head, options = source.head, source.options
     refuse(options, "coordinates", "`origin` and `destination` give the ends")
-    head = source.head
     origin = _columns_of(head, options["origin"], "origin")
     destination = _columns_of(head, options["destination"], "destination")
     if len(origin) != len(destination):
@@ -93,12 +93,12 @@ def _chosen(source: Source, options: Reading, pairs: list[EndPair]) -> Ends:
         return _in_columns((*origin, *destination), options)
     names = origin[0], destination[0]
     if all(positions.holds_pairs(head[name]) for name in names):
-        return _in_cells(names, source, options)
+        return _in_cells(names, source)
     if any(set(names) & set(pair[:2]) for both in coordinate_pairs(pairs) for pair in both):
         raise InputError(f"{listing(names)} are half of each point. Give `origin` as LON,LAT.")
     # Ids take the points of the same two ends, whichever way round the user wants them.
     for pair in (pair for pair in pairs if set(pair[:2]) == set(names)):
-        points = _points(source, options, [own for own in pairs if own.is_weak == pair.is_weak])
+        points = _points(source, [own for own in pairs if own.is_weak == pair.is_weak])
         if points and points.points:
             a, b = points.points
             return Ends((a, b) if names == pair[:2] else (b, a), names, points.columns)
@@ -115,12 +115,12 @@ def _columns_of(head: Table, column: Column | None, end: str) -> list[str]:
     return [head.resolve(end, column)]
 
 
-def _found(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | None:
+def _found(source: Source, pairs: list[EndPair]) -> Ends | None:
     """Look for two points in a row, then for one, then for two ids, then for a home and a work."""
-    head = source.head
+    head, options = source.head, source.options
     strong = [pair for pair in pairs if not pair.is_weak]
     weak = [pair for pair in pairs if pair.is_weak]
-    if points := _points(source, options, strong) or _lines(source, options):
+    if points := _points(source, strong) or _lines(source):
         if points.columns and _has_lon_and_lat(head):
             raise InputError(
                 f"Each row has a position, and also two ends in {listing(points.columns)}. For "
@@ -129,13 +129,13 @@ def _found(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | Non
         return _with_ids(points, strong)
     if _has_lon_and_lat(head):
         _refuse_lone_end(head)
-    if _has_one_place(source, options):
+    if _has_one_place(source):
         has_people = options["user"] is not None or head.named(USER_NAMES)
         are_looked_up = set_among(options, "locations") and any(pair[:2] == ENDS for pair in pairs)
         return None if has_people and not are_looked_up else _by_ids(strong)
     if ends := _by_ids(strong):
         return ends
-    points = _points(source, options, weak)
+    points = _points(source, weak)
     return _with_ids(points, weak) if points else _by_ids(weak)
 
 
@@ -143,8 +143,8 @@ def _has_lon_and_lat(head: Table) -> bool:
     return bool(head.named(LON_NAMES) and head.named(LAT_NAMES))
 
 
-def _has_one_place(source: Source, options: Reading) -> bool:
-    head = source.head
+def _has_one_place(source: Source) -> bool:
+    head, options = source.head, source.options
     return (
         _has_lon_and_lat(head)
         or source.geometry is not None
@@ -197,7 +197,7 @@ def _likeliest_ids(pairs: list[EndPair]) -> list[EndPair]:
     return [pair for pair in pairs if pair.id_rank == best]
 
 
-def _points(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | None:
+def _points(source: Source, pairs: list[EndPair]) -> Ends | None:
     columns = [
         (x.origin, y.origin, x.destination, y.destination) for x, y in coordinate_pairs(pairs)
     ]
@@ -208,17 +208,17 @@ def _points(source: Source, options: Reading, pairs: list[EndPair]) -> Ends | No
             "with `origin` and `destination`, each a column or LON,LAT."
         )
     if columns:
-        return _in_columns(columns[0], options)
-    return _in_cells(cells[0], source, options) if cells else None
+        return _in_columns(columns[0], source.options)
+    return _in_cells(cells[0], source) if cells else None
 
 
-def _lines(source: Source, options: Reading) -> Ends | None:
-    shapes = source.geometry
+def _lines(source: Source) -> Ends | None:
+    shapes, options = source.geometry, source.options
     if shapes is not None:
         is_path = (shapely.get_num_coordinates(shapes) > 1) & (shapely.get_dimensions(shapes) < 2)
         if is_path.any():
             refuse(options, "order", "a layer's lines have their own")
-            crs = source.crs(options["crs"])
+            crs = source.crs()
             return Ends((positions.from_shapes(crs), positions.from_shapes(crs, -1)), None)
     paths = [name for name in source.head if positions.holds_paths(source.head[name])]
     if len(paths) > 1:
@@ -232,8 +232,8 @@ def _in_columns(names: tuple[str, ...], options: Reading) -> Ends:
     return Ends((origin, positions.from_columns(names[2], names[3], options["crs"])), None, names)
 
 
-def _in_cells(names: tuple[str, str], source: Source, options: Reading) -> Ends:
-    origin, destination = positions.from_pairs(names, source, options)
+def _in_cells(names: tuple[str, str], source: Source) -> Ends:
+    origin, destination = positions.from_pairs(names, source)
     return Ends((origin, destination), None, names)
 
 

@@ -19,7 +19,6 @@ from geomob.io.columns.keys import Key
 from geomob.io.columns.positions import Positions, Screen, from_columns
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.options import Reading
-from geomob.io.sources.opening import as_table
 from geomob.io.table import Table
 from geomob.io.text.tables import is_table
 from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
@@ -167,7 +166,7 @@ def _lookup(places: _Places, key: Key, remedy: Callable[[Table], str]) -> Lookup
 
 def _read_places(given: AnyPath | pd.DataFrame, options: Reading) -> _Places:
     if isinstance(given := as_pandas(given), pd.DataFrame):
-        file, table = Path("`locations`"), as_table(given)
+        file, table = Path("`locations`"), Table.of(given)
         is_plain = not isinstance(table.rows, gpd.GeoDataFrame)
     else:
         file = existing_file(given)

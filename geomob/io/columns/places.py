@@ -41,17 +41,16 @@ class Place(NamedTuple):
     ids: Key
 
 
-def find_place(source: Source, options: Reading) -> Place:
+def find_place(source: Source) -> Place:
     """Find each record's point, in its own row or in the table of ``locations``."""
-    head = source.head
+    head, options = source.head, source.options
     if options["locations"] is not None:
         refuse(options, "coordinates order", "the coordinates come from `locations`")
         return _at_masts(Place(*find_looked_up(head, options)), source)
     refuse(options, "location_id", "it names a column of `locations`")
     pairs = [name for name in head if positions.holds_pairs(head[name])]
-    points = _find_points(source, options, pairs)
-    others = head.without(*pairs)
-    return _at_masts(Place(points, _find_ids(others, options, points, source)), source)
+    points = _find_points(source, pairs)
+    return _at_masts(Place(points, _find_ids(source, head.without(*pairs), points)), source)
 
 
 def _at_masts(place: Place, source: Source) -> Place:
@@ -72,18 +71,18 @@ def _at_masts(place: Place, source: Source) -> Place:
     )
 
 
-def _find_points(source: Source, options: Reading, pairs: list[str]) -> positions.Positions:
+def _find_points(source: Source, pairs: list[str]) -> positions.Positions:
     """Take what the user chose, or else the shapes, two usual columns, or a column of pairs."""
-    head = source.head
+    head, options = source.head, source.options
     if options["coordinates"] is not None:
         name = head.resolve("coordinates", options["coordinates"])
         refuse(options, "lon lat", "`coordinates` gives the points")
-        return positions.from_pairs([name], source, options)[0]
+        return positions.from_pairs([name], source)[0]
     if set_among(options, "lon lat"):
         return _in_columns(head, options)
     if source.geometry is not None:
         refuse(options, "order", "a layer's points have their own")
-        return positions.from_shapes(source.crs(options["crs"]))
+        return positions.from_shapes(source.crs())
     if head.named(LON_NAMES):
         return _in_columns(head, options)
     if len(pairs) > 1:
@@ -92,7 +91,7 @@ def _find_points(source: Source, options: Reading, pairs: list[str]) -> position
             "`destination`."
         )
     if pairs:
-        return positions.from_pairs(pairs, source, options)[0]
+        return positions.from_pairs(pairs, source)[0]
     if options["location"] is not None or keys.usual_location(head):
         raise InputError(
             "The records have no coordinates. Give `lon` and `lat`, or a table of `locations`."
@@ -135,9 +134,9 @@ def _is_side(column: pd.Series, *sides: str) -> Flags:
     return pc.is_in(pc.utf8_lower(as_text(column)), spellings).to_numpy()
 
 
-def _find_ids(head: Table, options: Reading, points: positions.Positions, source: Source) -> Key:
+def _find_ids(source: Source, head: Table, points: positions.Positions) -> Key:
     """Return the columns of location ids, and check that each id stands for one spot."""
-    chosen = options["location"]
+    chosen = source.options["location"]
     if head.is_none(chosen):
         return ()
     if chosen is not None:

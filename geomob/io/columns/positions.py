@@ -15,7 +15,6 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, require_choice
 from geomob.geo.projection import CrsLike, parse_crs, to_degrees
 from geomob.geo.sphere import wrap_longitude
-from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
 from geomob.io.text.values import (
@@ -214,11 +213,11 @@ def _only_order(a: Floats, b: Floats) -> str | None:
     return None
 
 
-def from_pairs(names: Sequence[str], source: Source, options: Reading) -> list[Positions]:
+def from_pairs(names: Sequence[str], source: Source) -> list[Positions]:
     """Read columns of pairs, which are all in one order."""
     cells = (chunk[name] for chunk in source.chunks() for name in names)
-    order = pair_order(options["order"], cells, options["crs"])
-    return [from_cells(name, order, options["crs"]) for name in names]
+    order = pair_order(source.options["order"], cells, source.options["crs"])
+    return [from_cells(name, order, source.options["crs"]) for name in names]
 
 
 def from_cells(name: str, order: str, crs: CrsLike | None, end: int | None = None) -> Positions:

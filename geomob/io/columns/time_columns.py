@@ -109,11 +109,9 @@ def find_date_as_time(head: Table, options: Reading) -> str | None:
     return head.find("time", usual=_HOUR_NAMES)
 
 
-def find_time_columns(
-    source: Source, options: Reading, name: str, start: TimeColumns | None
-) -> TimeColumns:
+def find_time_columns(source: Source, name: str, start: TimeColumns | None) -> TimeColumns:
     """Give a clock its date, or a date its clock. An end may take the date of its ``start``."""
-    head = source.head
+    head, options = source.head, source.options
     chosen_date = None if start else options["date"]
     is_number = _mostly(head[name], _NUMBER)
     if chosen_date is not None or is_number or _holds_clocks(head[name]):

@@ -1,19 +1,21 @@
 """Ask about flows that cannot all be trips: marks of missing data, and totals under any name."""
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from geomob.compiled import Flags, Floats
+from geomob.compiled import Floats
 from geomob.errors import InputError, counted
-from geomob.io.columns.volumes import TOTALS, read_volumes
+from geomob.io.columns.ends import Ends
+from geomob.io.columns.volumes import TOTALS, category_columns, read_volumes
 from geomob.io.placeholders import marks_missing_counts
-from geomob.io.records.picking import picks_all
+from geomob.io.records.picking import Repeats, picks_all
+from geomob.io.records.reader import Columns, Faults
+from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.values import as_text, matches
+from geomob.records.trips.table import ENDS
 from geomob.territory.selection import columns_in, has_number, sql_name, sql_value
 
 # A total holds half of the trips, or a third where the other end has totals and the corner none.
@@ -21,17 +23,28 @@ _LEAST_SHARE = 0.3
 _ROUNDING = 0.02
 
 
-class FlowChecks:
-    """Watches all the rows of a table of flows. It only refuses, and never leaves a row out."""
+class FlowColumn:
+    """Reads the numbers of trips. Only a row that is called a total is left out unasked."""
 
-    def __init__(self, flow: str, ends: Iterable[str], where: str | None) -> None:
-        self._flow, self._ends, self._where = flow, list(ends), where
+    def __init__(self, source: Source, ends: Ends, flow: str, *, has_people: bool) -> None:
+        where = source.options["where"]
+        self._source, self._flow, self._where = source, flow, where
+        self._ends = list(ends.ids or ())
+        may_repeat = not (has_people or picks_all(where))
+        categories = category_columns(source.head, ends, flow) if may_repeat else []
+        self._repeats = Repeats(categories, where)
         self._most, self._rows_with_most = 0.0, 0
         settled = self._ends if picks_all(where) else columns_in(where, self._ends)
         self._sums = {end: pd.Series(dtype=float) for end in self._ends if end not in settled}
 
-    def add(self, chunk: Table, flow: Floats, kept: Flags) -> None:
-        """Take in a chunk, given its flows and the rows that are used."""
+    def read(self, chunk: Table, ends: Columns, faults: Faults) -> Floats:
+        """Return a chunk's flows, given its converted ends, and take in the rows that are used."""
+        flow = read_volumes(chunk, self._flow)
+        faults.add("with no flow", np.isnan(flow))
+        for name in self._ends:
+            faults.add("of totals", matches(as_text(chunk[name]), TOTALS).to_numpy())
+        kept = faults.keep
+        self._repeats.add(chunk, {end: ends[end] for end in ENDS} if self._ends else ends, kept)
         most = flow[kept].max(initial=self._most)
         earlier = self._rows_with_most if most == self._most else 0
         self._most, self._rows_with_most = most, earlier + int((flow[kept] == most).sum())
@@ -39,9 +52,11 @@ class FlowChecks:
             rows = pa.table({"id": as_text(chunk[end]), "flow": flow}).filter(kept)
             new = rows.group_by("id").aggregate([("flow", "sum")]).to_pandas().set_index("id")
             self._sums[end] = sums.add(new["flow_sum"], fill_value=0)
+        return flow
 
-    def check(self, chunks: Callable[[], Iterable[Table]]) -> None:
-        """Judge all that was added. The rows are read again only if a place may be a total."""
+    def check(self) -> None:
+        """Judge all that was read. The rows are read again only if a place may be a total."""
+        self._repeats.check()
         self._refuse_placeholder()
         largest = {
             end: str(sums.idxmax())
@@ -50,7 +65,7 @@ class FlowChecks:
         }
         if not largest:
             return
-        pairs = pd.concat(map(self._pairs, chunks())).groupby(self._ends).sum()
+        pairs = pd.concat(map(self._pairs, self._source.chunks())).groupby(self._ends).sum()
         totals = {end: own for end, own in largest.items() if _is_total(pairs, end, own)}
         if totals:
             without = " AND ".join(f"{sql_name(e)} <> {sql_value(id)}" for e, id in totals.items())

@@ -1,6 +1,7 @@
 """Square tables of flows, with the origins down the side and the destinations along the top."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -73,17 +74,18 @@ def _plain(ids: pd.Index) -> pd.Index:
 def is_read_as_matrix(head: Table, options: Reading) -> bool:
     """Say whether a table is a matrix, and the user has named no end but the one down its side."""
     named = [str(options.get(end)) for end in set_among(options, "origin destination")]
-    is_side = len(named) == 1 and named[0].casefold() in ("0", _corner(head).casefold())
+    is_side = len(named) == 1 and named[0].casefold() in ("0", corner_of(head).casefold())
     return (is_side or not named) and is_matrix(head)
 
 
-def _corner(table: Table) -> str:
+def corner_of(table: Table) -> str:
+    """Return the cell where a matrix's side and top meet."""
     return str(table.rows.columns[0] if table.has_header else table.rows.iloc[0, 0])
 
 
-def as_long_table(source: Source, options: Reading, where: str | None) -> Source:
+def as_long_table(source: Source) -> Source:
     """List a matrix's cells that are not 0 or blank, without a row or column called a total."""
-    table = Table.concat(source.chunks())
+    table, options = Table.concat(source.chunks()), source.options
     origins, destinations, cells = split_matrix(table)
     # As one column, the cells settle their decimal mark together.
     stacked = pd.concat([cells[name] for name in cells]).to_frame("the matrix")
@@ -98,23 +100,19 @@ def as_long_table(source: Source, options: Reading, where: str | None) -> Source
     if len(fullest) >= max(len(origins), len(destinations)):
         origins, destinations = (_plain(ids).map(fullest) for ids in (origins, destinations))
     side = "down its side"
-    if (set_among(options, "origin destination") or [_end_in(_corner(table))]) == ["destination"]:
+    if (set_among(options, "origin destination") or [_end_in(corner_of(table))]) == ["destination"]:
         flow, origins, destinations, side = flow.T, destinations, origins, "along its top"
-    if not (picks_all(where) or columns_in(where, ENDS)):
+    if not (picks_all(options["where"]) or columns_in(options["where"], ENDS)):
         _refuse_margins(flow, origins, destinations)
     origin, destination = np.nonzero(flow)
-    pairs = pd.DataFrame(
-        {
-            "origin": origins[origin],
-            "destination": destinations[destination],
-            "flow": flow[origin, destination],
-        }
-    )
+    ends = {"origin": origins[origin], "destination": destinations[destination]}
+    pairs = pd.DataFrame(ends | {"flow": flow[origin, destination]})
     source.ledger.note(
         f"Took the table as a matrix from {len(origins):,} origins, {side}, to "
         f"{len(destinations):,} destinations. From here on, a row is a cell above 0."
     )
-    return Source(lambda: iter([Table(pairs)]), source.ledger)
+    settled = options | {"layer": None, "origin": None, "destination": None}
+    return replace(source, options=settled).holding(Table(pairs))
 
 
 def _end_in(corner: str) -> str:

@@ -30,9 +30,9 @@ def picks_all(where: str | None) -> bool:
     return where is not None and where.strip().lower() == "all"
 
 
-def picked(source: Source, where: str | None) -> Source:
+def picked_rows(source: Source) -> Source:
     """Keep the rows that meet an SQL condition, and say how many they are."""
-    if where is None or picks_all(where):
+    if (where := source.options["where"]) is None or picks_all(where):
         return source
     names = columns_in(where, source.head)
     if not names:
@@ -105,13 +105,10 @@ def without_repeats(flows: pd.DataFrame) -> pd.DataFrame:
     if not {*ENDS, "flow"} < set(flows):
         return flows
     table = Table(pd.DataFrame(flows).select_dtypes(exclude="geometry").rename(columns=str))
-    names = category_columns(table, Ends(None, ENDS), "flow")
-    if names:
-        repeats = Repeats(names, None)
+    if names := category_columns(table, Ends(None, ENDS), "flow"):
+        repeats, ends = Repeats(names, None), {end: as_text(table[end]) for end in ENDS}
         try:
-            repeats.add(
-                table, {end: as_text(table[end]) for end in ENDS}, np.ones(len(table), bool)
-            )
+            repeats.add(table, ends, np.ones(len(table), bool))
             repeats.check()
         except InputError as error:
             raise InputError(f"{error} To give it, pass the frame through read_flows.") from None

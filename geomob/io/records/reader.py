@@ -1,22 +1,16 @@
 """Convert chunks of records or trips to typed columns, and account for every row."""
 
-import os
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from geomob.compiled import Array, Flags, Floats
+from geomob.compiled import Array, Flags
 from geomob.errors import InputError
-from geomob.files import AnyPath, existing_file
 from geomob.io.columns import positions
 from geomob.io.columns.people import Ids
-from geomob.io.origins import marks_of
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.notices import realness
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME, as_times
 
@@ -78,26 +72,11 @@ class Reader:
             days = f"{(self.period[1] - self.period[0]) / MICROSECONDS_PER_DAY:,.1f} days"
             self.ledger.quote(f"The times run from {first} to {last} UTC ({days}).")
 
-    def publish(self, path: AnyPath | pd.DataFrame) -> dict[str, Any]:
-        """Log the account of the reading, and return it with the file that was read."""
-        record: dict[str, Any] = self.ledger.publish()
-        if isinstance(path, str | os.PathLike):
-            record["source"] = str(existing_file(path).resolve())
-            record |= marks_of(existing_file(path))
-        elif isinstance(path, pd.DataFrame):
-            record |= realness(path.attrs)
-        return record
-
     def _extend_period(self, table: pa.Table) -> None:
-        columns = {name: table[name] for name in table.column_names}
-        moments = [np.asarray(columns[name]) for name in _MOMENTS if name in columns]
-        if "duration" in columns:
-            moments.append(moments[0] + np.asarray(columns["duration"]).clip(0))
+        moments = [np.asarray(table[name]) for name in _MOMENTS if name in table.column_names]
+        if "duration" in table.column_names:
+            moments.append(moments[0] + np.asarray(table["duration"]).clip(0))
         for times in (own[own != NO_TIME] for own in moments):
             if len(times):
                 first, last = self.period or (times[0], times[0])
                 self.period = int(min(first, times.min())), int(max(last, times.max()))
-
-    def points(self, where: positions.Positions, chunk: Table) -> tuple[Floats, Floats, Flags]:
-        """Read longitudes and latitudes, and say which were impossible."""
-        return self.screen(*where.read(chunk))

@@ -1,25 +1,26 @@
-"""Convert the rows of a table of trips."""
+"""Convert the rows of a table of trips, as they are or to the visits that they lead to."""
 
 from collections.abc import Iterator
+from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.compiled import Ints
+from geomob.errors import InputError, listing
 from geomob.io.columns.clocks import find_trip_clocks
 from geomob.io.columns.ends import Ends
-from geomob.io.columns.people import IdReader, is_blank
+from geomob.io.columns.people import IdReader, find_user, is_blank, people_columns
 from geomob.io.columns.places import or_own_points
+from geomob.io.columns.positions import BLANK
 from geomob.io.columns.spans import find_trip_length
-from geomob.io.columns.volumes import TOTALS, category_columns, read_volumes
-from geomob.io.options import Reading
-from geomob.io.records.flow_checks import FlowChecks
-from geomob.io.records.picking import Repeats, picks_all
+from geomob.io.columns.volumes import read_volumes, volume_columns
+from geomob.io.records.flow_checks import FlowColumn
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.io.text.values import as_text
+from geomob.records.locating import point_ids
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
 from geomob.records.trips.table import ENDS
 
@@ -29,25 +30,15 @@ class TripReader(Reader):
 
     _needs_both_ends = True
 
-    def __init__(
-        self,
-        source: Source,
-        options: Reading,
-        ends: Ends,
-        user: str | None,
-        flow: str | None,
-        where: str | None = None,
-    ) -> None:
+    def __init__(self, source: Source, ends: Ends, user: str | None, flow: str | None) -> None:
         super().__init__(source)
         head = source.head
-        self._ends, self._user, self._flow = ends, user, flow
-        categories = category_columns(head, ends, flow) if flow and not user else []
-        self._repeats = Repeats([] if picks_all(where) else categories, where)
-        self._checks = FlowChecks(flow, ends.ids or (), where) if flow else None
+        self._ends, self._user = ends, user
+        self._flows = FlowColumn(source, ends, flow, has_people=bool(user)) if flow else None
         self.has_ids = ends.ids is not None
         self._end_ids = IdReader(head, *ends.ids or ())
         self._user_ids = IdReader(head, *filter(None, [user]))
-        self._departure, self._arrival = find_trip_clocks(source, options)
+        self._departure, self._arrival = find_trip_clocks(source)
         self._length = find_trip_length(head) if self._departure and not self._arrival else None
         roles = {
             "user": user and f"'{user}'",
@@ -60,9 +51,8 @@ class TripReader(Reader):
 
     def __iter__(self) -> Iterator[pa.Table]:
         yield from super().__iter__()
-        self._repeats.check()
-        if self._checks:
-            self._checks.check(self.source.chunks)
+        if self._flows:
+            self._flows.check()
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
         """Return the ends, and any user, departure, arrival and flow."""
@@ -71,20 +61,9 @@ class TripReader(Reader):
             user = self._user_ids(chunk, self._user)
             columns["user"] = pc.if_else(is_blank(user), None, user)
         columns |= self._times(chunk)
-        for side in range(len(ENDS)):
-            columns |= self._end(chunk, side, faults)
-        if self._flow and self._checks:
-            columns["flow"] = flow = read_volumes(chunk, self._flow)
-            faults.add("with no flow", np.isnan(flow))
-            for name in self._ends.ids or ():
-                is_total = pc.match_substring_regex(as_text(chunk[name]), TOTALS)
-                faults.add("of totals", is_total.to_numpy())
-            self._checks.add(chunk, flow, faults.keep)
-            pair = (
-                ENDS if self.has_ids else [f"{e}_{axis}" for e in ENDS for axis in ("lon", "lat")]
-            )
-            self._repeats.add(chunk, {name: columns[name] for name in pair}, faults.keep)
-        return columns
+        ends = self._end(chunk, 0, faults) | self._end(chunk, 1, faults)
+        flow = {"flow": self._flows.read(chunk, ends, faults)} if self._flows else {}
+        return columns | ends | flow
 
     def _times(self, chunk: Table) -> dict[str, Ints]:
         if self._departure is None:
@@ -116,7 +95,7 @@ class TripReader(Reader):
             faults.add(f"with no {end}", is_blank(ids))
             return columns
         where = self._ends.points[side]
-        lon, lat, impossible = self.points(where, chunk)
+        lon, lat, impossible = self.screen(*where.read(chunk))
         is_nowhere = np.isnan(lon)
         if self._ends.ids:
             columns[end], _ = or_own_points(ids, lon, lat)
@@ -124,3 +103,68 @@ class TripReader(Reader):
         if self._needs_both_ends:
             faults.add_points(where, is_nowhere, impossible & is_nowhere)
         return columns | {f"{end}_lon": lon, f"{end}_lat": np.where(np.isnan(lon), np.nan, lat)}
+
+
+class TravelReader(TripReader):
+    """Reads trips to make visits of them, so each needs a person, a time and one end."""
+
+    _needs_both_ends = False
+
+    def __init__(self, source: Source, ends: Ends) -> None:
+        head, options = source.head, source.options
+        if options["user"] is None and not people_columns(head):
+            refuse_flows()
+        for name in volume_columns(head):
+            if (read_volumes(head, name) != 1).any():
+                raise InputError(
+                    f"By its '{name}', a row stands for a number of trips, and not for one "
+                    "person's. geomob flows counts such rows, if no option for preparing records "
+                    "is given."
+                )
+        if ends.points is None:
+            raise InputError("The trips' ends have no coordinates. Give a table of `locations`.")
+        super().__init__(source, ends, find_user(head, options["user"]), flow=None)
+        if not (self._departure or self._arrival):
+            raise InputError(f"No column looks like the `time`. Name one of {listing(head)}.")
+
+    def convert(self, chunk: Table, faults: Faults) -> Columns:
+        """Return each trip as a visit to its destination, with its departure and its origin."""
+        trips = super().convert(chunk, faults)
+        user = trips.get("user", pa.array(np.zeros(len(chunk), np.int64)))
+        arrival = np.asarray(trips.get("arrival", trips.get("departure")))
+        departure = np.asarray(trips.get("departure", arrival))
+        departure = np.where(departure == NO_TIME, arrival, departure)
+        start, end = (np.array([trips[f"{end}_lon"], trips[f"{end}_lat"]]) for end in ENDS)
+        origin, location = (
+            trips[name] if self.has_ids else pa.array(point_ids(*np.nan_to_num(point)))
+            for name, point in zip(ENDS, (start, end), strict=True)
+        )
+        # A trip whose arrival is lost still shows when and where its person left.
+        is_lost = np.isnan(end[0]) | (arrival == NO_TIME)
+        lon, lat = np.where(is_lost, start, end)
+        assert self._ends.points is not None
+        faults.add("with no user", is_blank(user))
+        faults.add("with no usable time", departure == NO_TIME)
+        faults.add(self._ends.points[0].blank_reason, np.isnan(lon), BLANK)
+        return {
+            "user": user,
+            "time": np.where(is_lost, departure, arrival),
+            "location": pc.if_else(is_lost, origin, location),
+            "lon": lon,
+            "lat": lat,
+            "departure": departure,
+            "origin": pc.if_else(np.isnan(start[0]), location, origin),
+            "origin_lon": start[0],
+            "origin_lat": start[1],
+            "is_named": np.full(len(chunk), self.has_ids),
+            "is_lost": is_lost,
+        }
+
+
+def refuse_flows() -> NoReturn:
+    """Send a table with no people in it to where it can be used."""
+    raise InputError(
+        "These are trips or flows between places, with no people in them. geomob flows "
+        "(read_trips in Python) counts and maps them. If a column holds people, name it as the "
+        "`user`."
+    )

@@ -1,8 +1,9 @@
 """Read trips, and tables of flows, which are trips with a volume."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Unpack
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,21 +14,25 @@ from geomob.files import AnyPath, existing_file
 from geomob.frames import exact_series, takes_arrow
 from geomob.io import omx
 from geomob.io.columns.ends import find_ends
-from geomob.io.columns.people import find_trip_user
+from geomob.io.columns.people import find_trip_user, people_columns
 from geomob.io.columns.volumes import find_volumes
-from geomob.io.options import FlowReading, Reading, TripReading
-from geomob.io.records import picking
+from geomob.io.gis.own_maps import own_layer_of
+from geomob.io.options import AnyReading, FlowReading, TripReading
 from geomob.io.records.matrices import as_long_table, is_read_as_matrix
-from geomob.io.records.spool import joined_in_memory
+from geomob.io.records.picking import picked_rows
+from geomob.io.records.spool import Spool, joined_in_memory, look_ahead
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
-from geomob.options import Column, picked, refuse, with_options
+from geomob.options import refuse, set_among, with_options
+from geomob.records.column_names import LON_NAMES
 from geomob.records.table import as_times
 from geomob.records.trips.ends import EndIds, hiding_points
 from geomob.records.trips.table import ENDS, has_ids
+from geomob.scratch import scratch_folder
 
-TRIP_ID_COLUMNS = (("user",), ENDS)
+TRIPS_IN_MEMORY = 2_000_000
 
+_ID_COLUMNS = (("user",), ENDS)
 _TIMES = ("departure", "arrival")
 
 
@@ -57,9 +62,9 @@ def read_trips(path: AnyPath | pd.DataFrame, **options: Unpack[TripReading]) -> 
     >>> list(geomob.read_trips(rides).columns)
     ['origin', 'destination']
     """
-    with open_trips(path, picked(Reading, options), options["flow"], options["where"]) as reader:
-        trips = trips_frame(joined_in_memory(reader, TRIP_ID_COLUMNS), reader.publish(path))
-    return hiding_points([trips])(trips)
+    with _opened(path, options) as source:
+        reader = _trip_reader(source) or _refuse_no_ends(source)
+        return _in_memory(reader, reader.source)
 
 
 @takes_arrow
@@ -93,56 +98,122 @@ def read_flows(path: AnyPath | pd.DataFrame, **options: Unpack[FlowReading]) -> 
 
 
 @contextmanager
-def open_trips(
+@with_options
+def read_trip_batches(
+    path: AnyPath, *, scratch: AnyPath | None = None, **options: Unpack[TripReading]
+) -> Iterator[Iterable[pd.DataFrame]]:
+    """Do ``read_trips`` on a table that may be larger than memory.
+
+    Past 2 million rows, the trips wait on disk. They are the same either way.
+
+    Parameters
+    ----------
+    path : path
+        As for ``read_trips``.
+    scratch : path, optional
+        A folder for temporary files. By default, the system's.
+
+    Yields
+    ------
+    iterable of DataFrame
+        The trips in the file's order, to use any number of times within the ``with`` block.
+        ``count_flows`` takes them in place of one table.
+
+    Examples
+    --------
+    >>> written = geomob.write_table("flows.csv", geomob.count_flows(visits, zones))
+    >>> with geomob.read_trip_batches(written.path) as batches:
+    ...     list(geomob.count_flows(batches).columns)
+    ['origin', 'destination', 'flow']
+    """
+    with _opened(path, options, scratch) as source:
+        yield from _batches(_trip_reader(source) or _refuse_no_ends(source), scratch)
+
+
+@contextmanager
+def trip_batches_if_any(
+    path: AnyPath, options: AnyReading, scratch: AnyPath | None
+) -> Iterator[Iterable[pd.DataFrame] | None]:
+    """As ``read_trip_batches``, but give None if the rows are visits or zones."""
+    own_layer = own_layer_of(path) if options["where"] is None else "flows"
+    with _opened(path, options, scratch, own_layer) as source:
+        if reader := _trip_reader(source):
+            yield from _batches(reader, scratch)
+            return
+        if not _may_be_visits_or_zones(source):
+            _refuse_no_ends(source)
+    del source  # It may hold a whole layer, which the caller is about to read again.
+    yield None
+
+
+@contextmanager
+def _opened(
     path: AnyPath | pd.DataFrame,
-    options: Reading,
-    flow: Column | None,
-    where: str | None,
+    options: TripReading,
     scratch: AnyPath | None = None,
-) -> Iterator[TripReader]:
-    """Open a table whose rows must be trips."""
+    own_layer: str = "flows",
+) -> Iterator[Source]:
+    """Open a table, or the cells of a matrix in OMX."""
+    rows = path
     if not isinstance(path, pd.DataFrame) and omx.is_omx(file := existing_file(path)):
         refuse(options, "layer encoding", "this is OMX, whose matrix is chosen with `flow`")
         matrices = omx.matrices_in(file)
-        name = matrices.require("flow", flow, matrices)
+        name = matrices.require("flow", options["flow"], matrices)
         log.info(f"Took the matrix '{name}' as the flows. A row is a cell that is not 0.")
         cells = omx.read_matrix(file, name, options["origin"], options["destination"]).stack()
-        path = cells[cells != 0].rename_axis(ENDS).reset_index(name="flow")
-        options, flow = options | {"origin": None, "destination": None}, None
-    with open_source(path, options, "flows", scratch) as source:
-        yield require_trips(source, options, flow, where)
+        rows = cells[cells != 0].rename_axis(ENDS).reset_index(name="flow")
+        options = options | {"origin": None, "destination": None, "flow": "flow"}
+    with open_source(rows, options, own_layer, scratch) as source:
+        yield replace(source, given=path)
 
 
-def find_trips(
-    source: Source, options: Reading, flow: Column | None, where: str | None = None
-) -> TripReader | None:
+def _trip_reader(source: Source) -> TripReader | None:
     """Return a reader of the source's trips, or None if its rows are not trips."""
-    if flow is None and is_read_as_matrix(source.head, options):
-        source = as_long_table(source, options, where)
-        options = options | {"layer": None, "origin": None, "destination": None}
-    source = picking.picked(source, where)
-    ends = find_ends(source, options, are_wanted=True)
-    if ends is None:
+    user, flow = source.options["user"], source.options["flow"]
+    if flow is None and is_read_as_matrix(source.head, source.options):
+        source = as_long_table(source)
+    source = picked_rows(source)
+    if (ends := find_ends(source, are_wanted=True)) is None:
         return None
-    user = find_trip_user(source.head, options["user"])
-    return TripReader(source, options, ends, user, find_volumes(source.head, flow, ends), where)
+    head = source.head
+    return TripReader(source, ends, find_trip_user(head, user), find_volumes(head, flow, ends))
 
 
-def require_trips(
-    source: Source, options: Reading, flow: Column | None, where: str | None = None
-) -> TripReader:
-    """As ``find_trips``, for rows that must be trips."""
-    reader = find_trips(source, options, flow, where)
-    if reader is None:
-        raise InputError(
-            "No columns look like the two ends of a trip. Name the `origin` and the `destination`, "
-            f"and any `flow`, among {listing(source.head)}. In a square matrix, the header "
-            "must repeat the first column."
-        )
-    return reader
+def _refuse_no_ends(source: Source) -> NoReturn:
+    raise InputError(
+        "No columns look like the two ends of a trip. Name the `origin` and the `destination`, "
+        f"and any `flow`, among {listing(source.head)}. In a square matrix, the header "
+        "must repeat the first column."
+    )
 
 
-def trips_frame(rows: pa.Table | pa.RecordBatch, record: dict[str, Any]) -> pd.DataFrame:
+def _may_be_visits_or_zones(source: Source) -> bool:
+    return not set_among(source.options, "flow where") and bool(
+        set_among(source.options, "user lon location locations coordinates")
+        or people_columns(source.head)
+        or source.head.named(["id", *LON_NAMES])
+        or source.geometry is not None
+    )
+
+
+def _in_memory(tables: Iterable[pa.Table], source: Source) -> pd.DataFrame:
+    trips = _as_trips(joined_in_memory(tables, _ID_COLUMNS), source.publish())
+    return hiding_points([trips])(trips)
+
+
+def _batches(reader: TripReader, scratch: AnyPath | None) -> Iterator[Iterable[pd.DataFrame]]:
+    """Yield once, as the body of a ``with`` block does: the trips, in memory or on disk."""
+    tables, fit_in_memory = look_ahead(reader, TRIPS_IN_MEMORY)
+    if fit_in_memory:
+        yield [_in_memory(tables, reader.source)]
+        return
+    with scratch_folder(scratch) as folder:
+        spool = Spool(filter(len, tables), _ID_COLUMNS, folder / "trips.arrow")
+        spooled = _SpooledTrips(spool, reader.source.publish())
+        yield replace(spooled, finish=hiding_points(spooled))
+
+
+def _as_trips(rows: pa.Table | pa.RecordBatch, record: dict[str, Any]) -> pd.DataFrame:
     """Turn converted rows into a table of trips, with the record of their reading."""
     trips = pd.DataFrame(
         {
@@ -152,3 +223,18 @@ def trips_frame(rows: pa.Table | pa.RecordBatch, record: dict[str, Any]) -> pd.D
     )
     trips.attrs = record
     return trips
+
+
+@dataclass(frozen=True)
+class _SpooledTrips:
+    spool: Spool
+    record: dict[str, Any]
+    finish: Callable[[pd.DataFrame], pd.DataFrame] = lambda trips: trips
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        # Whole numbers that have a gap in any batch take the same type in all.
+        whole = {own.name for own in self.spool.schema if pa.types.is_integer(own.type)}
+        types = dict.fromkeys(whole & self.spool.with_nulls, "Int64")
+        with self.spool.open() as pieces:
+            for rows in pieces:
+                yield self.finish(_as_trips(rows, self.record).astype(types))

@@ -9,7 +9,6 @@ from geomob.io.columns.people import IdReader, find_user, is_blank
 from geomob.io.columns.places import find_place, or_own_points
 from geomob.io.columns.residents import ResidentColumns
 from geomob.io.columns.spans import find_stay, find_trip_to_visit
-from geomob.io.options import Reading
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
@@ -19,12 +18,12 @@ from geomob.records.table import NO_TIME
 class VisitReader(Reader):
     """Reads a table with one place in each row."""
 
-    def __init__(self, source: Source, options: Reading) -> None:
+    def __init__(self, source: Source) -> None:
         super().__init__(source)
-        head = source.head
+        head, options = source.head, source.options
         self._user = find_user(head, options["user"])
-        self._arrival, self._departure = find_stay_clocks(source, options)
-        self._place = find_place(source, options)
+        self._arrival, self._departure = find_stay_clocks(source)
+        self._place = find_place(source)
         self.has_ids = bool(self._place.ids)
         self._ids = {name: IdReader(head, name) for name in (self._user, *self._place.ids) if name}
         self._stay, self._travel = find_stay(head), find_trip_to_visit(head)
@@ -48,7 +47,7 @@ class VisitReader(Reader):
         user = pa.array(np.zeros(len(chunk), np.int64))
         if self._user:
             user = self._ids[self._user](chunk, self._user)
-        lon, lat, impossible = self.points(self._place.points, chunk)
+        lon, lat, impossible = self.screen(*self._place.points.read(chunk))
         time = self._arrival(chunk, self.ledger).in_order_of(user)
         faults.add("with no user", is_blank(user))
         faults.add("with no usable time", time == NO_TIME)

@@ -1,29 +1,39 @@
-"""Read records into the visits table."""
+"""Read records into the visits table, whole or as prepared batches of whole people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 import pyarrow as pa
 
+from geomob.errors import log
 from geomob.files import AnyPath
 from geomob.io.columns.ends import find_ends
 from geomob.io.options import Reading
 from geomob.io.records.matrices import is_matrix
 from geomob.io.records.reader import Reader
-from geomob.io.records.spool import joined_in_memory
-from geomob.io.records.travel_reader import TravelReader, refuse_flows
+from geomob.io.records.sorting import DiskSort
+from geomob.io.records.spool import joined_in_memory, look_ahead, require_still_there
+from geomob.io.records.trip_reader import TravelReader, refuse_flows
 from geomob.io.records.visit_reader import VisitReader
 from geomob.io.sources.opening import Source, open_source
-from geomob.options import with_options
+from geomob.options import picked, with_options
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
+from geomob.records.locating import SAMPLE_ROWS
+from geomob.records.options import Preparing
+from geomob.records.preparation import prepared, prepared_batches
 from geomob.records.sites import Sites
+from geomob.records.steps import Preparation
 from geomob.records.table import (
     ACTIVITIES,
     COLUMNS,
     RESIDENT_COLUMNS,
+    ROWS_PER_BATCH,
     SPAN_COLUMNS,
     Tracks,
     as_spans,
@@ -31,10 +41,15 @@ from geomob.records.table import (
     check_visits,
 )
 from geomob.records.trips.table import stays_between
+from geomob.resources import free_memory, in_threads
+from geomob.scratch import scratch_folder
+from geomob.territory.territory import Zones
 
-ID_COLUMNS = (("user",), ("location", "origin"), ("zone",))
+ROWS_IN_MEMORY = 8_000_000
 
-AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
+_BYTES_PER_ROW = 300
+_ID_COLUMNS = (("user",), ("location", "origin"), ("zone",))
+_AS_PLACES = "Took each distinct point as a location. If this is a GPS log, set `stops` to both."
 
 
 @with_options
@@ -65,42 +80,103 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Unpack[Reading]) -> pd.
     ['user', 'time', 'location', 'lon', 'lat']
     """
     with open_source(path, options) as source:
-        reader = visit_reader(source, options)
-        return in_memory(iter(reader), reader, path)
+        reader = _reader_of(source)
+        return _in_memory(reader, reader)
 
 
-def visit_reader(source: Source, options: Reading) -> Reader:
+class _Options(Reading, Preparing, total=False):
+    """Those of ``read_visits`` and of ``prepare``."""
+
+
+@contextmanager
+@with_options
+def read_visit_batches(
+    path: AnyPath,
+    tessellation: Zones | None = None,
+    *,
+    scratch: AnyPath | None = None,
+    **options: Unpack[_Options],
+) -> Iterator[Iterable[pd.DataFrame]]:
+    """Do ``read_visits`` and ``prepare`` on records that may be larger than memory.
+
+    Past 8 million rows, or fewer with long ids, DuckDB sorts them on disk. The visits are the same
+    either way.
+
+    Parameters
+    ----------
+    path : path
+        As for ``read_visits``, in any order.
+    tessellation : GeoDataFrame or Region, optional
+        As for ``prepare``.
+    scratch : path, optional
+        A folder for temporary files, which take up to 100 bytes a row. By default, the system's.
+
+    Yields
+    ------
+    iterable of DataFrame
+        Batches of whole people, to use any number of times within the ``with`` block. ``analyze``,
+        ``export``, ``profile`` and the other measures of a person take them in place of visits.
+
+    Examples
+    --------
+    >>> with geomob.read_visit_batches("sample_data/simulated_calls.csv.gz") as batches:
+    ...     len(geomob.profile(batches))
+    250
+    """
+    steps = Preparation(picked(Preparing, options), tessellation)
+    most_rows = min(ROWS_IN_MEMORY, free_memory() // _BYTES_PER_ROW)
+    with open_source(path, options, scratch=scratch) as source:
+        reader = _reader_of(source)
+        tables, fit_in_memory = look_ahead(reader, most_rows)
+        if fit_in_memory:
+            yield [prepared(_in_memory(tables, reader), steps)]
+            return
+        log.info("Sorting the records on disk.")
+        with scratch_folder(scratch) as folder:
+            yield _Stored(DiskSort(tables, _ID_COLUMNS, folder, path), reader, steps, folder)
+
+
+def _reader_of(source: Source) -> Reader:
     """Settle the columns of records, whether each row is a visit or a trip."""
     if is_matrix(source.head):
         refuse_flows()
-    ends = find_ends(source, options)
-    return VisitReader(source, options) if ends is None else TravelReader(source, options, ends)
+    ends = find_ends(source)
+    return VisitReader(source) if ends is None else TravelReader(source, ends)
 
 
-def in_memory(
-    tables: Iterable[pa.Table], reader: Reader, path: AnyPath | pd.DataFrame
-) -> pd.DataFrame:
+def _in_memory(tables: Iterable[pa.Table], reader: Reader) -> pd.DataFrame:
     """Turn all of a reader's records into a visits table."""
-    tracks = as_tracks(joined_in_memory(tables, ID_COLUMNS), reader.ledger)
-    is_bare = not reader.has_ids and are_fixes(tracks)
-    visits = (tracks if is_bare else Sites().named(tracks)).frame.reset_index(drop=True)
+    (tracks,), is_bare = _visits_in(iter([joined_in_memory(tables, _ID_COLUMNS)]), reader, 1)
+    visits = tracks.frame.reset_index(drop=True)
     if is_bare:
         visits["location"] = pd.Series(pd.NA, visits.index, "Int64")
-    elif not reader.has_ids:
-        reader.ledger.note(AS_PLACES)
-    visits.attrs = reader.publish(path)
+    visits.attrs = reader.source.publish()
     return visits
 
 
-def are_fixes(points: Tracks) -> bool:
-    """Say whether bare points are GPS readings, rather than places such as towers."""
-    sample = locating.sample_of(points)
-    return locating.is_log(sample) or locating.is_scattered(sample)
+def _visits_in(
+    people: Iterator[pa.Table], reader: Reader, workers: int | None = None
+) -> tuple[Iterator[Tracks], bool]:
+    """Convert tables of whole people, and judge by the first whether they are bare GPS fixes."""
+
+    def converted() -> Iterator[Tracks]:
+        for tracks, counted in in_threads(_as_tracks, people, workers):
+            reader.ledger.counts.update(counted.counts)
+            yield tracks
+
+    first = next(rest := converted())
+    if not reader.has_ids:
+        sample = locating.sample_of(first)
+        if locating.is_log(sample) or locating.is_scattered(sample):
+            return chain([first], rest), True
+        reader.ledger.note(_AS_PLACES)
+    # Threads do the work, but ids are given between their steps, in the order of the people.
+    return map(Sites().named, chain([first], rest)), False
 
 
-def as_tracks(table: pa.Table, ledger: Ledger) -> Tracks:
-    """Turn the converted records of some whole people into sorted visits."""
-    frame = table.to_pandas()
+def _as_tracks(table: pa.Table) -> tuple[Tracks, Ledger]:
+    """Turn the converted records of some whole people into sorted visits, with their account."""
+    frame, ledger = table.to_pandas(), Ledger()
     frame["time"] = as_times(frame["time"].to_numpy())
     for name in set(SPAN_COLUMNS) & set(frame.columns):
         frame[name] = as_spans(frame[name].to_numpy())
@@ -118,4 +194,30 @@ def as_tracks(table: pa.Table, ledger: Ledger) -> Tracks:
         "Kept {rows} repeating another exactly (see `drop_duplicates`).",
         repeated_rows(tracks).sum(),
     )
-    return tracks
+    return tracks, ledger
+
+
+class _Stored:
+    """Prepared batches on disk."""
+
+    is_prepared = True
+
+    def __init__(self, records: DiskSort, reader: Reader, steps: Preparation, folder: Path) -> None:
+        # Any batch is large enough to serve as the sample.
+        tables = records.whole_people(max(ROWS_PER_BATCH, SAMPLE_ROWS))
+        people, is_bare = _visits_in(tables, reader)
+        self._files, preparing, period = list[Path](), Ledger(), records.last - records.first
+        for visits in prepared_batches(
+            people, steps, period, preparing, is_bare=is_bare, has_ids=reader.has_ids
+        ):
+            self._files.append(folder / f"{len(self._files)}.feather")
+            visits.to_feather(self._files[-1])
+        record = reader.source.publish()
+        self.attrs = record | preparing.publish(record)
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        for file in self._files:
+            require_still_there(file)
+            frame = pd.read_feather(file)
+            frame.attrs = self.attrs
+            yield frame

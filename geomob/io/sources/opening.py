@@ -1,10 +1,12 @@
 """Open records of any format as chunks of a plain table."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import geopandas as gpd
@@ -14,18 +16,19 @@ from pyproj import CRS
 from geomob.errors import InputError, counted, listing
 from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
 from geomob.frames import as_pandas
-from geomob.geo.projection import CrsLike
 from geomob.io.gis.layer_crs import settled_crs
 from geomob.io.gis.layers import read_rows
 from geomob.io.gis.own_maps import is_own_map, require_whole_layer
-from geomob.io.options import Reading
+from geomob.io.options import AnyReading
+from geomob.io.origins import marks_of
 from geomob.io.sources import gps_logs, timeline
 from geomob.io.sources.parquet import parquet_chunks
 from geomob.io.table import Table
 from geomob.io.text.archives import files_in, unzipped
 from geomob.io.text.layout import EmptyTableError
 from geomob.io.text.tables import table_chunks, tables_among
-from geomob.options import refuse, set_among
+from geomob.notices import realness
+from geomob.options import picked, refuse
 from geomob.records.ledger import Ledger
 
 Chunks = Iterator[Table]
@@ -39,9 +42,11 @@ _FIXED_BY_FORMAT = "lon lat date coordinates order origin destination locations 
 
 @dataclass
 class Source:
-    """A table that can be read more than once."""
+    """A table that can be read more than once, with every option of reading it."""
 
-    chunks: Callable[[], Chunks]
+    given: AnyPath | pd.DataFrame
+    options: AnyReading
+    chunks: Callable[[], Chunks] = lambda: iter(())
     ledger: Ledger = field(default_factory=Ledger)
     # A column that says why a row is no record, in formats that mix records with other things.
     fault_column: str | None = None
@@ -71,89 +76,87 @@ class Source:
             return self.first_rows
         return Table(pd.DataFrame(self.first_rows.rows.drop(columns=self.geometry.name)))
 
+    def holding(self, table: Table) -> "Source":
+        """Return a source of rows that are in memory, with the same options and account."""
+        return replace(self, chunks=lambda: iter([table]))
+
     def cells(self, read: Callable[[Table], pd.Series]) -> Iterator[pd.Series]:
         """Yield a column in pieces. The first rows come at once, and again with the rest."""
         yield read(self.head)
         yield from map(read, self.chunks())
 
-    def crs(self, chosen: CrsLike | None) -> CRS:
+    def crs(self) -> CRS:
         """Return the CRS of the shapes."""
         assert self.geometry is not None
-        return settled_crs(self.geometry, chosen)
+        return settled_crs(self.geometry, self.options["crs"])
+
+    def publish(self) -> dict[str, Any]:
+        """Log the account of the reading, and return it with the file that was read."""
+        record: dict[str, Any] = self.ledger.publish()
+        if isinstance(self.given, str | os.PathLike):
+            file = existing_file(self.given)
+            record |= {"source": str(file.resolve())} | marks_of(file)
+        elif isinstance(self.given, pd.DataFrame):
+            record |= realness(self.given.attrs)
+        return record
 
 
 @contextmanager
 def open_source(
     path: AnyPath | pd.DataFrame,
-    options: Reading,
+    options: Mapping[str, object],
     own_layer: str = "visits",
     scratch: AnyPath | None = None,
 ) -> Iterator[Source]:
     """Open a frame, a file, a zip or a folder. Of geomob's own maps, ``own_layer`` is read."""
-    if isinstance(path := as_pandas(path), pd.DataFrame):
-        refuse(options, "layer", "a frame has no layers")
-        if options["locations"] is None:
-            refuse(options, "encoding", "a frame is decoded already")
-        yield _of_frame(path)
+    source = Source(path, picked(AnyReading, options))
+    if isinstance(frame := as_pandas(path), pd.DataFrame):
+        refuse(source.options, "layer", "a frame has no layers")
+        if source.options["locations"] is None:
+            refuse(source.options, "encoding", "a frame is decoded already")
+        yield source.holding(Table.of(frame))
         return
     with unzipped(existing_file(path), scratch) as content:
-        yield _of_files(content, options, own_layer)
+        yield _of_files(source, content, own_layer)
 
 
-def as_table(frame: pd.DataFrame) -> Table:
-    """Take a user's frame, with any named index as columns."""
-    named = [name for name in frame.index.names if name and name not in frame]
-    frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
-    if isinstance(frame, gpd.GeoDataFrame) and not frame.active_geometry_name:
-        frame = pd.DataFrame(frame)
-    return Table(frame.rename(columns=str))
-
-
-def _of_frame(frame: pd.DataFrame) -> Source:
-    table = as_table(frame)
-    return Source(lambda: iter([table]))
-
-
-def _of_files(path: Path, options: Reading, own_layer: str) -> Source:
+def _of_files(source: Source, path: Path, own_layer: str) -> Source:
     """Choose the reader by the file's name, or by what a folder holds."""
-    files = files_in(path) if path.is_dir() else [path]
+    options, files = source.options, files_in(path) if path.is_dir() else [path]
+    of_parts = partial(_of_parts, source, path, files)
     if path.is_dir() and (named := [file for file in files if options["layer"] == file.name]):
-        return _of_parts(path, named, files, partial(table_chunks, encoding=options["encoding"]))
+        return of_parts(named, partial(table_chunks, encoding=options["encoding"]))
 
     def ending(*suffixes: str) -> list[Path]:
         return [file for file in files if file.suffix.lower() in suffixes]
 
     if logs := ending(".plt", ".gpx"):
         refuse(options, f"{_FIXED_BY_FORMAT} layer", "GPX and Geolife files fix it")
-        read = partial(gps_logs.read_log, root=path, encoding=options["encoding"])
-        return _of_parts(path, logs, files, read)
+        return of_parts(logs, partial(gps_logs.read_log, root=path, encoding=options["encoding"]))
     if parts := ending(".parquet", ".geoparquet", ".parq", ".pq"):
-        refuse(
-            options,
-            "layer" if set_among(options, "locations") else "layer encoding",
-            "this is Parquet",
-        )
+        refuse(options, "layer", "this is Parquet")
+        if options["locations"] is None:
+            refuse(options, "encoding", "this is Parquet")
         _require_all_parts(path, parts)
         _refuse_more_parts(parts[0], tables_among(files))
-        return _of_parts(path, parts, files, parquet_chunks)
+        return of_parts(parts, parquet_chunks)
     if histories := [file for file in ending(".json") if timeline.is_timeline(file)]:
         refuse(options, f"{_FIXED_BY_FORMAT} layer encoding", "a Google Timeline fixes it")
-        source = _of_parts(path, histories, files, partial(timeline.read_timeline, user=path.stem))
         source.fault_column = timeline.FAULT
-        return source
+        return of_parts(histories, partial(timeline.read_timeline, user=path.stem))
     if (tables := tables_among(files)) and not ending(".shp", ".gdbtable"):
         if not ending(".xlsx"):
             refuse(options, "layer", f"{path.name} has no layer or file of that name")
         read = partial(table_chunks, encoding=options["encoding"], sheet=options["layer"])
         if options["user"] == FILE_NAME:
             read = partial(_with_file_name, read)
-        return _of_parts(path, tables, files, read)
+        return of_parts(tables, read)
     if path.is_dir() and not ending(".shp", ".gdbtable"):
         raise InputError(f"The folder '{path}' holds no tables, GPX files or Geolife logs.")
-    return _of_layer(path, options, own_layer)
+    return source.holding(_layer(path, options, own_layer))
 
 
-def _of_layer(file: Path, options: Reading, own_layer: str) -> Source:
+def _layer(file: Path, options: AnyReading, own_layer: str) -> Table:
     rows = read_rows(file, options["layer"], options["encoding"], own_layer).rows
     if is_own_map(file):
         layer = (options["layer"] or own_layer).lower()
@@ -162,14 +165,18 @@ def _of_layer(file: Path, options: Reading, own_layer: str) -> Source:
             # Its degrees are exact, even for points that the CRS cannot show. The end of a visit
             # is only for drawing.
             rows = pd.DataFrame(rows.drop(columns=["geometry", "end"]))
-    return _of_frame(rows)
+    return Table.of(rows)
 
 
 def _of_parts(
-    folder: Path, parts: list[Path], files: list[Path], read: Callable[[Path], Chunks]
+    source: Source,
+    folder: Path,
+    files: list[Path],
+    parts: list[Path],
+    read: Callable[[Path], Chunks],
 ) -> Source:
     """Read files as one table. A folder such as ``user=7`` is a column of the files in it."""
-    ledger, seen = Ledger(), set[Path]()
+    ledger, seen = source.ledger, set[Path]()
 
     def chunks_of(part: Path) -> Chunks:
         for chunk in read(part):
@@ -195,12 +202,11 @@ def _of_parts(
                     yield chunk.with_rows(rows[columns]).in_file(part.name)
 
     if not folder.is_dir():
-        return Source(lambda: chunks_of(folder), ledger)
-    source = Source(chunks, ledger)
+        return replace(source, chunks=partial(chunks_of, folder))
     if others := [file.name for file in sorted(set(files) - set(parts))]:
         passed = f"Passed over {counted(len(others), 'file')} of other kinds"
-        source.ledger.quote(f"{passed}: {listing(others, 3)}.", f"{passed}.")
-    return source
+        ledger.quote(f"{passed}: {listing(others, 3)}.", f"{passed}.")
+    return replace(source, chunks=chunks)
 
 
 def _with_file_name(read: Callable[[Path], Chunks], file: Path) -> Chunks:

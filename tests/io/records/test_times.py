@@ -10,7 +10,7 @@ import pytest
 from support import flow_counts, saved, squares
 
 import geomob
-from geomob.io.records import batches
+from geomob.io.records import visits as batches
 
 
 def times(*cells, header="time", **options):

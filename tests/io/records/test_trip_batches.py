@@ -5,7 +5,7 @@ from pandas.testing import assert_frame_equal
 from support import squares
 
 import geomob
-from geomob.io.records import trip_batches
+from geomob.io.records import trips as trip_batches
 from geomob.io.text import delimited
 from geomob.records.trips.ends import end_places
 

@@ -5,8 +5,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import geomob
-from geomob.io.records import batches as visit_batches
 from geomob.io.records import sorting
+from geomob.io.records import visits as visit_batches
 from geomob.io.text import delimited
 
 
