@@ -9,11 +9,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import geomob
 from geomob.errors import GeomobError, InputError, import_extra, log
+from geomob.options import Option
 from geomob.resources import in_threads
 
 if TYPE_CHECKING:
@@ -22,6 +23,20 @@ if TYPE_CHECKING:
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+
+class Threads(TypedDict, total=False):
+    """How many cores a function may use."""
+
+    workers: Annotated[int | None, Option("Threads. Default: one for each core.", int)]
+
+
+class Parallel(Threads, total=False):
+    """Where a function may run."""
+
+    client: Annotated[
+        "Client | None", Option("A cluster to run on.", None, takes="dask.distributed.Client")
+    ]
 
 
 class Lasting:

@@ -13,7 +13,7 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ForwardRef, ParamSpec, TypeAlias, TypeVar, get_args
 
-from geomob.errors import InputError, require_choice
+from geomob.errors import InputError, require_choice, require_whole
 
 Column: TypeAlias = str | int  # a name, or a position from 0
 
@@ -29,6 +29,8 @@ class Option:
     flag: object = str  # what a command takes: str, int, float, bool, Path or Column. None: no flag
     default: object = None
     choices: tuple[str, ...] = ()
+    is_spelt_freely: bool = False  # so that whoever uses it must check its choices
+    least: int | None = None  # if it is a whole number
     more: str = ""  # for the reference alone
     takes: str = ""  # the reference's words for its type, if the annotation's would not do
     heading: str | None = None  # in --help
@@ -78,7 +80,7 @@ def require_choices(options: type, given: Mapping[str, object]) -> None:
 def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Serve a function that ends in ``**options: Unpack[...]``.
 
-    It gets every option of that set, refuses any other, and lists them in its docstring.
+    It gets every option of that set, checked, refuses any other, and lists them in its docstring.
     """
     (options,) = get_args(function.__annotations__["options"])
     known = inspect.signature(function).parameters.keys() | declared(options).keys()
@@ -87,7 +89,13 @@ def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, R
     def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         for name in kwargs.keys() - (known - {"options"}):
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument '{name}'")
-        return function(*args, **picked(options, kwargs) | kwargs)
+        filled = picked(options, kwargs)
+        for name, option in declared(options).items():
+            if option.least is not None:
+                require_whole(name, filled[name], option.least)
+            if option.choices and not option.is_spelt_freely and filled[name] is not option.default:
+                require_choice(name, filled[name], option.choices)
+        return function(*args, **filled | kwargs)
 
     checked.__doc__ = with_entries(function.__doc__, options)
     return checked

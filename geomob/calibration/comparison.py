@@ -1,7 +1,7 @@
 """Compare simulations with observed people."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,18 +22,18 @@ from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS, Judge, Sc
 from geomob.calibration.days.comparison import SurveyComparison, compare_days
 from geomob.calibration.floor import floor_rows
 from geomob.calibration.observed import are_only_dates, require_moves, with_observed_visits
-from geomob.calibration.options import refuse_for_survey
+from geomob.calibration.options import Comparing, refuse_for_survey
 from geomob.calibration.population import Measuring, Population, population_of
 from geomob.compiled import Array, Floats
 from geomob.engine.model import Model
-from geomob.errors import InputError, log, require_between, require_choice, require_whole
-from geomob.measures.people.classes import METHODS
+from geomob.errors import InputError, log, require_between
+from geomob.measures.options import Classing
 from geomob.measures.population.locations import territory_for
 from geomob.measures.sums import Sums, add_sums
 from geomob.notices import CREDIT, realness
+from geomob.options import changed, picked, set_among, with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
-from geomob.records.places import WEIGHTS
 from geomob.region.region import zones_alone
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Boundary, Territory, Zones, clock_of
@@ -41,22 +41,16 @@ from geomob.territory.territory import Boundary, Territory, Zones, clock_of
 RUNS = 3
 
 
+@with_options
 def compare(
     observed: Visits | Survey,
     simulated: Rival | Sequence[Rival] | Mapping[str, Rival],
     tessellation: Zones | None = None,
     *,
-    agents: int | None = None,
-    hours: float | None = None,
-    runs: int | None = None,
     hold_out: bool | float = False,
     boundary: Boundary | None = None,
     timezone: str | None = None,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
-    seed: int = 0,
-    workers: int | None = None,
+    **options: Unpack[Comparing],
 ) -> Comparison | SurveyComparison:
     """Measure how far simulations are from observed people, beside what a true model would score.
 
@@ -78,11 +72,6 @@ def compare(
         The zones. Observed visits move to their anchors, and those outside are left out. By
         default, the observed locations. Without a relevance, zones take their observed visits,
         or a survey's residents.
-    agents, hours : optional
-        Give either to run the models as ``simulate`` would, unmatched. The daily model needs one
-        of them for visits. For a survey, 20,000 agents by default live a week.
-    runs : int, optional
-        How many runs of each model to average, with the seeds from ``seed`` up. By default, 3.
     hold_out : bool or float
         Score on a random half of the people, or on this share of them. Models that are given by
         name are first fitted to the others, from whom alone any zones or relevance are made. A
@@ -92,10 +81,6 @@ def compare(
         taken to be in the tessellation's CRS.
     timezone : str, optional
         The clock by which hours and days are told. By default, that of each person's home.
-    k, method, weight
-        As for ``profile``.
-    seed, workers
-        As for ``simulate``.
 
     Returns
     -------
@@ -112,23 +97,14 @@ def compare(
     >>> days.table.columns.tolist()
     ['observed', 'floor', 'daily']
     """
-    require_whole("k", k, 1)
-    require_choice("method", method, METHODS)
-    require_choice("weight", weight, WEIGHTS)
-    require_whole("seed", seed, 0)
+    agents, hours, runs = options["agents"], options["hours"], options["runs"]
+    classing, seed, workers = picked(Classing, options), options["seed"], options["workers"]
     rivals, by_name = named_rivals(simulated)
     given = zones_alone(tessellation, "compare", "timezone")
     if isinstance(observed, Survey):
-        refuse_for_survey(
-            hours=hours is not None,
-            runs=runs is not None,
-            hold_out=hold_out is not False,
-            boundary=boundary is not None,
-            timezone=timezone is not None,
-            k=k != 2,
-            method=method != "bisector",
-            weight=weight != "visits",
-        )
+        own = {"hold_out": hold_out or None, "boundary": boundary, "timezone": timezone}
+        asked = [*changed(Comparing, options), *set_among(own, " ".join(own))]
+        refuse_for_survey(asked, "agents seed workers")
         return compare_days(observed, daily_models(rivals), given, agents, seed, workers)
     timezone = clock_of(tessellation, timezone)
     timezone = None if timezone is None else time_zone(timezone).key
@@ -144,7 +120,7 @@ def compare(
         observed, given, fitted = split.unseen, split.territory, []
         for name, rival in rivals.items():
             if name in by_name and isinstance(rival, Model) and can_fit(rival):
-                rivals[name] = split.fitted(rival, outline, k, weight, seed, workers)
+                rivals[name] = split.fitted(rival, outline, options)
                 fitted.append(name)
             else:
                 log.warning(
@@ -154,7 +130,7 @@ def compare(
 
     batches = Batches(observed)
     territory = given.apart() if given else territory_for(batches, None)
-    how = Measuring(territory, k, method, weight, timezone, seed, workers)
+    how = Measuring(territory, timezone=timezone, seed=seed, workers=workers, **classing)
     truth = population_of(batches, how)
     territory = with_observed_visits(territory, truth.visits, truth.recorded_visits)
     require_moves(truth.recorded_moves, len(truth.by_zone["flows"].keys))
@@ -185,7 +161,7 @@ def compare(
         "credit": "; ".join(dict.fromkeys(filter(None, credits))) or None,
         "notes": list(batches.attrs.get("public_notes", [])), "agents": agents, "hours": hours,
         "runs": len(seeds) if models else None, "has_boundary": boundary is not None,
-        "timezone": timezone, "k": k, "method": method, "weight": weight, "seed": seed,
+        "timezone": timezone, "seed": seed, **classing,
     }  # fmt: skip
     residuals = territory.frame.assign(**_residuals(truth, simulations))
     residuals.attrs = residuals.attrs | realness(batches.attrs)

@@ -1,18 +1,19 @@
 """Fit a model to observed people."""
 
 from collections.abc import Callable
+from typing import Any, Unpack
 
 from geomob.calibration.days.fitting import fit_survey
 from geomob.calibration.days.zones import with_residents
 from geomob.calibration.matching import fit_by_matching
-from geomob.calibration.options import FitOptions, refuse_for_survey
+from geomob.calibration.options import FitOptions, Fitting, refuse_for_survey
 from geomob.calibration.published import fit_by_gravity, fit_by_jumps
 from geomob.engine.model import Model
-from geomob.errors import InputError, listing, require_choice, require_whole
+from geomob.errors import InputError, listing
 from geomob.models.daily import DailyEPR
 from geomob.models.table import MODELS, as_model
+from geomob.options import changed, with_options
 from geomob.records.batches import Visits
-from geomob.records.places import WEIGHTS
 from geomob.region.region import zones_alone
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Zones
@@ -25,16 +26,13 @@ _FITTERS: dict[str, Callable[..., Model]] = {
 }
 
 
+@with_options
 def fit(
     visits: Visits | Survey,
     tessellation: Zones | None = None,
     *,
     model: str | Model | None = None,
-    fixed: dict[str, float] | None = None,
-    k: int = 2,
-    weight: str = "visits",
-    seed: int = 0,
-    workers: int | None = None,
+    **options: Unpack[Fitting],
 ) -> Model:
     """Find the parameters with which a model best reproduces observed people.
 
@@ -52,14 +50,6 @@ def fit(
         A survey fits the daily model, and visits any of the others, by default the mixed one.
         The mixed model matches the people's distributions. The published ones are fitted by
         maximum likelihood. Give a model to set what is not fitted, such as ``explore``.
-    fixed : dict, optional
-        Parameters of the mixed model to hold at given values.
-    k, weight
-        As for ``profile``: how the mixed model measures the people and its agents.
-    seed : int
-        Fixes the simulations that fitting runs.
-    workers : int, optional
-        Threads to use. By default, one for each core.
 
     Returns
     -------
@@ -73,18 +63,15 @@ def fit(
     >>> round(model.rho, 1), round(model.exponent, 1), sorted(model.intervals)
     (0.6, 2.0, ['beta', 'exponent', 'gamma', 'rho', 'tau_hours'])
     """
-    require_whole("k", k, 1)
-    require_choice("weight", weight, WEIGHTS)
-    require_whole("seed", seed, 0)
+    options["fixed"] = options["fixed"] or None
     territory = zones_alone(tessellation, "fit")
     if isinstance(visits, Survey):
-        refuse_for_survey(fixed=bool(fixed), k=k != 2, weight=weight != "visits")
+        refuse_for_survey(changed(Fitting, options), "seed workers")
         start = as_model(model or "daily")
         if not isinstance(start, DailyEPR):
             raise InputError(f"{start.name} has no days to fit to a survey. Leave out `model`.")
-        return fit_survey(
-            visits, territory and with_residents(territory, visits), start, seed, workers
-        )
+        territory = territory and with_residents(territory, visits)
+        return fit_survey(visits, territory, start, options["seed"], options["workers"])
     start = as_model("mixed" if model is None else model)
     if isinstance(start, DailyEPR):
         raise InputError(
@@ -94,5 +81,5 @@ def fit(
     if start.fitted_by is None:
         fittable = [name for name, kind in MODELS.items() if kind.fitted_by in _FITTERS]
         raise InputError(f"The `model` to fit must be one of {listing(fittable)}.")
-    options = FitOptions(territory, fixed or {}, k, weight, seed, workers)
-    return _FITTERS[start.fitted_by](visits, start, options)
+    settings: dict[str, Any] = {**options, "fixed": options["fixed"] or {}}
+    return _FITTERS[start.fitted_by](visits, start, FitOptions(territory, **settings))

@@ -2,9 +2,10 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import geomob
+from geomob.calibration.options import Comparing, Fitting
 from geomob.cli.console import working
 from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs, read_boundary
@@ -27,9 +28,11 @@ _SURVEY_KEY = "error, ks: 0 is best. overlap, cpc: 1 is best. floor: half the su
 
 @with_record_flags
 @o.with_fields_of(SurveyFlags, "survey")
+@o.with_flags_of(Comparing, "options")
 def compare(
     flags: Records,
     survey: SurveyFlags,
+    options: dict[str, Any],
     records: RecordsFile,
     output: Annotated[
         Path | None, o.output("Residuals (.gpkg), or the table (.csv, .parquet).")
@@ -45,19 +48,11 @@ def compare(
     simulated: Annotated[
         list[Path] | None, o.option("Visits that geomob simulated; repeat for more.")
     ] = None,
-    agents: Annotated[int | None, o.option("Run so many agents, unmatched to the people.")] = None,
-    hours: Annotated[float | None, o.option("Run so long, unmatched to the people.")] = None,
-    runs: Annotated[int | None, o.option("Runs of each model to average. Default: 3.")] = None,
     hold_out: Annotated[
         bool, o.option("Fit named models to half the people; score the rest.", None, "--hold-out")
     ] = False,
     hold_out_share: Annotated[float | None, o.option("Hold out this share, not half.")] = None,
     boundary: Annotated[Path | None, o.option("Polygons for s-epr to stay inside.")] = None,
-    k: o.K = 2,
-    method: o.Method = "bisector",
-    weight: o.Weight = "visits",
-    seed: o.FixedSeed = 0,
-    workers: o.Workers = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Measure how near simulations come to observed records, or to a travel survey."""
@@ -92,19 +87,7 @@ def compare(
         observed = opened.enter_context(survey.observed(records, flags, zones, beside))
         progress(1, 3)
         result = geomob.compare(
-            observed,
-            rivals,
-            zones,
-            agents=agents,
-            hours=hours,
-            runs=runs,
-            hold_out=holds_out,
-            boundary=read_boundary(boundary),
-            k=k,
-            method=method,
-            weight=weight,
-            seed=seed,
-            workers=workers,
+            observed, rivals, zones, hold_out=holds_out, boundary=read_boundary(boundary), **options
         )
         progress(2, 3)
         print(result, _SURVEY_KEY if people else _KEY, sep="\n")
@@ -119,9 +102,11 @@ def compare(
 
 @with_record_flags
 @o.with_fields_of(SurveyFlags, "survey")
+@o.with_flags_of(Fitting, "options")
 def fit(
     flags: Records,
     survey: SurveyFlags,
+    options: dict[str, Any],
     records: RecordsFile,
     output: Annotated[Path | None, o.output("The model (.json), for --model.")] = None,
     places: Annotated[
@@ -133,10 +118,6 @@ def fit(
         o.option(f"{_FITTABLE}, or a saved model to start from. Default: mixed, or daily."),
     ] = None,
     explore: Annotated[str | None, o.option("For d-EPR: any (the default) or unvisited.")] = None,
-    k: o.K = 2,
-    weight: o.Weight = "visits",
-    seed: o.FixedSeed = 0,
-    workers: o.Workers = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Fit a model to observed records, or the daily model to a travel survey."""
@@ -158,9 +139,7 @@ def fit(
             visited = None
             if places and not isinstance(observed, geomob.Survey):
                 visited = geomob.visited_places(observed)
-            fitted = geomob.fit(
-                observed, zones, model=start, k=k, weight=weight, seed=seed, workers=workers
-            )
+            fitted = geomob.fit(observed, zones, model=start, **options)
         print(geomob.describe_model(fitted))
         if output:
             print(fitted.save(output, overwrite=overwrite))

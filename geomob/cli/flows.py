@@ -15,8 +15,9 @@ from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, with_record_flags
 from geomob.cli.flags.region import Inputs, with_input_flags
 from geomob.errors import InputError, log
+from geomob.flows.options import Modelling, Shaping
 from geomob.io.options import Reading, ZoneReading
-from geomob.options import declared, picked, set_among
+from geomob.options import changed, declared, picked, set_among
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -30,9 +31,11 @@ COUNTING, MODELLING = "Counting", "Modelling"
 
 @with_record_flags
 @with_input_flags("roads", "travel_times")
+@o.with_flags_of(Modelling, "modelling", MODELLING)
 def flows(
     flags: Records,
     inputs: Inputs,
+    modelling: dict[str, Any],
     source: Annotated[
         Path, typer.Argument(help="Records, trips, an origin-destination table, or zones to model.")
     ],
@@ -51,31 +54,6 @@ def flows(
     model: Annotated[
         str | None, o.choice("The model of flows.", "gravity radiation", MODELLING)
     ] = None,
-    constraint: Annotated[
-        str | None,
-        o.choice("Which totals to keep. Default: singly.", "singly doubly none", MODELLING),
-    ] = None,
-    decay: Annotated[
-        str | None,
-        o.choice("How flows fall. Default: the better fit.", "power exponential", MODELLING),
-    ] = None,
-    exponent: Annotated[
-        float | None, o.option("The exponent of a power decay, instead of fitting it.", MODELLING)
-    ] = None,
-    scale_km: Annotated[
-        float | None,
-        o.option("The scale of an exponential decay, instead of fitting it.", MODELLING),
-    ] = None,
-    scale_minutes: Annotated[
-        float | None, o.option("That scale in minutes, for roads or travel times.", MODELLING)
-    ] = None,
-    sea_km: Annotated[
-        float | None,
-        o.option("What a sea crossing adds, if there are no roads. Default: 60.", MODELLING),
-    ] = None,
-    sample: Annotated[bool, o.option("Draw whole trips.", MODELLING, "--sample")] = False,
-    min_flow: Annotated[float | None, o.option("Leave out smaller flows.", MODELLING)] = None,
-    seed: Annotated[int | None, o.option("The seed of --sample. Default: 0.", MODELLING)] = None,
     flow_lines: Annotated[
         str | None,
         o.option("Lines drawn, busiest first. Default: 20000.", o.OUTPUT, metavar="N|all"),
@@ -87,18 +65,10 @@ def flows(
         is_map = output.suffix.lower() == ".gpkg"
         formats = (".csv", ".parquet") if every or occupancy else (".csv", ".parquet", ".gpkg")
         check_outputs(output, formats, None, overwrite, [source, *flags.files(), *inputs.files])
-        gravity = o.given(
-            constraint=constraint,
-            decay=decay,
-            exponent=exponent,
-            scale_km=scale_km,
-            scale_minutes=scale_minutes,
-        )
-        generating = o.given(sample=sample or None, min_flow=min_flow, seed=seed, sea_km=sea_km)
         counting = _Counting(
             every, occupancy, within_zones, flow, flow_where, is_map, model is not None
         )
-        _check_model(model, gravity, generating, counting)
+        _check_model(model, modelling, counting)
         if flow_lines is not None and not is_map:
             raise InputError("`flow_lines` does not apply: a table has no lines.")
         if model is None and inputs.given and not (is_map and "roads" in inputs.given):
@@ -124,9 +94,7 @@ def flows(
         if model is None:
             roads = inputs.read(zones)[1].get("roads")
         else:
-            result = geomob.model_flows(
-                zones, model.lower(), observed=table, **gravity, **generating, **travel
-            )
+            result = geomob.model_flows(zones, model.lower(), observed=table, **modelling, **travel)
             print(result)
             table, roads = result.flows, result.routes
 
@@ -163,20 +131,18 @@ class _Counting:
         )
 
 
-def _check_model(
-    model: str | None, gravity: dict[str, Any], generating: dict[str, Any], counting: _Counting
-) -> None:
+def _check_model(model: str | None, modelling: dict[str, Any], counting: _Counting) -> None:
     from geomob.flows.modelling import choose_flow_model
 
     if model is None:
-        for name in gravity | generating:
+        for name in modelling:
             raise InputError(f"`{name}` does not apply to counts: give a `model`.")
         return
-    chosen = choose_flow_model(model.lower(), **gravity)
+    chosen = choose_flow_model(model.lower(), changed(Shaping, modelling))
     for name in ("every", "within_zones", "occupancy"):
         if getattr(counting, name):
             raise InputError(f"`{name}` does not apply to {chosen.name}.")
-    if "seed" in generating and "sample" not in generating:
+    if "seed" in modelling and "sample" not in modelling:
         raise InputError("`seed` does not apply: only a `sample` is random.")
 
 

@@ -4,18 +4,17 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
+from geomob.cluster import Parallel
 from geomob.options import Option
 from geomob.region.options import RegionOptions
 
 if TYPE_CHECKING:
-    from distributed import Client
-
     from geomob.engine.starts import Starts
 
 Progress: TypeAlias = Callable[[int, int], object]  # of the agents done, and in all
 
 
-class RunOptions(RegionOptions, total=False):
+class RunOptions(RegionOptions, Parallel, total=False):
     """Who is simulated and for how long. The region's inputs are the short way to make one."""
 
     agents: Annotated[
@@ -49,8 +48,4 @@ class RunOptions(RegionOptions, total=False):
     seed: Annotated[
         int | None,
         Option("Fixes the result, whatever the `workers`. Default: drawn, and recorded.", int),
-    ]
-    workers: Annotated[int | None, Option("Threads. Default: one for each core.", int)]
-    client: Annotated[
-        "Client | None", Option("A cluster to run on.", None, takes="dask.distributed.Client")
     ]

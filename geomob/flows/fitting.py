@@ -1,6 +1,6 @@
 """Fit gravity to observed flows."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,27 +18,28 @@ from geomob.flows.models import (
     log_relevance,
     mean_costs,
 )
+from geomob.flows.options import DECAYS, Apart
 from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
+from geomob.options import with_options
 from geomob.resources import in_threads
-from geomob.roads.reader import Roads
 from geomob.territory.territory import Zones
-from geomob.travel.reader import TravelTimes
 
 
 @takes_arrow
+@with_options
 def fit_gravity(
     flows: pd.DataFrame,
     tessellation: Zones,
     *,
     constraint: str = "singly",
     decay: str | None = None,
-    roads: Roads | None = None,
-    travel_times: TravelTimes | None = None,
-    sea_km: float | None = None,
+    **options: Unpack[Apart],
 ) -> Gravity:
     """Fit gravity to the flows between different zones, by Poisson likelihood.
+
+    ``generate_flows`` must then be given the same roads, times or ``sea_km``.
 
     Parameters
     ----------
@@ -48,8 +49,6 @@ def fit_gravity(
         The zones. The doubly constrained model needs no relevance.
     constraint, decay
         As for ``Gravity``. By default both decays are fitted, and the likelier is kept.
-    roads, travel_times, sea_km
-        As for ``generate_flows``, which must then be given the same.
 
     Returns
     -------
@@ -62,7 +61,7 @@ def fit_gravity(
     >>> round(geomob.fit_gravity(flows, zones).exponent, 3)
     1.7
     """
-    separation = Separation(tessellation, roads, travel_times, sea_km)
+    separation = Separation(tessellation, options)
     return fit_across(separation, flows, constraint, decay)
 
 
@@ -70,10 +69,7 @@ def fit_across(
     separation: Separation, flows: pd.DataFrame, constraint: str, decay: str | None
 ) -> Gravity:
     """Do what ``fit_gravity`` does, for zones whose separation is known."""
-    starts = [
-        Gravity(constraint=constraint, decay=own)
-        for own in ([decay] if decay else ["power", "exponential"])
-    ]
+    starts = [Gravity(constraint=constraint, decay=own) for own in ([decay] if decay else DECAYS)]
     territory = separation.territory
     origin, destination, flow = flows_by_row(flows, territory)
     apart = separation.between(origin, destination)

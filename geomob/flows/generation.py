@@ -1,13 +1,14 @@
 """Generate flows from a model."""
 
 from collections.abc import Callable
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.errors import InputError, TooLargeError, require_between, require_whole
+from geomob.errors import InputError, TooLargeError, require_between
 from geomob.flows.models import (
     Gravity,
     Radiation,
@@ -18,19 +19,20 @@ from geomob.flows.models import (
     log_relevance,
     radiation_shares,
 )
+from geomob.flows.options import Generating
 from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.notices import CREDIT
+from geomob.options import with_options
 from geomob.resources import in_threads
-from geomob.roads.reader import Roads
 from geomob.territory.territory import Territory, Zones
-from geomob.travel.reader import TravelTimes
 
 MOST_FLOWS = 20_000_000
 
 
 @takes_arrow
+@with_options
 def generate_flows(
     tessellation: Zones,
     model: Gravity | Radiation,
@@ -38,12 +40,7 @@ def generate_flows(
     observed: pd.DataFrame | None = None,
     outflows: str | pd.Series | None = None,
     inflows: str | pd.Series | None = None,
-    roads: Roads | None = None,
-    travel_times: TravelTimes | None = None,
-    sea_km: float | None = None,
-    sample: bool = False,
-    min_flow: float = 0.0,
-    seed: int = 0,
+    **options: Unpack[Generating],
 ) -> pd.DataFrame:
     """Model the flows between different zones.
 
@@ -59,18 +56,6 @@ def generate_flows(
         Those totals, as a column of the zones or indexed like them. With neither these nor
         ``observed``, both are the relevance: everybody makes one trip. Only doubly constrained
         gravity takes ``inflows``.
-    roads, travel_times : optional
-        As for ``simulate``. Minutes then take the place of kilometres, and nothing flows where
-        there is no route.
-    sea_km : float, optional
-        With neither, what a sea crossing adds to a distance. By default, 60.
-    sample : bool
-        Draw whole trips, instead of giving expected flows. Outflows are kept, except by
-        unconstrained gravity; inflows only on average.
-    min_flow : float
-        Leave out smaller flows. This or ``sample`` keeps a result within 20 million rows.
-    seed : int
-        Fixes a sample.
 
     Returns
     -------
@@ -86,22 +71,20 @@ def generate_flows(
         raise InputError(f"A `model` of flows is Gravity() or Radiation(), not {model!r}.")
     if inflows is not None and not (isinstance(model, Gravity) and model.constraint == "doubly"):
         raise InputError("Only gravity with the `constraint` doubly keeps `inflows`.")
-    separation = Separation(tessellation, roads, travel_times, sea_km)
+    separation = Separation(tessellation, options)
     margins = margins_of(separation.territory, observed, outflows, inflows)
-    return flows_across(separation, model, margins, sample, min_flow, seed)
+    return flows_across(separation, model, margins, options)
 
 
 def flows_across(
     separation: Separation,
     model: Gravity | Radiation,
     margins: tuple[Floats, Floats],
-    sample: bool,
-    min_flow: float,
-    seed: int,
+    options: Generating,
 ) -> pd.DataFrame:
     """Do what ``generate_flows`` does, given what leaves each zone and what enters it."""
+    sample, min_flow, seed = options["sample"], options["min_flow"], options["seed"]
     require_between("min_flow", min_flow, 0, np.inf)
-    require_whole("seed", seed, 0)
     territory, (leaving, entering) = separation.territory, margins
     if not (sample or min_flow):
         _require_few(int(np.count_nonzero(leaving)) * (len(territory) - 1))

@@ -1,7 +1,8 @@
 """Fit a model of flows, generate its flows and score them, in one call."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,14 @@ from geomob.errors import InputError, require_choice
 from geomob.flows.fitting import fit_across
 from geomob.flows.generation import flows_across, margins_of
 from geomob.flows.models import Gravity, Radiation
+from geomob.flows.options import Modelling, Shaping
 from geomob.flows.scores import flow_scores
 from geomob.flows.separation import Separation
 from geomob.frames import takes_arrow
 from geomob.notices import credit_in
-from geomob.roads.reader import Roads
+from geomob.options import changed, with_options
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Zones
-from geomob.travel.reader import TravelTimes
 
 _USUAL_SCALE_MINUTES = 30.0
 _SCORES = (
@@ -75,22 +76,13 @@ class ModelledFlows:
 
 
 @takes_arrow
+@with_options
 def model_flows(
     tessellation: Zones,
     model: str = "gravity",
     *,
     observed: pd.DataFrame | None = None,
-    constraint: str | None = None,
-    decay: str | None = None,
-    exponent: float | None = None,
-    scale_km: float | None = None,
-    scale_minutes: float | None = None,
-    roads: Roads | None = None,
-    travel_times: TravelTimes | None = None,
-    sea_km: float | None = None,
-    sample: bool = False,
-    min_flow: float = 0.0,
-    seed: int = 0,
+    **options: Unpack[Modelling],
 ) -> ModelledFlows:
     """Do ``fit_gravity``, ``generate_flows`` and ``flow_scores``, as far as each applies.
 
@@ -102,12 +94,6 @@ def model_flows(
         Radiation has nothing to fit.
     observed : DataFrame, optional
         The flows to fit and to score against. Without them, everybody makes one trip.
-    constraint, decay : str, optional
-        As for ``fit_gravity``.
-    exponent, scale_km, scale_minutes : float, optional
-        The parameter of a power decay, or of an exponential one. Given one, nothing is fitted.
-    roads, travel_times, sea_km, sample, min_flow, seed
-        As for ``generate_flows``.
 
     Returns
     -------
@@ -121,30 +107,29 @@ def model_flows(
     >>> round(result.model.exponent, 3), round(result.common_part, 3)
     (1.7, 1.0)
     """
-    steepness = {"exponent": exponent, "scale_km": scale_km, "scale_minutes": scale_minutes}
-    chosen = choose_flow_model(model, constraint=constraint, decay=decay, **steepness)
-    separation = Separation(tessellation, roads, travel_times, sea_km)
-    if isinstance(chosen, Gravity) and (exponent, scale_km, scale_minutes) == (None,) * 3:
+    shape = changed(Shaping, options)
+    chosen, separation = choose_flow_model(model, shape), Separation(tessellation, options)
+    if isinstance(chosen, Gravity) and shape.keys() <= {"constraint", "decay"}:
         if observed is not None:
-            chosen = fit_across(separation, observed, chosen.constraint, decay)
+            chosen = fit_across(separation, observed, chosen.constraint, options["decay"])
         elif separation.is_time and chosen.scale_km:
             chosen = replace(chosen, scale_km=None, scale_minutes=_USUAL_SCALE_MINUTES)
     margins = margins_of(separation.territory, observed)
-    flows = flows_across(separation, chosen, margins, sample, min_flow, seed)
+    flows = flows_across(separation, chosen, margins, options)
     scores = None
     if observed is not None:
         scores, flows.attrs = flow_scores(observed, flows), credit_in(observed.attrs) | flows.attrs
-    return ModelledFlows(chosen, flows, min_flow, separation.basis, scores, separation.routes)
+    return ModelledFlows(
+        chosen, flows, options["min_flow"], separation.basis, scores, separation.routes
+    )
 
 
-def choose_flow_model(name: str, **options: Any) -> Gravity | Radiation:
+def choose_flow_model(name: str, given: Mapping[str, Any]) -> Gravity | Radiation:
     """Build a model by its name and gravity's options, refusing those that it does not have."""
     require_choice("model", name, (Gravity.name, Radiation.name))
-    given = {option: value for option, value in options.items() if value is not None}
     if name == Gravity.name:
-        if given.keys() & {"scale_km", "scale_minutes"}:
-            given.setdefault("decay", "exponential")
-        return Gravity(**given)
+        has_scale = given.keys() & {"scale_km", "scale_minutes"}
+        return Gravity(**{"decay": "exponential" if has_scale else "power", **given})
     for option in given:
         raise InputError(f"`{option}` does not apply to radiation.")
     return Radiation()

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, require_between, require_choice
+from geomob.flows.options import CONSTRAINTS, DECAYS
 from geomob.flows.separation import Separation
 from geomob.resources import require_memory
 from geomob.territory.territory import Territory
@@ -50,8 +51,8 @@ class Gravity:
     destination_exponent: float = 1.0
 
     def __post_init__(self) -> None:
-        require_choice("constraint", self.constraint, ("singly", "doubly", "none"))
-        require_choice("decay", self.decay, ("power", "exponential"))
+        require_choice("constraint", self.constraint, CONSTRAINTS)
+        require_choice("decay", self.decay, DECAYS)
         scale = "scale_km" if self.scale_minutes is None else "scale_minutes"
         own = "exponent" if self.decay == "power" else scale
         for other in ("exponent", "scale_km", "scale_minutes"):

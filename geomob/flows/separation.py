@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from geomob.compiled import Floats, Ints
+from geomob.flows.options import Apart
 from geomob.geo.distances import distances_km
 from geomob.notices import CREDIT
 from geomob.region.region import region_of
 from geomob.region.travel import sea_km_of
 from geomob.resources import spans
-from geomob.roads.reader import Roads
 from geomob.territory.territory import Zones
-from geomob.travel.reader import TravelTimes
 from geomob.travel.seas import lands_of
 
 _PAIRS_PER_BLOCK = 2**18
@@ -21,18 +20,12 @@ _PAIRS_PER_BLOCK = 2**18
 class Separation:
     """Between a territory's zones, which are given by row. With no route, it is infinite."""
 
-    def __init__(
-        self,
-        zones: Zones,
-        roads: Roads | None,
-        travel_times: TravelTimes | None,
-        sea_km: float | None,
-    ) -> None:
-        region = region_of(zones, {"roads": roads, "travel_times": travel_times})
+    def __init__(self, zones: Zones, options: Apart) -> None:
+        region = region_of(zones, options)
         territory, travel = region.territory, region.travel
         self.territory, self.routes = territory, region.routes
         self.credit = travel.record.get(CREDIT) if travel else None
-        self.is_time, self._sea_km = travel is not None, sea_km_of(sea_km, travel)
+        self.is_time, self._sea_km = travel is not None, sea_km_of(options["sea_km"], travel)
         self._minutes = travel.minutes() if travel else None
         self._land = np.zeros(len(territory), np.int64)
         if self._sea_km and not travel:

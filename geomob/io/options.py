@@ -53,7 +53,11 @@ class _Rows(TypedDict, total=False):
     destination: Annotated[Column | None, Option("Where a trip ends, in the same forms.", Column)]
     order: Annotated[
         str | None,
-        Option("The order within a pair, if both would do.", choices=("lonlat", "latlon")),
+        Option(
+            "The order within a pair, if both would do.",
+            choices=("lonlat", "latlon"),
+            is_spelt_freely=True,
+        ),
     ]
     time_format: Annotated[
         str | None,

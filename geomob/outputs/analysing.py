@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import pandas as pd
 
@@ -17,15 +17,12 @@ from geomob.options import with_options
 from geomob.outputs.choosing import refuse_unused
 from geomob.outputs.kinds.map import Map
 from geomob.outputs.loop import feeding
-from geomob.outputs.options import Drawing
+from geomob.outputs.options import AnalysisFiles, Drawing
 from geomob.outputs.source import Batch, Recorded
 from geomob.records.batches import Batches, Visits
 from geomob.region.region import Region
 from geomob.territory.territory import Zones
 from geomob.written import Written
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 
 class Analysed(NamedTuple):
@@ -42,19 +39,13 @@ def analyze_to_files(
     *,
     output: AnyPath | None = None,
     report: AnyPath | None = None,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
-    seed: int = 0,
-    workers: int | None = None,
-    client: "Client | None" = None,
-    **options: Unpack[Drawing],
+    **options: Unpack[AnalysisFiles],
 ) -> Analysed:
     """Analyse visits into a map or a table, and a report, as ``geomob analyze`` does.
 
     Parameters
     ----------
-    visits, tessellation, k, method, weight, seed, workers, client
+    visits, tessellation
         As for ``analyze``.
     output : path, optional
         A ``.gpkg`` map whose people have every measure, or the people as ``.csv`` or ``.parquet``.
@@ -73,16 +64,16 @@ def analyze_to_files(
     (100, 100)
     """
     batches, overwrite = Batches(visits), options["overwrite"]
+    workers, client = options["workers"], options["client"]
     inputs = [source_of(batches), source_of(tessellation)]
     check = partial(check_output, overwrite=overwrite, inputs=inputs)
     file = None if output is None else check(output, formats=(*Map.formats, *TABLE_FORMATS))
     page = None if report is None else check(report, formats=(".html", ".htm"))
     check_limits(file, options)
-    analyser, written = Analyser.of(batches, tessellation, k, method, weight, seed), []
+    analyser, written = Analyser.of(batches, tessellation, options), []
     if file and is_map(file):
-        settings = {"k": k, "method": method, "weight": weight, "workers": workers, **options}
-        source = Recorded(batches, Region(analyser.territory), settings, client)
-        drawing = _AnalysedMap(file, source, settings)
+        source = Recorded(batches, Region(analyser.territory), options)
+        drawing = _AnalysedMap(file, source, options)
         drawing.analyser = analyser
         with feeding(source, [drawing]) as parts:
             analysis = analyser.conclude(part.measures[0][0][1] for part in parts)
@@ -98,22 +89,14 @@ def analyze_to_files(
     return Analysed(analysis, written)
 
 
+@with_options
 def summarise_to_table(
-    visits: Visits,
-    tessellation: Zones | None,
-    file: Path | None,
-    *,
-    k: int,
-    method: str,
-    weight: str,
-    seed: int,
-    overwrite: bool,
-    workers: int | None,
-    client: "Client | None",
+    visits: Visits, tessellation: Zones | None, file: Path | None, **options: Unpack[AnalysisFiles]
 ) -> tuple[Summary, list[Written]]:
     """Write the people as ``analyze_to_files`` does, without the measures of a report."""
-    batches = Batches(visits)
-    analyser = Analyser.of(batches, tessellation, k, method, weight, seed)
+    batches, overwrite = Batches(visits), options["overwrite"]
+    workers, client = options["workers"], options["client"]
+    analyser = Analyser.of(batches, tessellation, options)
     summary = analyser.summarise(batches.map(analyser.measure_essentials, workers, client))
     return summary, [_write_people(file, summary.people, batches, overwrite)] if file else []
 

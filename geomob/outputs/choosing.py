@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from geomob.errors import InputError, listing
 from geomob.files import AnyPath
+from geomob.measures.options import Classing
 from geomob.options import changed, declared
-from geomob.outputs.options import File, Setting
+from geomob.outputs.options import MAP_ONLY, File, Setting
 from geomob.outputs.output import FileOutput
 
 
@@ -51,8 +52,9 @@ def refuse_unused(
     """Refuse a setting that none of the outputs would use."""
     used = {name for kind in kinds for name in kind.uses}
     for name in changed(declaration, options):
-        if isinstance(option := declared(declaration)[name], Setting) and name not in used:
-            raise InputError(f"`{name}` {option.unused}")
+        option = declared(declaration)[name]
+        if name not in used and (isinstance(option, Setting) or name in declared(Classing)):
+            raise InputError(f"`{name}` {getattr(option, 'unused', MAP_ONLY)}")
 
 
 def _require_apart(chosen: list[Chosen]) -> None:

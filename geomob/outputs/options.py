@@ -1,13 +1,15 @@
 """The files that visits can be written to, and the options that those files use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
+from geomob.cluster import Threads
 from geomob.engine.options import Progress
 from geomob.files import AnyPath
-from geomob.options import Option
+from geomob.measures.options import AnalysisOptions, Classing
+from geomob.options import Option, declared
 from geomob.simulation.options import SimulationOptions
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from geomob.roads.reader import Roads
 
 OUTPUT, COUNTS = "Output", "Counts (.csv, .parquet)"
+MAP_ONLY = "applies only to a map. Leave it out, or write a .gpkg."
 ANY_VISITS = "map:Map visit_table:VisitTable plans:Population"
 
 
@@ -33,14 +36,13 @@ class Setting(Option):
     """An option that only some outputs use."""
 
     heading: str | None = OUTPUT
-    unused: str = "applies only to a map. Leave it out, or write a .gpkg."
+    unused: str = MAP_ONLY
 
 
 _DAY = Setting(
     "The local date that plans are for. Default: the first whole weekday.",
     unused="applies only to MATSim's plans. Leave it out, or write a .xml.gz.",
 )
-_K = Setting("How many top locations make a routine, for a map's classes.", int, 2, short="-k")
 
 
 class Drawing(TypedDict, total=False):
@@ -63,7 +65,11 @@ class Drawing(TypedDict, total=False):
     ]
 
 
-class ExportOptions(Drawing, total=False):
+class AnalysisFiles(AnalysisOptions, Drawing, total=False):
+    """The options of ``analyze_to_files``."""
+
+
+class ExportOptions(Drawing, Classing, Threads, total=False):
     """The options of ``export``."""
 
     people: Annotated[
@@ -81,9 +87,6 @@ class ExportOptions(Drawing, total=False):
             takes="path or GeoDataFrame",
         ),
     ]
-    k: Annotated[int, _K]
-    method: Annotated[str, Setting("What splits those classes, as in `profile`.", str, "bisector")]
-    weight: Annotated[str, Setting("What ranks locations, as in `profile`.", str, "visits")]
     timezone: Annotated[
         str | None,
         Setting(
@@ -93,7 +96,6 @@ class ExportOptions(Drawing, total=False):
         ),
     ]
     day: Annotated[str | date | None, _DAY]
-    workers: Annotated[int | None, Option("Threads. Default: one for each core.")]
 
 
 class FileOptions(SimulationOptions, Drawing, total=False):
@@ -145,7 +147,7 @@ class FileOptions(SimulationOptions, Drawing, total=False):
         ),
     ]
     day: Annotated[str | date | None, _DAY]
-    k: Annotated[int, _K]
+    k: Annotated[int, replace(declared(Classing)["k"], heading=OUTPUT)]
     progress: Annotated[
         Progress | None,
         Option("Called with the numbers of agents done and in all.", None, takes="callable"),

@@ -87,16 +87,14 @@ class Source(ABC):
 class Recorded(Source):
     """Visits that were handed in."""
 
-    def __init__(
-        self,
-        batches: Batches,
-        region: Region | None,
-        options: Mapping[str, Any],
-        client: "Client | None" = None,
-    ) -> None:
+    def __init__(self, batches: Batches, region: Region | None, options: Mapping[str, Any]) -> None:
         self.batches, self.first, self.attrs = batches, batches.first, batches.attrs
         self.given_zones, self.workers = region.territory if region else None, options["workers"]
-        self.check, self.client, self._options = RunCheck(batches.attrs), client, options
+        self.check, self.client, self._options = (
+            RunCheck(batches.attrs),
+            options.get("client"),
+            options,
+        )
         if region:
             self.region = region
 

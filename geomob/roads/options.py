@@ -18,6 +18,7 @@ class RoadMeaning(TypedDict, total=False):
         Option(
             "The unit of speeds and limits that state none. Default: km/h.",
             choices=("km/h", "mph", "m/s", "knots"),
+            is_spelt_freely=True,
         ),
     ]
     road_class: Annotated[Column | None, Option("The roads' class, such as primary.", Column)]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
-from geomob.errors import InputError, counted, listing, log, require_choice
+from geomob.errors import InputError, counted, listing, log
 from geomob.files import AnyPath, existing_file
 from geomob.frames import takes_arrow
 from geomob.io import omx
@@ -142,8 +142,6 @@ def _with_ways_back(times: pd.DataFrame) -> pd.DataFrame:
 def _choice(
     column: Column | None, unit: str | None, minutes: Column | None, seconds: Column | None
 ) -> _Choice:
-    if unit is not None:
-        require_choice("unit", unit, _MINUTES_IN)
     both = {"minutes": minutes, "seconds": seconds}
     given = [_Choice(name, own, name) for name, own in both.items() if own is not None]
     if column is not None or unit is not None:

@@ -10,7 +10,7 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from geomob.measures.people.classes import METHODS
+from geomob.measures.options import METHODS
 from geomob.records.places import WEIGHTS
 from geomob.region.options import KNOWN
 from geomob.territory.tiling import SHAPES

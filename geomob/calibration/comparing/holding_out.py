@@ -10,13 +10,16 @@ import pandas as pd
 from geomob.calibration.comparing.running import stays_inside
 from geomob.calibration.fitting import fit
 from geomob.calibration.observed import with_observed_visits
+from geomob.calibration.options import Comparing
 from geomob.compiled import Floats
 from geomob.engine.model import Model
 from geomob.errors import InputError, counted
 from geomob.geo.index import NOWHERE
+from geomob.measures.options import Ranking
 from geomob.measures.population.locations import counts_visits, visited_places
 from geomob.measures.population.totals import zones_of_visits
 from geomob.models.daily import DailyEPR
+from geomob.options import picked
 from geomob.records.batches import Batches, Visits
 from geomob.territory.territory import Territory
 
@@ -39,20 +42,12 @@ class Split(NamedTuple):
     unseen: _Some
     territory: Territory
 
-    def fitted(
-        self,
-        model: Model,
-        boundary: gpd.GeoDataFrame | None,
-        k: int,
-        weight: str,
-        seed: int,
-        workers: int | None,
-    ) -> Model:
+    def fitted(self, model: Model, boundary: gpd.GeoDataFrame | None, options: Comparing) -> Model:
         """Fit a model to the seen people. A likelihood ranks no locations, so takes no ``k``."""
         frame = boundary if boundary is not None and stays_inside(model) else self.territory.frame
-        if model.fitted_by != "matching":
-            k, weight = 2, "visits"
-        return fit(self.seen, frame, model=model, k=k, weight=weight, seed=seed, workers=workers)
+        ranking = picked(Ranking, options if model.fitted_by == "matching" else {})
+        seed, workers = options["seed"], options["workers"]
+        return fit(self.seen, frame, model=model, seed=seed, workers=workers, **ranking)
 
 
 def can_fit(model: Model) -> bool:

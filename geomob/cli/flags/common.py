@@ -44,12 +44,7 @@ Relevance = Annotated[
 
 Overwrite = Annotated[bool, option("Replace an existing output.", OUTPUT, "--overwrite")]
 Report = Annotated[Path | None, option("A page to pass around (.html).", OUTPUT)]
-K = Annotated[int, option("How many top locations make a routine.", None, "--k", "-k")]
-Method = Annotated[str, choice("What splits the classes.", "bisector svm em")]
-Weight = Annotated[str, choice("What ranks locations.", "visits dwell")]
-FixedSeed = Annotated[int, option("Fixes the random draws.")]
 Scheduler = Annotated[str | None, option("A Dask cluster to run on.", metavar="ADDRESS")]
-Workers = Annotated[int | None, option("Threads. Default: one for each core.")]
 
 
 def given(**options: Any) -> dict[str, Any]:

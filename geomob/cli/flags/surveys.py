@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import geomob
+from geomob.calibration.options import refuse_for_survey
 from geomob.cli.flags import common as o
 from geomob.cli.flags.records import Records
 from geomob.errors import InputError
@@ -64,14 +65,10 @@ class SurveyFlags:
             ) from None
 
     def _survey(self, path: Path, people: Path, flags: Records) -> "geomob.Survey":
-        from geomob.calibration.options import refuse_for_survey
-
         options = flags.reading | flags.preparing
         for name in filter(options.__contains__, _INSTEAD):
             raise InputError(f"`{name}` applies to records. For a survey, give {_INSTEAD[name]}.")
-        refuse_for_survey(
-            **{name: name not in ("encoding", "layer", "timezone") for name in options}
-        )
+        refuse_for_survey(options, "encoding layer timezone")
         for name, value in self.reading.items():
             options[name] = ",".join(value) if isinstance(value, list) else value
         return geomob.read_survey(path, people, **options)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice
+from geomob.measures.options import METHODS
 
 KINDS = pd.CategoricalDtype(["returner", "explorer"])
 KIND_COLOURS = {"returner": "#0072b2", "explorer": "#d55e00"}  # in maps and figures alike
-METHODS = ("bisector", "svm", "em")
 
 _BAND = 0.1
 _MOST_TO_TRAIN_ON = 50_000

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice, require_whole
+from geomob.measures.options import METHODS, ProfileOptions
 from geomob.measures.people.classes import (
-    METHODS,
     is_half,
     kinds_of,
     returner_chance,
@@ -20,6 +20,7 @@ from geomob.measures.people.classes import (
 from geomob.measures.people.radii import radii_km
 from geomob.measures.weighting import represented, with_represents
 from geomob.notices import realness
+from geomob.options import with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places, home_places, rank_places
 from geomob.records.table import Tracks
@@ -28,33 +29,18 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-def profile(
-    visits: Visits,
-    *,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
-    workers: int | None = None,
-    client: "Client | None" = None,
-) -> pd.DataFrame:
+@with_options
+def profile(visits: Visits, **options: Unpack[ProfileOptions]) -> pd.DataFrame:
     """Measure each person's range, and class them as a returner or an explorer.
+
+    The SVM and EM learn the split from the people, each taken once, whatever they represent. The
+    SVM is no second opinion: it learns from the two ends of s_k, and so cuts near 0.44 whatever
+    lies between them.
 
     Parameters
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits in any order, or batches of whole people.
-    k : int
-        How many of a person's heaviest locations make their routine.
-    method : {"bisector", "svm", "em"}
-        The bisector's returners have ``s_k > 0.5``. The others learn the split from the people,
-        each taken once, whatever they represent. The SVM is no second opinion: it learns from
-        the two ends of s_k, and so cuts near 0.44 whatever lies between them.
-    weight : {"visits", "dwell"}
-        What makes a location heavy: the visits to it, or the time spent there.
-    workers : int, optional
-        Threads to use. By default, one for each core.
-    client : dask.distributed.Client, optional
-        A cluster to run on.
 
     Returns
     -------
@@ -71,9 +57,8 @@ def profile(
     >>> list(people.columns)
     ['visits', 'locations', 'home', 'rg_km', 'rgk_km', 's_k', 'kind']
     """
-    require_whole("k", k, 1)
-    require_choice("method", method, METHODS)
-    people = per_person(visits, weight, partial(people_table, k=k), workers, client)
+    table, method = partial(people_table, k=options["k"]), options["method"]
+    people = per_person(visits, options["weight"], table, options["workers"], options["client"])
     return people if method == "bisector" else classed_by(people, method)
 
 

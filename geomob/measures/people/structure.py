@@ -4,6 +4,7 @@ See Notes 3, 5, 7, 9 and 10 of the supplement to Pappalardo et al. (2015).
 """
 
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import require_between, require_whole
 from geomob.geo.clusters import cluster_labels
 from geomob.geo.sphere import arc_km, arcs_km, squared_chord, vector_at
+from geomob.measures.options import Ranking
 from geomob.measures.people.profiles import per_person, ratio
 from geomob.measures.people.radii import centre_of_mass, radii_km, radius_about
 from geomob.measures.weighting import means_of, represented, with_represents
+from geomob.options import with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places, person_of_place, rank_places
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
@@ -22,7 +25,8 @@ from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks
 CLUSTER_RADII_KM = (5, 10, 50, 100)
 
 
-def cohesion(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
+@with_options
+def cohesion(visits: Visits, **options: Unpack[Ranking]) -> pd.DataFrame:
     """Measure how tightly each person's locations gather around their top k.
 
     See Note 5 of the supplement to Pappalardo et al. (2015).
@@ -31,8 +35,6 @@ def cohesion(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFr
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    k, weight
-        As for ``profile``.
 
     Returns
     -------
@@ -46,11 +48,12 @@ def cohesion(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFr
     >>> list(geomob.cohesion(visits).columns)
     ['sse_km2', 'sse_star', 'l1_l2_km']
     """
-    require_whole("k", k, 1)
+    k, weight = options["k"], options["weight"]
     return per_person(visits, weight, lambda _, places: cohesion_table(places, k))
 
 
-def centres(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFrame:
+@with_options
+def centres(visits: Visits, **options: Unpack[Ranking]) -> pd.DataFrame:
     """Measure each person's top k against their overall centre of mass.
 
     See Notes 7 and 9 of the supplement to Pappalardo et al. (2015).
@@ -59,8 +62,6 @@ def centres(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFra
     ----------
     visits : DataFrame or iterable of DataFrame
         Observed or simulated visits, or batches of whole people.
-    k, weight
-        As for ``profile``.
 
     Returns
     -------
@@ -74,16 +75,16 @@ def centres(visits: Visits, *, k: int = 2, weight: str = "visits") -> pd.DataFra
     >>> list(geomob.centres(visits).columns)
     ['rgk_cm_km', 'shift_km', 'shift_ratio', 'mu_k_km', 'mu_rest_km']
     """
-    require_whole("k", k, 1)
+    k, weight = options["k"], options["weight"]
     return per_person(visits, weight, lambda _, places: centres_table(places, k))
 
 
+@with_options
 def cluster_radius(
     visits: Visits,
     *,
-    k: int = 2,
     eps_km: float | Sequence[float] = CLUSTER_RADII_KM,
-    weight: str = "visits",
+    **options: Unpack[Ranking],
 ) -> pd.DataFrame:
     """Take r_g over each person's k heaviest DBSCAN clusters of locations.
 
@@ -95,8 +96,6 @@ def cluster_radius(
         Observed or simulated visits, or batches of whole people.
     eps_km : float or sequence of float
         Locations this near to each other are in one cluster, which stands at its heaviest.
-    k, weight
-        As for ``profile``.
 
     Returns
     -------
@@ -108,7 +107,7 @@ def cluster_radius(
     >>> list(geomob.cluster_radius(visits, eps_km=[5, 50]).columns)
     ['cluster5_rgk_km', 'cluster50_rgk_km']
     """
-    require_whole("k", k, 1)
+    k, weight = options["k"], options["weight"]
     radii = np.unique(eps_km).tolist()
     for radius in radii or [None]:
         require_between("eps_km", radius, 0, 20_000)

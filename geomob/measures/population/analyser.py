@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats
-from geomob.errors import InputError, require_choice, require_whole
+from geomob.errors import InputError
+from geomob.measures.options import METHODS, AnalysisOptions
 from geomob.measures.people import structure
 from geomob.measures.people.activity import Split, is_well_recorded
 from geomob.measures.people.balance import MOST_BALANCE_K, ReturnerShares
-from geomob.measures.people.classes import METHODS, shares_table
+from geomob.measures.people.classes import shares_table
 from geomob.measures.people.dichotomy import FEWEST_TO_TEST, dichotomy_of
 from geomob.measures.people.profiles import classed_by, s_by_k
 from geomob.measures.people.spread import spread_by_kind, spread_table
@@ -26,26 +27,17 @@ from geomob.measures.population.trip_sample import TripSample
 from geomob.measures.resampling import weight_sums
 from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
+from geomob.options import with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.territory.territory import Territory, Zones
 
-if TYPE_CHECKING:
-    from distributed import Client
-
 INVASION_SAMPLES = 100
 
 
+@with_options
 def analyze(
-    visits: Visits,
-    tessellation: Zones | None = None,
-    *,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
-    seed: int = 0,
-    workers: int | None = None,
-    client: "Client | None" = None,
+    visits: Visits, tessellation: Zones | None = None, **options: Unpack[AnalysisOptions]
 ) -> Analysis:
     """Take every measure of the supplement at once, for ``write_report`` and the figures.
 
@@ -55,10 +47,6 @@ def analyze(
         Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame or Region, optional
         Zones to total by. Without them, the visits' own locations serve.
-    k, method, weight, workers, client
-        As for ``profile``.
-    seed : int
-        Fixes the resamples behind the intervals, and the samples of the invasion threshold.
 
     Returns
     -------
@@ -71,8 +59,8 @@ def analyze(
     (100, 20)
     """
     batches = Batches(visits)
-    analyser = Analyser.of(batches, tessellation, k, method, weight, seed)
-    return analyser.conclude(batches.map(analyser.measure, workers, client))
+    analyser = Analyser.of(batches, tessellation, options)
+    return analyser.conclude(batches.map(analyser.measure, options["workers"], options["client"]))
 
 
 class Essentials(NamedTuple):
@@ -108,19 +96,14 @@ class Analyser:
     is_real: bool
 
     @classmethod
-    def of(
-        cls,
-        batches: Batches,
-        tessellation: Zones | None,
-        k: int,
-        method: str,
-        weight: str,
-        seed: int,
-    ) -> Self:
-        """Check the options of ``analyze``, and find the zones."""
-        require_whole("k", k, 1)
-        require_whole("seed", seed, 0)
-        require_choice("method", method, METHODS)
+    def of(cls, batches: Batches, tessellation: Zones | None, options: AnalysisOptions) -> Self:
+        """Take the options of ``analyze``, and find the zones."""
+        k, method, weight, seed = (
+            options["k"],
+            options["method"],
+            options["weight"],
+            options["seed"],
+        )
         territory = territory_for(batches, tessellation)
         notes, credit = batches.attrs.get("public_notes", []), batches.attrs.get(CREDIT)
         has_zones, is_real = tessellation is not None, are_real(batches.attrs)

@@ -5,7 +5,7 @@ See Note 16 of the supplement to Pappalardo et al. (2015).
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,13 @@ import pandas as pd
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.errors import InputError, require_between, require_whole
 from geomob.geo.index import NOWHERE
+from geomob.measures.options import InvasionOptions
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.network import Links, concat_links, links_of
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.measures.weighting import represented
+from geomob.options import with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
@@ -29,18 +31,13 @@ USUAL_SAMPLE_SIZE = 500
 _COMMON_DEGREES = 64
 
 
+@with_options
 def invasion_threshold(
     visits: Visits,
     tessellation: Zones | None = None,
     *,
     shares: Sequence[float] = SHARES,
-    sample_size: int | None = None,
-    samples: int = 1000,
-    constant: float = 1.0,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
-    seed: int = 0,
+    **options: Unpack[InvasionOptions],
 ) -> pd.DataFrame:
     """Measure R* on the networks of random samples of people with set shares of explorers.
 
@@ -57,16 +54,6 @@ def invasion_threshold(
         Zones to be the nodes. GPS stops and EPR's points need them, as nobody shares those.
     shares : sequence of float
         The shares of explorers to try. By default 0.1, 0.2, … 1.
-    sample_size : int, optional
-        People in each sample. By default, as many as both classes can supply, up to 500.
-    samples : int
-        Samples at each share.
-    constant : float
-        C, which stands for the disease.
-    k, method, weight
-        As for ``profile``.
-    seed : int
-        Fixes the samples.
 
     Returns
     -------
@@ -81,21 +68,21 @@ def invasion_threshold(
     >>> geomob.invasion_threshold(visits, samples=20).shape
     (10, 8)
     """
-    require_whole("k", k, 1)
     batches = Batches(visits)
     totals, links, seen = Totals(territory_for(batches, tessellation)), [], 0
 
     def measure(batch: Tracks) -> tuple[Tally, Links]:
-        zoned = Zoned.of(batch, totals.territory, weight)
-        return tally(zoned, k), links_of(zoned)
+        zoned = Zoned.of(batch, totals.territory, options["weight"])
+        return tally(zoned, options["k"]), links_of(zoned)
 
     for counted, own in batches.map(measure):
         totals.add(counted)
         links.append(own._replace(person=own.person + seen))
         seen += len(counted.people)
     totals.report_outside()
-    people = classed_by(totals.people(), method)
-    return invasion_table(people, concat_links(links), shares, sample_size, samples, constant, seed)
+    people = classed_by(totals.people(), options["method"])
+    sampling = options["sample_size"], options["samples"], options["constant"], options["seed"]
+    return invasion_table(people, concat_links(links), shares, *sampling)
 
 
 def invasion_table(

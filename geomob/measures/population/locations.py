@@ -1,16 +1,16 @@
 """Measures of locations, and the checks for confounders."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
-from geomob.errors import InputError, require_choice, require_whole
+from geomob.errors import InputError, require_whole
 from geomob.geo.projection import WGS84
-from geomob.measures.people.classes import METHODS
+from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.shared_places import (
     POOLED_VISITS,
@@ -21,6 +21,7 @@ from geomob.measures.population.shared_places import (
 from geomob.measures.population.totals import Totals, Zoned, tally
 from geomob.measures.weighting import median_of, represented
 from geomob.notices import realness
+from geomob.options import with_options
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.records.batches import Batches, Visits
 from geomob.territory.territory import Territory, Zones, territory_of
@@ -94,13 +95,9 @@ def _sum_by_point(table: pd.DataFrame) -> pd.DataFrame:
     return by_point[["relevance"]].sum()
 
 
+@with_options
 def location_totals(
-    visits: Visits,
-    tessellation: Zones | None = None,
-    *,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
+    visits: Visits, tessellation: Zones | None = None, **options: Unpack[Classing]
 ) -> pd.DataFrame:
     """Total the visits, visitors and homes of each location (the 2016 paper's Figure 1b and c).
 
@@ -110,8 +107,6 @@ def location_totals(
         Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame or Region, optional
         Zones to total by, instead of the visits' own locations.
-    k, method, weight
-        As for ``profile``.
 
     Returns
     -------
@@ -125,22 +120,21 @@ def location_totals(
     100
     """
     batches = Batches(visits)
-    totals, people = _totals(batches, tessellation, k, method, weight)
+    totals, people = _totals(batches, tessellation, options)
     table = totals.by_zone(people)
     table.attrs = realness(batches.attrs)
     return table
 
 
 def _totals(
-    batches: Batches, tessellation: Zones | None, k: int, method: str, weight: str
+    batches: Batches, tessellation: Zones | None, options: Classing
 ) -> tuple[Totals, pd.DataFrame]:
-    require_whole("k", k, 1)
-    require_choice("method", method, METHODS)
+    k, weight = options["k"], options["weight"]
     totals = Totals(territory_for(batches, tessellation))
     for measured in batches.map(lambda batch: tally(Zoned.of(batch, totals.territory, weight), k)):
         totals.add(measured)
     totals.require_overlap()
-    return totals, classed_by(totals.people(), method)
+    return totals, classed_by(totals.people(), options["method"])
 
 
 class Confounders(NamedTuple):
@@ -150,13 +144,9 @@ class Confounders(NamedTuple):
     by_population: pd.DataFrame
 
 
+@with_options
 def confounders(
-    visits: Visits,
-    tessellation: Zones | None = None,
-    *,
-    k: int = 2,
-    method: str = "bisector",
-    weight: str = "visits",
+    visits: Visits, tessellation: Zones | None = None, **options: Unpack[Classing]
 ) -> Confounders:
     """Check the classes against activity and the size of the home town.
 
@@ -168,8 +158,6 @@ def confounders(
         Observed or simulated visits, or batches of whole people.
     tessellation : GeoDataFrame or Region, optional
         Zones whose relevance is their population. Without those, ``by_population`` is empty.
-    k, method, weight
-        As for ``profile``.
 
     Returns
     -------
@@ -182,7 +170,7 @@ def confounders(
     >>> int(geomob.confounders(visits, zones).by_population["people"].sum())
     100
     """
-    totals, people = _totals(Batches(visits), tessellation, k, method, weight)
+    totals, people = _totals(Batches(visits), tessellation, options)
     return confounder_tables(people, totals, tessellation is not None)
 
 

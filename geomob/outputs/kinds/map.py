@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from geomob.errors import InputError, counted, listing, require_choice, require_whole
+from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
 from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
@@ -24,17 +24,17 @@ from geomob.maps.layers import (
 )
 from geomob.maps.roads import write_loads
 from geomob.measures.digits import in_km, in_percent
-from geomob.measures.people.classes import METHODS
+from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.day_and_night import Clocks
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import KEYS_IN_MEMORY, RunningSums, Sums, add_sums, sums_of
 from geomob.measures.weighting import median_of, returner_share
 from geomob.notices import realness
+from geomob.options import picked
 from geomob.outputs.capacity import is_small
 from geomob.outputs.output import FileOutput
 from geomob.outputs.source import Batch, Recorded, Source
-from geomob.records.places import WEIGHTS
 from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 from geomob.resources import require_memory
@@ -56,14 +56,11 @@ class Drawn(NamedTuple):
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """Check a function's options. A simulation's people are classed in the usual way."""
-        k, tracks, lines = options["k"], options["tracks"], options["flow_lines"]
-        weight, method = options.get("weight", "visits"), options.get("method", "bisector")
-        require_whole("k", k, 1)
-        require_choice("weight", weight, WEIGHTS)
-        require_choice("method", method, METHODS)
-        lines = parse_limit("flow_lines", DEFAULT_FLOW_LINES if lines is None else lines)
+        tracks, lines = options["tracks"], options["flow_lines"]
         return cls(
-            None if tracks is None else parse_limit("tracks", tracks), lines, k, weight, method
+            None if tracks is None else parse_limit("tracks", tracks),
+            parse_limit("flow_lines", DEFAULT_FLOW_LINES if lines is None else lines),
+            **picked(Classing, options),
         )
 
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from geomob.errors import InputError, counted, require_choice, require_whole
 from geomob.measures.digits import in_percent
 from geomob.measures.laws.entries import Entries
-from geomob.measures.people.classes import METHODS
+from geomob.measures.options import METHODS
 from geomob.measures.people.profiles import classed_by, ratio
 from geomob.measures.population.analysis import MOST_SHARES_K, Analysis
 from geomob.measures.resampling import effective_people
