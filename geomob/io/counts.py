@@ -5,13 +5,21 @@ import re
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Floats
+from geomob.compiled import Array, Flags, Floats
 from geomob.errors import InputError, counted, listing, log
-from geomob.io.placeholders import marks_missing_counts
 from geomob.io.table import Table, plain_name
 from geomob.io.text.values import MISSING, to_numbers
 from geomob.options import Column
 from geomob.territory.selection import columns_in, has_number, sql_name, sql_value
+
+# What programs write where a count is missing: rows of nines, and the ends of the types of whole
+# numbers, which a float may have rounded.
+_PLACEHOLDERS = [
+    *(10**digits - 1 for digits in range(3, 13)),
+    *(2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)),
+]
+# Past this lie only the ends of the 64-bit types and of floats, and netCDF's 9.97e36.
+_HUGE = 1e18
 
 DECIMAL_MARKS = {"comma": ",", "point": "."}
 
@@ -26,6 +34,18 @@ _PEOPLE = re.compile(
 # Eurostat's codes, in its column 'unit'.
 _PEOPLE_IN = {"THS": 1e3, "THS_PER": 1e3, "MIO_PER": 1e6}
 _RATE = r"(PC|RT)(_.*)?|.*_KM2"
+
+
+def is_placeholder(values: Array | float) -> Flags:
+    """Mark the values that usually stand for missing data, whatever their sign."""
+    size = np.abs(values)
+    return np.asarray(np.isin(size, _PLACEHOLDERS) | (size > _HUGE))
+
+
+def marks_missing_counts(most: float, rows: int | np.integer) -> bool:
+    """Judge a column's largest count, given how many rows have it."""
+    # One town may happen to have 65,535 people, but the largest few will not all have.
+    return bool(is_placeholder(most) and most >= 9999 and (most > 1e6 or rows > 1))
 
 
 def is_population(name: object) -> bool:

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from geomob.errors import InputError
-from geomob.io.table import Table, TextForm
+from geomob.io.table import Table
+from geomob.io.text.layout import Layout
 
 # The first column joins the dimensions with commas, and names the other columns' after a backslash.
 _HEADER = re.compile(rb"(\xef\xbb\xbf)?\w+(,\w+)*\\\w+ *\t")
@@ -37,4 +38,4 @@ def read_eurostat(file: Path, encoding: str | None) -> Table:
     values = {name.strip(): rows[name].str.replace(r":.*| +\D*$", "", regex=True) for name in rows}
     lines = pd.RangeIndex(2, len(dimensions) + 2, name="line")
     # The form is that of a CSV file, in which the decimal mark is a point too.
-    return Table(dimensions.assign(**values).set_axis(lines), TextForm())
+    return Table(dimensions.assign(**values).set_axis(lines), Layout())

@@ -1,7 +1,8 @@
-"""Tell whether a file holds real people or simulated ones, and keep real places out of runs."""
+"""Recognise geomob's own files: whether their people are real, and whether a map is whole."""
 
 import json
 import sqlite3
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -9,15 +10,20 @@ from typing import Any
 from xml.etree.ElementTree import fromstring
 
 import geopandas as gpd
+import pandas as pd
+import pyogrio
 
 from geomob.errors import InputError
-from geomob.files import MANIFEST
-from geomob.io.gis.layers import parquet_metadata
-from geomob.io.gis.own_maps import is_own_map
+from geomob.files import MANIFEST, VERSION_KEY, AnyPath, existing_file
+from geomob.io.gis.gdal_paths import gdal_path
+from geomob.io.gis.parquet import parquet_metadata
 from geomob.io.table import Table
 from geomob.io.table_writers import RUN_KEY
 from geomob.notices import CREDIT, IS_REAL, WARNING_KEY
 from geomob.records.column_names import TIME_NAMES, USER_NAMES
+
+# In the flows layer's metadata: how many flows there were, drawn or not.
+FLOW_COUNT_KEY = "geomob_flows"
 
 # Of a map of people, of residuals and of flows. Places that were saved on purpose have none.
 _TOTALS = ("visitors", "observed_visits", "outflow")
@@ -25,6 +31,51 @@ _REMEDY = (
     "and agents would repeat their homes. Make places that hide them with visited_places, or with "
     "geomob fit --places."
 )
+
+
+def is_own_map(file: Path) -> bool:
+    """Say whether geomob wrote this GeoPackage."""
+    if file.suffix.lower() != ".gpkg":
+        return False
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Measured \(M\) geometry", UserWarning)
+        info = pyogrio.read_info(gdal_path(file), layer=0)
+    return VERSION_KEY in (info["dataset_metadata"] or {})
+
+
+def own_layer_of(path: AnyPath) -> str:
+    """Return the layer that holds a map's movements: its visits, or else its flows."""
+    file = existing_file(path)
+    has_visits = is_own_map(file) and "visits" in pyogrio.list_layers(gdal_path(file))[:, 0]
+    return "visits" if has_visits else "flows"
+
+
+def require_whole_layer(file: Path, layer: str, rows: pd.DataFrame) -> None:
+    """Refuse the tracks of only some people, or only the busiest flows."""
+    address = gdal_path(file)
+    layers = pyogrio.list_layers(address)[:, 0]
+    if layer in ("flows", "commuting") and layer in layers:
+        metadata = pyogrio.read_info(address, layer=layer)["layer_metadata"] or {}
+        if FLOW_COUNT_KEY in metadata:
+            is_whole = len(rows) >= int(metadata[FLOW_COUNT_KEY])
+        else:
+            # The first release's maps say it only in their description.
+            is_whole = metadata.get("DESCRIPTION", "").startswith(f"All {len(rows):,} flow")
+        if not is_whole:
+            raise InputError(
+                f"{file.name} draws only its busiest flows. Write it with all `flow_lines`, or as "
+                f"a table."
+            )
+    if layer in ("visits", "trips") and {"visits", "people"} <= set(layers):
+        users = pyogrio.read_dataframe(
+            address, layer="visits", columns=["user"], read_geometry=False
+        )
+        drawn, people = users["user"].nunique(), pyogrio.read_info(address, layer="people")
+        if drawn < people["features"]:
+            raise InputError(
+                f"{file.name} holds the visits of only {drawn:,} of its {people['features']:,} "
+                "people. Write it as .parquet, or with all `tracks`."
+            )
 
 
 def marks_of(file: Path) -> dict[Any, Any]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -12,18 +11,8 @@ import pyarrow as pa
 
 from geomob.errors import InputError, listing
 from geomob.io.text.ids import id_text, ids_as_meant
-from geomob.io.text.layout import distinct_names
+from geomob.io.text.layout import Layout, distinct_names
 from geomob.options import Column
-
-
-class TextForm(NamedTuple):
-    """How a table of text was laid out. By default, it is a plain CSV file."""
-
-    delimiter: str = ","
-    has_header: bool = True
-    header_may_be_data: bool = False
-    title_rows: int = 0
-    footer: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +20,7 @@ class Table:
     """Rows, and their ``form`` if they are the untyped cells of a text file or a workbook."""
 
     rows: pd.DataFrame
-    form: TextForm | None = None
+    form: Layout | None = None
 
     @staticmethod
     def of(frame: pd.DataFrame) -> "Table":

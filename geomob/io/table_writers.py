@@ -13,9 +13,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from geomob.errors import counted
-from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
+from geomob.files import FORMAT_VERSION, VERSION_KEY, AnyPath, check_output, staged
 from geomob.frames import takes_arrow
-from geomob.io.gis.layers import VERSION_KEY
 from geomob.io.text.ids import guarded
 from geomob.notices import Notices, realness
 from geomob.written import Written

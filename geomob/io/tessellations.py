@@ -66,7 +66,7 @@ def read_tessellation(
     (273, 3651152)
     """
     file = existing_file(path)
-    features = zone_features(zone_rows(file, options), file, options)
+    features = as_features(zone_rows(file, options), file, options)
     zones = as_tessellation(features, file, relevance, options, jobs=jobs, attraction=attraction)
     return with_source(zones, file, relevance=relevance, **options)
 
@@ -75,14 +75,6 @@ def zone_rows(file: Path, options: ZoneReading) -> Table:
     """Read a file of zones as it is stored."""
     asked = f"{options['id']} {options['where']}"
     return read_rows(file, options["layer"], options["encoding"], asked=asked)
-
-
-def zone_features(rows: Table, file: Path, options: ZoneReading) -> gpd.GeoDataFrame:
-    """Give those rows a geometry and a CRS, and pick among them."""
-    return as_features(
-        rows, file, where=options["where"], crs=options["crs"], lon=options["lon"],
-        lat=options["lat"], id=options["id"],
-    )  # fmt: skip
 
 
 def as_tessellation(

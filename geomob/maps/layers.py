@@ -8,7 +8,7 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.errors import InputError, counted, require_whole
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
-from geomob.io.gis.own_maps import FLOW_COUNT_KEY
+from geomob.io.origins import FLOW_COUNT_KEY
 from geomob.maps import styles
 from geomob.measures.population.totals import zones_of_visits
 from geomob.measures.sums import RunningSums

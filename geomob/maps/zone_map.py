@@ -7,9 +7,8 @@ import geopandas as gpd
 import shapely
 
 from geomob.errors import counted
-from geomob.files import FORMAT_VERSION, AnyPath, check_output, source_of, staged
+from geomob.files import FORMAT_VERSION, VERSION_KEY, AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import GeoPackage, storable
-from geomob.io.gis.layers import VERSION_KEY
 from geomob.maps.layers import write_zones, zone_table
 from geomob.notices import Notices
 from geomob.territory.territory import Territory, Zones, territory_of

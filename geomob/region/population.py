@@ -14,7 +14,6 @@ from geomob.compiled import Array, Floats
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
 from geomob.frames import takes_arrow
-from geomob.geo.projection import CrsLike
 from geomob.io.counts import (
     DECIMAL_MARKS,
     as_relevance,
@@ -25,7 +24,7 @@ from geomob.io.counts import (
 )
 from geomob.io.eurostat import is_eurostat, read_eurostat
 from geomob.io.gis.layers import as_features, read_rows
-from geomob.io.gis.pixels import PixelOptions
+from geomob.io.gis.pixels import nodata_of
 from geomob.io.gis.rasters import is_raster, sum_raster
 from geomob.io.gis.table_features import has_positions, with_natural_types
 from geomob.io.options import CountReading
@@ -86,12 +85,7 @@ class Counts(NamedTuple):
     kind: Literal["raster", "shapes", "codes"]
     table: Table
     file: Path | None
-    column: Column | None
-    code: Column | None = None
-    crs: CrsLike | None = None
-    pixels: PixelOptions = PixelOptions()
-    where: str | None = None
-    decimal: str | None = None
+    options: CountReading
 
 
 def read_counts(source: pd.DataFrame | AnyPath, options: CountReading) -> Counts:
@@ -102,7 +96,6 @@ def read_counts(source: pd.DataFrame | AnyPath, options: CountReading) -> Counts
             raise InputError(f"`{name}` does not apply to {what}. Leave it out.")
 
     column, code, where = options["column"], options["code"], options["where"]
-    crs, lon, lat = options["crs"], options["lon"], options["lat"]
     require_choices(CountReading, options)
     if not isinstance(source, str | os.PathLike):
         refuse("nodata per decimal", "a frame")
@@ -111,31 +104,30 @@ def read_counts(source: pd.DataFrame | AnyPath, options: CountReading) -> Counts
         refuse("layer where crs encoding lon lat", "a frame")
         placed = isinstance(source, gpd.GeoDataFrame) or {"lon", "lat"} <= set(source.columns)
         if placed and code is None:
-            return Counts("shapes", Table(source), None, column)
+            return Counts("shapes", Table(source), None, options)
         has_codes = any(name and name not in source for name in source.index.names)
-        return Counts("codes", Table(source.reset_index(drop=not has_codes)), None, column, code)
+        return Counts("codes", Table(source.reset_index(drop=not has_codes)), None, options)
 
     file = existing_file(source)
     if is_raster(file):
         refuse("code layer where encoding lon lat decimal", "a raster")
-        pixels = PixelOptions(options["nodata"], options["per"])
-        return Counts("raster", Table(pd.DataFrame()), file, column, crs=crs, pixels=pixels)
+        nodata_of(options)  # Refuse a bad one before any long work.
+        return Counts("raster", Table(pd.DataFrame()), file, options)
     refuse("nodata per", f"{file.name}, which is no raster")
     layer, encoding = options["layer"], options["encoding"]
     if layer is None and is_eurostat(file):
         table = read_eurostat(file, encoding)
     else:
         table = read_rows(file, layer, encoding, asked=f"{code} {where}").headed_by(column)
-    is_placed = isinstance(table.rows, gpd.GeoDataFrame) or (lon, lat) != (None, None)
+    is_placed = isinstance(table.rows, gpd.GeoDataFrame) or set_among(options, "lon lat")
     if code is None and (is_placed or has_positions(table)):
         refuse("decimal", "points or polygons")
-        features = as_features(table, file, where=where, crs=crs, lon=lon, lat=lat)
-        return Counts("shapes", Table(features), file, column, where=where)
+        return Counts("shapes", Table(as_features(table, file, options)), file, options)
     refuse("crs lon lat", "a table that is joined on its codes")
     if where is not None:
         kept = select(with_natural_types(table, None), where).index
         table = table.with_rows(table.rows.iloc[kept])
-    return Counts("codes", table, file, column, code, where=where, decimal=options["decimal"])
+    return Counts("codes", table, file, options)
 
 
 def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFrame:
@@ -147,13 +139,11 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
     log.info(f"The zones' relevance is {relevance.sum():,.0f} in all.")
     tessellation = tessellation.assign(relevance=relevance)
     if counts.file:
-        column = None if counts.column is None else str(counts.column)
+        given: dict[str, object] = dict(counts.options)
+        column = None if given["column"] is None else str(given["column"])
         chosen = {"population": counts.file.name, "column": column}
-        chosen |= {} if counts.code is None else {"population_code": str(counts.code)}
-        chosen |= {} if counts.decimal is None else {"population_decimal": counts.decimal}
-        chosen |= {
-            f"population_{k}": str(v) for k, v in vars(counts.pixels).items() if v is not None
-        }
+        for name in set_among(given, "code decimal nodata per"):
+            chosen[f"population_{name}"] = str(given[name])
         tessellation.attrs = tessellation.attrs | {
             "options": tessellation.attrs.get("options", {}) | chosen
         }
@@ -165,16 +155,14 @@ def counts_by_zone(territory: Territory, counts: Counts) -> Array:
     if counts.kind == "codes":
         return _from_codes(territory, counts)
     if counts.kind == "raster" and counts.file:
-        amounts, total = sum_raster(
-            territory, counts.file, counts.column, counts.crs, counts.pixels
-        )
+        amounts, total = sum_raster(territory, counts.file, counts.options)
         report_outside(amounts.sum(), total, f"counts in {counts.file.name}")
         return amounts
     return _from_shapes(territory, counts)
 
 
 def _amounts(source: Table, name: str, counts: Counts) -> Floats:
-    decimal = DECIMAL_MARKS[counts.decimal] if counts.decimal else source.decimal_hint()
+    decimal = DECIMAL_MARKS.get(counts.options["decimal"] or "") or source.decimal_hint()
     try:
         amounts = as_relevance(source[name], source.rows, decimal)
     except InputError as error:
@@ -184,26 +172,26 @@ def _amounts(source: Table, name: str, counts: Counts) -> Floats:
             f"{str(error).partition(' Save')[0]} Give the `decimal` mark: comma if 1.200 is over "
             "a thousand, or point if 1,200 is."
         ) from None
-    amounts = amounts * unit_sizes(source, counts.where)
+    amounts = amounts * unit_sizes(source, counts.options["where"])
     check_relevance(pd.Series(amounts, source.rows.index, name=name), "rows")
     return amounts
 
 
 def _from_codes(territory: Territory, counts: Counts) -> Array:
-    table = counts.table
-    name = count_column(table, counts.column)
+    table, code = counts.table, counts.options["code"]
+    name = count_column(table, counts.options["column"])
     if name is None:
         raise InputError(
             f"The table needs a `column` of counts, from {listing(table)}. For a table of "
             "points, give `lon` and `lat`."
         )
-    chosen = [] if counts.code is None else _code_columns(table, counts.code)
+    chosen = [] if code is None else _code_columns(table, code)
     codes = {own: table.ids(own).to_pandas() for own in chosen}
     for own in table.rows.columns.drop([name, "geometry", *chosen], errors="ignore"):
         with suppress(InputError):  # A column of numbers such as 1.2E+11 holds no codes.
             codes[own] = table.ids(own).to_pandas()
     text = pd.DataFrame({str(own): codes[own] for own in table if own in codes})
-    zone = zones_of_rows(territory, text.mask(text == ""), chosen, counts.where)
+    zone = zones_of_rows(territory, text.mask(text == ""), chosen, counts.options["where"])
     return np.bincount(
         zone, _amounts(table.with_rows(table.rows.iloc[zone.index]), name, counts), len(territory)
     )
@@ -216,7 +204,8 @@ def _code_columns(table: Table, code: Column) -> list[str]:
 
 
 def _from_shapes(territory: Territory, counts: Counts) -> Floats:
-    source, name = counts.table.rows, count_column(counts.table, counts.column)
+    source, where = counts.table.rows, counts.options["where"]
+    name = count_column(counts.table, counts.options["column"])
     is_layer = isinstance(source, gpd.GeoDataFrame) and source.crs is not None
     if is_layer and name is not None:
         # Polygons that are alike but for their ids are no copies, wherever a frame keeps those.
@@ -237,7 +226,7 @@ def _from_shapes(territory: Territory, counts: Counts) -> Floats:
         if name is None:
             numeric = listing(source.select_dtypes("number").columns)
             raise InputError(f"The polygons need a `column` of counts (numeric: {numeric}).")
-        if (key := key_of_parts(source, name)) and not columns_in(counts.where, [key]):
+        if (key := key_of_parts(source, name)) and not columns_in(where, [key]):
             remedy = f'give `where` "{sql_name(key)} IS NOT NULL"' if counts.file else "drop it"
             raise InputError(
                 f"{describe_parts(source, key, name)} Dissolve them by '{key}' first or, if that "
@@ -248,7 +237,7 @@ def _from_shapes(territory: Territory, counts: Counts) -> Floats:
         if name is None and "location" not in source:
             log.info("With no `column` of counts, each point counts 1.")
         if name is not None and counts.file:
-            refuse_total(amounts, name, counts.where)
+            refuse_total(amounts, name, where)
         relevance = sum_by_zone(territory, *degrees_of_records(source), amounts)
     report_outside(relevance.sum(), total, "records" if name is None else f"'{name}'")
     return relevance

@@ -9,16 +9,15 @@ import numpy as np
 
 from geomob.errors import InputError
 from geomob.files import AnyPath, existing_file
-from geomob.geo.projection import CrsLike
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.table_features import has_positions
-from geomob.options import picked, require_choices, with_options
+from geomob.options import refuse, require_choices, with_options
 from geomob.roads.columns import usual
 from geomob.roads.columns.cells import flattened
-from geomob.roads.columns.driving import Driving, Options
+from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.shapes import only_lines
 from geomob.roads.columns.units import unit_spelt
-from geomob.roads.formats import gmns, osm, osmnx, pgrouting, plain
+from geomob.roads.formats import gmns, osm, pgrouting, plain
 from geomob.roads.formats.osm_files import is_extract, read_extract
 from geomob.roads.formats.table import credit_of, format_of
 from geomob.roads.options import RoadMeaning, RoadReading
@@ -60,45 +59,39 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
     if (unit := options["speed_unit"]) is not None:
         options["speed_unit"] = unit_spelt(str(unit)) or unit
     require_choices(RoadReading, options)
-    meaning, where = Options(**picked(RoadMeaning, options)), options["where"]
-    layer, crs, encoding = options["layer"], options["crs"], options["encoding"]
     if isinstance(path, str | os.PathLike):
         file = existing_file(path)
         file = file / "link.csv" if (file / "link.csv").is_file() else file
-        lines, attrs = _read_file(file, layer, crs, encoding), {"source": str(file)}
-        meaning = meaning._replace(folder=file.parent)
+        lines, attrs, folder = _read_file(file, options), {"source": str(file)}, file.parent
     elif isinstance(path, gpd.GeoDataFrame) and path.active_geometry_name and path.crs:
-        _refuse("a GeoDataFrame", layer=layer, crs=crs, encoding=encoding)
-        lines, attrs = path, path.attrs
+        refuse(options, "layer crs encoding", "this is a GeoDataFrame")
+        lines, attrs, folder = path, path.attrs, None
     else:
         raise InputError("`roads` must be a file, or a GeoDataFrame of lines with a CRS.")
     lines = osm.with_tags(flattened(lines.reset_index(drop=True)))
-    roads = _drivable(lines if where is None else select(lines, where), meaning)
+    where = options["where"]
+    roads = _drivable(lines if where is None else select(lines, where), options, folder)
     roads.attrs = {**attrs, "credit": credit_of(lines)}
     return roads
 
 
-def _refuse(source: str, **options: object) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise InputError(f"`{name}` does not apply to {source}.")
-
-
-def _read_file(
-    file: Path, layer: str | None, crs: CrsLike | None, encoding: str | None
-) -> gpd.GeoDataFrame:
+def _read_file(file: Path, options: RoadReading) -> gpd.GeoDataFrame:
     if is_extract(file):
-        _refuse("an OpenStreetMap file", layer=layer, crs=crs, encoding=encoding)
+        refuse(options, "layer crs encoding", "this is an OpenStreetMap file")
         return read_extract(file)
     if ".graphml" in file.name.lower():
-        raise osmnx.graphml_error(file.name)
-    table = read_rows(file, layer, encoding, own_layer="roads")
+        raise InputError(
+            f"{file.name} is GraphML, which geomob does not read. In Python, export it with "
+            f"osmnx.save_graph_geopackage(osmnx.load_graphml('{file.name}'), 'roads.gpkg', "
+            "directed=True), and give that file with the `layer` edges."
+        )
+    table, crs = read_rows(file, options["layer"], options["encoding"], "roads"), options["crs"]
     if table.form and gmns.fits(table):
         table = gmns.with_shapes(table, file.parent)
         crs = crs or gmns.setting(file.parent, "crs") or None
     if table.form and not has_positions(table):
         raise InputError(f"{file.name} has no lines. Give it a column of WKT, such as 'geometry'.")
-    lines = as_features(table, file, crs=crs)
+    lines = as_features(table, file, {"crs": crs})
     # Among numbers, 'none' would be taken for a blank.
     for name in table.named(["maxspeed"]) if table.form else []:
         if table[name].isin(["none"]).any():
@@ -106,14 +99,16 @@ def _read_file(
     return lines
 
 
-def _drivable(lines: gpd.GeoDataFrame, options: Options) -> gpd.GeoDataFrame:
+def _drivable(
+    lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None
+) -> gpd.GeoDataFrame:
     lines = only_lines(lines)
     form = format_of(lines)
-    driving = Driving(form.prepared(lines, options), options)
+    driving = Driving(form.prepared(lines, folder), options, folder)
     form.describe(driving)
     pgrouting.close_lone_costs(driving)
     for name, needed in _NEEDS.items():
-        if getattr(options, name) is not None and name not in driving.used_options:
+        if options.get(name) is not None and name not in driving.used_options:
             raise InputError(f"`{name}` needs {needed}, and these roads have none. Leave it out.")
     if set(driving.columns) <= {"one-way"} and not driving.is_ferry.all():
         raise usual.no_column(driving, "speed or class")
@@ -122,7 +117,7 @@ def _drivable(lines: gpd.GeoDataFrame, options: Options) -> gpd.GeoDataFrame:
         raise InputError(
             f"Cars may use none of the {len(lines):,} `roads`: {driving.left_out(is_kept)}."
         )
-    if form.describe is not plain.describe_again or options.folder or not is_kept.all():
+    if form.describe is not plain.describe_again or folder or not is_kept.all():
         driving.report(is_kept)
 
     # A row for each line's forward speed, and another for its backward one if that differs.

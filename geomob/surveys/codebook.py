@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Self
 
 from geomob.errors import InputError, listing
 from geomob.geo.sphere import KM_PER_MILE
@@ -23,38 +21,22 @@ PEOPLE_COLUMNS = ("person", "weight", "day", "starts_at_home", "home_zone")
 _MAY_BE_SEVERAL = ("person", "trip_person", "depart", "arrive")
 
 
-@dataclass(frozen=True)
 class Codebook:
     """The options of ``read_survey``, checked."""
 
-    columns: dict[str, list[str]]
-    codes: dict[str, list[str]]
-    missing: dict[str, list[str]]
-    clock: str | None
-    length_unit: str | None
-    duration_unit: str | None
-    timezone: str | None
-
-    @classmethod
-    def of(cls, options: SurveyReading, timezone: str | None) -> Self:
-        """Parse and check the options."""
+    def __init__(self, options: SurveyReading, timezone: str | None) -> None:
         require_choices(SurveyReading, options)
         names = dict.fromkeys((*TRIP_COLUMNS, *PEOPLE_COLUMNS))
-        chosen = _parsed("columns", options["columns"], names)
-        for name, own in chosen.items():
+        self.columns = _parsed("columns", options["columns"], names)
+        for name, own in self.columns.items():
             if len(own) != 1 and name not in _MAY_BE_SEVERAL:
                 raise InputError(f"In `columns`, '{name}' takes one column, not {listing(own)}.")
         meanings = (*ACTIVITIES.categories, *WEEKDAYS.categories, "weekday", "yes", "no")
         may_lack = [EVERYWHERE, *(name for name in names if "person" not in name)]
-        return cls(
-            chosen,
-            _as_codes(_parsed("codes", options["codes"], meanings)),
-            _as_codes(_parsed("missing", options["missing"], may_lack)),
-            options["clock"],
-            options["length_unit"],
-            options["duration_unit"],
-            timezone,
-        )
+        self.codes = _as_codes(_parsed("codes", options["codes"], meanings))
+        self.missing = _as_codes(_parsed("missing", options["missing"], may_lack))
+        self.clock, self.timezone = options["clock"], timezone
+        self.length_unit, self.duration_unit = options["length_unit"], options["duration_unit"]
 
     def meanings(self, among: Iterable[str]) -> dict[str, str]:
         """Return the meaning of each code that stands for one of these."""

@@ -65,7 +65,7 @@ def read_survey(
     ... )
     <Survey of 2,000 people and ... trips>
     """
-    book = Codebook.of(options, timezone)
+    book = Codebook(options, timezone)
     ledger = Ledger()
     trip_table = _whole_table(trips, encoding, layer, ledger)
     people_table = _whole_table(people, encoding, options["people_layer"] or layer, ledger)

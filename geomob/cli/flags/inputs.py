@@ -129,5 +129,6 @@ def with_population(
     with flags_of("population", *_POPULATION.prefixed):
         zones = with_counts(zones, counts)
         for name in others:
-            zones[name] = counts_by_zone(Territory(zones), counts._replace(column=name))
+            other = counts._replace(options=counts.options | {"column": name})
+            zones[name] = counts_by_zone(Territory(zones), other)
     return zones

@@ -23,20 +23,21 @@ class ZoneFlags(inputs.PopulationFlags):
 
     def read_zones(self, path: Path, amounts: dict[str, str]) -> "gpd.GeoDataFrame":
         """Read each file once. ``amounts``, such as jobs, may stand beside the population."""
+        from geomob.io.gis.layers import as_features
         from geomob.io.gis.table_features import OwnGeometryError
         from geomob.io.table import Table
-        from geomob.io.tessellations import as_tessellation, with_source, zone_features, zone_rows
+        from geomob.io.tessellations import as_tessellation, with_source, zone_rows
 
         file, reading = existing_file(path), picked(ZoneReading, self.zone_reading)
         rows, of_population = zone_rows(file, reading), {}
         try:
-            features = zone_features(rows, file, reading)
+            features = as_features(rows, file, reading)
         except OwnGeometryError:
             if self.population is None:
                 raise
             of_population = o.given(lon=reading["lon"], lat=reading["lat"])
             reading |= {"lon": None, "lat": None}
-            features = zone_features(rows, file, reading)
+            features = as_features(rows, file, reading)
         counts = self.open_population(self.relevance, **of_population)
         borrowed = [
             name

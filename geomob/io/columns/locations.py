@@ -186,9 +186,7 @@ def _read_places(given: AnyPath | pd.DataFrame, options: Reading) -> _Places:
         return _Places(file.name, table, x, y, [name for name in table if name not in axes])
     chosen = options["location_id"]
     last = None if chosen is None else keys.chosen_key(table, "location_id", chosen)[-1]
-    features = as_features(
-        table, file, crs=options["crs"], lon=options["lon"], lat=options["lat"], id=last
-    )
+    features = as_features(table, file, {**options, "id": last, "where": None})
     table = Table(features[~(features.geometry.isna() | features.is_empty)])
     x, y = Territory(table.rows[["geometry"]]).anchors
     return _Places(file.name, table, x, y, [name for name in table if name != "geometry"])

@@ -1,5 +1,6 @@
 """Find the column that says who, and read columns of ids."""
 
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -52,23 +53,23 @@ def people_columns(head: Table) -> list[str]:
     return head.named((*USER_NAMES, *VEHICLE_NAMES))
 
 
-class IdReader:
-    """Reads columns of ids as one type in every chunk: whole numbers if typed so, or else text."""
+def read_ids(head: Table, chunk: Table, name: str, alike: Iterable[str] = ()) -> Ids:
+    """Read ids as one type in every chunk and in the columns ``alike``.
 
-    def __init__(self, head: Table, *names: str) -> None:
-        self._are_whole = all(pd.api.types.is_signed_integer_dtype(head[name]) for name in names)
+    They are whole numbers if the first rows are typed so, and otherwise text.
+    """
+    if not all(pd.api.types.is_signed_integer_dtype(head[own]) for own in (name, *alike)):
+        return chunk.ids(name)
+    if pd.api.types.is_signed_integer_dtype(chunk[name]):
+        return pa.array(chunk[name], pa.int64())
+    if not are_whole(text := with_nulls(chunk.ids(name))):
+        raise InputError(f"'{name}' is a number in some files, and text in others.")
+    return text.cast(pa.int64())
 
-    def __call__(self, chunk: Table, name: str) -> Ids:
-        column = chunk[name]
-        if self._are_whole and pd.api.types.is_signed_integer_dtype(column):
-            return pa.array(column, pa.int64())
-        text = chunk.ids(name)
-        if not self._are_whole:
-            return text
-        text = pc.if_else(pc.equal(text, ""), None, text)
-        if not are_whole(text):
-            raise InputError(f"'{column.name}' is a number in some files, and text in others.")
-        return text.cast(pa.int64())
+
+def with_nulls(ids: Ids) -> Ids:
+    """Make the missing ids null."""
+    return pc.if_else(is_blank(ids), None, ids)
 
 
 def is_blank(ids: Ids) -> Flags:

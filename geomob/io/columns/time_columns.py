@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +13,7 @@ from geomob.io.columns.end_names import stems, words_of
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
-from geomob.io.text.values import as_text, is_missing, matches
+from geomob.io.text.values import as_text, matches, mostly_match
 from geomob.options import Column
 from geomob.records.column_names import TIME_NAMES
 
@@ -50,9 +49,7 @@ def time_text(column: pd.Series) -> pa.ChunkedArray:
 
 
 def _mostly(column: pd.Series, pattern: str) -> bool:
-    text = time_text(column.head(1000))
-    found = matches(text.filter(pc.invert(is_missing(text))), pattern)
-    return bool(len(found)) and np.mean(found.to_numpy()) > 0.5
+    return mostly_match(time_text(column.head(1000)), pattern)
 
 
 def _holds_clocks(column: pd.Series) -> bool:

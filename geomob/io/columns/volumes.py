@@ -13,13 +13,7 @@ from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import people_columns
 from geomob.io.columns.time_columns import holds_times
 from geomob.io.table import Table, plain_name
-from geomob.io.text.values import (
-    as_text,
-    is_missing,
-    matches,
-    refuse_cells,
-    to_numbers,
-)
+from geomob.io.text.values import as_text, matches, mostly_match, refuse_cells, to_numbers
 from geomob.options import Column
 
 _VOLUMES = (
@@ -132,10 +126,7 @@ def _are_moments(column: pd.Series) -> bool:
 def _holds_numbers(column: pd.Series) -> bool:
     if column.dtype.kind in "iufbmM":
         return column.dtype.kind in "iuf"
-    text = as_text(column.head(1000))
-    cells = text.filter(pc.invert(is_missing(text)))
-    is_number = pc.match_substring_regex(cells, r"^\d+([.,' ]\d{3})*([.,]\d+)?$").to_numpy()
-    return len(cells) > 0 and bool(is_number.mean() > 0.5)
+    return mostly_match(as_text(column.head(1000)), r"^\d+([.,' ]\d{3})*([.,]\d+)?$")
 
 
 def _may_be_volume(name: str, head: Table) -> bool:

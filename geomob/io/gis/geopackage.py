@@ -17,10 +17,9 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from geomob.compiled import Array, Floats
-from geomob.files import FORMAT_VERSION
+from geomob.files import FORMAT_VERSION, VERSION_KEY
 from geomob.geo.projection import from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
-from geomob.io.gis.layers import VERSION_KEY
 from geomob.notices import NOT_FOR_SHARING, Notices
 from geomob.resources import spans
 

@@ -1,8 +1,8 @@
 """Open a GIS file, or a table of points or WKT, as a GeoDataFrame with a CRS."""
 
-import json
 import warnings
 import zipfile
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from importlib.resources.abc import Traversable
 from pathlib import Path, PurePosixPath
@@ -11,27 +11,22 @@ from typing import Any, NamedTuple
 import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geomob.errors import InputError, counted, listing, log
-from geomob.files import require_known_version
-from geomob.frames import from_arrow
-from geomob.geo.projection import CrsLike, parse_crs
+from geomob.files import VERSION_KEY, require_known_version
+from geomob.geo.projection import parse_crs
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.layer_crs import settled_crs
 from geomob.io.gis.layer_ids import exact_ids, id_columns, with_key
-from geomob.io.gis.native_geometry import with_geometry_marked
+from geomob.io.gis.parquet import read_parquet
 from geomob.io.gis.shapefiles import decoded_again, require_whole_shapefile
 from geomob.io.gis.table_features import OwnGeometryError, features_from_table
 from geomob.io.table import Table
 from geomob.io.text.archives import ONE_FILE_LAYERS, is_packed_layer, unpacked
 from geomob.io.text.tables import is_table, read_table
-from geomob.options import Column
 from geomob.territory.selection import select
-
-VERSION_KEY = "geomob_format_version"
 
 _ARCHIVED_SUFFIXES = (*ONE_FILE_LAYERS, ".shp", ".tab")
 
@@ -68,7 +63,7 @@ def read_rows(
     if is_table(file):
         return read_table(file, encoding, layer)
     if is_parquet:
-        return Table(_read_parquet(file))
+        return read_parquet(file)
     try:
         with ExitStack() as archives, warnings.catch_warnings():
             # GDAL's remarks on ring order and the like: the geometry is repaired afterwards.
@@ -93,17 +88,9 @@ def holds_only_polygons(file: Path) -> bool:
     return False
 
 
-def as_features(
-    table: Table,
-    file: Path,
-    *,
-    where: str | None = None,
-    crs: CrsLike | None = None,
-    lon: Column | None = None,
-    lat: Column | None = None,
-    id: Column | None = None,
-) -> gpd.GeoDataFrame:
-    """Give a file's rows a geometry and a CRS, and pick among them. ``id`` is kept exact."""
+def as_features(table: Table, file: Path, options: Mapping[str, Any]) -> gpd.GeoDataFrame:
+    """Give a file's rows a geometry and a CRS, and pick among them, by any options of zones."""
+    lon, lat, id, where, crs = map(options.get, ("lon", "lat", "id", "where", "crs"))
     crs = None if crs is None else parse_crs(crs)
     if table.rows.empty:
         raise InputError(f"{file.name} has no features.")
@@ -116,35 +103,6 @@ def as_features(
     frame = frame.set_crs(settled_crs(frame.geometry, crs, file.name), allow_override=True)
     frame = frame.rename_geometry("geometry") if "geometry" not in frame else frame
     return frame if where is None else select(frame, where)
-
-
-def parquet_metadata(file: Path) -> dict[str, str]:
-    """Return a Parquet file's metadata, refusing a file from a later geomob."""
-    try:
-        stored = pq.read_schema(file).metadata or {}
-    except (pa.ArrowInvalid, OSError):
-        raise InputError(f"{file.name} is not a whole Parquet file.") from None
-    metadata = {key.decode(): value.decode(errors="replace") for key, value in stored.items()}
-    version = json.loads(metadata.get("PANDAS_ATTRS", "{}")).get(VERSION_KEY, 0)
-    require_known_version(int(metadata.get(VERSION_KEY, version)), file)
-    return metadata
-
-
-def _read_parquet(file: Path) -> pd.DataFrame:
-    table = gpd.read_parquet(file) if "geo" in parquet_metadata(file) else _without_geo_key(file)
-    named = [name for name in table.index.names if name is not None and name not in table]
-    table = (table.reset_index(named) if named else table).reset_index(drop=True)
-    whole = [field.name for field in pq.read_schema(file) if pa.types.is_integer(field.type)]
-    return exact_ids(table, whole, lambda name: pq.read_table(file, columns=[name])[0])
-
-
-def _without_geo_key(file: Path) -> pd.DataFrame:
-    """Read a plain table, or a layer whose columns say themselves that they are geometry."""
-    with pq.ParquetFile(file) as stored:
-        head = from_arrow(with_geometry_marked(stored.schema_arrow.empty_table(), stored))
-        if isinstance(head, gpd.GeoDataFrame):
-            return from_arrow(with_geometry_marked(stored.read(), stored))
-    return pd.read_parquet(file)
 
 
 def _read_with_gdal(

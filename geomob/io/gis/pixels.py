@@ -1,7 +1,6 @@
 """Turn a raster's values into counts, taking neither their unit nor a placeholder on trust."""
 
 import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -11,7 +10,8 @@ from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.projection import to_degrees
 from geomob.geo.sphere import EARTH_RADIUS_KM
-from geomob.io.placeholders import is_placeholder
+from geomob.io.counts import is_placeholder
+from geomob.io.options import CountReading
 
 if TYPE_CHECKING:
     from rasterio.io import DatasetReader
@@ -26,30 +26,19 @@ _FLOAT_DIGITS = 1e-6
 _SCALE_STEP = 16
 
 
-@dataclass(frozen=True)
-class PixelOptions:
-    """What the user says of a raster's values."""
-
-    nodata: float | str | None = None
-    per: str | None = None
-
-    def __post_init__(self) -> None:
-        _ = self.marker
-
-    @property
-    def marker(self) -> float:
-        """The value that stands for no data, or NaN."""
-        try:
-            return float(str(self.nodata).lower().replace("none", "nan"))
-        except ValueError:
-            raise InputError(f"`nodata` must be a number or none, not {self.nodata!r}.") from None
+def nodata_of(options: CountReading) -> float:
+    """Return the value that the user says stands for no data, or NaN."""
+    try:
+        return float(str(options["nodata"]).lower().replace("none", "nan"))
+    except ValueError:
+        raise InputError(f"`nodata` must be a number or none, not {options['nodata']!r}.") from None
 
 
 class Pixels:
     """One band, read a window at a time. ``conclude`` judges all that was read."""
 
     def __init__(
-        self, raster: "DatasetReader", band: int, crs: CRS, name: str, options: PixelOptions
+        self, raster: "DatasetReader", band: int, crs: CRS, name: str, options: CountReading
     ) -> None:
         self._raster, self._band, self._crs = raster, band, crs
         self._name, self._options = name, options
@@ -60,7 +49,7 @@ class Pixels:
         stated = (text for tag, text in tags.items() if re.search("(?i)unit|long_name", tag))
         labels = (name, raster.descriptions[band - 1], raster.units[band - 1], *stated)
         label = next(filter(_DENSITY.search, filter(None, labels)), None)
-        if label and options.per is None:
+        if label and options["per"] is None:
             raise InputError(
                 f"The raster is called '{label}', so it may hold densities. Say what its values "
                 "are: `per` km2, `per` ha or `per` pixel."
@@ -70,7 +59,7 @@ class Pixels:
         """Return the counts, NaN where there is no data. ``own`` pixels are read only this once."""
         raster, band = self._raster, self._band
         values = raster.read(band, window=window, masked=True).astype(np.float64).filled(np.nan)
-        if not np.isnan(marker := self._options.marker):
+        if not np.isnan(marker := nodata_of(self._options)):
             # A whole number is exact, but a float's marker is typed with fewer digits than it has.
             slack = _FLOAT_DIGITS if raster.dtypes[band - 1].startswith("float") else 0
             values[np.isclose(values, marker, rtol=slack, atol=0)] = np.nan
@@ -81,7 +70,7 @@ class Pixels:
             values[impossible] = np.nan
         self._most = np.fmax(self._most, np.fmax.reduce(values, axis=None))
         values = values * scale + offset
-        if (per := self._options.per) in _PER_KM2:
+        if (per := self._options["per"]) in _PER_KM2:
             values *= _PER_KM2[str(per)] * self._areas_km2(window)
         return values
 
@@ -113,13 +102,13 @@ class Pixels:
         """Refuse what cannot be right, given the zones' people and area, and say what was taken."""
         most, options = self._most, self._options
         is_full_byte = most == 255 and self._raster.dtypes[self._band - 1] == "uint8"
-        if options.nodata is None and (is_placeholder(most) or is_full_byte):
+        if options["nodata"] is None and (is_placeholder(most) or is_full_byte):
             raise InputError(
                 f"The largest value in {self._name} is {most:.10g}, which usually marks missing "
                 f"data. If it does, give `nodata` {most:.10g}. If it is real, give `nodata` none."
             )
         # A few times the fullest square kilometre, city, delta and subcontinent.
-        if options.per is None and people > 1e6 * max(km2, 1) ** 0.55:
+        if options["per"] is None and people > 1e6 * max(km2, 1) ** 0.55:
             raise InputError(
                 f"{self._name} puts {people:,.0f} people on {km2:,.0f} km², more than live on that "
                 f"much land anywhere. If its largest value marks missing data, give `nodata` "
@@ -131,6 +120,6 @@ class Pixels:
                 f"Took {values} as no data, in {counted(self._blanked, 'pixel')} of {self._name}."
             )
         log.info(
-            f"Read {self._name} as counts per {options.per or 'pixel'}, which gives the zones "
+            f"Read {self._name} as counts per {options['per'] or 'pixel'}, which gives the zones "
             f"{people / km2:,.1f} per km²."
         )

@@ -15,9 +15,10 @@ from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, import_extra, listing, log
 from geomob.geo.crs_checks import refuse_degrees
 from geomob.geo.polygons import area_km2, unrolled
-from geomob.geo.projection import WGS84, CrsLike, parse_crs, polygons_from_degrees
+from geomob.geo.projection import WGS84, parse_crs, polygons_from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
-from geomob.io.gis.pixels import PixelOptions, Pixels, Window
+from geomob.io.gis.pixels import Pixels, Window
+from geomob.io.options import CountReading
 from geomob.io.text.archives import files_in, inner_suffix, plain_members, unpacked, unzipped
 from geomob.territory.territory import Territory
 
@@ -39,16 +40,11 @@ def is_raster(file: Path) -> bool:
     return inner_suffix(file) in _SUFFIXES or any(zipped)
 
 
-def sum_raster(
-    territory: Territory,
-    file: Path,
-    band: int | str | None,
-    crs: CrsLike | None,
-    options: PixelOptions,
-) -> tuple[Array, float]:
+def sum_raster(territory: Territory, file: Path, options: CountReading) -> tuple[Array, float]:
     """Give each zone its share of the land in every pixel, and return the raster's total too."""
     if territory.is_points:
         raise InputError("A raster is summed over polygons. Tessellate around the `points` first.")
+    band, crs = options["column"], options["crs"]
     with _opened(file) as (raster, name):
         if not (crs or raster.crs):
             raise InputError(f"{name} does not say its CRS. Give its `crs`.")

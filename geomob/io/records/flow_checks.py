@@ -9,7 +9,7 @@ from geomob.compiled import Floats
 from geomob.errors import InputError, counted
 from geomob.io.columns.ends import Ends
 from geomob.io.columns.volumes import TOTALS, category_columns, read_volumes
-from geomob.io.placeholders import marks_missing_counts
+from geomob.io.counts import marks_missing_counts
 from geomob.io.records.picking import Repeats, picks_all
 from geomob.io.records.reader import Columns, Faults
 from geomob.io.sources.opening import Source

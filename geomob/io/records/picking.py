@@ -19,7 +19,8 @@ from geomob.io.columns.volumes import category_columns
 from geomob.io.gis.table_features import with_natural_types
 from geomob.io.records.reader import Columns
 from geomob.io.sources.opening import Source
-from geomob.io.table import Table, TextForm
+from geomob.io.table import Table
+from geomob.io.text.layout import Layout
 from geomob.io.text.values import as_text
 from geomob.records.trips.table import ENDS
 from geomob.territory.selection import columns_in, rows_where
@@ -45,7 +46,7 @@ def picked_rows(source: Source) -> Source:
     counts = pd.concat(cells(chunk).value_counts() for chunk in source.chunks())
     counts = counts.groupby(names).sum()
     distinct = counts.index.to_frame(index=False)
-    form = source.head.form or TextForm()
+    form = source.head.form or Layout()
     rows = rows_where(with_natural_types(Table(distinct, form), None), where)
     wanted = pd.MultiIndex.from_frame(distinct.iloc[rows])
     source.ledger.note(f"Picked {counts.iloc[rows].sum():,} of the table's {counts.sum():,} rows.")

@@ -11,7 +11,7 @@ from geomob.compiled import Ints
 from geomob.errors import InputError, listing
 from geomob.io.columns.clocks import find_trip_clocks
 from geomob.io.columns.ends import Ends
-from geomob.io.columns.people import IdReader, find_user, is_blank, people_columns
+from geomob.io.columns.people import find_user, is_blank, people_columns, read_ids, with_nulls
 from geomob.io.columns.places import or_own_points
 from geomob.io.columns.positions import BLANK
 from geomob.io.columns.spans import find_trip_length
@@ -36,8 +36,6 @@ class TripReader(Reader):
         self._ends, self._user = ends, user
         self._flows = FlowColumn(source, ends, flow, has_people=bool(user)) if flow else None
         self.has_ids = ends.ids is not None
-        self._end_ids = IdReader(head, *ends.ids or ())
-        self._user_ids = IdReader(head, *filter(None, [user]))
         self._departure, self._arrival = find_trip_clocks(source)
         self._length = find_trip_length(head) if self._departure and not self._arrival else None
         roles = {
@@ -58,8 +56,7 @@ class TripReader(Reader):
         """Return the ends, and any user, departure, arrival and flow."""
         columns: Columns = {}
         if self._user:
-            user = self._user_ids(chunk, self._user)
-            columns["user"] = pc.if_else(is_blank(user), None, user)
+            columns["user"] = with_nulls(read_ids(self.source.head, chunk, self._user))
         columns |= self._times(chunk)
         ends = self._end(chunk, 0, faults) | self._end(chunk, 1, faults)
         flow = {"flow": self._flows.read(chunk, ends, faults)} if self._flows else {}
@@ -89,8 +86,8 @@ class TripReader(Reader):
 
     def _end(self, chunk: Table, side: int, faults: Faults) -> Columns:
         end, columns = ENDS[side], Columns()
-        if self._ends.ids:
-            columns[end] = ids = self._end_ids(chunk, self._ends.ids[side])
+        if names := self._ends.ids:
+            columns[end] = ids = read_ids(self.source.head, chunk, names[side], names)
         if self._ends.points is None:
             faults.add(f"with no {end}", is_blank(ids))
             return columns

@@ -16,8 +16,8 @@ from geomob.io import omx
 from geomob.io.columns.ends import find_ends
 from geomob.io.columns.people import find_trip_user, people_columns
 from geomob.io.columns.volumes import find_volumes
-from geomob.io.gis.own_maps import own_layer_of
 from geomob.io.options import AnyReading, FlowReading, TripReading
+from geomob.io.origins import own_layer_of
 from geomob.io.records.matrices import as_long_table, is_read_as_matrix
 from geomob.io.records.picking import picked_rows
 from geomob.io.records.spool import Spool, joined_in_memory, look_ahead

@@ -1,18 +1,20 @@
 """Convert the rows of a table with one place in each."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from geomob.io.columns.clocks import find_stay_clocks
 from geomob.io.columns.keys import key_ids
-from geomob.io.columns.people import IdReader, find_user, is_blank
+from geomob.io.columns.people import find_user, is_blank, read_ids, with_nulls
 from geomob.io.columns.places import find_place, or_own_points
-from geomob.io.columns.residents import ResidentColumns
 from geomob.io.columns.spans import find_stay, find_trip_to_visit
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.records.table import NO_TIME
+from geomob.io.text.values import as_text, to_numbers
+from geomob.records.table import ACTIVITIES, NO_TIME, RESIDENT_COLUMNS
 
 
 class VisitReader(Reader):
@@ -25,28 +27,27 @@ class VisitReader(Reader):
         self._arrival, self._departure = find_stay_clocks(source)
         self._place = find_place(source)
         self.has_ids = bool(self._place.ids)
-        self._ids = {name: IdReader(head, name) for name in (self._user, *self._place.ids) if name}
         self._stay, self._travel = find_stay(head), find_trip_to_visit(head)
         if options["departure"] is not None:
             self._stay = None
         elif self._stay:
             self._departure = None
-        self._residents = ResidentColumns(head)
+        self._residents = _resident_columns(head)
         roles = {
             "user": self._user and f"'{self._user}'",
             "time": self._arrival,
             "departure": self._departure,
             "duration": self._stay,
             "location": " and ".join(f"'{name}'" for name in self._place.ids),
-        } | self._residents.roles()
+        } | {role: f"'{name}'" for role, name in self._residents.items()}
         named = ", ".join(f"{role} from {name}" for role, name in roles.items() if name)
         self.ledger.quote(f"Took {named}, and coordinates from {self._place.points.description}.")
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
         """Return user, time, lon, lat, and any location, durations and columns of residents."""
-        user = pa.array(np.zeros(len(chunk), np.int64))
+        head, user = self.source.head, pa.array(np.zeros(len(chunk), np.int64))
         if self._user:
-            user = self._ids[self._user](chunk, self._user)
+            user = read_ids(head, chunk, self._user)
         lon, lat, impossible = self.screen(*self._place.points.read(chunk))
         time = self._arrival(chunk, self.ledger).in_order_of(user)
         faults.add("with no user", is_blank(user))
@@ -61,10 +62,39 @@ class VisitReader(Reader):
             if span:
                 columns[name] = span(chunk)
         if key := self._place.ids:
-            ids = key_ids(chunk, key) if len(key) > 1 else self._ids[key[0]](chunk, key[0])
+            ids = key_ids(chunk, key) if len(key) > 1 else read_ids(head, chunk, key[0])
             columns["location"], unnamed = or_own_points(ids, lon, lat)
             self.ledger.count(
                 "Took the point of {rows} with no location id as a location of its own.",
                 np.count_nonzero(unnamed & faults.keep),
             )
-        return columns | self._residents(chunk, self.ledger)
+        if zone := self._residents.get("zone"):
+            columns["zone"] = with_nulls(read_ids(head, chunk, zone))
+        if activity := self._residents.get("activity"):
+            columns["activity"] = self._activities(_words(chunk[activity]))
+        if represents := self._residents.get("represents"):
+            columns["represents"] = to_numbers(chunk[represents], chunk.decimal_hint())
+        return columns
+
+    def _activities(self, words: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Give each activity its code. An unknown word is "other"."""
+        codes = pc.index_in(words, pa.array(ACTIVITIES.categories, pa.string()))
+        self.ledger.count(
+            "Took as other the activity of {rows} that is not home, work or school.",
+            codes.null_count - is_blank(words).sum(),
+        )
+        codes = codes.fill_null(ACTIVITIES.categories.get_loc("other"))
+        return pc.if_else(is_blank(words), -1, codes).cast(pa.int8())
+
+
+def _resident_columns(head: Table) -> dict[str, str]:
+    """Find ``represents``, ``activity`` and, beside an activity, ``zone``."""
+    activity = head.first("activity")
+    # A phone's log has a column of this name too, for walking or driving.
+    has_homes = activity and "home" in _words(head[activity]).unique().to_pylist()
+    roles = RESIDENT_COLUMNS if has_homes else ("represents",)
+    return {role: name for role in roles if (name := head.first(role))}
+
+
+def _words(column: pd.Series) -> pa.ChunkedArray:
+    return pc.utf8_lower(as_text(column))

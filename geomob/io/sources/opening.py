@@ -18,11 +18,10 @@ from geomob.files import MANIFEST, AnyPath, existing_file, read_manifest
 from geomob.frames import as_pandas
 from geomob.io.gis.layer_crs import settled_crs
 from geomob.io.gis.layers import read_rows
-from geomob.io.gis.own_maps import is_own_map, require_whole_layer
+from geomob.io.gis.parquet import parquet_chunks
 from geomob.io.options import AnyReading
-from geomob.io.origins import marks_of
+from geomob.io.origins import is_own_map, marks_of, require_whole_layer
 from geomob.io.sources import gps_logs, timeline
-from geomob.io.sources.parquet import parquet_chunks
 from geomob.io.table import Table
 from geomob.io.text.archives import files_in, unzipped
 from geomob.io.text.layout import EmptyTableError

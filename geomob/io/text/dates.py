@@ -1,5 +1,12 @@
 """Read dates and clock times as people spell them, without guessing the order of day and month."""
 
+import re
+from collections import defaultdict
+from datetime import datetime
+from functools import cache
+from itertools import product
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -34,6 +41,8 @@ _DATE = (
     r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<half>[ap])\.?m\.?)?"
     r" ?(?P<zone>(?:z|utc|gmt)?(?: ?(?P<sign>[-+])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?)?))?$"
 )
+
+_NAMED = re.compile(r":\d\d(?:\.\d+)?(?: [AP]M)? (?!UTC|GMT)([A-Z]{3,5}|\w+/[\w/-]+)( \d{4})?$")
 
 
 class Dates:
@@ -94,3 +103,33 @@ class Dates:
         return np.where(
             valid, days.astype("datetime64[us]").view(np.int64) + self._microseconds, NO_TIME
         )
+
+
+def zone_name_in(cell: str) -> str | None:
+    """Return the name that a time gives in place of an offset: CET, say, or Europe/Rome."""
+    return found[1] if (found := _NAMED.search(cell)) else None
+
+
+def with_offsets(text: pa.ChunkedArray, zone: ZoneInfo) -> pa.ChunkedArray:
+    """Replace a zone's own abbreviations by their offsets, and drop its full name.
+
+    A name such as CET or EDT means a time zone only in its region.
+    """
+    if zone.key == "UTC":
+        return text
+    for name, offset in (_offsets(zone) | {zone.key: ""}).items():
+        if pc.any(pc.match_substring(text, f" {name}")).as_py():
+            # After an offset, as Go writes it, the name stays.
+            after_clock = rf"(^|[^-+\d])(\d\d?:[\d:.]+(?: [AP]M)?) {re.escape(name)}\b"
+            text = pc.replace_substring_regex(text, after_clock, rf"\1\2{offset}")
+    return text
+
+
+@cache
+def _offsets(zone: ZoneInfo) -> dict[str, str]:
+    """Return the abbreviations that have always meant one offset there."""
+    meanings = defaultdict(set)
+    for year, month in product(range(1970, 2038), (1, 7)):
+        moment = datetime(year, month, 15, tzinfo=zone)
+        meanings[f"{moment:%Z}"].add(f" {moment:%z}")
+    return {name: min(own) for name, own in meanings.items() if name.isalpha() and len(own) == 1}

@@ -17,10 +17,16 @@ import pyarrow.csv
 
 from geomob.compiled import Ints
 from geomob.errors import InputError
-from geomob.io.table import Table, TextForm
-from geomob.io.text.footers import footer_start
-from geomob.io.text.layout import SAMPLE_ROWS, EmptyTableError, Layout, find_layout
-from geomob.io.text.splitting import rows_by, split
+from geomob.io.table import Table
+from geomob.io.text.layout import (
+    SAMPLE_ROWS,
+    EmptyTableError,
+    Layout,
+    find_layout,
+    footer_start,
+    rows_by,
+    split,
+)
 from geomob.resources import read_ahead
 
 _SAMPLE_BYTES = 2**22
@@ -84,17 +90,18 @@ def _tail(file: Path) -> bytes:
         )
 
 
-def _footer(tail: bytes, encoding: str, delimiter: str, layout: Layout) -> tuple[list[str], int]:
+def _footer(tail: bytes, encoding: str, layout: Layout) -> tuple[list[str], int]:
     """Return the lines of any notes below the table, and how many bytes end the file with them."""
     lines = io.StringIO(tail.decode(encoding, "replace"), newline="").readlines()
-    rows = rows_by([line.rstrip("\r\n") for line in lines], delimiter)
+    rows = rows_by([line.rstrip("\r\n") for line in lines], layout.delimiter)
     notes = "".join(lines[footer_start(rows, layout) :])
     if notes.count('"') % 2:  # They are the end of a cell that spans lines.
         return [], 0
     if "\ufffd" in notes:
         raise UnicodeError
     size = len(notes.encode(encoding)) - len("".encode(encoding))  # less any byte-order mark
-    return list(filter(None, (own.strip(f' "{delimiter}') for own in notes.splitlines()))), size
+    footer = (own.strip(f' "{layout.delimiter}') for own in notes.splitlines())
+    return list(filter(None, footer)), size
 
 
 @contextmanager
@@ -112,9 +119,9 @@ def _read_chunks(
     lines = _LINE_END.split(sample.decode(encoding).lstrip("\ufeff"), maxsplit=SAMPLE_ROWS)
     lines = ["" if preamble and preamble.fullmatch(line) else line for line in lines[:SAMPLE_ROWS]]
     delimiter, rows = split(lines)
-    layout = find_layout(rows, file.name)
+    layout = find_layout(rows, file.name)._replace(delimiter=delimiter)
     tail = sample[-_TAIL_BYTES:] if is_whole else _tail(file)
-    footer, footer_bytes = _footer(tail, encoding, delimiter, layout)
+    footer, footer_bytes = _footer(tail, encoding, layout)
     layout = layout._replace(footer=tuple(footer))
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -145,8 +152,8 @@ def _read_chunks(
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(layout.names, pa.string())),
             )
             for batch in reader:
-                numbers = _line_numbers(batch, line, layout, delimiter, file)
-                yield text_table(batch, numbers[:-1], layout, delimiter)
+                numbers = _line_numbers(batch, line, layout, file)
+                yield text_table(batch, numbers[:-1], layout)
                 line = numbers[-1]
     except pa.ArrowInvalid as error:
         if "straddling" in str(error):
@@ -173,9 +180,7 @@ def _open_quote_error(file: Path, line: int) -> InputError:
     )
 
 
-def _line_numbers(
-    batch: pa.RecordBatch, first: int, layout: Layout, delimiter: str, file: Path
-) -> Ints:
+def _line_numbers(batch: pa.RecordBatch, first: int, layout: Layout, file: Path) -> Ints:
     """Return where each row begins, and the next batch. No quoted cell may hold other rows."""
     lengths, swallowing = np.ones(len(batch), np.int64), []
     for position, column in enumerate(batch.columns):
@@ -187,7 +192,7 @@ def _line_numbers(
         swallowing += [
             row
             for row in np.flatnonzero(breaks)
-            if _holds_rows(column[row].as_py(), position, layout, delimiter)
+            if _holds_rows(column[row].as_py(), position, layout)
         ]
     numbers = first + np.append(0, np.cumsum(lengths))
     if swallowing:
@@ -195,16 +200,14 @@ def _line_numbers(
     return numbers
 
 
-def _holds_rows(cell: str, position: int, layout: Layout, delimiter: str) -> bool:
-    first, *later = (line.split(delimiter) for line in _LINE_END.split(cell))
+def _holds_rows(cell: str, position: int, layout: Layout) -> bool:
+    first, *later = (line.split(layout.delimiter) for line in _LINE_END.split(cell))
     # Between two stray quotes lie the end of one row and the start of another.
     spliced = later[-1][:-1] + first if len(later[-1]) == position + 1 else []
     return any(map(layout.looks_like_data, [spliced, *later]))
 
 
-def text_table(
-    cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout, delimiter: str
-) -> Table:
+def text_table(cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout) -> Table:
     """Trim an Arrow table of text, and drop rows that are empty or repeat the header."""
     columns = {name: pc.utf8_trim_whitespace(cells[name]) for name in layout.names}
     frame = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
@@ -215,7 +218,4 @@ def text_table(
         repeats = repeats & (frame[name] == name)
     is_header = layout.has_header and not layout.header_may_be_data
     unwanted = (empty | (repeats & is_header)).to_numpy(bool)
-    form = TextForm(
-        delimiter, layout.has_header, layout.header_may_be_data, layout.title_rows, layout.footer
-    )
-    return Table(frame[~unwanted] if unwanted.any() else frame, form)
+    return Table(frame[~unwanted] if unwanted.any() else frame, layout)

@@ -1,7 +1,10 @@
-"""Find a table's header, if it has one, below any title."""
+"""Find a table in lines of text: its delimiter, any header below a title, and any notes."""
 
+import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from geomob.errors import InputError
@@ -18,21 +21,33 @@ _VALUE = re.compile(
     r"|(?i:(srid=\d+;)?(multi)?(point|linestring|polygon)[ zm]*\().*"
 )
 
+# Commas and spaces also occur inside cells, so they must do clearly better.
+_WEIGHTS = {"\t": 1, ";": 1, "|": 1, ",": 0.9, " ": 0.3}
+
+_HEADING = re.compile(
+    r"\W*(sources?|fontes?|fonti|fuentes?|quellen?|bron|källa|kilde|lähde|źródło|zdroj|"
+    r"not(es?|as?)|footnotes?|anmerkung(en)?|copyright)\s*(:|$)|\s*©",
+    re.IGNORECASE,
+)
+_MARK = re.compile(r"\s*(\*|# |___|---|```)")
+_WORDS = re.compile(r"[^\W\d]{2}\S* +\S|\S +[^\W\d]{2}")
+
 
 class EmptyTableError(InputError):
     """A file has no rows, which is no fault in one part of a folder."""
 
 
 class Layout(NamedTuple):
-    """Where a table's data begins, and what its columns are called."""
+    """How a table of text is laid out. By default, it is a plain CSV file."""
 
-    names: Row
-    first_data_row: int
-    has_header: bool
-    value_columns: list[int]  # those of numbers, times or coordinates
-    title_rows: int
+    names: Sequence[str] = ()
+    first_data_row: int = 1
+    has_header: bool = True
+    value_columns: Sequence[int] = ()  # those of numbers, times or coordinates
+    title_rows: int = 0
     header_may_be_data: bool = False
     footer: tuple[str, ...] = ()  # the lines of notes below the table
+    delimiter: str = ","
 
     def looks_like_data(self, row: Row) -> bool:
         """Say whether cells have the shape of this table's rows."""
@@ -54,11 +69,11 @@ def _is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell.strip()[:200]))
 
 
-def _cells_in(row: Row, columns: list[int]) -> Row:
+def _cells_in(row: Row, columns: Sequence[int]) -> Row:
     return [row[i] for i in columns if i < len(row) and row[i].strip().lower() not in MISSING]
 
 
-def _is_data(row: Row, value_columns: list[int]) -> bool:
+def _is_data(row: Row, value_columns: Sequence[int]) -> bool:
     cells = _cells_in(row, value_columns)
     return 2 * sum(map(_is_value, cells)) >= max(len(cells), 1)
 
@@ -133,3 +148,66 @@ def distinct_names(cells: Row) -> Row:
         name = " ".join(cell.split()) or str(position)
         names.append(f"{name}_{position}" if name in names else name)
     return names
+
+
+def split(lines: list[str]) -> tuple[str, list[Row]]:
+    """Choose the delimiter that cuts most lines, and the header, into the same number of cells."""
+    tables = {delimiter: rows_by(lines, delimiter) for delimiter in _WEIGHTS}
+    even = {delimiter: _even_rows(rows) for delimiter, rows in tables.items()}
+    best = max(even, key=lambda delimiter: len(even[delimiter]) * _WEIGHTS[delimiter])
+    # A list such as 'walk;bike' in every row cuts as evenly as the delimiter, but not the header.
+    first = min(even[best], default=0)
+    above = max((row for row in range(first) if filled(tables[best][row])), default=None)
+    for other in "\t;|,":
+        if {above, first} <= even[other] and len(even[other]) >= 0.9 * len(even[best]):
+            return other, tables[other]
+    return best, tables[best]
+
+
+def _even_rows(rows: list[Row]) -> set[int]:
+    """Return the rows that have the commonest number of cells, of two or more."""
+    widths = {number: len(row) for number, row in enumerate(rows) if len(row) > 1 and filled(row)}
+    counts = Counter(reversed(widths.values()))
+    usual = max(counts, key=counts.__getitem__, default=0)
+    return {number for number, width in widths.items() if width == usual}
+
+
+def rows_by(lines: list[str], delimiter: str) -> list[Row]:
+    """Return a row for each line. One that spans lines stands at its last, after empty ones."""
+    rows: list[Row] = []
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, strict=True)
+    usual_limit = csv.field_size_limit(2**31 - 1)
+    try:
+        for row in reader:
+            rows += [*[[]] * (reader.line_num - len(rows) - 1), row]
+    except csv.Error:
+        rows += [next(csv.reader([line], delimiter=delimiter), []) for line in lines[len(rows) :]]
+    finally:
+        csv.field_size_limit(usual_limit)
+    return rows
+
+
+def footer_start(rows: list[Row], layout: Layout) -> int:
+    """Return where the notes begin among a table's last rows, or else the number of rows.
+
+    No data follows a note. A last row that was cut short is none, so that it is still refused.
+    """
+    start = len(rows)
+    upwards = [number for number, row in enumerate(rows) if filled(row)][::-1]
+    for number, above in zip_longest(upwards, upwards[1:], fillvalue=-1):
+        row = rows[number]
+        is_headed = bool(_HEADING.match(" ".join(row)))
+        # 'Source: ONS, 2021' has two cells, and one is a number.
+        if filled(row) > 1 + is_headed and layout.has_values(row):
+            return start
+        if is_headed or _is_prose(row, layout, is_set_apart=number > above + 1):
+            start = above + 1
+    return len(rows)
+
+
+def _is_prose(row: Row, layout: Layout, *, is_set_apart: bool) -> bool:
+    if is_set_apart or _MARK.match(row[0]):
+        return filled(row) == 1 or len(row) != len(layout.names)
+    # 'New York,' is a row with a blank in it.
+    is_sentence = len(row) < len(layout.names) and len(row[0].split()) >= 4
+    return (len(row) == 1 or is_sentence) and bool(_WORDS.search(row[0]))

@@ -1,13 +1,18 @@
 """Open delimited text or a workbook, zipped or not."""
 
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from geomob.errors import InputError, counted, listing, log
 from geomob.io.table import Table
 from geomob.io.text.archives import files_in, is_packed_layer, plain_members, unzipped
-from geomob.io.text.delimited import read_delimited
-from geomob.io.text.workbooks import read_sheet
+from geomob.io.text.delimited import read_delimited, text_table
+from geomob.io.text.layout import SAMPLE_ROWS, find_layout, footer_start
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".gz", ".bz2", ".xlsx")
 
@@ -33,7 +38,7 @@ def tables_among(files: list[Path]) -> list[Path]:
 def table_chunks(file: Path, encoding: str | None, sheet: str | None = None) -> Iterator[Table]:
     """Yield a table's rows as text, a bounded number at a time."""
     if file.suffix.lower() == ".xlsx":
-        return iter([read_sheet(file, sheet)])
+        return iter([_read_sheet(file, sheet)])
     return read_delimited(file, encoding)
 
 
@@ -51,3 +56,28 @@ def read_table(file: Path, encoding: str | None, sheet: str | None = None) -> Ta
         notes = f"{counted(len(footer), 'line')} of notes"
         log.info(f"Passed over {notes} below the table in {file.name}, from {footer[0][:60]!r}.")
     return table
+
+
+def _read_sheet(file: Path, sheet: str | None) -> Table:
+    """Read the sheet named, or the only one with anything on it, as if it were delimited text."""
+    try:
+        sheets = pd.read_excel(
+            file, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except (zipfile.BadZipFile, KeyError, ValueError):
+        raise InputError(f"{file.name} is not a whole Excel workbook.") from None
+    filled = [name for name, cells in sheets.items() if not cells.empty]
+    chosen = [name for name in filled if sheet is None or name.lower() == sheet.lower()]
+    if len(chosen) != 1:
+        raise InputError(f"Choose a sheet of {file.name} as the `layer`, from {listing(filled)}.")
+    cells = sheets[chosen[0]].fillna("")
+    layout = find_layout(cells.head(SAMPLE_ROWS).to_numpy().tolist(), file.name)
+    body = cells.iloc[layout.first_data_row :]
+    last_rows = body.tail(SAMPLE_ROWS).to_numpy().tolist()
+    notes = last_rows[footer_start(last_rows, layout) :]
+    layout = layout._replace(footer=tuple(" ".join(row).strip() for row in notes if any(row)))
+    body = body.iloc[: len(body) - len(notes)]
+    columns = [pa.array(body[position].to_list(), pa.string()) for position in body]
+    lines = layout.first_data_row + 1 + np.arange(len(body))
+    # Numbers in a workbook come out with a decimal point, as in a file with commas.
+    return text_table(pa.table(columns, layout.names), lines, layout)

@@ -14,10 +14,9 @@ import pyarrow.compute as pc
 from geomob.compiled import Flags, Ints
 from geomob.errors import InputError, listing
 from geomob.io.text import time_numbers
-from geomob.io.text.dates import ORDERS, Dates
+from geomob.io.text.dates import ORDERS, Dates, with_offsets, zone_name_in
 from geomob.io.text.time_numbers import UNITS
 from geomob.io.text.values import as_text, describe_cell, is_missing
-from geomob.io.text.zone_names import with_offsets, zone_name_in
 from geomob.records.calendar import time_zone
 from geomob.records.ledger import Ledger
 from geomob.records.table import (

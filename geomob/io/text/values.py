@@ -39,6 +39,11 @@ def is_missing(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.is_in(pc.ascii_lower(text), pa.array(MISSING))
 
 
+def mostly_match(text: pa.ChunkedArray, pattern: str) -> bool:
+    """Say whether a pattern is found in most of the cells that are not missing."""
+    return (pc.mean(matches(text.filter(pc.invert(is_missing(text))), pattern)).as_py() or 0) > 0.5
+
+
 def describe_cell(column: pd.Series, row: int | np.integer) -> str:
     """Point to one cell for a message."""
     unit, place = "line" if "line" in column.index.names else "row", column.index[row]

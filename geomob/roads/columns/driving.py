@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal
 
 import geopandas as gpd
 import numpy as np
@@ -13,11 +13,11 @@ import pandas as pd
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, counted, listing, log, require_between
 from geomob.io.table import Table
-from geomob.options import Column
 from geomob.roads.columns.cells import each, find, words, words_in
 from geomob.roads.columns.classes import class_name
 from geomob.roads.columns.shapes import lengths_km
 from geomob.roads.columns.units import FASTEST_KMH
+from geomob.roads.options import RoadMeaning
 
 Direction = int | slice
 FORWARD, BACKWARD, BOTH = 0, 1, slice(None)
@@ -28,23 +28,12 @@ _MOST_NAMED = 12
 _SAID_LAST = {"speed": 1, "speed limit": 2, "class": 3, "one-way": 4}
 
 
-class Options(NamedTuple):
-    """What the user said of the roads, and the ``folder`` of their file."""
-
-    speed: Column | None = None
-    speed_unit: str | None = None
-    road_class: Column | None = None
-    speeds: Mapping[str, float] | None = None
-    oneway: Column | None = None
-    oneway_codes: str | None = None
-    folder: Path | None = None
-
-
 class Driving:
     """Arrays follow the lines, and NaN is unknown. Some have a row for each direction."""
 
-    def __init__(self, lines: gpd.GeoDataFrame, options: Options) -> None:
+    def __init__(self, lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None) -> None:
         self.lines, self.table, self.options = lines, Table(lines), options
+        self.folder = folder  # of their file
         self.kind = words(self.table)
         self.is_ferry = np.zeros(len(lines), np.bool_)
         self.is_open = np.ones((2, len(lines)), np.bool_)
@@ -65,7 +54,7 @@ class Driving:
     @cached_property
     def own_kmh(self) -> Floats:
         """The speeds that the user gave to the lines' classes."""
-        speeds = self.options.speeds or {}
+        speeds = self.options["speeds"] or {}
         for value in speeds.values():
             require_between("speeds", value, 0, FASTEST_KMH)
         names = words_in(pd.Series(list(speeds), dtype=object), class_name)
@@ -89,9 +78,11 @@ class Driving:
         """Mark the lines that nothing has closed so far."""
         return self.is_open.any(axis=0) & self.are_for_cars()
 
-    def column(self, option: str, usual: Iterable[str]) -> str | None:
+    def column(
+        self, option: Literal["speed", "road_class", "oneway"], usual: Iterable[str]
+    ) -> str | None:
         """Return the column that the user chose with an option, or else the first usual one."""
-        chosen = getattr(self.options, option)
+        chosen = self.options[option]
         return find(self.table, usual) if chosen is None else self.table.resolve(option, chosen)
 
     def read(self, said: pd.Series, meaning: Callable[[str], object]) -> Floats:

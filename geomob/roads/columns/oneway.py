@@ -64,7 +64,7 @@ def _letters(driving: Driving, said: pd.Series) -> dict[str, int]:
     """Settle what F, T and N mean, by the other codes in their column or by asking."""
     present = set(said.unique())
     letters = sorted(present.intersection(CODES["esri"]))
-    if codes := driving.options.oneway_codes:
+    if codes := driving.options["oneway_codes"]:
         driving.used_options.add("oneway_codes")
         return CODES[codes]
     if not letters:

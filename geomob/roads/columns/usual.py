@@ -43,7 +43,7 @@ def find_class(driving: Driving, usual: Sequence[str] = CLASSES) -> None:
     table, name = driving.table, driving.column("road_class", usual)
     if name is not None:
         driving.kind, driving.columns["class"] = words_in(table[name], class_name), name
-    elif driving.options.speeds:
+    elif driving.options["speeds"]:
         raise no_column(driving, "class")
     route = words(table, "route")
     is_marked = among(words(table, "is_ferry"), YES) & ~among(driving.kind, CARRIERS)
@@ -115,7 +115,7 @@ def read_limits(driving: Driving, unit: str | None = None) -> None:
 def _with_units(driving: Driving, name: str) -> pd.Series:
     """Return a column of speeds. Its bare numbers gain the unit that another column gives them."""
     column, source = driving.table[name], find(driving.table, _UNITS)
-    if source is None or driving.options.speed_unit or unit_in_name(name):
+    if source is None or driving.options["speed_unit"] or unit_in_name(name):
         return column
     said = words_in(driving.table[source])
     units, has_unit = each(said, unit_spelt, object), each(said, bool, bool)
@@ -129,7 +129,7 @@ def _with_units(driving: Driving, name: str) -> pd.Series:
 def _unit_of(driving: Driving, column: pd.Series, defined: str | None, is_limit: bool) -> str:
     """Settle the unit of a column's bare numbers, and say which it is."""
     name = str(column.name)
-    named, given = unit_in_name(name), driving.options.speed_unit
+    named, given = unit_in_name(name), driving.options["speed_unit"]
     # A format that defines the unit of its limits may be given speeds in another.
     fixed = named or (defined if is_limit else None)
     if given and fixed in (None, given):

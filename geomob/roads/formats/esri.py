@@ -18,7 +18,7 @@ _TIME = re.compile(r"(travel|trav|drive|driving)t(i|$)|^(ft|tf|ab|ba)time|^time(
 
 def read_each_way(driving: Driving) -> None:
     """Read columns such as FT_Minutes and TF_Speed, unless the user chose a speed."""
-    if driving.options.speed is not None:
+    if driving.options["speed"] is not None:
         return
     for direction in _MARKS:
         if name := _find(driving.table, direction, "speed", "kph", "kmh", "mph"):
@@ -42,7 +42,7 @@ def direction_column(table: Table) -> str | None:
 
 def refuse_unread_times(driving: Driving) -> None:
     """Ask for the unit of times that would otherwise give way to a guess from the class."""
-    is_settled = driving.options.road_class is not None or driving.options.speeds
+    is_settled = driving.options["road_class"] is not None or driving.options["speeds"]
     if is_settled or (driving.stated_kmh > 0).any():
         return
     unread = [name for name in driving.table if name not in driving.columns.values()]

@@ -16,7 +16,7 @@ from geomob.io.text.tables import read_table
 from geomob.io.text.values import NO, YES, as_text, to_numbers
 from geomob.roads.columns import usual
 from geomob.roads.columns.cells import among, each, find, words
-from geomob.roads.columns.driving import Driving, Options
+from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import directions_in, drive, oneway_column, read_oneway
 from geomob.roads.columns.shapes import ends_of, km_between, lengths_km
 from geomob.roads.columns.units import FASTEST_KMH, unit_in_name, unit_spelt
@@ -106,11 +106,11 @@ def with_shapes(links: Table, folder: Path) -> Table:
     return links.with_rows(links.rows.assign(**{name: wkt}))
 
 
-def prepared(lines: gpd.GeoDataFrame, options: Options) -> gpd.GeoDataFrame:
+def prepared(lines: gpd.GeoDataFrame, folder: Path | None) -> gpd.GeoDataFrame:
     """Draw each link from its first node to its second, and make it reach them."""
     table, shapes = Table(lines), lines.geometry
     xy, ends = ends_of(shapes)
-    nodes = _nodes_xy(table, options.folder)
+    nodes = _nodes_xy(table, folder)
     as_drawn, turned = (
         np.hypot(*(own - nodes).T).sum(axis=1) for own in (xy[ends], xy[ends[::-1]])
     )
@@ -149,9 +149,9 @@ def describe(driving: Driving) -> None:
 
 
 def _speed_unit(driving: Driving) -> str | None:
-    options, stated = driving.options, setting(driving.options.folder, "speed")
-    chosen = "free_speed" if options.speed is None else str(options.speed)
-    if options.speed_unit or unit_in_name(chosen) or not find(driving.table, [chosen]):
+    options, stated = driving.options, setting(driving.folder, "speed")
+    chosen = "free_speed" if options["speed"] is None else str(options["speed"])
+    if options["speed_unit"] or unit_in_name(chosen) or not find(driving.table, [chosen]):
         return unit_spelt(stated)
     if not stated:
         log.warning(
@@ -165,7 +165,7 @@ def _speed_unit(driving: Driving) -> str | None:
 
 def _read_lengths(driving: Driving) -> None:
     """Make a link that is only a straight line take as long as its stated length does."""
-    name, unit = find(driving.table, ["length"]), setting(driving.options.folder, "long_length")
+    name, unit = find(driving.table, ["length"]), setting(driving.folder, "long_length")
     is_straight = driving.lines.count_coordinates().to_numpy() == 2
     if name is None or not is_straight.any():
         return
@@ -185,7 +185,7 @@ def _read_lengths(driving: Driving) -> None:
 def _read_directions(driving: Driving) -> None:
     table = driving.table
     directed = find(table, ["directed"])
-    if driving.options.oneway is not None or (oneway_column(driving) and not directed):
+    if driving.options["oneway"] is not None or (oneway_column(driving) and not directed):
         read_oneway(driving)
     elif name := directed or find(table, ["dir_flag"]):
         said, flag = words(table, "directed"), words(table, "dir_flag")
@@ -206,7 +206,7 @@ def _read_directions(driving: Driving) -> None:
 def _read_uses(driving: Driving) -> None:
     """Close the links whose uses, or groups of uses, do not include a car."""
     cars, others = set(_CARS), set(_OTHER_USES)
-    if groups := _beside(driving.options.folder, "use_group.csv"):
+    if groups := _beside(driving.folder, "use_group.csv"):
         members = dict(zip(words(groups, "use_group"), words(groups, "uses"), strict=True))
         for _ in members:  # Groups may hold groups.
             cars |= {group for group, uses in members.items() if cars & _uses(uses)}

@@ -65,7 +65,7 @@ def _settle_classes(driving: Driving) -> None:
     motorcar, motor = (tags.access_in(words(driving.table, name)) for name in tags.ACCESS[:2])
     is_allowed = np.where(np.isnan(motorcar), motor, motorcar) == tags.OPEN
     driving.class_kmh[is_allowed & among(driving.kind, _IF_ALLOWED)] = _CREEPING_KMH
-    if driving.options.road_class is not None or driving.options.speed is not None:
+    if driving.options["road_class"] is not None or driving.options["speed"] is not None:
         return
     is_unknown = np.isnan(driving.class_kmh) & np.isnan(driving.own_kmh)
     # A line with no id was drawn by the user, who must be asked for its speed.
@@ -80,7 +80,7 @@ def _settle_classes(driving: Driving) -> None:
 
 
 def _read_directions(driving: Driving) -> None:
-    is_chosen = driving.options.oneway is not None
+    is_chosen = driving.options["oneway"] is not None
     directions = directions_in(driving, oneway_column(driving), strict=is_chosen)
     if not is_chosen:
         for mode in reversed(tags.ACCESS[:-1]):

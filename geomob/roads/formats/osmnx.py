@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from geomob.errors import InputError
 from geomob.io.table import Table
 from geomob.roads.columns import usual
 from geomob.roads.columns.cells import find
@@ -16,15 +15,6 @@ from geomob.roads.formats import osm
 def fits(table: Table) -> bool:
     """Say whether a layer has osmnx's own spelling of a way's id."""
     return "osmid" in table.rows and "highway" in table.rows
-
-
-def graphml_error(name: str) -> InputError:
-    """Make the error for a graph, which is no layer of lines."""
-    return InputError(
-        f"{name} is GraphML, which geomob does not read. In Python, export it with "
-        f"osmnx.save_graph_geopackage(osmnx.load_graphml('{name}'), 'roads.gpkg', directed=True), "
-        "and give that file with the `layer` edges."
-    )
 
 
 def describe(driving: Driving) -> None:

@@ -4,6 +4,7 @@ import ast
 import json
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import geopandas as gpd
@@ -18,7 +19,7 @@ from geomob.io.table import Table
 from geomob.roads.columns import tags, usual
 from geomob.roads.columns.cells import among, find, words, words_in
 from geomob.roads.columns.classes import class_kmh
-from geomob.roads.columns.driving import Driving, Options
+from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import oneway_column, read_oneway
 from geomob.roads.columns.shapes import km_between
 from geomob.roads.columns.units import limit_kmh
@@ -44,7 +45,7 @@ def fits(table: Table) -> bool:
     return has_rules or (bool(subtypes) and subtypes <= {"road", "rail", "water"})
 
 
-def prepared(lines: gpd.GeoDataFrame, _: Options) -> gpd.GeoDataFrame:
+def prepared(lines: gpd.GeoDataFrame, _: Path | None) -> gpd.GeoDataFrame:
     """Name the segments, and cut them where a rule begins or ends."""
     table = Table(lines)
     if "names" in lines and not table.named(["name"]):

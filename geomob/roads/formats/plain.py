@@ -35,7 +35,7 @@ def was_read(table: Table) -> bool:
 
 def describe_again(driving: Driving) -> None:
     """Read the columns that geomob added. They overrule all others."""
-    if driving.options.speeds or driving.options.road_class is not None:
+    if driving.options["speeds"] or driving.options["road_class"] is not None:
         usual.find_class(driving)
     driving.is_ferry = among(words(driving.table, "is_ferry"), YES)
     usual.read_speed(driving)

@@ -1,6 +1,7 @@
 """The formats of roads, each known by its columns, and the credit that each is owed."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -8,7 +9,7 @@ import pandas as pd
 
 from geomob.io.table import Table
 from geomob.roads.columns.cells import find
-from geomob.roads.columns.driving import Driving, Options
+from geomob.roads.columns.driving import Driving
 from geomob.roads.formats import gmns, os_open_roads, osm, osmnx, overture, pgrouting, plain
 
 
@@ -17,7 +18,7 @@ class Format(NamedTuple):
 
     fits: Callable[[Table], bool]
     describe: Callable[[Driving], None]
-    prepared: Callable[[gpd.GeoDataFrame, Options], gpd.GeoDataFrame] = lambda lines, _: lines
+    prepared: Callable[[gpd.GeoDataFrame, Path | None], gpd.GeoDataFrame] = lambda lines, _: lines
 
 
 # The first that fits is taken. Several are made from OpenStreetMap, and keep its ids.
