@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -78,29 +77,20 @@ def template(function: Function) -> Function:
 
 
 class _FirstCompile(event.Listener):
-    """Acts once, as a kernel turns out not to be on disk."""
+    """Says once that a kernel turned out not to be on disk."""
 
-    def __init__(self, act: Callable[[], object]) -> None:
-        self._waiting = [act]
+    _has_spoken = False
 
     def on_start(self, compiling: event.Event) -> None:
-        if self._waiting and compiling.data["dispatcher"].__module__.startswith("geomob"):
-            self._waiting.pop()()
+        if not self._has_spoken and compiling.data["dispatcher"].__module__.startswith("geomob"):
+            self._has_spoken = True
+            log.info("Compiling for this machine, which takes a few seconds the first time only.")
 
     def on_end(self, compiling: event.Event) -> None:
         pass
 
 
-def on_first_compile(act: Callable[[], object]) -> AbstractContextManager[object]:
-    """Call a function when the first kernel is compiled within a ``with`` block, if any is."""
-    return event.install_listener("numba:compile", _FirstCompile(act))
-
-
-def _announce() -> None:
-    log.info("Compiling for this machine, which takes a few seconds the first time only.")
-
-
-event.register("numba:compile", _FirstCompile(_announce))
+event.register("numba:compile", _FirstCompile())
 
 
 def _cache_folder(function: Callable[..., object]) -> Path:

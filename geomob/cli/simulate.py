@@ -1,6 +1,5 @@
 """``geomob simulate``."""
 
-from contextlib import nullcontext
 from typing import Annotated, Any
 
 import geomob
@@ -32,18 +31,15 @@ def simulate(
     """Simulate people moving in a territory."""
     with working() as progress:
         from geomob.outputs.choosing import chosen_outputs
-        from geomob.outputs.precompiling import precompiling
 
         sources = [*run.files(inputs), *model_files(model)]
         if file := options.get("scenario"):
             options["scenario"] = geomob.load_scenario(file)
             sources += [file, *options["scenario"].files()]
-        outputs = chosen_outputs(FileOptions, picked(FileOptions, options), sources)
+        chosen_outputs(FileOptions, picked(FileOptions, options), sources)
         chosen = choose_model(model, parameters)
         zones, known = run.read(inputs)
-        has_map = any(".gpkg" in own.kind.formats for own in outputs)
-        ahead = precompiling(options.get("workers")) if has_map else nullcontext()
-        with connected(run.scheduler) as client, ahead:
+        with connected(run.scheduler) as client:
             written = geomob.simulate_to_files(
                 zones, chosen, client=client, progress=progress, **known, **options
             )
