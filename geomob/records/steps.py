@@ -152,9 +152,8 @@ class Preparation:
         return fixes, vectors
 
     def _stops(self, fixes: Tracks, vectors: Floats, ledger: Ledger) -> Tracks:
-        kinds = {"stays": self.stops != "gaps", "gaps": self.stops != "stays"}
         found = find_stops(
-            fixes, vectors, self._radius_km, self._minutes, self.longest_silence, **kinds
+            fixes, vectors, self.stops, self._radius_km, self._minutes, self.longest_silence
         )
         if fixes.represents is not None:
             found["represents"] = fixes.represents[fixes.users.get_indexer(found["user"])]

@@ -38,25 +38,21 @@ class _Stops(NamedTuple):
 
 
 def find_stops(
-    fixes: Tracks,
-    vectors: Floats,
-    radius_km: float,
-    minutes: float,
-    longest_silence: float,
-    *,
-    stays: bool,
-    gaps: bool,
+    fixes: Tracks, vectors: Floats, kind: str, km: float, minutes: float, longest_silence: float
 ) -> pd.DataFrame:
-    """Return one visit, with its duration, for each stay or each end of a trip."""
+    """Return a visit, with its duration, for each stay within ``km`` or each end of a trip.
+
+    ``kind`` is "stays", "gaps" or "both".
+    """
     size = len(fixes.time)
     stops = _Stops(np.empty(size, np.int64), np.empty(size, np.int64), np.zeros((size, 3)))
     rule = _Rule(
-        float(squared_chords(radius_km)),
+        float(squared_chords(km)),
         float(squared_chords(COARSEST_FIX_KM)),
         int(minutes * MICROSECONDS_PER_MINUTE),
         float(longest_silence),
-        stays,
-        gaps,
+        stays=kind != "gaps",
+        gaps=kind != "stays",
     )
     count = _find_stops(fixes.offsets, fixes.time, vectors, rule, stops)
     rows = stops.first_row[:count]

@@ -14,6 +14,7 @@ from geomob.compiled import Array, Floats
 from geomob.errors import InputError, listing, log
 from geomob.files import AnyPath, existing_file
 from geomob.frames import takes_arrow
+from geomob.io.columns.keys import chosen_key
 from geomob.io.counts import (
     DECIMAL_MARKS,
     as_relevance,
@@ -29,7 +30,7 @@ from geomob.io.gis.rasters import is_raster, sum_raster
 from geomob.io.gis.table_features import has_positions, with_natural_types
 from geomob.io.options import CountReading
 from geomob.io.table import Table
-from geomob.options import Column, require_choices, set_among, with_options
+from geomob.options import require_choices, set_among, with_options
 from geomob.territory.cleaning import clean_geometry, require_listed_once, without_copies
 from geomob.territory.joining import zones_of_rows
 from geomob.territory.lookup import degrees_of_records
@@ -185,7 +186,7 @@ def _from_codes(territory: Territory, counts: Counts) -> Array:
             f"The table needs a `column` of counts, from {listing(table)}. For a table of "
             "points, give `lon` and `lat`."
         )
-    chosen = [] if code is None else _code_columns(table, code)
+    chosen = [] if code is None else list(dict.fromkeys(chosen_key(table, "code", code)))
     codes = {own: table.ids(own).to_pandas() for own in chosen}
     for own in table.rows.columns.drop([name, "geometry", *chosen], errors="ignore"):
         with suppress(InputError):  # A column of numbers such as 1.2E+11 holds no codes.
@@ -195,12 +196,6 @@ def _from_codes(territory: Territory, counts: Counts) -> Array:
     return np.bincount(
         zone, _amounts(table.with_rows(table.rows.iloc[zone.index]), name, counts), len(territory)
     )
-
-
-def _code_columns(table: Table, code: Column) -> list[str]:
-    """Return the column of codes, or the columns of their parts."""
-    parts = [code] if code in list(table) else [own.strip() for own in str(code).split(",")]
-    return list(dict.fromkeys(table.resolve("code", part) for part in parts))
 
 
 def _from_shapes(territory: Territory, counts: Counts) -> Floats:

@@ -70,8 +70,8 @@ def read_survey(
     trip_table = _whole_table(trips, encoding, layer, ledger)
     people_table = _whole_table(people, encoding, options["people_layer"] or layer, ledger)
     of_trips, of_people = survey_columns(trip_table, people_table, book, ledger)
-    known = _people(SurveyTable(people_table, of_people, book, ledger), ledger)
-    made = _trips(SurveyTable(trip_table, of_trips, book, ledger), ledger)
+    known = _people(SurveyTable(people_table, of_people, book, ledger))
+    made = _trips(SurveyTable(trip_table, of_trips, book, ledger))
     made = _of_known_people(made, known.index, ledger)
     survey = sound_diaries(with_gaps_filled(Survey(made, known)), ledger)
     _require_most_diaries(survey, made, ledger)
@@ -97,7 +97,7 @@ def _whole_table(
     return table.with_rows(table.rows.dropna(how="all"))
 
 
-def _people(source: SurveyTable, ledger: Ledger) -> pd.DataFrame:
+def _people(source: SurveyTable) -> pd.DataFrame:
     people = pd.DataFrame(
         {
             "person": source.ids("person"),
@@ -109,20 +109,18 @@ def _people(source: SurveyTable, ledger: Ledger) -> pd.DataFrame:
     )
     refuse_codes(source, "weight", people["weight"])
     if people["weight"].isna().all():
-        ledger.note("The people have no 'weight', so each counts once.")
+        source.ledger.note("The people have no 'weight', so each counts once.")
         people["weight"] = 1.0
     if people["day"].isna().all():
-        ledger.note("The people have no 'day', so every diary counts as a weekday's.")
+        source.ledger.note("The people have no 'day', so every diary counts as a weekday's.")
         people["day"] = people["day"].fillna(ANY_WEEKDAY)
     _refuse_total(source, people.dropna(subset=["person", "weight", "day"]))
     used = {*source.table.named(people.columns), *chain(*source.columns.values())}
     others = source.table.without(*used)
     for name in others:
-        column = (
-            to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
-        )
-        people[name] = column.array
-    ledger.leave_out("of people with no id", people["person"].isna().sum())
+        own = to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
+        people[name] = own.array
+    source.ledger.leave_out("of people with no id", people["person"].isna().sum())
     people = _without_unknown(people, "home_zone").dropna(subset="person").set_index("person")
     if len(repeated := people.index[people.index.duplicated()]):
         own = "+".join(source.columns["person"])
@@ -147,7 +145,7 @@ def _refuse_total(source: SurveyTable, people: pd.DataFrame) -> None:
         )
 
 
-def _trips(source: SurveyTable, ledger: Ledger) -> pd.DataFrame:
+def _trips(source: SurveyTable) -> pd.DataFrame:
     times = [source.columns[end] for end in ("depart", "arrive") if end in source.columns]
     if source.book.clock and min(map(len, times)) > 1:
         raise InputError("`clock` does not apply to hours and minutes in two columns.")
@@ -167,7 +165,7 @@ def _trips(source: SurveyTable, ledger: Ledger) -> pd.DataFrame:
         }
     )
     is_repeat = trips.duplicated() & trips["depart"].notna()
-    ledger.leave_out("repeating another trip", is_repeat.sum())
+    source.ledger.leave_out("repeating another trip", is_repeat.sum())
     return _without_unknown(trips[~is_repeat], "origin", "destination")
 
 

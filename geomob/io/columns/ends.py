@@ -9,7 +9,7 @@ import shapely
 from geomob.errors import InputError, listing
 from geomob.io.columns import positions
 from geomob.io.columns.end_names import EndPair, coordinate_pairs, end_pairs
-from geomob.io.columns.locations import from_lookup, read_locations
+from geomob.io.columns.locations import find_looked_up_ends
 from geomob.io.columns.positions import Positions
 from geomob.io.columns.time_columns import holds_times
 from geomob.io.options import Reading
@@ -69,8 +69,7 @@ def _with_locations(ends: Ends, head: Table, options: Reading) -> Ends:
     if ends.ids is None:
         raise InputError("`locations` needs ids. Name their columns: `origin` and `destination`.")
     refuse(options, "order coordinates", "the coordinates come from `locations`")
-    places = read_locations(options["locations"], ends.ids[1], options, head.ids(ends.ids[1]))
-    origin, destination = (from_lookup(name, places) for name in ends.ids)
+    origin, destination = find_looked_up_ends(head, ends.ids, options)
     return Ends((origin, destination), ends.ids)
 
 

@@ -1,17 +1,17 @@
 """Look up where each row is in a second table, of towers, venues or stations."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from geomob.compiled import Floats
 from geomob.errors import InputError, listing
-from geomob.files import AnyPath, existing_file
+from geomob.files import existing_file
 from geomob.frames import as_pandas
 from geomob.geo.index import NOWHERE
 from geomob.io.columns import keys
@@ -25,9 +25,6 @@ from geomob.records.column_names import LAT_NAMES, LOCATION_NAMES, LON_NAMES
 from geomob.territory.matching import matching_rows
 from geomob.territory.territory import Territory
 
-# Gives the longitude and latitude of each id, or NaN.
-Lookup = Callable[[pa.ChunkedArray], tuple[Floats, Floats]]
-
 
 class _Places(NamedTuple):
     """The table of ``locations``. Any of the ``others``, which are no coordinates, may be ids."""
@@ -39,32 +36,20 @@ class _Places(NamedTuple):
     others: list[str]
 
 
-def from_lookup(key: str | Key, lookup: Lookup) -> Positions:
-    """Look up the ids in a column, or in several."""
-    names = (key,) if isinstance(key, str) else key
-    return Positions(
-        lambda chunk: lookup(keys.key_ids(chunk, names)),
-        "the second table",
-        f"whose '{','.join(names)}' has no coordinates in `locations`",
-    )
-
-
-def read_locations(
-    given: AnyPath | pd.DataFrame, key: str, options: Reading, used: pa.ChunkedArray
-) -> Lookup:
-    """Read the places that the ends of trips name. ``used`` are some ids of the column ``key``."""
-    places = _read_places(given, options)
+def find_looked_up_ends(head: Table, ends: tuple[str, str], options: Reading) -> list[Positions]:
+    """Match the ids at the two ends of trips with those of their table of ``locations``."""
+    places = _read_places(options)
+    theirs = _id_column(places, head, ends[1], options)
     remedy = (
         "Choose another `location_id`. If an id takes several columns, join them into one in both "
         "tables."
     )
-    return _lookup(places, (_id_column(places, key, options, used),), lambda _: remedy)
+    return _lookups(places, (theirs,), [(end,) for end in ends], lambda _: remedy)
 
 
 def find_looked_up(head: Table, options: Reading) -> tuple[Positions, Key]:
     """Match the records' columns of ids with those of their table of ``locations``."""
-    assert options["locations"] is not None
-    places = _read_places(options["locations"], options)
+    places = _read_places(options)
     ours, theirs = _keys(head, places, options)
 
     def remedy(rows: Table) -> str:
@@ -83,7 +68,7 @@ def find_looked_up(head: Table, options: Reading) -> tuple[Positions, Key]:
             "such an id, and its records will be left out and counted."
         )
 
-    return from_lookup(ours, _lookup(places, theirs, remedy)), ours
+    return _lookups(places, theirs, [ours], remedy)[0], ours
 
 
 def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
@@ -99,7 +84,7 @@ def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
         ours = tuple(filter(None, (keys.counterpart(name, head) for name in theirs)))
     elif not (ours and theirs):
         own = ours[0] if ours else keys.usual_location(head) or head.require("location")
-        other = _id_column(places, own, options, head.ids(own))
+        other = _id_column(places, head, own, options)
         ours, theirs = keys.with_areas(own, head, table), keys.with_areas(other, table, head)
         return (ours, theirs) if len(ours) == len(theirs) else ((own,), (other,))
     if len(ours) != len(theirs):
@@ -110,7 +95,7 @@ def _keys(head: Table, places: _Places, options: Reading) -> tuple[Key, Key]:
     return ours, theirs
 
 
-def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArray) -> str:
+def _id_column(places: _Places, head: Table, key: str, options: Reading) -> str:
     table, others = places.table, places.others
     name = table.find("location_id", options["location_id"]) or keys.counterpart(key, table)
     if name or len(others) == 1:
@@ -118,7 +103,7 @@ def _id_column(places: _Places, key: str, options: Reading, used: pa.ChunkedArra
     usual = (*LOCATION_NAMES, "station", "station_id", "stop_id", "zone_id")
     name = table.find("location_id", usual=usual)
     name = name or table.require("location_id", usual=("id", "zone"))
-    _refuse_rival(places, name, key, used.unique().to_pandas())
+    _refuse_rival(places, name, key, head.ids(key).unique().to_pandas())
     return name
 
 
@@ -135,7 +120,10 @@ def _refuse_rival(places: _Places, name: str, key: str, used: pd.Series) -> None
             )
 
 
-def _lookup(places: _Places, key: Key, remedy: Callable[[Table], str]) -> Lookup:
+def _lookups(
+    places: _Places, key: Key, wanted: list[Key], remedy: Callable[[Table], str]
+) -> list[Positions]:
+    """Give each ``wanted`` key of the records the points that its ids have under ``key``."""
     ids = keys.key_ids(places.table, key).to_pandas()
     points = pd.DataFrame({"id": ids, "lon": places.lon, "lat": places.lat})
     points = points[points["id"] != ""].dropna().drop_duplicates()
@@ -155,17 +143,21 @@ def _lookup(places: _Places, key: Key, remedy: Callable[[Table], str]) -> Lookup
     if len(key) == 1 and is_shared.any():
         raise refusal(int(is_shared.argmax()))
 
-    def lookup(wanted: pa.ChunkedArray) -> tuple[Floats, Floats]:
-        rows = matching_rows(points.index, wanted.to_pandas())
+    def read(own: Key, chunk: Table) -> tuple[Floats, Floats]:
+        rows = matching_rows(points.index, keys.key_ids(chunk, own).to_pandas())
         if len(key) > 1 and (unclear := is_shared[rows]).any():
             raise refusal(rows[unclear.argmax()])
         return lon[rows], lat[rows]
 
-    return lookup
+    why = "whose '{}' has no coordinates in `locations`"
+    return [
+        Positions(partial(read, own), "the second table", why.format(",".join(own)))
+        for own in wanted
+    ]
 
 
-def _read_places(given: AnyPath | pd.DataFrame, options: Reading) -> _Places:
-    if isinstance(given := as_pandas(given), pd.DataFrame):
+def _read_places(options: Reading) -> _Places:
+    if isinstance(given := as_pandas(options["locations"]), pd.DataFrame):
         file, table = Path("`locations`"), Table.of(given)
         is_plain = not isinstance(table.rows, gpd.GeoDataFrame)
     else:

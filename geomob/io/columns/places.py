@@ -1,7 +1,6 @@
 """Find the columns that say where each visit is."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from geomob.io.columns import keys, positions
 from geomob.io.columns.keys import Key
 from geomob.io.columns.locations import find_looked_up
 from geomob.io.columns.people import Ids, is_blank
+from geomob.io.columns.positions import Positions
 from geomob.io.options import Reading
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table, plain_name
@@ -34,44 +34,35 @@ _CELL_NAME = "(cell|antenna|sector|tower|^ci|^eci|^nci)(id)?$"
 _MOST_ASTRAY = 0.01  # Real venues move, but seldom.
 
 
-class Place(NamedTuple):
-    """Where visits are: their points, and the columns of their ids, if any."""
-
-    points: positions.Positions
-    ids: Key
-
-
-def find_place(source: Source) -> Place:
-    """Find each record's point, in its own row or in the table of ``locations``."""
+def find_place(source: Source) -> tuple[Positions, Key]:
+    """Find each record's point, in its row or in ``locations``, and any columns of its id."""
     head, options = source.head, source.options
     if options["locations"] is not None:
         refuse(options, "coordinates order", "the coordinates come from `locations`")
-        return _at_masts(Place(*find_looked_up(head, options)), source)
-    refuse(options, "location_id", "it names a column of `locations`")
-    pairs = [name for name in head if positions.holds_pairs(head[name])]
-    points = _find_points(source, pairs)
-    return _at_masts(Place(points, _find_ids(source, head.without(*pairs), points)), source)
+        points, key = find_looked_up(head, options)
+    else:
+        refuse(options, "location_id", "it names a column of `locations`")
+        pairs = [name for name in head if positions.holds_pairs(head[name])]
+        points = _find_points(source, pairs)
+        key = _find_ids(source, head.without(*pairs), points)
+    are_cells = key and re.search(_CELL_NAME, plain_name(key[-1])) and len(head)
+    return _at_masts(source, points, key) if are_cells else points, key
 
 
-def _at_masts(place: Place, source: Source) -> Place:
+def _at_masts(source: Source, points: Positions, key: Key) -> Positions:
     """Put the cells of a mast at one point. Venues that are as close may well be different."""
-    points, key = place
-    if not (key and re.search(_CELL_NAME, plain_name(key[-1])) and len(source.head)):
-        return place
     lon, lat = points.read(source.first_rows)
     ids = keys.key_ids(source.head, key)
     if pd.Series(lon + 1j * lat).nunique() > 2 * len(ids.unique()):
-        return place  # These are the phones' own points.
+        return points  # These are the phones' own points.
     masts = Masts()
-    return place._replace(
-        points=points._replace(
-            read=lambda chunk: masts(*points.read(chunk)),
-            description=f"{points.description}, with cells within {MAST_METRES} m at one point",
-        )
+    return points._replace(
+        read=lambda chunk: masts(*points.read(chunk)),
+        description=f"{points.description}, with cells within {MAST_METRES} m at one point",
     )
 
 
-def _find_points(source: Source, pairs: list[str]) -> positions.Positions:
+def _find_points(source: Source, pairs: list[str]) -> Positions:
     """Take what the user chose, or else the shapes, two usual columns, or a column of pairs."""
     head, options = source.head, source.options
     if options["coordinates"] is not None:
@@ -99,14 +90,14 @@ def _find_points(source: Source, pairs: list[str]) -> positions.Positions:
     return _in_columns(head, options)  # which asks for `lon`
 
 
-def _in_columns(head: Table, options: Reading) -> positions.Positions:
+def _in_columns(head: Table, options: Reading) -> Positions:
     refuse(options, "order", "no column holds pairs of coordinates")
     lon = head.require("lon", options["lon"], LON_NAMES)
     lat = head.require("lat", options["lat"], LAT_NAMES)
     return _in_hemispheres(positions.from_columns(lon, lat, options["crs"]), head)
 
 
-def _in_hemispheres(points: positions.Positions, head: Table) -> positions.Positions:
+def _in_hemispheres(points: Positions, head: Table) -> Positions:
     """Heed a column of E or W, or of N or S, which some loggers write in place of a sign."""
     found = [
         (axis, name, sides)
@@ -134,7 +125,7 @@ def _is_side(column: pd.Series, *sides: str) -> Flags:
     return pc.is_in(pc.utf8_lower(as_text(column)), spellings).to_numpy()
 
 
-def _find_ids(source: Source, head: Table, points: positions.Positions) -> Key:
+def _find_ids(source: Source, head: Table, points: Positions) -> Key:
     """Return the columns of location ids, and check that each id stands for one spot."""
     chosen = source.options["location"]
     if head.is_none(chosen):

@@ -1,4 +1,4 @@
-"""Ask about flows that cannot all be trips: marks of missing data, and totals under any name."""
+"""Read flows, and ask about those that cannot be trips: marks of missing data, and totals."""
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _ROUNDING = 0.02
 
 
 class FlowColumn:
-    """Reads the numbers of trips. Only a row that is called a total is left out unasked."""
+    """Watches all the rows. It leaves out blanks and named totals, and refuses what is in doubt."""
 
     def __init__(self, source: Source, ends: Ends, flow: str, *, has_people: bool) -> None:
         where = source.options["where"]

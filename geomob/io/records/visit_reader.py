@@ -25,8 +25,8 @@ class VisitReader(Reader):
         head, options = source.head, source.options
         self._user = find_user(head, options["user"])
         self._arrival, self._departure = find_stay_clocks(source)
-        self._place = find_place(source)
-        self.has_ids = bool(self._place.ids)
+        self._points, self._key = find_place(source)
+        self.has_ids = bool(self._key)
         self._stay, self._travel = find_stay(head), find_trip_to_visit(head)
         if options["departure"] is not None:
             self._stay = None
@@ -38,21 +38,21 @@ class VisitReader(Reader):
             "time": self._arrival,
             "departure": self._departure,
             "duration": self._stay,
-            "location": " and ".join(f"'{name}'" for name in self._place.ids),
+            "location": " and ".join(f"'{name}'" for name in self._key),
         } | {role: f"'{name}'" for role, name in self._residents.items()}
         named = ", ".join(f"{role} from {name}" for role, name in roles.items() if name)
-        self.ledger.quote(f"Took {named}, and coordinates from {self._place.points.description}.")
+        self.ledger.quote(f"Took {named}, and coordinates from {self._points.description}.")
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
         """Return user, time, lon, lat, and any location, durations and columns of residents."""
         head, user = self.source.head, pa.array(np.zeros(len(chunk), np.int64))
         if self._user:
             user = read_ids(head, chunk, self._user)
-        lon, lat, impossible = self.screen(*self._place.points.read(chunk))
+        lon, lat, impossible = self.screen(*self._points.read(chunk))
         time = self._arrival(chunk, self.ledger).in_order_of(user)
         faults.add("with no user", is_blank(user))
         faults.add("with no usable time", time == NO_TIME)
-        faults.add_points(self._place.points, np.isnan(lon), impossible)
+        faults.add_points(self._points, np.isnan(lon), impossible)
         columns: Columns = {"user": user, "time": time, "lon": lon, "lat": lat}
         if self._departure:
             left = self._departure.after(time, chunk)
@@ -61,7 +61,7 @@ class VisitReader(Reader):
         for name, span in (("duration", self._stay), ("trip_duration", self._travel)):
             if span:
                 columns[name] = span(chunk)
-        if key := self._place.ids:
+        if key := self._key:
             ids = key_ids(chunk, key) if len(key) > 1 else read_ids(head, chunk, key[0])
             columns["location"], unnamed = or_own_points(ids, lon, lat)
             self.ledger.count(

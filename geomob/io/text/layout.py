@@ -22,14 +22,15 @@ _VALUE = re.compile(
 )
 
 # Commas and spaces also occur inside cells, so they must do clearly better.
-_WEIGHTS = {"\t": 1, ";": 1, "|": 1, ",": 0.9, " ": 0.3}
+_DELIMITERS = {"\t": 1, ";": 1, "|": 1, ",": 0.9, " ": 0.3}
 
-_HEADING = re.compile(
+# The source and the footnotes that publishers print below a table.
+_NOTE_HEADING = re.compile(
     r"\W*(sources?|fontes?|fonti|fuentes?|quellen?|bron|källa|kilde|lähde|źródło|zdroj|"
     r"not(es?|as?)|footnotes?|anmerkung(en)?|copyright)\s*(:|$)|\s*©",
     re.IGNORECASE,
 )
-_MARK = re.compile(r"\s*(\*|# |___|---|```)")
+_NOTE_MARK = re.compile(r"\s*(\*|# |___|---|```)")
 _WORDS = re.compile(r"[^\W\d]{2}\S* +\S|\S +[^\W\d]{2}")
 
 
@@ -152,9 +153,9 @@ def distinct_names(cells: Row) -> Row:
 
 def split(lines: list[str]) -> tuple[str, list[Row]]:
     """Choose the delimiter that cuts most lines, and the header, into the same number of cells."""
-    tables = {delimiter: rows_by(lines, delimiter) for delimiter in _WEIGHTS}
+    tables = {delimiter: rows_by(lines, delimiter) for delimiter in _DELIMITERS}
     even = {delimiter: _even_rows(rows) for delimiter, rows in tables.items()}
-    best = max(even, key=lambda delimiter: len(even[delimiter]) * _WEIGHTS[delimiter])
+    best = max(even, key=lambda delimiter: len(even[delimiter]) * _DELIMITERS[delimiter])
     # A list such as 'walk;bike' in every row cuts as evenly as the delimiter, but not the header.
     first = min(even[best], default=0)
     above = max((row for row in range(first) if filled(tables[best][row])), default=None)
@@ -196,7 +197,7 @@ def footer_start(rows: list[Row], layout: Layout) -> int:
     upwards = [number for number, row in enumerate(rows) if filled(row)][::-1]
     for number, above in zip_longest(upwards, upwards[1:], fillvalue=-1):
         row = rows[number]
-        is_headed = bool(_HEADING.match(" ".join(row)))
+        is_headed = bool(_NOTE_HEADING.match(" ".join(row)))
         # 'Source: ONS, 2021' has two cells, and one is a number.
         if filled(row) > 1 + is_headed and layout.has_values(row):
             return start
@@ -206,7 +207,7 @@ def footer_start(rows: list[Row], layout: Layout) -> int:
 
 
 def _is_prose(row: Row, layout: Layout, *, is_set_apart: bool) -> bool:
-    if is_set_apart or _MARK.match(row[0]):
+    if is_set_apart or _NOTE_MARK.match(row[0]):
         return filled(row) == 1 or len(row) != len(layout.names)
     # 'New York,' is a row with a blank in it.
     is_sentence = len(row) < len(layout.names) and len(row[0].split()) >= 4

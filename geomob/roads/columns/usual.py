@@ -213,8 +213,8 @@ def read_usual_times(driving: Driving) -> None:
         read_times(driving, find(driving.table, [unit]), unit)
 
 
-def read_added(driving: Driving) -> None:
+def read_added(driving: Driving, limit_unit: str | None = None) -> None:
     """Read the speeds, times and limits that any layer may have beside its format's own columns."""
     read_speed(driving)
     read_usual_times(driving)
-    read_limits(driving)
+    read_limits(driving, limit_unit)

@@ -48,9 +48,7 @@ def describe(driving: Driving, merged: bool = False) -> None:
     """Read the tags. Lines are ``merged`` if a list holds the values of several ways."""
     usual.read_class(driving)
     _settle_classes(driving)
-    usual.read_speed(driving)
-    usual.read_usual_times(driving)
-    usual.read_limits(driving, unit="km/h")
+    usual.read_added(driving, limit_unit="km/h")
     for tag in ("maxspeed_type", "zone_maxspeed", "source_maxspeed"):
         kmh = each(words(driving.table, tag), zone_kmh)
         np.copyto(driving.limit_kmh, kmh, where=np.isnan(driving.limit_kmh))
