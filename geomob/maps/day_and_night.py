@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.geo.index import NOWHERE
-from geomob.io.gis.geopackage import GeoPackage
-from geomob.maps import styles
-from geomob.maps.layers import add_flow_lines, busiest_last, describe_flows
+from geomob.maps.layers import MapFile
 from geomob.measures.population.day_and_night import Clocks, Presence, count_commuters
 from geomob.measures.population.totals import Zoned
 from geomob.measures.sums import Sums, add_sums
@@ -48,21 +46,13 @@ class DayAndNight(NamedTuple):
             local_workers=np.bincount(home, self.commuters.amounts * (home == work), len(table)),
         )
 
-    def write_commuting(self, package: GeoPackage, territory: Territory, most: int | str) -> str:
+    def write_commuting(self, package: MapFile, most: int | str) -> str:
         """Write the busiest lines from home to work, or all, and return their description."""
         pairs, workers = self.commuters
-        home, work = np.divmod(pairs, len(territory))
-        between = np.flatnonzero(home != work)
-        drawn = between[busiest_last(workers[between], most)]
-        ends = home[drawn], work[drawn]
-        add_flow_lines(package, territory, *ends, len(between), "commuting", workers=workers[drawn])
+        leave = np.not_equal(*np.divmod(pairs, len(package.territory)))
         who = "have a workplace" if self.has_all_workers else "were seen at work"
-        text = (
-            f"{describe_flows(len(drawn), len(between))}, from home to work. Of "
-            f"{workers.sum():,.0f} people who {who}, {workers[home == work].sum():,.0f} work in "
-            "their own zone, and are its local_workers."
+        ending = (
+            f", from home to work. Of {workers.sum():,.0f} people who {who}, "
+            f"{workers[~leave].sum():,.0f} work in their own zone, and are its local_workers."
         )
-        package.describe(
-            "commuting", text, styles.flows_by("workers", workers[drawn], styles.SLATE)
-        )
-        return text
+        return package.add_busiest("commuting", Sums(pairs[leave], workers[leave]), most, ending)

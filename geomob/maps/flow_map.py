@@ -1,23 +1,12 @@
 """Write a map of flows."""
 
-import numpy as np
 import pandas as pd
 
 from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
-from geomob.io.gis.geopackage import GeoPackage
-from geomob.maps import styles
-from geomob.maps.layers import (
-    DEFAULT_FLOW_LINES,
-    add_flow_lines,
-    busiest_last,
-    describe_flows,
-    parse_limit,
-    write_zones,
-)
-from geomob.maps.roads import write_loads
+from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.measures.sums import sums_of
 from geomob.region.region import Region, region_of
 from geomob.roads.closures import Closures
@@ -66,32 +55,17 @@ def write_flows(
     most, territory = parse_limit("flow_lines", flow_lines), region.territory
     origin, destination, flow = flows_by_row(flows, territory)
     leaving, entering = zone_totals(origin, destination, flow, len(territory))
-    totals = {"outflow": leaving, "inflow": entering}
-    pairs, flow = sums_of(origin * len(territory) + destination, flow)
-    drawn = busiest_last(flow, most)
-    notes = [describe_flows(len(drawn), len(pairs)) + "."]
+    totals = pd.DataFrame({"outflow": leaving, "inflow": entering}, territory.ids)
+    summed = sums_of(origin * len(territory) + destination, flow)
     routes = _matching(roads, region) if isinstance(roads, Routes) else region.routes
     inputs = [*region.files, source_of(flows), source_of(routes and routes.roads)]
     with staged(path, overwrite=overwrite, inputs=inputs) as draft:
-        package = GeoPackage(draft, territory.crs)
+        package = MapFile(draft, territory)
         package.mark(flows.attrs)
-        add_flow_lines(
-            package,
-            territory,
-            *np.divmod(pairs[drawn], len(territory)),
-            len(pairs),
-            flow=flow[drawn],
-        )
-        package.describe("flows", notes[0], styles.flows_by("flow", flow[drawn]))
-        write_zones(
-            package,
-            territory,
-            pd.DataFrame(totals, territory.ids),
-            "inflow",
-            "Totals over all flows.",
-        )
+        notes = [package.add_busiest("flows", summed, most, ".")]
+        package.add_shaded_zones(totals, "inflow", "Totals over all flows.")
         if routes:
-            notes.append(write_loads(package, routes, Closures().loads(routes, pairs, flow)[:, 0]))
+            notes.append(package.add_loads(routes, Closures().loads(routes, *summed)[:, 0]))
         notes += package.finish(territory.frame.total_bounds if routes else None)
     return Written(file, notes=notes)
 

@@ -1,26 +1,36 @@
-"""The layers of a result: zones, flows, trips, visits and people."""
+"""The layers of a result: zones, flows, roads, trips, visits and people."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Ints
+from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, counted, require_whole
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.io.origins import FLOW_COUNT_KEY
 from geomob.maps import styles
 from geomob.measures.population.totals import zones_of_visits
-from geomob.measures.sums import RunningSums
+from geomob.measures.sums import RunningSums, Sums
+from geomob.notices import CREDIT
 from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, SPAN_COLUMNS, Tracks, as_times
 from geomob.records.trips.from_visits import CARRIED, Trips
 from geomob.resources import spans
 from geomob.territory.territory import Territory
 
+if TYPE_CHECKING:
+    from geomob.roads.routes import Routes
+
+Shading = Callable[[str, Array, bool], str]
+
 DEFAULT_TRACK_VISITS = 50_000
 DEFAULT_FLOW_LINES = 20_000
 
 _INK, _TRAVELLER = "#1b7a6e", "#111111"
+_LINES = {"flows": ("flow", styles.PLUM), "commuting": ("workers", styles.SLATE)}  # field, colour
 
 
 def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFrame:
@@ -33,101 +43,111 @@ def zone_table(territory: Territory, measures: pd.DataFrame | None) -> pd.DataFr
     return pd.concat([pd.DataFrame(ids, index=territory.ids), measures, own], axis=1)
 
 
-def add_zones(package: GeoPackage, layer: str, territory: Territory, table: pd.DataFrame) -> None:
-    """Write a layer with the zones' own geometry."""
-    package.mark(territory.frame.attrs)
-    kind = "Point" if territory.is_points else "MultiPolygon"
-    package.add(layer, table, territory.frame.geometry.force_2d().to_numpy(), kind)
+class MapFile(GeoPackage):
+    """A GeoPackage of one territory. A flow's pair is ``origin * zones + destination``, by row."""
+
+    def __init__(self, path: Path, territory: Territory) -> None:
+        super().__init__(path, territory.crs)
+        self.territory = territory
+
+    def add_zones(self, layer: str, measures: pd.DataFrame | None) -> pd.DataFrame:
+        """Write a layer with the zones' own geometry, and return its table as it is stored."""
+        frame, table = self.territory.frame, storable(zone_table(self.territory, measures))
+        self.mark(frame.attrs)
+        kind = "Point" if self.territory.is_points else "MultiPolygon"
+        self.add(layer, table, frame.geometry.force_2d().to_numpy(), kind)
+        return table
+
+    def add_shaded_zones(
+        self, table: pd.DataFrame | None, shade: str, text: str, shading: Shading = styles.zones_by
+    ) -> None:
+        """Write and describe the zones, shaded by one of their columns."""
+        table, is_points = self.add_zones("zones", table), self.territory.is_points
+        style = styles.plain_zones(is_points)
+        if shade in table:
+            style = shading(shade, table[shade].to_numpy(np.float64), is_points)
+        self.describe("zones", text, style)
+
+    def add_flows(self, layer: str, pairs: Ints, distinct: int, volumes: dict[str, Array]) -> None:
+        """Append lines between the anchors of zones, for some of ``distinct`` flows."""
+        (lon, lat), ids = self.territory.anchors, self.territory.ids
+        origin, destination = np.divmod(pairs, len(ids))
+        table = pd.DataFrame({"origin": ids[origin], "destination": ids[destination]} | volumes)
+        lines = self.lines(lon[origin], lat[origin], lon[destination], lat[destination])
+        self.add(layer, table, lines, "MultiLineString", {FLOW_COUNT_KEY: str(distinct)})
+
+    def add_busiest(self, layer: str, flows: Sums, most: int | str, ending: str) -> str:
+        """Write the busiest flows, or all, and return their description, with its ``ending``."""
+        (pairs, amounts), (field, colour) = flows, _LINES[layer]
+        drawn = np.argsort(-amounts, kind="stable")[: None if most == "all" else int(most)][::-1]
+        self.add_flows(layer, pairs[drawn], len(pairs), {field: amounts[drawn]})
+        text = _flows_in_words(len(drawn), len(pairs)) + ending
+        self.describe(layer, text, styles.flows_by(field, amounts[drawn], colour))
+        return text
+
+    def add_counted_flows(self, flows: RunningSums, most: int | str, is_whole: bool) -> str:
+        """As ``add_busiest``, for trips that may be too many for memory."""
+        busiest, trips, distinct = flows.largest(DEFAULT_FLOW_LINES if most == "all" else int(most))
+        for pairs, amounts in flows if most == "all" else [(busiest, trips)]:
+            for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
+                counts = amounts[rows].astype(np.int64) if is_whole else amounts[rows]
+                self.add_flows("flows", pairs[rows], distinct, {"trips": counts})
+        text = _flows_in_words(distinct if most == "all" else len(busiest), distinct)
+        text += ", counting everybody's trips."
+        self.describe("flows", text, styles.flows_by("trips", trips))
+        return text
+
+    def add_people(self, people: pd.DataFrame, k: int) -> None:
+        """Write one point for each person, at home."""
+        spiral = people.groupby(["home_lon", "home_lat"]).cumcount().to_numpy()
+        for rows in spans(max(len(people), 1), ROWS_PER_WRITE):
+            some = people.iloc[rows]
+            table = some.drop(columns=["home_lon", "home_lat"]).reset_index()
+            table["home_zone"] = self.territory.ids_at(some["home_zone"].to_numpy())
+            table["spiral"] = spiral[rows]
+            homes = self.points(some["home_lon"].to_numpy(), some["home_lat"].to_numpy())
+            self.add("people", table, homes)
+        text = f"All {counted(len(people), 'person', 'people')} at home, classed with k = {k}."
+        self.describe("people", text, styles.people_by_kind(len(people), spiral.max(initial=0) + 1))
+
+    def add_roads(self, roads: gpd.GeoDataFrame, text: str, style: str) -> None:
+        """Write and describe stretches of road, and fade the layers that are there."""
+        self.mark(roads.attrs)
+        self.restyle(styles.faded)
+        lines = roads.geometry.to_crs(self.crs).to_numpy()
+        self.add("roads", pd.DataFrame(roads.drop(columns="geometry")), lines, "LineString")
+        self.describe("roads", text, style)
+
+    def add_loads(self, routes: "Routes", loads: Floats, days: float | None = None) -> str:
+        """Draw the links that have any trips, and return the layer's description."""
+        links = np.flatnonzero(loads)
+        links = links[np.argsort(loads[links], kind="stable")]
+        measures = pd.DataFrame({"trips": loads[links]})
+        if days:
+            measures["trips_per_day"] = loads[links] / days
+        self.mark({CREDIT: routes.credit})
+        text = (
+            f"The {counted(len(links), 'stretch', 'stretches')} of road that trips between zones "
+            "use, in both directions together."
+        )
+        field = measures.columns[-1]
+        style = styles.roads_by(field, measures[field].to_numpy())
+        self.add_roads(routes.layer(links, measures), text, style)
+        return text
 
 
-def write_zones(
-    package: GeoPackage,
-    territory: Territory,
-    measures: pd.DataFrame | None,
-    shade: str,
-    description: str,
-    shading: Callable[[str, Array, bool], str] = styles.zones_by,
-) -> None:
-    """Write the zones, shaded by one of their columns."""
-    table = storable(zone_table(territory, measures))
-    add_zones(package, "zones", territory, table)
-    style = styles.plain(
-        styles.dot(styles.SAND[3], 1.2) if territory.is_points else styles.fill(styles.SAND[1])
-    )
-    if shade in table:
-        style = shading(shade, table[shade].to_numpy(np.float64), territory.is_points)
-    package.describe("zones", description, style)
-
-
-def add_flow_lines(
-    package: GeoPackage,
-    territory: Territory,
-    origin: Ints,
-    destination: Ints,
-    distinct: int,
-    layer: str = "flows",
-    **volumes: Array,
-) -> None:
-    """Append lines between the anchors of zones, which are given by row, of ``distinct`` flows."""
-    lon, lat = territory.anchors
-    ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
-    lines = package.lines(lon[origin], lat[origin], lon[destination], lat[destination])
-    package.add(
-        layer,
-        pd.DataFrame(ends | volumes),
-        lines,
-        "MultiLineString",
-        {FLOW_COUNT_KEY: str(distinct)},
-    )
-
-
-def busiest_last(amounts: Array, most: int | str) -> Ints:
-    """Return the rows of the greatest amounts, or of all, in the order in which they are drawn."""
-    return np.argsort(-amounts, kind="stable")[: None if most == "all" else int(most)][::-1]
-
-
-def describe_flows(drawn: int, distinct: int) -> str:
+def _flows_in_words(drawn: int, distinct: int) -> str:
     """Say how many of the flows have a line."""
     if drawn < distinct:
         return f"The busiest {drawn:,} of {distinct:,} flows between zones"
     return f"All {counted(distinct, 'flow')} between zones"
 
 
-def write_counted_flows(
-    package: GeoPackage, territory: Territory, flows: RunningSums, most: int | str, is_whole: bool
-) -> str:
-    """Write the busiest flows, or all, and return the layer's description."""
-    busiest, trips, distinct = flows.largest(DEFAULT_FLOW_LINES if most == "all" else int(most))
-    for pairs, amounts in flows if most == "all" else [(busiest, trips)]:
-        for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
-            origin, destination = np.divmod(pairs[rows], len(territory))
-            counts = amounts[rows].astype(np.int64) if is_whole else amounts[rows]
-            add_flow_lines(package, territory, origin, destination, distinct, trips=counts)
-    text = describe_flows(distinct if most == "all" else len(busiest), distinct)
-    text += ", counting everybody's trips."
-    package.describe("flows", text, styles.flows_by("trips", trips))
-    return text
-
-
-def write_people(package: GeoPackage, territory: Territory, people: pd.DataFrame, k: int) -> None:
-    """Write one point for each person, at home."""
-    spiral = people.groupby(["home_lon", "home_lat"]).cumcount().to_numpy()
-    for rows in spans(max(len(people), 1), ROWS_PER_WRITE):
-        some = people.iloc[rows]
-        table = some.drop(columns=["home_lon", "home_lat"]).reset_index()
-        table["home_zone"] = territory.ids_at(some["home_zone"].to_numpy())
-        table["spiral"] = spiral[rows]
-        homes = package.points(some["home_lon"].to_numpy(), some["home_lat"].to_numpy())
-        package.add("people", table, homes)
-    text = f"All {counted(len(people), 'person', 'people')} at home, classed with k = {k}."
-    package.describe("people", text, styles.people_by_kind(len(people), spiral.max(initial=0) + 1))
-
-
 class TrackWriter:
     """Writes the visits and trips of the first people, up to a limit."""
 
-    def __init__(self, package: GeoPackage, territory: Territory, most: int | str | None) -> None:
-        self._package, self._territory = package, territory
+    def __init__(self, package: MapFile, most: int | str | None) -> None:
+        self._package, self._territory = package, package.territory
         self._people_left = most if isinstance(most, int) else np.inf
         self._visits_left = DEFAULT_TRACK_VISITS if most is None else np.inf
         self._begun = self._trips_take_time = False

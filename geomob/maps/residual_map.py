@@ -5,9 +5,8 @@ import pandas as pd
 from geomob.calibration.comparison import Comparison
 from geomob.errors import InputError, counted
 from geomob.files import AnyPath, check_output, source_of, staged
-from geomob.io.gis.geopackage import GeoPackage, storable
 from geomob.maps import styles
-from geomob.maps.layers import add_zones, zone_table
+from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import realness
 from geomob.territory.territory import Territory
 from geomob.written import Written
@@ -43,12 +42,10 @@ def write_comparison(path: AnyPath, comparison: Comparison, *, overwrite: bool =
     file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     territory = Territory(comparison.residuals)
     with staged(path, overwrite=overwrite, inputs=[source_of(territory.frame)]) as draft:
-        package, table = GeoPackage(draft, territory.crs), zone_table(territory, None)
+        package, first = MapFile(draft, territory), f"{comparison.table.columns[2]}_residual"
         package.mark(realness(comparison.residuals.attrs))
-        shade = pd.Index(storable(table).columns)[
-            table.columns.get_loc(f"{comparison.table.columns[2]}_residual")
-        ]
-        add_zones(package, "residuals", territory, table)
+        stored = package.add_zones("residuals", None)
+        shade = stored.columns[zone_table(territory, None).columns.get_loc(first)]
         text = "Simulated against observed visits. A residual of 1 is twice as many, and -1 half."
         package.describe("residuals", text, styles.residuals(shade, territory.is_points))
         package.add("scores", comparison.table.reset_index())

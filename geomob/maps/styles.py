@@ -60,22 +60,31 @@ def dot(colour: str, size_mm: float, opacity: float = 1) -> Element:
     return _symbol("marker", "SimpleMarker", name="circle", **look)
 
 
-def _renderer(kind: str, symbols: Sequence[Element], **attributes: str) -> Element:
+def _renderer(kind: str, symbols: Sequence[Element], order: str = "", **attributes: str) -> Element:
+    """Hold the symbols. Features with a greater ``order``, an expression, are drawn on top."""
     renderer = Element("renderer-v2", attributes, type=kind)
     holder = SubElement(renderer, "symbols")
     for number, symbol in enumerate(symbols):
         symbol.set("name", str(number))
         holder.append(symbol)
+    if order:
+        renderer.set("enableorderby", "1")
+        SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = order
     return renderer
 
 
-def _qml(renderer: Element, temporal: bool = False) -> str:
+def _by_rules(classes: dict[str, tuple[str, Element]], order: str = "") -> Element:
+    """Draw classes that each have a label, a test and a symbol."""
+    renderer = _renderer("RuleRenderer", [symbol for _, symbol in classes.values()], order)
+    rules = SubElement(renderer, "rules", key="rules")
+    for number, (label, (test, _)) in enumerate(classes.items()):
+        SubElement(rules, "rule", key=label, label=label, filter=test, symbol=str(number))
+    return renderer
+
+
+def _qml(renderer: Element, *settings: Element) -> str:
     root = Element("qgis", version="3.22.0", styleCategories="Symbology|Temporal")
-    root.append(renderer)
-    if temporal:
-        # limitMode 1 keeps an instant that falls exactly on the start of a frame.
-        fields = {"startField": "start", "endField": "end"}
-        SubElement(root, "temporal", fields, enabled="1", mode="2", limitMode="1")
+    root.extend([renderer, *settings])
     return tostring(root, encoding="unicode")
 
 
@@ -84,9 +93,9 @@ def faded(qml: str) -> str:
     return qml.replace(' alpha="1"', ' alpha="0.4"')
 
 
-def plain(symbol: Element) -> str:
-    """Draw every feature alike."""
-    return _qml(_renderer("singleSymbol", [symbol]))
+def plain_zones(is_points: bool) -> str:
+    """Draw every zone alike."""
+    return _qml(_renderer("singleSymbol", [dot(SAND[3], 1.2) if is_points else fill(SAND[1])]))
 
 
 def class_edges(values: Array, quantiles: Sequence[float]) -> list[float]:
@@ -104,8 +113,7 @@ def graduated(field: str, edges: Sequence[float], symbols: Sequence[Element]) ->
     picks = np.linspace(0, len(symbols) - 1, len(edges) - 1).round().astype(int)
     chosen = [symbols[pick] for pick in picks] if len(picks) > 1 else [symbols[len(symbols) // 2]]
     quoted = '"' + field.replace('"', '""') + '"'
-    renderer = _renderer("graduatedSymbol", chosen, attr=field, enableorderby="1")
-    SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = quoted
+    renderer = _renderer("graduatedSymbol", chosen, quoted, attr=field)
     ranges = SubElement(renderer, "ranges")
     for number, (low, high) in enumerate(pairwise(edges)):
         between = " to " if low < 0 else " – "  # A dash would read as a minus sign.
@@ -159,17 +167,11 @@ def changes(measure: str, table: pd.DataFrame, shape: str) -> str:
                 test, limits = f"{test} AND abs({field}) <= {high}", f"{low:,.10g} – {high:,.10g}"
             label = f"{limits} {word} {measure.replace('_', ' ')}"
             classes[label] = test, _changed(shape, colours[rank], rank + 1)
+    order = f"if({clear}, abs({field}), 0)"
     if shape == "road":
         classes["closed"] = '"closed"', line("#000000", 1, 1)
-    symbols = [symbol for _, symbol in classes.values()]
-    renderer = _renderer("RuleRenderer", symbols, enableorderby="1")
-    order = f"if({clear}, abs({field}), 0)"
-    order = f'if("closed", 1e12, {order})' if shape == "road" else order
-    SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = order
-    rules = SubElement(renderer, "rules", key="rules")
-    for number, (label, (test, _)) in enumerate(classes.items()):
-        SubElement(rules, "rule", key=label, label=label, filter=test, symbol=str(number))
-    return _qml(renderer)
+        order = f'if("closed", 1e12, {order})'
+    return _qml(_by_rules(classes, order))
 
 
 def _changed(shape: str, colour: str, rank: int) -> Element:
@@ -240,9 +242,11 @@ def travelling(marker: Element) -> Element:
 
 def timed(playing: Element, still: Element) -> str:
     """Be bold while the Temporal Controller runs, and faint when all times show at once."""
-    renderer = _renderer("RuleRenderer", [playing, still])
-    rules = SubElement(renderer, "rules", key="rules")
-    for number, (label, test) in enumerate([("at this time", "NOT NULL"), ("at any time", "NULL")]):
-        condition = f"@map_start_time IS {test}"
-        SubElement(rules, "rule", key=label, label=label, filter=condition, symbol=str(number))
-    return _qml(renderer, temporal=True)
+    classes = {
+        "at this time": ("@map_start_time IS NOT NULL", playing),
+        "at any time": ("@map_start_time IS NULL", still),
+    }
+    fields = {"startField": "start", "endField": "end"}
+    # limitMode 1 keeps an instant that falls exactly on the start of a frame.
+    temporal = Element("temporal", fields, enabled="1", mode="2", limitMode="1")
+    return _qml(_by_rules(classes), temporal)

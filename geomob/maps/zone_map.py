@@ -8,8 +8,8 @@ import shapely
 
 from geomob.errors import counted
 from geomob.files import FORMAT_VERSION, VERSION_KEY, AnyPath, check_output, source_of, staged
-from geomob.io.gis.geopackage import GeoPackage, storable
-from geomob.maps.layers import write_zones, zone_table
+from geomob.io.gis.geopackage import storable
+from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import Notices
 from geomob.territory.territory import Territory, Zones, territory_of
 from geomob.written import Written
@@ -55,8 +55,8 @@ def _notices(territory: Territory) -> Notices:
 
 
 def _write_map(file: Path, territory: Territory) -> None:
-    package = GeoPackage(file, territory.crs)
-    write_zones(package, territory, None, "relevance", "Zones and their relevance.")
+    package = MapFile(file, territory)
+    package.add_shaded_zones(None, "relevance", "Zones and their relevance.")
     package.finish()
 
 

@@ -5,16 +5,8 @@ import pandas as pd
 
 from geomob.errors import counted
 from geomob.files import AnyPath, check_output, source_of, staged
-from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
-from geomob.maps.layers import (
-    DEFAULT_FLOW_LINES,
-    add_flow_lines,
-    add_zones,
-    parse_limit,
-    zone_table,
-)
-from geomob.maps.roads import add_roads
+from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.territory.territory import Territory
 from geomob.what_ifs.result import WhatIf
 from geomob.written import Written
@@ -61,13 +53,12 @@ def write_what_if(
     ranks = np.lexsort((flows["trips_per_day_difference"].abs(), flows["trips_per_day_clear"]))
     drawn = flows.iloc[ranks[::-1][: None if most == "all" else int(most)]]
     with staged(path, overwrite=overwrite, inputs=[source_of(territory.frame)]) as draft:
-        package = GeoPackage(draft, territory.crs)
-        _write_flows(package, territory, drawn, len(flows))
-        _write_zones(package, territory, result)
-        if result.roads is not None:
-            add_roads(package, result.roads)
+        package = MapFile(draft, territory)
+        _write_flows(package, drawn, len(flows))
+        _write_zones(package, result.zones)
+        if (roads := result.roads) is not None:
             text = "The scenario's trips a day in both directions, less the baseline's."
-            package.describe("roads", text, styles.changes("trips_per_day", result.roads, "road"))
+            package.add_roads(roads, text, styles.changes("trips_per_day", roads, "road"))
         package.add_run(result.record, "The scenario, settings and versions that made this file.")
         notices = package.finish(territory.frame.total_bounds)
     content = (
@@ -77,20 +68,18 @@ def write_what_if(
     return Written(file, content, notes + notices, seed=result.seed)
 
 
-def _write_flows(
-    package: GeoPackage, territory: Territory, flows: pd.DataFrame, count: int
-) -> None:
-    origin, destination = (territory.rows_of(flows[end]) for end in ("origin", "destination"))
+def _write_flows(package: MapFile, flows: pd.DataFrame, count: int) -> None:
+    origin, end = (package.territory.rows_of(flows[own]) for own in ("origin", "destination"))
     measures = {name: flows[name].to_numpy() for name in flows.columns[2:]}
-    add_flow_lines(package, territory, origin, destination, count, "flows", **measures)
+    package.add_flows("flows", origin * len(package.territory) + end, count, measures)
     style = styles.changes("trips_per_day", flows, "line")
     package.describe("flows", "The scenario's trips a day, less the baseline's.", style)
 
 
-def _write_zones(package: GeoPackage, territory: Territory, result: WhatIf) -> None:
-    add_zones(package, "zones", territory, zone_table(territory, result.zones))
-    shape = "point" if territory.is_points else "polygon"
+def _write_zones(package: MapFile, zones: pd.DataFrame) -> None:
+    package.add_zones("zones", zones)
+    shape = "point" if package.territory.is_points else "polygon"
     # A new site shows best in the people. In a lockdown, those kept in and those kept out cancel.
-    measure = max(_SHADED_BY, key=lambda name: result.zones[f"{name}_clear"].sum())
+    measure = max(_SHADED_BY, key=lambda name: zones[f"{name}_clear"].sum())
     text = f"The scenario's {_SHADED_BY[measure]}, less the baseline's."
-    package.describe("zones", text, styles.changes(measure, result.zones, shape))
+    package.describe("zones", text, styles.changes(measure, zones, shape))

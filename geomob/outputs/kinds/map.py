@@ -10,19 +10,15 @@ import pandas as pd
 
 from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
-from geomob.io.gis.geopackage import GeoPackage
 from geomob.maps import styles
 from geomob.maps.day_and_night import DayAndNight
 from geomob.maps.layers import (
     DEFAULT_FLOW_LINES,
     DEFAULT_TRACK_VISITS,
+    MapFile,
     TrackWriter,
     parse_limit,
-    write_counted_flows,
-    write_people,
-    write_zones,
 )
-from geomob.maps.roads import write_loads
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
@@ -123,9 +119,9 @@ class Map(FileOutput):
     def begin(self, cleanup: ExitStack) -> None:
         """Open the GeoPackage."""
         super().begin(cleanup)
-        self._package = GeoPackage(self._draft, self.territory.crs)
+        self._package = MapFile(self._draft, self.territory)
         self._package.mark(self._source.attrs | realness(self._source.attrs))
-        self._tracks = TrackWriter(self._package, self.territory, self.drawn.tracks)
+        self._tracks = TrackWriter(self._package, self.drawn.tracks)
         self._totals, self._road_trips = Totals(self.territory), add_sums([])
         self._flows = cleanup.enter_context(RunningSums(self._draft.parent))
         self._day_and_night: DayAndNight | None = None
@@ -194,17 +190,17 @@ class Map(FileOutput):
         }
         is_whole, run = "represents" not in people, source.record(territory)
         notes += [
-            write_counted_flows(package, territory, self._flows, drawn.flow_lines, is_whole),
+            package.add_counted_flows(self._flows, drawn.flow_lines, is_whole),
             self._tracks.finish(len(people)),
         ]
         if self._day_and_night:
-            notes.append(self._day_and_night.write_commuting(package, territory, drawn.flow_lines))
+            notes.append(self._day_and_night.write_commuting(package, drawn.flow_lines))
         self._write_zones(totals.by_zone(people))
-        write_people(package, territory, people, drawn.k)
+        package.add_people(people, drawn.k)
         if self._routes:
             loads = source.closures.loads(self._routes, *self._road_trips, workers=source.workers)
             days = run["hours"] / 24 if isinstance(run.get("hours"), float) else None
-            notes.append(write_loads(package, self._routes, loads[:, 0], days))
+            notes.append(package.add_loads(self._routes, loads[:, 0], days))
         package.add_run(run | classing, "The settings and versions that made this file.")
         notices = package.finish(territory.frame.total_bounds)
         if totals.share_outside:
@@ -223,7 +219,7 @@ class Map(FileOutput):
             text += f" Night is 03:00 and midday 12:00, in {listing(clocks.names)}."
             if table["midday_gain"].abs().max() > 0:
                 shade, shading = "midday_gain", styles.gains
-        write_zones(self._package, territory, table, shade, text, shading)
+        self._package.add_shaded_zones(table, shade, text, shading)
 
 
 def _with_columns_of(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
