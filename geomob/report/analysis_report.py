@@ -14,29 +14,9 @@ from geomob.measures.people.structure import CLUSTER_RADII_KM, cluster_column
 from geomob.measures.population.analysis import Analysis
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report import crowds
-from geomob.report.charts.classes import (
-    plane,
-    ratio_distribution,
-    transition_plane,
-)
+from geomob.report.charts import classes, invasion, ranges
 from geomob.report.charts.home_map import home_map
-from geomob.report.charts.invasion import edge_weights, invasion, invasion_factors
-from geomob.report.charts.ranges import (
-    centre_shift,
-    distribution,
-    location_distribution,
-    weight_by_rank,
-)
-from geomob.report.charts.shares import (
-    classed_weights,
-    share_by_population,
-    shares_by_k,
-    shown_shares,
-    shown_transitions,
-    transitions,
-)
-from geomob.report.charts.spread import spread_distribution
-from geomob.report.page import Drawing, Page
+from geomob.report.page import Page
 from geomob.report.words import shareable_headlines
 
 _METHOD_NAMES = {"bisector": "bisector", "svm": "SVM", "em": "EM"}
@@ -48,16 +28,15 @@ _INTERVALS = (
 
 def analysis_page(analysis: Analysis) -> Page:
     """Lay out the headlines, the map and the supplement's figures."""
+    k, page = analysis.k, Page("Returners and explorers", analysis.credit, fitted=False)
 
-    def draw(figure: Callable[..., Axes], caption: str, **options: str | int) -> Drawing:
-        return partial(figure, analysis, **options), caption
+    def draw(figure: Callable[..., Axes], caption: str, **options: str | int) -> None:
+        page.figure(partial(figure, analysis, **options), caption)
 
-    k, page = analysis.k, Page("Returners and explorers", analysis.credit)
-    if np.count_nonzero(classed_weights(analysis.people)) < FEWEST_PEOPLE:
+    if np.count_nonzero(classes.classed_weights(analysis.people)) < FEWEST_PEOPLE:
         page.section("No figures", crowds.TOO_SMALL)
         page.items(_settings(analysis))
         return page
-    row = partial(page.figures, fitted=False)
     page.items(shareable_headlines(analysis))
     page.section(
         "Where they live",
@@ -65,7 +44,7 @@ def analysis_page(analysis: Analysis) -> Page:
         "marks zones, or places with five or more visitors. Coasts are from Natural Earth.",
     )
     caption = "Homes, in the cells that have five or more. White ones have one to four of a class."
-    page.figures(draw(home_map, caption), wide=True)
+    page.figure(partial(home_map, analysis), caption, wide=True)
     page.section(
         "Two classes?",
         f"The radius of gyration r_g is how far a person typically ranges, and r_g(k) is the same "
@@ -77,112 +56,55 @@ def analysis_page(analysis: Analysis) -> Page:
         "The figures and the table count everybody, however few their visits. "
         "Figure numbers are those of the supplement to Pappalardo et al. (2015).",
     )
-    row(
-        draw(
-            ratio_distribution,
-            "How much of a person's range their routine explains (Figure 14).",
-        ),
-        draw(
-            shares_by_k,
-            "The more locations count as routine, the more returners (Figure 3).",
-        ),
-        draw(transitions, "Those whom one more location turns into explorers (Note 8)."),
-        *(
-            draw(plane, f"The split by {name} (Figure 2).", method=method)
-            for method, name in _METHOD_NAMES.items()
-        ),
-        *(
-            draw(transition_plane, f"Those who turn explorers at k = {at} (Figure 10).", k=at)
-            for at in shown_transitions(analysis).nlargest(1).index.tolist()
-        ),
-    )
+    caption = "How much of a person's range their routine explains (Figure 14)."
+    draw(classes.ratio_distribution, caption)
+    draw(classes.shares_by_k, "The more locations count as routine, the more returners (Figure 3).")
+    draw(classes.transitions, "Those whom one more location turns into explorers (Note 8).")
+    for method, name in _METHOD_NAMES.items():
+        draw(classes.plane, f"The split by {name} (Figure 2).", method=method)
+    for at in classes.shown_transitions(analysis).nlargest(1).index.tolist():
+        draw(classes.transition_plane, f"Those who turn explorers at k = {at} (Figure 10).", k=at)
     page.table(_shares(analysis))
     page.note(
         "Shares are rounded to steps of five people, so that no two differ by fewer. "
         "A share is blank if either class would have one to four."
     )
     page.section("Ranges and locations")
-    row(
-        draw(distribution, "The radius of gyration (Figure 16)."),
-        draw(
-            weight_by_rank,
-            "Visits and time by rank, with standard deviations (Figure 1).",
-        ),
-        draw(location_distribution, "How unequally locations draw visits and homes."),
-    )
+    draw(ranges.distribution, "The radius of gyration (Figure 16).")
+    draw(ranges.weight_by_rank, "Visits and time by rank, with standard deviations (Figure 1).")
+    draw(ranges.location_distribution, "How unequally locations draw visits and homes.")
     page.section(
         "Around the top locations",
         "SSE sums the squared distances from a person's locations to the nearest of their top "
         "ones. SSE* divides it by the distances to the others.",
     )
-    row(
-        draw(
-            plane,
-            "Range against the distance between the top two (Figure 4).",
-            y="l1_l2_km",
-        ),
-        draw(distribution, "SSE (Figure 5).", column="sse_km2"),
-        draw(
-            distribution,
-            "SSE*, which is small for tight, distant clusters (Figure 5).",
-            column="sse_star",
-        ),
-        draw(
-            plane,
-            "SSE against the distance between the top two (Figure 6).",
-            x="l1_l2_km",
-            y="sse_km2",
-        ),
-        draw(
-            plane,
-            "Classed again by the k-radius about the overall centre (Figure 8).",
-            y="rgk_cm_km",
-        ),
-        draw(
-            centre_shift,
-            "The routine's centre against the overall one: medians and quartiles (Figure 9).",
-        ),
-        draw(
-            plane,
-            "Mean distance to the centre: the top k, and the rest (Figure 11).",
-            x="mu_k_km",
-            y="mu_rest_km",
-        ),
-    )
+    draw(classes.plane, "Range against the distance between the top two (Figure 4).", y="l1_l2_km")
+    draw(ranges.distribution, "SSE (Figure 5).", column="sse_km2")
+    caption = "SSE*, which is small for tight, distant clusters (Figure 5)."
+    draw(ranges.distribution, caption, column="sse_star")
+    caption = "SSE against the distance between the top two (Figure 6)."
+    draw(classes.plane, caption, x="l1_l2_km", y="sse_km2")
+    caption = "Classed again by the k-radius about the overall centre (Figure 8)."
+    draw(classes.plane, caption, y="rgk_cm_km")
+    caption = "The routine's centre against the overall one: medians and quartiles (Figure 9)."
+    draw(ranges.centre_shift, caption)
+    caption = "Mean distance to the centre: the top k, and the rest (Figure 11)."
+    draw(classes.plane, caption, x="mu_k_km", y="mu_rest_km")
     page.section(
         "Other explanations",
         "If the classes come from activity, town size or the scale of locations, it shows here.",
     )
-    by_town = draw(
-        share_by_population,
-        "Returners by the relevance of the home zone, taken as its population (Figure 7).",
-    )
-    row(
-        draw(distribution, "Records for each person (Figure 7).", column="visits"),
-        *([by_town] if len(analysis.confounders.by_population) else []),
-        *(
-            draw(
-                plane,
+    draw(ranges.distribution, "Records for each person (Figure 7).", column="visits")
+    if len(analysis.confounders.by_population):
+        caption = "Returners by the relevance of the home zone, taken as its population (Figure 7)."
+        draw(classes.share_by_population, caption)
+    for eps in CLUSTER_RADII_KM:
+        if (analysis.people[cluster_column(eps)] > 0).sum() >= FEWEST_PEOPLE:
+            caption = (
                 f"Classed again with locations within {eps} km clustered, among the people with "
-                f"more than one cluster (Figure 12).",
-                y=cluster_column(eps),
+                "more than one cluster (Figure 12)."
             )
-            for eps in CLUSTER_RADII_KM
-            if (analysis.people[cluster_column(eps)] > 0).sum() >= FEWEST_PEOPLE
-        ),
-    )
-    epidemics = [
-        draw(
-            invasion,
-            "The higher R* is, the more easily an epidemic spreads. Mean and standard deviation of "
-            "100 samples (Figure 18).",
-        ),
-        draw(
-            invasion_factors,
-            "The two factors of R*: residents per inhabited location, and the degree term.",
-        ),
-        draw(edge_weights, "Whether busy locations have heavier edges (Figure 18)."),
-    ]
+            draw(classes.plane, caption, y=cluster_column(eps))
     page.section(
         "Spread, and epidemics",
         "Curves are means. Boxes span the middle half of a class, and whiskers the middle 90%, "
@@ -190,15 +112,17 @@ def analysis_page(analysis: Analysis) -> Page:
         + " The invasion threshold needs both classes, and locations that people share."
         * (analysis.invasion is None),
     )
-    row(
-        *(
-            draw(spread_distribution, f"{name} so far (Figure 17).", column=column)
-            for name, column in zip(
-                ("Locations", "Area", "Radius of gyration"), MEASURES, strict=True
-            )
-        ),
-        *(epidemics if analysis.invasion is not None else []),
-    )
+    for name, column in zip(("Locations", "Area", "Radius of gyration"), MEASURES, strict=True):
+        draw(ranges.spread_distribution, f"{name} so far (Figure 17).", column=column)
+    if analysis.invasion is not None:
+        caption = (
+            "The higher R* is, the more easily an epidemic spreads. Mean and standard deviation of "
+            "100 samples (Figure 18)."
+        )
+        draw(invasion.invasion, caption)
+        caption = "The two factors of R*: residents per inhabited location, and the degree term."
+        draw(invasion.invasion_factors, caption)
+        draw(invasion.edge_weights, "Whether busy locations have heavier edges (Figure 18).")
     page.section("How people are hidden", crowds.IN_WORDS)
     page.section("Sample and settings")
     page.items([_sample(analysis), _INTERVALS, *_settings(analysis)])
@@ -237,12 +161,6 @@ def _settings(analysis: Analysis) -> list[str]:
 
 
 def _shares(analysis: Analysis) -> pd.DataFrame:
-    shares = {
-        f"Returners by {_METHOD_NAMES[name]}": own for name, own in shown_shares(analysis).items()
-    }
-    return (
-        pd.DataFrame(shares)
-        .T.map(lambda share: "" if pd.isna(share) else f"{share:.0%}")
-        .add_prefix("k = ")
-        .rename_axis(columns=None)
-    )
+    table = pd.DataFrame(classes.shown_shares(analysis)).T.rename(_METHOD_NAMES)
+    cells = table.map(lambda share: "" if pd.isna(share) else f"{share:.0%}")
+    return cells.add_prefix("Returners by ", axis=0).add_prefix("k = ").rename_axis(columns=None)

@@ -1,8 +1,10 @@
 """The report that sets simulations beside observed people."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from geomob.calibration.comparing.result import FIRST_LAW, Comparison
@@ -10,14 +12,17 @@ from geomob.calibration.days.comparison import SurveyComparison
 from geomob.compiled import Floats
 from geomob.errors import require_choice
 from geomob.measures.laws.entries import Entries
+from geomob.measures.laws.timing import MAX_HOURS
+from geomob.measures.laws.visitation import CELLS
 from geomob.measures.resampling import entries_of
+from geomob.measures.sums import Sums
+from geomob.privacy import FEWEST_PEOPLE
 from geomob.report import comparison_words as words
 from geomob.report import crowds
 from geomob.report.charts import laws
 from geomob.report.charts.log_plots import log_distributions, one_each
 from geomob.report.charts.plotting import Style, labelled, legend, rival_styles
-from geomob.report.comparison_scores import is_too_small, shown_scores
-from geomob.report.page import Drawing, Page
+from geomob.report.page import Page
 from geomob.report.survey_report import compared_days
 
 _STEP = 0.01  # of a share's scale
@@ -46,6 +51,16 @@ _ROWS = {f"ks_{name}": label for name, label in _LABELS.items()} | {
     "long_move_share": "Share of moves over 100 km",
     "fast_long_move_share": "Share of those over 1,000 km/h",
     "visitation_exponent": "Exponent of the visitation law",
+}
+# The rows that not everybody who moves adds to, or that one person can sway. Each has its law,
+# and the keys of each total that the row is made from.
+_MADE_FROM: dict[str, tuple[str, Sequence[Sequence[int]]]] = {
+    "return_times_overlap": ("return_times", [range(MAX_HOURS + 2)]),
+    "return_peak_24h": ("return_times", [range(22, 27), [*range(10, 15), *range(34, 39)]]),
+    "places_at_30_days": ("places_over_time", [range(0, 61, 2)]),
+    "long_move_share": ("moves", [[0], [1, 2]]),
+    "fast_long_move_share": ("moves", [[1], [2]]),
+    "visitation_exponent": ("visitation_law", [range(CELLS)]),
 }
 _LAWS = (
     (laws.places_over_time, "Distinct locations, while half of the people are recorded."),
@@ -113,16 +128,17 @@ def _cumulative(ax: Axes, values: Floats, style: Style) -> None:
 
 def comparison_page(comparison: Comparison) -> Page:
     """Lay out the scores, the distributions and laws behind them, and how they were made."""
-
-    def draw(measure: str) -> Drawing:
-        return partial(compared, comparison, measure=measure), f"{_LABELS[measure]}."
-
     page = Page("Simulations against observed people", comparison.settings.get("credit"))
-    if is_too_small(comparison):
+
+    def draw(*measures: str) -> None:
+        for measure in measures:
+            page.figure(partial(compared, comparison, measure=measure), f"{_LABELS[measure]}.")
+
+    if _is_too_small(comparison):
         page.section("No figures", crowds.TOO_SMALL)
         page.items(words.settings(comparison))
         return page
-    cells = shown_scores(comparison)
+    cells = _shown_scores(comparison)
     page.items(words.findings(comparison, cells))
     # A narrow column may break before an interval, but not inside it.
     cells = cells.map(lambda cell: cell.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"))
@@ -144,14 +160,48 @@ def comparison_page(comparison: Comparison) -> Page:
         "few people behind it.",
     )
     page.table(cells[laws_begin:].rename(_ROWS))
-    page.figures(*((partial(figure, comparison), caption) for figure, caption in _LAWS))
+    for figure, caption in _LAWS:
+        page.figure(partial(figure, comparison), caption)
     page.section("Figure 1 of the d-EPR paper", "As in Pappalardo, Rinzivillo and Simini (2016).")
-    page.figures(*map(draw, ("rg_km", "visits_per_location", "homes_per_location")))
+    draw("rg_km", "visits_per_location", "homes_per_location")
     page.section("People and their trips")
-    page.figures(*map(draw, ("s_k", "locations", "home_share", "jump_km", "wait_hours")))
+    draw("s_k", "locations", "home_share", "jump_km", "wait_hours")
     page.section("How people are hidden", crowds.IN_WORDS)
     page.section("The sample and its filters")
     page.items(words.sample(comparison))
     page.section("Settings and parameters")
     page.items([*words.settings(comparison), *words.parameters(comparison)])
     return page
+
+
+def _movers(comparison: Comparison, name: str) -> int:
+    return len(comparison.samples[name]["s_k"])
+
+
+def _is_too_small(comparison: Comparison) -> bool:
+    """Say whether too few people were scored, or were left to fit the models to."""
+    fitted_to = comparison.settings.get("seen_people", FEWEST_PEOPLE)
+    return bool(min(_movers(comparison, "observed"), fitted_to) < FEWEST_PEOPLE)
+
+
+def _shown_scores(comparison: Comparison) -> pd.DataFrame:
+    """Return the scores in words, with a blank for each that has no crowd behind it."""
+    cells = comparison.in_words()
+    for name, laws in comparison.by_group.items():
+        movers = _movers(comparison, name)
+        if movers < FEWEST_PEOPLE:
+            cells[name] = ""
+        returners = np.round(comparison.table.loc["returner_share", name] * movers)
+        if not crowds.can_split(returners, movers):
+            cells.loc["returner_share", name] = ""
+        for row, (law, totals) in _MADE_FROM.items():
+            if not all(crowds.speaks_for_crowds(_as_one(laws[law], keys)) for keys in totals):
+                # An overlap is as much the observed people's as the simulation's.
+                is_shared = name == "observed" and row.endswith("overlap")
+                cells.loc[row, cells.columns if is_shared else name] = ""
+    return cells
+
+
+def _as_one(grouped: Sums, keys: Sequence[int]) -> Entries:
+    person, key, _ = entries_of(grouped)
+    return Entries(person, np.zeros_like(key), grouped.amounts * np.isin(key, keys))

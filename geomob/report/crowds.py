@@ -20,7 +20,8 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import counted
 from geomob.measures.laws.entries import Entries
 from geomob.measures.population.shared_places import MOST_TIMES_THE_FIFTH
-from geomob.measures.sums import sums_of
+from geomob.measures.resampling import by_group, entries_of
+from geomob.measures.sums import Sums
 from geomob.privacy import FEWEST_PEOPLE
 
 IN_WORDS = (
@@ -35,8 +36,6 @@ TOO_SMALL = (
     "sharing."
 )
 
-# People are dealt into so many groups, to bound the work. Five groups hold at least five people.
-_GROUPS = 512
 _MOST_CAPPED_AWAY = 0.25
 _POOLED = -1
 
@@ -122,10 +121,12 @@ def stepped_shares(shares: ArrayLike, weights: ArrayLike, first: float) -> Float
 
 
 def _dealt(entries: Entries) -> Entries:
-    """Add up what each group of people has under each key, in the order of the keys."""
-    keys, amounts = sums_of(entries.key * _GROUPS + entries.person % _GROUPS, entries.amount)
-    key, group = np.divmod(keys[amounts > 0], _GROUPS)
-    return Entries(group, key, amounts[amounts > 0])
+    """Add up what each group of people has under each key, in the order of the keys.
+
+    Groups bound the work. Five of them hold at least five people.
+    """
+    keys, amounts = by_group(entries)
+    return entries_of(Sums(keys[amounts > 0], amounts[amounts > 0]))
 
 
 def _by_key(entries: Entries) -> Iterator[tuple[int, Ints, Floats]]:

@@ -12,7 +12,10 @@ Examples
 from geomob.report.charts.classes import (
     plane,
     ratio_distribution,
+    share_by_population,
+    shares_by_k,
     transition_plane,
+    transitions,
 )
 from geomob.report.charts.home_map import home_map
 from geomob.report.charts.invasion import edge_weights, invasion, invasion_factors
@@ -28,10 +31,10 @@ from geomob.report.charts.ranges import (
     centre_shift,
     distribution,
     location_distribution,
+    spread,
+    spread_distribution,
     weight_by_rank,
 )
-from geomob.report.charts.shares import share_by_population, shares_by_k, transitions
-from geomob.report.charts.spread import spread, spread_distribution
 from geomob.report.comparison_report import compared
 
 __all__ = [

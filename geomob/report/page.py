@@ -28,12 +28,11 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
 th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #ddd }
 th:first-child { text-align: left }
 """
-
-Drawing = tuple[Callable[[Axes], object], str]
+_END_OF_GRID = "</div>"
 
 
 class Picture(NamedTuple):
-    """A function of axes. Unless margins are ``fitted`` to the labels they are fixed, and quick."""
+    """A function of axes, and how a page shows it."""
 
     draw: Callable[[Axes], object]
     caption: str
@@ -57,10 +56,13 @@ class Picture(NamedTuple):
 
 
 class Page:
-    """A report, added to from top to bottom. The ``credit`` is what its roads are owed."""
+    """A report, added to from top to bottom. The ``credit`` is what its roads are owed.
 
-    def __init__(self, title: str, credit: str | None = None) -> None:
-        self._title = escape(title)
+    Unless margins are ``fitted`` to the labels, those of narrow figures are fixed, and quick.
+    """
+
+    def __init__(self, title: str, credit: str | None = None, fitted: bool = True) -> None:
+        self._title, self._fitted = escape(title), fitted
         self._credit = f" Roads: {escape(credit)}." if credit else ""
         self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
 
@@ -82,10 +84,13 @@ class Page:
         """Add a table whose cells are already formatted."""
         self._parts.append(table.to_html(border=0, index_names=False, escape=True))
 
-    def figures(self, *drawings: Drawing, wide: bool = False, fitted: bool = True) -> None:
-        """Add figures, each a function of axes with its caption. They are drawn by ``write``."""
-        pictures = (Picture(*drawing, wide, fitted) for drawing in drawings)
-        self._parts += ['<div class="figures">', *pictures, "</div>"]
+    def figure(self, draw: Callable[[Axes], object], caption: str, wide: bool = False) -> None:
+        """Add a figure, which is drawn by ``write``. Those that follow each other share a grid."""
+        if self._parts[-1] == _END_OF_GRID:
+            self._parts.pop()
+        else:
+            self._parts.append('<div class="figures">')
+        self._parts += [Picture(draw, caption, wide, wide or self._fitted), _END_OF_GRID]
 
     def write(self, path: AnyPath, overwrite: bool) -> Written:
         """Write the page, whole or not at all."""

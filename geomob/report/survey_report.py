@@ -17,7 +17,7 @@ from geomob.measures.laws.entries import Entries
 from geomob.report import crowds
 from geomob.report.charts.plotting import GREY, TOO_FEW, Style, labelled, legend, rival_styles, say
 from geomob.report.comparison_words import survey_settings
-from geomob.report.page import Drawing, Page
+from geomob.report.page import Page
 from geomob.surveys.survey import REPORTED_MINUTES
 
 _ROWS = {
@@ -46,9 +46,9 @@ def _by_hour(ax: Axes, shares: Shares) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _cumulative(steps: Floats, ax: Axes, shares: Shares) -> None:
+def _cumulative(ax: Axes, shares: Shares) -> None:
     for own, style in shares:
-        ax.semilogx(steps, own.cumsum().reindex(steps, method="ffill").fillna(0), **style)
+        ax.semilogx(own.index, own, **style)
     ax.set_ylim(0, 1.02)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -113,18 +113,9 @@ _FIGURES = {
     "departures": _Figure(_by_hour, "Hour that begins at", "Trips", "When trips leave."),
     "trip_counts": _Figure(_trip_counts, "Trips", "People", "Trips in a day."),
     "chains": _Figure(_chains, "People", "", "The survey's commonest days."),
-    "trip_km": _Figure(
-        partial(_cumulative, _KM), "Straight line (km)", "Trips at or below", "Lengths of trips."
-    ),
-    "trip_minutes": _Figure(
-        partial(_cumulative, _SCALES["trip_minutes"]),
-        "Minutes",
-        "Trips at or below",
-        "Durations of trips.",
-    ),
-    "stay_minutes": _Figure(
-        partial(_cumulative, _MINUTES), "Minutes", "Stays at or below", "Stays away from home."
-    ),
+    "trip_km": _Figure(_cumulative, "Straight line (km)", "Trips at or below", "Lengths of trips."),
+    "trip_minutes": _Figure(_cumulative, "Minutes", "Trips at or below", "Durations of trips."),
+    "stay_minutes": _Figure(_cumulative, "Minutes", "Stays at or below", "Stays away from home."),
     "flows": _Figure(
         _flows,
         "Observed share of trips",
@@ -146,6 +137,9 @@ def compared_days(comparison: SurveyComparison, ax: Axes | None, measure: str) -
     shares["observed"] = _of_crowds(comparison, measure)
     if not shares["observed"].any():
         return say(ax, TOO_FEW)
+    if (steps := _SCALES.get(measure)) is not None:
+        for name, own in shares.items():
+            shares[name] = own.cumsum().reindex(steps, method="ffill").fillna(0)
     figure.draw(ax, list(zip(shares.values(), rival_styles(profiles), strict=True)))
     return legend(ax)
 
@@ -184,15 +178,14 @@ def _shown_scores(comparison: SurveyComparison) -> pd.DataFrame:
 
 def survey_page(comparison: SurveyComparison) -> Page:
     """Lay out the scores, and a figure of each measure that the survey has."""
+    page, observed = Page("Simulated days against a travel survey"), comparison.profiles["observed"]
 
-    def drawings(*measures: str) -> list[Drawing]:
-        return [
-            (partial(compared_days, comparison, measure=measure), _FIGURES[measure].caption)
-            for measure in measures
-            if len(getattr(comparison.profiles["observed"], measure))
-        ]
+    def draw(*measures: str, wide: bool = False) -> None:
+        for name in measures:
+            if len(getattr(observed, name)):
+                figure = partial(compared_days, comparison, measure=name)
+                page.figure(figure, _FIGURES[name].caption, wide)
 
-    page = Page("Simulated days against a travel survey")
     page.section(
         "Scores",
         "The floor is what one half of the survey scores against the other. A model that comes "
@@ -200,14 +193,14 @@ def survey_page(comparison: SurveyComparison) -> Page:
     )
     page.table(_shown_scores(comparison))
     page.section("The day")
-    page.figures(*drawings("at_home", "departures", "trip_counts"))
+    draw("at_home", "departures", "trip_counts")
     page.section("Chains of activities")
-    page.figures(*drawings("chains"), wide=True)
+    draw("chains", wide=True)
     page.section("Trips and stays", "Durations are rounded to five minutes, as people report them.")
-    page.figures(*drawings("trip_km", "trip_minutes", "stay_minutes"))
-    if flows := drawings("flows"):
+    draw("trip_km", "trip_minutes", "stay_minutes")
+    if len(observed.flows):
         page.section("Flows", "Only trips with both ends in the zones count here.")
-        page.figures(*flows, wide=True)
+        draw("flows", wide=True)
     page.section("How people are hidden", crowds.IN_WORDS)
     if comparison.settings:
         page.section("The sample and the settings")

@@ -58,14 +58,16 @@ def what_if_page(result: WhatIf) -> Page:
         "The scenario less the baseline, with its 95% interval as a band. Times are in "
         f"{result.end.tz}.",
     )
-    labels = {name: text.format(step=_step_name(result)) for name, text in _COURSES.items()}
-    page.figures(*((partial(_course, result, *own), f"{own[1]}.") for own in labels.items()))
+    for name, text in _COURSES.items():
+        label = text.format(step=_step_name(result))
+        page.figure(partial(_course, result, name, label), f"{label}.")
 
     page.section("Where", "Red is more and blue is fewer. Grey cannot be told from noise.")
     territory, measures = Territory(result.tessellation), zone_measures(result)
     plane = local_projection("laea", *centre_of(*territory.anchors))
     shapes = gpd.GeoSeries(reproject(territory.shapes, WGS84, plane))
-    page.figures(*((partial(_map, shapes, rows), f"{text}.") for text, rows in measures.items()))
+    for text, rows in measures.items():
+        page.figure(partial(_map, shapes, rows), f"{text}.")
     if result.roads is not None and len(result.roads):
         _add_roads(page, result, result.roads, plane)
     for text, rows in measures.items():
@@ -114,7 +116,7 @@ def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) 
     lines = gpd.GeoSeries(reproject(roads.geometry.to_numpy(), WGS84, plane), roads.index)
     caption = f"Trips {Rate.of(result).words} on each road, in both directions together."
     caption += " Closed roads are black." * bool(rows["closed"].any())
-    page.figures((partial(_road_map, lines, rows), caption), wide=True)
+    page.figure(partial(_road_map, lines, rows), caption, wide=True)
     names = road_names(roads).fillna("(no name)")
     # A road's stretches carry the same trips, so the one that changes most speaks for it.
     most = clear_changes(rows.assign(name=names)).drop_duplicates("name")

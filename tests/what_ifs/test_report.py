@@ -51,7 +51,7 @@ def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
     scenario = geomob.Scenario([geomob.Change(kind="stay_home")])
     result = geomob.what_if(zones, "daily", scenario, every=every, **run)
     drawings = []
-    monkeypatch.setattr(Page, "figures", lambda page, *own, **options: drawings.extend(own))
+    monkeypatch.setattr(Page, "figure", lambda page, *own, **options: drawings.append(own))
     what_if_page(result)
     draw, caption = drawings[0]
     draw(ax := Figure().subplots())
@@ -65,7 +65,7 @@ def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
 
 def test_a_map_of_residents_has_no_negative_count_in_its_legend(rush_hour, monkeypatch):
     drawings = []
-    monkeypatch.setattr(Page, "figures", lambda page, *own, **options: drawings.extend(own))
+    monkeypatch.setattr(Page, "figure", lambda page, *own, **options: drawings.append(own))
     what_if_page(rush_hour)
     (draw,) = (draw for draw, caption in drawings if caption.startswith("Residents"))
     draw((figure := Figure()).subplots())

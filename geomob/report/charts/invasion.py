@@ -39,15 +39,8 @@ def invasion(analysis: Analysis | pd.DataFrame, ax: Axes | None = None) -> Axes:
         ("r_star", "plain", -0.6, PURPLE),
         ("r_weighted", "weighted", 0.6, GOLD),
     ):
-        ax.errorbar(
-            100 * table.index + shift,
-            table[column],
-            table[f"{column}_sd"],
-            fmt="o-",
-            markersize=4,
-            label=label,
-            color=colour,
-        )
+        x, y, deviations = 100 * table.index + shift, table[column], table[f"{column}_sd"]
+        ax.errorbar(x, y, deviations, fmt="o-", markersize=4, label=label, color=colour)
     if isinstance(analysis, Analysis) and (own := analysis.observed_invasion) is not None:
         ax.errorbar(
             100 * own.name, own["r_star"], own["r_star_sd"], fmt="D", label="observed share",

@@ -16,7 +16,7 @@ from geomob.privacy import FEWEST_PEOPLE
 
 RETURNER, EXPLORER, GREY = KIND_COLOURS["returner"], KIND_COLOURS["explorer"], "#666666"
 GOLD, PURPLE = "#b98a35", "#46245e"
-TOO_FEW, TOO_FEW_TO_CLASS = "Too few people to show", "Too few people for this method"
+TOO_FEW = "Too few people to show"
 _RIVAL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
