@@ -1,5 +1,7 @@
 """A scenario, prepared for one run's residents."""
 
+from functools import partial
+
 import numpy as np
 
 from geomob.compiled import Floats, Ints
@@ -13,10 +15,19 @@ from geomob.models.daily.week import WORK_DAY
 from geomob.records.table import ACTIVITIES, MICROSECONDS_PER_MINUTE
 from geomob.roads.closures import RoadStates
 from geomob.scenarios.amending.days import amend
-from geomob.scenarios.amending.errands import Gains
-from geomob.scenarios.amending.race import Nodes, Room
+from geomob.scenarios.amending.race import Room
 from geomob.scenarios.amending.sites import NO_TEAM, Sites
-from geomob.scenarios.amending.weighing import ANY_DISTANCE, FROM, LIVES, NOT_TO, TO, Rules, Setting
+from geomob.scenarios.amending.weighing import (
+    ANY_DISTANCE,
+    FROM,
+    LIVES,
+    NOT_TO,
+    TO,
+    Gains,
+    Nodes,
+    Rules,
+    Setting,
+)
 from geomob.scenarios.keys import AWAY_FROM_HOME
 from geomob.scenarios.kinds.kind import Rule, Zones
 from geomob.scenarios.placing import Placement, Span
@@ -28,7 +39,7 @@ class Amendments:
 
     def __init__(self, placement: Placement, run: Run, residents: Residents) -> None:
         spans, addresses = placement.spans, residents.addresses
-        self._rules = _rules_of(spans, placement.start, residents.attraction)
+        rules = _rules_of(spans, placement.start, residents.attraction)
         moments = np.unique([(span.start, span.end) for span in spans])
         self._sites = sites = Sites(spans, moments, run.territory, residents)
         self.lon, self.lat = (
@@ -37,30 +48,32 @@ class Amendments:
         )
         self.zone, old = np.append(addresses.zone, sites.zone), np.arange(len(addresses.zone))
         edges, states = placement.closures.states
-        self._setting = Setting(
+        minutes = _minutes(moments, placement.start)
+        self._setting_in = partial(
+            Setting,
+            rules=rules,
+            gains=_gains_of(rules, minutes, residents),
             zone=self.zone,
             vectors=np.vstack([addresses.blocks.vectors, sites.vectors]),
             stand_in=np.append(old, sites.stand_in),
             group=np.append(addresses.group_of(old), sites.group),
             roads=RoadStates(_minutes(edges, placement.start), states),
-            moments=_minutes(moments, placement.start),
+            moments=minutes,
             team_site=len(old) + sites.site,
             team_works=sites.works,
             key=stream_key(run.seed, CHANGES),
         )
-        self._gains = _gains_of(self._rules, self._setting.moments, residents)
 
     def amended(self, world: World, people: People, plan: Rows) -> Rows:
         """Return what some agents do in place of their plan, which has any unfinished last trip."""
-        rules, setting = self._rules, self._setting
+        setting = self._setting_in(world)
         teams, workers = np.full(len(people.home), NO_TEAM), np.flatnonzero(people.kind == WORK_DAY)
         if len(setting.team_site):
             shares = uniforms(setting.key, people.first + workers, 1)[0]
             teams[workers] = self._sites.teams_of(people.home[workers], shares)
         # Each moment may send each agent home once, and let them out once.
         rows = Rows.empty(len(plan.user) + 2 * len(people.home) * len(setting.moments))
-        room = Room.of(world.blocks, rules)
-        count = amend(world, rules, setting, self._gains, room, people, teams, plan, rows)
+        count = amend(setting, Room.of(setting), people, teams, plan, rows)
         return rows.first(count)
 
 

@@ -19,16 +19,14 @@ from geomob.models.daily.day_loop import (
     WORK,
     People,
     Rows,
-    World,
     arrive,
     minutes_on_the_way,
 )
 from geomob.models.daily.destinations import NO_ADDRESS
-from geomob.scenarios.amending.errands import Gains, place_of_errand
+from geomob.scenarios.amending.errands import place_of_errand
 from geomob.scenarios.amending.race import Room
 from geomob.scenarios.amending.weighing import (
     Agent,
-    Rules,
     Setting,
     binds,
     covers,
@@ -59,26 +57,24 @@ def _ready_after(setting: Setting, agent: Agent, moment: float) -> float:
 
 
 @inlined
-def _let_home_at(world: World, setting: Setting, agent: Agent, here: int, since: float) -> float:
+def _let_home_at(setting: Setting, agent: Agent, here: int, since: float) -> float:
     """Return when somebody whom closed roads have stranded may first set off for home."""
     for edge in setting.roads.edges:
         if (
             since < edge
-            and not is_joined(world, setting, here, agent.home, edge - _INSTANT)
-            and is_joined(world, setting, here, agent.home, edge)
+            and not is_joined(setting, here, agent.home, edge - _INSTANT)
+            and is_joined(setting, here, agent.home, edge)
         ):
             ready = _ready_after(setting, agent, edge)
-            if is_joined(world, setting, here, agent.home, ready):
+            if is_joined(setting, here, agent.home, ready):
                 return ready
     return math.inf
 
 
 @inlined
-def _sent_home_at(
-    world: World, rules: Rules, setting: Setting, agent: Agent, rows: Rows, row: int
-) -> float:
+def _sent_home_at(setting: Setting, agent: Agent, rows: Rows, row: int) -> float:
     """Return when a stay that has begun is first forbidden, with the way home open."""
-    here, earliest = rows.address[row], rows.arrival[row] + 1
+    rules, here, earliest = setting.rules, rows.address[row], rows.arrival[row] + 1
     while True:
         time = math.inf
         for rule in range(len(rules.weight)):
@@ -86,31 +82,24 @@ def _sent_home_at(
             if (
                 rules.sends_home[rule]
                 and start < time
-                and binds(rules, rule, setting, agent, (here, rows.activity[row]), start)
-                and covers(rules, rule, setting, agent, here)
+                and binds(setting, rule, agent, (here, rows.activity[row]), start)
+                and covers(setting, rule, agent, here)
             ):
                 time = start
-        if time == math.inf or is_joined(world, setting, here, agent.home, time):
+        if time == math.inf or is_joined(setting, here, agent.home, time):
             return time
-        earliest = _let_home_at(world, setting, agent, here, time)
+        earliest = _let_home_at(setting, agent, here, time)
 
 
 @inlined
-def _may_attend(
-    world: World, rules: Rules, setting: Setting, agent: Agent, activity: int, time: float
-) -> bool:
+def _may_attend(setting: Setting, agent: Agent, activity: int, time: float) -> bool:
     trip = agent.home, _workplace(setting, agent, activity, time), activity
-    return is_made(world, rules, setting, agent, trip, time)
+    return is_made(setting, agent, trip, time)
 
 
 @inlined
 def _let_out_at(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    agent: Agent,
-    activity: int,
-    times: tuple[float, float, float],
+    setting: Setting, agent: Agent, activity: int, times: tuple[float, float, float]
 ) -> float:
     """Return when somebody who is kept at home may first set off for work or school after all.
 
@@ -122,9 +111,9 @@ def _let_out_at(
             break
         time = max(_ready_after(setting, agent, moment), earliest)
         if (
-            _may_attend(world, rules, setting, agent, activity, moment)
-            and not _may_attend(world, rules, setting, agent, activity, moment - _INSTANT)
-            and _may_attend(world, rules, setting, agent, activity, time)
+            _may_attend(setting, agent, activity, moment)
+            and not _may_attend(setting, agent, activity, moment - _INSTANT)
+            and _may_attend(setting, agent, activity, time)
         ):
             return time
     return math.inf
@@ -132,21 +121,11 @@ def _let_out_at(
 
 @kernel
 def _travel(
-    world: World,
-    setting: Setting,
-    agent: Agent,
-    rows: Rows,
-    row: int,
-    to: tuple[int, int],
-    time: float,
+    setting: Setting, agent: Agent, rows: Rows, row: int, to: tuple[int, int], time: float
 ) -> int:
     """Make a trip that was not in the plan, to an address and an activity. Return its row."""
-    origin, (address, activity) = rows.address[row], to
-    if (
-        address == origin
-        or time >= world.minutes
-        or not is_joined(world, setting, origin, address, time)
-    ):
+    world, origin, (address, activity) = setting.world, rows.address[row], to
+    if address == origin or time >= world.minutes or not is_joined(setting, origin, address, time):
         return row
     chord2 = squared_chord(vector_at(setting.vectors, origin), vector_at(setting.vectors, address))
     share = keyed_uniform(setting.key, agent.number, address, 0, _PACE)
@@ -159,15 +138,7 @@ def _travel(
 
 @inlined
 def _wait(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    agent: Agent,
-    plan: Rows,
-    step: int,
-    rows: Rows,
-    row: int,
-    has_stayed: bool,
+    setting: Setting, agent: Agent, plan: Rows, step: int, rows: Rows, row: int, has_stayed: bool
 ) -> int:
     """Go home and come back as changes start and end during a planned stay. Return the row.
 
@@ -179,40 +150,31 @@ def _wait(
     while True:
         here, earliest = rows.address[row], rows.arrival[row] + 1
         if rows.activity[row] != HOME:
-            time = _sent_home_at(world, rules, setting, agent, rows, row)
+            time = _sent_home_at(setting, agent, rows, row)
             if is_stranded:
-                time = min(time, max(_let_home_at(world, setting, agent, here, since), earliest))
+                time = min(time, max(_let_home_at(setting, agent, here, since), earliest))
             to, latest = (agent.home, HOME), leaves
         elif activity in (WORK, SCHOOL):
             latest = leaves - _WORTH_MINUTES
-            time = _let_out_at(world, rules, setting, agent, activity, (since, earliest, latest))
+            time = _let_out_at(setting, agent, activity, (since, earliest, latest))
             to = _workplace(setting, agent, activity, time), activity
         else:
             return row
-        if time >= latest or _travel(world, setting, agent, rows, row, to, time) == row:
+        if time >= latest or _travel(setting, agent, rows, row, to, time) == row:
             return row
         row, since, is_stranded = row + 1, time, False
 
 
 @inlined
-def _is_diverted(world: World, setting: Setting, origin: int, address: int, time: float) -> bool:
-    minutes, state = world.blocks.costs.minutes, state_at(setting, time)
+def _is_diverted(setting: Setting, origin: int, address: int, time: float) -> bool:
+    minutes, state = setting.world.blocks.costs.minutes, state_at(setting, time)
     a, b = setting.group[origin], setting.group[address]
     return state > 0 and a != b and minutes[state, a, b] != minutes[0, a, b]
 
 
 @inlined
 def _follow(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    gains: Gains,
-    room: Room,
-    agent: Agent,
-    plan: Rows,
-    step: int,
-    rows: Rows,
-    row: int,
+    setting: Setting, room: Room, agent: Agent, plan: Rows, step: int, rows: Rows, row: int
 ) -> int:
     """Make the trip that leaves the plan's row ``step``, or what replaces it. Return its row."""
     here, time = rows.address[row], plan.departure[step]
@@ -224,31 +186,21 @@ def _follow(
         address = _workplace(setting, agent, activity, time)
     if activity == OTHER:
         trip = here, address, is_on_course
-        address = place_of_errand(world, rules, setting, gains, room, agent, trip, time)
-    elif not is_made(world, rules, setting, agent, (here, address, activity), time):
+        address = place_of_errand(setting, room, agent, trip, time)
+    elif not is_made(setting, agent, (here, address, activity), time):
         address = NO_ADDRESS
     if address == NO_ADDRESS:
         address, activity = agent.home, HOME
     is_planned = is_on_course and address == plan.address[step + 1] and time == plan.departure[step]
-    if not is_planned or _is_diverted(world, setting, here, address, time):
-        return _travel(world, setting, agent, rows, row, (address, activity), time)
+    if not is_planned or _is_diverted(setting, here, address, time):
+        return _travel(setting, agent, rows, row, (address, activity), time)
     rows.departure[row] = time
-    arrive(world, rows, row + 1, address, activity, plan.arrival[step + 1])
+    arrive(setting.world, rows, row + 1, address, activity, plan.arrival[step + 1])
     return row + 1
 
 
 @kernel
-def amend(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    gains: Gains,
-    room: Room,
-    people: People,
-    teams: Ints,
-    plan: Rows,
-    rows: Rows,
-) -> int:
+def amend(setting: Setting, room: Room, people: People, teams: Ints, plan: Rows, rows: Rows) -> int:
     """Write the visits that agents make under the changes, and return how many there are."""
     # Not plain constants, for which numba would compile all the helpers a second time.
     step = first = int(np.int64(0))
@@ -258,16 +210,16 @@ def amend(
         reluctance = keyed_uniform(setting.key, number, 0, 0, _ATTENDS)
         home, main = people.home[person], people.main[person]
         agent = Agent(number, home, main, defiance, reluctance, teams[person])
-        arrive(world, rows, row, agent.home, HOME, 0.0)
+        arrive(setting.world, rows, row, agent.home, HOME, 0.0)
         is_last, before = False, row - 1
         while not is_last:
             is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
-            row = _wait(world, rules, setting, agent, plan, step, rows, row, row == before)
+            row = _wait(setting, agent, plan, step, rows, row, row == before)
             if not is_last:
                 before = row
-                row = _follow(world, rules, setting, gains, room, agent, plan, step, rows, row)
+                row = _follow(setting, room, agent, plan, step, rows, row)
             step += 1
-        stop = row + (rows.arrival[row] < world.minutes)
+        stop = row + (rows.arrival[row] < setting.world.minutes)
         for own in range(first, stop):
             rows.user[own] = number
         first = stop

@@ -1,18 +1,16 @@
 """Keep a planned errand or move it, so that places are chosen by their pull times their weight."""
 
 import math
-from typing import NamedTuple
 
-from geomob.compiled import Floats, Ints, inlined, kernel
+from geomob.compiled import Floats, inlined, kernel
 from geomob.engine.randomness import open_keyed_stream, uniform
 from geomob.geo.sphere import squared_chord, squared_chords, vector_at
-from geomob.models.daily.day_loop import OTHER, World
+from geomob.models.daily.day_loop import OTHER
 from geomob.models.daily.destinations import NO_ADDRESS, Pull, draw_address
-from geomob.scenarios.amending.race import Errand, Nodes, Room, race, weight_for
+from geomob.scenarios.amending.race import Errand, Room, race, weight_for
 from geomob.scenarios.amending.weighing import (
     ANY_DISTANCE,
     Agent,
-    Rules,
     Setting,
     binds,
     is_joined,
@@ -26,37 +24,21 @@ _FURTHEST_CHORD2 = float(squared_chords(_FURTHEST_SUBSTITUTE_KM))
 _QUICK_TRIES = 12
 
 
-class Gains(NamedTuple):
-    """The weights above 1 that hold together, as if they bound all. In state 0 there are none."""
-
-    state: Ints  # before each of the scenario's moments, and after the last
-    factor: Floats  # by state and zone
-    mass: Floats  # by state and node
-    nodes: Nodes
-
-
 @kernel
-def _draw(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    gains: Gains,
-    room: Room,
-    errand: Errand,
-    state: int,
-) -> tuple[int, float]:
+def _draw(setting: Setting, room: Room, errand: Errand, state: int) -> tuple[int, float]:
     """Return a place, and a height that is even up to its weight. State 0 ignores all gains."""
+    world, gains = setting.world, setting.gains
     scratch, taken = room.scratch, (errand.agent.home, errand.agent.main)
     pull = Pull(gains.mass[state], world.pull.by_band, world.pull.within_block)
     for _ in range(_QUICK_TRIES):
         address = draw_address(world.blocks, pull, scratch, errand.origin, taken)
         height = uniform(scratch.stream) * gains.factor[state, setting.zone[address]]
-        if height < weight_for(world, rules, setting, errand, address):
+        if height < weight_for(setting, errand, address):
             return address, height
-    address = race(world, rules, setting, gains.nodes, room, errand, math.inf if state else 1.0)
+    address = race(setting, room, errand, math.inf if state else 1.0)
     if address == NO_ADDRESS:
         return address, 0.0
-    return address, uniform(scratch.stream) * weight_for(world, rules, setting, errand, address)
+    return address, uniform(scratch.stream) * weight_for(setting, errand, address)
 
 
 @inlined
@@ -66,14 +48,7 @@ def _is_too_far(vectors: Floats, a: int, b: int) -> bool:
 
 @inlined
 def place_of_errand(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    gains: Gains,
-    room: Room,
-    agent: Agent,
-    trip: tuple[int, int, bool],
-    time: float,
+    setting: Setting, room: Room, agent: Agent, trip: tuple[int, int, bool], time: float
 ) -> int:
     """Return where an errand goes, or NO_ADDRESS if no place is allowed.
 
@@ -81,29 +56,30 @@ def place_of_errand(
     The draws are keyed by that address, so that a favourite place has one regular substitute.
     """
     (here, address, is_on_course), stream = trip, room.scratch.stream
-    if not is_joined(world, setting, here, agent.home, time):
+    if not is_joined(setting, here, agent.home, time):
         return NO_ADDRESS
-    count, has_gains = 0, False
+    rules, count, has_gains = setting.rules, 0, False
     for rule in range(len(rules.weight)):
-        if binds(rules, rule, setting, agent, (here, OTHER), time):
+        if binds(setting, rule, agent, (here, OTHER), time):
             is_total = rules.is_everywhere[rule] and rules.beyond[rule] == ANY_DISTANCE
             if is_total and not rules.weight[rule]:
                 return NO_ADDRESS
             room.binding[count], count = rule, count + 1
             has_gains |= rules.weight[rule] > 1
     open_keyed_stream(stream, setting.key, agent.number, address, 0)
-    origin = agent.home if uniform(stream) < world.rules.homeward else setting.stand_in[here]
+    homeward = setting.world.rules.homeward
+    origin = agent.home if uniform(stream) < homeward else setting.stand_in[here]
     errand = Errand(agent, here, origin, time, room.binding[:count])
 
     # First the losses: a place whose weight is below 1 is kept with that chance.
-    weight = weight_for(world, rules, setting, errand, address) if is_on_course else 0.0
+    weight = weight_for(setting, errand, address) if is_on_course else 0.0
     if not (is_on_course and uniform(stream) < weight):
-        address, _ = _draw(world, rules, setting, gains, room, errand, gains.state[0])
+        address, _ = _draw(setting, room, errand, setting.gains.state[0])
         if address == NO_ADDRESS or _is_too_far(setting.vectors, origin, address):
             return NO_ADDRESS
     if not has_gains:
         return address
     # Then the gains: of a draw under the full weights, the part above 1 is new.
-    state = gains.state[moments_passed(setting, time)]
-    rival, height = _draw(world, rules, setting, gains, room, errand, state)
+    state = setting.gains.state[moments_passed(setting, time)]
+    rival, height = _draw(setting, room, errand, state)
     return rival if height > 1 else address

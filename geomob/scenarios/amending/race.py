@@ -11,11 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from geomob.compiled import Array, Floats, Ints, inlined
+from geomob.compiled import Floats, Ints, inlined
 from geomob.engine.randomness import Words, keyed_uniform, new_stream, next_word
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK
-from geomob.models.daily.addresses import Blocks
-from geomob.models.daily.day_loop import World
 from geomob.models.daily.destinations import (
     NO_ADDRESS,
     Scratch,
@@ -27,7 +25,6 @@ from geomob.scenarios.amending.weighing import (
     NOT_TO,
     TO,
     Agent,
-    Rules,
     Setting,
     covers,
     road_factor,
@@ -35,14 +32,6 @@ from geomob.scenarios.amending.weighing import (
 
 _CLOCK, _FORK, _DOOR = range(3)
 _DEEPEST_TREE = 64
-
-
-class Nodes(NamedTuple):
-    """What lies under each node of the tree, among the blocks that attract anybody."""
-
-    marks: Array  # by rule: those of all its zones together
-    greatest: Floats  # the most that the changes ever multiply a pull by
-    boxes: Floats  # the least of each axis, and of its negative; empty if no rule has a distance
 
 
 class Room(NamedTuple):
@@ -55,10 +44,11 @@ class Room(NamedTuple):
     clocks: Floats  # theirs
 
     @classmethod
-    def of(cls, blocks: Blocks, rules: Rules) -> Self:
+    def of(cls, setting: Setting) -> Self:
         """Allocate it."""
+        scratch, rules = new_scratch(setting.world.blocks), setting.rules
         binding, waiting = (np.empty(n, np.int64) for n in (len(rules.weight), _DEEPEST_TREE))
-        return cls(new_scratch(blocks), new_stream(), binding, waiting, np.empty(len(waiting)))
+        return cls(scratch, new_stream(), binding, waiting, np.empty(len(waiting)))
 
 
 class Errand(NamedTuple):
@@ -72,22 +62,21 @@ class Errand(NamedTuple):
 
 
 @inlined
-def weight_for(world: World, rules: Rules, setting: Setting, errand: Errand, address: int) -> float:
+def weight_for(setting: Setting, errand: Errand, address: int) -> float:
     """Return an address's weight. Where the agent is already is no place to go."""
     if address == errand.here:
         return 0.0
-    weight = road_factor(world, setting, errand.agent, errand.here, address, errand.time)
+    weight = road_factor(setting, errand.agent, errand.here, address, errand.time)
     for rule in errand.binding:
-        if covers(rules, rule, setting, errand.agent, address):
-            weight *= rules.weight[rule]
+        if covers(setting, rule, errand.agent, address):
+            weight *= setting.rules.weight[rule]
     return weight
 
 
 @inlined
-def _greatest_weight(
-    rules: Rules, setting: Setting, nodes: Nodes, errand: Errand, node: int
-) -> float:
+def _greatest_weight(setting: Setting, errand: Errand, node: int) -> float:
     """Return a weight that no address under a node exceeds."""
+    rules, nodes = setting.rules, setting.gains.nodes
     weight, gap2 = 1.0, 0.0
     for axis in range(3 if len(nodes.boxes) else 0):
         at = setting.vectors[errand.agent.home, axis]
@@ -120,22 +109,17 @@ def _fork(room: Room, mass: Floats, node: int, clock: float, count: int) -> int:
 
 @inlined
 def _pick_door(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    room: Room,
-    errand: Errand,
-    block: int,
-    most: float,
+    setting: Setting, room: Room, errand: Errand, block: int, most: float
 ) -> tuple[int, float]:
     """Return one of a block's addresses by its chance times its weight, and their mean weight."""
-    blocks, sums, taken = world.blocks, room.scratch.sums, (errand.agent.home, errand.agent.main)
-    pull = add_up_doors(blocks, world.pull, sums, errand.origin, block, taken)
+    blocks, sums = setting.world.blocks, room.scratch.sums
+    taken = errand.agent.home, errand.agent.main
+    pull = add_up_doors(blocks, setting.world.pull, sums, errand.origin, block, taken)
     address, total, before = block * blocks.size, 0.0, 0.0
     for door in range(blocks.size):
         own, before = sums[door] - before, sums[door]
         if own:
-            weight = weight_for(world, rules, setting, errand, address + door)
+            weight = weight_for(setting, errand, address + door)
             total += own / pull * min(weight, most)
         sums[door] = total
     target = keyed_uniform(room.key, block, 0, 0, _DOOR) * total
@@ -145,16 +129,9 @@ def _pick_door(
 
 
 @inlined
-def race(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    nodes: Nodes,
-    room: Room,
-    errand: Errand,
-    most: float,
-) -> int:
+def race(setting: Setting, room: Room, errand: Errand, most: float) -> int:
     """Draw an address, or else NO_ADDRESS. No weight counts for more than ``most``."""
+    world, nodes = setting.world, setting.gains.nodes
     blocks, mass, tree = world.blocks, world.pull.mass, world.blocks.tree
     leaves, own = len(mass) // 2, errand.origin // blocks.size
     by_band, start = world.pull.by_band[blocks.level[own]], tree.row_start[own]
@@ -175,13 +152,13 @@ def race(
                 continue
             block = node - leaves
             pull = ceiling if block < 0 else pull_on_block(blocks, world.pull, own, block)
-            weight = _greatest_weight(rules, setting, nodes, errand, node)
+            weight = _greatest_weight(setting, errand, node)
             if not clock < best * pull * min(weight, most):
                 continue
             if block < 0:
                 count = _fork(room, mass, node, clock, count)
                 continue
-            address, weight = _pick_door(world, rules, setting, room, errand, block, most)
+            address, weight = _pick_door(setting, room, errand, block, most)
             if clock < best * pull * weight:
                 winner, best = address, clock / (pull * weight)
     return winner

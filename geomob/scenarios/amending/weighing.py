@@ -28,9 +28,29 @@ class Rules(NamedTuple):
     is_everywhere: Flags  # whether it covers trips to every zone
 
 
-class Setting(NamedTuple):
-    """The addresses with any new sites after them, and when roads and sites are open."""
+class Nodes(NamedTuple):
+    """What lies under each node of the tree, among the blocks that attract anybody."""
 
+    marks: Array  # by rule: those of all its zones together
+    greatest: Floats  # the most that the changes ever multiply a pull by
+    boxes: Floats  # the least of each axis, and of its negative; empty if no rule has a distance
+
+
+class Gains(NamedTuple):
+    """The weights above 1 that hold together, as if they bound all. In state 0 there are none."""
+
+    state: Ints  # before each of the scenario's moments, and after the last
+    factor: Floats  # by state and zone
+    mass: Floats  # by state and node
+    nodes: Nodes
+
+
+class Setting(NamedTuple):
+    """All that a run's agents share. Any new sites come after the world's own addresses."""
+
+    world: World
+    rules: Rules
+    gains: Gains
     zone: Ints
     vectors: Floats
     stand_in: Ints  # the nearest address that has a block, from which errands are drawn
@@ -54,11 +74,9 @@ class Agent(NamedTuple):
 
 
 @inlined
-def binds(
-    rules: Rules, rule: int, setting: Setting, agent: Agent, trip: tuple[int, int], time: float
-) -> bool:
+def binds(setting: Setting, rule: int, agent: Agent, trip: tuple[int, int], time: float) -> bool:
     """Say whether an agent heeds a rule on setting off. ``trip`` is (from, activity)."""
-    origin, activity = trip
+    (origin, activity), rules = trip, setting.rules
     return (
         rules.start[rule] <= time < rules.end[rule]
         and agent.defiance < rules.share[rule]
@@ -69,8 +87,9 @@ def binds(
 
 
 @inlined
-def covers(rules: Rules, rule: int, setting: Setting, agent: Agent, address: int) -> bool:
+def covers(setting: Setting, rule: int, agent: Agent, address: int) -> bool:
     """Say whether a rule that binds an agent weighs a trip to an address."""
+    rules = setting.rules
     if not rules.marks[rule, setting.zone[address]] & TO:
         return False
     if rules.beyond[rule] == ANY_DISTANCE:
@@ -98,48 +117,38 @@ def state_at(setting: Setting, time: float) -> int:
 
 
 @inlined
-def is_joined(world: World, setting: Setting, a: int, b: int, time: float) -> bool:
+def is_joined(setting: Setting, a: int, b: int, time: float) -> bool:
     """Say whether there is a route between two addresses."""
-    return has_route(
-        world.blocks.costs, state_at(setting, time), setting.group[a], setting.group[b]
-    )
+    costs = setting.world.blocks.costs
+    return has_route(costs, state_at(setting, time), setting.group[a], setting.group[b])
 
 
 @inlined
-def _has_way(world: World, setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
-    return is_joined(world, setting, a, b, time) and is_joined(world, setting, b, agent.home, time)
+def _has_way(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
+    return is_joined(setting, a, b, time) and is_joined(setting, b, agent.home, time)
 
 
 @inlined
-def road_factor(
-    world: World, setting: Setting, agent: Agent, origin: int, address: int, time: float
-) -> float:
+def road_factor(setting: Setting, agent: Agent, origin: int, address: int, time: float) -> float:
     """Return how much a detour weakens a place's pull on errands."""
-    blocks, state = world.blocks, state_at(setting, time)
-    if not _has_way(world, setting, agent, origin, address, time):
+    blocks, state = setting.world.blocks, state_at(setting, time)
+    if not _has_way(setting, agent, origin, address, time):
         return 0.0
     if state == 0:
         return 1.0
     chord2 = squared_chord(vector_at(setting.vectors, origin), vector_at(setting.vectors, address))
-    by_band = world.pull.by_band[blocks.level[setting.stand_in[origin] // blocks.size]]
+    by_band = setting.world.pull.by_band[blocks.level[setting.stand_in[origin] // blocks.size]]
     a, b = setting.group[origin], setting.group[address]
     usual = by_band[felt_band(blocks.costs, 0, a, b, chord2)]
     return by_band[felt_band(blocks.costs, state, a, b, chord2)] / usual if usual else 1.0
 
 
 @kernel
-def is_made(
-    world: World,
-    rules: Rules,
-    setting: Setting,
-    agent: Agent,
-    trip: tuple[int, int, int],
-    time: float,
-) -> bool:
+def is_made(setting: Setting, agent: Agent, trip: tuple[int, int, int], time: float) -> bool:
     """Say whether a trip that is no errand is made, by any detour. It is (from, to, activity)."""
     (origin, address, activity), weight = trip, 1.0
-    for rule in range(len(rules.weight)):
-        is_bound = binds(rules, rule, setting, agent, (origin, activity), time)
-        if is_bound and covers(rules, rule, setting, agent, address):
-            weight *= rules.weight[rule]
-    return weight > agent.reluctance and _has_way(world, setting, agent, origin, address, time)
+    for rule in range(len(setting.rules.weight)):
+        is_bound = binds(setting, rule, agent, (origin, activity), time)
+        if is_bound and covers(setting, rule, agent, address):
+            weight *= setting.rules.weight[rule]
+    return weight > agent.reluctance and _has_way(setting, agent, origin, address, time)
