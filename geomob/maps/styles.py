@@ -62,13 +62,13 @@ def dot(colour: str, size_mm: float, opacity: float = 1) -> Element:
 
 def _renderer(kind: str, symbols: Sequence[Element], order: str = "", **attributes: str) -> Element:
     """Hold the symbols. Features with a greater ``order``, an expression, are drawn on top."""
+    attributes |= {"enableorderby": "1"} if order else {}
     renderer = Element("renderer-v2", attributes, type=kind)
     holder = SubElement(renderer, "symbols")
     for number, symbol in enumerate(symbols):
         symbol.set("name", str(number))
         holder.append(symbol)
     if order:
-        renderer.set("enableorderby", "1")
         SubElement(SubElement(renderer, "orderby"), "orderByClause", asc="1").text = order
     return renderer
 

@@ -187,7 +187,7 @@ def _is_too_small(comparison: Comparison) -> bool:
 def _shown_scores(comparison: Comparison) -> pd.DataFrame:
     """Return the scores in words, with a blank for each that has no crowd behind it."""
     cells = comparison.in_words()
-    for name, laws in comparison.by_group.items():
+    for name, grouped in comparison.by_group.items():
         movers = _movers(comparison, name)
         if movers < FEWEST_PEOPLE:
             cells[name] = ""
@@ -195,7 +195,7 @@ def _shown_scores(comparison: Comparison) -> pd.DataFrame:
         if not crowds.can_split(returners, movers):
             cells.loc["returner_share", name] = ""
         for row, (law, totals) in _MADE_FROM.items():
-            if not all(crowds.speaks_for_crowds(_as_one(laws[law], keys)) for keys in totals):
+            if not all(crowds.speaks_for_crowds(_as_one(grouped[law], keys)) for keys in totals):
                 # An overlap is as much the observed people's as the simulation's.
                 is_shared = name == "observed" and row.endswith("overlap")
                 cells.loc[row, cells.columns if is_shared else name] = ""
