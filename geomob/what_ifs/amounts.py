@@ -2,19 +2,50 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Floats, Ints
+from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.measures.population.day_and_night import Clocks, times_struck
 from geomob.measures.slicing import Period
 from geomob.records.calendar import slice_of
-from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, as_times
-from geomob.what_ifs.legs import Legs
+from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks, as_times
+from geomob.records.trips.from_visits import Trips
+from geomob.territory.territory import Territory
 
 Measure: TypeAlias = tuple[str, str]  # a table of the result, and a name in it
+
+
+class Legs(NamedTuple):
+    """Every stay, and the trips between them. Times are microseconds since 1970."""
+
+    agent: Ints  # counted from the batch's first
+    home: Ints  # zones, as rows of the territory
+    zone: Ints
+    arrival: Ints
+    departure: Ints
+    next_arrival: Ints  # or the end of the run
+    is_home: Flags
+    trips: Trips
+    metres: Floats  # of each trip: whole ones, so that the same trips in two futures cancel exactly
+
+    @classmethod
+    def of(cls, tracks: Tracks, territory: Territory, end_of_run: int) -> Self:
+        """Take visits that were made in this territory, by agents who begin at home."""
+        zone, trips = territory.rows_of(tracks.frame["zone"].array), Trips.of(tracks)
+        return cls(
+            agent=tracks.person,
+            home=zone[tracks.offsets[:-1]][tracks.person],
+            zone=zone,
+            arrival=tracks.time,
+            departure=tracks.time + tracks.dwell(),
+            next_arrival=tracks.next_times(end_of_run),
+            is_home=tracks.has_activity("home"),
+            trips=trips,
+            metres=np.rint(1000 * trips.km),
+        )
 
 
 class Amounts(NamedTuple):

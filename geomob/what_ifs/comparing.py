@@ -1,6 +1,6 @@
 """Run a baseline and a scenario side by side, in flat memory."""
 
-from typing import NamedTuple, Unpack, cast
+from typing import Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -27,15 +27,10 @@ from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Zones
 from geomob.what_ifs.amounts import Scope
 from geomob.what_ifs.pairing import Pairs, pair_up
-from geomob.what_ifs.result import Tables, WhatIf
+from geomob.what_ifs.result import WhatIf, tables_of
 from geomob.what_ifs.roads import road_changes, road_pairs
 
 _BYTES_PER_AGENT_AND_SLICE = 150
-
-
-class _Job(NamedTuple):
-    changed: Simulation
-    scope: Scope
 
 
 @takes_arrow
@@ -77,7 +72,7 @@ def what_if(
     if run.placed is None:
         raise InputError("Give a `scenario` to set against the baseline.")
     scope, scenario = _scope_of(run, every), run.placed.scenario
-    job, routes, on_roads = _Job(run, scope), run.region.routes, add_sums([])
+    job, routes, on_roads = (run, scope), run.region.routes, add_sums([])
     pairs: Pairs = {}
     for done, more, trips in in_parallel(
         _compare, job, run.batches(), run.workers, options["client"]
@@ -88,13 +83,13 @@ def what_if(
             progress(done, run.agents)
 
     residents, has_changes = cast(ChangedMover, run.mover).residents.by_zone, bool(scenario.changes)
-    tables = Tables.of(pairs, scope, run.territory.ids, residents, run.agents, has_changes)
-    for table in tables:
+    tables = tables_of(pairs, scope, run.territory.ids, residents, run.agents, has_changes)
+    for table in tables.values():
         table.attrs = credit_in(run.attrs)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
     loaded = routes and road_changes(on_roads, routes, run.closures, scope.period, run.workers)
     return WhatIf(
-        **tables._asdict(), period=(first, last), end=end, scenario=scenario,
+        **tables, period=(first, last), end=end, scenario=scenario,
         tessellation=run.territory.frame, agents=run.agents, seed=run.seed, roads=loaded,
         record=run_record(run.attrs, run.territory),
     )  # fmt: skip
@@ -114,9 +109,10 @@ def _scope_of(run: Simulation, every: str) -> Scope:
     return Scope(Clocks(*run.region.clocks), period, edges, is_timed)
 
 
-def _compare(job: _Job, batch: Batch) -> tuple[int, Pairs, Sums]:
+def _compare(job: tuple[Simulation, Scope], batch: Batch) -> tuple[int, Pairs, Sums]:
     """Let one batch's residents live twice, and say how many agents are done with it."""
-    (run, scope), mover = job, cast(ChangedMover, job.changed.mover)
+    run, scope = job
+    mover = cast(ChangedMover, run.mover)
     residents, on_roads = mover.residents_of(batch), add_sums([])
     baseline, changed = map(
         check_visits, (mover.baseline_of(residents), mover.visits_of(residents))

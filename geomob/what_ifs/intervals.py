@@ -5,9 +5,10 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 from scipy.stats import false_discovery_control
 
-from geomob.compiled import Flags, Floats, Ints
+from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.what_ifs.pairing import Paired
 
+AMOUNTS = ["baseline", "scenario", "difference", "low", "high"]
 RISK = 0.05
 _Z = ndtri(1 - RISK / 2)
 # Where no agent differs, up to three might have in another run. This much variance says so.
@@ -27,17 +28,9 @@ def estimate(paired: Paired, keys: Ints, agents: int, population: float) -> pd.D
     error = np.sqrt((squares - difference**2 / agents).clip(0) + unseen)
     # A count that came out low has too small an error, so the end away from zero reaches further.
     lean = _Z**2 / 2 * difference / movers.clip(1)
-    return pd.DataFrame(
-        {
-            "baseline": baseline,
-            "scenario": baseline + difference,
-            "difference": difference,
-            "low": difference - _Z * error + lean.clip(max=0),
-            "high": difference + _Z * error + lean.clip(min=0),
-            "agents": movers.astype(np.int64),
-            "clear": stand_out(2 * ndtr(-np.abs(difference / error)), movers >= FEWEST_AGENTS),
-        }
-    )
+    low, high = difference - _Z * error + lean.clip(max=0), difference + _Z * error + lean.clip(0)
+    clear = stand_out(2 * ndtr(-np.abs(difference / error)), movers >= FEWEST_AGENTS)
+    return measure(baseline, difference, low, high, agents=movers.astype(np.int64), clear=clear)
 
 
 def estimate_residents(paired: Paired, residents: Floats) -> pd.DataFrame:
@@ -50,17 +43,16 @@ def estimate_residents(paired: Paired, residents: Floats) -> pd.DataFrame:
     middle = movers + _Z**2 / 2
     reach = _Z * np.sqrt(movers * (agents - movers) / agents.clip(1) + _Z**2 / 4)
     low, high = (residents * end / (agents + _Z**2) for end in (middle - reach, middle + reach))
-    return pd.DataFrame(
-        {
-            "baseline": 0.0,
-            "scenario": changed,
-            "difference": changed,
-            "low": np.minimum(low, changed),
-            "high": np.maximum(high, changed),
-            "agents": movers.astype(np.int64),
-            "clear": movers >= FEWEST_AGENTS,
-        }
-    )
+    low, high, clear = np.minimum(low, changed), np.maximum(high, changed), movers >= FEWEST_AGENTS
+    return measure(0.0, changed, low, high, agents=movers.astype(np.int64), clear=clear)
+
+
+def measure(
+    baseline: float | Floats, difference: Floats, low: Floats, high: Floats, **marks: Array
+) -> pd.DataFrame:
+    """Lay out a measure's ``AMOUNTS`` for each key, and then its other columns."""
+    amounts = baseline, baseline + difference, difference, low, high
+    return pd.DataFrame(dict(zip(AMOUNTS, amounts, strict=True)) | marks)
 
 
 def within_bounds(rows: pd.DataFrame, most: float | Floats = np.inf) -> pd.DataFrame:

@@ -4,12 +4,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from geomob.compiled import Floats, Ints
+from geomob.compiled import Flags, Floats, Ints
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.territory import Territory
-from geomob.what_ifs.amounts import Amounts, Measure, Scope, amounts_of
-from geomob.what_ifs.legs import Legs, find_touched
+from geomob.what_ifs.amounts import Amounts, Legs, Measure, Scope, amounts_of
 
 
 class Paired(NamedTuple):
@@ -30,7 +29,7 @@ Pairs: TypeAlias = dict[Measure, Paired]
 
 def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Scope) -> Pairs:
     """Compare the same agents in two futures. Only those who differ are measured twice."""
-    touched, end_of_run = find_touched(baseline, scenario), int(scope.edges[-1])
+    touched, end_of_run = _find_touched(baseline, scenario), int(scope.edges[-1])
     people = np.asarray(baseline.represents)
     legs = Legs.of(baseline, territory, end_of_run)
     twins = Legs.of(check_visits(scenario.frame[touched[scenario.person]]), territory, end_of_run)
@@ -52,6 +51,20 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
     # Its baseline counts each zone's agents, of whom those who differ are a share.
     pairs["zones", "residents_changed"] = _paired(sums_of(homes), theirs, people[touched])
     return pairs
+
+
+def _find_touched(baseline: Tracks, scenario: Tracks) -> Flags:
+    """Mark the agents whose visits differ in any way."""
+    touched = np.diff(baseline.offsets) != np.diff(scenario.offsets)
+    rows, twins = (np.flatnonzero(~touched[own.person]) for own in (baseline, scenario))
+    for ours, theirs in (
+        (baseline.time, scenario.time),
+        (baseline.dwell(), scenario.dwell()),
+        (baseline.lon, scenario.lon),
+        (baseline.lat, scenario.lat),
+    ):
+        touched[baseline.person[rows[ours[rows] != theirs[twins]]]] = True
+    return touched
 
 
 def _differences(before: Amounts, after: Amounts) -> tuple[Ints, Ints, Floats]:

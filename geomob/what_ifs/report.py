@@ -16,7 +16,7 @@ from geomob.compiled import Floats
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import centre_of
 from geomob.notices import CREDIT
-from geomob.report.charts.plotting import GREY, labelled
+from geomob.report.charts.plotting import GREY, PURPLE, labelled
 from geomob.report.page import Page
 from geomob.roads.closures import road_names
 from geomob.territory.territory import Territory
@@ -39,7 +39,7 @@ _COURSES = {
     "home_share": "Time at home, in points",
 }
 _ZONES_LISTED = 10
-_INK, _NOISE = "#46245e", "#e4e4e4"
+_NOISE = "#e4e4e4"
 # No shade is pale, so that the least clear change still differs from noise.
 _SHADES = LinearSegmentedColormap.from_list(
     "", [(0, "#2166ac"), (0.5, "#b5d7e8"), (0.5, "#fbcdb5"), (1, "#b2182b")]
@@ -104,8 +104,8 @@ def _course(result: WhatIf, name: str, label: str, ax: Axes) -> None:
     rows.loc[result.end] = rows.iloc[-1]
     time = pd.DatetimeIndex(rows.index).tz_localize(None)
     labelled(ax, "", label).axhline(0, color=GREY, linewidth=0.6)
-    ax.fill_between(time, rows["low"], rows["high"], step="post", color=_INK, alpha=0.2, lw=0)
-    ax.step(time, rows["difference"], where="post", color=_INK)
+    ax.fill_between(time, rows["low"], rows["high"], step="post", color=PURPLE, alpha=0.2, lw=0)
+    ax.step(time, rows["difference"], where="post", color=PURPLE)
     ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=8))
     ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
     ax.yaxis.set_major_formatter("{x:,.10g}")

@@ -1,7 +1,6 @@
 """The result of a what-if, and its tables."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
 
 import geopandas as gpd
 import numpy as np
@@ -10,10 +9,8 @@ import pandas as pd
 from geomob.compiled import Floats, Ints
 from geomob.scenarios.scenario import Scenario
 from geomob.what_ifs.amounts import Scope
-from geomob.what_ifs.intervals import estimate, estimate_residents, within_bounds
+from geomob.what_ifs.intervals import AMOUNTS, estimate, estimate_residents, within_bounds
 from geomob.what_ifs.pairing import Pairs
-
-_SCALED = ["baseline", "scenario", "difference", "low", "high"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -65,60 +62,45 @@ class WhatIf:
     record: dict[str, object] = field(repr=False)
 
 
-class Tables(NamedTuple):
-    """The tables of a ``WhatIf``."""
+def tables_of(
+    pairs: Pairs, scope: Scope, ids: pd.Index, residents: Floats, agents: int, has_changes: bool
+) -> dict[str, pd.DataFrame]:
+    """Lay out all the agents' sums for a ``WhatIf``. ``ids`` and ``residents`` are by zone."""
+    flows = pairs["flows", "trips_per_day"]
+    keys: dict[str, Ints] = {
+        "totals": np.arange(1),
+        "zones": np.arange(len(ids)),
+        "flows": np.union1d(flows.baseline.keys, flows.agents.keys),
+        "over_time": np.arange(len(scope.edges) - 1),
+    }
+    # With given starts, only the zones that have agents are simulated.
+    population = min(pairs["zones", "people"].baseline.amounts.sum(), residents.sum())
+    most = dict.fromkeys(("people", "people_midday", "people_changed"), population)
+    most |= {"residents_changed": residents, "home_share": 1}
+    found: dict[str, dict[str, pd.DataFrame]] = {table: {} for table in keys}
+    for (table, name), paired in pairs.items():
+        if name == "residents_changed":
+            rows = estimate_residents(paired, residents)
+        else:
+            rows = estimate(paired, keys[table], agents, population)
+        if name == "home_share":
+            rows[AMOUNTS] /= population
+        rows = found[table][name] = within_bounds(rows, most.get(name, np.inf))
+        # Without a change, or before the first, there is no doubt that nothing differs.
+        if not has_changes:
+            rows[["low", "high"]] = 0.0
+        elif table == "over_time":
+            rows.loc[scope.edges[1:] <= scope.period[0], ["low", "high"]] = 0.0
+    found["zones"]["people_midday"].loc[np.isnan(scope.midday_count), AMOUNTS] = np.nan
 
-    totals: pd.DataFrame
-    zones: pd.DataFrame
-    flows: pd.DataFrame
-    over_time: pd.DataFrame
-
-    @classmethod
-    def of(
-        cls,
-        pairs: Pairs,
-        scope: Scope,
-        ids: pd.Index,
-        residents: Floats,
-        agents: int,
-        has_changes: bool,
-    ) -> Self:
-        """Lay out the sums of all the agents. ``ids`` and ``residents`` are by zone."""
-        flows = pairs["flows", "trips_per_day"]
-        keys: dict[str, Ints] = {
-            "totals": np.arange(1),
-            "zones": np.arange(len(ids)),
-            "flows": np.union1d(flows.baseline.keys, flows.agents.keys),
-            "over_time": np.arange(len(scope.edges) - 1),
-        }
-        # With given starts, only the zones that have agents are simulated.
-        population = min(pairs["zones", "people"].baseline.amounts.sum(), residents.sum())
-        most = dict.fromkeys(("people", "people_midday", "people_changed"), population)
-        most |= {"residents_changed": residents, "home_share": 1}
-        found: dict[str, dict[str, pd.DataFrame]] = {table: {} for table in keys}
-        for (table, name), paired in pairs.items():
-            if name == "residents_changed":
-                rows = estimate_residents(paired, residents)
-            else:
-                rows = estimate(paired, keys[table], agents, population)
-            if name == "home_share":
-                rows[_SCALED] /= population
-            rows = found[table][name] = within_bounds(rows, most.get(name, np.inf))
-            # Without a change, or before the first, there is no doubt that nothing differs.
-            if not has_changes:
-                rows[["low", "high"]] = 0.0
-            elif table == "over_time":
-                rows.loc[scope.edges[1:] <= scope.period[0], ["low", "high"]] = 0.0
-        found["zones"]["people_midday"].loc[np.isnan(scope.midday_count), _SCALED] = np.nan
-
-        origin, destination = np.divmod(keys["flows"], len(ids))
-        ends = pd.DataFrame({"origin": ids[origin], "destination": ids[destination]})
-        return cls(
-            pd.concat(found["totals"], names=["measure"]).droplevel(1),
-            _side_by_side(found["zones"]).set_axis(ids.rename("zone")),
-            ends.join(_side_by_side(found["flows"])),
-            _side_by_side(found["over_time"]).set_axis(scope.local(scope.edges[:-1])),
-        )
+    origin, destination = np.divmod(keys["flows"], len(ids))
+    ends = pd.DataFrame({"origin": ids[origin], "destination": ids[destination]})
+    return {
+        "totals": pd.concat(found["totals"], names=["measure"]).droplevel(1),
+        "zones": _side_by_side(found["zones"]).set_axis(ids.rename("zone")),
+        "flows": ends.join(_side_by_side(found["flows"])),
+        "over_time": _side_by_side(found["over_time"]).set_axis(scope.local(scope.edges[:-1])),
+    }
 
 
 def _side_by_side(measures: dict[str, pd.DataFrame]) -> pd.DataFrame:

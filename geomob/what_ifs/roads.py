@@ -6,7 +6,6 @@ from how much the differences of ten groups of agents disagree.
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 from geomob.measures.slicing import Period
@@ -16,7 +15,7 @@ from geomob.records.trips.from_visits import Trips
 from geomob.roads.closures import Closures, RoadStates
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Territory
-from geomob.what_ifs.intervals import FEWEST_AGENTS, RISK, stand_out, within_bounds
+from geomob.what_ifs.intervals import FEWEST_AGENTS, RISK, measure, stand_out, within_bounds
 
 _GROUPS = 10
 _COLUMNS = 1 + _GROUPS  # the baseline, and each group's difference
@@ -56,14 +55,8 @@ def road_changes(
     difference, error = groups.sum(axis=1), groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS)
     law = stats.t(_GROUPS - 1)
     reach, chance = error * law.isf(RISK / 2), 2 * law.sf(np.abs(difference) / error.clip(1e-9))
-    measures = {
-        "baseline": baseline,
-        "scenario": (baseline + difference).round(4),
-        "difference": difference,
-        "low": difference - reach,
-        "high": difference + reach,
-        "clear": stand_out(chance, (groups != 0).sum(axis=1) >= FEWEST_AGENTS)
-        | (closed & (difference < 0)),
-    }
-    table = within_bounds(pd.DataFrame(measures)).add_prefix("trips_per_day_")
+    clear = stand_out(chance, (groups != 0).sum(axis=1) >= FEWEST_AGENTS)
+    clear |= closed & (difference < 0)
+    rows = measure(baseline, difference, difference - reach, difference + reach, clear=clear)
+    table = within_bounds(rows.round({"scenario": 4})).add_prefix("trips_per_day_")
     return routes.layer(links, table.assign(closed=closed))

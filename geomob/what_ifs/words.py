@@ -7,11 +7,10 @@ import pandas as pd
 
 from geomob.territory.naming import zone_labels
 from geomob.territory.territory import Territory
+from geomob.what_ifs.intervals import AMOUNTS
 from geomob.what_ifs.result import WhatIf
 
 RESIDENTS = "Residents whose days change"
-
-_AMOUNTS = ["baseline", "scenario", "difference", "low", "high"]
 
 
 class Rate(NamedTuple):
@@ -28,7 +27,7 @@ class Rate(NamedTuple):
 
     def applied(self, per_day: pd.DataFrame) -> pd.DataFrame:
         """Convert a measure's daily amounts."""
-        return per_day.assign(**{name: self.days * per_day[name] for name in _AMOUNTS})
+        return per_day.assign(**{name: self.days * per_day[name] for name in AMOUNTS})
 
 
 def what_if_headlines(result: WhatIf) -> list[str]:
@@ -38,7 +37,7 @@ def what_if_headlines(result: WhatIf) -> list[str]:
     totals, (start, end) = result.totals, result.period
     changed, home = totals.loc["people_changed"], totals.loc["home_share"]
     everybody = result.zones["people_baseline"].sum()
-    about, low, high = (rounded(changed[own], most=everybody) for own in _AMOUNTS[2:])
+    about, low, high = (rounded(changed[own], most=everybody) for own in AMOUNTS[2:])
     straight = "Straight-line kilometres" if "hours_per_day" in totals.index else "Kilometres"
     travel = {"trips_per_day": "Trips", "km_per_day": straight, "hours_per_day": "Hours of travel"}
     rate = Rate.of(result)
@@ -102,7 +101,7 @@ def road_measure(result: WhatIf) -> pd.DataFrame:
 
 def measure_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Take one measure's columns, under their endings."""
-    names = {f"{name}_{ending}": ending for ending in (*_AMOUNTS, "agents", "clear")}
+    names = {f"{name}_{ending}": ending for ending in (*AMOUNTS, "agents", "clear")}
     return pd.DataFrame(table).filter(items=list(names)).rename(columns=names)
 
 

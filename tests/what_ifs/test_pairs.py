@@ -1,5 +1,7 @@
 """Pairs of hand-made days, and intervals from made-up differences."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from geomob.territory.territory import Territory
 from geomob.what_ifs.amounts import Scope
 from geomob.what_ifs.intervals import estimate
 from geomob.what_ifs.pairing import Paired, pair_up
-from geomob.what_ifs.result import Tables
+from geomob.what_ifs.result import tables_of
 
 MONDAY = pd.Timestamp("2025-01-06", tz="UTC")
 LATITUDES = {"Pisa": 43.0, "Lucca": 43.1, "Prato": 43.3}
@@ -48,7 +50,8 @@ def compared(tuscany):
 
         scope = Scope(Clocks(["UTC"], np.zeros(3, int)), tuple(at(*period)), at(0, 24, 48))
         pairs = pair_up(tracks(baseline), tracks(scenario), territory, scope)
-        return Tables.of(pairs, scope, territory.ids, RESIDENTS, len(baseline), has_changes=True)
+        tables = tables_of(pairs, scope, territory.ids, RESIDENTS, len(baseline), has_changes=True)
+        return SimpleNamespace(**tables)
 
     return compare
 
