@@ -3,8 +3,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from support import km
 
-from geomob.geo.clusters import cluster_labels
-from geomob.geo.spanning import MOST_FOR_ALL_PAIRS
+from geomob.geo.clusters import MOST_FOR_ALL_PAIRS, cluster_labels
 from geomob.geo.sphere import unit_vectors
 
 MANY = MOST_FOR_ALL_PAIRS + 101
