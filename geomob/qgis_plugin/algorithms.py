@@ -116,9 +116,9 @@ class Simulate(_OnZones):
         self.box("WITHIN_ZONES", "Count the trips within one zone too")
         self.advanced("EVERY", "WITHIN_ZONES")
         self.output("Simulation", MAP, TABLE, optional=True)
-        self.further_output("PRESENCE", "People in each zone", TABLE)
-        self.further_output("OD", "Trips between zones", TABLE)
-        self.further_output("MIXING", "Residents of each zone in each zone", TABLE)
+        self.destination("PRESENCE", "People in each zone", TABLE)
+        self.destination("OD", "Trips between zones", TABLE)
+        self.destination("MIXING", "Residents of each zone in each zone", TABLE)
 
 
 class WhatIf(_OnZones):
@@ -216,7 +216,7 @@ class Fit(_OnRecords):
         self.records_or_survey(*_MODELS["fitted"])
         self.file("MODEL_FILE", "Or a saved model to start from", "JSON (*.json)")
         self.output("Fitted model", "JSON (*.json)", shown=False)
-        self.further_output("PLACES", "Places to simulate among, which hide people's homes", MAP)
+        self.destination("PLACES", "Places to simulate among, which hide people's homes", MAP)
 
 
 class Flows(_OnRecords):

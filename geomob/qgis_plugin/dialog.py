@@ -122,27 +122,15 @@ class Dialog(core.QgsProcessingAlgorithm):
         self.box("OVERWRITE", "Replace existing files")
         if shown:
             self.add("LOAD", core.QgsProcessingParameterBoolean, "Add the result to the map", True)
-        self.add(
-            "OUTPUT",
-            core.QgsProcessingParameterFileDestination,
-            label,
-            ";;".join(formats),
-            optional=optional,
-        )
+        self.destination("OUTPUT", label, ";;".join(formats), optional, by_default=True)
 
-    def further_output(
-        self, name: str, label: str, patterns: str, by_default: bool = False
+    def destination(
+        self, name: str, label: str, patterns: str, optional: bool = True, by_default: bool = False
     ) -> None:
-        self.add(
-            name,
-            core.QgsProcessingParameterFileDestination,
-            label,
-            patterns,
-            optional=True,
-            createByDefault=by_default,
-        )
+        kind = core.QgsProcessingParameterFileDestination
+        self.add(name, kind, label, patterns, optional=optional, createByDefault=by_default)
 
     def map_and_report(self, label: str) -> None:
         """End with a map and a report, of which either may be skipped."""
         self.output(label, MAP, TABLE, optional=True)
-        self.further_output("REPORT", "Report", PAGE, by_default=True)
+        self.destination("REPORT", "Report", PAGE, by_default=True)
