@@ -1,6 +1,8 @@
 """Find what a scenario's changes apply to in one run, and when they hold on each clock."""
 
 import hashlib
+import json
+import os
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -12,14 +14,16 @@ import shapely
 from geomob.compiled import Flags, Ints
 from geomob.engine.run import Run, run_microseconds
 from geomob.errors import InputError
+from geomob.files import AnyPath
 from geomob.models.daily.mover import hours_of, local_start
+from geomob.models.daily.trip_costs import TripCosts, by_time
 from geomob.records.calendar import on_clock
 from geomob.records.table import as_times, microseconds_of
 from geomob.roads.closures import Closures
-from geomob.roads.routes import Routes
+from geomob.roads.routes import Routes, require_few_zones
 from geomob.scenarios.kinds.close_roads import CloseRoads
 from geomob.scenarios.kinds.kind import Kind
-from geomob.scenarios.scenario import Scenario, naming
+from geomob.scenarios.scenario import Scenario, load_scenario, naming
 from geomob.scenarios.zones import zones_picked
 
 
@@ -35,10 +39,15 @@ class Span(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """A scenario, with its zones, roads and dates found in one run."""
+    """A scenario, with its zones, roads and dates found in one run.
 
+    It holds all that is needed of files and roads, so that a cluster's worker needs neither.
+    """
+
+    scenario: Scenario
     spans: list[Span]
     closures: Closures
+    detours: TripCosts | None  # in each state of the roads, if it closes any
     start: int  # of the run
 
     @property
@@ -48,16 +57,21 @@ class Placement(NamedTuple):
         return list(zip(times[::2], times[1::2], strict=True))
 
     @property
-    def sha256(self) -> str | None:
-        """A hash of what the changes resolve to, which other files and columns may alter."""
+    def record(self) -> dict[str, object]:
+        """The changes, and a hash of what they resolve to, which files and columns may alter."""
+        changes = json.dumps(self.scenario.as_table(), default=str, ensure_ascii=False)
         digest = hashlib.sha256(_times_of(self.spans).tobytes())
         for span in self.spans:
             digest.update(np.packbits(span.part).tobytes())
-        return digest.hexdigest() if self.spans else None
+        return {"scenario": changes, "scenario_sha256": digest.hexdigest() if self.spans else None}
 
 
-def place_scenario(scenario: Scenario, run: Run) -> Placement:
+def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
     """Find what a scenario's changes apply to in a run."""
+    if isinstance(scenario, str | os.PathLike):
+        scenario = load_scenario(scenario)
+    if not isinstance(scenario, Scenario):
+        raise InputError("`scenario` must be a file, or what load_scenario returns.")
     timezones, clocks = run.region.clocks
     first = int(microseconds_of(pd.Series([local_start(run)]))[0])
     period = first, first + run_microseconds(hours_of(run))
@@ -82,7 +96,19 @@ def place_scenario(scenario: Scenario, run: Run) -> Placement:
     if changes and not spans:
         raise InputError("The scenario lies in an hour that the clocks skip. Change its times.")
     shut = [span for span in spans if isinstance(span.change, CloseRoads)]
-    return Placement(spans, Closures.of([span.part for span in shut], _times_of(shut)), first)
+    closures = Closures.of([span.part for span in shut], _times_of(shut))
+    detours = _detours(run, closures) if closures.shut[1:] else None
+    return Placement(scenario, spans, closures, detours, first)
+
+
+def _detours(run: Run, closures: Closures) -> TripCosts:
+    def routed() -> TripCosts:
+        roads = run.region.inputs["roads"]
+        require_few_zones(len(run.territory), len(closures.shut))
+        closed = [roads.minutes_without(shut, run.workers) for shut in closures.shut[1:]]
+        return by_time(run.territory, [roads.minutes(run.workers), *closed])
+
+    return run.region.remembered("detours", tuple(own.tobytes() for own in closures.shut), routed)
 
 
 def _times_of(spans: list[Span]) -> Ints:

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 import shapely
@@ -21,7 +21,7 @@ from geomob.simulation.options import SimulationOptions
 from geomob.territory.territory import Territory, Zones
 
 if TYPE_CHECKING:
-    from geomob.scenarios.mover import PlacedScenario
+    from geomob.scenarios.placing import Placement
 
 VISITS_PER_BATCH = 250_000
 
@@ -38,18 +38,24 @@ class _Uncopied(dict[str, object]):
         return self
 
 
+def _changed_mover(model: Any, run: Run, placed: "Placement") -> Mover:
+    from geomob.scenarios.mover import ChangedMover
+
+    return ChangedMover(model, run, placed)
+
+
 class Simulation:
     """Cuts a run into batches for its model's mover, and labels what comes back."""
 
-    def __init__(self, model: Model, run: Run, placed: "PlacedScenario | None" = None) -> None:
+    def __init__(self, model: Model, run: Run, placed: "Placement | None" = None) -> None:
         self.model, self.run, self.placed = model, run, placed
         self.region, self.territory, self.agents = run.region, run.territory, run.agents
         self.hours, self.seed, self.workers = run.hours, run.seed, run.workers
-        self.mover: Mover = placed.mover(model, run) if placed else model.mover(run)
+        self.mover: Mover = _changed_mover(model, run, placed) if placed else model.mover(run)
         # The time zone of most residents, or None for a model that knows only UTC.
         self.clock = next(iter(self.mover.timezones), None)
-        self.closures = placed.placement.closures if placed else Closures()
-        self.change_periods = placed.placement.periods if placed else []
+        self.closures = placed.closures if placed else Closures()
+        self.change_periods = placed.periods if placed else []
         self.mean_visits = self.mover.mean_visits
         self.expected_visits = self.agents * self.mean_visits
         require_memory(
@@ -70,9 +76,9 @@ class Simulation:
             model.require_takes("scenario")
         run = Run.checked(zones, model, options, options["steps"])
         if scenario is not None:
-            from geomob.scenarios.mover import PlacedScenario  # Its kernels are slow to import.
+            from geomob.scenarios.placing import place_scenario  # Its kernels are slow to import.
 
-            placed = PlacedScenario.of(scenario, run)
+            placed = place_scenario(scenario, run)
         simulation = cls(model, run, placed)
         if options["client"] is not None and not simulation.mover.are_independent:
             raise InputError(
