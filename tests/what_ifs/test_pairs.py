@@ -1,6 +1,6 @@
 """Pairs of hand-made days, and intervals from made-up differences."""
 
-from types import SimpleNamespace
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ def compared(tuscany):
         scope = Scope(Clocks(["UTC"], np.zeros(3, int)), tuple(at(*period)), at(0, 24, 48))
         pairs = pair_up(tracks(baseline), tracks(scenario), territory, scope)
         tables = tables_of(pairs, scope, territory.ids, RESIDENTS, len(baseline), has_changes=True)
-        return SimpleNamespace(**tables)
+        return namedtuple("Tables", tables)(**tables)
 
     return compare
 
