@@ -8,9 +8,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingException
 
-from .arguments import AUTOMATIC, COUNT
 from .command import Command
-from .dialog import LINES, MAP, POINTS, POLYGONS, TABLE, TABLES
+from .dialog import AUTOMATIC, COUNT, LINES, MAP, POINTS, POLYGONS, TABLE, TABLES
 
 _MODELS = json.loads(Path(__file__).with_name("models.json").read_text(encoding="utf-8"))
 _SAVED_MODEL = "MODEL_FILE", "Or a model from Fit", "JSON (*.json)"

@@ -9,8 +9,7 @@ from typing import Any
 
 from qgis import core
 
-from .arguments import AUTOMATIC, COUNT, given_flags, spelt
-from .dialog import Dialog
+from .dialog import AUTOMATIC, COUNT, OWN, STAND_INS, Dialog
 from .layers import add_results, save_features
 from .program import run_geomob
 from .stored import origin_of
@@ -55,7 +54,7 @@ class Command(Dialog):
                 own.name(): self._value(own, parameters, Path(folder), context, feedback)
                 for own in self.parameterDefinitions()
             }
-            given = given_flags(values)
+            given = _given_flags(values)
             self.amend(given)
             outputs = {own: given[own] for own in self._named("fileDestination") if own in given}
             for path in outputs.values():
@@ -63,7 +62,7 @@ class Command(Dialog):
                     raise core.QgsProcessingException(
                         f"'{path}' is an input, or is on the map. Choose another name."
                     )
-            arguments = [self.command(), *spelt(given, self.positional(), values["EXTRA"] or "")]
+            arguments = [self.command(), *_spelt(given, self.positional(), values["EXTRA"] or "")]
             feedback.pushCommandInfo(shlex.join(["geomob", *arguments]))
             if feedback.isCanceled() or not run_geomob(arguments, Path(folder, "stop"), feedback):
                 return {}
@@ -107,6 +106,39 @@ class Command(Dialog):
             "fileDestination": self.parameterAsFileOutput,
         }
         return readers.get(kind, self.parameterAsString)(*asked)
+
+
+def _given_flags(values: dict[str, Any]) -> dict[str, Any]:
+    """Keep the values that set a flag, each under that flag's name."""
+    given = {name: value for name, value in values.items() if value and name not in OWN}
+    for name, usual in STAND_INS.items():
+        if name in given:
+            if usual in given and usual != "MODEL":
+                raise core.QgsProcessingException(f"Give either {usual} or {name}, not both.")
+            given[usual] = given.pop(name)
+    return given
+
+
+def _spelt(given: dict[str, Any], positional: list[str], extra: str) -> list[str]:
+    """Return the flags, then those that the user typed, and then the main inputs."""
+    if "INPUT" not in given:
+        raise core.QgsProcessingException("Choose the records: a layer or a file.")
+    plain = {}
+    for name, value in given.items():
+        plain[name] = value.path if isinstance(value, LayerFile) else value
+        if isinstance(value, LayerFile):
+            prefix = "" if name == "INPUT" else f"{name}_"
+            plain.update({prefix + flag: setting for flag, setting in value.reading.items()})
+    main = [plain.pop(name) for name in positional]
+    flags = [
+        "--" + name.lower().replace("_", "-") + ("" if value is True else f"={value}")
+        for name, value in plain.items()
+    ]
+    try:
+        # Doubled, the backslashes of a Windows path stay as they were typed.
+        return [*flags, *shlex.split(extra.replace("\\", "\\\\")), "--", *main]
+    except ValueError as error:
+        raise core.QgsProcessingException(f"The further flags cannot be read: {error}.") from None
 
 
 def _layer(value: Any, context: Any) -> Any:

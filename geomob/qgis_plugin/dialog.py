@@ -12,14 +12,25 @@ from typing import Any
 
 from qgis import core
 
-from .arguments import AUTOMATIC, OWN, STAND_INS
-
 POLYGONS = core.QgsProcessing.SourceType.TypeVectorPolygon
 LINES = core.QgsProcessing.SourceType.TypeVectorLine
 POINTS = core.QgsProcessing.SourceType.TypeVectorPoint
 TABLES = core.QgsProcessing.SourceType.TypeVector
 
 MAP, TABLE, PAGE = "GeoPackage (*.gpkg)", "CSV files (*.csv)", "HTML files (*.html)"
+
+# A menu's entries that stand for leaving its flag out.
+AUTOMATIC, COUNT = "automatic", "count"
+
+# Parameters that are not flags, and those that are another way to give one.
+OWN = ("LOAD", "EXTRA")
+STAND_INS = {
+    "INPUT_FILE": "INPUT",
+    "MODEL_FILE": "MODEL",
+    "POPULATION_FILE": "POPULATION",
+    "POINTS_RELEVANCE": "RELEVANCE",
+    "ROADS_FILE": "ROADS",
+}
 
 _FLAGS = json.loads(Path(__file__).with_name("flags.json").read_text(encoding="utf-8"))
 
