@@ -75,7 +75,8 @@ def polygons_in_degrees(polygons: Array, crs: CRS) -> Array:
     """Return polygons in WGS 84 that cover the same ground, cut in two where they cross 180°."""
     if not crs.is_geographic:
         step = _EDGE_STEP_METRES / crs.axis_info[0].unit_conversion_factor
-        polygons = _with_short_edges(polygons, step)
+        # Coordinates in the wrong unit must not turn into billions of vertices.
+        polygons = shapely.segmentize(polygons, max(step, shapely.length(polygons).sum() / 2e7))
     shapes = reproject(polygons, crs, WGS84)
     if not np.isfinite(shapely.bounds(shapes)).all():
         raise InputError(f"The coordinates do not fit '{crs.name}'. Give the right one with `crs`.")
@@ -100,11 +101,6 @@ def cut_at_180(polygons: Array, *, drawn_in_degrees: bool) -> Array:
     for row in np.flatnonzero((east - west > longest) | (east > 180) | (west < -180)):
         shapes[row] = _cut_polygon(shapes[row], longest)
     return shapes
-
-
-def _with_short_edges(polygons: Array, step: float) -> Array:
-    # Coordinates in the wrong unit must not turn into billions of vertices.
-    return shapely.segmentize(polygons, max(step, shapely.length(polygons).sum() / 2e7))
 
 
 def repaired(shapes: Array | shapely.Geometry) -> Array | shapely.Geometry:

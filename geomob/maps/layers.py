@@ -153,13 +153,13 @@ class TrackWriter:
         self._begun = self._trips_take_time = False
         self.people = self.visits = self.visits_off_map = 0
 
-    def add(self, tracks: Tracks) -> bool:
-        """Write as many of these people as the limit allows, and say whether more are wanted."""
+    def add(self, tracks: Tracks) -> None:
+        """Write as many of these people as the limit allows."""
         fit = int(np.searchsorted(tracks.offsets[1:], self._visits_left, side="right"))
         count = int(min(max(fit, self.people == 0), self._people_left, len(tracks)))
         self._people_left = self._people_left - count if count == len(tracks) else 0
         if count == 0 and self._begun:
-            return False
+            return
         self._begun = True
         tracks = tracks.people(slice(0, count))
         self._visits_left -= len(tracks.time)
@@ -167,7 +167,6 @@ class TrackWriter:
         self.visits += len(tracks.time)
         self._write_visits(tracks)
         self._write_trips(Trips.moves(tracks))
-        return self._people_left > 0
 
     def _write_visits(self, tracks: Tracks) -> None:
         rows = np.arange(len(tracks.time))

@@ -44,33 +44,25 @@ def write_tessellation(path: AnyPath, tessellation: Zones, *, overwrite: bool = 
     """
     territory = territory_of(tessellation)
     file = check_output(path, overwrite=overwrite, formats=TESSELLATION_FORMATS)
+    notices = Notices().including(territory.frame.attrs)
     with staged(path, overwrite=overwrite, inputs=[source_of(tessellation)]) as draft:
-        write = {".gpkg": _write_map, ".parquet": _write_parquet, ".geojson": _write_geojson}
-        write[draft.suffix](draft, territory)
-    return Written(file, counted(len(territory), "zone"), _notices(territory).sentences())
+        if draft.suffix == ".gpkg":
+            package = MapFile(draft, territory)
+            package.add_shaded_zones(None, "relevance", "Zones and their relevance.")
+            package.finish()
+        else:
+            _write_table(draft, territory, notices.metadata())
+    return Written(file, counted(len(territory), "zone"), notices.sentences())
 
 
-def _notices(territory: Territory) -> Notices:
-    return Notices().including(territory.frame.attrs)
-
-
-def _write_map(file: Path, territory: Territory) -> None:
-    package = MapFile(file, territory)
-    package.add_shaded_zones(None, "relevance", "Zones and their relevance.")
-    package.finish()
-
-
-def _write_parquet(file: Path, territory: Territory) -> None:
+def _write_table(file: Path, territory: Territory, metadata: dict[str, str]) -> None:
     table = storable(zone_table(territory, None))
-    zones = gpd.GeoDataFrame(table, geometry=territory.frame.geometry.array)
-    zones.attrs = {VERSION_KEY: FORMAT_VERSION} | _notices(territory).metadata()
-    zones.to_parquet(file)
-
-
-def _write_geojson(file: Path, territory: Territory) -> None:
-    """Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise."""
-    table = storable(zone_table(territory, None))
-    zones = gpd.GeoDataFrame(table, geometry=shapely.orient_polygons(territory.shapes))
-    collection = {"name": "zones"} | _notices(territory).metadata()
-    collection |= zones.to_geo_dict(drop_id=True)
-    file.write_text(json.dumps(collection, ensure_ascii=False, default=str), encoding="utf-8")
+    if file.suffix == ".parquet":
+        zones = gpd.GeoDataFrame(table, geometry=territory.frame.geometry.array)
+        zones.attrs = {VERSION_KEY: FORMAT_VERSION} | metadata
+        zones.to_parquet(file)
+    else:
+        # Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise.
+        zones = gpd.GeoDataFrame(table, geometry=shapely.orient_polygons(territory.shapes))
+        collection = {"name": "zones"} | metadata | zones.to_geo_dict(drop_id=True)
+        file.write_text(json.dumps(collection, ensure_ascii=False, default=str), encoding="utf-8")

@@ -105,14 +105,10 @@ def compared(
         for name, style in populations:
             _cumulative(ax, comparison.samples[name][measure], style)
         return legend(ax)
-
-    def entered(name: str) -> Entries:
-        grouped = comparison.by_group[name].get(measure)
-        return (
-            one_each(comparison.samples[name][measure]) if grouped is None else entries_of(grouped)
-        )
-
-    samples = [(entered(name), style) for name, style in populations]
+    samples = []
+    for name, style in populations:
+        values, grouped = comparison.samples[name][measure], comparison.by_group[name].get(measure)
+        samples.append((one_each(values) if grouped is None else entries_of(grouped), style))
     return log_distributions(ax, samples, are_whole="location" in measure)
 
 

@@ -4,6 +4,7 @@ A site is a point, whose jobs at any time are those of all the changes that put 
 staff is cut into *teams*, one for each step in that number, so a job that goes on keeps its worker.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,6 @@ class _Team(NamedTuple):
     site: int
     size: float
     works: Flags
-    opening: int
 
 
 class Sites:
@@ -56,13 +56,13 @@ class Sites:
         self.group = self.zone if are_timed else addresses.group_of(self.stand_in)
 
         teams = [team for site, point in enumerate(points) for team in _teams(site, jobs[point])]
-        teams.sort(key=lambda team: team.opening)
+        teams.sort(key=lambda team: team.works.argmax())
         self.site = np.array([team.site for team in teams], np.int64)
         self.works = np.array([team.works for team in teams], bool).reshape(-1, len(moments) + 1)
         # Teams hire in the order in which they open, so a later one alters no earlier one.
-        opening, sizes = np.array([own.opening for own in teams]), [own.size for own in teams]
+        opening, sizes = self.works.argmax(axis=1), np.array([team.size for team in teams])
         self._intakes = [np.flatnonzero(opening == moment) for moment in np.unique(opening)]
-        self._weights = self._fitted(np.array(sizes)) if teams else np.empty(0)
+        self._weights = self._fitted(sizes) if teams else np.empty(0)
 
     def teams_of(self, homes: Ints, shares: Floats) -> Ints:
         """Return the team that each of some workers would join, by numbers in [0, 1)."""
@@ -113,10 +113,7 @@ def _teams(site: int, jobs: Floats) -> list[_Team]:
     """Cut a site's jobs over time into layers."""
     jobs = jobs.round(3)  # The order of adding them must not matter.
     steps = np.unique(jobs)
-    return [
-        _Team(site, size, jobs >= step, int((jobs >= step).argmax()))
-        for size, step in zip(np.diff(steps), steps[1:], strict=True)
-    ]
+    return [_Team(site, high - low, jobs >= high) for low, high in pairwise(steps)]
 
 
 def _chances(odds: Floats, weights: Floats) -> Floats:
