@@ -83,12 +83,13 @@ def with_options(function: Callable[Arguments, Result]) -> Callable[Arguments, R
     It gets every option of that set, checked, refuses any other, and lists them in its docstring.
     """
     (options,) = get_args(function.__annotations__["options"])
+    name_shown = function.__qualname__.removesuffix(".__init__")
     known = inspect.signature(function).parameters.keys() | declared(options).keys()
 
     @wraps(function)
     def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         for name in kwargs.keys() - (known - {"options"}):
-            raise TypeError(f"{function.__name__}() got an unexpected keyword argument '{name}'")
+            raise TypeError(f"{name_shown}() got an unexpected keyword argument '{name}'")
         filled = picked(options, kwargs)
         for name, option in declared(options).items():
             if option.least is not None:

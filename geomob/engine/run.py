@@ -52,10 +52,10 @@ class Run:
             model.require_takes(name)
         region = region_of(zones, options)
         if unused := [name for name in region.inputs if name not in model.inputs]:
-            log.info(f"{model.name} does not use the region's {listing(unused)}.")
+            log.warning(f"{model.name} does not use the region's {listing(unused)}.")
         territory, starts, hours = region.territory, options["starts"], options["hours"]
         if territory.is_points:
-            refuse_real_totals(region.zones, region.zones.attrs, "The tessellation")
+            refuse_real_totals(territory.frame, region.attrs, "The tessellation")
         given = None if starts is None else parse_starts(starts, territory)
         agents = _count_agents(options["agents"], steps, given, is_one_start(starts))
         if hours is not None and steps is not None:

@@ -8,7 +8,7 @@ from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.measures.sums import sums_of
-from geomob.region.region import Region, region_of
+from geomob.region.region import Region, files_of, region_of
 from geomob.roads.closures import Closures
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
@@ -58,7 +58,7 @@ def write_flows(
     totals = pd.DataFrame({"outflow": leaving, "inflow": entering}, territory.ids)
     summed = sums_of(origin * len(territory) + destination, flow)
     routes = _matching(roads, region) if isinstance(roads, Routes) else region.routes
-    inputs = [*region.files, source_of(flows), source_of(routes and routes.roads)]
+    inputs = [*files_of(region, {}), source_of(flows), source_of(routes and routes.roads)]
     with staged(path, overwrite=overwrite, inputs=inputs) as draft:
         package = MapFile(draft, territory)
         package.mark(flows.attrs)
@@ -71,6 +71,6 @@ def write_flows(
 
 
 def _matching(routes: Routes, region: Region) -> Routes:
-    if not routes.territory.frame.geometry.equals(region.zones.geometry):
+    if not routes.territory.frame.geometry.equals(region.territory.frame.geometry):
         raise InputError("Those routes join other zones. Give the `roads` themselves.")
     return routes

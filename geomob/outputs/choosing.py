@@ -67,6 +67,9 @@ def _require_apart(chosen: list[Chosen]) -> None:
     for own in chosen:
         # Many disks ignore the letter case.
         if (other := seen.setdefault(str(own.file.resolve()).casefold(), own)) is not own:
-            raise InputError(
-                f"`{other.option}` and `{own.option}` are both '{own.file}'. Give each its own."
+            both = (
+                "Two files"
+                if other.option == own.option
+                else f"`{other.option}` and `{own.option}`"
             )
+            raise InputError(f"{both} are both '{own.file}'. Give each its own.")

@@ -72,11 +72,13 @@ class DatasetFolder:
         names = [name for name in now | before if name != "parameters"] if earlier else []
         differing = [name for name in names if before.get(name) != now.get(name)]
         if differing and not overwrite:
-            # Other zones or roads make the same scenario apply to others, and say more of why.
-            name = min(differing, key=lambda own: own == "scenario_sha256")
+            # These follow from other settings, which say more of why.
+            name = min(differing, key=lambda own: own in ("scenario_sha256", "start_time"))
+            was = "it had none" if before.get(name) is None else str(before[name])[:80]
+            if name.endswith("_sha256") and before.get(name) and now.get(name):
+                was = _EXPLAINED.get(name, "its content differed")
             raise InputError(
-                f"'{self.staging.name}' is from a run with another '{name}': "
-                f"{_EXPLAINED.get(name, str(before.get(name))[:80])}. "
+                f"'{self.staging.name}' is from a run with another '{name}': {was}. "
                 "Repeat that run to resume it, or use `overwrite` to start afresh."
             )
         if differing or not earlier:

@@ -14,7 +14,7 @@ from geomob.outputs.options import ANY_VISITS, ExportOptions
 from geomob.outputs.source import Recorded
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of, tracks_of
-from geomob.region.region import region_of
+from geomob.region.region import files_of, region_of
 from geomob.scenarios.kinds import KINDS
 from geomob.scenarios.kinds.close_roads import CloseRoads
 from geomob.territory.territory import Zones
@@ -53,11 +53,11 @@ def export(
     100
     """
     region = None if tessellation is None else region_of(tessellation, options)
-    kind, inputs = kind_for(path, ANY_VISITS), region.files if region else []
+    kind = kind_for(path, ANY_VISITS)
     refuse_unused(ExportOptions, options, [kind])
     # A table keeps GPS fixes as they are; only a map needs them to be places.
     batches = Batches(visits, tracks_of if kind is Map else records_of)
-    file = kind.check(path, options, [*inputs, source_of(options["roads"]), source_of(batches)])
+    file = kind.check(path, options, [*files_of(tessellation, options), source_of(batches)])
     source = Recorded(batches, region, options)
     if kind is Map and "roads" in source.region.inputs:
         _refuse_closures(batches.attrs)

@@ -26,7 +26,9 @@ ANY_VISITS = "map:Map visit_table:VisitTable plans:Population"
 class File(Option):
     """The name of an output."""
 
-    flag: object = Path
+    flag: object = list[Path]
+    takes: str = "path or list of paths"
+    metavar: str | None = "<path>"
     heading: str | None = OUTPUT
     by: str = ""  # the class in kinds/ that writes it, or several for its suffix to choose from
 
@@ -106,11 +108,8 @@ class FileOptions(SimulationOptions, Drawing, total=False):
         File(
             "A map (.gpkg), every visit (.parquet, .csv), or MATSim's plans (.xml, .xml.gz). "
             "There may be several.",
-            list[Path],
             by=ANY_VISITS,
-            takes="path or list of paths",
             short="-o",
-            metavar="<path>",
         ),
     ]
     dataset: Annotated[

@@ -14,7 +14,7 @@ from geomob.outputs.kinds.summary import Summary
 from geomob.outputs.loop import write
 from geomob.outputs.options import FileOptions
 from geomob.outputs.source import Simulated
-from geomob.region.region import region_of
+from geomob.region.region import files_of
 from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Zones
 from geomob.written import Written
@@ -46,21 +46,21 @@ def simulate_to_files(
     >>> len(geomob.read_visits("run"))
     90
     """
-    region = region_of(tessellation, options)
-    chosen = chosen_outputs(FileOptions, options, region.files)
+    chosen = chosen_outputs(FileOptions, options, files_of(tessellation, options))
     with ExitStack() as claims:
         for own in chosen:
             if own.kind.has_parts:
+                _require_outside(DatasetFolder(own.file.resolve()), chosen)
                 folder = claims.enter_context(DatasetFolder.claimed(own.file, options["overwrite"]))
-                _require_outside(folder, chosen)
                 if options["seed"] is None:
                     options["seed"] = folder.interrupted_run(options["overwrite"]).get("seed")
-        run = Simulation.of(region, model, options)
+        run = Simulation.of(tessellation, model, options)
         source, summary = Simulated(run, options["client"]), Summary(run)
         outputs = [own.kind(own.file, source, options) for own in chosen]
         require_room(run, outputs)
         written = write(source, [*outputs, summary], options["progress"])
     for file in written:
+        file.seed = run.seed
         file.notes += [notice for notice in source.notices.sentences() if notice not in file.notes]
     written[0].notes += summary.notes()
     return written
@@ -70,6 +70,8 @@ def _require_outside(dataset: DatasetFolder, chosen: list[Chosen]) -> None:
     for own in chosen:
         is_inside = own.file.resolve().parent in (dataset.path, dataset.staging)
         # A dataset's parts are too large for whole tables of them to wait in memory.
+        if own.kind.has_parts and own.file.resolve() != dataset.path:
+            raise InputError("A run writes one `dataset`. Give only one.")
         if own.option == "output" and (own.kind.is_bulky or is_inside):
             raise InputError("Beside a `dataset`, the `output` must be a .gpkg outside it.")
         if is_inside:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,25 +10,27 @@ import pandas as pd
 from geomob.compiled import Floats
 from geomob.errors import InputError, counted, listing, log
 from geomob.region.input import Input, sha256_of
-from geomob.territory.territory import check_relevance
+from geomob.territory.territory import Territory, check_relevance
 
 
 class Amounts(Input):
     """It is given as the column's name, in any letter case."""
 
-    @cached_property
-    def _columns(self) -> pd.DataFrame:
-        return self.territory.frame.filter(regex=f"(?i)^{re.escape(str(self.given))}$")
+    def __init__(self, name: str, given: Any, territory: Territory) -> None:
+        super().__init__(name, given, territory)
+        if not pd.api.types.is_scalar(given):
+            raise InputError(f"`{name}` is the name of a column of the zones, not its values.")
+        self._columns = territory.frame.filter(regex=f"(?i)^{re.escape(str(given))}$")
+        if self._columns.empty:
+            numeric = listing(territory.frame.select_dtypes("number").columns)
+            raise InputError(
+                f"The zones have no column '{given}' for `{name}`. Numeric: {numeric}."
+            )
 
     @cached_property
     def by_zone(self) -> Floats:
         """The amount in each zone."""
         name, found = self.given, self._columns
-        if found.empty:
-            numeric = listing(self.territory.frame.select_dtypes("number").columns)
-            raise InputError(
-                f"The zones have no column '{name}' for `{self.name}`. Numeric: {numeric}."
-            )
         column = found[name] if name in found else found.iloc[:, 0]
         if pd.api.types.is_numeric_dtype(column) and column.hasnans:
             log.warning(

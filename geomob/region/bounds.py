@@ -35,7 +35,7 @@ class Habitat(NamedTuple):
 
 
 class Bounds(Input):
-    """A region's boundary. It is given as polygons."""
+    """A region's boundary. It is given as polygons or their file."""
 
     @classmethod
     def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> gpd.GeoDataFrame:
@@ -45,7 +45,7 @@ class Bounds(Input):
     @cached_property
     def outline(self) -> Territory:
         """The polygons, checked."""
-        return as_boundary(self.given, self.territory.crs)
+        return as_boundary(self.content, self.territory.crs)
 
     @cached_property
     def record(self) -> dict[str, object]:

@@ -18,7 +18,7 @@ from geomob.territory.matching import keyed_for, zones_named
 
 
 class Commuters(Input):
-    """It is given as a frame."""
+    """It is given as a frame or a file."""
 
     @classmethod
     def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> pd.DataFrame:
@@ -33,7 +33,7 @@ class Commuters(Input):
     @cached_property
     def by_row(self) -> tuple[Ints, Ints, Floats]:
         """The zones of each row's home and work, which may be NOWHERE, and its commuters."""
-        flows = self.given
+        flows = self.content
         require_matchable(without_repeats(check_flows(flows)), self.territory)
         home, work = (zones_named(self.territory.frame, flows[end]) for end in ENDS)
         return home, work, flows["flow"].to_numpy(np.float64)
@@ -41,4 +41,4 @@ class Commuters(Input):
     @cached_property
     def record(self) -> dict[str, object]:
         """The table's hash."""
-        return {"commuting_sha256": sha256_of(self.given[[*ENDS, "flow"]])}
+        return {"commuting_sha256": sha256_of(self.content[[*ENDS, "flow"]])}

@@ -1,6 +1,7 @@
 """The base of every input of a region."""
 
 import hashlib
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from geomob.files import source_of
+from geomob.files import existing_file, source_of
 from geomob.region.options import KNOWN
 from geomob.territory.territory import Territory
 
@@ -18,11 +19,12 @@ class Input:
 
     def __init__(self, name: str, given: Any, territory: Territory) -> None:
         self.name, self.given, self.territory = name, given, territory
-        self.is_file = KNOWN[name].flag is Path
+        if KNOWN[name].flag is Path and isinstance(given, str | os.PathLike):
+            self.given = existing_file(given).absolute()
 
     @classmethod
     def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> Any:
-        """Open the file that a command's flag names, with the flags of its reader."""
+        """Open its file, with any flags of its reader."""
         return file
 
     @classmethod
@@ -31,9 +33,22 @@ class Input:
         return zones
 
     @cached_property
+    def content(self) -> Any:
+        """What was given, read if it is a file."""
+        is_file = isinstance(self.given, Path)
+        return self.read(self.given, self.territory.frame) if is_file else self.given
+
+    @cached_property
     def record(self) -> dict[str, object]:
-        """What a run's record says: under this name, and this name with ``_sha256``."""
-        return {self.name: file_name(self.given) if self.is_file else self.given}
+        """What a run's record says of it, so that a dataset is not resumed with another."""
+        if isinstance(self.given, Path):
+            with self.given.open("rb") as file:
+                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        elif isinstance(self.given, pd.DataFrame):
+            sha256 = sha256_of(self.given)
+        else:
+            return {self.name: self.given}
+        return {self.name: file_name(self.given), f"{self.name}_sha256": sha256}
 
 
 def file_name(given: object) -> str | None:

@@ -15,6 +15,7 @@ from geomob.travel.options import TimesReading
 if TYPE_CHECKING:
     import pandas as pd
 
+    from geomob.files import AnyPath
     from geomob.roads.reader import Roads
     from geomob.territory.territory import Boundary
     from geomob.travel.reader import TravelTimes
@@ -41,13 +42,13 @@ class RegionOptions(TypedDict, total=False):
     """The inputs of a region."""
 
     boundary: Annotated[
-        "Boundary | None",
+        "Boundary | AnyPath | None",
         Known(
             "Polygons to stay inside.",
             Path,
             by="bounds:Bounds",
             heading="The run",
-            takes="GeoDataFrame, GeoSeries or polygon",
+            takes="path, GeoDataFrame, GeoSeries or polygon",
             more="Agents start inside them and, except in EPR, stay there. For s-EPR they default "
             "to the zones. A bare polygon is taken to be in the zones' CRS.",
         ),
@@ -76,14 +77,14 @@ class RegionOptions(TypedDict, total=False):
         ),
     ]
     commuting: Annotated[
-        "pd.DataFrame | None",
+        "pd.DataFrame | AnyPath | None",
         Known(
             "Flows from home to work, with those within a zone.",
             Path,
             by="commuting:Commuters",
             reading=FlowReading,
             excludes="jobs",
-            takes="DataFrame",
+            takes="path or DataFrame",
             more="Workers draw the zone that they work in from them.",
         ),
     ]
@@ -119,8 +120,13 @@ class RegionOptions(TypedDict, total=False):
 KNOWN = cast(dict[str, Known], declared(RegionOptions))
 
 
+def clash(name: str, other: str) -> bool:
+    """Say whether two inputs say the same thing."""
+    return KNOWN[name].excludes == other or KNOWN[other].excludes == name
+
+
 def require_compatible(names: Collection[str]) -> None:
-    """Refuse two inputs that say the same thing."""
+    """Refuse two inputs that clash."""
     for name in names:
         if (other := KNOWN[name].excludes) in names:
             raise InputError(f"Give `{name}` or `{other}`, not both.")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Mapping
 from copy import copy
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
 from geomob.cluster import Lasting
@@ -11,8 +12,8 @@ from geomob.errors import counted, listing, log
 from geomob.files import AnyPath, source_of
 from geomob.frames import as_pandas
 from geomob.options import changed, with_entries, with_options
-from geomob.records.calendar import zone_clocks
-from geomob.region.options import KNOWN, RegionOptions, require_compatible
+from geomob.records.calendar import time_zone, zone_clocks
+from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
 from geomob.region.travel import Travel
 from geomob.roads.routes import Routes
 from geomob.territory.territory import HasZones, Territory, Zones, territory_of
@@ -29,8 +30,8 @@ class Region(HasZones, Lasting):
     Parameters
     ----------
     zones : GeoDataFrame or Region
-        Zones or places, in any CRS, of which the region keeps a copy. From another region, the
-        new one takes over the inputs that are not given again, with all that was prepared.
+        Zones or places, in any CRS, of which the region keeps a copy, as of any other frame. From
+        another region, it takes over the inputs that are not replaced, with all that was prepared.
 
     Examples
     --------
@@ -41,16 +42,25 @@ class Region(HasZones, Lasting):
     """
 
     @with_options
-    def __init__(self, zones: Zones | Territory, **options: Unpack[RegionOptions]) -> None:
-        self.inputs: dict[str, Any] = dict(zones.inputs) if isinstance(zones, Region) else {}
-        if not isinstance(zones, Territory):
-            zones = territory_of(copy(as_pandas(zones)))
-        self.territory = zones
+    def __init__(self, zones: Zones, **options: Unpack[RegionOptions]) -> None:
+        given = changed(RegionOptions, options)
+        self._take(copy(as_pandas(zones)), {name: copy(as_pandas(given[name])) for name in given})
+
+    def _take(self, zones: Zones | Territory, given: dict[str, Any]) -> Self:
+        require_compatible(given)
+        self.territory = zones if isinstance(zones, Territory) else territory_of(zones)
+        inherited = zones.inputs if isinstance(zones, Region) else {}
+        self.inputs: dict[str, Any] = {
+            name: own
+            for name, own in inherited.items()
+            if not any(clash(name, new) for new in given)
+        }
+        self.inputs |= {name: KNOWN[name].kind(name, given[name], self.territory) for name in given}
+        self.timezone = (
+            time_zone(self.inputs["timezone"].given).key if "timezone" in self.inputs else None
+        )
         self._made: dict[str, tuple[Hashable, Any]] = {}
-        for name, given in changed(RegionOptions, options).items():
-            self.inputs[name] = KNOWN[name].kind(name, as_pandas(given), self.territory)
-        require_compatible(self.inputs)
-        self.timezone = self.inputs["timezone"].given if "timezone" in self.inputs else None
+        return self
 
     def __repr__(self) -> str:
         known = f", with {listing(self.inputs)}" if self.inputs else ""
@@ -74,12 +84,6 @@ class Region(HasZones, Lasting):
         if last is None or last[0] != key:
             last = self._made[name] = key, make()
         return last[1]
-
-    @property
-    def files(self) -> list[AnyPath | None]:
-        """What the region is read from, which no output may replace."""
-        given = [own.given for own in self.inputs.values() if own.is_file]
-        return [*map(source_of, [self.zones, *given])]
 
     @cached_property
     def clocks(self) -> tuple[list[str], Ints]:
@@ -108,11 +112,20 @@ Region.__doc__ = with_entries(Region.__doc__, RegionOptions)
 def region_of(zones: Zones | Territory, options: Mapping[str, Any]) -> Region:
     """Take a function's zones and keywords as a region: the one given, if they add nothing."""
     given = changed(RegionOptions, options)
-    if not isinstance(zones, Region):
-        return Region(zones, **given)
-    known = {name: own.given for name, own in zones.inputs.items()}
-    given = {name: value for name, value in given.items() if value is not known.get(name)}
-    return Region(zones, **given) if given else zones
+    if isinstance(zones, Region) and not given:
+        return zones
+    return Region.__new__(Region)._take(zones, given)  # For one call, nothing need be copied.
+
+
+def files_of(zones: Zones | None, options: Mapping[str, Any]) -> list[AnyPath | None]:
+    """Return what a function's zones and keywords are read from, which no output may replace."""
+    given = (
+        [(name, own.given) for name, own in zones.inputs.items()]
+        if isinstance(zones, Region)
+        else []
+    )
+    given += changed(RegionOptions, options).items()
+    return [source_of(zones), *(source_of(own) for name, own in given if KNOWN[name].flag is Path)]
 
 
 def zones_alone(zones: Zones | None, user: str, *used: str) -> Territory | None:

@@ -163,13 +163,13 @@ class HasZones:
 
     @property
     def zones(self) -> gpd.GeoDataFrame:
-        """The zones, as a frame."""
-        return self.territory.frame
+        """A copy of the zones."""
+        return self.territory.frame.copy()
 
     @property
     def attrs(self) -> dict[str, Any]:
         """What the zones are marked with, such as their file."""
-        return self.zones.attrs
+        return self.territory.frame.attrs
 
 
 Zones: TypeAlias = gpd.GeoDataFrame | HasZones
@@ -183,7 +183,7 @@ def territory_of(zones: Zones) -> Territory:
 
 def frame_of(zones: Zones) -> gpd.GeoDataFrame:
     """Return a region's zones, and anything else as it is."""
-    return zones.zones if isinstance(zones, HasZones) else zones
+    return zones.territory.frame if isinstance(zones, HasZones) else zones
 
 
 def clock_of(zones: Zones | None, timezone: str | None) -> str | None:

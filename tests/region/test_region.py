@@ -1,9 +1,11 @@
 """A region prepares each part once, and stands wherever zones do."""
 
+import hashlib
 import inspect
 import logging
 import pickle
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from pandas.testing import assert_frame_equal
 
 import geomob
 from geomob.models.daily import residents
+from geomob.region.input import Input
 from geomob.roads import routes
 
 ROADS = "sample_data/invented_roads.geojson"
@@ -100,7 +103,7 @@ def test_a_model_says_which_of_its_inputs_it_does_not_use(tuscany, calls, caplog
 
 def test_inputs_that_clash_are_refused(tuscany):
     with pytest.raises(geomob.InputError, match="`roads` or `travel_times`, not both"):
-        geomob.Region(geomob.Region(tuscany, roads=ROADS), travel_times="times.csv")
+        geomob.Region(tuscany, roads=ROADS, travel_times="times.csv")
     with pytest.raises(TypeError, match="road"):
         geomob.Region(tuscany, road=ROADS)
 
@@ -170,3 +173,33 @@ def test_whatever_takes_zones_takes_a_region(visits, tuscany, name):
 def test_it_can_be_cut_into_cells(tuscany):
     cells = geomob.tessellate(geomob.Region(tuscany), size_km=40)
     assert_frame_equal(cells, geomob.tessellate(tuscany, size_km=40))
+
+
+def test_edits_of_a_frame_reach_a_keyword_but_not_the_region(tuscany):
+    roads = geomob.read_roads(ROADS)
+    region, before = geomob.Region(tuscany, roads=roads), geomob.travel_times(tuscany, roads)
+    roads["kmh"] /= 2
+    region.zones["relevance"] = 0
+    assert_frame_equal(geomob.travel_times(region), before)
+    assert_frame_equal(geomob.travel_times(region, roads), geomob.travel_times(tuscany, roads))
+    assert_frame_equal(region.zones, tuscany)
+
+
+def test_a_keyword_replaces_the_input_that_it_clashes_with(tuscany):
+    pd.DataFrame({"origin": [0, 1], "destination": [0, 0], "flow": 9}).to_csv("c.csv", index=False)
+    zones = tuscany.rename_axis("zone")
+    region = geomob.Region(geomob.Region(zones, jobs="population"), commuting="c.csv")
+    expected = geomob.simulate(zones, "daily", commuting=geomob.read_flows("c.csv"), **RUN)
+    assert_frame_equal(geomob.simulate(region, "daily", **RUN), expected)
+
+
+@pytest.mark.parametrize("name", ["roads", "jobs", "timezone"])
+def test_a_slip_is_refused_at_once(tuscany, name):
+    with pytest.raises(geomob.GeomobError, match="Nope"):
+        geomob.Region(tuscany, **{name: "Nope"})
+
+
+def test_any_input_of_a_file_is_recorded_by_its_hash(tuscany):
+    Path("a.txt").write_text("abc")
+    record = Input("commuting", "a.txt", geomob.Region(tuscany).territory).record
+    assert record == {"commuting": "a.txt", "commuting_sha256": hashlib.sha256(b"abc").hexdigest()}

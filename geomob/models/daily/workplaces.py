@@ -106,7 +106,7 @@ class Commuting:
         if not usable.any():
             raise InputError(
                 f"No flow in `commuting` joins two of the zones: it names "
-                f"{listing(commuters.given['origin'].unique(), 3)}, "
+                f"{listing(commuters.content['origin'].unique(), 3)}, "
                 f"and zones are {listing(territory.ids, 3)}. Choose the zones' `id`."
             )
         if lost := flow[~usable].sum():
