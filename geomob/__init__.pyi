@@ -15,8 +15,8 @@ from .flows.modelling import ModelledFlows as ModelledFlows
 from .flows.modelling import model_flows as model_flows
 from .flows.models import Gravity as Gravity
 from .flows.models import Radiation as Radiation
-from .flows.scores import flow_scores as flow_scores
 from .flows.table import common_part as common_part
+from .flows.table import flow_scores as flow_scores
 from .io.records.trips import read_flows as read_flows
 from .io.records.trips import read_trip_batches as read_trip_batches
 from .io.records.trips import read_trips as read_trips

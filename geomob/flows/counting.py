@@ -78,7 +78,19 @@ def count_flows(
     zones = len(source.ids)
     slicing = None if every is None else Slicing.near(source.some_times, every, timezone, zones**2)
     rules = FlowRules(zones, within_zones, slicing)
-    table, left_out = _flows_table(source.counts(rules), rules, source.ids)
+    left_out, periods, is_whole = Counter[str](), [], True
+    with RunningSums() as total:
+        for count in source.counts(rules):
+            total.add(count.sums)
+            left_out.update(count.left_out)
+            periods += [count.period] if count.period else []
+            is_whole &= count.is_whole
+        if slicing:
+            edges = slicing.edges(periods or [(0, 0)])
+            sums = slicing.by_slice(total, edges)
+        else:
+            edges, sums = None, add_sums(total)
+    table = flows_frame(sums, source.ids, edges, is_whole)
 
     ledger = Ledger()
     if isinstance(source, _TripTables):
@@ -134,25 +146,6 @@ class FlowRules:
         """Count the trips between people's visits, given the zone of each."""
         trips, period = Trips.of(tracks), tracks.period() if len(tracks) else None
         return self.count(*trips.ends(zones), trips.arrival, trips.represents, period)
-
-
-def _flows_table(
-    counts: Iterable[FlowCount], rules: FlowRules, ids: pd.Index
-) -> tuple[pd.DataFrame, dict[str, float]]:
-    """Add batches up into a table, and the trips that they left out."""
-    left_out, periods, is_whole = Counter[str](), [], True
-    with RunningSums() as total:
-        for count in counts:
-            total.add(count.sums)
-            left_out.update(count.left_out)
-            periods += [count.period] if count.period else []
-            is_whole &= count.is_whole
-        if rules.slicing:
-            edges = rules.slicing.edges(periods or [(0, 0)])
-            sums = rules.slicing.by_slice(total, edges)
-        else:
-            edges, sums = None, add_sums(total)
-    return flows_frame(sums, ids, edges, is_whole), dict(left_out)
 
 
 def flows_frame(

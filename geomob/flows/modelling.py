@@ -12,8 +12,8 @@ from geomob.flows.fitting import fit_across
 from geomob.flows.generation import flows_across, margins_of
 from geomob.flows.models import Gravity, Radiation
 from geomob.flows.options import Modelling, Shaping
-from geomob.flows.scores import flow_scores
 from geomob.flows.separation import Separation
+from geomob.flows.table import flow_scores
 from geomob.frames import takes_arrow
 from geomob.notices import credit_in
 from geomob.options import changed, with_options
