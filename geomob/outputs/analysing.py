@@ -70,7 +70,7 @@ def analyze_to_files(
     file = None if output is None else check(output, formats=(*Map.formats, *TABLE_FORMATS))
     page = None if report is None else check(report, formats=(".html", ".htm"))
     check_limits(file, options)
-    analyser, written = Analyser.of(batches, tessellation, options), []
+    analyser, written = Analyser(batches, tessellation, options), []
     if file and is_map(file):
         source = Recorded(batches, Region(analyser.territory), options)
         drawing = _AnalysedMap(file, source, options)
@@ -96,7 +96,7 @@ def summarise_to_table(
     """Write the people as ``analyze_to_files`` does, without the measures of a report."""
     batches, overwrite = Batches(visits), options["overwrite"]
     workers, client = options["workers"], options["client"]
-    analyser = Analyser.of(batches, tessellation, options)
+    analyser = Analyser(batches, tessellation, options)
     summary = analyser.summarise(batches.map(analyser.measure_essentials, workers, client))
     return summary, [_write_people(file, summary.people, batches, overwrite)] if file else []
 

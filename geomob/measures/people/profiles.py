@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
+from geomob.cluster import Parallel
 from geomob.compiled import Floats
 from geomob.errors import InputError, require_choice, require_whole
 from geomob.measures.options import METHODS, ProfileOptions
@@ -20,13 +21,10 @@ from geomob.measures.people.classes import (
 from geomob.measures.people.radii import radii_km
 from geomob.measures.weighting import represented, with_represents
 from geomob.notices import realness
-from geomob.options import with_options
+from geomob.options import picked, with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.places import Places, home_places, rank_places
 from geomob.records.table import Tracks
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 
 @with_options
@@ -58,7 +56,7 @@ def profile(visits: Visits, **options: Unpack[ProfileOptions]) -> pd.DataFrame:
     ['visits', 'locations', 'home', 'rg_km', 'rgk_km', 's_k', 'kind']
     """
     table, method = partial(people_table, k=options["k"]), options["method"]
-    people = per_person(visits, options["weight"], table, options["workers"], options["client"])
+    people = per_person(visits, options["weight"], table, **picked(Parallel, options))
     return people if method == "bisector" else classed_by(people, method)
 
 
@@ -155,13 +153,12 @@ def per_person(
     visits: Visits,
     weight: str,
     measure: Callable[[Tracks, Places], pd.DataFrame],
-    workers: int | None = None,
-    client: "Client | None" = None,
     locate: bool = True,
+    **parallel: Unpack[Parallel],
 ) -> pd.DataFrame:
     """Run a measure that gives a row for each person over all batches, and index it by user."""
     batches = Batches(visits)
-    people = pd.concat(batches.map(partial(_measure, measure, weight, locate), workers, client))
+    people = pd.concat(batches.map(partial(_measure, measure, weight, locate), **parallel))
     people.attrs = realness(batches.attrs)
     return people
 

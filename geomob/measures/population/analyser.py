@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple, Self, Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError
-from geomob.measures.options import METHODS, AnalysisOptions
+from geomob.measures.options import METHODS, AnalysisOptions, InvasionOptions
 from geomob.measures.people import structure
 from geomob.measures.people.activity import Split, is_well_recorded
 from geomob.measures.people.balance import MOST_BALANCE_K, ReturnerShares
@@ -21,16 +20,15 @@ from geomob.measures.people.spread import spread_by_kind, spread_table
 from geomob.measures.population.analysis import MOST_SHARES_K, Analysis, Summary
 from geomob.measures.population.invasion import SHARES, edge_weights, invasion_table
 from geomob.measures.population.locations import confounder_tables, territory_for
-from geomob.measures.population.network import Links, links_of
+from geomob.measures.population.network import Links, TripSample, links_of
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
-from geomob.measures.population.trip_sample import TripSample
 from geomob.measures.resampling import weight_sums
 from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
-from geomob.options import with_options
+from geomob.options import picked, with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
-from geomob.territory.territory import Territory, Zones
+from geomob.territory.territory import Zones
 
 INVASION_SAMPLES = 100
 
@@ -59,7 +57,7 @@ def analyze(
     (100, 20)
     """
     batches = Batches(visits)
-    analyser = Analyser.of(batches, tessellation, options)
+    analyser = Analyser(batches, tessellation, options)
     return analyser.conclude(batches.map(analyser.measure, options["workers"], options["client"]))
 
 
@@ -81,33 +79,15 @@ class Findings(NamedTuple):
     lots: Array  # who is in the pool for the invasion threshold: those with the least
 
 
-@dataclass(frozen=True)
 class Analyser:
     """Measures batches, in any thread or process, and draws an analysis from the findings."""
 
-    territory: Territory
-    has_zones: bool  # or else the territory is the visits' own locations
-    k: int
-    method: str
-    weight: str
-    notes: list[str]
-    seed: int
-    credit: str | None
-    is_real: bool
-
-    @classmethod
-    def of(cls, batches: Batches, tessellation: Zones | None, options: AnalysisOptions) -> Self:
-        """Take the options of ``analyze``, and find the zones."""
-        k, method, weight, seed = (
-            options["k"],
-            options["method"],
-            options["weight"],
-            options["seed"],
-        )
-        territory = territory_for(batches, tessellation)
-        notes, credit = batches.attrs.get("public_notes", []), batches.attrs.get(CREDIT)
-        has_zones, is_real = tessellation is not None, are_real(batches.attrs)
-        return cls(territory, has_zones, k, method, weight, notes, seed, credit, is_real)
+    def __init__(self, batches: Batches, zones: Zones | None, options: AnalysisOptions) -> None:
+        self.territory = territory_for(batches, zones)
+        self.has_zones = zones is not None  # or else the territory is the visits' own locations
+        self.k, self.method, self.weight = options["k"], options["method"], options["weight"]
+        self.seed, self.is_real = options["seed"], are_real(batches.attrs)
+        self.notes, self.credit = batches.attrs.get("public_notes", []), batches.attrs.get(CREDIT)
 
     def measure(self, tracks: Tracks) -> Findings:
         """Measure some whole people."""
@@ -220,7 +200,8 @@ class Analyser:
         members, links = pool.members()
         with suppress(InputError):
             pooled, tried = people.iloc[members], [*SHARES, 1 - share]
-            table = invasion_table(pooled, links, tried, None, INVASION_SAMPLES, 1, self.seed)
+            sampling = picked(InvasionOptions, {"samples": INVASION_SAMPLES, "seed": self.seed})
+            table = invasion_table(pooled, links, tried, sampling)
             invasion, observed_invasion = table.iloc[:-1], table.iloc[-1]
             edges = edge_weights(links, represented(pooled).to_numpy(np.float64))
         ranks, spreads = (pd.concat(parts, ignore_index=True) for parts in (by_rank, spread))

@@ -81,22 +81,15 @@ def invasion_threshold(
         seen += len(counted.people)
     totals.report_outside()
     people = classed_by(totals.people(), options["method"])
-    sampling = options["sample_size"], options["samples"], options["constant"], options["seed"]
-    return invasion_table(people, concat_links(links), shares, *sampling)
+    return invasion_table(people, concat_links(links), shares, options)
 
 
 def invasion_table(
-    people: pd.DataFrame,
-    links: Links,
-    shares: Sequence[float],
-    size: int | None,
-    samples: int,
-    constant: float,
-    seed: int,
+    people: pd.DataFrame, links: Links, shares: Sequence[float], options: InvasionOptions
 ) -> pd.DataFrame:
     """Sample classed people, whose ``home_zone`` is a row of the territory."""
+    samples, constant = options["samples"], options["constant"]
     require_whole("samples", samples, 1)
-    require_whole("seed", seed, 0)
     require_between("constant", constant, 0, np.inf)
     for share in shares:
         require_between("shares", share, 0, 1)
@@ -105,11 +98,11 @@ def invasion_table(
     represents = represented(people).to_numpy(np.float64)
     order = order[represents[order] > 0]
     pools = [order[(people["kind"] == kind).to_numpy()[order]] for kind in ("returner", "explorer")]
-    size = _checked_size(size, len(pools[0]), len(pools[1]), shares)
+    size = _checked_size(options["sample_size"], len(pools[0]), len(pools[1]), shares)
     network = _network(people["home_zone"].to_numpy(), represents, links)
 
     def at_share(share: float) -> dict[str, float]:
-        rng, explorers = np.random.default_rng(seed), round(share * size)
+        rng, explorers = np.random.default_rng(options["seed"]), round(share * size)
         room = int(np.sort(np.diff(network.offsets))[-size:].sum())
         scratch = _Scratch(
             is_used=np.zeros(len(network.edge) // 64 + 1, np.uint64),

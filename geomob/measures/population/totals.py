@@ -146,14 +146,12 @@ class Totals:
         self._visits = np.zeros(len(territory) + 1)
         self._visitors = np.zeros(len(territory) + 1)
         self._people: list[pd.DataFrame] = []
-        self.visits = 0  # rows, whatever they represent
 
     def add(self, batch: Tally) -> None:
         """Add a batch."""
         self._visits[batch.visits.keys] += batch.visits.amounts
         self._visitors[batch.visitors.keys] += batch.visitors.amounts
         self._people.append(batch.people)
-        self.visits += int(batch.people["visits"].sum())
 
     @property
     def share_outside(self) -> float:
