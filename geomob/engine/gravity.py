@@ -56,15 +56,6 @@ def descend(mass: Floats, node: int, stream: Words) -> int:
 
 
 @inlined
-def accepts(
-    vectors: Floats, decay: Decay, stream: Words, origin: int, site: int, entry: int
-) -> bool:
-    """Accept a site drawn through an entry, by its true pull over the entry's ceiling."""
-    chord2 = squared_chord(vector_at(vectors, origin), vector_at(vectors, site))
-    return is_under(decay, uniform(stream) * decay.ceiling[entry & BAND_MASK], chord2)
-
-
-@inlined
 def is_under(decay: Decay, height: float, chord2: float) -> bool:
     """Say whether a height is under the pull. The band's bounds mostly spare the exact test."""
     band = np.uint64(band_of(chord2))
@@ -94,7 +85,9 @@ def draw_by_scan(
         if passed < count:
             entry = int(tree.entries[start + passed])
             site = descend(mass, entry >> BAND_BITS, stream)
-            if accepts(tree.vectors, decay, stream, origin, site, entry):
+            chord2 = squared_chord(vector_at(tree.vectors, origin), vector_at(tree.vectors, site))
+            # Accept it by its true pull over the entry's ceiling.
+            if is_under(decay, uniform(stream) * decay.ceiling[entry & BAND_MASK], chord2):
                 return site
     return NO_SITE
 
