@@ -12,15 +12,13 @@ from geomob.calibration.comparing.laws import CLOCK_ROWS, law_tables
 from geomob.calibration.comparing.result import Comparison as Comparison
 from geomob.calibration.comparing.rivals import (
     Rival,
-    check_running,
+    Running,
     checked_boundary,
     daily_models,
     named_rivals,
 )
-from geomob.calibration.comparing.running import Running
 from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS, Judge, Scored
 from geomob.calibration.days.comparison import SurveyComparison, compare_days
-from geomob.calibration.floor import floor_rows
 from geomob.calibration.observed import are_only_dates, require_moves, with_observed_visits
 from geomob.calibration.options import Comparing, refuse_for_survey
 from geomob.calibration.population import Measuring, Population, population_of
@@ -110,7 +108,7 @@ def compare(
     timezone = None if timezone is None else time_zone(timezone).key
     outline = checked_boundary(boundary, given, rivals)
     running = Running(agents, hours, outline, timezone, workers)
-    check_running(rivals, running, runs)
+    running.check(rivals, runs)
     seeds = range(seed, seed + (RUNS if runs is None else runs))
     settings: dict[str, object] = {"has_zones": tessellation is not None}
     if hold_out is not False:
@@ -149,7 +147,7 @@ def compare(
     name, first = next(iter(rivals.items()))
     starts = truth.starts(first) if running.is_matched and isinstance(first, Model) else None
     size = len(simulations[name].samples["rg_km"])
-    floor = floor_rows(truth, territory, size, starts, seed) | judge.overlap_floors(size)
+    floor = judge.ks_floors(size, starts, territory) | judge.overlap_floors(size)
     table, low, high = _tables(judge.own_values(), floor, simulations)
     if are_only_dates(batches.first):
         log.warning("The records have dates but no time of day, so the clock's rows are blank.")

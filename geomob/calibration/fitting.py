@@ -1,12 +1,11 @@
 """Fit a model to observed people."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Unpack
 
 from geomob.calibration.days.fitting import fit_survey
-from geomob.calibration.days.zones import with_residents
 from geomob.calibration.matching import fit_by_matching
-from geomob.calibration.options import FitOptions, Fitting, refuse_for_survey
+from geomob.calibration.options import Fitting, refuse_for_survey
 from geomob.calibration.published import fit_by_gravity, fit_by_jumps
 from geomob.engine.model import Model
 from geomob.errors import InputError, listing
@@ -18,7 +17,8 @@ from geomob.region.region import zones_alone
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Zones
 
-# By a model's `fitted_by`. Each takes the visits, the model to start from, and the FitOptions.
+# By a model's `fitted_by`. Each takes the visits, any zones, the model to start from, and the
+# options, of which it refuses those that it cannot use.
 _FITTERS: dict[str, Callable[..., Model]] = {
     "matching": fit_by_matching,
     "gravity likelihood": fit_by_gravity,
@@ -70,7 +70,6 @@ def fit(
         start = as_model(model or "daily")
         if not isinstance(start, DailyEPR):
             raise InputError(f"{start.name} has no days to fit to a survey. Leave out `model`.")
-        territory = territory and with_residents(territory, visits)
         return fit_survey(visits, territory, start, options["seed"], options["workers"])
     start = as_model("mixed" if model is None else model)
     if isinstance(start, DailyEPR):
@@ -81,5 +80,4 @@ def fit(
     if start.fitted_by is None:
         fittable = [name for name, kind in MODELS.items() if kind.fitted_by in _FITTERS]
         raise InputError(f"The `model` to fit must be one of {listing(fittable)}.")
-    settings: dict[str, Any] = {**options, "fixed": options["fixed"] or {}}
-    return _FITTERS[start.fitted_by](visits, start, FitOptions(territory, **settings))
+    return _FITTERS[start.fitted_by](visits, territory, start, options)

@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS
 from geomob.calibration.likelihood import steps_of
 from geomob.calibration.observed import Observed, count_moves, even_sample, home_rows, require_moves
-from geomob.calibration.options import FitOptions
+from geomob.calibration.options import Fitting
 from geomob.calibration.signature import signature
 from geomob.calibration.timing import fit_clock
 from geomob.compiled import Floats, Ints
@@ -31,6 +31,7 @@ from geomob.records.batches import Visits
 from geomob.records.places import rank_places
 from geomob.records.table import Tracks
 from geomob.resources import in_threads
+from geomob.territory.territory import Territory
 
 # The greatest value of each parameter. The search runs on the logit of its share of that.
 _CEILINGS = {
@@ -46,29 +47,32 @@ _LEVELS = np.arange(0.05, 1, 0.1)
 _JOURNEY_WEIGHT = 100
 
 
-def fit_by_matching(visits: Visits, start: MixedEPR, options: FitOptions) -> MixedEPR:
+def fit_by_matching(
+    visits: Visits, zones: Territory | None, start: MixedEPR, options: Fitting
+) -> MixedEPR:
     """Fit the clock, and then match the rest."""
-    fixed = options.fixed
+    fixed = options["fixed"] or {}
     start = cast(MixedEPR, as_model(start, fixed))
-    observed = even_sample(visits, options.territory, options.workers)
-    _, recorded, zoned = observed
+    observed = even_sample(visits, zones, options["workers"])
+    territory, recorded, zoned = observed
     require_moves(count_moves(recorded), count_moves(zoned))
     steps_of(zoned)  # Refuses people who hardly explore, or hardly return.
     if len(zoned) < FEWEST_FOR_INTERVALS:
         log.warning(
             f"Fewer than {FEWEST_FOR_INTERVALS} people say little of how others would move."
         )
-    start = fit_clock(zoned, observed.territory, start, fixed)
+    start = fit_clock(zoned, territory, start, fixed)
     model = _match_distributions(observed, start, options)
     # This changes nothing here. In a larger territory, far trips would reach all of it.
-    lon, lat = observed.territory.anchors
+    lon, lat = territory.anchors
     width_km = 2 * haversine_km(*centre_of(lon, lat), lon, lat).max()
     return replace(model, range_km=fixed.get("range_km", round(width_km + 0.1, 1)))
 
 
-def _match_distributions(observed: Observed, start: MixedEPR, options: FitOptions) -> MixedEPR:
+def _match_distributions(observed: Observed, start: MixedEPR, options: Fitting) -> MixedEPR:
     """Return the model, near ``start``, whose agents are most like the observed people."""
-    _, fixed, k, weight, seed, workers = options
+    fixed, k, weight = options["fixed"] or {}, options["k"], options["weight"]
+    seed, workers = options["seed"], options["workers"]
     if not (free := [name for name in _CEILINGS if name not in fixed]):
         return start
     tracks, territory = observed.zoned, observed.territory
@@ -78,7 +82,7 @@ def _match_distributions(observed: Observed, start: MixedEPR, options: FitOption
     tails = np.quantile(samples["jump_km"], [0.02, 0.98])
     limits["jump_km"] = np.concatenate([limits["jump_km"], tails, [REGION_KM] * _JOURNEY_WEIGHT])
     limits["relevance"] = limits["relevance"][1::2]
-    wanted = _moments(tracks, territory.relevance, k, weight, limits)
+    wanted = _moments(samples, limits)
     gravity = LocationTree(territory, territory.relevance, start.min_distance_km, workers)
     relevance = gravity.by_site(territory.relevance)
     counts, homes = _matched_agents(tracks, weight)
@@ -101,7 +105,7 @@ def _match_distributions(observed: Observed, start: MixedEPR, options: FitOption
         sites = MixedExplorer(model, gravity, task[1]).walk(cohort, homes)
         path = cohort.path.astype(np.int64)
         agents = Tracks(stays, offsets, path, path, sites.lon[path], sites.lat[path])
-        return _moments(agents, relevance, k, weight, limits)
+        return _moments(_samples(agents, relevance, k, weight), limits)
 
     prior = logit(np.clip([getattr(start, name) for name in free] / ceilings, 1e-5, 0.99))
     # The fewer the people, the less their distributions are trusted against the starting point.
@@ -165,10 +169,7 @@ def _samples(tracks: Tracks, relevance: Floats, k: int, weight: str) -> dict[str
     return {name: np.sort(own) for name, own in values.items()}
 
 
-def _moments(
-    tracks: Tracks, relevance: Floats, k: int, weight: str, limits: dict[str, Floats]
-) -> Floats:
-    samples = _samples(tracks, relevance, k, weight)
+def _moments(samples: dict[str, Floats], limits: dict[str, Floats]) -> Floats:
     shares = np.concatenate([_share_up_to(samples[name], at) for name, at in limits.items()])
     # On this scale, chance moves a small share as much as a middling one.
     return np.arcsin(np.sqrt(shares))

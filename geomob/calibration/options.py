@@ -1,15 +1,12 @@
 """The options of ``fit`` and ``compare``, and what of them a survey cannot use."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated
 
 from geomob.cluster import Threads
 from geomob.errors import InputError
 from geomob.measures.options import Classing, Ranking, Seeded
 from geomob.options import Option
-
-if TYPE_CHECKING:
-    from geomob.territory.territory import Territory
 
 
 class Fitting(Ranking, Seeded, Threads, total=False):
@@ -35,17 +32,6 @@ class Comparing(Classing, Seeded, Threads, total=False):
     runs: Annotated[
         int | None, Option("Runs of each model to average, from the `seed` up. Default: 3.", int)
     ]
-
-
-class FitOptions(NamedTuple):
-    """What a way of fitting gets. It refuses the options that it cannot use."""
-
-    territory: "Territory | None"
-    fixed: dict[str, float]
-    k: int
-    weight: str
-    seed: int
-    workers: int | None
 
 
 def refuse_for_survey(given: Iterable[str], used: str) -> None:

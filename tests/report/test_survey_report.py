@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import geomob
-from geomob.calibration.days.scores import HOURS, Answers, DayProfile
+from geomob.calibration.days.scores import HOURS, DayProfile, WeightedValues
 from geomob.models.daily.week import Pace, week_of
 
 OBSERVED = DayProfile(
@@ -24,7 +24,7 @@ MODELLED = DayProfile(*(shares.iloc[1:] / 2 for shares in OBSERVED))
 def answers_of(shares):
     """The answers of 240 people, one each."""
     values = shares.index.to_numpy().repeat((240 * shares).round().astype(int))
-    return Answers(np.arange(len(values)), values, np.ones(len(values)))
+    return WeightedValues(np.arange(len(values)), values, np.ones(len(values)))
 
 
 def comparison(observed=OBSERVED):

@@ -7,7 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.calibration.comparing.running import stays_inside
+from geomob.calibration.comparing.rivals import stays_inside
 from geomob.calibration.fitting import fit
 from geomob.calibration.observed import with_observed_visits
 from geomob.calibration.options import Comparing

@@ -1,4 +1,4 @@
-"""Score the runs of a simulation against the observed people, keeping little of each."""
+"""Score a simulation's runs against the observed people, beside what chance alone leaves."""
 
 from collections.abc import Iterator
 from statistics import fmean
@@ -10,20 +10,22 @@ from geomob.calibration.comparing.intervals import Estimate, Gaps, of_distance, 
 from geomob.calibration.comparing.laws import common_motifs, law_shares, law_values
 from geomob.calibration.population import Population
 from geomob.calibration.signature import SCORED, Sample, ks_distance, weighted_ks_distance
-from geomob.compiled import Floats
+from geomob.compiled import Floats, Ints
 from geomob.flows.table import common_part_of
 from geomob.measures.laws.entries import as_shares
 from geomob.measures.resampling import HALVES, Draws, ungrouped
 from geomob.measures.sums import Sums, sums_of
+from geomob.territory.territory import Territory
 
 # With fewer, resamples are so alike that their intervals would be far too narrow.
 FEWEST_FOR_INTERVALS = 10
 
 _QUANTILES = np.linspace(0, 1, 129)
+_MOST_SPLITS, _VISITS_IN_ALL_SPLITS = 20, 2_000_000
 
 
 class Scored(NamedTuple):
-    """One run. Arrays have a row for everybody, and then one for each draw."""
+    """What is kept of a run. Arrays have a row for everybody, and then one for each draw."""
 
     people: int
     distances: dict[str, float]
@@ -99,6 +101,30 @@ class Judge:
             rows[name] = Estimate(1 - apart.value, 1 - apart.high, 1 - apart.low)
         return _if_enough(rows | values, min(seen.people, first.people))
 
+    def ks_floors(self, agents: int, starts: Ints | None, territory: Territory) -> dict[str, float]:
+        """Estimate each KS distance of the people from so many agents of a true model.
+
+        Two halves of the people are two samples of the true model. The distance between samples
+        of a and b people goes as sqrt(1/a + 1/b), which scales theirs to the sizes that are really
+        compared. If agents are matched to people, with these ``starts``, then so are the halves.
+        """
+        people, samples = self._truth.people, self._truth.samples
+        visits, count = people["visits"].to_numpy(), len(people)
+        if count < 2:
+            return {}
+        scale = np.sqrt((1 / count + 1 / agents) / (2 / (count // 2)))
+        rng, distances = np.random.default_rng(self._seed), []
+        for _ in range(np.clip(_VISITS_IN_ALL_SPLITS // visits.sum(), 1, _MOST_SPLITS)):
+            chosen = rng.permutation(count)[: count // 2 * 2]
+            if starts is not None:
+                chosen = chosen[_alike_together(visits[chosen], starts[chosen], territory)]
+            halves = rng.permuted(chosen.reshape(-1, 2), axis=1).T
+            a, b = (np.isin(np.arange(count), half) for half in halves)
+            distances.append([ks_distance(s.among(a), s.among(b)) for s in samples.values()])
+        means = dict(zip(samples, scale * np.mean(distances, axis=0), strict=True))
+        rows = {f"ks_{name}": mean for name, mean in means.items()}
+        return rows | {"mean_ks": float(np.mean([means[name] for name in SCORED]))}
+
     def overlap_floors(self, agents: int) -> dict[str, float]:
         """Estimate each overlap for so many agents of a true model, from the people's own noise."""
         if (people := self.observed.people) < 2:
@@ -108,6 +134,14 @@ class Judge:
             name: np.maximum(1 - scale * _mean_of_known(np.abs(own[1:] - own[0]).sum(1) / 2), 0)
             for name, own in self.observed.shares.items()
         }
+
+
+def _alike_together(visits: Ints, starts: Ints, territory: Territory) -> Ints:
+    """Order people by their number of visits, and then by start: what matched agents copy."""
+    lon, lat = (axis[starts] for axis in territory.anchors)
+    band_size = 2 * round(np.sqrt(len(visits)) / 2)
+    band = np.searchsorted(np.sort(visits), visits) // band_size
+    return np.lexsort((lon, lat, band))
 
 
 def _if_enough(rows: dict[str, Estimate], people: int) -> dict[str, Estimate]:

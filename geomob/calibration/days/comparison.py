@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey
-from geomob.calibration.days.scores import Answers, DayProfile, day_answers, day_profile
+from geomob.calibration.days.scores import DayProfile, WeightedValues, day_profile, day_values
 from geomob.calibration.days.zones import keyed_for_trips, with_residents
 from geomob.errors import log
 from geomob.models.daily import DailyEPR
@@ -42,7 +42,7 @@ class SurveyComparison:
     profiles: dict[str, DayProfile]
     models: dict[str, DailyEPR] = field(default_factory=dict)
     settings: dict[str, int] = field(default_factory=dict)
-    answers: dict[str, Answers] = field(default_factory=dict)
+    answers: dict[str, WeightedValues] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return self.table.dropna(how="all").to_string(float_format="{:.3f}".format, na_rep="")
@@ -73,7 +73,7 @@ def compare_days(
     table = pd.DataFrame(columns, pd.Index(next(iter(scores.values())), name="measure"))
     settings = {"people": len(survey.people), "trips": len(survey.trips), "agents": agents}
     settings |= {"zones": len(territory or ()), "seed": seed}
-    profiles, answers = {"observed": observed} | profiles, day_answers(survey, territory)
+    profiles, answers = {"observed": observed} | profiles, day_values(survey, territory)
     return SurveyComparison(table, profiles, dict(models), settings, answers)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geomob.calibration.days.weekends import with_usual_weekend
+from geomob.calibration.days.rates import kinds_of_day
 from geomob.compiled import Floats
 from geomob.geo.sphere import KM_PER_DEGREE
 from geomob.models.daily import DailyEPR
@@ -21,6 +21,7 @@ from geomob.territory.territory import Territory
 # A Sunday, whose night brings the agents to the state in which a Monday's diary begins.
 _EVE = pd.Timestamp("2025-01-05") + pd.Timedelta(minutes=DIARY_BEGINS)
 _PLAIN_KM, _PLAIN_PEOPLE = 150, 10**7
+_USUAL_DAY_OF_KIND = np.array([0, 5, 6])
 
 
 def even_plain() -> Territory:
@@ -28,6 +29,13 @@ def even_plain() -> Territory:
     square = shapely.box(0, 0, _PLAIN_KM / KM_PER_DEGREE, _PLAIN_KM / KM_PER_DEGREE)
     plain = gpd.GeoDataFrame({"relevance": [float(_PLAIN_PEOPLE)]}, geometry=[square], crs=4326)
     return Territory(plain)
+
+
+def with_usual_weekend(survey: Survey, weekend: str) -> Survey:
+    """Call each diary a Monday's, a Saturday's or a Sunday's, by its kind of day."""
+    kinds = kinds_of_day(survey, weekend)
+    days = pd.Categorical.from_codes(_USUAL_DAY_OF_KIND[kinds], dtype=WEEKDAYS)
+    return replace(survey, people=survey.people.assign(day=days))
 
 
 def simulated_survey(

@@ -15,7 +15,7 @@ from geomob.territory.territory import Territory
 HOURS = np.arange(DIARY_BEGINS, DIARY_ENDS, 60) // 60
 
 
-class Answers(NamedTuple):
+class WeightedValues(NamedTuple):
     """The values of one measure, which may be unknown, with the row and weight of their people."""
 
     person: Ints
@@ -56,13 +56,13 @@ class DayProfile(NamedTuple):
 
 def day_profile(survey: Survey, territory: Territory | None) -> DayProfile:
     """Describe diaries, by their people's weights."""
-    shares = {name: _shares(own) for name, own in day_answers(survey, territory).items()}
+    shares = {name: _shares(own) for name, own in day_values(survey, territory).items()}
     shares["departures"] = shares["departures"].reindex(HOURS, fill_value=0.0)
     at_home = pd.Series(share_at_home(survey, 60 * HOURS.astype(np.float64)), HOURS)
     return DayProfile(at_home, **shares)
 
 
-def day_answers(survey: Survey, territory: Territory | None) -> dict[str, Answers]:
+def day_values(survey: Survey, territory: Territory | None) -> dict[str, WeightedValues]:
     """Return what each field of a ``DayProfile`` but ``at_home`` is counted from."""
     trips, person, left = survey.trips, survey.person_of_trip, survey.departures
     weights, everybody = survey.people["weight"].to_numpy(np.float64), np.arange(len(survey.people))
@@ -78,7 +78,7 @@ def day_answers(survey: Survey, territory: Territory | None) -> dict[str, Answer
         "stay_minutes": (person[is_stay], _as_reported(stays[is_stay])),
         "flows": (person[pairs != NOWHERE], pairs[pairs != NOWHERE]),
     }
-    return {name: Answers(who, values, weights[who]) for name, (who, values) in found.items()}
+    return {name: WeightedValues(who, own, weights[who]) for name, (who, own) in found.items()}
 
 
 def _as_reported(minutes: Floats) -> Floats:
@@ -108,8 +108,8 @@ def _chains(survey: Survey) -> Array:
     return chains
 
 
-def _shares(answers: Answers) -> pd.Series:
-    sums = pd.Series(answers.weights).groupby(answers.values).sum()
+def _shares(measure: WeightedValues) -> pd.Series:
+    sums = pd.Series(measure.weights).groupby(measure.values).sum()
     return sums / sums.sum()
 
 
