@@ -77,7 +77,6 @@ from .outputs.reports import headlines as headlines
 from .outputs.reports import write_report as write_report
 from .outputs.simulating import simulate_to_files as simulate_to_files
 from .records.preparation import prepare as prepare
-from .region.population import add_relevance as add_relevance
 from .region.region import Region as Region
 from .region.times_table import travel_times as travel_times
 from .report import figures as figures
@@ -86,12 +85,13 @@ from .roads.reader import read_roads as read_roads
 from .scenarios.scenario import Change as Change
 from .scenarios.scenario import Scenario as Scenario
 from .scenarios.scenario import load_scenario as load_scenario
+from .settlement.cells import tessellate as tessellate
+from .settlement.counts import add_relevance as add_relevance
 from .simulation.simulate import simulate as simulate
 from .simulation.simulate import simulate_batches as simulate_batches
 from .surveys.reader import read_survey as read_survey
 from .surveys.survey import Survey as Survey
 from .territory.lookup import find_zones as find_zones
-from .territory.tiling import tessellate as tessellate
 from .travel.reader import read_travel_times as read_travel_times
 from .what_ifs.comparing import what_if as what_if
 from .what_ifs.map import write_what_if as write_what_if

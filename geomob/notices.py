@@ -22,6 +22,12 @@ def credit_in(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
     return {CREDIT: attrs[CREDIT]} if attrs.get(CREDIT) else {}
 
 
+def with_credits(attrs: Mapping[Any, Any], *credits: str | None) -> dict[Any, Any]:
+    """Return some ``attrs`` with more credits beside any that they have."""
+    joined = Notices().including(attrs).including({CREDIT: "; ".join(filter(None, credits))})
+    return dict(attrs) | credit_in(joined.fields())
+
+
 def realness(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
     """Return the ``attrs`` for a table that is measured from the records that have these."""
     return {IS_REAL: are_real(attrs)} | credit_in(attrs)

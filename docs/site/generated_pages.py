@@ -12,7 +12,7 @@ from geomob.cli import app as command_line
 # A public name is listed under the folder that defines it.
 TOPICS = {
     "Reading and writing": ["io", "written"],
-    "Territories and travel": ["territory", "region", "roads", "travel"],
+    "Territories and travel": ["territory", "settlement", "region", "roads", "travel"],
     "Records": ["records", "surveys"],
     "Models and scenarios": ["models", "engine", "scenarios"],
     "Runs and what-ifs": ["simulation", "outputs", "what_ifs"],

@@ -38,7 +38,7 @@ def simulate(
             sources += [file, *options["scenario"].files()]
         chosen_outputs(FileOptions, picked(FileOptions, options), sources)
         chosen = choose_model(model, parameters)
-        zones, known = run.read(inputs)
+        zones, known = run.read(inputs, chosen)
         with connected(run.scheduler) as client:
             written = geomob.simulate_to_files(
                 zones, chosen, client=client, progress=progress, **known, **options

@@ -12,17 +12,21 @@ from geomob.cli.flags import inputs
 from geomob.errors import InputError, counted
 from geomob.files import check_output
 from geomob.io.options import ZoneReading
+from geomob.notices import CREDIT
+from geomob.settlement.options import Spreading
 
 POINTS = "Voronoi cells"
 
 
 @o.with_fields_of(inputs.PopulationFlags, "people")
 @o.with_flags_of(ZoneReading, "reading", o.ZONES, without=("id", "lon", "lat"))
+@o.with_flags_of(Spreading, "spreading", o.POPULATION)
 def tessellate(
     boundary: Annotated[Path, typer.Argument(help="Polygons, in any GIS file.")],
     output: Annotated[Path, o.output("The cells: .gpkg, .parquet or .geojson.")],
     people: inputs.PopulationFlags,
     reading: dict[str, Any],
+    spreading: dict[str, Any],
     shape: Annotated[
         str | None,
         o.choice("Default: square, or voronoi for --points.", "square hexagon h3 voronoi"),
@@ -50,7 +54,7 @@ def tessellate(
         sources = [boundary, points, population]
         check_output(output, overwrite=overwrite, inputs=sources, formats=TESSELLATION_FORMATS)
         coordinates = o.given(lon=lon, lat=lat) if points in (None, population) else {}
-        counts = people.open_population(relevance, **coordinates)
+        counts = people.open_population(relevance, spreading.get("spread"), **coordinates)
         # Codes name the points, or else the boundary's polygons, and never new cells.
         joins_boundary = not points and counts is not None and counts.kind == "codes"
         if not points and points_crs is not None:
@@ -73,17 +77,20 @@ def tessellate(
                 places = geomob.read_tessellation(
                     points, relevance=relevance, id=id, lon=lon, lat=lat, crs=points_crs
                 )
+        if counts and not joins_boundary:  # The population will replace any other relevance.
+            spreading = {} if points else {"spread": "even"}
         progress(1, 4)
-        cells = geomob.tessellate(land, shape=shape, size_km=size_km, points=places)
+        cells = geomob.tessellate(land, shape=shape, size_km=size_km, points=places, **spreading)
         progress(2, 4)
         if not joins_boundary:
             cells = inputs.with_population(cells, counts)
         progress(3, 4)
         written = geomob.write_tessellation(output, cells, overwrite=overwrite)
         written.content = f"{counted(len(cells), 'cell')} over {cells['area_km2'].sum():,.0f} km²"
-        if not (
+        has_own = (
             population or "relevance" in land or (places is not None and "relevance" in places)
-        ):
+        )
+        if not (has_own or cells.attrs.get(CREDIT)):
             basis = "1 for each point" if points else "each cell's area"
             written.notes.append(
                 f"Relevance is {basis}. For a population, add --relevance or --population."

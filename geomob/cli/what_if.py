@@ -56,7 +56,7 @@ def what_if(
         sources = [*run.files(inputs), scenario, *changes.files(), *model_files(model)]
         check_outputs(output, (".gpkg", ".parquet", ".csv"), report, overwrite, sources)
         chosen = choose_model(model, parameters)
-        zones, known = run.read(inputs)
+        zones, known = run.read(inputs, chosen)
         options |= known | o.given(every=every)
         with connected(run.scheduler) as client:
             result = geomob.what_if(

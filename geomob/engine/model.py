@@ -69,7 +69,9 @@ class Model:
     starts_at_home: ClassVar[bool] = False
     default_hours: ClassVar[float] = 2160
     # What it uses of a region, and whether a scenario can change it.
-    inputs: ClassVar[tuple[str, ...]] = ("boundary",)
+    inputs: ClassVar[tuple[str, ...]] = ("boundary", "population")
+    # What it needs of polygons that have no count: their "residents", or "places" to move among.
+    needs: ClassVar[str | None] = None
     # Its mover's class, which is imported only to run.
     moved_by: ClassVar[str]
 
@@ -92,6 +94,10 @@ class Model:
             for field in dataclasses.fields(kind)
             if "parameter" in field.metadata
         }
+
+    def usual_agents(self, residents: float) -> int:
+        """Return how many agents a run has, unless it is told."""
+        return 1000
 
     def require_takes(self, name: str) -> None:
         """Refuse an input that this model would not use."""

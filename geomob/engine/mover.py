@@ -1,7 +1,8 @@
 """A mover makes the visits of any span of a run's agents: their times and places together."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ class Mover(ABC):
     are_independent = True
     # The agents' clocks, the most lived by first. A model that knows only UTC has none.
     timezones: Sequence[str] = ()
+    # What it adds to the run's record.
+    record: Mapping[str, object] = MappingProxyType({})
 
     def __init__(self, run: Run) -> None:
         self.run = run

@@ -20,7 +20,7 @@ class RunOptions(RegionOptions, Parallel, total=False):
     agents: Annotated[
         int | None,
         Option(
-            "How many people to simulate. Default: 1,000.",
+            "How many people to simulate. Default: 1,000, or in daily up to 100,000.",
             int,
             more="With a list of `steps` or `starts`, it is one for each.",
         ),

@@ -16,6 +16,7 @@ Words = NDArray[np.uint64]
 CLOCK, MOVES, STARTS, TRAITS, ADDRESSES, WORKPLACES, CHANGES = range(7)
 
 _U = np.uint64
+_IRRATIONAL_STEPS = _U(0x9E3779B97F4A7C15), _U(0x6A09E667F3BCC909)  # the golden ratio, and √2
 
 
 def checked_seed(seed: int | None) -> int:
@@ -100,6 +101,15 @@ def open_keyed_stream(stream: Words, key: Words, agent: int, day: int, step: int
     for word in range(3):
         stream[word] = _keyed_word(key, agent, day, step, 13 + word)
     stream[3] = _U(1)
+
+
+def dealt(key: Words, agents: Ints, sequence: int) -> Floats:
+    """Return a number in [0, 1) for each agent, so that any first few agents leave no gap.
+
+    Each of the two sequences goes round in steps of an irrational size, from where the key says.
+    """
+    words = agents.astype(np.uint64) * _IRRATIONAL_STEPS[sequence] + key[0]
+    return (words >> _U(11)) / 2**53
 
 
 def uniforms(key: Words, agents: Ints, count: int, turn: int = 0) -> Floats:

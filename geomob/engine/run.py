@@ -23,7 +23,6 @@ from geomob.territory.territory import Territory, Zones
 
 Steps: TypeAlias = int | Sequence[int] | Ints
 
-DEFAULT_AGENTS = 1000
 DEFAULT_START = pd.Timestamp("2025-01-06")  # a Monday
 MOST_AGENTS = 9 * 10**9
 MOST_HOURS = 1e7
@@ -53,18 +52,22 @@ class Run:
         region = region_of(zones, options)
         if unused := [name for name in region.inputs if name not in model.inputs]:
             log.warning(f"{model.name} does not use the region's {listing(unused)}.")
+        region = region.only(model.inputs)
+        if model.needs and (model.name != "collective" or len(region.territory) == 1):
+            region = region.peopled(needs_places=model.needs == "places")
         territory, starts, hours = region.territory, options["starts"], options["hours"]
         if territory.is_points:
             refuse_real_totals(territory.frame, region.attrs, "The tessellation")
         given = None if starts is None else parse_starts(starts, territory)
-        agents = _count_agents(options["agents"], steps, given, is_one_start(starts))
+        usual = model.usual_agents(territory.relevance.sum() if territory.has_relevance else np.inf)
+        agents = _count_agents(options["agents"], steps, given, is_one_start(starts), usual)
         if hours is not None and steps is not None:
             raise InputError("Give either `hours` or `steps`, not both.")
         if steps is None:
             hours = model.default_hours if hours is None else hours
             require_between("hours", hours, 0.0001, MOST_HOURS)
         return cls(
-            region=region.only(model.inputs),
+            region=region,
             agents=agents,
             hours=hours,
             steps=None if steps is None else _parse_steps(steps, agents),
@@ -98,13 +101,13 @@ def run_microseconds(hours: float) -> int:
 
 
 def _count_agents(
-    agents: int | None, steps: Steps | None, starts: Array | None, is_one_start: bool
+    agents: int | None, steps: Steps | None, starts: Array | None, is_one_start: bool, usual: int
 ) -> int:
     has_list = steps is not None and np.ndim(steps) > 0
     if agents is None and has_list and (starts is None or len(starts) == 1):
         agents = np.asarray(steps).size
     elif agents is None:
-        agents = DEFAULT_AGENTS if starts is None or is_one_start else len(starts)
+        agents = usual if starts is None or is_one_start else len(starts)
     require_whole("agents", agents, 1, MOST_AGENTS)
     if starts is not None and len(starts) not in (1, agents):
         raise InputError(f"`starts` has {len(starts):,} values for {agents:,} agents.")

@@ -1,6 +1,8 @@
 """Where agents begin: drawn by relevance, or where the user says."""
 
 from collections.abc import Hashable
+from functools import cache
+from threading import Lock
 from typing import TypeAlias
 
 import geopandas as gpd
@@ -10,18 +12,21 @@ import shapely
 from numpy.typing import ArrayLike
 
 from geomob.compiled import Array, Flags, Floats, Ints
-from geomob.engine.randomness import STARTS, stream_key, uniforms
+from geomob.engine.randomness import STARTS, dealt, stream_key, uniforms
 from geomob.errors import InputError
 from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2
 from geomob.geo.projection import WGS84, to_degrees
 from geomob.region.bounds import cut_to, kept_inside, require_overlap, within
+from geomob.settlement.dots import Dots
+from geomob.settlement.scattering import Evenly, Scatter
 from geomob.territory.territory import Territory, check_degrees
 
 Starts: TypeAlias = Hashable | ArrayLike | pd.DataFrame
 
 # A polygon that fills less of its box than this is cut into triangles, as few throws would hit it.
 _LEAST_FILL, _MOST_THROWS = 0.01, 3000
+_FIRST_JITTER = _MOST_THROWS + 1
 
 
 def is_one_start(starts: object) -> bool:
@@ -69,8 +74,16 @@ class LocationStarts:
     """Starts at the tessellation's own locations, as its rows."""
 
     def __init__(
-        self, territory: Territory, weights: Floats, inside: Flags, given: Array | None, seed: int
+        self,
+        territory: Territory,
+        weights: Floats,
+        inside: Flags,
+        given: Array | None,
+        seed: int,
+        are_dealt: bool = False,
     ) -> None:
+        """Agents who ``are_dealt`` fill the zones in proportion, however many of them there are."""
+        self._are_dealt = are_dealt
         self._key = stream_key(seed, STARTS)
         self._order = np.argsort(territory.rank)
         self._sums = np.cumsum(weights[self._order] / weights.max())
@@ -86,7 +99,11 @@ class LocationStarts:
         """Return the starts of some agents."""
         if self._given is not None:
             return self._given[agents]
-        share = uniforms(self._key, np.arange(agents.start, agents.stop), 1)[0]
+        numbers = np.arange(agents.start, agents.stop)
+        if self._are_dealt:
+            share = dealt(self._key, numbers, 0)
+        else:
+            share = uniforms(self._key, numbers, 1)[0]
         return self._order[np.searchsorted(self._sums, share * self._sums[-1], side="right")]
 
 
@@ -143,10 +160,12 @@ class PointStarts:
         """Return the starts of some agents."""
         if self._points is not None:
             return self._points[agents]
-        zones = self._zones(agents)
+        return self.points_in(self._zones(agents), np.arange(agents.start, agents.stop))
+
+    def points_in(self, zones: Ints, numbers: Ints) -> Floats:
+        """Return a point anywhere in each of some zones, which depends on its number."""
         if self._territory.is_points:
             return np.column_stack([axis[zones] for axis in self._territory.anchors])
-        numbers = np.arange(agents.start, agents.stop)
         first, stop = self._first_part[zones], self._first_part[zones + 1]
         low, high = self._part_sums[first], self._part_sums[stop]
         target = low + uniforms(self._key, numbers, 1, turn=1)[0] * (high - low)
@@ -174,6 +193,44 @@ class PointStarts:
             shares = uniforms(self._key, agents[rows], 3, _MOST_THROWS)
             points[rows] = _in_triangles(self._parts[own], shares)
         return points
+
+
+def scatter_in(
+    territory: Territory,
+    boundary: Territory | None,
+    dots: Dots,
+    seed: int,
+    evenly: Evenly | None = None,
+) -> Scatter:
+    """Prepare to draw points by some dots, and evenly where those do not hold everybody."""
+    key = stream_key(seed, STARTS)
+    anywhere = cache(lambda: PointStarts(territory, boundary, np.empty(0, np.int64), seed))
+
+    def chance(numbers: Ints, turn: int) -> Floats:
+        return uniforms(key, numbers, 2, _FIRST_JITTER + turn)
+
+    return Scatter(
+        territory, boundary, dots, chance, evenly or (lambda *given: anywhere().points_in(*given).T)
+    )
+
+
+class SettledStarts:
+    """Starts where the built-in picture has people, as pairs of longitude and latitude."""
+
+    def __init__(
+        self, territory: Territory, boundary: Territory | None, dots: Dots, seed: int
+    ) -> None:
+        people, self._key = dots.by_zone(len(territory)), stream_key(seed, STARTS)
+        self._zones = LocationStarts(territory, people, people > 0, None, seed)
+        self._scatter = scatter_in(territory, boundary, dots.scaled_to(np.ones(len(people))), seed)
+        self._lock = Lock()
+
+    def __call__(self, agents: slice) -> Floats:
+        """Return the starts of some agents."""
+        numbers = np.arange(agents.start, agents.stop)
+        shares = uniforms(self._key, numbers, 1, turn=1)[0] * (1 - 1e-9)
+        with self._lock:  # Prepared shapes may not be shared between threads.
+            return self._scatter(self._zones(agents), shares, numbers).T.copy()
 
 
 def _in_triangles(polygon: shapely.Polygon, shares: Floats) -> Floats:

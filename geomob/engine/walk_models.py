@@ -1,6 +1,7 @@
 """The parameters that the models of exploration and preferential return share."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from geomob.engine.model import Model, number, switch
 
@@ -32,6 +33,8 @@ class WalkModel(Model):
 @dataclass(frozen=True, kw_only=True)
 class GravityModel(WalkModel):
     """A walk that explores the tessellation's locations, drawn by gravity."""
+
+    needs: ClassVar[str | None] = "places"
 
     exponent: float = number(2.0, 0, 10, "How fast attraction falls with distance")
     min_distance_km: float = number(0.1, 1e-4, QUARTER_GLOBE_KM, "Shorter distances count as this")

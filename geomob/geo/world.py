@@ -1,4 +1,4 @@
-"""The world's continents and islands, to about a kilometre. Lakes count as land."""
+"""The world's continents, islands and large lakes, to a kilometre or two."""
 
 from functools import cache
 from importlib.resources import files
@@ -9,14 +9,29 @@ import shapely
 from geomob.compiled import Array, Floats, Ints
 from geomob.geo.index import NOWHERE
 
-LAND_FILE, STEPS_PER_DEGREE = "land.npz", 250
+LAND_FILE, LAKES_FILE, ISLETS_FILE = "land.npz", "lakes.npz", "islets.npz"
+STEPS_PER_DEGREE = 250
 COAST_DEGREES = 0.015  # A place this near to some land is on it, as far as the outline can tell.
 
 
-@cache
 def land() -> Array:
-    """Return a polygon in degrees for each piece of land, from Natural Earth."""
-    with files(__package__).joinpath(LAND_FILE).open("rb") as file, np.load(file) as stored:
+    """Return a polygon in degrees for each piece of land, with its lakes, from Natural Earth."""
+    return _polygons(LAND_FILE)
+
+
+def lakes() -> Array:
+    """Return a polygon in degrees for each large lake."""
+    return _polygons(LAKES_FILE)
+
+
+def islets() -> Array:
+    """Return a disc for each town of GeoNames that the land lacks, as it does Capri's."""
+    return _polygons(ISLETS_FILE)
+
+
+@cache
+def _polygons(name: str) -> Array:
+    with files(__package__).joinpath(name).open("rb") as file, np.load(file) as stored:
         points = stored["steps"].cumsum(axis=1).T.copy() / STEPS_PER_DEGREE
         offsets = stored["rings"], stored["polygons"]
     return shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets)

@@ -53,6 +53,11 @@ def is_population(name: object) -> bool:
     return bool(_POPULATION.fullmatch(plain_name(name))) and not re.search("[%‰]", str(name))
 
 
+def likely_counts(table: pd.DataFrame) -> list[str]:
+    """List the columns whose names suggest that they count people."""
+    return [own for own in table if is_population(own) or _PEOPLE.match(str(own))]
+
+
 def count_column(source: Table, column: Column | None) -> str | None:
     """Return the column that the user chose, or else the one with a population's name."""
     name = source.find("column", column, ["relevance"])

@@ -10,6 +10,7 @@ from geomob.errors import InputError
 from geomob.io.options import FlowReading
 from geomob.options import Column, Option, declared
 from geomob.roads.options import RoadMeaning, RoadReading
+from geomob.settlement.options import SPREAD, SPREADS
 from geomob.travel.options import TimesReading
 
 if TYPE_CHECKING:
@@ -53,6 +54,18 @@ class RegionOptions(TypedDict, total=False):
             "to the zones. A bare polygon is taken to be in the zones' CRS.",
         ),
     ]
+    population: Annotated[
+        "pd.DataFrame | AnyPath | None",
+        Known(
+            "A raster, points or polygons of people, as `add_relevance` takes them.",
+            None,
+            by="population:Population",
+            takes="path, DataFrame or GeoDataFrame",
+            more="Zones with no relevance take their counts from it, and the daily model's homes "
+            'follow it within each zone. With "estimate", zones are not asked for a column.',
+        ),
+    ]
+    spread: Annotated[str | None, Known(SPREAD, choices=SPREADS, heading="Relevance")]
     timezone: Annotated[
         str | None,
         Known("The clock that residents keep, such as Europe/Rome. Default: each home's."),
@@ -74,6 +87,15 @@ class RegionOptions(TypedDict, total=False):
             Column,
             by="amounts:Amounts",
             takes="str",
+        ),
+    ]
+    schools: Annotated[
+        "pd.DataFrame | AnyPath | None",
+        Known(
+            "Schools, as points. Default: one for every few hundred pupils.",
+            Path,
+            by="schools:Schools",
+            takes="path or GeoDataFrame",
         ),
     ]
     commuting: Annotated[

@@ -8,14 +8,20 @@ from typing import Any, Self, TypeVar, Unpack
 
 from geomob.cluster import Lasting
 from geomob.compiled import Ints
-from geomob.errors import counted, listing, log
+from geomob.errors import InputError, counted, listing, log
 from geomob.files import AnyPath, source_of
 from geomob.frames import as_pandas
 from geomob.options import changed, with_entries, with_options
 from geomob.records.calendar import time_zone, zone_clocks
 from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
+from geomob.region.population import estimated
 from geomob.region.travel import Travel
 from geomob.roads.routes import Routes
+from geomob.settlement.counts import with_counts
+from geomob.settlement.finer import finer_dots
+from geomob.settlement.layers import EVEN, Settlement, settlement_of
+from geomob.settlement.streets import Streets
+from geomob.settlement.towns import say_estimate
 from geomob.territory.territory import HasZones, Territory, Zones, territory_of
 
 Made = TypeVar("Made")
@@ -56,11 +62,56 @@ class Region(HasZones, Lasting):
             if not any(clash(name, new) for new in given)
         }
         self.inputs |= {name: KNOWN[name].kind(name, given[name], self.territory) for name in given}
+        self._bare: Territory = zones._bare if isinstance(zones, Region) else self.territory
+        self.is_estimated: bool = isinstance(zones, Region) and zones.is_estimated
+        if "population" in given:
+            self._count_people()
         self.timezone = (
             time_zone(self.inputs["timezone"].given).key if "timezone" in self.inputs else None
         )
         self._made: dict[str, tuple[Hashable, Any]] = {}
         return self
+
+    def _count_people(self) -> None:
+        """Give zones that have no count of their own that of the ``population``."""
+        counts, self.territory = self.inputs["population"].counts, self._bare
+        if counts is None and self._bare.has_relevance:
+            raise InputError("The zones have a `relevance`, so no `population` need be estimated.")
+        if counts is not None and not self._bare.has_relevance:
+            options = counts.options | {"spread": self.spread}
+            self.territory = Territory(
+                with_counts(self._bare.frame, counts._replace(options=options))
+            )
+
+    def peopled(self, needs_places: bool) -> "Region":
+        """Return this region with its people estimated, if it is polygons with no count."""
+        if self.territory.has_relevance or self.territory.is_points or self.spread == "even":
+            return self
+
+        def with_estimate() -> Region:
+            twin = Region.__new__(Region)._take(self, {})
+            zones = estimated(self.territory, needs_places, may_ask="population" not in self.inputs)
+            twin.territory, twin.is_estimated = Territory(zones), True
+            return twin
+
+        twin = self.remembered(f"peopled {needs_places}", None, with_estimate)
+        say_estimate(twin.territory.relevance.sum())
+        return twin
+
+    @property
+    def spread(self) -> str | None:
+        """How people lie within a zone, if that was given."""
+        return self.inputs["spread"].given if "spread" in self.inputs else None
+
+    @cached_property
+    def settlement(self) -> Settlement:
+        """Where each zone's people live, by the best that is known."""
+        if self.spread == "even":
+            return EVEN
+        streets = Streets.of(self.routes.roads) if self.routes else None
+        counts = self.inputs["population"].counts if "population" in self.inputs else None
+        finer = finer_dots(self.territory, counts, streets) if counts else None
+        return settlement_of(self.territory, self.territory.relevance, finer, streets)
 
     def __repr__(self) -> str:
         known = f", with {listing(self.inputs)}" if self.inputs else ""
@@ -125,7 +176,10 @@ def files_of(zones: Zones | None, options: Mapping[str, Any]) -> list[AnyPath | 
         else []
     )
     given += changed(RegionOptions, options).items()
-    return [source_of(zones), *(source_of(own) for name, own in given if KNOWN[name].flag is Path)]
+    return [
+        source_of(zones),
+        *(source_of(own) for name, own in given if KNOWN[name].flag in (Path, None)),
+    ]
 
 
 def zones_alone(zones: Zones | None, user: str, *used: str) -> Territory | None:

@@ -71,7 +71,7 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
     lines = osm.with_tags(flattened(lines.reset_index(drop=True)))
     where = options["where"]
     roads = _drivable(lines if where is None else select(lines, where), options, folder)
-    roads.attrs = {**attrs, "credit": credit_of(lines)}
+    roads.attrs = {**attrs, **roads.attrs, "credit": credit_of(lines)}
     return roads
 
 
@@ -124,6 +124,7 @@ def _drivable(
     is_same = np.isclose(forward, backward)
     row, is_back = np.nonzero(np.column_stack([forward > 0, (backward > 0) & ~is_same]))
     roads = driving.lines.iloc[row].reset_index(drop=True)
+    roads.attrs = {"road_class": driving.columns["class"]} if "class" in driving.columns else {}
     return roads.assign(
         kmh=np.where(is_back, backward[row], forward[row]),
         drive_direction=np.select([is_same[row], is_back == 1], ["both", "backward"], "forward"),

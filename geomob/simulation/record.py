@@ -29,6 +29,8 @@ _SETTINGS = (
 # What a record has only if the run did.
 _OWN_INPUTS = (
     *(name + end for name in (*declared(RegionOptions), "scenario") for end in ("", "_sha256")),
+    "homes",
+    "homes_sha256",
     CREDIT,
     IS_REAL,
 )

@@ -14,7 +14,7 @@ from geomob.engine.mover import Batch, Mover
 from geomob.engine.run import Run
 from geomob.errors import InputError
 from geomob.models.table import as_model
-from geomob.notices import IS_REAL
+from geomob.notices import CREDIT, IS_REAL, with_credits
 from geomob.resources import require_memory, spans
 from geomob.roads.closures import Closures
 from geomob.simulation.options import SimulationOptions
@@ -96,7 +96,7 @@ class Simulation:
         run, starts = self.run, self.run.starts
         if starts is not None and starts.ndim == 1:
             starts = self.territory.ids[starts]
-        record = {
+        record: dict[str, Any] = {
             "model": self.model.name,
             "parameters": {
                 name: _Uncopied(value) if isinstance(value, dict) else value
@@ -117,9 +117,9 @@ class Simulation:
             record[IS_REAL] = True  # Agents give away the real people's places that they visit.
         if "jobs" in self.model.inputs:
             record |= dict.fromkeys(_OF_EVERY_DAILY_RUN)
-        for own in filter(None, [*run.region.inputs.values(), self.placed]):
-            record |= own.record
-        return record
+        for own in filter(None, [*run.region.inputs.values(), self.placed, self.mover]):
+            record = with_credits(record | dict(own.record), record.get(CREDIT))
+        return with_credits(record, self.territory.frame.attrs.get(CREDIT))
 
     def batches(self, agents: slice | None = None) -> Iterator[Batch]:
         """Cut the agents, or a span of them, into batches small enough to recycle memory."""

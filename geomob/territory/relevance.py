@@ -4,18 +4,18 @@ import numpy as np
 import shapely
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.errors import InputError, counted, log
+from geomob.errors import InputError, log
 from geomob.geo.clipping import clip, crowded, intersections
 from geomob.geo.polygons import area_km2
 from geomob.territory.naming import named
 from geomob.territory.territory import Territory
 
 # Two maps of one border never quite agree, so a share this small goes unsaid.
-_SLIVER = 0.02
+SLIVER = 0.02
 
 
-def spread_by_area(zones: Array, sources: Array, amounts: Floats) -> Array:
-    """Share each source polygon's amount among the zones that cover it. Both are in degrees."""
+def area_shares(zones: Array, sources: Array) -> tuple[Ints, Ints, Floats]:
+    """List each source polygon, a zone that covers some of it, and that share, all in degrees."""
     source, zone = shapely.STRtree(zones).query(sources, predicate="intersects")
     pieces = np.empty(len(source), object)
     # A shape that meets many others is cut up for them all at once.
@@ -26,28 +26,15 @@ def spread_by_area(zones: Array, sources: Array, amounts: Floats) -> Array:
 
     area, whole = area_km2(pieces), area_km2(sources)
     covered = np.bincount(source, area, len(sources))
-    _report_spread(source[area > 0], (area / whole[source])[area > 0], zone[area > 0])
     _report_uncovered(np.bincount(zone, area, len(zones)), area_km2(zones))
     # Neither rounding nor zones that overlap may change the total of a source that is all covered.
     whole = np.where(covered > (1 - 1e-5) * whole, covered, whole)
-    return np.bincount(zone, amounts[source] * area / whole[source], len(zones))
-
-
-def _report_spread(source: Ints, share: Floats, zone: Ints) -> None:
-    split = share < 1 - _SLIVER
-    split &= ~np.isin(source, source[~split])
-    polygons, zones = len(np.unique(source[split])), len(np.unique(zone[split]))
-    if zones > polygons:
-        log.warning(
-            f"The count of {'each of ' * (polygons > 1)}{counted(polygons, 'polygon')} is spread "
-            f"evenly over its area, among {zones:,} zones. Towns show only with a finer "
-            "`population`."
-        )
+    return source[area > 0], zone[area > 0], (area / whole[source])[area > 0]
 
 
 def _report_uncovered(covered: Array, area: Floats) -> None:
     bare = np.clip(area - covered, 0, None).sum() / area.sum()
-    if _SLIVER < bare < 1:
+    if SLIVER < bare < 1:
         log.warning(f"No polygon with a count covers {bare:.0%} of the zones' area.")
 
 

@@ -7,7 +7,7 @@ import shapely
 from pyproj import CRS
 
 from geomob.compiled import Array
-from geomob.errors import InputError, log, require_between, require_choice
+from geomob.errors import InputError, log, require_between
 from geomob.geo.clipping import clip
 from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2, centre_of_area
@@ -15,83 +15,37 @@ from geomob.geo.projection import (
     WGS84,
     cut_at_180,
     local_projection,
-    polygons_from_degrees,
     reproject,
 )
 from geomob.geo.sphere import EARTH_RADIUS_KM, haversine_km
 from geomob.territory import cells
 from geomob.territory.cleaning import merge_identical_places
-from geomob.territory.relevance import report_outside, spread_by_area
-from geomob.territory.territory import Boundary, Territory, as_boundary, frame_of
-
-SHAPES = ("square", "hexagon", "h3", "voronoi")
+from geomob.territory.relevance import report_outside
+from geomob.territory.territory import Territory
 
 _FARTHEST_KM = 16_000
 _EDGE_STEP_METRES = 2000
 _SPECK_KM2 = 1e-10
 
 
-def tessellate(
-    boundary: Boundary,
-    *,
-    shape: str | None = None,
-    size_km: float | None = None,
-    points: gpd.GeoDataFrame | None = None,
-) -> gpd.GeoDataFrame:
-    """Cover a territory with cells, clipped to it, with no gaps or overlaps.
-
-    Parameters
-    ----------
-    boundary : GeoDataFrame, GeoSeries or polygon
-        Polygons in any CRS. A bare polygon is taken to be in degrees. They may overlap, unless
-        they have a relevance.
-    shape : {"square", "hexagon", "h3", "voronoi"}, optional
-        By default squares, or Voronoi cells if there are ``points``.
-    size_km : float, optional
-        A cell's width on the ground, from side to side. H3 takes its nearest resolution. By
-        default, a round size that makes a few thousand cells.
-    points : GeoDataFrame, optional
-        Places, such as phone towers, whose Voronoi cells take their ids and columns. Those
-        outside the boundary are left out, and counted in the ``geomob`` log.
-
-    Returns
-    -------
-    GeoDataFrame
-        Cells in the boundary's CRS, with ``area_km2`` and ``relevance``. That is the points'
-        relevance, or else the boundary's shared out by area. If neither has one, it is 1 for
-        each point, or a grid cell's area; ``add_relevance`` replaces it.
-
-    Examples
-    --------
-    >>> cells = geomob.tessellate(zones, shape="hexagon", size_km=10)
-    >>> round(cells["area_km2"].max()), round(cells["relevance"].sum())
-    (87, 3651152)
-    """
-    shape = shape or ("square" if points is None else "voronoi")
-    require_choice("shape", shape, SHAPES)
-    if (shape == "voronoi") != (points is not None):
-        raise InputError("`points` and the `shape` voronoi go together. Give both or neither.")
-    if points is not None and size_km is not None:
-        raise InputError("Voronoi cells take their size from the `points`. Leave out `size_km`.")
-    land, boundary = as_boundary(boundary), frame_of(boundary)
-    has_relevance = isinstance(boundary, gpd.GeoDataFrame) and "relevance" in boundary
-    counts = Territory(boundary) if has_relevance else None
-    if counts and points is None:
-        counts.apart()  # before the long work
+def tiles_of(
+    land: Territory, shape: str, size_km: float | None, points: gpd.GeoDataFrame | None
+) -> tuple[pd.DataFrame, Array]:
+    """Return a row for each cell, with its ``area_km2``, and their shapes in degrees."""
     table, shapes = _grid(land, shape, size_km) if points is None else _around_points(land, points)
     table = table.assign(area_km2=area_km2(shapes))
     kept = (table["area_km2"] > _SPECK_KM2).to_numpy()
-    table, shapes = table[kept].copy(), shapes[kept]
-    if points is None and shape != "h3":
-        table = table.reset_index(drop=True)
-    if "relevance" not in table and counts:
-        table["relevance"] = spread_by_area(shapes, land.shapes, counts.relevance)
-    elif "relevance" not in table:
-        table["relevance"] = table["area_km2"] if points is None else 1.0
-    geometry = polygons_from_degrees(shapes, land.crs)
-    tiles = gpd.GeoDataFrame(table.rename_axis("zone"), geometry=geometry, crs=land.crs)
-    tiles.attrs = {}
-    return tiles
+    table = table[kept].copy()
+    return table.reset_index(drop=True) if points is None and shape != "h3" else table, shapes[kept]
+
+
+def round_size_km(land: Territory) -> float:
+    """Return a round width that cuts some land into a few thousand cells."""
+    area, sizes = (
+        area_km2(np.array([land.outline])).sum(),
+        np.outer(10.0 ** np.arange(-2, 3), [1, 2, 5]).ravel(),
+    )
+    return float(sizes[np.abs(np.log(area / sizes**2 / 3000)).argmin()])
 
 
 def _flattened(land: Territory, kind: str) -> tuple[CRS, shapely.Geometry, float]:
@@ -113,8 +67,7 @@ def _clipped(whole: Array, plane: CRS, land: Territory) -> Array:
 def _grid(land: Territory, shape: str, size_km: float | None) -> tuple[pd.DataFrame, Array]:
     area = area_km2(np.array([land.outline])).sum()
     if size_km is None:
-        sizes = np.outer(10.0 ** np.arange(-2, 3), [1, 2, 5]).ravel()
-        size_km = float(sizes[np.abs(np.log(area / sizes**2 / 3000)).argmin()])
+        size_km = round_size_km(land)
         log.info(f"Chose a `size_km` of {size_km:g}.")
     require_between("size_km", size_km, 0.001, 2000)
     cell_area = size_km**2 * (1 if shape == "square" else cells.HEXAGON_AREA)

@@ -13,7 +13,7 @@ import pytest
 from geomob.measures.options import METHODS
 from geomob.records.places import WEIGHTS
 from geomob.region.options import KNOWN
-from geomob.territory.tiling import SHAPES
+from geomob.settlement.cells import SHAPES
 
 FLAGS = Path("geomob_processing/flags.json")
 

@@ -14,11 +14,12 @@ from geomob.errors import InputError, MissingFileError, log
 from geomob.files import AnyPath, check_output
 from geomob.io.options import CountReading
 from geomob.options import picked
+from geomob.settlement.options import Adding
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
-    from geomob.region.population import Counts
+    from geomob.settlement.counts import Counts
 
 # Any `lon` and `lat` are the command's own, since they may serve the zones instead.
 _POPULATION = o.Flags(CountReading, o.POPULATION, ("lon", "lat"), "population_", bare=["column"])
@@ -87,15 +88,17 @@ class PopulationFlags:
     population: Annotated[
         Path | None,
         o.option(
-            "Take relevance from polygons, points, visits, a GeoTIFF or a table of codes.",
+            "People: polygons, points, visits, a GeoTIFF or a table of codes.",
             o.POPULATION,
         ),
     ] = None
     population_reading: Annotated[dict[str, Any], _POPULATION]
 
-    def open_population(self, relevance: str | None, **coordinates: str) -> "Counts | None":
+    def open_population(
+        self, relevance: str | None, spread: str | None, **coordinates: str
+    ) -> "Counts | None":
         """Open --population, if it was given."""
-        from geomob.region.population import read_counts
+        from geomob.settlement.counts import read_counts
 
         if self.population is None:
             if "column" in self.population_reading:
@@ -113,22 +116,26 @@ class PopulationFlags:
             )
         with flags_of("population", *_POPULATION.prefixed):
             return read_counts(
-                self.population, picked(CountReading, self.population_reading | coordinates)
+                self.population,
+                picked(Adding, self.population_reading | coordinates | {"spread": spread}),
             )
 
 
 def with_population(
-    zones: "gpd.GeoDataFrame", counts: "Counts | None", others: Iterable[str] = ()
+    zones: "gpd.GeoDataFrame",
+    counts: "Counts | None",
+    others: Iterable[str] = (),
+    keeps_own: bool = False,
 ) -> "gpd.GeoDataFrame":
     """Apply --population, if it was given, and bring along any ``others`` of its columns."""
-    from geomob.region.population import counts_by_zone, with_counts
+    from geomob.settlement.counts import counts_by_zone, with_counts
     from geomob.territory.territory import Territory
 
     if counts is None:
         return zones
     with flags_of("population", *_POPULATION.prefixed):
-        zones = with_counts(zones, counts)
+        zones = zones if keeps_own else with_counts(zones, counts)
         for name in others:
             other = counts._replace(options=counts.options | {"column": name})
-            zones[name] = counts_by_zone(Territory(zones), other)
+            zones[name] = counts_by_zone(Territory(zones), other)[0]
     return zones

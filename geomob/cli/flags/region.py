@@ -50,7 +50,7 @@ class Inputs(NamedTuple):
 
 def with_input_flags(*names: str) -> Callable[[o.Command], o.Command]:
     """Show typer the flags of some inputs, or else of all, in place of a command's ``inputs``."""
-    names = names or tuple(KNOWN)
+    names = names or tuple(name for name in KNOWN if KNOWN[name].flag)
     readers = {name: flags for name in names if (flags := _reader_flags(name))}
 
     def gather(**values: Any) -> Inputs:

@@ -1,6 +1,6 @@
 """The flags that say where a model runs: for every command that runs one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +9,7 @@ import typer
 from geomob.cli.flags import common as o
 from geomob.cli.flags.region import Inputs
 from geomob.cli.flags.zones import ZoneFlags
+from geomob.engine.model import Model
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -25,9 +26,20 @@ class RunFlags(ZoneFlags):
         """Return the region's files, which no output may replace."""
         return [self.territory, self.population, *inputs.files]
 
-    def read(self, inputs: Inputs) -> tuple["gpd.GeoDataFrame", dict[str, Any]]:
+    def read(self, inputs: Inputs, model: Model) -> tuple["gpd.GeoDataFrame", dict[str, Any]]:
         """Read the files, and return the zones and the region's keywords."""
-        return inputs.read(self.read_zones(self.territory, inputs.columns))
+        has_homes, is_estimate = model.needs == "residents", str(self.population) == "estimate"
+        flags, spread = (
+            replace(self, population=None) if is_estimate else self,
+            inputs.given.get("spread"),
+        )
+        zones, counts = flags.read_zones(self.territory, inputs.columns, spread, has_homes)
+        zones, keywords = inputs.read(zones)
+        if counts and "spread" not in model.inputs:
+            keywords.pop("spread", None)  # It has served to share the counts out.
+        return zones, keywords | o.given(
+            population="estimate" if is_estimate else counts if has_homes else None
+        )
 
 
 with_run_flags = o.with_fields_of(RunFlags, "run")

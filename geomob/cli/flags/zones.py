@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from geomob.cli.flags import common as o
 from geomob.cli.flags import inputs
+from geomob.errors import InputError
 from geomob.files import existing_file
 from geomob.io.options import ZoneReading
 from geomob.options import picked
 
 if TYPE_CHECKING:
     import geopandas as gpd
+
+    from geomob.settlement.counts import Counts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +24,13 @@ class ZoneFlags(inputs.PopulationFlags):
     relevance: o.Relevance = None
     zone_reading: Annotated[dict[str, Any], o.Flags(ZoneReading, o.ZONES)]
 
-    def read_zones(self, path: Path, amounts: dict[str, str]) -> "gpd.GeoDataFrame":
-        """Read each file once. ``amounts``, such as jobs, may stand beside the population."""
+    def read_zones(
+        self, path: Path, amounts: dict[str, str], spread: str | None, has_homes: bool
+    ) -> tuple["gpd.GeoDataFrame", "Counts | None"]:
+        """Read each file once. ``amounts``, such as jobs, may stand beside the population.
+
+        A model that ``has_homes`` can use a population within zones that have their own count.
+        """
         from geomob.io.gis.layers import as_features
         from geomob.io.gis.table_features import OwnGeometryError
         from geomob.io.table import Table
@@ -38,7 +46,9 @@ class ZoneFlags(inputs.PopulationFlags):
             of_population = o.given(lon=reading["lon"], lat=reading["lat"])
             reading |= {"lon": None, "lat": None}
             features = as_features(rows, file, reading)
-        counts = self.open_population(self.relevance, **of_population)
+        counts = self.open_population(
+            None if has_homes else self.relevance, spread, **of_population
+        )
         borrowed = [
             name
             for name in amounts.values()
@@ -47,4 +57,8 @@ class ZoneFlags(inputs.PopulationFlags):
         further = {option: name for option, name in amounts.items() if name not in borrowed}
         zones = as_tessellation(features, file, self.relevance, reading, **further)
         zones = with_source(zones, file, relevance=self.relevance, **reading)
-        return inputs.with_population(zones, counts, borrowed)
+        if counts and counts.kind == "codes" and self.relevance:
+            raise InputError("Give `relevance` or a `population` table of codes, not both.")
+        return inputs.with_population(
+            zones, counts, borrowed, keeps_own=bool(self.relevance)
+        ), counts

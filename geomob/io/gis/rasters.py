@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS
+from scipy.ndimage import binary_dilation
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, import_extra, listing, log
 from geomob.geo.crs_checks import refuse_degrees
 from geomob.geo.polygons import area_km2, unrolled
-from geomob.geo.projection import WGS84, parse_crs, polygons_from_degrees
+from geomob.geo.projection import WGS84, parse_crs, polygons_from_degrees, to_degrees
+from geomob.geo.sphere import wrap_longitude
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.pixels import Pixels, Window
 from geomob.io.options import CountReading
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".tif", ".tiff")
 
-_TILE = 1024
+_TILE, _MOST_PIXELS = 1024, 16_000_000
 _AROUND = np.ones((3, 3), np.bool_)
 # The share of a pixel that rounding may give a zone whose edge runs along it.
 _TRACE = 1e-6
@@ -42,6 +45,65 @@ def is_raster(file: Path) -> bool:
 
 def sum_raster(territory: Territory, file: Path, options: CountReading) -> tuple[Array, float]:
     """Give each zone its share of the land in every pixel, and return the raster's total too."""
+    with _over(territory, file, options) as (raster, pixels, crs):
+        parts, owner = _parts_on(raster, territory, crs)
+        sums, total = _sum_over_parts(raster, pixels, parts)
+        pixels.conclude(sums.sum(), area_km2(territory.shapes).sum())
+    return np.bincount(owner, sums, len(territory)), total
+
+
+def pixels_by_zone(
+    territory: Territory, file: Path, options: CountReading
+) -> tuple[Floats, Floats, Floats, Floats, Floats, Ints]:
+    """List each zone's part of each pixel with people. A huge raster's pixels are joined first.
+
+    The columns are the middle and the half sides in degrees, the people, and the zone.
+    """
+    with _over(territory, file, options) as (raster, pixels, crs):
+        (parts, owner), transform = _parts_on(raster, territory, crs), raster.transform
+        tree, tables = shapely.STRtree(parts), []
+        covered = shapely.area(parts).sum() / abs(transform.determinant)
+        step = 2 ** int(np.log2(max(covered / _MOST_PIXELS, 1)) / 2 + 0.99)
+        for window, own in _tiles(raster):
+            part, pixel, share = _coverage(raster, window, parts, tree)
+            if not len(part):
+                continue
+            values = pixels.counts(window, own)
+            counts = np.nan_to_num(values) * own
+            # The zones get all of a pixel that they share with the sea, as the sums give it them.
+            is_coast = binary_dilation(np.isnan(values), _AROUND).flat[pixel]
+            land = np.where(is_coast, np.bincount(pixel, share)[pixel].clip(_TRACE), 1)
+            row, column = np.divmod(pixel, own.shape[1])
+            cells = {
+                "zone": owner[part],
+                "row": (row + window[0][0]) // step,
+                "column": (column + window[1][0]) // step,
+            }
+            table = pd.DataFrame(cells | {"people": counts.flat[pixel] * share / land})
+            tables.append(table[table["people"] > 0].groupby([*cells], as_index=False).sum())
+    found = (
+        pd.concat(tables)
+        if tables
+        else pd.DataFrame(columns=["zone", "row", "column", "people"], dtype=np.int64)
+    )
+    row, column = found["row"].to_numpy(), found["column"].to_numpy()
+    (lon, lat), (east, north) = (
+        to_degrees(
+            transform.c + (column + x) * step * transform.a,
+            transform.f + (row + y) * step * transform.e,
+            crs,
+        )
+        for x, y in ((0.5, 0.5), (1, 0))
+    )
+    sides = np.abs(wrap_longitude(east - lon)), np.abs(north - lat)
+    return lon, lat, *sides, found["people"].to_numpy(np.float64), found["zone"].to_numpy(np.int64)
+
+
+@contextmanager
+def _over(
+    territory: Territory, file: Path, options: CountReading
+) -> Iterator[tuple["DatasetReader", Pixels, CRS]]:
+    """Open a raster, and check that it can be laid over some zones."""
     if territory.is_points:
         raise InputError("A raster is summed over polygons. Tessellate around the `points` first.")
     band, crs = options["column"], options["crs"]
@@ -53,11 +115,11 @@ def sum_raster(territory: Territory, file: Path, options: CountReading) -> tuple
         crs = parse_crs(crs or raster.crs.to_wkt())
         x, y = np.reshape(raster.bounds, (2, 2)).T
         refuse_degrees(x, y, crs, name, "Give `crs` EPSG:4326.")
-        pixels = Pixels(raster, _choose_band(raster.count, band, file), crs, name, options)
-        parts, owner = _parts_on(raster, territory, crs)
-        sums, total = _sum_over_parts(raster, pixels, parts)
-        pixels.conclude(sums.sum(), area_km2(territory.shapes).sum())
-    return np.bincount(owner, sums, len(territory)), total
+        yield (
+            raster,
+            Pixels(raster, _choose_band(raster.count, band, file), crs, name, options),
+            crs,
+        )
 
 
 @contextmanager
@@ -87,8 +149,6 @@ def _choose_band(bands: int, band: int | str | None, file: Path) -> int:
 
 def _sum_over_parts(raster: "DatasetReader", pixels: Pixels, parts: Array) -> tuple[Floats, float]:
     """Return each polygon's count and the raster's, reading a tile at a time."""
-    from scipy.ndimage import binary_dilation
-
     tree = shapely.STRtree(parts)
     by_area, with_coasts, with_all_touched = np.zeros((3, len(parts)))
     total, has_other_people, has_empty_pixels = 0.0, False, False

@@ -57,6 +57,7 @@ class DailyEPR(Model):
     moved_by: ClassVar[str] = "geomob.models.daily.mover:DailyMover"
     fitted_by: ClassVar[str] = "survey"
     starts_at_home: ClassVar[bool] = True
+    needs: ClassVar[str | None] = "residents"
     default_hours: ClassVar[float] = 168
     inputs: ClassVar[tuple[str, ...]] = (*declared(RegionOptions), "scenario")
 
@@ -70,3 +71,7 @@ class DailyEPR(Model):
     gamma: float = number(0.21, 0, 10, "How fast that chance falls")
     sea_km: float | None = number(None, 0, 1000, "What a sea crossing adds, if not 60")
     week: dict[str, Any] | None = field(default=None, repr=False, hash=False)
+
+    def usual_agents(self, residents: float) -> int:
+        """Return enough agents for a map of zones to be read, or everybody."""
+        return max(round(min(100_000, residents)), 1)

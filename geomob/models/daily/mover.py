@@ -51,6 +51,7 @@ class DailyMover(Mover):
         self._days = days_of(self.start, self._hours, self.timezones, model.weekend)
         self._rules = rules_of(model, self._week)
         self.residents = Residents(run, model, self._week)
+        self.record = run.region.settlement.record
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
-from geomob.engine.randomness import TRAITS, WORKPLACES, stream_key, uniforms
+from geomob.engine.randomness import TRAITS, WORKPLACES, dealt, stream_key, uniforms
 from geomob.engine.run import Run
 from geomob.engine.starts import LocationStarts
 from geomob.errors import InputError, log
@@ -12,6 +12,7 @@ from geomob.geo.index import NOWHERE
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
+from geomob.models.daily.premises import Schools, employers
 from geomob.models.daily.rules import kind_shares
 from geomob.models.daily.trip_costs import TripCosts, by_sea, by_time
 from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach, Week
@@ -36,10 +37,10 @@ class Residents:
         if np.array_equal(territory.relevance, territory.frame.get("area_km2")):
             log.warning("Relevance is area, so each km² has one resident. See `population`.")
         self.home_zones = LocationStarts(
-            territory, self.by_zone, inside, run.start_of_each, run.seed
+            territory, self.by_zone, inside, run.start_of_each, run.seed, are_dealt=True
         )
         flows = inputs.get("commuting")
-        self._commuting = Commuting(flows, inside, costs) if flows else None
+        self._commuting = Commuting(flows, territory, inside, costs) if flows else None
         commuters = None
         if self._commuting and model.worker_share is None:
             commuters = self._commuting.share_of(self.by_zone.sum())
@@ -59,11 +60,15 @@ class Residents:
             agents = np.bincount(self.home_zones(slice(0, run.agents)), minlength=len(territory))
             self._represents = self.by_zone / agents.clip(1)
             room = np.where(agents > 0, room.clip(1e-9), room)
+        schools = inputs["schools"].placed if "schools" in inputs else None
         self.addresses = region.remembered(
             "addresses",
             (room.tobytes(), model.sea_km),
-            lambda: Addresses(habitat, room, run.boundary, run.workers, costs),
+            lambda: Addresses(
+                habitat, room, run.boundary, run.workers, costs, region.settlement.dots, schools
+            ),
         )
+        self._schools = Schools(self.addresses, self.by_zone * max(self._shares[SCHOOL_DAY], 1e-9))
         self.set_reaches(week.reaches)
 
     def _amounts(self, name: str, inside: Flags) -> Floats:
@@ -95,8 +100,10 @@ class Residents:
         rows. Somebody with neither work nor school has NO_ADDRESS, which is NOWHERE.
         """
         agents = first + np.arange(len(zones))
-        door, lot = uniforms(stream_key(seed, TRAITS), agents, 2)
-        homes, works = self.addresses.in_zones(zones, door), self._worker_shares(zones)
+        key = stream_key(seed, TRAITS)
+        door, (lot, employer) = dealt(key, agents, 1), uniforms(key, agents, 2)
+        homes = self._schools.away_from(self.addresses.in_zones(zones, door))
+        works = self._worker_shares(zones)
         studies = self._shares[SCHOOL_DAY] * (1 - works) / max(1 - self._shares[WORK_DAY], 1e-9)
         kind = (lot >= works).astype(np.int64) + (lot >= works + studies)
         main, key = np.full(len(agents), NO_ADDRESS), stream_key(seed, WORKPLACES)
@@ -106,6 +113,10 @@ class Residents:
                 found = self._commuting.workplaces(self.addresses, self.work_reach, *theirs)
             else:
                 found = draw_addresses(self.addresses.blocks, self.pulls[plan], *theirs)
+            if plan == WORK_DAY:
+                found = employers(self.addresses, theirs[-1], found, employer[kind == plan])
+            else:
+                found = self._schools.nearest(theirs[-1], found)
             main[kind == plan] = found
         columns = {
             "role": pd.Categorical.from_codes(kind, dtype=ROLES, validate=False),

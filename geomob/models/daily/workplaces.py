@@ -96,8 +96,10 @@ def _largest(territory: Territory, which: Flags, size: Floats) -> str:
 class Commuting:
     """A table of flows from home to work, by rows of the territory."""
 
-    def __init__(self, commuters: Commuters, is_open: Flags, costs: TripCosts) -> None:
-        self._territory = territory = commuters.territory
+    def __init__(
+        self, commuters: Commuters, territory: Territory, is_open: Flags, costs: TripCosts
+    ) -> None:
+        self._territory = territory
         home, work, flow = commuters.by_row
         is_resident = (home != NOWHERE) & ((territory.relevance * is_open)[home] > 0)
         # With those who work elsewhere, who still show how whole the table is.

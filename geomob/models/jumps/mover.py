@@ -10,7 +10,7 @@ from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words, open_stream, uniform
 from geomob.engine.run import Run
 from geomob.engine.sampling import PowerLaw, draw, power_law
-from geomob.engine.starts import PointStarts
+from geomob.engine.starts import PointStarts, SettledStarts
 from geomob.engine.walk import NO_SITE, Cohort, Sites, by_frequency, walk
 from geomob.engine.walker import Walker
 from geomob.errors import InputError, log
@@ -18,6 +18,11 @@ from geomob.geo.boundary import BoundaryGrid, boundary_grid, is_inside
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import EARTH_RADIUS_KM, HALF_GLOBE_KM, KM_PER_DEGREE, centre_of
 from geomob.models.jumps import JumpModel
+from geomob.notices import CREDIT
+from geomob.region.bounds import within
+from geomob.settlement.dots import Dots
+from geomob.settlement.picture import picture_of
+from geomob.settlement.towns import GEONAMES
 
 # Agent 7's third new location is 7_000_000_003, and its start is 7_000_000_000.
 LOCATIONS_PER_AGENT = 10**9
@@ -27,6 +32,21 @@ _NO_GRID = BoundaryGrid(
     0.0, 0.0, 1.0, np.empty((0, 0), np.int16), np.empty(0, np.int32), np.empty((0, 4))
 )
 _STRANDED = -1.0
+
+
+def _people_in(run: Run) -> Dots | None:
+    """Return the built-in picture's people, if nothing else says where agents start."""
+    territory = run.territory
+    if (
+        territory.has_relevance
+        or territory.is_points
+        or run.starts is not None
+        or run.region.spread == "even"
+    ):
+        return None
+    dots = run.region.remembered("picture", None, lambda: picture_of(territory))
+    dots = dots.only(within(run.boundary, dots.lon, dots.lat))
+    return dots if dots.people.any() else None
 
 
 class JumpWalker(Walker):
@@ -39,7 +59,12 @@ class JumpWalker(Walker):
             if run.territory.is_points:
                 raise InputError("s-EPR on points needs a `boundary`: the polygons to stay in.")
             boundary = run.territory
-        self.draw_starts = PointStarts(run.territory, boundary, run.start_of_each, run.seed)
+        if (dots := _people_in(run)) is None:
+            self.draw_starts = PointStarts(run.territory, boundary, run.start_of_each, run.seed)
+        else:
+            self.draw_starts = SettledStarts(run.territory, run.boundary, dots, run.seed)
+            self.record = {CREDIT: GEONAMES}
+            log.info("With no `relevance`, agents start where the towns of GeoNames have people.")
         self._jumps = power_law(1 + model.alpha, model.min_jump_km, model.cutoff_km, HALF_GLOBE_KM)
         self._grid, self._warned = _NO_GRID, False
         if model.stays_inside and boundary is not None:

@@ -1,0 +1,64 @@
+"""Turn a population that is finer than the zones into dots."""
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from geomob.compiled import Floats
+from geomob.geo.sphere import arcs_km, unit_vectors
+from geomob.io.gis.rasters import pixels_by_zone
+from geomob.notices import IS_REAL
+from geomob.records.column_names import TIME_NAMES
+from geomob.settlement.counts import Counts, counted_shapes, holds_polygons
+from geomob.settlement.dots import Dots
+from geomob.settlement.layers import settlement_of
+from geomob.settlement.streets import Streets
+from geomob.territory.lookup import degrees_of_records
+from geomob.territory.territory import Territory, as_boundary
+
+TOWN_PEOPLE_PER_KM2 = 2500
+
+_LEAST_KM = 0.02
+
+
+def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) -> Dots | None:
+    """Return the people in each zone, unless the source says nothing of where they live in it.
+
+    Visits are not used, as an agent's home would then point to a real person's.
+    """
+    if counts.kind == "raster" and counts.file:
+        pixels = pixels_by_zone(territory, counts.file, counts.options)
+        return Dots(*pixels, is_trusted=np.ones(len(pixels[0]), np.bool_))
+    rows = counts.table.rows
+    if counts.kind == "codes" or rows.attrs.get(IS_REAL):
+        return None
+    if not holds_polygons(rows) and counts.table.named(["user", "location", *TIME_NAMES]):
+        return None
+    source, _, amounts, _ = counted_shapes(counts)
+    if holds_polygons(source):
+        return _in_polygons(as_boundary(source[amounts > 0]), amounts[amounts > 0], streets).within(
+            territory
+        )
+    return _around_points(*degrees_of_records(source), amounts).within(territory)
+
+
+def _around_points(lon: Floats, lat: Floats, people: Floats) -> Dots:
+    """Give each point room for its people, up to half of the way to its neighbour."""
+    vectors = unit_vectors(lon, lat)
+    apart_km = arcs_km(
+        KDTree(np.unique(vectors, axis=0)).query(vectors, 2)[0][:, 1].clip(max=1) ** 2
+    )
+    km = np.minimum(np.sqrt(people / TOWN_PEOPLE_PER_KM2), apart_km) / 2
+    return Dots.squares(lon, lat, km.clip(_LEAST_KM), people)
+
+
+def _in_polygons(polygons: Territory, people: Floats, streets: Streets | None) -> Dots:
+    """Settle each polygon as if it were a zone. Those who would lie evenly get one box."""
+    dots = settlement_of(polygons, people, None, streets).dots
+    rest = people * (1 - dots.by_zone(len(polygons))).clip(0)
+    west, south, east, north = shapely.bounds(polygons.shapes).T
+    fill = np.sqrt(shapely.area(polygons.shapes) / (east - west) / (north - south)) / 2
+    boxes = Dots.squares(*polygons.anchors, 0, rest)._replace(
+        east=(east - west) * fill, north=(north - south) * fill
+    )
+    return Dots.joined([dots._replace(people=dots.people * people[dots.zone]), boxes])

@@ -1,0 +1,87 @@
+"""Lay what is known of where people live one source over another, with the finest on top."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from geomob.compiled import Floats
+from geomob.notices import CREDIT
+from geomob.settlement.dots import Dots
+from geomob.settlement.picture import picture_of
+from geomob.settlement.streets import Streets
+from geomob.settlement.towns import GEONAMES
+from geomob.territory.territory import Territory
+
+# A source that finds this share of a zone's people is taken to show where all of them live.
+_ENOUGH_SHARE = 0.1
+# A zone with far fewer dots than this says more of chance than of its people.
+_ENOUGH_DOTS = 4
+_WORTH_NAMING = 0.005
+
+
+class Settlement(NamedTuple):
+    """Where each zone's people live. Those whom its dots do not hold are spread evenly."""
+
+    dots: Dots  # whose people are shares of their zone's
+    followed: dict[str, float]  # the share of everybody that each source places, by its name
+    is_pictured: bool = False  # whether the built-in picture had any part in it
+
+    @property
+    def sources(self) -> list[str]:
+        """The names of the sources that count, and how the rest are spread."""
+        shares = self.followed | {"even": 1 - sum(self.followed.values())}
+        return [name for name, share in shares.items() if share > _WORTH_NAMING]
+
+    @property
+    def record(self) -> dict[str, object]:
+        """What a run's record says: the sources, a hash of any that the user gave, and a credit."""
+        record: dict[str, object] = {"homes": ", ".join(self.sources)}
+        if self.followed.get("population"):
+            # Rounded, as machines differ in the last digits.
+            content = np.column_stack([self.dots.lon, self.dots.lat, self.dots.people]).round(6)
+            record["homes_sha256"] = hashlib.sha256(content.tobytes()).hexdigest()
+        return record | ({CREDIT: GEONAMES} if self.is_pictured else {})
+
+
+EVEN = Settlement(Dots.joined([]), {})
+
+
+def settlement_of(
+    territory: Territory, people: Floats, finer: Dots | None, streets: Streets | None
+) -> Settlement:
+    """Combine a finer population, the streets and the picture, for zones of so many people."""
+    zones, layers, is_pictured = len(territory), {}, False
+    # A zone where nobody lives may still need addresses, for its workplaces.
+    left = wanted = np.maximum(people, 1e-6 * people.max())
+    if finer is not None:
+        is_pictured = not finer.is_trusted.all()
+        layers["population"] = finer.scaled_to(wanted * trust_in(finer, wanted))
+        left = (wanted - layers["population"].by_zone(zones)).clip(0)
+    if not territory.is_points and (left > 1e-9 * wanted).any():
+        picture = picture_of(territory)
+        counts = np.bincount(picture.zone, minlength=zones) ** 2
+        picture = picture.scaled_to(
+            left * trust_in(picture, wanted) * counts / (counts + _ENOUGH_DOTS)
+        )
+        layers["picture"] = picture
+        is_pictured |= bool(picture.people.any())
+        if streets:
+            both = streets.over(picture, territory, left)
+            on_streets = np.arange(len(both.lon)) < len(both.lon) - len(picture.lon)
+            layers |= {"streets": both.only(on_streets), "picture": both.only(~on_streets)}
+    dots = Dots.joined(layers.values())
+    followed = {name: float(own.people.sum() / wanted.sum()) for name, own in layers.items()}
+    return Settlement(dots._replace(people=dots.people / wanted[dots.zone]), followed, is_pictured)
+
+
+def trust_in(dots: Dots, people: Floats) -> Floats:
+    """Return the share of each zone's people that some dots are to place.
+
+    The fringe of a neighbour's town must not take in all of a zone that they know nothing of.
+    """
+    found = dots.by_zone(len(people))
+    if not found.any():
+        return found
+    expected = people * found.sum() / people[found > 0].sum()
+    return (found / (_ENOUGH_SHARE * expected).clip(1e-300)).clip(max=1)
