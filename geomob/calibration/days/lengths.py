@@ -10,6 +10,7 @@ from geomob.geo.sphere import arcs_km
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.day_loop import WORK
 from geomob.models.daily.week import PURPOSES, Pace, Reach
+from geomob.settlement.layers import settlement_of
 from geomob.surveys.survey import Survey
 from geomob.territory.matching import zones_named
 from geomob.territory.territory import Territory
@@ -29,7 +30,9 @@ class Surroundings:
     """What lies around some homes, which are drawn by population and grouped by remoteness."""
 
     def __init__(self, territory: Territory, workers: int | None) -> None:
-        addresses = Addresses(territory, territory.relevance, None, workers)
+        # The same addresses as the trial agents have, or the corrections would be for other ones.
+        dots = settlement_of(territory, territory.relevance, None, None).dots
+        addresses = Addresses(territory, territory.relevance, None, workers, dots=dots)
         homes, others = (
             addresses.spread_by(territory.relevance, count, turn=count)
             for count in (_HOMES, _DESTINATIONS)
@@ -85,8 +88,8 @@ def _cumulative(counts: Floats) -> Floats:
 def corrected_reach(around: Surroundings, tried: Reach, gaps: Floats, usual: Reach) -> Reach:
     """Find the law whose lengths differ from the tried one's by ``gaps``, by least squares."""
     so_far, known = around.lengths_by(tried), ~np.isnan(gaps)
-    # Each ring counts by its share of the trips, as in the Cramér-von Mises distance.
-    wanted, weights = so_far + gaps, np.diff(so_far, prepend=0)[known]
+    # Each ring counts by its share of both sets of trips, as in the Cramér-von Mises distance.
+    wanted, weights = so_far + gaps, np.diff(so_far + gaps / 2, prepend=0)[known].clip(0)
     if not known.any():
         return tried
 
@@ -103,7 +106,12 @@ def corrected_reach(around: Surroundings, tried: Reach, gaps: Floats, usual: Rea
         return float(np.average((100 * errors) ** 2, weights=weights) + _LOYALTY * strayed)
 
     bounds = [*np.log([(0.02, 50), (0.1, 6), (1, _FURTHEST_KM)]), (0, 1)]
-    return reach_at(minimize(misfit, point_of(tried), method="L-BFGS-B", bounds=bounds, tol=1e-4).x)
+    # A first long step can end at a law with no short trips, from which no slope leads back.
+    found = (
+        minimize(misfit, point_of(start), method="L-BFGS-B", bounds=bounds, tol=1e-4)
+        for start in (tried, tried._replace(near_km=0.1, power=1))
+    )
+    return reach_at(min(found, key=lambda result: result.fun).x)
 
 
 def fit_pace(survey: Survey, usual: Pace) -> Pace:
