@@ -146,8 +146,8 @@ def _flows_in_words(drawn: int, distinct: int) -> str:
 class TrackWriter:
     """Writes the visits and trips of the first people, up to a limit."""
 
-    def __init__(self, package: MapFile, most: int | str | None) -> None:
-        self._package, self._territory = package, package.territory
+    def __init__(self, package: MapFile, most: int | str | None, zones: Territory) -> None:
+        self._package, self._territory = package, zones
         self._people_left = most if isinstance(most, int) else np.inf
         self._visits_left = DEFAULT_TRACK_VISITS if most is None else np.inf
         self._begun = self._trips_take_time = False

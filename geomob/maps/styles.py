@@ -84,6 +84,8 @@ def _by_rules(classes: dict[str, tuple[str, Element]], order: str = "") -> Eleme
 
 def _qml(renderer: Element, *settings: Element) -> str:
     root = Element("qgis", version="3.22.0", styleCategories="Symbology|Temporal")
+    if any(own.tag == "labeling" for own in settings):
+        root.attrib |= {"styleCategories": "Symbology|Labeling", "labelsEnabled": "1"}
     root.extend([renderer, *settings])
     return tostring(root, encoding="unicode")
 
@@ -96,6 +98,32 @@ def faded(qml: str) -> str:
 def plain_zones(is_points: bool) -> str:
     """Draw every zone alike."""
     return _qml(_renderer("singleSymbol", [dot(SAND[3], 1.2) if is_points else fill(SAND[1])]))
+
+
+def border() -> str:
+    """Draw only the edges of polygons."""
+    edge = {"outline_color": _rgba("#5c5548"), "outline_width": 0.25}
+    return _qml(_renderer("singleSymbol", [_symbol("fill", "SimpleFill", style="no", **edge)]))
+
+
+def named_towns(most_people: int) -> str:
+    """Name the towns that the map's scale parts from larger ones. Small ones need more room."""
+    room_mm = f'(7 + 3.5 * log10({most_people} / max("people", 1)))'
+    ring = {"color": _rgba("#ffffff"), "outline_color": _rgba(SLATE), "outline_width": 0.2}
+    marker = _symbol("marker", "SimpleMarker", name="circle", size=0.9, **ring)
+    has_room = f'coalesce("apart_km" * 1e6 / @map_scale > {room_mm}, true)'
+    labels = Element("labeling", type="rule-based")
+    rules, large = SubElement(labels, "rules", key="labels"), most_people // 10
+    for test, size, weight, priority in ((">=", "10", "75", "9"), ("<", "8", "50", "4")):
+        rule = SubElement(rules, "rule", key=size, filter=f'"people" {test} {large}')
+        settings = SubElement(rule, "settings")
+        font = {"fontSize": size, "fontWeight": weight, "textColor": _rgba(SLATE)}
+        text = SubElement(settings, "text-style", font, fieldName="name", textOpacity="1")
+        halo = {"bufferSize": "0.7", "bufferColor": _rgba("#ffffff"), "bufferOpacity": "0.85"}
+        SubElement(text, "text-buffer", halo, bufferDraw="1", bufferSizeUnits="MM")
+        SubElement(settings, "placement", placement="6", dist="1", priority=priority)
+        SubElement(settings, "rendering", drawLabels="1", obstacle="0")
+    return _qml(_by_rules({"town": (has_room, marker)}), labels)
 
 
 def class_edges(values: Array, quantiles: Sequence[float]) -> list[float]:
@@ -134,14 +162,20 @@ def zones_by(field: str, values: Array, is_points: bool) -> str:
     return graduated(field, class_edges(values, (0.2, 0.4, 0.6, 0.8, 0.95)), [*map(fill, SAND)])
 
 
+def crowds(field: str, values: Array) -> str:
+    """Shade cells by their people. Most may be empty, so the classes are of those that are not."""
+    inner = class_edges(values[values > 0], (0.4, 0.7, 0.9, 0.98))[1:]
+    return graduated(field, [0, 0, *inner], [*map(fill, ("#ffffff", *SAND[1:]))])
+
+
 def residuals(field: str, is_points: bool) -> str:
     """Shade too few visits blue, and too many red."""
     return _diverging(field, [-64, -1.5, -0.5, 0.5, 1.5, 64], is_points)
 
 
-def gains(field: str, values: Array, is_points: bool) -> str:
-    """Shade losses blue and gains red, on one scale."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+def gains(field: str, values: Array, is_points: bool, noise: float = 0) -> str:
+    """Shade losses blue and gains red, on one scale that leaves mere ``noise`` pale."""
+    sizes = np.maximum(np.abs(values[np.isfinite(values) & (values != 0)]), noise)
     small, large = (float(f"{edge:.1g}") for edge in np.quantile(sizes, [0.5, 0.9]))
     large = max(large, 2 * small)
     most = max(float(sizes.max()), 2 * large)
@@ -220,7 +254,8 @@ def people_by_kind(count: int, most_at_one_home: int) -> str:
     size = float(np.interp(np.log10(max(count, 1)), [2, 3, 5], [1.8, 1.1, 0.4]))
     kinds = KIND_COLOURS | {"": NEITHER}
     step = min(0.6 * size, 7 / most_at_one_home**0.5)
-    symbols = [_spread_in_spiral(dot(colour, size, 0.85), step) for colour in kinds.values()]
+    opacity = float(np.interp(np.log10(max(count, 1)), [4, 5], [0.85, 0.5]))
+    symbols = [_spread_in_spiral(dot(colour, size, opacity), step) for colour in kinds.values()]
     renderer = _renderer("categorizedSymbol", symbols, attr="kind")
     categories = SubElement(renderer, "categories")
     for number, kind in enumerate(kinds):

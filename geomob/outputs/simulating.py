@@ -39,6 +39,7 @@ def simulate_to_files(
     -------
     list of Written
         What was written, and the ``seed``. The first one's notes give trips and kilometres a day.
+        For the daily model they begin with where its people live, and what was assumed.
 
     Examples
     --------
@@ -54,7 +55,7 @@ def simulate_to_files(
                 folder = claims.enter_context(DatasetFolder.claimed(own.file, options["overwrite"]))
                 if options["seed"] is None:
                     options["seed"] = folder.interrupted_run(options["overwrite"]).get("seed")
-        run = Simulation.of(tessellation, model, options)
+        run = Simulation.of(tessellation, model, options, has_summary=True)
         source, summary = Simulated(run, options["client"]), Summary(run)
         outputs = [own.kind(own.file, source, options) for own in chosen]
         require_room(run, outputs)
@@ -62,7 +63,8 @@ def simulate_to_files(
     for file in written:
         file.seed = run.seed
         file.notes += [notice for notice in source.notices.sentences() if notice not in file.notes]
-    written[0].notes += summary.notes()
+    place = 0 if summary.is_of_residents else len(written[0].notes)
+    written[0].notes[place:place] = summary.notes()
     return written
 
 

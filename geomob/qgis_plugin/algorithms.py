@@ -20,7 +20,8 @@ class Tessellate(Command):
     help = (
         "Cuts polygons into cells of true ground size, and gives them a population.\n"
         "The population comes from a field of the boundary, a layer of points or polygons, or a "
-        "GeoTIFF of counts. With none, a cell's relevance is its area.\n"
+        "GeoTIFF of counts. A polygon's count is shared among its cells by where people live. With "
+        "no count, cells get an estimate from GeoNames, or their area if the spread is even.\n"
         "For Voronoi cells, choose a layer of towers or places."
     )
 
@@ -31,14 +32,19 @@ class Tessellate(Command):
         self.layer("POINTS", "Points, for Voronoi cells", POINTS)
         self.field("RELEVANCE", "Population: a field of the boundary", "INPUT", numeric=True)
         self.field("POINTS_RELEVANCE", "Or a field of the points", "POINTS", numeric=True)
-        self.layer("POPULATION", "Or a population layer", POINTS, POLYGONS)
-        self.field("COLUMN", "Its field of counts", "POPULATION", numeric=True)
-        self.file("POPULATION_FILE", "Or a population raster", "GeoTIFF (*.tif *.tiff)")
+        _ask_for_population(self, "Or a population layer")
         self.output("Cells", MAP)
 
     def amend(self, given: dict[str, Any]) -> None:
         if "POINTS" in given and given["SHAPE"] == "square":
             del given["SHAPE"]  # That is only the default, and points mean Voronoi cells.
+
+
+def _ask_for_population(dialog: Command, label: str) -> None:
+    dialog.layer("POPULATION", label, POINTS, POLYGONS)
+    dialog.field("COLUMN", "Its field of counts", "POPULATION", numeric=True)
+    dialog.file("POPULATION_FILE", "Or a population raster", "GeoTIFF (*.tif *.tiff)")
+    dialog.box("SPREAD", "How people are spread within a polygon")
 
 
 def _ask_for_roads(dialog: Command, use: str = "", or_times: bool = True) -> None:
@@ -72,19 +78,22 @@ class TravelTimes(Command):
 
 
 class _OnZones(Command):
-    def settings(self, *models: str, agents: int = 1000) -> None:
-        self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
+    def settings(self, *models: str) -> None:
+        self.layer("INPUT", "An outline, zones or places", POLYGONS, POINTS, optional=False)
         self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
+        _ask_for_population(self, "A population layer")
         self.box("ID", "Zone id")
         self.menu("MODEL", "Model", *models)
         self.file(*_SAVED_MODEL)
-        self.box("AGENTS", "People", agents)
         daily = ", for daily" if len(models) > 1 else ""
+        usual = "1,000 (up to 100,000 for daily)" if daily else "up to 100,000"
+        self.box("AGENTS", f"People, if not {usual}")
         self.box("HOURS", f"Hours, if not {'2,160 (168 for daily)' if daily else 168}")
         # As text, because QGIS's box for whole numbers holds only nine digits.
         self.text("SEED", "Seed, to repeat a run")
         self.box("JOBS", f"Jobs{daily}")
         self.box("ATTRACTION", f"What draws other trips{daily}")
+        self.layer("SCHOOLS", f"Schools{daily}", POINTS)
         self.box("COMMUTING", f"Flows from home to work{daily}")
         _ask_for_roads(self, daily)
         self.box("START_TIME", "Start, if not 2025-01-06T00:00")
@@ -99,6 +108,8 @@ class _OnZones(Command):
 class Simulate(_OnZones):
     help = (
         "Simulates people moving among zones or places, and maps their homes, flows and tracks.\n"
+        "A country's outline is enough: its people are then estimated from GeoNames, and the map "
+        "has cells and the names of towns. A field, a population layer or a raster does better.\n"
         "d-epr is drawn to zones by their relevance, such as population; cells from Tessellate "
         "have one already. s-epr jumps anywhere inside the polygons, and epr anywhere at all. "
         "collective makes its own relevance, and mixed has people who differ.\n"
@@ -123,14 +134,15 @@ class Simulate(_OnZones):
 class WhatIf(_OnZones):
     help = (
         "Lets the same residents live with and without a scenario, such as a lockdown or a new "
-        "factory, and maps the difference. The relevance is the population.\n"
+        "factory, and maps the difference. The relevance is the population. With a bare outline, "
+        "that is estimated from GeoNames.\n"
         "Red is more and blue is fewer. Grey cannot be told from noise, and shrinks as you "
         "simulate more people."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.file("SCENARIO", "Scenario", _SCENARIOS)
-        self.settings("daily", agents=100_000)
+        self.settings("daily")
         self.map_and_report("Differences")
 
 

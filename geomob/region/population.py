@@ -20,7 +20,7 @@ from geomob.territory.territory import Territory, as_boundary
 ESTIMATE = "estimate"
 
 # Fewer polygons than this are an outline, in which a model of places has nowhere to go.
-_FEWEST_ZONES = 30
+FEWEST_ZONES = 30
 
 
 class Population(Input):
@@ -45,7 +45,7 @@ def estimated(territory: Territory, needs_places: bool, may_ask: bool) -> gpd.Ge
             f"The zones have no relevance, but {listing(names)} may count their people. Name it "
             f"with `relevance`, or give `population` {ESTIMATE} to do without."
         )
-    if needs_places and len(territory) < _FEWEST_ZONES:
+    if needs_places and len(territory) < FEWEST_ZONES:
         zones = named_cells(as_boundary(territory.frame))
         zones = zones[zones["relevance"] > 0]
     else:

@@ -21,7 +21,6 @@ from geomob.settlement.counts import with_counts
 from geomob.settlement.finer import finer_dots
 from geomob.settlement.layers import EVEN, Settlement, settlement_of
 from geomob.settlement.streets import Streets
-from geomob.settlement.towns import say_estimate
 from geomob.territory.territory import HasZones, Territory, Zones, territory_of
 
 Made = TypeVar("Made")
@@ -94,9 +93,12 @@ class Region(HasZones, Lasting):
             twin.territory, twin.is_estimated = Territory(zones), True
             return twin
 
-        twin = self.remembered(f"peopled {needs_places}", None, with_estimate)
-        say_estimate(twin.territory.relevance.sum())
-        return twin
+        return self.remembered(f"peopled {needs_places}", None, with_estimate)
+
+    @property
+    def given_zones(self) -> Territory:
+        """The zones as they were given, before any were counted or cut into cells."""
+        return self._bare
 
     @property
     def spread(self) -> str | None:

@@ -56,14 +56,14 @@ class Picture(NamedTuple):
 
 
 class Page:
-    """A report, added to from top to bottom. The ``credit`` is what its roads are owed.
+    """A report, added to from top to bottom. The ``credit`` is what its data are owed.
 
     Unless margins are ``fitted`` to the labels, those of narrow figures are fixed, and quick.
     """
 
     def __init__(self, title: str, credit: str | None = None, fitted: bool = True) -> None:
         self._title, self._fitted = escape(title), fitted
-        self._credit = f" Roads: {escape(credit)}." if credit else ""
+        self._credit = f" Credit: {escape(credit)}." if credit else ""
         self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
 
     def section(self, heading: str, text: str = "") -> None:

@@ -17,6 +17,7 @@ from geomob.models.table import as_model
 from geomob.notices import CREDIT, IS_REAL, with_credits
 from geomob.resources import require_memory, spans
 from geomob.roads.closures import Closures
+from geomob.settlement.towns import say_estimate
 from geomob.simulation.options import SimulationOptions
 from geomob.territory.territory import Territory, Zones
 
@@ -69,12 +70,16 @@ class Simulation:
         self.attrs = self._record()
 
     @classmethod
-    def of(cls, zones: Zones, model: Model | str, options: SimulationOptions) -> Self:
-        """Take the arguments of ``simulate``."""
+    def of(
+        cls, zones: Zones, model: Model | str, options: SimulationOptions, has_summary: bool = False
+    ) -> Self:
+        """Take the arguments of ``simulate``. A summary of residents tells of any estimate."""
         model, scenario, placed = as_model(model), options["scenario"], None
         if scenario is not None:
             model.require_takes("scenario")
         run = Run.checked(zones, model, options, options["steps"])
+        if run.region.is_estimated and not (has_summary and model.needs == "residents"):
+            say_estimate(run.territory.relevance.sum())
         if scenario is not None:
             from geomob.scenarios.placing import place_scenario  # Its kernels are slow to import.
 

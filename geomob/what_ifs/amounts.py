@@ -6,8 +6,10 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from geomob.compiled import Array, Flags, Floats, Ints
+from geomob.geo.index import NOWHERE
 from geomob.measures.population.day_and_night import Clocks, times_struck
 from geomob.measures.slicing import Period
 from geomob.records.calendar import slice_of
@@ -32,9 +34,16 @@ class Legs(NamedTuple):
     metres: Floats  # of each trip: whole ones, so that the same trips in two futures cancel exactly
 
     @classmethod
-    def of(cls, tracks: Tracks, territory: Territory, end_of_run: int) -> Self:
-        """Take visits that were made in this territory, by agents who begin at home."""
-        zone, trips = territory.rows_of(tracks.frame["zone"].array), Trips.of(tracks)
+    def of(cls, tracks: Tracks, territory: Territory, end_of_run: int, is_own: bool = True) -> Self:
+        """Take the visits of agents who begin at home. They name the zones if it ``is_own``."""
+        if is_own:
+            zone = territory.rows_of(tracks.frame["zone"].array)
+        else:  # Cells cover the zones, but for what rounding does to their edges.
+            zone = territory.index.find(tracks.lon, tracks.lat)
+            if len(lost := np.flatnonzero(zone == NOWHERE)):
+                points = shapely.points(tracks.lon[lost], tracks.lat[lost])
+                zone[lost] = shapely.STRtree(territory.shapes).nearest(points)
+        trips = Trips.of(tracks)
         return cls(
             agent=tracks.person,
             home=zone[tracks.offsets[:-1]][tracks.person],
@@ -65,6 +74,7 @@ class Scope:
     period: Period  # of the changes
     edges: Ints  # of the slices of time, from the run's start to its end
     has_times: bool = False  # whether trips take the times of roads or of a table
+    cells: Territory | None = None  # which are measured in place of the run's one zone
 
     @property
     def zone_count(self) -> int:

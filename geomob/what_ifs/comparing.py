@@ -13,9 +13,10 @@ from geomob.engine.run import run_microseconds
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.frames import takes_arrow
+from geomob.maps.outlines import Cells, outline_of
 from geomob.measures.population.day_and_night import Clocks
 from geomob.measures.sums import Sums, add_sums
-from geomob.notices import credit_in
+from geomob.notices import CREDIT, credit_in, with_credits
 from geomob.options import with_options
 from geomob.records.calendar import slice_edges
 from geomob.records.table import check_visits, microseconds_of
@@ -83,15 +84,21 @@ def what_if(
             progress(done, run.agents)
 
     residents, has_changes = cast(ChangedMover, run.mover).residents.by_zone, bool(scenario.changes)
-    tables = tables_of(pairs, scope, run.territory.ids, residents, run.agents, has_changes)
+    zones, outline = run.territory.frame, outline_of(run.region)
+    if scope.cells:
+        cells, people = pairs.pop(("cells", "residents")).baseline
+        residents = np.bincount(cells, people, len(scope.cells)).astype(np.float64)
+        zones = scope.cells.frame.assign(relevance=residents)
+    tables = tables_of(pairs, scope, zones.index, residents, run.agents, has_changes)
+    attrs = with_credits(run.attrs, zones.attrs.get(CREDIT))
     for table in tables.values():
-        table.attrs = credit_in(run.attrs)
+        table.attrs = credit_in(attrs)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
     loaded = routes and road_changes(on_roads, routes, run.closures, scope.period, run.workers)
     return WhatIf(
         **tables, period=(first, last), end=end, scenario=scenario,
-        tessellation=run.territory.frame, agents=run.agents, seed=run.seed, roads=loaded,
-        record=run_record(run.attrs, run.territory),
+        tessellation=zones, agents=run.agents, seed=run.seed, roads=loaded,
+        record=run_record(attrs, run.territory), outline=outline.frame if outline else None,
     )  # fmt: skip
 
 
@@ -106,6 +113,9 @@ def _scope_of(run: Simulation, every: str) -> Scope:
         _BYTES_PER_AGENT_AND_SLICE * at_once * len(edges), "So many slices", "Raise `every`."
     )
     period, is_timed = (int(min(times)), int(max(times))), run.region.travel is not None
+    # One polygon has no "where". Several are kept, as the scenario may name them.
+    if len(run.territory) == 1 and outline_of(run.region) and (cells := Cells.of(run.region)):
+        return Scope(cells.clocks(run.region), period, edges, is_timed, cells.territory)
     return Scope(Clocks(*run.region.clocks), period, edges, is_timed)
 
 

@@ -7,6 +7,7 @@ from geomob.errors import counted
 from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.maps import styles
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
+from geomob.maps.outlines import add_outline
 from geomob.territory.territory import Territory
 from geomob.what_ifs.result import WhatIf
 from geomob.written import Written
@@ -23,7 +24,7 @@ def write_what_if(
 ) -> Written:
     """Write a GeoPackage of the ``zones`` and ``flows``: gains red, losses blue and noise grey.
 
-    If the what-if had ``roads``, so has the map.
+    If the what-if had ``roads``, so has the map. That of an ``outline`` names its ``towns``.
 
     Parameters
     ----------
@@ -59,6 +60,8 @@ def write_what_if(
         if (roads := result.roads) is not None:
             text = "The scenario's trips a day in both directions, less the baseline's."
             package.add_roads(roads, text, styles.changes("trips_per_day", roads, "road"))
+        if result.outline is not None:
+            add_outline(package, Territory(result.outline))
         package.add_run(result.record, "The scenario, settings and versions that made this file.")
         notices = package.finish(territory.frame.total_bounds)
     content = (

@@ -31,8 +31,9 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
     """Compare the same agents in two futures. Only those who differ are measured twice."""
     touched, end_of_run = _find_touched(baseline, scenario), int(scope.edges[-1])
     people = np.asarray(baseline.represents)
-    legs = Legs.of(baseline, territory, end_of_run)
-    twins = Legs.of(check_visits(scenario.frame[touched[scenario.person]]), territory, end_of_run)
+    where = scope.cells or territory, end_of_run, scope.cells is None
+    legs = Legs.of(baseline, *where)
+    twins = Legs.of(check_visits(scenario.frame[touched[scenario.person]]), *where)
     twins = twins._replace(agent=np.flatnonzero(touched)[twins.agent])
     before, after = amounts_of(legs, scope), amounts_of(twins, scope)
 
@@ -50,6 +51,8 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
     pairs["totals", "people_changed"] = _paired(nobody, np.zeros_like(theirs), people[touched])
     # Its baseline counts each zone's agents, of whom those who differ are a share.
     pairs["zones", "residents_changed"] = _paired(sums_of(homes), theirs, people[touched])
+    if scope.cells:
+        pairs["cells", "residents"] = Paired(sums_of(homes, people), nobody, nobody, nobody)
     return pairs
 
 

@@ -43,7 +43,10 @@ class WhatIf:
     end : Timestamp
         Of the run.
     scenario, tessellation, agents, seed
-        What was run.
+        What was run. In place of a single polygon, the ``tessellation`` is hexagons that cover it,
+        with their simulated residents as the relevance, and ``zones`` and ``flows`` are by those.
+    outline : GeoDataFrame or None
+        The polygons that were given, if they were only one, or a few with no counts.
     record : dict
         The settings and versions, as a map's ``run`` table holds them.
     """
@@ -60,6 +63,7 @@ class WhatIf:
     agents: int
     seed: int
     record: dict[str, object] = field(repr=False)
+    outline: gpd.GeoDataFrame | None = field(default=None, repr=False)
 
 
 def tables_of(

@@ -43,6 +43,7 @@ def describe(layer):
         "rights": layer.metadata().rights(),
         "constraints": [own.constraint for own in layer.metadata().constraints()],
         "painted": painted_pixels(layer),
+        "has_labels": layer.labelsEnabled(),
         "in_first_hour": features_in_first_hour(layer) if timing.isActive() else None,
     }
 

@@ -87,8 +87,8 @@ def test_a_box_takes_its_kind_choices_default_and_tip_from_its_flag(dialogs):
         menu = boxes[command][name]
         assert (menu.described, menu.settings["defaultValue"]) == (([*choices],), choices[0])
     for command, name, default in (
-        ("simulate", "AGENTS", 1000),
-        ("what-if", "AGENTS", 100_000),
+        ("simulate", "AGENTS", None),
+        ("what-if", "AGENTS", None),
         ("simulate", "HOURS", None),
         ("analyze", "K", 2),
     ):

@@ -67,7 +67,7 @@ def test_a_report_of_visits_that_were_simulated_on_roads_credits_them():
         (geomob.compare(visits, visits), False),
     ):
         page = geomob.write_report("r.html", result, overwrite=True).path.read_text("utf-8")
-        assert ("Roads: © &lt;OpenStreetMap&gt;." in page) == is_owed
+        assert ("Credit: © &lt;OpenStreetMap&gt;." in page) == is_owed
 
 
 def test_digits_follow_the_width_of_the_interval():

@@ -27,8 +27,8 @@ from geomob.resources import spans
 ROWS_PER_WRITE = 200_000
 
 _TOP_TO_BOTTOM = (
-    "roads", "people", "commuting", "flows", "visits", "trips", "zones", "residuals", "scores",
-    "run", "layer_styles",
+    "towns", "roads", "people", "commuting", "flows", "visits", "trips", "outline", "zones",
+    "residuals", "scores", "run", "layer_styles",
 )  # fmt: skip
 
 
@@ -42,6 +42,7 @@ class GeoPackage:
         self._address = gdal_path(path)
         self._layers: set[str] = set()
         self._styles: dict[str, str] = {}
+        self._other_styles: list[tuple[str, str, str]] = []
         self._descriptions: dict[str, str] = {}
 
     def add(
@@ -91,6 +92,10 @@ class GeoPackage:
         if style:
             self._styles[layer] = style
 
+    def offer_style(self, layer: str, name: str, style: str) -> None:
+        """Store one more style, which QGIS lists under Load Style."""
+        self._other_styles.append((layer, name, style))
+
     def restyle(self, change: Callable[[str], str]) -> None:
         """Change the styles that were given so far."""
         self._styles = {name: change(style) for name, style in self._styles.items()}
@@ -100,15 +105,16 @@ class GeoPackage:
 
         ``extent`` is where QGIS first zooms to.
         """
+        rows = [(layer, layer, style) for layer, style in self._styles.items()] + self._other_styles
         styles = {
             "f_table_catalog": "",
             "f_table_schema": "",
-            "f_table_name": list(self._styles),
+            "f_table_name": [layer for layer, _, _ in rows],
             "f_geometry_column": "geom",
-            "styleName": list(self._styles),
-            "styleQML": list(self._styles.values()),
+            "styleName": [name for _, name, _ in rows],
+            "styleQML": [style for _, _, style in rows],
             "styleSLD": "",
-            "useAsDefault": True,
+            "useAsDefault": np.arange(len(rows)) < len(self._styles),
             "description": "geomob's default style",
             "owner": "",
             "ui": "",

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from geomob.compiled import Floats
 from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
+from geomob.geo.index import NOWHERE
 from geomob.maps import styles
 from geomob.maps.day_and_night import DayAndNight
 from geomob.maps.layers import (
@@ -19,6 +21,7 @@ from geomob.maps.layers import (
     TrackWriter,
     parse_limit,
 )
+from geomob.maps.outlines import Cells, add_outline, outline_of, shade_by_people
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
@@ -30,11 +33,12 @@ from geomob.notices import realness
 from geomob.options import picked
 from geomob.outputs.capacity import is_small
 from geomob.outputs.output import FileOutput
-from geomob.outputs.source import Batch, Recorded, Source
+from geomob.outputs.source import Batch, Recorded, Simulated, Source
 from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 from geomob.resources import require_memory
 from geomob.simulation.simulation import Simulation
+from geomob.territory.territory import Territory
 from geomob.written import Written
 
 _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
@@ -81,6 +85,11 @@ class Map(FileOutput):
         self.territory, self._routes = region.territory, region.routes
         self.road_states = source.closures.states if self._routes else None
         self.clocks = Clocks(*region.clocks) if "activity" in first.frame else None
+        self.outline: Territory | None = None
+        self.cells: Cells | None = None
+        self.addresses: tuple[Floats, Floats] | None = None
+        if isinstance(source, Simulated):
+            self._see_into_outline(source.run)
         if not self.clocks and options.get("timezone") is not None:
             raise InputError("`timezone` applies only to visits with an 'activity'. Leave it out.")
         each, most = max(len(first.time), 1) / max(len(first), 1), self.drawn.tracks
@@ -91,6 +100,15 @@ class Map(FileOutput):
         else:
             self.watches = np.inf if most == "all" else max(int(most), 1)
             self.is_bulky = self.watches > 2 * len(first)
+
+    def _see_into_outline(self, run: Simulation) -> None:
+        """Total by cells where the zones would show nothing, if agents go anywhere in them."""
+        self.outline = outline_of(run.region)
+        if self.outline and run.model.needs != "places" and (cells := Cells.of(run.region)):
+            self.cells, self.territory = cells, cells.territory
+            self.clocks = self.clocks and cells.clocks(run.region)
+            if residents := getattr(run.mover, "residents", None):
+                self.addresses = residents.addresses.lon, residents.addresses.lat
 
     @classmethod
     def check(
@@ -121,7 +139,7 @@ class Map(FileOutput):
         super().begin(cleanup)
         self._package = MapFile(self._draft, self.territory)
         self._package.mark(self._source.attrs | realness(self._source.attrs))
-        self._tracks = TrackWriter(self._package, self.drawn.tracks)
+        self._tracks = TrackWriter(self._package, self.drawn.tracks, self._source.region.territory)
         self._totals, self._road_trips = Totals(self.territory), add_sums([])
         self._flows = cleanup.enter_context(RunningSums(self._draft.parent))
         self._day_and_night: DayAndNight | None = None
@@ -145,6 +163,12 @@ class Map(FileOutput):
             on_roads = sums_of(
                 self.road_states.keys(trips, zones, batch.zone_count), trips.represents
             )
+        if self.cells:
+            batch = self.cells.holding(batch)
+        if self.addresses and residents is not None:
+            lon, lat = (axis[residents["main"].to_numpy()] for axis in self.addresses)
+            cells = np.where(residents["main"] < 0, NOWHERE, self.territory.index.find(lon, lat))
+            residents = residents.assign(main_zone=cells)
         day_and_night = self.clocks and DayAndNight.of(batch, self.clocks, residents)
         return MapPart(tally(batch, self.drawn.k), batch.flows(), day_and_night, on_roads)
 
@@ -189,6 +213,8 @@ class Map(FileOutput):
             "method": drawn.method if is_own else None,
         }
         is_whole, run = "represents" not in people, source.record(territory)
+        if self.cells:
+            notes.append(f"The map's zones are {self.cells}, and visits keep your own zone.")
         notes += [
             package.add_counted_flows(self._flows, drawn.flow_lines, is_whole),
             self._tracks.finish(len(people)),
@@ -197,6 +223,8 @@ class Map(FileOutput):
             notes.append(self._day_and_night.write_commuting(package, drawn.flow_lines))
         self._write_zones(totals.by_zone(people))
         package.add_people(people, drawn.k)
+        if self.outline:
+            add_outline(package, self.outline)
         if self._routes:
             loads = source.closures.loads(self._routes, *self._road_trips, workers=source.workers)
             days = run["hours"] / 24 if isinstance(run.get("hours"), float) else None
@@ -220,6 +248,8 @@ class Map(FileOutput):
             if table["midday_gain"].abs().max() > 0:
                 shade, shading = "midday_gain", styles.gains
         self._package.add_shaded_zones(table, shade, text, shading)
+        if self.cells and shade == "midday_gain":
+            shade_by_people(self._package, table, text, self._source.people)
 
 
 def _with_columns_of(people: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,126 @@
+"""What makes the map of a mere outline worth reading: cells to total by, and its towns' names."""
+
+from typing import NamedTuple, Self
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Ints
+from geomob.errors import InputError, counted
+from geomob.geo.projection import polygons_from_degrees
+from geomob.geo.sphere import haversine_km
+from geomob.maps import styles
+from geomob.maps.layers import MapFile, zone_table
+from geomob.measures.population.day_and_night import Clocks
+from geomob.measures.population.totals import Zoned
+from geomob.notices import CREDIT, with_credits
+from geomob.records.places import coordinates_of
+from geomob.region.population import FEWEST_ZONES
+from geomob.region.region import Region
+from geomob.settlement.cells import largest_towns
+from geomob.settlement.towns import GEONAMES, town_names, towns
+from geomob.territory.territory import Territory, as_boundary
+from geomob.territory.tiling import round_size_km, tiles_of
+
+_MOST_TOWNS, _FEW_AGENTS = 1500, 5
+
+
+def outline_of(region: Region) -> Territory | None:
+    """Return the polygons that were given, if they are only one, or a few with no counts."""
+    given = region.given_zones
+    has_counts = region.territory.has_relevance and not region.is_estimated
+    is_outline = len(given) == 1 or (len(given) < FEWEST_ZONES and not has_counts)
+    return given if is_outline and not given.is_points else None
+
+
+class Cells(NamedTuple):
+    """Hexagons over a region, each with the name of its largest ``town``."""
+
+    territory: Territory
+    size_km: float
+
+    @classmethod
+    def of(cls, region: Region) -> Self | None:
+        """Cut a region up, unless it goes so far round the globe that no plane holds it."""
+        land = as_boundary(region.territory.frame)
+        size_km = round_size_km(land)
+        try:
+            table, shapes = tiles_of(land, "hexagon", size_km, None)
+        except InputError:
+            return None
+        # Not bare numbers, which would join by mistake to the visits' own zones.
+        ids = pd.Index([f"cell {number}" for number in range(len(table))], name="zone")
+        geometry = polygons_from_degrees(shapes, land.crs)
+        frame = gpd.GeoDataFrame(table.set_axis(ids), geometry=geometry, crs=land.crs)
+        cells = Territory(frame)
+        frame["town"] = largest_towns(cells.index, shapes)
+        is_named = frame["town"].notna().any()
+        frame.attrs = with_credits(region.attrs, GEONAMES if is_named else None)
+        return cls(cells, size_km)
+
+    def clocks(self, region: Region) -> Clocks:
+        """Give each cell the clock of its zone, which is the one that its residents keep."""
+        names, of_zone = region.clocks
+        return Clocks(names, of_zone[region.territory.index.find(*self.territory.anchors).clip(0)])
+
+    def holding(self, batch: Zoned) -> Zoned:
+        """Put a batch's places in the cells."""
+        cells = self.territory.index.find(*coordinates_of(batch.places, batch.tracks))
+        return batch._replace(zone_of_place=cells, zone_count=len(self.territory))
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.territory), 'hexagon')} of {self.size_km:g} km"
+
+
+def shade_by_people(package: MapFile, cells: pd.DataFrame, text: str, agents: int) -> None:
+    """Show where people sleep, which makes a country known again, and offer midday beside it."""
+    night, midday, gain = (
+        cells[name].to_numpy() for name in ("people_night", "people_midday", "midday_gain")
+    )
+    both, noise = np.append(night, midday), _FEW_AGENTS * np.nansum(night) / agents
+    package.describe("zones", text, styles.crowds("people_night", both))
+    package.offer_style("zones", "midday", styles.crowds("people_midday", both))
+    package.offer_style("zones", "midday gain", styles.gains("midday_gain", gain, False, noise))
+
+
+def towns_in(land: Territory, most: int) -> pd.DataFrame:
+    """Return the largest towns in some polygons, largest first, as GeoNames lists them."""
+    world, (west, south, east, north) = towns(), gpd.GeoSeries(land.shapes).total_bounds
+    near = (west <= world.lon) & (world.lon <= east) & (south <= world.lat) & (world.lat <= north)
+    rows = np.flatnonzero(near & (town_names() != ""))
+    # A coarse outline leaves many a port in the sea, so a few kilometres around it count too.
+    steps = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]) * min(0.04, (north - south) / 200)
+    inside = np.array([land.index.find(world.lon[rows] + x, world.lat[rows] + y) for x, y in steps])
+    is_own = np.isin(world.country[rows], _main_countries(rows[inside[0] >= 0]))
+    rows = rows[(inside >= 0).any(axis=0) & is_own]
+    rows = rows[np.argsort(-world.listed[rows], kind="stable")[:most]]
+    people = [int(float(f"{count:.2g}")) for count in world.listed[rows]]  # as exact as is stored
+    table = {"name": town_names()[rows], "people": np.array(people, np.int64)}
+    return pd.DataFrame(table | {"lon": world.lon[rows], "lat": world.lat[rows]})
+
+
+def _main_countries(rows: Ints) -> Ints:
+    """Leave out the neighbours, a few of whose towns a coarse border takes in."""
+    countries, counts = np.unique(towns().country[rows], return_counts=True)
+    return countries[(counts >= 0.02 * len(rows)) | (counts >= 30)]
+
+
+def add_outline(package: MapFile, outline: Territory) -> None:
+    """Draw the polygons that were given, and name the larger towns in them."""
+    shapes = outline.frame.geometry.force_2d().to_numpy()
+    package.add("outline", zone_table(outline, None), shapes, "MultiPolygon")
+    package.describe("outline", "The polygons that were given.", styles.border())
+    table = towns_in(outline, _MOST_TOWNS)
+    if table.empty:
+        return
+    lon, lat = (table.pop(name).to_numpy() for name in ("lon", "lat"))
+    # A name is shown once the map's scale parts it from every larger town.
+    table["apart_km"] = [
+        haversine_km(lon[row], lat[row], lon[:row], lat[:row]).min(initial=20_000).round(1)
+        for row in range(len(table))
+    ]
+    package.mark({CREDIT: GEONAMES})
+    package.add("towns", table, package.points(lon, lat))
+    text = f"The {counted(len(table), 'largest town')}. More are named as you zoom in."
+    package.describe("towns", text, styles.named_towns(int(table["people"].max())))
