@@ -10,6 +10,8 @@ import pandas as pd
 import shapely
 from scipy import stats
 
+import geomob
+
 RADIUS_KM = 6371.0088
 KM_PER_DEGREE = np.pi * RADIUS_KM / 180
 GEOMOB = [sys.executable, "-m", "geomob"]
@@ -151,3 +153,29 @@ def trips_of(visits):
         km=km(before["lon"], before["lat"], visits["lon"], visits["lat"]),
     )[visits["user"] == before["user"]]
     return trips.assign(minutes=(trips["time"] - trips["left"]) / pd.Timedelta(minutes=1))
+
+
+def homes_of(zones, agents=2000, **options):
+    """Each agent's first visit in the daily model, which is at home."""
+    settings = {"hours": 1, "seed": 1, "timezone": "UTC"} | options
+    visits = geomob.simulate(zones, "daily", agents=agents, **settings)
+    homes = visits.drop_duplicates("user").set_index("user")
+    return homes.assign(x=(homes["lon"] + 30) * KM_PER_DEGREE, y=homes["lat"] * KM_PER_DEGREE)
+
+
+def outline(west, south, east, north, **columns):
+    """A rectangle in degrees, with no relevance unless one is given."""
+    return polygons(shapely.box(west, south, east, north)).assign(**columns)
+
+
+def geotiff(values, bounds, crs=4326, name="people.tif"):
+    """Save a raster, with its rows from north to south."""
+    import rasterio
+
+    values, (west, south, east, north) = np.asarray(values, "float32"), bounds
+    height, width = values.shape
+    grid = rasterio.Affine((east - west) / width, 0, west, 0, (south - north) / height, north)
+    layout = {"height": height, "width": width, "count": 1, "dtype": "float32"}
+    with rasterio.open(name, "w", transform=grid, crs=f"EPSG:{crs}", **layout) as file:
+        file.write(values, 1)
+    return name

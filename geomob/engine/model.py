@@ -69,9 +69,11 @@ class Model:
     starts_at_home: ClassVar[bool] = False
     default_hours: ClassVar[float] = 2160
     # What it uses of a region, and whether a scenario can change it.
-    inputs: ClassVar[tuple[str, ...]] = ("boundary", "population")
+    inputs: ClassVar[tuple[str, ...]] = ("boundary", "population", "spread")
     # What it needs of polygons that have no count: their "residents", or "places" to move among.
     needs: ClassVar[str | None] = None
+    # Whether it heeds the zones' counts. If not, any two zones are places enough.
+    heeds_relevance: ClassVar[bool] = True
     # Its mover's class, which is imported only to run.
     moved_by: ClassVar[str]
 

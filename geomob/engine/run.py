@@ -1,6 +1,6 @@
 """The settings of one run, checked once and whatever the model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self, TypeAlias
@@ -19,6 +19,8 @@ from geomob.options import changed
 from geomob.region.options import RegionOptions
 from geomob.region.region import Region, region_of
 from geomob.resources import worker_count
+from geomob.settlement.counts import holds_polygons
+from geomob.settlement.finer import shows_homes
 from geomob.territory.territory import Territory, Zones
 
 Steps: TypeAlias = int | Sequence[int] | Ints
@@ -53,7 +55,11 @@ class Run:
         if unused := [name for name in region.inputs if name not in model.inputs]:
             log.warning(f"{model.name} does not use the region's {listing(unused)}.")
         region = region.only(model.inputs)
-        if model.needs and (model.name != "collective" or len(region.territory) == 1):
+        for name, reason in _without_effect(model, region):
+            if options.get(name) is not None:
+                raise InputError(f"`{name}` would change nothing: {reason}. Leave it out.")
+            log.warning(f"The region's `{name}` changes nothing: {reason}.")
+        if model.needs and (model.heeds_relevance or region.is_outline):
             region = region.peopled(needs_places=model.needs == "places")
         territory, starts, hours = region.territory, options["starts"], options["hours"]
         if territory.is_points:
@@ -98,6 +104,35 @@ class Run:
 def run_microseconds(hours: float) -> int:
     """Return how long a run of so many hours lasts. Its times are whole milliseconds."""
     return round(hours * 3_600_000) * 1000
+
+
+def _without_effect(model: Model, region: Region) -> Iterator[tuple[str, str]]:
+    """Name each of ``population`` and ``spread`` that this run would ignore, with the reason."""
+    people, territory = region.inputs.get("population"), region.territory
+    has_own_counts = region.given_zones.has_relevance
+    has_homes, is_cut = model.needs == "residents", model.needs == "places" and region.is_outline
+    if people and not (model.heeds_relevance or is_cut):
+        yield "population", f"{model.name} makes its own relevance"
+    elif people and has_own_counts:
+        if not (has_homes or is_cut):
+            yield "population", f"the zones have a relevance, and {model.name} needs no more"
+        elif not shows_homes(people.counts):
+            yield "population", "the zones have a relevance, and codes or records place no homes"
+        elif has_homes and region.spread == "even":
+            yield "population", "the zones have a relevance, and their people are spread evenly"
+    elif people and not people.counts and not model.needs and region.spread == "even":
+        yield "population", "agents start evenly"
+
+    has_polygons = people and people.counts and holds_polygons(people.counts.table.rows)
+    is_shared_out = has_polygons and (is_cut or not has_own_counts)
+    if region.spread is None or has_homes or is_shared_out:
+        return
+    if model.needs:
+        yield "spread", f"{model.name} moves between whole zones"
+    elif territory.is_points:
+        yield "spread", "agents start at the places themselves"
+    elif region.spread == "settled" and territory.has_relevance:
+        yield "spread", f"in zones with a relevance, {model.name} starts its agents evenly"
 
 
 def _count_agents(

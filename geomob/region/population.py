@@ -11,7 +11,8 @@ from geomob.notices import with_credits
 from geomob.options import picked
 from geomob.region.input import Input, file_name
 from geomob.settlement.cells import named_cells
-from geomob.settlement.counts import Counts, read_counts
+from geomob.settlement.counts import Counts, counts_by_zone, read_counts
+from geomob.settlement.finer import shows_homes
 from geomob.settlement.options import Adding
 from geomob.settlement.picture import picture_of
 from geomob.settlement.towns import GEONAMES
@@ -36,6 +37,20 @@ class Population(Input):
     def record(self) -> dict[str, object]:
         """Its file's name. A run records the hash of where it puts people."""
         return {self.name: file_name(self.counts.file) if self.counts else ESTIMATE}
+
+
+def counted_cells(outline: Territory, finer: Counts | None) -> gpd.GeoDataFrame:
+    """Cut a polygon into cells that share its count: by a finer one, the picture, or their area."""
+    cells = named_cells(as_boundary(outline.frame))
+    shares = cells["relevance"].to_numpy()
+    if finer and shows_homes(finer):
+        found = counts_by_zone(Territory(cells), finer)[0]
+        shares = found if found.any() else shares
+    if not shares.any():
+        shares = cells["area_km2"].to_numpy()
+    cells = cells.assign(relevance=shares / shares.sum() * outline.relevance.sum())[shares > 0]
+    cells.attrs = with_credits(outline.frame.attrs, GEONAMES)
+    return cells
 
 
 def estimated(territory: Territory, needs_places: bool, may_ask: bool) -> gpd.GeoDataFrame:

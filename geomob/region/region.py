@@ -14,10 +14,10 @@ from geomob.frames import as_pandas
 from geomob.options import changed, with_entries, with_options
 from geomob.records.calendar import time_zone, zone_clocks
 from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
-from geomob.region.population import estimated
+from geomob.region.population import counted_cells, estimated
 from geomob.region.travel import Travel
 from geomob.roads.routes import Routes
-from geomob.settlement.counts import with_counts
+from geomob.settlement.counts import Counts, with_counts
 from geomob.settlement.finer import finer_dots
 from geomob.settlement.layers import EVEN, Settlement, settlement_of
 from geomob.settlement.streets import Streets
@@ -63,7 +63,7 @@ class Region(HasZones, Lasting):
         self.inputs |= {name: KNOWN[name].kind(name, given[name], self.territory) for name in given}
         self._bare: Territory = zones._bare if isinstance(zones, Region) else self.territory
         self.is_estimated: bool = isinstance(zones, Region) and zones.is_estimated
-        if "population" in given:
+        if "population" in self.inputs and given.keys() & {"population", "spread"}:
             self._count_people()
         self.timezone = (
             time_zone(self.inputs["timezone"].given).key if "timezone" in self.inputs else None
@@ -73,27 +73,48 @@ class Region(HasZones, Lasting):
 
     def _count_people(self) -> None:
         """Give zones that have no count of their own that of the ``population``."""
-        counts, self.territory = self.inputs["population"].counts, self._bare
+        counts, self.territory = self._counts, self._bare
         if counts is None and self._bare.has_relevance:
             raise InputError("The zones have a `relevance`, so no `population` need be estimated.")
+        if counts is None and self._bare.is_points:
+            raise InputError("The `population` can be estimated for polygons, but not for points.")
         if counts is not None and not self._bare.has_relevance:
-            options = counts.options | {"spread": self.spread}
-            self.territory = Territory(
-                with_counts(self._bare.frame, counts._replace(options=options))
-            )
+            self.territory = Territory(with_counts(self._bare.frame, counts))
+
+    @property
+    def _counts(self) -> Counts | None:
+        """The ``population``, unless it is to be estimated."""
+        counts = self.inputs["population"].counts if "population" in self.inputs else None
+        return counts and counts._replace(options=counts.options | {"spread": self.spread})
+
+    @property
+    def is_outline(self) -> bool:
+        """Whether it is a single polygon, in which a model of places has nowhere to go."""
+        return len(self.territory) == 1 and not self.territory.is_points
 
     def peopled(self, needs_places: bool) -> "Region":
-        """Return this region with its people estimated, if it is polygons with no count."""
-        if self.territory.has_relevance or self.territory.is_points or self.spread == "even":
+        """Return this region with people in any polygons that have no count.
+
+        If places are needed, an outline becomes cells, among which any count of its own is shared.
+        """
+        territory, may_ask = self.territory, "population" not in self.inputs
+        is_counted = territory.has_relevance
+        if is_counted and not (needs_places and self.is_outline):
+            return self
+        if territory.is_points or (may_ask and self.spread == "even" and not needs_places):
             return self
 
-        def with_estimate() -> Region:
+        def with_people() -> Region:
             twin = Region.__new__(Region)._take(self, {})
-            zones = estimated(self.territory, needs_places, may_ask="population" not in self.inputs)
-            twin.territory, twin.is_estimated = Territory(zones), True
+            twin.is_estimated = not is_counted
+            twin.territory = Territory(
+                counted_cells(territory, self._counts)
+                if is_counted
+                else estimated(territory, needs_places, may_ask)
+            )
             return twin
 
-        return self.remembered(f"peopled {needs_places}", None, with_estimate)
+        return self.remembered(f"peopled {needs_places}", None, with_people)
 
     @property
     def given_zones(self) -> Territory:
@@ -111,8 +132,7 @@ class Region(HasZones, Lasting):
         if self.spread == "even":
             return EVEN
         streets = Streets.of(self.routes.roads) if self.routes else None
-        counts = self.inputs["population"].counts if "population" in self.inputs else None
-        finer = finer_dots(self.territory, counts, streets) if counts else None
+        finer = finer_dots(self.territory, self._counts, streets) if self._counts else None
         return settlement_of(self.territory, self.territory.relevance, finer, streets)
 
     def __repr__(self) -> str:

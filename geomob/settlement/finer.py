@@ -1,7 +1,6 @@
 """Turn a population that is finer than the zones into dots."""
 
 import numpy as np
-import shapely
 from scipy.spatial import KDTree
 
 from geomob.compiled import Floats
@@ -21,19 +20,24 @@ TOWN_PEOPLE_PER_KM2 = 2500
 _LEAST_KM = 0.02
 
 
-def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) -> Dots | None:
-    """Return the people in each zone, unless the source says nothing of where they live in it.
+def shows_homes(counts: Counts) -> bool:
+    """Say whether a source tells where in a zone its people live.
 
     Visits are not used, as an agent's home would then point to a real person's.
     """
+    rows = counts.table.rows
+    if counts.kind == "codes" or rows.attrs.get(IS_REAL):
+        return False
+    return bool(holds_polygons(rows)) or not counts.table.named(["user", "location", *TIME_NAMES])
+
+
+def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) -> Dots | None:
+    """Return the people in each zone, unless the source says nothing of where they live in it."""
+    if not shows_homes(counts):
+        return None
     if counts.kind == "raster" and counts.file:
         pixels = pixels_by_zone(territory, counts.file, counts.options)
         return Dots(*pixels, is_trusted=np.ones(len(pixels[0]), np.bool_))
-    rows = counts.table.rows
-    if counts.kind == "codes" or rows.attrs.get(IS_REAL):
-        return None
-    if not holds_polygons(rows) and counts.table.named(["user", "location", *TIME_NAMES]):
-        return None
     source, _, amounts, _ = counted_shapes(counts)
     if holds_polygons(source):
         return _in_polygons(as_boundary(source[amounts > 0]), amounts[amounts > 0], streets).within(
@@ -53,12 +57,7 @@ def _around_points(lon: Floats, lat: Floats, people: Floats) -> Dots:
 
 
 def _in_polygons(polygons: Territory, people: Floats, streets: Streets | None) -> Dots:
-    """Settle each polygon as if it were a zone. Those who would lie evenly get one box."""
+    """Settle each polygon as if it were a zone."""
     dots = settlement_of(polygons, people, None, streets).dots
-    rest = people * (1 - dots.by_zone(len(polygons))).clip(0)
-    west, south, east, north = shapely.bounds(polygons.shapes).T
-    fill = np.sqrt(shapely.area(polygons.shapes) / (east - west) / (north - south)) / 2
-    boxes = Dots.squares(*polygons.anchors, 0, rest)._replace(
-        east=(east - west) * fill, north=(north - south) * fill
-    )
-    return Dots.joined([dots._replace(people=dots.people * people[dots.zone]), boxes])
+    rest = Dots.filling(polygons.shapes, people * (1 - dots.by_zone(len(polygons))).clip(0))
+    return Dots.joined([dots._replace(people=dots.people * people[dots.zone]), rest])

@@ -30,7 +30,7 @@ def raster(values, west=10, **options):
 
 def test_polygons_are_shared_by_area_and_the_rest_is_reported(caplog):
     source = polygons(shapely.box(9, -1, 13, 1), people=[400])
-    assert relevance(ZONES, source, column="PEOPLE") == pytest.approx([100, 200])
+    assert relevance(ZONES, source, column="PEOPLE", spread="even") == pytest.approx([100, 200])
     assert "100 of 400" in caplog.text
     assert "relevance" not in ZONES
     with pytest.raises(geomob.InputError, match=r"column.*'people'"):
@@ -77,7 +77,7 @@ def test_zones_that_the_counts_do_not_reach_are_said(caplog):
 
 
 def test_one_count_over_many_cells_is_said(caplog):
-    cells = geomob.tessellate(ZONES[:1].assign(relevance=900), size_km=50)
+    cells = geomob.tessellate(ZONES[:1].assign(relevance=900), size_km=50, spread="even")
     assert cells["relevance"].sum() == pytest.approx(900)
     assert f"1 polygon is spread evenly over its area, among {len(cells)} zones" in caplog.text
 

@@ -28,6 +28,9 @@ class RunFlags(ZoneFlags):
 
     def read(self, inputs: Inputs, model: Model) -> tuple["gpd.GeoDataFrame", dict[str, Any]]:
         """Read the files, and return the zones and the region's keywords."""
+        from geomob.settlement.counts import holds_polygons
+        from geomob.settlement.finer import shows_homes
+
         has_homes, is_estimate = model.needs == "residents", str(self.population) == "estimate"
         flags, spread = (
             replace(self, population=None) if is_estimate else self,
@@ -35,11 +38,16 @@ class RunFlags(ZoneFlags):
         )
         zones, counts = flags.read_zones(self.territory, inputs.columns, spread, has_homes)
         zones, keywords = inputs.read(zones)
-        if counts and "spread" not in model.inputs:
-            keywords.pop("spread", None)  # It has served to share the counts out.
-        return zones, keywords | o.given(
-            population="estimate" if is_estimate else counts if has_homes else None
-        )
+        if is_estimate:
+            keywords["population"] = "estimate"
+        elif counts:
+            # The zones have their counts by now, and some models look within them too.
+            looks_within = spread != "even" if has_homes else model.needs and len(zones) == 1
+            if self.relevance or (looks_within and shows_homes(counts)):
+                keywords["population"] = counts
+            elif not has_homes and holds_polygons(counts.table.rows):
+                keywords.pop("spread", None)  # It has served to share the counts out.
+        return zones, keywords
 
 
 with_run_flags = o.with_fields_of(RunFlags, "run")

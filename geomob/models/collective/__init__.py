@@ -31,6 +31,7 @@ class CollectiveEPR(GravityModel):
 
     name: ClassVar[str] = "collective"
     moved_by: ClassVar[str] = "geomob.models.collective.mover:CollectiveWalker"
+    heeds_relevance: ClassVar[bool] = False
 
     prior: float = number(1.0, 0.001, 1e12, "Relevance before any visit")
     refresh_hours: float = number(0.5, 0.001, 1e7, "The time between updates of relevance")

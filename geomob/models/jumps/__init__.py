@@ -11,7 +11,6 @@ from geomob.engine.walk_models import QUARTER_GLOBE_KM, WalkModel
 class JumpModel(WalkModel):
     """A model whose agents explore by jumping to points of their own."""
 
-    inputs: ClassVar[tuple[str, ...]] = ("boundary", "population", "spread")
     moved_by: ClassVar[str] = "geomob.models.jumps.mover:JumpWalker"
     fitted_by: ClassVar[str] = "jump likelihood"
     makes_own_points: ClassVar[bool] = True

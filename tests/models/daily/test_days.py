@@ -178,7 +178,7 @@ def test_what_cannot_be_is_refused(model, options, message):
         geomob.simulate(towns((11, 43)), geomob.DailyEPR(**model), **options)
 
 
-@pytest.mark.parametrize("name", sorted({*geomob.DailyEPR.inputs} - {"boundary"}))
+@pytest.mark.parametrize("name", sorted({*geomob.DailyEPR.inputs} - {*geomob.DensityEPR.inputs}))
 def test_other_models_refuse_the_daily_inputs(tuscany, name):
     given = geomob.Scenario() if name == "scenario" else "anything"
     with pytest.raises(geomob.InputError, match=f"`{name}` does not apply to d-epr"):
