@@ -8,6 +8,7 @@ import pyogrio
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
+from support import geotiff, outline, places
 
 import geomob
 from geomob import cluster
@@ -112,3 +113,22 @@ def test_a_region_is_sent_once_for_many_runs(client, tuscany, monkeypatch):
         found = geomob.simulate(region, "daily", client=client, **run)
         assert_frame_equal(found, geomob.simulate(region, "daily", **run))
     assert (sent.count(geomob.Region), len(sent)) == (1, 5)  # Its zones, and each run's settings.
+
+
+@pytest.mark.parametrize("model", ["daily", "d-epr", "s-epr"])
+def test_an_outline_gives_the_local_results(client, model):
+    land, run = outline(133.5, -24, 134.3, -23.4), {"agents": 200, "hours": 24, "seed": 1}
+    found = geomob.simulate(land, model, client=client, **run)
+    assert_frame_equal(found, geomob.simulate(land, model, **run))
+
+
+def test_no_worker_needs_the_file_of_a_population_or_of_schools(client, monkeypatch):
+    bounds = 133.5, -24, 134.3, -23.4
+    places([133.6, 134.2], [-23.9, -23.5]).to_file("schools.gpkg")
+    files = {"population": geotiff([[900, 0], [3000, 50]], bounds), "schools": "schools.gpkg"}
+    region = geomob.Region(outline(*bounds), **files)
+    run = {"agents": 200, "hours": 24, "seed": 1}
+    expected = geomob.simulate(region, "daily", **run)
+    for file in files.values():
+        Path(file).unlink()
+    assert_frame_equal(geomob.simulate(region, "daily", client=client, **run), expected)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats, Ints
-from geomob.errors import InputError
+from geomob.errors import InputError, counted, log
 from geomob.geo.index import NOWHERE
 from geomob.io.tessellations import read_tessellation
+from geomob.region.bounds import within
 from geomob.region.input import Input, file_name, sha256_of
 from geomob.territory.relevance import report_outside
 from geomob.territory.territory import Territory
@@ -28,7 +29,7 @@ class Schools(Input):
     @cached_property
     def placed(self) -> tuple[Floats, Floats, Ints]:
         """The longitude, the latitude and the zone of each school that lies in one."""
-        if not isinstance(self.content, gpd.GeoDataFrame | gpd.GeoSeries):
+        if not isinstance(self.content, gpd.GeoDataFrame | gpd.GeoSeries) or self.content.empty:
             raise InputError("`schools` must be a layer of points, or its file.")
         layer = gpd.GeoDataFrame(geometry=self.content.geometry.reset_index(drop=True))
         lon, lat = np.unique(Territory(layer).anchors, axis=1)
@@ -36,6 +37,16 @@ class Schools(Input):
         inside = zone != NOWHERE
         report_outside(inside.sum(), len(inside), "`schools`")
         return lon[inside], lat[inside], zone[inside]
+
+    def inside(self, boundary: Territory | None) -> tuple[Floats, Floats, Ints]:
+        """Return what is ``placed`` of the schools that lie within any boundary."""
+        lon, lat, zone = self.placed
+        is_kept = within(boundary, lon, lat)
+        if not is_kept.any():
+            raise InputError("None of the `schools` lies inside the `boundary`.")
+        if not is_kept.all():
+            log.warning(f"Left out {counted((~is_kept).sum(), 'school')}, outside the `boundary`.")
+        return lon[is_kept], lat[is_kept], zone[is_kept]
 
     @cached_property
     def record(self) -> dict[str, object]:

@@ -51,7 +51,7 @@ def settlement_of(
     territory: Territory, people: Floats, finer: Dots | None, streets: Streets | None
 ) -> Settlement:
     """Combine a finer population, the streets and the picture, for zones of so many people."""
-    zones, layers, is_pictured = len(territory), {}, False
+    zones, layers, beyond, is_pictured = len(territory), {}, EVEN.dots, False
     # A zone where nobody lives may still need addresses, for its workplaces.
     left = wanted = np.maximum(people, 1e-6 * people.max())
     if finer is not None:
@@ -67,10 +67,8 @@ def settlement_of(
         layers["picture"] = picture
         is_pictured |= bool(picture.people.any())
         if streets:
-            both = streets.over(picture, territory, left)
-            on_streets = np.arange(len(both.lon)) < len(both.lon) - len(picture.lon)
-            layers |= {"streets": both.only(on_streets), "picture": both.only(~on_streets)}
-    dots = Dots.joined(layers.values())
+            layers["streets"], layers["picture"], beyond = streets.over(picture, territory, left)
+    dots = Dots.joined([*layers.values(), beyond])
     followed = {name: float(own.people.sum() / wanted.sum()) for name, own in layers.items()}
     return Settlement(dots._replace(people=dots.people / wanted[dots.zone]), followed, is_pictured)
 

@@ -48,21 +48,30 @@ class Streets(NamedTuple):
         covered = shapely.buffer(shapely.convex_hull(corners), 2 / KM_PER_DEGREE)
         return cls(Dots.squares(lon, lat, np.maximum(km / 2, _BESIDE_KM), km), covered)
 
-    def over(self, picture: Dots, territory: Territory, people: Floats) -> Dots:
+    def over(self, picture: Dots, territory: Territory, people: Floats) -> tuple[Dots, Dots, Dots]:
         """Move onto the streets those of each zone's people who live where the roads cover.
 
-        ``picture`` holds some of the people, and the rest are spread evenly.
+        ``picture`` holds some of the people, and the rest are spread evenly. Return those on
+        the streets, those who stay in the picture, and those who lie evenly beyond the roads.
         """
         zones, streets = len(territory), self.km.within(territory)
         is_covered = shapely.contains_xy(self.covered, picture.lon, picture.lat)
         evenly = (people - picture.by_zone(zones)).clip(0)
         known = picture.only(is_covered)
-        covered = known.by_zone(zones) + evenly * self._share_covered(territory, evenly > 0)
+        share = self._share_covered(territory, evenly > 0)
+        covered = known.by_zone(zones) + evenly * share
         moved = np.minimum(covered, streets.by_zone(zones) * _MOST_PEOPLE_PER_KM)
         staying = 1 - (moved / covered.clip(1e-300))[picture.zone] * is_covered
         streets = streets._replace(people=streets.people * _crowding(streets, known))
-        return Dots.joined(
-            [streets.scaled_to(moved), picture._replace(people=picture.people * staying)]
+        # Spread over all of their zone, these would crowd the part that has streets.
+        cut = np.flatnonzero((share > 0) & (share < 1) & (moved > 0))
+        beyond = Dots.filling(
+            shapely.difference(territory.shapes[cut], self.covered), (evenly * (1 - share))[cut]
+        )
+        return (
+            streets.scaled_to(moved),
+            picture._replace(people=picture.people * staying),
+            beyond._replace(zone=cut[beyond.zone], is_trusted=~beyond.is_trusted),
         )
 
     def _share_covered(self, territory: Territory, is_wanted: np.ndarray) -> Floats:

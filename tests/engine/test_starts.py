@@ -23,7 +23,7 @@ def test_d_epr_starts_by_relevance():
     ("columns", "chances"), [({}, [1, 3, 1]), ({"relevance": [2, 1, 0]}, [2, 1, 0])]
 )
 def test_jumpers_start_by_relevance_or_area_and_evenly_in_the_zone(model, columns, chances):
-    visits = starts(polygons(*STRIPS, **columns), model)
+    visits = starts(polygons(*STRIPS, **columns), model, spread=None if columns else "even")
     assert_frequencies(np.digitize(visits["lon"], [1, 4]), chances)
     height = np.sin(np.radians(visits["lat"])) / np.sin(np.radians(60))
     assert stats.kstest(height, "uniform").pvalue > 1e-3

@@ -38,7 +38,7 @@ def test_a_daily_run_of_format_1_opens_whole():
 
 @pytest.mark.parametrize(
     ("file", "field", "visits"),
-    [("daily.json", "week", 238), ("mixed_with_clock.json", "rhythm", 921)],
+    [("daily.json", "week", 242), ("mixed_with_clock.json", "rhythm", 921)],
 )
 def test_a_fitted_model_of_format_1_makes_the_same_visits(file, field, visits):
     model = geomob.load_model(FORMAT_1 / file)

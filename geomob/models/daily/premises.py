@@ -50,9 +50,8 @@ class Schools:
         island = np.unique(self._islands(first), return_inverse=True)[1]
         needed = np.bincount(island, schools)
         sums = np.append(0, np.cumsum(schools * (needed.round().clip(1) / needed)[island]))
-        doors = np.interp(
-            np.arange(round(sums[-1])) + 0.5, sums, np.arange(len(sums)) * size
-        ).astype(np.int64)
+        along = np.interp(np.arange(round(sums[-1])) + 0.5, sums, np.arange(len(sums)) * size)
+        doors = along.round(6).astype(np.int64)  # Rounded, as machines differ in the last digits.
         # Only even doors, so that each has a free neighbour.
         return np.unique(first[doors // size] + doors % size // 2 * 2)
 

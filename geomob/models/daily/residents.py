@@ -60,7 +60,7 @@ class Residents:
             agents = np.bincount(self.home_zones(slice(0, run.agents)), minlength=len(territory))
             self._represents = self.by_zone / agents.clip(1)
             room = np.where(agents > 0, room.clip(1e-9), room)
-        schools = inputs["schools"].placed if "schools" in inputs else None
+        schools = inputs["schools"].inside(run.boundary) if "schools" in inputs else None
         self.addresses = region.remembered(
             "addresses",
             (room.tobytes(), model.sea_km),
