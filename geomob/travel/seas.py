@@ -113,12 +113,17 @@ def _joined(shapes: Array, world_piece: Ints) -> Ints:
 
 def _pairs_within(shapes: Array, label: Ints, reach: float) -> Ints:
     """Find near shapes with different labels: two labels differ in at least one of their bits."""
-    pairs = []
+    pairs, bounds = [], shapely.bounds(shapes) + reach * np.array([-1, -1, 1, 1])
     for bit in range(int(label.max()).bit_length()):
         few, many = sorted((np.flatnonzero(label >> bit & 1 == side) for side in (0, 1)), key=len)
-        a, b = shapely.STRtree(shapes[many]).query(shapes[few], "dwithin", reach)
+        a, b = shapely.STRtree(shapes[many]).query(shapely.box(*bounds[few].T))
         pairs.append([few[a], many[b]])
-    return np.hstack(pairs)
+    # The more detailed shape of each pair is prepared, so a long coast is indexed only once.
+    a, b = np.unique(np.sort(np.hstack(pairs), axis=0), axis=1)
+    size = shapely.get_num_coordinates(shapes)
+    near = np.where(size[a] >= size[b], [a, b], [b, a])
+    shapely.prepare(shapes[near[0]])
+    return near[:, shapely.dwithin(*shapes[near], reach)]
 
 
 def _in_km(shapes: Array) -> Array:
