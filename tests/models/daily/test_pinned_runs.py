@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from support import districts, lines
+from support import at_sea, districts, km, lines, outline, places
 
 import geomob
 
@@ -37,6 +37,10 @@ RUNS = {
     "commuting": {"commuting": PAIRS.assign(flow=np.arange(16, 0, -1) ** 2 * 20)},
     "travel_times": {"travel_times": PAIRS.assign(minutes=np.arange(16) + 8.0)},
     "roads": {"roads": ROADS},
+    "schools": {"schools": places(*at_sea((1.1, 0.7), (3.2, 2.9), (6.3, 1.3), (21.7, 3.1)).T)},
+    "population": {
+        "population": places(*at_sea((1.3, 1.1), (2.9, 3.3), (5.3, 0.7)).T, [913, 377, 59])
+    },
     "stay_home": changed("stay_home", zones=["A"], share=0.7, activities=["work", "other"]),
     "close": changed("close", zones=["B"]),
     "limit": changed("limit", max_km=1.5),
@@ -46,21 +50,23 @@ RUNS = {
 }
 # The visits, a checksum of their people, places and activities, and the hours of all stays.
 PINNED = {
-    "plain": (5070, 1536173780, 35034.052),
-    "levels": (4952, 3501039238, 34837.248),
-    "starts": (5077, 713440909, 35084.152),
-    "boundary": (5066, 3949242951, 35047.813),
-    "clock": (3489, 2949750073, 35399.847),
-    "jobs": (5047, 1596283492, 34867.013),
-    "commuting": (5087, 2479908412, 34652.015),
-    "travel_times": (5098, 3721860186, 35165.216),
-    "roads": (5123, 1642723030, 35324.848),
-    "stay_home": (4761, 3047514378, 35094.590),
-    "close": (5040, 3499799185, 35056.731),
-    "limit": (4960, 549337772, 35103.785),
-    "attract": (5070, 2103161701, 35027.477),
-    "site": (5072, 845030242, 34891.137),
-    "close_roads": (5104, 1120603084, 35287.222),
+    "plain": (5023, 1127495225, 35041.943),
+    "levels": (4820, 1321206225, 34894.201),
+    "starts": (5035, 1849907532, 35110.914),
+    "boundary": (5035, 583975204, 35042.734),
+    "clock": (3530, 3694295103, 35383.78),
+    "jobs": (5019, 320499706, 34982.462),
+    "commuting": (5012, 2636195938, 34741.55),
+    "travel_times": (5063, 3532375742, 35165.281),
+    "roads": (5074, 2191822269, 35312.145),
+    "schools": (5024, 2694715440, 35018.552),
+    "population": (5075, 1191006215, 35326.314),
+    "stay_home": (4693, 1424255285, 35110.443),
+    "close": (4989, 4091115907, 35069.356),
+    "limit": (4949, 220430175, 35123.9),
+    "attract": (5023, 3317427400, 35041.913),
+    "site": (5022, 1822481960, 34979.253),
+    "close_roads": (5067, 2722756404, 35275.492),
 }
 
 
@@ -74,3 +80,49 @@ def summary_of(options):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_seed_keeps_its_run(name):
     assert summary_of(RUNS[name]) == pytest.approx(PINNED[name], rel=0, abs=0.002)
+
+
+# Mongolia's capital and its steppe. One dot of the picture may fall otherwise with another GEOS,
+# and reorder the addresses, so only sums that this would barely move are pinned.
+OUTLINE = outline(106.1, 47.4, 107.9, 48.4)
+
+
+def starts_in_the_outline(model):
+    """The visits, and the starts' mean distance from two corners and from the capital, in km."""
+    visits = geomob.simulate(OUTLINE, model, agents=2000, hours=24, seed=1)
+    starts = visits.drop_duplicates("user")
+    spots = (106.1, 47.4), (107.9, 47.4), (106.9, 47.9)
+    return len(visits), *(km(starts["lon"], starts["lat"], *spot).mean() for spot in spots)
+
+
+def cells_of_the_outline(land):
+    """The cells' people, those in the fullest cell, and their mean distance from a corner."""
+    cells = geomob.tessellate(land, size_km=10)
+    people, middles = cells["relevance"], shapely.centroid(cells.geometry.to_numpy())
+    away = km(*shapely.get_coordinates(middles).T, 106.1, 47.4)
+    return people.sum(), people.max(), np.average(away, weights=people)
+
+
+STARTS = {
+    "daily": (8013, 82.38, 93.223, 12.621),
+    "d-epr": (35287, 82.595, 93.069, 12.98),
+    "epr": (35287, 82.409, 93.339, 12.444),
+    "s-epr": (35287, 82.409, 93.339, 12.444),
+}
+CELLS = {
+    None: (1497631.236, 274071.923, 82.543),
+    5000: (5000.0, 914.444, 82.55),
+}
+
+
+@pytest.mark.parametrize("model", STARTS)
+def test_a_seed_keeps_its_starts_in_a_bare_outline(model):
+    visits, *distances = starts_in_the_outline(model)
+    assert visits == pytest.approx(STARTS[model][0], rel=0.003)
+    assert distances == pytest.approx(STARTS[model][1:], abs=0.03)
+
+
+@pytest.mark.parametrize("count", CELLS)
+def test_cells_keep_their_relevance(count):
+    land = OUTLINE.assign(relevance=count) if count else OUTLINE
+    assert cells_of_the_outline(land) == pytest.approx(CELLS[count], rel=0.002)
