@@ -35,3 +35,12 @@ def test_the_default_week_names_its_database_and_that_licence():
     week = json.loads(files("geomob.models.daily").joinpath("default_week.json").read_bytes())
     assert "https://data.montpellier3m.fr/" in week["credit"]
     assert "https://opendatacommons.org/licenses/odbl/1-0/" in week["credit"]
+
+
+def test_the_notice_covers_the_shipped_geography():
+    package = Path(str(files("geomob")))
+    notice = (package / "NOTICE.txt").read_text("utf-8")
+    shipped = [*package.glob("geo/*.npz"), *package.glob("settlement/*.npz")]
+    assert len(shipped) == 4
+    assert [own for own in shipped if own.relative_to(package).as_posix() not in notice] == []
+    assert "https://creativecommons.org/licenses/by/4.0/" in notice
