@@ -8,6 +8,7 @@ import pandas as pd
 
 import geomob
 from geomob.calibration import matching
+from geomob.geo.hilbert import hilbert_keys
 from geomob.models.daily import addresses
 from geomob.roads.closures import Closures
 from geomob.roads.routes import Routes
@@ -76,6 +77,9 @@ def results():
             zones, "daily", agents=40, hours=60, seed=1, roads=ROADS, scenario=CLOSED
         ),
         "loads": loads(zones),
+        "curve": pd.DataFrame({"key": hilbert_keys(*visits[["lon", "lat"]].to_numpy().T)}).astype(
+            str
+        ),
         "stops": geomob.prepare(gps_log(visits[:100])),
         "people": geomob.analyze(visits, zones).people,
         "by dwell": geomob.analyze(found["epr"], zones, weight="dwell").people,

@@ -9,6 +9,7 @@ import pytest
 
 import geomob
 from geomob.notices import NOT_FOR_SHARING, WARNING_KEY
+from geomob.settlement.towns import GEONAMES
 
 DESCRIBE = Path(__file__).parent / "maps" / "describe_in_qgis.py"
 VALIDATE = ["-m", "osgeo_utils.samples.validate_gpkg", "-k", "--extra", "--warning-as-error"]
@@ -118,7 +119,8 @@ def test_the_credit_passes_to_all_that_is_made_from_the_roads(tuscany, roads):
         geomob.write_table("modelled.parquet", modelled),
     ):
         assert written.notes.count(f"Credit: {CREDIT}.") == 1, written
-    assert parse("plans.xml").findtext("attributes/*[@name='geomob_credit']") == CREDIT
+    credits = parse("plans.xml").findtext("attributes/*[@name='geomob_credit']")
+    assert credits == f"{GEONAMES}; {CREDIT}"
 
 
 @pytest.mark.parametrize(("longest", "is_route"), [(999, False), (999.99, False), (1440, True)])

@@ -9,7 +9,7 @@ from geomob.geo.index import SpatialIndex
 from geomob.settlement.layers import trust_in
 from geomob.settlement.picture import picture_of
 from geomob.territory.relevance import SLIVER, area_shares
-from geomob.territory.territory import Territory
+from geomob.territory.territory import Territory, as_boundary
 
 
 def shared_out(
@@ -20,7 +20,7 @@ def shared_out(
     is_split = np.ones(len(sources), np.bool_)
     is_split[source[share >= 1 - SLIVER]] = False
     trust = np.zeros(len(sources))
-    if spread != "even" and is_split[source].any():
+    if spread != "even" and (is_split & (amounts > 0))[source].any():
         by_picture, trust = _by_picture(zones, sources, amounts, (source, zone, share))
         trust *= is_split
         share = share + trust[source] * (by_picture - share)
@@ -36,7 +36,11 @@ def _by_picture(
 ) -> tuple[Floats, Floats]:
     """Return each pair's share of its source's people, and the trust in each source's shares."""
     (source, zone, share), count = pairs, len(sources)
-    dots = picture_of(sources, len(zones))
+    # A polygon with nobody in it, such as a frame, may lie on the others, and must not take theirs.
+    rows = np.flatnonzero(amounts > 0)
+    peopled = sources if len(rows) == count else as_boundary(sources.frame.iloc[rows])
+    dots = picture_of(peopled, len(zones))
+    dots = dots._replace(zone=rows[dots.zone])
     in_zone = SpatialIndex(zones, np.arange(len(zones))).find(dots.lon, dots.lat)
     pair = pd.Index(source * (len(zones) + 1) + zone).get_indexer(
         dots.zone * (len(zones) + 1) + in_zone

@@ -93,6 +93,14 @@ def test_each_polygon_keeps_its_total(tuscany):
     np.testing.assert_allclose(sums[towns.index], towns["relevance"], rtol=1e-3)
 
 
+def test_an_empty_frame_around_the_polygons_changes_nothing():
+    land = outline(*AROUND_ALICE_SPRINGS, relevance=1000.0)
+    framed = polygons(shapely.box(132, -25, 136, -22), land.geometry[0], relevance=[0, 1000.0])
+    cells = geomob.tessellate(land, size_km=20)
+    found = geomob.add_relevance(cells, framed)
+    np.testing.assert_allclose(found["relevance"], cells["relevance"], atol=1e-6)
+
+
 def test_the_people_whom_the_zones_miss_are_left_out(caplog):
     land, desert = outline(*AROUND_ALICE_SPRINGS, relevance=1000.0), outline(134.3, -24.5, 135, -23)
     assert geomob.add_relevance(desert, land)["relevance"].sum() < 100

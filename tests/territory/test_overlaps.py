@@ -147,10 +147,15 @@ def test_an_outline_or_a_boundary_may_overlap():
     assert list(Territory(NESTED).own_share) == pytest.approx([1, 0, 0])
 
 
-def test_starts_are_even_over_an_outline_that_overlaps():
+def test_starts_count_land_once_in_an_outline_that_overlaps():
     outline = strips((0, 4), (0, 2))
-    starts = geomob.simulate(outline, geomob.SpatialEPR(), agents=2000, steps=0, seed=1)
-    assert (starts["lon"] < 10.2).mean() == pytest.approx(0.5, abs=0.04)
+
+    def in_the_west(land, **options):
+        starts = geomob.simulate(land, "s-epr", agents=2000, steps=0, seed=1, **options)
+        return (starts["lon"] < 10.2).mean()
+
+    assert in_the_west(outline, spread="even") == pytest.approx(0.5, abs=0.04)
+    assert in_the_west(outline) == pytest.approx(in_the_west(outline[:1]), abs=0.04)
 
 
 def test_records_are_not_totalled_by_a_region_and_its_parts(visits):

@@ -11,6 +11,8 @@ import pytest
 from support import districts
 
 import geomob
+from geomob.engine import starts
+from geomob.engine.randomness import uniforms
 from geomob.what_ifs.words import measure_of
 
 LOCKDOWN = geomob.Scenario(
@@ -50,8 +52,8 @@ def test_it_agrees_with_two_simulations_in_any_batches(towns, monkeypatch):
         pd.testing.assert_frame_equal(getattr(cut, name), getattr(whole, name))
 
 
-def test_intervals_cover_a_large_run_about_as_often_as_they_claim(towns):
-    places = towns.set_geometry(towns.centroid)
+def test_intervals_cover_a_large_run_about_as_often_as_they_claim(towns, monkeypatch):
+    places = geomob.Region(towns.set_geometry(towns.centroid))
 
     def run(agents, seed):
         return geomob.what_if(places, "daily", LOCKDOWN, agents=agents, hours=48, seed=seed)
@@ -61,9 +63,17 @@ def test_intervals_cover_a_large_run_about_as_often_as_they_claim(towns):
         return pd.Series([value for table in tables for value in table.to_numpy().ravel()])
 
     truth = column(run(100_000, 0), "difference")
-    results = [run(1000, seed) for seed in range(1, 41)]
-    covered = [truth.between(column(own, "low"), column(own, "high")) for own in results]
-    assert 0.92 < pd.concat(covered, axis=1)[truth != 0].to_numpy().mean() < 0.98
+
+    def coverage():
+        results = [run(1000, seed) for seed in range(1, 41)]
+        covered = [truth.between(column(own, "low"), column(own, "high")) for own in results]
+        return pd.concat(covered, axis=1)[truth != 0].to_numpy().mean()
+
+    # Intervals assume agents drawn at random. Dealing them to zones only takes noise away.
+    when_dealt = coverage()
+    monkeypatch.setattr(starts, "dealt", lambda key, agents, _: uniforms(key, agents, 1)[0])
+    when_drawn = coverage()
+    assert 0.92 < when_drawn < 0.98 and when_drawn < when_dealt < 0.995
 
 
 def test_it_needs_a_scenario_and_the_daily_model(towns):
