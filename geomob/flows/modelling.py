@@ -15,7 +15,7 @@ from geomob.flows.options import Modelling, Shaping
 from geomob.flows.separation import Separation
 from geomob.flows.table import flow_scores
 from geomob.frames import takes_arrow
-from geomob.notices import credit_in
+from geomob.notices import CREDIT, with_credits
 from geomob.options import changed, with_options
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Zones
@@ -118,7 +118,8 @@ def model_flows(
     flows = flows_across(separation, chosen, margins, options)
     scores = None
     if observed is not None:
-        scores, flows.attrs = flow_scores(observed, flows), credit_in(observed.attrs) | flows.attrs
+        scores = flow_scores(observed, flows)
+        flows.attrs = with_credits(flows.attrs, observed.attrs.get(CREDIT))
     return ModelledFlows(
         chosen, flows, options["min_flow"], separation.basis, scores, separation.routes
     )

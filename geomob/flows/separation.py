@@ -7,7 +7,7 @@ import numpy as np
 from geomob.compiled import Floats, Ints
 from geomob.flows.options import Apart
 from geomob.geo.distances import distances_km
-from geomob.notices import CREDIT
+from geomob.notices import CREDIT, with_credits
 from geomob.region.region import region_of
 from geomob.region.travel import sea_km_of
 from geomob.resources import spans
@@ -24,7 +24,8 @@ class Separation:
         region = region_of(zones, options)
         territory, travel = region.territory, region.travel
         self.territory, self.routes = territory, region.routes
-        self.credit = travel.record.get(CREDIT) if travel else None
+        of_travel = travel.record.get(CREDIT) if travel else None
+        self.credit = with_credits(region.attrs, of_travel).get(CREDIT)
         self.is_time, self._sea_km = travel is not None, sea_km_of(options["sea_km"], travel)
         self._minutes = travel.minutes() if travel else None
         self._land = np.zeros(len(territory), np.int64)

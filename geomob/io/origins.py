@@ -1,6 +1,7 @@
 """Recognise geomob's own files: whether their people are real, and whether a map is whole."""
 
 import json
+import re
 import sqlite3
 import warnings
 from collections.abc import Mapping
@@ -24,6 +25,8 @@ from geomob.records.column_names import TIME_NAMES, USER_NAMES
 
 # In the flows layer's metadata: how many flows there were, drawn or not.
 FLOW_COUNT_KEY = "geomob_flows"
+
+_CREDIT_MEMBER = re.compile(rb'"geomob_credit": ("(?:[^"\\]|\\.)*")')
 
 # Of a map of people, of residuals and of flows. Places that were saved on purpose have none.
 _TOTALS = ("visitors", "observed_visits", "outflow")
@@ -95,6 +98,10 @@ def _records_in(file: Path) -> tuple[dict[str, str], dict[str, Any]]:
         metadata = parquet_metadata(file)
         attrs = json.loads(metadata.get("PANDAS_ATTRS", "{}"))
         return attrs | metadata, json.loads(metadata.get(RUN_KEY, "{}"))
+    if file.suffix.lower() == ".geojson":
+        with file.open("rb") as text:  # geomob writes its own members before the features.
+            found = _CREDIT_MEMBER.search(text.read(4096).partition(b'"features"')[0])
+        return {f"geomob_{CREDIT}": json.loads(found[1])} if found else {}, {}
     if not is_own_map(file):
         return {}, {}
     # GDAL would answer from an .aux.xml that it left beside an earlier map of this name.

@@ -6,7 +6,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
 from geomob.errors import InputError, counted
 from geomob.geo.projection import polygons_from_degrees
 from geomob.geo.sphere import haversine_km
@@ -89,21 +88,19 @@ def towns_in(land: Territory, most: int) -> pd.DataFrame:
     world, (west, south, east, north) = towns(), gpd.GeoSeries(land.shapes).total_bounds
     near = (west <= world.lon) & (world.lon <= east) & (south <= world.lat) & (world.lat <= north)
     rows = np.flatnonzero(near & (town_names() != ""))
-    # A coarse outline leaves many a port in the sea, so a few kilometres around it count too.
+    # A country's coarse outline leaves many a port in the sea, so a few kilometres more count too.
     steps = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]) * min(0.04, (north - south) / 200)
     inside = np.array([land.index.find(world.lon[rows] + x, world.lat[rows] + y) for x, y in steps])
-    is_own = np.isin(world.country[rows], _main_countries(rows[inside[0] >= 0]))
-    rows = rows[(inside >= 0).any(axis=0) & is_own]
+    counts = np.bincount(world.country[rows[inside[0] >= 0]], minlength=world.country.max() + 1)
+    # It also takes in a few of the neighbours' towns.
+    is_own = (counts >= min(0.02 * counts.sum(), 30))[world.country[rows]]
+    is_whole = 2 * counts > np.bincount(world.country[town_names() != ""], None, len(counts))
+    is_beside = (inside >= 0).any(axis=0) & is_whole[world.country[rows]]
+    rows = rows[((inside[0] >= 0) & is_own) | is_beside]
     rows = rows[np.argsort(-world.listed[rows], kind="stable")[:most]]
     people = [int(float(f"{count:.2g}")) for count in world.listed[rows]]  # as exact as is stored
     table = {"name": town_names()[rows], "people": np.array(people, np.int64)}
     return pd.DataFrame(table | {"lon": world.lon[rows], "lat": world.lat[rows]})
-
-
-def _main_countries(rows: Ints) -> Ints:
-    """Leave out the neighbours, a few of whose towns a coarse border takes in."""
-    countries, counts = np.unique(towns().country[rows], return_counts=True)
-    return countries[(counts >= 0.02 * len(rows)) | (counts >= 30)]
 
 
 def add_outline(package: MapFile, outline: Territory) -> None:

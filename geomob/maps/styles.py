@@ -163,9 +163,11 @@ def zones_by(field: str, values: Array, is_points: bool) -> str:
 
 
 def crowds(field: str, values: Array) -> str:
-    """Shade cells by their people. Most may be empty, so the classes are of those that are not."""
-    inner = class_edges(values[values > 0], (0.4, 0.7, 0.9, 0.98))[1:]
-    return graduated(field, [0, 0, *inner], [*map(fill, ("#ffffff", *SAND[1:]))])
+    """Shade cells by their people. Classes hold shares of the people, so a thin fringe is pale."""
+    ranked = np.sort(values[values > 0])
+    fewer = np.searchsorted(ranked.cumsum() / ranked.sum(), (0.02, 0.1, 0.25, 0.45, 0.7))
+    inner = class_edges(ranked, list(fewer / len(ranked)))[1:]
+    return graduated(field, [0, *inner], [*map(fill, (*SAND[:4], "#c4933c", "#8a5a14"))])
 
 
 def residuals(field: str, is_points: bool) -> str:

@@ -82,7 +82,7 @@ def _on_roads(result: WhatIf) -> list[str]:
 
 def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
     """Pick the measures of zones that a reader wants first, under their titles."""
-    zones, rate = result.zones.set_axis(zone_labels(result.tessellation)), Rate.of(result)
+    zones, rate = result.zones.set_axis(_labels(result)), Rate.of(result)
     has_midday = zones["people_midday_baseline"].notna().any()
     title = "People at midday" if has_midday else "People present"
     return {
@@ -92,6 +92,15 @@ def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
             most=Territory(result.tessellation).relevance
         ),
     }
+
+
+def _labels(result: WhatIf) -> pd.Index:
+    """Name the zones, and an outline's cells by their towns."""
+    zones = result.tessellation
+    if result.outline is None or len(result.outline) == len(zones):
+        return zone_labels(zones)
+    ids = zones.index.to_series()
+    return pd.Index((zones["town"].astype("string") + " (" + ids + ")").fillna(ids))
 
 
 def road_measure(result: WhatIf) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import shapely
 
 import geomob
 from geomob.settlement.towns import GEONAMES
+from geomob.what_ifs.words import zone_measures
 
 RUN = {"agents": 400, "hours": 40, "seed": 1}
 STAY_HOME = """[[change]]\nkind = "stay_home"\n"""
@@ -94,6 +95,7 @@ def test_a_what_if_on_one_polygon_says_where(land):
     # Kept at home, everybody is in the cell that they live in.
     at_midday = result.zones["people_midday_scenario"]
     assert at_midday[at_midday > 1e-6].to_dict() == pytest.approx(residents.to_dict())
+    assert "Florence (cell " in "".join(zone_measures(result)["People at midday"].index)
     geomob.write_what_if("map.gpkg", result)
     assert layers()[:4] == ["towns", "flows", "outline", "zones"]
 
@@ -159,7 +161,7 @@ def test_whatever_uses_the_picture_credits_geonames(land, command):
     assert [file.name for file in made if not is_credited(file)] == []
     # A CSV file has no place for it, so the command says it.
     for line in (f"simulate land.gpkg {run} -o v.csv", f"what-if land.gpkg s.toml {run} -o w.csv"):
-        assert GEONAMES in command(line).out
+        assert GEONAMES in command(line).text
 
 
 def test_qgis_draws_the_towns_and_their_names(qgis_python, land):

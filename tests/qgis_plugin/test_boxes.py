@@ -109,7 +109,8 @@ def test_a_box_cannot_name_a_flag_that_does_not_exist(dialogs, name):
 def test_a_new_input_of_the_region_gets_a_box(dialogs):
     def add(flags):
         own = flags["simulate"]
-        assert {name.lower() for name in own if own[name]["is_of_region"]} == set(KNOWN)
+        of_region = {name.lower() for name in own if own[name]["is_of_region"]}
+        assert of_region | {"population"} == set(KNOWN)  # That one has boxes of its own.
         own["NEW_COLUMN"] = own["JOBS"] | {"help": "Cars. Default: none."}
         own["NEW_FILE"] = own["COMMUTING"] | {"help": "A GTFS feed."}
 

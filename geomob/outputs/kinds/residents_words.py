@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from geomob.models.daily import DailyEPR
     from geomob.models.daily.residents import Residents
 
-_NAMED, _TOWNS_TRIED, _LEAST_REACH_KM = 3, 30, 2
+_NAMED, _TOWNS_TRIED, _REACH_KM = 3, 60, (2, 50)
 _FOLLOWED = {
     "population": "the population that you gave",
     "streets": "residential streets",
@@ -60,7 +60,7 @@ def _most_lived_in(run: Simulation, by_zone: Floats, sample: pd.DataFrame) -> li
     # Only a run that credits GeoNames already may take names from it.
     has_towns = GEONAMES in str(run.attrs.get(CREDIT)) and not run.territory.is_points
     if has_towns and (len(zones) == 1 or not has_names):
-        reach = max(round_size_km(run.territory), _LEAST_REACH_KM)
+        reach = float(np.clip(2 * round_size_km(run.territory), *_REACH_KM))
         if len(shares := _around_towns(run, sample, reach)):
             return [f"The largest shares live within {reach:g} km of {_largest(shares)}."]
     if len(zones) == 1:
@@ -70,17 +70,15 @@ def _most_lived_in(run: Simulation, by_zone: Floats, sample: pd.DataFrame) -> li
 
 
 def _around_towns(run: Simulation, sample: pd.DataFrame, reach_km: float) -> pd.Series:
-    """Give each of the largest towns the share around it that no larger one has taken."""
+    """Give each of the largest towns the share around it, unless that meets a larger one's."""
     at, homes = _residents_of(run).addresses, sample["home"].to_numpy()
-    lon, lat, left = at.lon[homes], at.lat[homes], sample["represents"].to_numpy(copy=True)
-    left /= left.sum()
+    lon, lat, people = at.lon[homes], at.lat[homes], sample["represents"].to_numpy()
     found: list[tuple[str, float, float, float]] = []
     for name, _, x, y in towns_in(run.territory, _TOWNS_TRIED).itertuples(index=False):
-        # GeoNames lists a city's districts beside it.
-        if all(haversine_km(x, y, *larger[2:]) > reach_km for larger in found):
+        # GeoNames lists a city's districts and suburbs beside it.
+        if all(haversine_km(x, y, *larger[2:]) > 2 * reach_km for larger in found):
             is_near = haversine_km(x, y, lon, lat) <= reach_km
-            found.append((name, left[is_near].sum(), x, y))
-            left[is_near] = 0
+            found.append((name, people[is_near].sum() / people.sum(), x, y))
     shares = pd.Series([own[1] for own in found], [own[0] for own in found], np.float64)
     return shares[shares > 0]
 
