@@ -24,7 +24,7 @@ class Separation:
         region = region_of(zones, options)
         territory, travel = region.territory, region.travel
         self.territory, self.routes = territory, region.routes
-        of_travel = travel.record.get(CREDIT) if travel else None
+        of_travel = str(travel.record.get(CREDIT) or "") if travel else None
         self.credit = with_credits(region.attrs, of_travel).get(CREDIT)
         self.is_time, self._sea_km = travel is not None, sea_km_of(options["sea_km"], travel)
         self._minutes = travel.minutes() if travel else None
