@@ -39,6 +39,7 @@ dots = {
 }
 ax.legend(loc="lower left", frameon=False, markerscale=3, handletextpad=0, borderaxespad=0)
 clock = figure.text(0.97, 0.94, "", ha="right", size=15)
+figure.text(0.99, 0.01, "ISTAT, Openpolis and GeoNames, CC BY 4.0", ha="right", size=7)
 
 # One palette for all frames keeps the colours steady and the file small.
 shades = [*COLOURS.values(), LAND, BORDER, "white", "#555555", "#aaaaaa"]
