@@ -21,7 +21,7 @@ NOWHERE = -1
 _POINTS_PER_QUERY = 100_000
 _NEAR_EDGE = -2
 _CELLS = 2**23
-# A raster is made once the tree has been asked for about as much work as it takes.
+# A raster is made once the tree is asked for about as much work as it takes.
 _POINTS_BEFORE_RASTER, _POINTS_PER_PART = 50_000, 200
 
 
@@ -77,7 +77,7 @@ class SpatialIndex:
     def find(self, lon: Floats, lat: Floats) -> Ints:
         """Return the row of each point's shape, or NOWHERE."""
         if self._raster is None:
-            if not self._is_busy():
+            if not self._is_busy(len(lon)):
                 return self._search(lon, lat)
             with self._lock:
                 self._raster = self._raster or self._rasterise()
@@ -86,9 +86,9 @@ class SpatialIndex:
         rows[unsure] = self._search(lon[unsure], lat[unsure])
         return rows
 
-    def _is_busy(self) -> bool:
+    def _is_busy(self, asked_now: int) -> bool:
         least = max(_POINTS_BEFORE_RASTER, _POINTS_PER_PART * len(self._owner))
-        return not self._holds_points and self._points_searched > least
+        return not self._holds_points and self._points_searched + asked_now > least
 
     def _rasterise(self) -> _Raster:
         """Cells that follow each other with no edge between are in one shape, so ask only once."""

@@ -1,5 +1,6 @@
 """A region's people: counted by the user, or else estimated."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +13,9 @@ from geomob.options import picked
 from geomob.region.input import Input, file_name
 from geomob.settlement.cells import named_cells
 from geomob.settlement.counts import Counts, counts_by_zone, read_counts
+from geomob.settlement.dots import Dots
 from geomob.settlement.finer import shows_homes
 from geomob.settlement.options import Adding
-from geomob.settlement.picture import picture_of
 from geomob.settlement.towns import GEONAMES
 from geomob.territory.territory import Territory, as_boundary
 
@@ -53,7 +54,9 @@ def counted_cells(outline: Territory, finer: Counts | None) -> gpd.GeoDataFrame:
     return cells
 
 
-def estimated(territory: Territory, needs_places: bool, may_ask: bool) -> gpd.GeoDataFrame:
+def estimated(
+    territory: Territory, needs_places: bool, may_ask: bool, draw: Callable[[Territory], Dots]
+) -> gpd.GeoDataFrame:
     """Give polygons the picture's people. An outline becomes cells, if places are needed."""
     if may_ask and (names := likely_counts(territory.frame)):
         raise InputError(
@@ -64,9 +67,7 @@ def estimated(territory: Territory, needs_places: bool, may_ask: bool) -> gpd.Ge
         zones = named_cells(as_boundary(territory.frame))
         zones = zones[zones["relevance"] > 0]
     else:
-        zones = territory.frame.assign(
-            relevance=picture_of(territory.apart()).by_zone(len(territory))
-        )
+        zones = territory.frame.assign(relevance=draw(territory.apart()).by_zone(len(territory)))
     if not zones["relevance"].any():
         raise InputError(
             "The zones have no relevance, and GeoNames knows of nobody there. Name a column with "

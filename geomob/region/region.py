@@ -18,8 +18,10 @@ from geomob.region.population import counted_cells, estimated
 from geomob.region.travel import Travel
 from geomob.roads.routes import Routes
 from geomob.settlement.counts import Counts, with_counts
+from geomob.settlement.dots import Dots
 from geomob.settlement.finer import finer_dots
 from geomob.settlement.layers import EVEN, Settlement, settlement_of
+from geomob.settlement.picture import picture_of
 from geomob.settlement.streets import Streets
 from geomob.territory.territory import HasZones, Territory, Zones, territory_of
 
@@ -110,11 +112,15 @@ class Region(HasZones, Lasting):
             twin.territory = Territory(
                 counted_cells(territory, self._counts)
                 if is_counted
-                else estimated(territory, needs_places, may_ask)
+                else estimated(territory, needs_places, may_ask, twin._picture)
             )
             return twin
 
         return self.remembered(f"peopled {needs_places}", None, with_people)
+
+    def _picture(self, zones: Territory) -> Dots:
+        """Draw the built-in picture of its zones once, whether they have their counts or not."""
+        return self.remembered("picture", None, lambda: picture_of(zones))
 
     @property
     def given_zones(self) -> Territory:
@@ -133,7 +139,9 @@ class Region(HasZones, Lasting):
             return EVEN
         streets = Streets.of(self.routes.roads) if self.routes else None
         finer = finer_dots(self.territory, self._counts, streets) if self._counts else None
-        return settlement_of(self.territory, self.territory.relevance, finer, streets)
+        return settlement_of(
+            self.territory, self.territory.relevance, finer, streets, self._picture
+        )
 
     def __repr__(self) -> str:
         known = f", with {listing(self.inputs)}" if self.inputs else ""

@@ -1,6 +1,7 @@
 """Lay what is known of where people live one source over another, with the finest on top."""
 
 import hashlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,11 @@ EVEN = Settlement(Dots.joined([]), {})
 
 
 def settlement_of(
-    territory: Territory, people: Floats, finer: Dots | None, streets: Streets | None
+    territory: Territory,
+    people: Floats,
+    finer: Dots | None,
+    streets: Streets | None,
+    draw: Callable[[Territory], Dots] = picture_of,
 ) -> Settlement:
     """Combine a finer population, the streets and the picture, for zones of so many people."""
     zones, layers, beyond, is_pictured = len(territory), {}, EVEN.dots, False
@@ -59,7 +64,7 @@ def settlement_of(
         layers["population"] = finer.scaled_to(wanted * trust_in(finer, wanted))
         left = (wanted - layers["population"].by_zone(zones)).clip(0)
     if not territory.is_points and (left > 1e-9 * wanted).any():
-        picture = picture_of(territory)
+        picture = draw(territory)
         counts = np.bincount(picture.zone, minlength=zones) ** 2
         picture = picture.scaled_to(
             left * trust_in(picture, wanted) * counts / (counts + _ENOUGH_DOTS)
