@@ -5,6 +5,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from geomob.compiled import Flags, Floats, Ints
+from geomob.geo.index import NOWHERE
 from geomob.geo.polygons import area_km2
 from geomob.geo.sphere import KM_PER_DEGREE, unit_vectors, wrap_longitude
 from geomob.geo.water import Shores
@@ -20,6 +21,7 @@ _KM2_PER_DOT = 5
 _TOWN_POWER, _RURAL_POWER = 0.7, 0.5
 # People who would be at sea or abroad crowd onto the rest, as long as that is not too little.
 _LEAST_ROOM = 0.2
+_STRAY_SHARE = 0.1
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -33,9 +35,11 @@ def picture_of(territory: Territory, zones: int = 0) -> Dots:
     wanted += int(area_km2(territory.shapes).sum() / _KM2_PER_DOT)
     wanted, shores = int(np.clip(wanted, _FEWEST_DOTS, max(_MOST_DOTS, 10 * zones))), Shores()
     own = Towns._make(column[near] for column in world)
+    is_inside = territory.index.find(own.lon, own.lat) != NOWHERE
+    is_native = ~_is_abroad(own, is_inside)
     kinds = (
-        (own.in_town, own.town_km, _TOWN_POWER),
-        (own.around, own.around_km * 2**0.5, _RURAL_POWER),
+        (own.in_town * (is_native | is_inside), own.town_km, _TOWN_POWER),
+        (own.around * is_native, own.around_km * 2**0.5, _RURAL_POWER),
     )
     # Small places get more dots for their people, as they may be all that a zone has.
     roots = sum(np.sqrt(people).sum() for people, _, _ in kinds)
@@ -71,6 +75,16 @@ def _near(world: Towns, territory: Territory) -> Ints:
         boxes = shapely.box(x - east[some], y - north[some], x + east[some], y + north[some])
         is_near[some[shapely.STRtree(boxes).query(shapely.box(*bounds.T))[1]]] = True
     return rows[is_near]
+
+
+def _is_abroad(own: Towns, is_inside: Flags) -> Flags:
+    """Mark the places of the neighbouring countries, whose people must not spill over the border.
+
+    A rough outline takes in some of them, but few of their own country's and few of all inside.
+    """
+    inside = np.bincount(own.country, is_inside)
+    enough = _STRAY_SHARE * np.minimum(np.bincount(own.country), inside.sum())
+    return np.asarray((inside < enough)[own.country])
 
 
 def _spirals(own: Towns, counts: Ints, km: Floats, power: float) -> tuple[Ints, Dots]:

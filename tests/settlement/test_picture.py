@@ -9,7 +9,7 @@ from support import districts, km, outline, polygons
 
 import geomob
 from geomob.settlement.picture import picture_of
-from geomob.settlement.towns import town_names, towns
+from geomob.settlement.towns import Towns, town_names, towns
 from geomob.territory.territory import Territory
 
 AROUND_ALICE_SPRINGS = 133, -24.5, 135, -23
@@ -48,6 +48,15 @@ def test_both_sides_of_the_antimeridian_have_people():
     fiji = polygons(shapely.box(177, -19, 180, -16), shapely.box(-180, -19, -178, -16))
     west, east = picture_of(Territory(fiji)).by_zone(2)
     assert 700_000 < west < 1e6 and 1000 < east < 60_000
+
+
+@pytest.mark.parametrize(("country", "spills"), [(0, True), (1, False)])
+def test_a_neighbouring_countrys_people_stay_out(country, spills, monkeypatch):
+    # A village of 1,000 in the middle, and a countryside of a million just over the east edge.
+    columns = (134, 135.05), (-24, -24), (0, country), (0, 0), (1e3, 0), (1, 1), (0, 1e6), (5, 20)
+    monkeypatch.setattr("geomob.settlement.picture.towns", lambda: Towns(*map(np.array, columns)))
+    people = picture_of(Territory(outline(*AROUND_ALICE_SPRINGS))).people.sum()
+    assert people > 300_000 if spills else people == pytest.approx(1000)
 
 
 def test_nobody_lives_on_the_ocean():
