@@ -13,6 +13,7 @@ from geomob.files import AnyPath, source_of
 from geomob.frames import as_pandas
 from geomob.options import changed, with_entries, with_options
 from geomob.records.calendar import time_zone, zone_clocks
+from geomob.region.bounds import within
 from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
 from geomob.region.population import counted_cells, estimated
 from geomob.region.travel import Travel
@@ -112,7 +113,7 @@ class Region(HasZones, Lasting):
             twin.territory = Territory(
                 counted_cells(territory, self._counts)
                 if is_counted
-                else estimated(territory, needs_places, may_ask, twin._picture)
+                else estimated(territory, needs_places, may_ask, twin._picture_inside)
             )
             return twin
 
@@ -121,6 +122,11 @@ class Region(HasZones, Lasting):
     def _picture(self, zones: Territory) -> Dots:
         """Draw the built-in picture of its zones once, whether they have their counts or not."""
         return self.remembered("picture", None, lambda: picture_of(zones))
+
+    def _picture_inside(self, zones: Territory) -> Dots:
+        """Count only those within any boundary, or all of a zone's people would crowd into it."""
+        dots = self._picture(zones)
+        return dots.only(within(self.boundary, dots.lon, dots.lat)) if self.boundary else dots
 
     @property
     def given_zones(self) -> Territory:
@@ -139,6 +145,8 @@ class Region(HasZones, Lasting):
             return EVEN
         streets = Streets.of(self.routes.roads) if self.routes else None
         finer = finer_dots(self.territory, self._counts, streets) if self._counts else None
+        if finer is not None and not finer.people.any():
+            raise InputError("None of the `population` lies in a zone. Is a CRS wrong?")
         return settlement_of(
             self.territory, self.territory.relevance, finer, streets, self._picture
         )

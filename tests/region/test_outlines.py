@@ -88,6 +88,20 @@ def test_starts_keep_to_a_boundary():
     assert starts["lon"].min() >= 133.88 and starting_near(starts) > 0.6
 
 
+def test_an_estimate_counts_only_the_people_inside_a_boundary():
+    desert = shapely.box(133.5, -24, 134.3, -23.85)
+    inside, everybody = (
+        run(BARE, "daily", boundary=own)["represents"][0] for own in (desert, None)
+    )
+    assert 0 < inside < 0.2 * everybody
+
+
+def test_starts_in_an_outline_are_points_as_its_cells_have_new_ids():
+    assert starting_near(run(HALVES, "d-epr", starts=shapely.Point(TOWN))) == 1
+    with pytest.raises(geomob.InputError, match="not location ids"):
+        run(HALVES, "d-epr", starts=1)
+
+
 def test_collective_keeps_zones_that_have_no_count():
     assert set(run(HALVES, "collective")["location"]) == {0, 1}
 
@@ -158,6 +172,7 @@ def test_only_the_daily_model_has_schools(model):
     [
         (COUNTED, {"population": "estimate"}, "need be estimated"),
         (HAMLETS[["geometry"]], {"population": "estimate"}, "not for points"),
+        (COUNTED, {"population": places([10], [45], 100)}, "None of the `population`"),
         (BARE, {"spread": "even"}, "no relevance"),
         (COUNTED, {"spread": "evenly"}, "`spread`"),
     ],
