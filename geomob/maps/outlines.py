@@ -59,9 +59,9 @@ class Cells(NamedTuple):
         return cls(cells, size_km)
 
     def clocks(self, region: Region) -> Clocks:
-        """Give each cell the clock of its zone, which is the one that its residents keep."""
-        names, of_zone = region.clocks
-        return Clocks(names, of_zone[region.territory.index.find(*self.territory.anchors).clip(0)])
+        """Give each cell the clock that its residents keep."""
+        anchors = self.territory.anchors
+        return Clocks(*region.clocks_at(*anchors, region.territory.index.find(*anchors).clip(0)))
 
     def holding(self, batch: Zoned) -> Zoned:
         """Put a batch's places in the cells."""

@@ -6,13 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
+import numpy as np
+import pandas as pd
+import shapely
+
 from geomob.cluster import Lasting
-from geomob.compiled import Ints
+from geomob.compiled import Floats, Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.files import AnyPath, source_of
 from geomob.frames import as_pandas
 from geomob.options import changed, with_entries, with_options
-from geomob.records.calendar import time_zone, zone_clocks
+from geomob.records.calendar import time_zone, time_zones_at, zone_clocks
 from geomob.region.bounds import within
 from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
 from geomob.region.population import counted_cells, estimated
@@ -27,6 +31,9 @@ from geomob.settlement.streets import Streets
 from geomob.territory.territory import HasZones, Territory, Zones, territory_of
 
 Made = TypeVar("Made")
+
+# A smaller zone keeps one clock, so that a rough border gives nobody the neighbours' time.
+_ONE_CLOCK_DEGREES = 2
 
 
 class Region(HasZones, Lasting):
@@ -178,6 +185,18 @@ class Region(HasZones, Lasting):
     def clocks(self) -> tuple[list[str], Ints]:
         """The names of the time zones, the most lived in first, and which each zone has."""
         return zone_clocks(self.territory, self.timezone)
+
+    def clocks_at(self, lon: Floats, lat: Floats, zones: Ints) -> tuple[list[str], Ints]:
+        """As ``clocks``, for points in some zones. A wide zone may span several time zones."""
+        names, of_zone = self.clocks
+        west, south, east, north = shapely.bounds(self.territory.shapes).T
+        is_wide = (np.maximum(east - west, north - south) > _ONE_CLOCK_DEGREES) & (
+            not self.timezone
+        )
+        clock, own = of_zone[zones], is_wide[zones]
+        numbers, found = pd.factorize(np.array(names + time_zones_at(lon[own], lat[own]), object))
+        clock[own] = numbers[len(names) :]
+        return list(found), clock
 
     @property
     def boundary(self) -> Territory | None:

@@ -24,6 +24,7 @@ from geomob.geo.water import Shores
 from geomob.models.daily.remoteness import LEVELS, remoteness_levels
 from geomob.models.daily.towns import around_places
 from geomob.models.daily.trip_costs import TripCosts, by_sea, with_felt_bands
+from geomob.region.region import Region
 from geomob.settlement.dots import Dots
 from geomob.settlement.layers import EVEN
 from geomob.settlement.scattering import Scatter
@@ -143,6 +144,12 @@ class Addresses:
         """Share each zone's amount among its blocks, and add them up the tree."""
         shares = (by_zone / by_zone.sum() / self._counts.clip(1))[self._zone_of_block]
         return up_the_tree(self._in_tree_order(shares), np.add)
+
+    def clocks(self, region: Region) -> tuple[list[str], Ints]:
+        """Return the names of the time zones, and which each block has."""
+        doors = self._tree.site_of_row * self.blocks.size
+        names, clock = region.clocks_at(self.lon[doors], self.lat[doors], self.zone[doors])
+        return names, self._in_tree_order(clock)
 
     def remoteness(self, addresses: Ints) -> Floats:
         """Return how remote some addresses are."""

@@ -47,10 +47,10 @@ class DailyMover(Mover):
     def __init__(self, model: DailyEPR, run: Run) -> None:
         super().__init__(run)
         self._model, self._hours, self._week = model, hours_of(run), week_of(model.week)
-        self.timezones, self._clock_of_zone = run.region.clocks
-        self._days = days_of(self.start, self._hours, self.timezones, model.weekend)
         self._rules = rules_of(model, self._week)
         self.residents = Residents(run, model, self._week)
+        self.timezones, self._clock_of_block = self.residents.addresses.clocks(run.region)
+        self._days = days_of(self.start, self._hours, self.timezones, model.weekend)
         self.record = run.region.settlement.record
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
@@ -95,7 +95,7 @@ class DailyMover(Mover):
         """Hand the table's columns to the kernels."""
         kind = residents["role"].array.codes.astype(np.int64)
         home, main = (residents[name].to_numpy(copy=True) for name in ("home", "main"))
-        clock = self._clock_of_zone[residents["home_zone"].to_numpy()]
+        clock = self._clock_of_block[home // self.residents.addresses.blocks.size]
         return People(residents.index.start, kind, home, main, clock)
 
     def _world(self) -> World:

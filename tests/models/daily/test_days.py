@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import chisquare
-from support import trips_of
+from support import outline, trips_of
 
 import geomob
 
@@ -100,6 +100,16 @@ def test_people_keep_their_times_from_day_to_day(week, tuscany):
 def test_returns_peak_at_a_day(week):
     gaps = (week.groupby(["user", "location"])["time"].diff() / HOUR).round()
     assert gaps[gaps > 12].mode().tolist() == [24]
+
+
+@pytest.mark.parametrize(("timezone", "hours_later"), [(None, 3), ("America/Denver", 0)])
+def test_one_wide_outline_keeps_each_homes_clock(timezone, hours_later):
+    coast_to_coast = outline(-119, 33.5, -78, 34.5)
+    run = {"agents": 3000, "hours": 28, "seed": 1, "timezone": timezone}
+    visits = geomob.simulate(coast_to_coast, "daily", **run)
+    arrivals = visits[visits["activity"] == "school"].drop_duplicates("user")
+    west, east = (arrivals.query(side)["time"].median() for side in ("lon < -115", "lon > -85"))
+    assert (west - east) / HOUR == pytest.approx(hours_later, abs=0.3)
 
 
 def test_mornings_follow_a_change_of_clocks(tuscany):
