@@ -43,7 +43,7 @@ def simulate(
             written = geomob.simulate_to_files(
                 zones, chosen, client=client, progress=progress, **known, **options
             )
-        where = counted(len(zones), "location")
+        where = "an outline" if len(zones) == 1 else counted(len(zones), "location")
         print(
             f"Simulated {chosen.name} on {where} with seed {written[0].seed}.", *written, sep="\n"
         )
