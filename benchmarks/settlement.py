@@ -6,14 +6,16 @@ docs/settlement.md lists the files in the folder DATA, and where they come from.
 """
 
 import logging
+import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from harness import GEOMOB, SAMPLE_DATA, best_seconds, run_process, sample, show
+from harness import GEOMOB, SAMPLE_DATA, run_process, sample, show
 
 import geomob
 
@@ -81,6 +83,13 @@ def finer(data):
         show(f"São Miguel's pixels, {name}", score, at_least=target)
 
 
+def cost_of(*command):
+    """Return a command's seconds on the clock and on the processors, and its peak GB."""
+    before = sum(os.times()[2:4])
+    seconds, gigabytes = run_process(*command)
+    return seconds, sum(os.times()[2:4]) - before, gigabytes
+
+
 def speed(data):
     countries = data / "settlement/outlines.gpkg"
     territories = {
@@ -92,14 +101,15 @@ def speed(data):
     with tempfile.TemporaryDirectory() as folder:
         week = ["--model", "daily", "--seed", "1", "-o", Path(folder, "week.gpkg"), "--overwrite"]
         runs = [
-            [run_process(*GEOMOB, "simulate", *own, *week) for own in territories.values()]
+            [cost_of(*GEOMOB, "simulate", *own, *week) for own in territories.values()]
             for _ in range(REPEATS)
         ]
-    seconds, peaks = np.min(runs, axis=0)[:, 0], np.max(runs, axis=0)[:, 1]
-    for name, own, peak in zip(territories, seconds, peaks, strict=True):
-        show(f"{name}, to a mapped week: seconds", own)
+    least, peaks = np.min(runs, axis=0), np.max(runs, axis=0)[:, 2]
+    for name, (seconds, cpu, _), peak in zip(territories, least, peaks, strict=True):
+        show(f"{name}, to a mapped week: seconds", seconds)
+        show("  CPU seconds", cpu)
         target = 2 if name in ("Egypt", "Italy") else None
-        show("  times Tuscany's", own / seconds[0], at_most=target)
+        show("  times Tuscany's", cpu / least[0, 1], at_most=target)
         show("  peak GB", peak, at_most=2)
 
 
@@ -111,8 +121,10 @@ def cells(_):
         "add_relevance": lambda spread: geomob.add_relevance(grid, regions, spread=spread),
     }.items():
         for spread in ("settled", "even"):
-            took = best_seconds(lambda work=work, spread=spread: work(spread), repeats=1)
-            show(f"{name}, Italy's regions to {len(grid):,} cells, {spread}: seconds", took)
+            began = time.process_time()
+            work(spread)
+            took = time.process_time() - began
+            show(f"{name}, Italy's regions to {len(grid):,} cells, {spread}: CPU seconds", took)
 
 
 if __name__ == "__main__":
