@@ -126,7 +126,7 @@ class Commands:
     def cold(self):
         command = [*GEOMOB, "simulate", ROOT / "sample_data/tuscany.shp", "--relevance"]
         warm = Command([*command, "population", "-o", "tuscany.gpkg", "--overwrite"])
-        what = "The README's first run, with a cold cache"
+        what = "d-EPR's map of Tuscany, with a cold cache"
         self.show_ratio(what, warm._replace(is_cold=True), "with a warm one", warm, 3)
 
     def report(self):
