@@ -133,6 +133,7 @@ def test_a_file_that_another_program_has_open_stays():
 def test_a_full_disk_names_the_file(command, flags, name):
     resource = pytest.importorskip("resource")
     line = f"simulate sample_data/tuscany.shp --relevance population --model daily --seed 1 {flags}"
+    line += " --agents 1000"
     assert command(line).code == 0
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (Path(name).stat().st_size * 9 // 10, limits[1]))

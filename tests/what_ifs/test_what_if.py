@@ -86,7 +86,9 @@ def test_it_needs_a_scenario_and_the_daily_model(towns):
 def test_names_stay_text_in_the_report(towns):
     name = "<script>$x^$"
     scenario = geomob.Scenario([geomob.Change(kind="stay_home", zones=[name])], name)
-    result = geomob.what_if(towns.rename({"Prato": name}), "daily", scenario, hours=48, seed=1)
+    result = geomob.what_if(
+        towns.rename({"Prato": name}), "daily", scenario, agents=1000, hours=48, seed=1
+    )
     page = geomob.write_report("report.html", result).path.read_text(encoding="utf-8")
     assert "<script>" not in page
     assert "<th>&lt;script&gt;$x^$</th>" in page
@@ -96,7 +98,8 @@ def test_names_stay_text_in_the_report(towns):
 def test_the_command_writes_a_map_or_a_table(command, towns):
     geomob.write_tessellation("towns.gpkg", towns)
     Path("s.toml").write_text('[[change]]\nkind = "stay_home"\nzones = ["Prato"]\n')
-    line = "what-if towns.gpkg s.toml --id name --hours 24 --seed 1 --worker-share 0.5 -o"
+    line = "what-if towns.gpkg s.toml --id name --agents 1000 --hours 24 --seed 1"
+    line += " --worker-share 0.5 -o"
     assert "Trips a day: down by" in command(f"{line} map.gpkg").text
     assert command(f"{line} zones.csv").code == 0
 
@@ -119,7 +122,9 @@ def test_the_command_writes_a_map_or_a_table(command, towns):
 
 def test_a_change_of_some_hours_is_told_in_totals(tuscany):
     evening = geomob.Change(kind="stay_home", start="2025-01-06T18:00", end="2025-01-07")
-    result = geomob.what_if(tuscany, "daily", geomob.Scenario([evening]), hours=30, seed=1)
+    result = geomob.what_if(
+        tuscany, "daily", geomob.Scenario([evening]), agents=1000, hours=30, seed=1
+    )
     trips = float(f"{result.totals.at['trips_per_day', 'baseline'] / 4:.3g}")
     (line,) = (own for own in geomob.headlines(result) if own.startswith("Trips in that time"))
     assert line.endswith(f"from {trips:,.0f}.")
@@ -147,7 +152,7 @@ def test_nothing_impossible_is_estimated_or_said(tuscany, agents, share):
 
 
 def test_a_count_is_not_rounded_up_past_the_people_there_are():
-    zones = districts(1236.0, A=(0, 0, 2, 2))
+    zones = districts([1236.0, 0], A=(0, 0, 2, 2), B=(2, 0, 4, 2))  # One alone would become cells.
     result = geomob.what_if(
         zones, "daily", geomob.Scenario([geomob.Change(kind="stay_home")]), agents=20, seed=1
     )
