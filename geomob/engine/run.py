@@ -131,7 +131,7 @@ def _without_effect(model: Model, region: Region) -> Iterator[tuple[str, str]]:
         yield "spread", f"{model.name} moves between whole zones"
     elif territory.is_points:
         yield "spread", "agents start at the places themselves"
-    elif region.spread == "settled" and territory.has_relevance:
+    elif region.spread == "settled" and territory.has_relevance and not region.is_outline:
         yield "spread", f"in zones with a relevance, {model.name} starts its agents evenly"
 
 

@@ -20,7 +20,7 @@ from geomob.records.calendar import time_zone, time_zones_at, zone_clocks
 from geomob.region.bounds import within
 from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
 from geomob.region.population import counted_cells, estimated
-from geomob.region.travel import Travel
+from geomob.region.travel import UNROUTED, Travel
 from geomob.roads.routes import Routes
 from geomob.settlement.counts import Counts, with_counts
 from geomob.settlement.dots import Dots
@@ -148,9 +148,14 @@ class Region(HasZones, Lasting):
     @cached_property
     def settlement(self) -> Settlement:
         """Where each zone's people live, by the best that is known."""
-        if self.spread == "even":
+        roads, is_even = self.inputs.get("roads"), self.spread == "even"
+        streets = Streets.of(roads.routes.roads) if roads and not is_even else None
+        if roads and self.is_outline:
+            if not streets:
+                raise InputError(f"The `roads` place no homes here, and {UNROUTED}")
+            log.warning(f"The `roads` only place homes, as {UNROUTED}")
+        if is_even:
             return EVEN
-        streets = Streets.of(self.routes.roads) if self.routes else None
         finer = finer_dots(self.territory, self._counts, streets) if self._counts else None
         if finer is not None and not finer.people.any():
             raise InputError("None of the `population` lies in a zone. Is a CRS wrong?")
@@ -206,12 +211,17 @@ class Region(HasZones, Lasting):
     @property
     def travel(self) -> Travel | None:
         """The times between zones, by road or from a table."""
-        return self.inputs.get("roads") or self.inputs.get("travel_times")
+        return self.inputs["roads"] if self._is_routed else self.inputs.get("travel_times")
 
     @property
     def routes(self) -> Routes | None:
         """The zones on their roads."""
-        return self.inputs["roads"].routes if "roads" in self.inputs else None
+        return self.inputs["roads"].routes if self._is_routed else None
+
+    @property
+    def _is_routed(self) -> bool:
+        """Routes run between zones, so an outline has none, and its seas must still deter."""
+        return "roads" in self.inputs and not self.is_outline
 
 
 Region.__doc__ = with_entries(Region.__doc__, RegionOptions)

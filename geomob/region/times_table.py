@@ -39,9 +39,9 @@ def travel_times(
     [78.0, 34.0]
     """
     region = region_of(tessellation, {"roads": roads})
-    if not (routes := region.routes):
+    if "roads" not in region.inputs:
         raise InputError("Give the `roads`: an OpenStreetMap extract, or a layer of lines.")
-    territory = region.territory
+    territory, routes = region.territory, region.inputs["roads"].routes
     minutes, km = routes.matrix(workers=workers)
     report_missing_routes(territory, minutes)
     ids, count = territory.ids, len(territory)

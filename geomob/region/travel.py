@@ -21,6 +21,7 @@ from geomob.travel.reader import as_travel_times, read_travel_times
 from geomob.travel.times import matrix_of, report_missing_routes
 
 SEA_KM = 60
+UNROUTED = "no trip is routed within a single polygon. Cut it into cells first, with tessellate."
 
 
 class Travel(Input):

@@ -19,6 +19,7 @@ from geomob.models.daily.mover import hours_of, local_start
 from geomob.models.daily.trip_costs import TripCosts, by_time
 from geomob.records.calendar import on_clock
 from geomob.records.table import as_times, microseconds_of
+from geomob.region.travel import UNROUTED
 from geomob.roads.closures import Closures
 from geomob.roads.routes import Routes, require_few_zones
 from geomob.scenarios.kinds.close_roads import CloseRoads
@@ -77,7 +78,8 @@ def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
     period = first, first + run_microseconds(hours_of(run))
     changes, spans, routes = scenario.changes, [], run.region.routes
     if not routes and any(isinstance(change.meaning(), CloseRoads) for change in changes):
-        raise InputError("The scenario closes roads, so give the `roads`.")
+        remedy = f"but {UNROUTED}" if run.region.is_outline else "so give the `roads`."
+        raise InputError(f"The scenario closes roads, {remedy}")
     # Many changes may name one place, a day at a time.
     picked = cache(partial(zones_picked, run.territory))
     links: dict[Kind, tuple[Flags, Ints]] = {}

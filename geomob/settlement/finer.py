@@ -18,6 +18,8 @@ from geomob.territory.territory import Territory, as_boundary
 TOWN_PEOPLE_PER_KM2 = 2500
 
 _LEAST_KM = 0.02
+# A pixel that reaches further than this from its middle knows less of the shore than we do.
+_COARSE_DEGREES = 0.015
 
 
 def shows_homes(counts: Counts) -> bool:
@@ -36,8 +38,8 @@ def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) ->
     if not shows_homes(counts):
         return None
     if counts.kind == "raster" and counts.file:
-        pixels = pixels_by_zone(territory, counts.file, counts.options)
-        return Dots(*pixels, is_trusted=np.ones(len(pixels[0]), np.bool_))
+        lon, lat, east, north, *rest = pixels_by_zone(territory, counts.file, counts.options)
+        return Dots(lon, lat, east, north, *rest, is_trusted=north < _COARSE_DEGREES)
     source, _, amounts, _ = counted_shapes(counts)
     if holds_polygons(source):
         return _in_polygons(as_boundary(source[amounts > 0]), amounts[amounts > 0], streets).within(

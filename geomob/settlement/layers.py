@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
-from geomob.compiled import Floats
+from geomob.compiled import Flags, Floats
+from geomob.errors import counted, log
 from geomob.notices import CREDIT
 from geomob.settlement.dots import Dots
 from geomob.settlement.picture import picture_of
@@ -18,6 +20,8 @@ from geomob.territory.territory import Territory
 _ENOUGH_SHARE = 0.1
 # A zone with far fewer dots than this says more of chance than of its people.
 _ENOUGH_DOTS = 4
+# A source covers only a part if it finds under half of them, and misses a fifth of the picture's.
+_SHORT_SHARE, _UNCOVERED_SHARE, _MARGIN_DEGREES = 0.5, 0.2, 0.02
 _WORTH_NAMING = 0.005
 
 
@@ -59,12 +63,17 @@ def settlement_of(
     zones, layers, beyond, is_pictured = len(territory), {}, EVEN.dots, False
     # A zone where nobody lives may still need addresses, for its workplaces.
     left = wanted = np.maximum(people, 1e-6 * people.max())
+    picture: Dots | None = None
     if finer is not None:
-        is_pictured = not finer.is_trusted.all()
-        layers["population"] = finer.scaled_to(wanted * trust_in(finer, wanted))
+        is_pictured, share = not finer.is_trusted.all(), trust_in(finer, wanted)
+        found = finer.by_zone(zones) / wanted
+        if (is_short := (found > 0) & (found < _SHORT_SHARE)).any() and not territory.is_points:
+            picture, covered = _beyond(finer, draw(territory), is_short)
+            share = np.minimum(share, np.maximum(covered, found))
+        layers["population"] = finer.scaled_to(wanted * share)
         left = (wanted - layers["population"].by_zone(zones)).clip(0)
     if not territory.is_points and (left > 1e-9 * wanted).any():
-        picture = draw(territory)
+        picture = draw(territory) if picture is None else picture
         counts = np.bincount(picture.zone, minlength=zones) ** 2
         picture = picture.scaled_to(
             left * trust_in(picture, wanted) * counts / (counts + _ENOUGH_DOTS)
@@ -76,6 +85,27 @@ def settlement_of(
     dots = Dots.joined([*layers.values(), beyond])
     followed = {name: float(own.people.sum() / wanted.sum()) for name, own in layers.items()}
     return Settlement(dots._replace(people=dots.people / wanted[dots.zone]), followed, is_pictured)
+
+
+def _beyond(finer: Dots, picture: Dots, is_short: Flags) -> tuple[Dots, Floats]:
+    """Find the zones that a source covers only in part, among those where it finds few people.
+
+    Return the picture without the parts that are covered, and those parts' shares of their zones.
+    """
+    middles = shapely.multipoints(np.column_stack([finer.lon, finer.lat]))
+    reach = np.median(finer.east) + _MARGIN_DEGREES
+    is_covered = shapely.contains_xy(middles.convex_hull.buffer(reach), picture.lon, picture.lat)
+    outside, everybody = (
+        own.by_zone(len(is_short)) for own in (picture.only(~is_covered), picture)
+    )
+    is_partly = is_short & (outside > _UNCOVERED_SHARE * everybody)
+    if is_partly.any():
+        log.warning(
+            f"The `population` covers only part of {counted(int(is_partly.sum()), 'zone')}. Homes "
+            "in the rest follow the towns of GeoNames."
+        )
+    covered = np.where(is_partly, 1 - outside / everybody.clip(1e-300), 1)
+    return picture.only(~(is_covered & is_partly[picture.zone])), covered
 
 
 def trust_in(dots: Dots, people: Floats) -> Floats:

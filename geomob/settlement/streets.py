@@ -21,6 +21,8 @@ _DOT_DEGREES, _BESIDE_KM, _MOST_DOTS = 0.0006, 0.035, 2_000_000
 # Even rows of towers seldom hold more, so streets that are only partly mapped take only some.
 _MOST_PEOPLE_PER_KM = 2000
 _CELL_KM = 5
+# An extract may end in the middle of a town, and a wider margin would empty a ring around it.
+_MARGIN_KM = 0.2
 
 
 class Streets(NamedTuple):
@@ -45,7 +47,7 @@ class Streets(NamedTuple):
         a, b = points[:-1][np.diff(line) == 0], points[1:][np.diff(line) == 0]
         km, (lon, lat) = haversine_km(*a.T, *b.T), ((a + b) / 2).T
         corners = shapely.multipoints(points[:: len(points) // 100_000 + 1])
-        covered = shapely.buffer(shapely.convex_hull(corners), 2 / KM_PER_DEGREE)
+        covered = shapely.buffer(shapely.convex_hull(corners), _MARGIN_KM / KM_PER_DEGREE)
         return cls(Dots.squares(lon, lat, np.maximum(km / 2, _BESIDE_KM), km), covered)
 
     def over(self, picture: Dots, territory: Territory, people: Floats) -> tuple[Dots, Dots, Dots]:

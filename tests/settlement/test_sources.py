@@ -19,6 +19,7 @@ from support import (
 )
 
 import geomob
+from geomob.geo.water import Shores
 
 ZONES = districts(A=(0, 0, 10, 10), B=(10, 0, 20, 10), relevance=[6000.0, 2000])
 TOWN = 133.88, -23.70  # Alice Springs, which has only desert around it
@@ -121,9 +122,45 @@ def test_an_extract_of_part_of_a_zone_takes_only_the_people_of_that_part():
     zone, roads = (own.set_geometry(own.translate(29, 23)) for own in (zone, roads))
     homes = homes_of(zone, roads=roads)
     homes[["x", "y"]] -= np.array([29, 23]) * KM_PER_DEGREE
-    assert share_in(homes, 10, 0, 40, 10) == pytest.approx(0.75, abs=0.02)
+    assert share_in(homes, 8.2, 0, 40, 10) == pytest.approx(31.8 / 40, abs=0.02)
+    assert share_in(homes, 8.3, 0, 10, 10) == pytest.approx(1.7 / 40, abs=0.015)
     assert share_in(homes, 0.2, 0.2, 7.8, 4.8) < 0.06
     assert sources(zone, roads=roads) == "streets, even"
+
+
+@pytest.mark.parametrize(("people", "there"), [(50.0, 0.01), (4000.0, 1)])
+def test_a_population_of_part_of_a_zone_takes_only_its_own_people(people, there, caplog):
+    homes = homes_of(DESERT, population=geotiff(np.array([[people]]), (134.2, -24, 134.22, -23.98)))
+    assert (homes["lon"].ge(134.2) & homes["lat"].le(-23.98)).mean() == pytest.approx(
+        there, abs=0.005
+    )
+    assert ("covers only part of 1 zone" in caplog.text) == (there < 1)
+
+
+def test_a_coarse_pixel_puts_nobody_out_at_sea():
+    around_malta = 14, 35.6, 14.8, 36.2
+    homes = homes_of(outline(*around_malta), population=geotiff(np.array([[5e5]]), around_malta))
+    assert Shores().is_dry(homes["lon"].to_numpy(), homes["lat"].to_numpy()).all()
+
+
+def test_roads_in_one_polygon_only_place_homes(caplog):
+    ring = [(1, 1), (9, 1), (9, 9), (1, 9), (1, 1)]
+    assert "streets" in sources(ZONES[:1], roads=streets(ring))
+    assert "only place homes" in caplog.text
+    assert geomob.Region(ZONES[:1], roads=streets(ring)).travel is None  # So the sea still deters.
+    with pytest.raises(geomob.InputError, match="place no homes.*tessellate"):
+        sources(ZONES[:1], roads=lines(ring, highway="primary"))
+    closed = geomob.Scenario([geomob.Change(kind="close_roads", where="highway = 'residential'")])
+    with pytest.raises(geomob.InputError, match="closes roads.*tessellate"):
+        sources(ZONES[:1], roads=streets(ring), scenario=closed)
+
+
+def test_one_polygon_with_a_count_starts_agents_in_its_towns_if_asked():
+    def in_town(spread):
+        starts = geomob.simulate(DESERT, "s-epr", agents=500, steps=0, seed=1, spread=spread)
+        return (km(starts["lon"], starts["lat"], *TOWN) < 10).mean()
+
+    assert in_town(None) < 0.1 and in_town("settled") > 0.7
 
 
 def test_the_order_of_sources():

@@ -5,9 +5,11 @@ from scipy.spatial import KDTree
 
 from geomob.compiled import Floats, Ints
 from geomob.geo.hilbert import hilbert_keys
+from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.models.daily.addresses import Addresses
 
 PUPILS_IN_A_SCHOOL = 400
+_FURTHEST_KM = 80
 # How fast schools shrink with their remoteness, and workplaces with their rank in a block.
 _RURAL_POWER, _RANK_POWER = 0.6, 1.6
 
@@ -45,24 +47,38 @@ class Schools:
                 (hilbert_keys(addresses.lon[first], addresses.lat[first]), self._islands(first))
             )
         ]
-        schools = of_block[first // size] / PUPILS_IN_A_SCHOOL
-        schools *= np.exp(_RURAL_POWER * addresses.remoteness(first).clip(0))
+        shares = of_block[first // size] / PUPILS_IN_A_SCHOOL
+        shares *= np.exp(_RURAL_POWER * addresses.remoteness(first).clip(0))
         island = np.unique(self._islands(first), return_inverse=True)[1]
-        needed = np.bincount(island, schools)
-        sums = np.append(0, np.cumsum(schools * (needed.round().clip(1) / needed)[island]))
+        needed = np.bincount(island, shares)
+        sums = np.append(0, np.cumsum(shares * (needed.round().clip(1) / needed)[island]))
         along = np.interp(np.arange(round(sums[-1])) + 0.5, sums, np.arange(len(sums)) * size)
         doors = along.round(6).astype(np.int64)  # Rounded, as machines differ in the last digits.
         # Only even doors, so that each has a free neighbour.
-        return np.unique(first[doors // size] + doors % size // 2 * 2)
+        schools = first[doors // size] + doors % size // 2 * 2
+        return np.union1d(schools, self._outposts(first, schools))
+
+    def _outposts(self, doors: Ints, schools: Ints) -> Ints:
+        """Open a school in each cell of a coarse grid whose people are far from any other."""
+        chord, _ = KDTree(self._positions(schools)).query(self._positions(doors))
+        far = doors[chord * EARTH_RADIUS_KM > _FURTHEST_KM / 2]
+        cells = self._positions(far) * EARTH_RADIUS_KM // (_FURTHEST_KM / 2)
+        return far[np.unique(cells, axis=0, return_index=True)[1]]
 
     def away_from(self, homes: Ints) -> Ints:
         """Move whoever would live in a school next door."""
         return homes ^ self._is_school[homes]
 
     def nearest(self, homes: Ints, drawn: Ints) -> Ints:
-        """Return the school nearest to each address that was drawn, unless no route leads there."""
+        """Return the school nearest to each address that was drawn, unless no route leads there.
+
+        A pupil who was drawn over the sea, or too far for a day, takes the one nearest to home.
+        """
         addresses, costs = self._addresses, self._addresses.blocks.costs
-        found = self._schools[self._tree.query(self._positions(drawn))[1]]
+        at_home, wished = self._positions(homes), self._positions(drawn)
+        is_far = np.linalg.norm(wished - at_home, axis=1) > _FURTHEST_KM / EARTH_RADIUS_KM
+        wished[is_far] = at_home[is_far]
+        found = self._schools[self._tree.query(wished)[1]]
         if not costs.are_timed:
             return found
         minutes = costs.minutes[0, addresses.group_of(homes), addresses.group_of(found)]

@@ -38,7 +38,7 @@ def _people_in(run: Run) -> Dots | None:
     """Return the built-in picture's people, if nothing else says where agents start."""
     territory = run.territory
     if (
-        territory.has_relevance
+        (territory.has_relevance and run.region.spread != "settled")
         or territory.is_points
         or run.starts is not None
         or run.region.spread == "even"

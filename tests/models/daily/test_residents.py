@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import shapely
 from pandas.testing import assert_frame_equal
-from support import at_sea, districts, homes_of, km, places, polygons
+from support import at_sea, districts, homes_of, km, outline, places, polygons
 
 import geomob
 
@@ -104,6 +104,16 @@ def test_schools_may_be_grounds_and_those_outside_are_counted(caplog):
 def test_schools_that_serve_nobody_are_refused(schools):
     with pytest.raises(geomob.InputError, match="schools"):
         geomob.simulate(CITY, "daily", agents=10, schools=schools, **DAY)
+
+
+def test_no_pupil_crosses_the_ocean_to_school():
+    tuvalu = outline(176, -9.5, 180, -5.5)
+    visits = geomob.simulate(tuvalu, "daily", agents=3000, hours=14, seed=1)
+    homes = visits.drop_duplicates("user").set_index("user")
+    schools = visits[visits["activity"] == "school"].drop_duplicates("user").set_index("user")
+    homes = homes.loc[schools.index]
+    assert len(schools) > 300
+    assert km(homes["lon"], homes["lat"], schools["lon"], schools["lat"]).max() < 80
 
 
 def test_no_school_lies_outside_the_boundary():
