@@ -157,7 +157,7 @@ class Region(HasZones, Lasting):
         if is_even:
             return EVEN
         finer = finer_dots(self.territory, self._counts, streets) if self._counts else None
-        if finer is not None and not finer.people.any():
+        if finer is not None and not finer.dots.people.any():
             raise InputError("None of the `population` lies in a zone. Is a CRS wrong?")
         return settlement_of(
             self.territory, self.territory.relevance, finer, streets, self._picture

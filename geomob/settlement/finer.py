@@ -1,16 +1,19 @@
 """Turn a population that is finer than the zones into dots."""
 
+from functools import partial
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from geomob.compiled import Floats
-from geomob.geo.sphere import arcs_km, unit_vectors
-from geomob.io.gis.rasters import pixels_by_zone
+from geomob.geo.sphere import arcs_km, unit_vectors, wrap_longitude
+from geomob.geo.water import Shores
+from geomob.io.gis.rasters import pixels_by_zone, within_raster
 from geomob.notices import IS_REAL
 from geomob.records.column_names import TIME_NAMES
 from geomob.settlement.counts import Counts, counted_shapes, holds_polygons
 from geomob.settlement.dots import Dots
-from geomob.settlement.layers import settlement_of
+from geomob.settlement.layers import Finer, settlement_of
 from geomob.settlement.streets import Streets
 from geomob.territory.lookup import degrees_of_records
 from geomob.territory.territory import Territory, as_boundary
@@ -19,7 +22,7 @@ TOWN_PEOPLE_PER_KM2 = 2500
 
 _LEAST_KM = 0.02
 # A pixel that reaches further than this from its middle knows less of the shore than we do.
-_COARSE_DEGREES = 0.015
+_COARSE_DEGREES, _PARTS = 0.015, 12
 
 
 def shows_homes(counts: Counts) -> bool:
@@ -33,19 +36,44 @@ def shows_homes(counts: Counts) -> bool:
     return bool(holds_polygons(rows)) or not counts.table.named(["user", "location", *TIME_NAMES])
 
 
-def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) -> Dots | None:
+def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) -> Finer | None:
     """Return the people in each zone, unless the source says nothing of where they live in it."""
     if not shows_homes(counts):
         return None
     if counts.kind == "raster" and counts.file:
-        lon, lat, east, north, *rest = pixels_by_zone(territory, counts.file, counts.options)
-        return Dots(lon, lat, east, north, *rest, is_trusted=north < _COARSE_DEGREES)
+        columns = pixels_by_zone(territory, counts.file, counts.options)
+        pixels = _ashore(Dots(*columns, is_trusted=np.ones(len(columns[0]), np.bool_)), territory)
+        return Finer(pixels, partial(within_raster, territory, counts.file, counts.options))
     source, _, amounts, _ = counted_shapes(counts)
     if holds_polygons(source):
-        return _in_polygons(as_boundary(source[amounts > 0]), amounts[amounts > 0], streets).within(
-            territory
-        )
-    return _around_points(*degrees_of_records(source), amounts).within(territory)
+        dots = _in_polygons(as_boundary(source[amounts > 0]), amounts[amounts > 0], streets)
+    else:
+        dots = _around_points(*degrees_of_records(source), amounts)
+    return Finer(dots.within(territory))
+
+
+def _ashore(pixels: Dots, territory: Territory) -> Dots:
+    """Move the people of each coarse pixel on a coast to its dry part, if it has any."""
+    shores, rows = Shores(), np.flatnonzero(pixels.north > _COARSE_DEGREES)
+    glance = _cut_up(pixels.only(rows), 3)
+    rows = rows[~shores.is_dry(glance.lon, glance.lat).reshape(-1, 3**2).all(axis=1)]
+    parts = _cut_up(pixels.only(rows), _PARTS)
+    is_kept = shores.is_dry(parts.lon, parts.lat)
+    is_kept &= territory.index.find(parts.lon, parts.lat) == parts.zone
+    kept = is_kept.reshape(-1, _PARTS**2).sum(axis=1)
+    parts = parts._replace(people=parts.people / kept.clip(1).repeat(_PARTS**2))
+    whole = np.delete(np.arange(len(pixels.lon)), rows[kept > 0])
+    return Dots.joined([pixels.only(whole), parts.only(is_kept)])
+
+
+def _cut_up(dots: Dots, side: int) -> Dots:
+    """Cut each dot into a square of smaller ones, each with all of its people."""
+    parts = dots.only(np.arange(len(dots.lon)).repeat(side**2))
+    steps = np.indices((side, side)).reshape(2, -1) * 2 + 1 - side
+    across, up = np.tile(steps, len(dots.lon))
+    east, north = parts.east / side, parts.north / side
+    lon, lat = wrap_longitude(parts.lon + across * east), parts.lat + up * north
+    return parts._replace(lon=lon, lat=lat, east=east, north=north)
 
 
 def _around_points(lon: Floats, lat: Floats, people: Floats) -> Dots:

@@ -2,10 +2,9 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import shapely
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import counted, log
@@ -21,8 +20,17 @@ _ENOUGH_SHARE = 0.1
 # A zone with far fewer dots than this says more of chance than of its people.
 _ENOUGH_DOTS = 4
 # A source covers only a part if it finds under half of them, and misses a fifth of the picture's.
-_SHORT_SHARE, _UNCOVERED_SHARE, _MARGIN_DEGREES = 0.5, 0.2, 0.02
+_SHORT_SHARE, _UNCOVERED_SHARE = 0.5, 0.2
 _WORTH_NAMING = 0.005
+
+Covers: TypeAlias = Callable[[Floats, Floats], Flags]
+
+
+class Finer(NamedTuple):
+    """A population that is finer than the zones, and which points it covers, if that is known."""
+
+    dots: Dots
+    covers: Covers | None = None
 
 
 class Settlement(NamedTuple):
@@ -55,7 +63,7 @@ EVEN = Settlement(Dots.joined([]), {})
 def settlement_of(
     territory: Territory,
     people: Floats,
-    finer: Dots | None,
+    finer: Finer | None,
     streets: Streets | None,
     draw: Callable[[Territory], Dots] = picture_of,
 ) -> Settlement:
@@ -65,12 +73,12 @@ def settlement_of(
     left = wanted = np.maximum(people, 1e-6 * people.max())
     picture: Dots | None = None
     if finer is not None:
-        is_pictured, share = not finer.is_trusted.all(), trust_in(finer, wanted)
-        found = finer.by_zone(zones) / wanted
-        if (is_short := (found > 0) & (found < _SHORT_SHARE)).any() and not territory.is_points:
-            picture, covered = _beyond(finer, draw(territory), is_short)
+        is_pictured, share = not finer.dots.is_trusted.all(), trust_in(finer.dots, wanted)
+        found = finer.dots.by_zone(zones) / wanted
+        if finer.covers and (is_short := (found > 0) & (found < _SHORT_SHARE)).any():
+            picture, covered = _beyond(finer.covers, draw(territory), is_short)
             share = np.minimum(share, np.maximum(covered, found))
-        layers["population"] = finer.scaled_to(wanted * share)
+        layers["population"] = finer.dots.scaled_to(wanted * share)
         left = (wanted - layers["population"].by_zone(zones)).clip(0)
     if not territory.is_points and (left > 1e-9 * wanted).any():
         picture = draw(territory) if picture is None else picture
@@ -87,14 +95,12 @@ def settlement_of(
     return Settlement(dots._replace(people=dots.people / wanted[dots.zone]), followed, is_pictured)
 
 
-def _beyond(finer: Dots, picture: Dots, is_short: Flags) -> tuple[Dots, Floats]:
+def _beyond(covers: Covers, picture: Dots, is_short: Flags) -> tuple[Dots, Floats]:
     """Find the zones that a source covers only in part, among those where it finds few people.
 
     Return the picture without the parts that are covered, and those parts' shares of their zones.
     """
-    middles = shapely.multipoints(np.column_stack([finer.lon, finer.lat]))
-    reach = np.median(finer.east) + _MARGIN_DEGREES
-    is_covered = shapely.contains_xy(middles.convex_hull.buffer(reach), picture.lon, picture.lat)
+    is_covered = covers(picture.lon, picture.lat)
     outside, everybody = (
         own.by_zone(len(is_short)) for own in (picture.only(~is_covered), picture)
     )

@@ -23,6 +23,7 @@ _MOST_PEOPLE_PER_KM = 2000
 _CELL_KM = 5
 # An extract may end in the middle of a town, and a wider margin would empty a ring around it.
 _MARGIN_KM = 0.2
+_MOST_CORNERS, _LOOSE_SHARE = 100_000, 0.1
 
 
 class Streets(NamedTuple):
@@ -46,8 +47,11 @@ class Streets(NamedTuple):
         points, line = shapely.get_coordinates(parts, return_index=True)
         a, b = points[:-1][np.diff(line) == 0], points[1:][np.diff(line) == 0]
         km, (lon, lat) = haversine_km(*a.T, *b.T), ((a + b) / 2).T
-        corners = shapely.multipoints(points[:: len(points) // 100_000 + 1])
-        covered = shapely.buffer(shapely.convex_hull(corners), _MARGIN_KM / KM_PER_DEGREE)
+        covered = _hull_of(points)
+        # An extract has a few loose ends. Many roads beyond its streets show that it goes on.
+        others = roads.geometry.iloc[:: len(roads) // _MOST_CORNERS + 1].to_crs(WGS84).to_numpy()
+        if 1 - shapely.covers(covered, others).mean() > _LOOSE_SHARE:
+            covered = _hull_of(np.vstack([points, shapely.get_coordinates(others)]))
         return cls(Dots.squares(lon, lat, np.maximum(km / 2, _BESIDE_KM), km), covered)
 
     def over(self, picture: Dots, territory: Territory, people: Floats) -> tuple[Dots, Dots, Dots]:
@@ -84,6 +88,13 @@ class Streets(NamedTuple):
             shapes
         )
         return shares
+
+
+def _hull_of(points: Floats) -> shapely.Geometry:
+    corners = shapely.multipoints(points[:: len(points) // _MOST_CORNERS + 1])
+    hull = shapely.buffer(shapely.convex_hull(corners), _MARGIN_KM / KM_PER_DEGREE)
+    shapely.prepare(hull)
+    return hull
 
 
 def _crowding(streets: Dots, picture: Dots) -> Floats:

@@ -13,11 +13,11 @@ import shapely
 from pyproj import CRS
 from scipy.ndimage import binary_dilation
 
-from geomob.compiled import Array, Floats, Ints
+from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, import_extra, listing, log
 from geomob.geo.crs_checks import refuse_degrees
 from geomob.geo.polygons import area_km2, unrolled
-from geomob.geo.projection import WGS84, parse_crs, polygons_from_degrees, to_degrees
+from geomob.geo.projection import WGS84, from_degrees, parse_crs, polygons_from_degrees, to_degrees
 from geomob.geo.sphere import wrap_longitude
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.pixels import Pixels, Window
@@ -50,6 +50,17 @@ def sum_raster(territory: Territory, file: Path, options: CountReading) -> tuple
         sums, total = _sum_over_parts(raster, pixels, parts)
         pixels.conclude(sums.sum(), area_km2(territory.shapes).sum())
     return np.bincount(owner, sums, len(territory)), total
+
+
+def within_raster(
+    territory: Territory, file: Path, options: CountReading, lon: Floats, lat: Floats
+) -> Flags:
+    """Say which points lie inside a raster's frame, whatever its pixels hold there."""
+    with _over(territory, file, options) as (raster, _, crs):
+        (west, south, east, north), (x, y) = raster.bounds, from_degrees(lon, lat, crs)
+    if crs.is_geographic:
+        x = (x - west) % 360 + west
+    return np.asarray((west <= x) & (x <= east) & (south <= y) & (y <= north))
 
 
 def pixels_by_zone(
