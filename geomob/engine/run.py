@@ -21,6 +21,7 @@ from geomob.region.region import Region, region_of
 from geomob.resources import worker_count
 from geomob.settlement.counts import holds_polygons
 from geomob.settlement.finer import shows_homes
+from geomob.settlement.towns import holds_estimate
 from geomob.territory.territory import Territory, Zones
 
 Steps: TypeAlias = int | Sequence[int] | Ints
@@ -87,6 +88,11 @@ class Run:
     def territory(self) -> Territory:
         """The region's zones."""
         return self.region.territory
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the zones' people are an estimate, made for this run or by ``tessellate``."""
+        return self.region.is_estimated or holds_estimate(self.territory.frame)
 
     @property
     def boundary(self) -> Territory | None:

@@ -16,7 +16,14 @@ from geomob.options import with_options
 from geomob.settlement.options import Spreading
 from geomob.settlement.picture import picture_of
 from geomob.settlement.sharing import shared_out
-from geomob.settlement.towns import GEONAMES, say_estimate, town_names, towns
+from geomob.settlement.towns import (
+    ESTIMATE_COLUMN,
+    GEONAMES,
+    holds_estimate,
+    say_estimate,
+    town_names,
+    towns,
+)
 from geomob.territory.territory import Boundary, Territory, as_boundary, frame_of
 from geomob.territory.tiling import round_size_km, tiles_of
 
@@ -54,7 +61,8 @@ def tessellate(
         Cells in the boundary's CRS, with ``area_km2`` and ``relevance``. That is the points'
         relevance, or else the boundary's, shared out by where people live. If neither has one, it
         is 1 for each point, or the people whom GeoNames suggests for a grid cell. Where that knows
-        of nobody, or with an even ``spread``, it is the cell's area.
+        of nobody, or with an even ``spread``, it is the cell's area. An estimate is repeated in
+        ``geonames_estimate``, by which later runs know it for one.
 
     Examples
     --------
@@ -81,8 +89,11 @@ def tessellate(
         table["relevance"] = table.get("relevance", 1.0)
     elif counts:
         table["relevance"], is_pictured = shared_out(shapes, land, counts.relevance, spread)
+        if holds_estimate(counts.frame):
+            table[ESTIMATE_COLUMN], is_pictured = table["relevance"], True
     elif spread != "even" and (people := _estimate(land, shapes)).any():
         table["relevance"], is_pictured = people, True
+        table[ESTIMATE_COLUMN] = people
         say_estimate(people.sum())
     else:
         table["relevance"] = table["area_km2"]

@@ -5,12 +5,16 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import log
 
 TOWNS_FILE, STEPS_PER_DEGREE, STEPS_PER_LOG = "towns.npz", 1000, 50
 GEONAMES = "Places © GeoNames, CC BY 4.0"
+ESTIMATED_FROM = "the towns and the countries' totals of GeoNames"
+# A copy of an estimated relevance. Unlike a notice, it stops matching once that is replaced.
+ESTIMATE_COLUMN = "geonames_estimate"
 
 
 class Towns(NamedTuple):
@@ -42,9 +46,16 @@ def town_names() -> Array:
         return np.array(stored["names"].tobytes().decode().split("\n"), object)
 
 
+def holds_estimate(zones: pd.DataFrame) -> bool:
+    """Say whether some zones' relevance is still the estimate that ``tessellate`` gave them."""
+    return {"relevance", ESTIMATE_COLUMN} <= set(zones.columns) and np.array_equal(
+        zones["relevance"], zones[ESTIMATE_COLUMN]
+    )
+
+
 def say_estimate(people: float) -> None:
     """Say that a population is only an estimate, and from what."""
     log.warning(
-        f"The population of {people:,.0f} is an estimate, from the towns and the countries' totals "
-        "of GeoNames. For a count, give `relevance` or `population`."
+        f"The population of {people:,.0f} is an estimate, from {ESTIMATED_FROM}. "
+        "For a count, give `relevance` or `population`."
     )

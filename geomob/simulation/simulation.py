@@ -78,7 +78,7 @@ class Simulation:
         if scenario is not None:
             model.require_takes("scenario")
         run = Run.checked(zones, model, options, options["steps"])
-        if run.region.is_estimated and not (has_summary and model.needs == "residents"):
+        if run.is_estimated and not (has_summary and model.needs == "residents"):
             say_estimate(run.territory.relevance.sum())
         if scenario is not None:
             from geomob.scenarios.placing import place_scenario  # Its kernels are slow to import.

@@ -99,6 +99,7 @@ def what_if(
         **tables, period=(first, last), end=end, scenario=scenario,
         tessellation=zones, agents=run.agents, seed=run.seed, roads=loaded,
         record=run_record(attrs, run.territory), outline=outline.frame if outline else None,
+        is_estimated=run.run.is_estimated,
     )  # fmt: skip
 
 

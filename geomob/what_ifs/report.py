@@ -19,6 +19,7 @@ from geomob.notices import CREDIT
 from geomob.report.charts.plotting import GREY, PURPLE, labelled
 from geomob.report.page import Page
 from geomob.roads.closures import road_names
+from geomob.settlement.towns import ESTIMATED_FROM
 from geomob.territory.territory import Territory
 from geomob.what_ifs.intervals import FEWEST_AGENTS
 from geomob.what_ifs.result import WhatIf
@@ -52,7 +53,7 @@ def what_if_page(result: WhatIf) -> Page:
     page = Page(title, cast("str | None", result.record.get(CREDIT)))
     page.items(map(str, result.scenario.changes))
     page.section("What changes")
-    page.items(what_if_headlines(result))
+    page.items([*_on_estimate(result), *what_if_headlines(result)])
     page.section(
         "When",
         "The scenario less the baseline, with its 95% interval as a band. Times are in "
@@ -84,6 +85,16 @@ def what_if_page(result: WhatIf) -> Page:
         "so marked would be noise.",
     )
     return page
+
+
+def _on_estimate(result: WhatIf) -> list[str]:
+    if not result.is_estimated:
+        return []
+    return [
+        f"The population of about {rounded(result.tessellation['relevance'].sum())} is an "
+        f"estimate, from {ESTIMATED_FROM}. Every number of people, trips or kilometres here rests "
+        "on it, and the intervals leave out its error."
+    ]
 
 
 def _step_days(result: WhatIf) -> pd.Series:

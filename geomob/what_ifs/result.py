@@ -47,6 +47,8 @@ class WhatIf:
         with their simulated residents as the relevance, and ``zones`` and ``flows`` are by those.
     outline : GeoDataFrame or None
         The polygons that were given, if they were only one, or a few with no counts.
+    is_estimated : bool
+        Whether the population is an estimate from GeoNames, and no count.
     record : dict
         The settings and versions, as a map's ``run`` table holds them.
     """
@@ -64,6 +66,7 @@ class WhatIf:
     seed: int
     record: dict[str, object] = field(repr=False)
     outline: gpd.GeoDataFrame | None = field(default=None, repr=False)
+    is_estimated: bool = False
 
 
 def tables_of(

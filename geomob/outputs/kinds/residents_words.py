@@ -9,7 +9,7 @@ from geomob.compiled import Floats
 from geomob.geo.sphere import haversine_km
 from geomob.maps.outlines import towns_in
 from geomob.notices import CREDIT
-from geomob.settlement.towns import GEONAMES
+from geomob.settlement.towns import ESTIMATED_FROM, GEONAMES
 from geomob.simulation.simulation import Simulation
 from geomob.territory.naming import holds_names, zone_labels
 from geomob.territory.tiling import round_size_km
@@ -45,11 +45,10 @@ def where_they_live(run: Simulation, sample: pd.DataFrame) -> list[str]:
     """Say how many residents there are, where most live, and what their homes follow."""
     by_zone = _residents_of(run).by_zone
     count = f"There are {by_zone.sum():,.0f} residents."
-    if run.region.is_estimated:
+    if run.run.is_estimated:
         count = (
             f"There are about {float(f'{by_zone.sum():.3g}'):,.0f} residents: an estimate, from "
-            "the towns and the countries' totals of GeoNames. For a count, give --relevance or "
-            "--population."
+            f"{ESTIMATED_FROM}. For a count, give --relevance or --population."
         )
     return [count, *_most_lived_in(run, by_zone, sample), _homes(run.region.settlement.sources)]
 
