@@ -69,8 +69,8 @@ def tessellate(
             )
         if joins_boundary:
             land = inputs.with_population(land, counts)
-        elif population and "relevance" in land:
-            land = land.drop(columns="relevance")
+        elif population:  # No column of the boundary's is then wanted as a count.
+            land = land[[land.geometry.name]]
         places = None
         if points:
             with inputs.flags_of("points"):

@@ -31,6 +31,19 @@ _PEOPLE = re.compile(
     r"(?i)pop(ulation)?[\W\d_]|inhabitant|resident(s|i|es)|einwohner|h?abitant|pop[ou]la[zcç]|poblaci"
     r"|.*[%‰].*pop|.*pop.*[%‰]"
 )
+# Looser names, as plain_name spells them, which are only ever asked about.
+_ALL = "(tot(al|ale)?|all|n|nb|no|num(ber)?|count|sum|anzahl|aantal|antal|jumlah|liczba|pocet)(of)?"
+_PERSONS = (
+    "people|persons?|pers|personen|personer|personnes|personas|persone|pessoas|moradores|souls"
+    "|headcount|census|pop|popn|pob|popul[a-z]*|inhabitants|inhab|residents|habitant[es]*|hab"
+    "|abitanti|einwohner(zahl)?|einw|ewz|bev(o|ö|oe)lkerung|bevolking|inwoners|inw|befolkning"
+    "|folkm[aä]ngd|inv[aå]nare|indbyggere|innbyggere|v[aä]est[oö]|asukkaat|ludno[sś][cć]"
+    "|obyvatel[a-zů]*|n[eé]pess[eé]g|n[uü]fus|penduduk|d[aâ]ns[oố]|население|населення"
+    "|численность|πληθυσμ[οό]σ|(عدد)?(ال)?سكان|जनसखय|[总総總]?人口[数數]?|총?인구수?"
+)
+# The totals of the censuses of India and Australia, the USA, France and Brazil, and OCHA's.
+_CENSUS_TOTALS = r"totp{1,2}|p0010001|p1001n|b0100[13]0*1e?|p\d\dpop|p(mun|tot)(\d\d)?|v0001|ttl"
+_LIKELY = re.compile(rf"({_ALL})?({_PERSONS})({_ALL})?(\d\d|\d{{4}})?|{_CENSUS_TOTALS}")
 # Eurostat's codes, in its column 'unit'.
 _PEOPLE_IN = {"THS": 1e3, "THS_PER": 1e3, "MIO_PER": 1e6}
 _RATE = r"(PC|RT)(_.*)?|.*_KM2"
@@ -55,7 +68,14 @@ def is_population(name: object) -> bool:
 
 def likely_counts(table: pd.DataFrame) -> list[str]:
     """List the columns whose names suggest that they count people."""
-    return [own for own in table if is_population(own) or _PEOPLE.match(str(own))]
+
+    def is_likely(name: object) -> bool:
+        if is_population(name) or _PEOPLE.match(str(name)):
+            return True
+        is_named = _LIKELY.fullmatch(plain_name(name))
+        return bool(is_named and table[name].astype(str).str.match(r"\d").any())
+
+    return [own for own in table if is_likely(own)]
 
 
 def count_column(source: Table, column: Column | None) -> str | None:

@@ -8,9 +8,10 @@ import pandas as pd
 import shapely
 
 from geomob.compiled import Array, Floats
-from geomob.errors import InputError, require_choice
+from geomob.errors import InputError, listing, log, require_choice
 from geomob.geo.index import NOWHERE, SpatialIndex
 from geomob.geo.projection import polygons_from_degrees
+from geomob.io.counts import likely_counts
 from geomob.notices import CREDIT
 from geomob.options import with_options
 from geomob.settlement.options import Spreading
@@ -97,6 +98,12 @@ def tessellate(
         say_estimate(people.sum())
     else:
         table["relevance"] = table["area_km2"]
+    is_uncounted = points is None and not counts and isinstance(boundary, gpd.GeoDataFrame)
+    if is_uncounted and (names := likely_counts(boundary)):
+        log.warning(
+            f"The boundary's {listing(names)} may count its people, but is not used. To share it "
+            "among the cells, name it with `relevance`."
+        )
     return _as_zones(table, shapes, land, is_pictured)
 
 
