@@ -60,6 +60,7 @@ class Run:
             if options.get(name) is not None:
                 raise InputError(f"`{name}` would change nothing: {reason}. Leave it out.")
             log.warning(f"The region's `{name}` changes nothing: {reason}.")
+        region = _with_even_spread(model, region)
         if model.needs and (model.heeds_relevance or region.is_outline):
             region = region.peopled(needs_places=model.needs == "places")
         territory, starts, hours = region.territory, options["starts"], options["hours"]
@@ -112,6 +113,23 @@ def run_microseconds(hours: float) -> int:
     return round(hours * 3_600_000) * 1000
 
 
+def _with_even_spread(model: Model, region: Region) -> Region:
+    """See to an even ``spread`` of the zones' own count, which they may lack."""
+    territory = region.territory
+    if region.spread != "even" or "population" in region.inputs or territory.is_points:
+        return region
+    if model.needs == "residents" and not territory.has_relevance:
+        raise InputError(
+            "The zones have no relevance, and with `spread` even their people are not estimated. "
+            "Leave out `spread`, name a column with `relevance`, or give `population`: a file, or "
+            "the word estimate."
+        )
+    if model.needs == "places" and region.is_outline and territory.has_relevance:
+        # The polygon is then a population like any other, which its cells share by their area.
+        return region_of(region, {"population": territory.frame})
+    return region
+
+
 def _without_effect(model: Model, region: Region) -> Iterator[tuple[str, str]]:
     """Name each of ``population`` and ``spread`` that this run would ignore, with the reason."""
     people, territory = region.inputs.get("population"), region.territory
@@ -131,6 +149,7 @@ def _without_effect(model: Model, region: Region) -> Iterator[tuple[str, str]]:
 
     has_polygons = people and people.counts and holds_polygons(people.counts.table.rows)
     is_shared_out = has_polygons and (is_cut or not has_own_counts)
+    is_shared_out = is_shared_out or (is_cut and has_own_counts and not people)
     if region.spread is None or has_homes or is_shared_out:
         return
     if model.needs:

@@ -173,7 +173,7 @@ def test_only_the_daily_model_has_schools(model):
         (COUNTED, {"population": "estimate"}, "need be estimated"),
         (HAMLETS[["geometry"]], {"population": "estimate"}, "not for points"),
         (COUNTED, {"population": places([10], [45], 100)}, "None of the `population`"),
-        (BARE, {"spread": "even"}, "no relevance"),
+        (BARE, {"spread": "even"}, "no relevance, and with `spread` even"),
         (COUNTED, {"spread": "evenly"}, "`spread`"),
     ],
 )
@@ -193,3 +193,21 @@ def test_the_command_refuses_a_spread_that_spreads_nothing(command):
     line = "simulate zones.gpkg --agents 5 --hours 1 --spread even -o v.parquet --population"
     assert "--spread would change nothing" in command(f"{line} {geotiff([[5, 9]], BOUNDS)}").text
     assert command(f"{line} census.gpkg").code == 0
+
+
+def test_the_cells_of_a_counted_outline_share_it_evenly_if_asked(command):
+    land = BARE.assign(relevance=500.0)
+    # The circle around the town is 13% of the land.
+    assert starting_near(run(land, "d-epr", spread="even")) == pytest.approx(0.13, abs=0.06)
+    assert_frame_equal(run(land, "d-epr", spread="settled"), run(land, "d-epr"))
+    land.to_file("land.gpkg")
+    done = command("simulate land.gpkg --agents 5 --hours 1 --spread even -o map.gpkg")
+    assert done.code == 0, done.text
+
+
+def test_a_file_with_no_flags_is_not_told_to_give_one(command):
+    COUNTED.to_file("zones.gpkg")
+    pd.DataFrame({"x": [429571.2, 458248.4], "y": [3987691.4, 3970220.4]}).to_csv("schools.csv")
+    done = command("simulate zones.gpkg --model daily --schools schools.csv -o v.parquet")
+    assert done.code and "with a CRS" in done.text and "cannot be degrees" in done.text
+    assert "Give their" not in done.text

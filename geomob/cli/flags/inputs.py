@@ -56,7 +56,9 @@ def with_no_flags(file_flag: str, remedy: str) -> Iterator[None]:
     except MissingFileError:
         raise
     except InputError as error:
-        cause = str(error).replace("`", "'")
+        # The reader's own advice names options that cannot be given here.
+        first, *rest = re.split(r"(?<=[.?]) (?=[A-Z])", str(error))
+        cause = " ".join([first, *(own for own in rest if "`" not in own)]).replace("`", "'")
         raise InputError(
             f"`{file_flag}` has no flags of its own, so {remedy}. The reader says: {cause}"
         ) from None
