@@ -23,6 +23,8 @@ from geomob.territory.territory import Territory, as_boundary
 from geomob.territory.tiling import round_size_km, tiles_of
 
 _MOST_TOWNS, _FEW_AGENTS = 1500, 5
+# As in the finest census grids. A smaller cell holds a house or two, and shows only chance.
+_LEAST_CELL_KM = 0.1
 
 
 def outline_of(region: Region) -> Territory | None:
@@ -43,7 +45,7 @@ class Cells(NamedTuple):
     def of(cls, region: Region) -> Self | None:
         """Cut a region up, unless it goes so far round the globe that no plane holds it."""
         land = as_boundary(region.territory.frame)
-        size_km = round_size_km(land)
+        size_km = max(round_size_km(land), _LEAST_CELL_KM)
         try:
             table, shapes = tiles_of(land, "hexagon", size_km, None)
         except InputError:

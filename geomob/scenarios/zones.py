@@ -78,6 +78,11 @@ def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:
         raise InputError("Name all the `zones` in one way: by their ids, or by one column.")
     like = difflib.get_close_matches(str(unknown.iloc[0]), known.unique().tolist())
     hint = f"Did you mean {listing(like)}?" if like else f"Zones are like {listing(known[:3])}."
+    if len(zones) == 1:
+        hint = (
+            "The territory is a single zone, and the cells of its map cannot be named. Cut it up "
+            "with tessellate, and run on those cells."
+        )
     raise InputError(f"There is no zone {listing(unknown)}. {hint}")
 
 

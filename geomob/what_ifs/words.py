@@ -4,13 +4,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
+from geomob.geo.sphere import arcs_km, unit_vectors
 from geomob.territory.naming import zone_labels
 from geomob.territory.territory import Territory
 from geomob.what_ifs.intervals import AMOUNTS
 from geomob.what_ifs.result import WhatIf
 
 RESIDENTS = "Residents whose days change"
+
+_NEAR_KM = 15
 
 
 class Rate(NamedTuple):
@@ -95,12 +99,19 @@ def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
 
 
 def _labels(result: WhatIf) -> pd.Index:
-    """Name the zones, and an outline's cells by their towns."""
+    """Name the zones, and an outline's cells by the towns in or near them."""
     zones = result.tessellation
     if result.outline is None or len(result.outline) == len(zones):
         return zone_labels(zones)
     ids = zones.index.to_series()
-    return pd.Index((zones["town"].astype("string") + " (" + ids + ")").fillna(ids))
+    towns = zones["town"].astype("string")
+    labels, is_named = towns + " (" + ids + ")", towns.notna().to_numpy()
+    if is_named.any():  # Most small cells hold no town's centre.
+        centres = unit_vectors(*Territory(zones).anchors)
+        chords, nearest = KDTree(centres[is_named]).query(centres)
+        near = ids + " (near " + towns[is_named].iloc[nearest].set_axis(ids.index) + ")"
+        labels = labels.fillna(near.where(arcs_km(chords**2) <= _NEAR_KM))
+    return pd.Index(labels.fillna(ids))
 
 
 def road_measure(result: WhatIf) -> pd.DataFrame:

@@ -96,8 +96,25 @@ def test_a_what_if_on_one_polygon_says_where(land):
     at_midday = result.zones["people_midday_scenario"]
     assert at_midday[at_midday > 1e-6].to_dict() == pytest.approx(residents.to_dict())
     assert "Florence (cell " in "".join(zone_measures(result)["People at midday"].index)
+    assert " (near Florence)" in "".join(zone_measures(result)["People at midday"].index)
     geomob.write_what_if("map.gpkg", result)
     assert layers()[:4] == ["towns", "flows", "outline", "zones"]
+
+
+def test_whatever_needs_zones_in_one_polygon_points_to_tessellate(land, command):
+    Path("s.toml").write_text(f'{STAY_HOME}zones = ["cell 14"]')
+    with pytest.raises(geomob.InputError, match=r"no zone 'cell 14'.* tessellate"):
+        geomob.what_if(land, "daily", "s.toml", **RUN)
+    land.to_file("land.gpkg")
+    done = command("simulate land.gpkg --model daily --agents 5 --hours 9 --od od.csv")
+    assert done.code == 0 and "Cut it up with tessellate" in done.text
+
+
+def test_a_villages_cells_are_100_metres_wide():
+    village = gpd.GeoDataFrame({"relevance": [900]}, geometry=[shapely.box(11, 43, 11.02, 43.01)])
+    geomob.simulate_to_files(village.set_crs(4326), "daily", output="map.gpkg", **RUN)
+    widest = layer("zones").to_crs(3035).area.max()
+    assert widest == pytest.approx(0.866 * 100**2, rel=0.01)
 
 
 def test_a_daily_summary_leads_with_its_people_and_tells_of_the_estimate_once(land, caplog):

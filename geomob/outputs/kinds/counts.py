@@ -164,6 +164,16 @@ class Od(Counts):
         slicing = self.every and Slicing.near(first.time, self.every, source.run.clock, zones**2)
         self.rules = FlowRules(zones, options["within_zones"], slicing or None)
 
+    def finish(self) -> Written:
+        """Say what to do about a territory that has no pairs of zones."""
+        written = super().finish()
+        if len(self.territory) == 1:
+            written.notes.append(
+                "A single zone has no trips between zones. Cut it up with tessellate, and run on "
+                "those cells."
+            )
+        return written
+
     def measure(self, batch: Batch) -> Count:
         """Count the trips, by the slice that they arrive in if there are slices."""
         trips = self.rules.count_visits(batch.tracks, batch.zoned().zone_of_visit())
