@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import rtree
 import shapely
+from scipy.spatial import KDTree
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.geo.boundary import cells_near_edges
@@ -135,3 +136,18 @@ class SpatialIndex:
             candidates[missed], shapely.points(corners[point[missed]]), EDGE_TOLERANCE_DEGREES
         )
         return point[inside], entry[inside]
+
+
+def tiles_holding(shapes: Array, lon: Floats, lat: Floats) -> Ints:
+    """Return a polygon that holds each point, or NOWHERE. It is quickest for a fine grid."""
+    rows = np.full(len(lon), NOWHERE)
+    if len(shapes) * _POINTS_PER_PART > max(len(lon), _POINTS_PER_QUERY):
+        # No raster would be made, and in a grid the nearest middle is nearly always the right one.
+        west, south, east, north = shapely.bounds(shapes).T
+        middles = KDTree(unit_vectors((west + east) / 2, (south + north) / 2))
+        guess = middles.query(unit_vectors(lon, lat))[1]
+        shapely.prepare(shapes)
+        rows = np.where(shapely.contains_xy(shapes[guess], lon, lat), guess, NOWHERE)
+    rest = np.flatnonzero(rows == NOWHERE)
+    rows[rest] = SpatialIndex(shapes, np.arange(len(shapes))).find(lon[rest], lat[rest])
+    return rows

@@ -9,7 +9,7 @@ import shapely
 
 from geomob.compiled import Array, Floats
 from geomob.errors import InputError, listing, log, require_choice
-from geomob.geo.index import NOWHERE, SpatialIndex
+from geomob.geo.index import NOWHERE, SpatialIndex, tiles_holding
 from geomob.geo.projection import polygons_from_degrees
 from geomob.io.counts import likely_counts
 from geomob.notices import CREDIT
@@ -129,7 +129,7 @@ def largest_towns(index: SpatialIndex, shapes: Array) -> Array:
 
 def _estimate(land: Territory, shapes: Array) -> Floats:
     dots = picture_of(land, len(shapes))
-    zone = SpatialIndex(shapes, np.arange(len(shapes))).find(dots.lon, dots.lat)
+    zone = tiles_holding(shapes, dots.lon, dots.lat)
     return np.bincount(zone + 1, dots.people, len(shapes) + 1)[1:].astype(np.float64)
 
 

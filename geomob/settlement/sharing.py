@@ -5,7 +5,7 @@ import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import counted, log
-from geomob.geo.index import SpatialIndex
+from geomob.geo.index import tiles_holding
 from geomob.settlement.layers import trust_in
 from geomob.settlement.picture import picture_of
 from geomob.territory.relevance import SLIVER, area_shares
@@ -41,7 +41,7 @@ def _by_picture(
     peopled = sources if len(rows) == count else as_boundary(sources.frame.iloc[rows])
     dots = picture_of(peopled, len(zones))
     dots = dots._replace(zone=rows[dots.zone])
-    in_zone = SpatialIndex(zones, np.arange(len(zones))).find(dots.lon, dots.lat)
+    in_zone = tiles_holding(zones, dots.lon, dots.lat)
     pair = pd.Index(source * (len(zones) + 1) + zone).get_indexer(
         dots.zone * (len(zones) + 1) + in_zone
     )

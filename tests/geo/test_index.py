@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from geomob.geo.index import NOWHERE, SpatialIndex
+from geomob.geo.index import NOWHERE, SpatialIndex, tiles_holding
 
 SHAPES = np.array(
     [
@@ -30,3 +30,14 @@ def test_a_busy_index_answers_as_shapely_does(step):
     lon[0] = np.nan
     assert index.find(lon, lat).tolist() == expected.tolist()
     assert index._raster is not None
+
+
+def test_a_fine_grid_of_unequal_tiles_answers_as_arithmetic_does():
+    rng = np.random.default_rng(1)
+    edges = np.append(0, np.cumsum(rng.uniform(0.001, 0.02, 30)))
+    column, row = np.indices((30, 30)).reshape(2, -1)
+    tiles = shapely.box(edges[column], edges[row], edges[column + 1], edges[row + 1])
+    lon, lat = rng.uniform(0, 1.1 * edges[-1], (2, 5000))
+    across, up = np.searchsorted(edges, [lon, lat]) - 1
+    expected = np.where(np.maximum(across, up) < 30, 30 * across + up, NOWHERE)
+    np.testing.assert_array_equal(tiles_holding(tiles, lon, lat), expected)
