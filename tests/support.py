@@ -7,6 +7,8 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pytest
 import shapely
 from scipy import stats
 
@@ -15,6 +17,10 @@ import geomob
 RADIUS_KM = 6371.0088
 KM_PER_DEGREE = np.pi * RADIUS_KM / 180
 GEOMOB = [sys.executable, "-m", "geomob"]
+
+needs_native_geometry = pytest.mark.skipif(
+    int(pa.__version__.split(".")[0]) < 21, reason="Parquet's geometry needs pyarrow 21"
+)
 
 
 def km(lon1, lat1, lon2, lat2):

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 from pyproj import CRS
-from support import flow_counts, squares
+from support import flow_counts, needs_native_geometry, squares
 
 import geomob
 
@@ -100,12 +100,7 @@ def save_native(about, **shapes):
     return "r.parquet"
 
 
-native = pytest.mark.skipif(
-    int(pa.__version__.split(".")[0]) < 21, reason="Parquet's geometry needs pyarrow 21"
-)
-
-
-@native
+@needs_native_geometry
 @pytest.mark.parametrize(
     ("about", "crs"),
     [
@@ -122,7 +117,7 @@ def test_parquets_own_geometry_is_read_in_its_crs(about, crs):
     assert visits["lon"].tolist() == pytest.approx([10.05, 10.15])
 
 
-@native
+@needs_native_geometry
 def test_a_crs_that_is_not_known_is_asked_for():
     name = save_native({"crs": "srid:0"}, shape=POINTS.to_crs(32632))
     with pytest.raises(geomob.InputError, match="Give its `crs`"):
@@ -130,7 +125,7 @@ def test_a_crs_that_is_not_known_is_asked_for():
     assert geomob.read_visits(name, crs=32632)["lon"][0] == pytest.approx(10.05)
 
 
-@native
+@needs_native_geometry
 def test_two_columns_of_points_are_the_ends_of_trips():
     ends = POINTS.to_crs(32632)
     name = save_native({"crs": "EPSG:32632"}, origin=ends, destination=ends[::-1])

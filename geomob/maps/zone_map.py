@@ -1,9 +1,11 @@
 """Write a tessellation."""
 
 import json
+from io import BytesIO
 from pathlib import Path
 
 import geopandas as gpd
+import pyarrow.parquet as pq
 import shapely
 
 from geomob.errors import counted
@@ -59,8 +61,10 @@ def _write_table(file: Path, territory: Territory, metadata: dict[str, str]) -> 
     table = storable(zone_table(territory, None))
     if file.suffix == ".parquet":
         zones = gpd.GeoDataFrame(table, geometry=territory.frame.geometry.array)
-        zones.attrs = {VERSION_KEY: FORMAT_VERSION} | metadata
-        zones.to_parquet(file)
+        zones.to_parquet(plain := BytesIO())
+        stored = pq.read_table(plain)  # geopandas takes no metadata of ours.
+        marks = stored.schema.metadata | {VERSION_KEY: str(FORMAT_VERSION)} | metadata
+        pq.write_table(stored.replace_schema_metadata(marks), file)
     else:
         # Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise.
         zones = gpd.GeoDataFrame(table, geometry=shapely.orient_polygons(territory.shapes))

@@ -20,7 +20,7 @@ def residents(zones, boundary, agents=500):
     """Return the people that are simulated in each zone, all of whose visits must be inside."""
     visits = geomob.simulate(zones, "daily", agents=agents, hours=24, boundary=boundary, seed=1)
     assert shapely.intersects_xy(boundary.union_all(), visits["lon"], visits["lat"]).all()
-    return visits.groupby("user").first().groupby("zone")["represents"].sum()
+    return visits.groupby("user").first().groupby("zone", observed=True)["represents"].sum()
 
 
 def left_out(text):

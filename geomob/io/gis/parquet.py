@@ -78,8 +78,9 @@ def _in_utc(table: pa.Table, names: set[str]) -> pa.Table:
 def _with_shapes_marked(table: pa.Table, stored: pq.ParquetFile) -> pa.Table:
     """Label a file's columns of GEOMETRY or GEOGRAPHY, which need no GeoParquet, as GeoArrow."""
     for column in stored.schema:
-        if column.logical_type.type in ("GEOMETRY", "GEOGRAPHY") and column.path == column.name:
-            crs = _crs(json.loads(column.logical_type.to_json()).get("crs"), stored)
+        kind = column.logical_type  # whose `type` is UNKNOWN in pyarrow 21
+        if str(kind).startswith(("Geometry", "Geography")) and column.path == column.name:
+            crs = _crs(json.loads(kind.to_json()).get("crs"), stored)
             about = json.dumps({"crs": crs.to_json_dict()} if crs else {})
             labels = {EXTENSION_NAME: "geoarrow.wkb", b"ARROW:extension:metadata": about}
             at = table.schema.get_field_index(column.name)

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pyogrio.raw
 import pytest
 import shapely
-from support import squares
+from support import needs_native_geometry, squares
 
 import geomob
 
@@ -63,6 +63,7 @@ class Wkb(pa.ExtensionType):
         return cls()
 
 
+@needs_native_geometry
 def test_parquet_with_native_geometry_and_no_geo_key():
     shapes = pa.ExtensionArray.from_storage(Wkb(), pa.array(ZONES.geometry.to_wkb()))
     table = pa.table({"id": list(PEOPLE), "population": list(PEOPLE.values()), "geom": shapes})
