@@ -18,7 +18,7 @@ from geomob.records.places import coordinates_of
 from geomob.region.population import FEWEST_ZONES
 from geomob.region.region import Region
 from geomob.settlement.cells import largest_towns
-from geomob.settlement.towns import GEONAMES, town_names, towns
+from geomob.settlement.towns import GEONAMES, named_within, town_names, towns
 from geomob.territory.territory import Territory, as_boundary
 from geomob.territory.tiling import round_size_km, tiles_of
 
@@ -88,8 +88,7 @@ def shade_by_people(package: MapFile, cells: pd.DataFrame, text: str, agents: in
 def towns_in(land: Territory, most: int) -> pd.DataFrame:
     """Return the largest towns in some polygons, largest first, as GeoNames lists them."""
     world, (west, south, east, north) = towns(), gpd.GeoSeries(land.shapes).total_bounds
-    near = (west <= world.lon) & (world.lon <= east) & (south <= world.lat) & (world.lat <= north)
-    rows = np.flatnonzero(near & (town_names() != ""))
+    rows = named_within(west, south, east, north)
     # A country's coarse outline leaves many a port in the sea, so a few kilometres more count too.
     steps = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]) * min(0.04, (north - south) / 200)
     inside = np.array([land.index.find(world.lon[rows] + x, world.lat[rows] + y) for x, y in steps])

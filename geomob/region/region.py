@@ -120,7 +120,7 @@ class Region(HasZones, Lasting):
             twin.territory = Territory(
                 counted_cells(territory, self._counts)
                 if is_counted
-                else estimated(territory, needs_places, may_ask, twin._picture_inside)
+                else estimated(territory, needs_places, may_ask, twin.picture_inside)
             )
             return twin
 
@@ -130,7 +130,7 @@ class Region(HasZones, Lasting):
         """Draw the built-in picture of its zones once, whether they have their counts or not."""
         return self.remembered("picture", None, lambda: picture_of(zones))
 
-    def _picture_inside(self, zones: Territory) -> Dots:
+    def picture_inside(self, zones: Territory) -> Dots:
         """Count only those within any boundary, or all of a zone's people would crowd into it."""
         dots = self._picture(zones)
         return dots.only(within(self.boundary, dots.lon, dots.lat)) if self.boundary else dots

@@ -21,6 +21,7 @@ from geomob.settlement.towns import (
     ESTIMATE_COLUMN,
     GEONAMES,
     holds_estimate,
+    named_within,
     say_estimate,
     town_names,
     towns,
@@ -116,11 +117,7 @@ def named_cells(land: Territory) -> gpd.GeoDataFrame:
 
 def largest_towns(index: SpatialIndex, shapes: Array) -> Array:
     """Return the name of the largest town in each polygon, or None."""
-    world, (west, south, east, north) = towns(), shapely.total_bounds(shapes)
-    is_near = (
-        (west <= world.lon) & (world.lon <= east) & (south <= world.lat) & (world.lat <= north)
-    )
-    rows = np.flatnonzero(is_near & (town_names() != ""))
+    world, rows = towns(), named_within(*shapely.total_bounds(shapes))
     rows = rows[np.argsort(world.listed[rows], kind="stable")]
     zone, names = index.find(world.lon[rows], world.lat[rows]), np.full(len(shapes), None)
     names[zone[zone != NOWHERE]] = town_names()[rows[zone != NOWHERE]]

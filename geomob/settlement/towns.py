@@ -53,6 +53,13 @@ def holds_estimate(zones: pd.DataFrame) -> bool:
     )
 
 
+def named_within(west: float, south: float, east: float, north: float) -> Ints:
+    """Return the rows of the ``towns`` that have a name and lie in a box."""
+    lon, lat = towns().lon, towns().lat
+    is_within = (west <= lon) & (lon <= east) & (south <= lat) & (lat <= north)
+    return np.flatnonzero(is_within & (town_names() != ""))
+
+
 def say_estimate(people: float) -> None:
     """Say that a population is only an estimate, and from what."""
     log.warning(

@@ -19,9 +19,7 @@ from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import EARTH_RADIUS_KM, HALF_GLOBE_KM, KM_PER_DEGREE, centre_of
 from geomob.models.jumps import JumpModel
 from geomob.notices import CREDIT
-from geomob.region.bounds import within
 from geomob.settlement.dots import Dots
-from geomob.settlement.picture import picture_of
 from geomob.settlement.towns import GEONAMES
 
 # Agent 7's third new location is 7_000_000_003, and its start is 7_000_000_000.
@@ -44,8 +42,7 @@ def _people_in(run: Run) -> Dots | None:
         or run.region.spread == "even"
     ):
         return None
-    dots = run.region.remembered("picture", None, lambda: picture_of(territory))
-    dots = dots.only(within(run.boundary, dots.lon, dots.lat))
+    dots = run.region.picture_inside(territory)
     return dots if dots.people.any() else None
 
 
