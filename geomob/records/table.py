@@ -10,6 +10,7 @@ from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Flags, Floats, Ints, kernel
 from geomob.errors import InputError, listing
+from geomob.modes import MODE_NAMES
 from geomob.records.other_names import with_our_names
 from geomob.resources import in_threads, spans
 from geomob.territory.territory import check_degrees
@@ -23,6 +24,7 @@ MICROSECONDS_PER_DAY = LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR
 ROWS_PER_BATCH = 250_000
 NO_TIME = np.iinfo(np.int64).min
 ACTIVITIES = pd.CategoricalDtype(["home", "work", "school", "other"])
+MODES = pd.CategoricalDtype(MODE_NAMES)
 UTC_TIME = pd.DatetimeTZDtype("us", "UTC")
 
 

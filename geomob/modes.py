@@ -1,0 +1,10 @@
+"""The ways to travel, and what each is taken to cost where nothing better is known."""
+
+# `car` is the driver, so each such trip is one vehicle.
+MODE_NAMES = ("walk", "bike", "car", "passenger", "transit")
+WALK, BIKE, CAR, PASSENGER, TRANSIT = range(5)
+NO_MODE = -1
+
+WALK_KMH, BIKE_KMH = 4.5, 15.0
+# By mode, for both ends together: fetching a vehicle, parking it, or being picked up.
+PARKING_MINUTES = (0.0, 1.0, 3.0, 3.0, 0.0)
