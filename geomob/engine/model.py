@@ -10,9 +10,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple
 
-from geomob.errors import InputError, require_between, require_choice
+from geomob.errors import InputError, listing, require_between, require_choice
 from geomob.files import FORMAT_VERSION, AnyPath, staged
 from geomob.written import Written
+
+_ROUNDING = 0.0251  # by which five shares in whole percent may miss their total
 
 
 class Parameter(NamedTuple):
@@ -21,6 +23,7 @@ class Parameter(NamedTuple):
     meaning: str
     bounds: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()  # if it is a dict of shares, the keys that it may have
 
     def check(self, name: str, value: object) -> None:
         """Refuse a value that is out of bounds, or none of the choices."""
@@ -28,8 +31,24 @@ class Parameter(NamedTuple):
             require_between(name, value, *self.bounds)
         elif self.choices:
             require_choice(name, value, self.choices)
+        elif self.parts:
+            self._check_shares(name, value)
         elif value not in (True, False):
             raise InputError(f"`{name}` must be True or False.")
+
+    def _check_shares(self, name: str, given: object) -> None:
+        if not isinstance(given, dict):
+            example = {self.parts[0]: 0.2}
+            raise InputError(f"`{name}` must be a dict such as {example}, not {given!r}.")
+        for part, share in given.items():
+            if part not in self.parts:
+                raise InputError(f"`{name}` has no {part!r}. It takes {listing(self.parts)}.")
+            require_between(name, share, 0, 1)
+        total, is_whole = sum(given.values()), len(given) == len(self.parts)
+        if total > 1 + _ROUNDING or (is_whole and total < 1 - _ROUNDING):
+            raise InputError(
+                f"`{name}` add up to {total:.3g}. Make that 1, or leave some out to take the rest."
+            )
 
 
 def number(default: float | None, least: float, most: float, meaning: str) -> Any:
@@ -45,6 +64,12 @@ def choice(*choices: str, meaning: str) -> Any:
 def switch(default: bool, meaning: str) -> Any:
     """Declare a parameter that is on or off."""
     return _field(default, Parameter(meaning))
+
+
+def shares(*parts: str, meaning: str) -> Any:
+    """Declare a parameter that is None, or a dict with the shares of some of these parts."""
+    parameter = Parameter(meaning, parts=parts)
+    return dataclasses.field(default=None, hash=False, metadata={"parameter": parameter})
 
 
 def _field(default: object, parameter: Parameter) -> Any:
@@ -83,8 +108,13 @@ class Model:
 
     def __post_init__(self) -> None:
         for name, parameter in self.declared().items():
-            if getattr(self, name) is not None or getattr(type(self), name) is not None:
-                parameter.check(name, getattr(self, name))
+            value = getattr(self, name)
+            if value is not None or getattr(type(self), name) is not None:
+                parameter.check(name, value)
+            if parameter.parts and value is not None:
+                # A copy in one order, so that equal models have the same record.
+                own = {part: float(value[part]) for part in parameter.parts if part in value}
+                object.__setattr__(self, name, own or None)
 
     @classmethod
     def declared(cls) -> dict[str, Parameter]:

@@ -1,9 +1,10 @@
 """--model, and a flag for every parameter in the table of models."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from geomob.cli.flags import common as o
 from geomob.engine.model import Model
@@ -33,7 +34,26 @@ def with_model_flags(
     """Show typer the models' parameters in place of a command's ``parameters``."""
     kinds = [MODELS[model] for model in models]
     names = dict.fromkeys(name for kind in kinds for name in kind.declared())
-    return o.in_place_of("parameters", [_flag(name, kinds) for name in names], o.given)(command)
+    of_shares = {name for kind in kinds for name, own in kind.declared().items() if own.parts}
+
+    def gather(**typed: Any) -> dict[str, object]:
+        given = o.given(**typed)
+        return given | {name: _parse_shares(name, given[name]) for name in of_shares & set(given)}
+
+    return o.in_place_of("parameters", [_flag(name, kinds) for name in names], gather)(command)
+
+
+def _parse_shares(name: str, text: str) -> dict[str, float]:
+    """Read ``car=0.4,transit=20%``."""
+    shares = {}
+    for item in re.split("[,;]", text.strip(" ,;")):
+        found = re.fullmatch(r"\s*(\w+)\s*[=:]\s*(\d*\.?\d+)\s*(%?)\s*", item)
+        if not found:
+            raise InputError(f"Write `{name}` like car=0.4,transit=0.2, and not as '{text}'.")
+        if (part := found[1].lower()) in shares:
+            raise InputError(f"`{name}` names '{part}' twice.")
+        shares[part] = float(found[2] + "e-2" * bool(found[3]))
+    return shares
 
 
 def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:
@@ -47,11 +67,13 @@ def _flag(name: str, offered: list[type[Model]]) -> inspect.Parameter:
         if getattr(kind, name) != usual
     ]
     choices = f": {' or '.join(parameter.choices)}" if parameter.choices else ""
+    if parameter.parts:
+        choices = f", like car=0.4,transit=0.2, among {', '.join(parameter.parts)}"
     option = o.option(
         f"{parameter.meaning}{choices}. Default: {', or '.join(defaults)}.",
         f"Parameters of {', '.join(kind.name for kind in kinds)}",
     )
-    value = float if parameter.bounds else str if parameter.choices else bool
+    value = float if parameter.bounds else str if parameter.choices or parameter.parts else bool
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,
