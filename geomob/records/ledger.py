@@ -31,6 +31,10 @@ class Ledger:
         """Tell of something in words from the file, such as a column's name."""
         self.notes.append(Remark(sentence, public_text))
 
+    def warn(self, sentence: str, public_text: str = "") -> None:
+        """As ``quote``, for something that the user should mend."""
+        self.notes.append(Remark(sentence, public_text, True))
+
     def count(self, sentence: str, number: SupportsInt, *, is_warning: bool = False) -> None:
         """Add to the number in a sentence."""
         self.counts[Remark(sentence, sentence, is_warning)] += int(number)

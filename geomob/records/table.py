@@ -18,6 +18,7 @@ from geomob.territory.territory import check_degrees
 COLUMNS = ("user", "time", "location", "lon", "lat")
 SPAN_COLUMNS = ("duration", "trip_duration")
 RESIDENT_COLUMNS = ("zone", "activity", "represents")
+TRIP_COLUMNS = ("mode", "route_km")  # of the trip that led to the visit
 MICROSECONDS_PER_MINUTE = 60_000_000
 MICROSECONDS_PER_HOUR = 3_600_000_000
 MICROSECONDS_PER_DAY = LONGEST_SILENCE = 24 * MICROSECONDS_PER_HOUR

@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 
 from geomob.errors import InputError, listing
 from geomob.geo.sphere import KM_PER_MILE
+from geomob.modes import MODE_NAMES
 from geomob.options import require_choices
 from geomob.records.table import ACTIVITIES
+from geomob.records.trips.mode_words import OTHER_MODE
 from geomob.surveys.options import Pairs, SurveyReading
 from geomob.surveys.survey import WEEKDAYS
 
@@ -15,9 +17,11 @@ NONE, NEGATIVE, EVERYWHERE = "none", "negative", "all"
 
 TRIP_COLUMNS = (
     "person", "trip_person", "depart", "arrive", "minutes", "from_activity", "to_activity", "km",
-    "route_km", "origin", "destination",
+    "route_km", "origin", "destination", "mode", "driver",
 )  # fmt: skip
-PEOPLE_COLUMNS = ("person", "weight", "day", "starts_at_home", "home_zone")
+PEOPLE_COLUMNS = (
+    "person", "weight", "day", "starts_at_home", "home_zone", "household_cars", "household_size",
+)  # fmt: skip
 _MAY_BE_SEVERAL = ("person", "trip_person", "depart", "arrive")
 
 
@@ -32,6 +36,7 @@ class Codebook:
             if len(own) != 1 and name not in _MAY_BE_SEVERAL:
                 raise InputError(f"In `columns`, '{name}' takes one column, not {listing(own)}.")
         meanings = (*ACTIVITIES.categories, *WEEKDAYS.categories, "weekday", "yes", "no")
+        meanings += (*MODE_NAMES, OTHER_MODE)
         may_lack = [EVERYWHERE, *(name for name in names if "person" not in name)]
         self.codes = _as_codes(_parsed("codes", options["codes"], meanings))
         self.missing = _as_codes(_parsed("missing", options["missing"], may_lack))
@@ -84,7 +89,7 @@ def _parsed(option: str, given: Pairs | None, names: Collection[str]) -> dict[st
         if name not in names or "" in texts:
             raise InputError(
                 f"`{option}` takes pairs such as NAME=VALUE,NAME=VALUE+VALUE, and cannot use "
-                f"'{name}'. The names are {listing(names, 20)}."
+                f"'{name}'. The names are {listing(names, 30)}."
             )
         found[name] = found.get(name, []) + texts
     return found

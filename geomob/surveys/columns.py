@@ -21,6 +21,19 @@ _OTHER_NAMES = {
     "arrive": ("arrival", "arrival_time", "arrive_time", "end", "end_time"),
     "to_activity": ("purpose", "destination_purpose", "d_purpose", "to_purpose", "whyto"),
 }
+# A survey can do without these, so of several the first is taken, and the log says which.
+_EXTRAS = {
+    "mode": (
+        "mode", "main_mode", "trip_mode", "travel_mode", "transport_mode", "mode_of_transport",
+        "mode_of_travel", "mode_type", "trptrans", "modp",
+    ),
+    "driver": (),
+    "household_cars": (
+        "household_cars", "household_vehicles", "hh_cars", "hh_vehicles", "hhvehcnt", "num_cars",
+        "num_vehicles", "cars",
+    ),
+    "household_size": ("household_size", "hh_size"),
+}  # fmt: skip
 # What a missing column would mean, and the names that show that it may not be missing.
 _ASSUMED = {
     "weight": (
@@ -64,7 +77,7 @@ def survey_columns(
         raise InputError(f"`missing` has codes for '{name}'. Add {name}=COLUMN to `columns`.")
 
     renamed = {
-        f"{listing(own)} as '{name}'": None
+        f"{listing(own)} as '{name}'": name
         for table, found in ((trips, of_trips), (people, of_people))
         for name, own in found.items()
         if own != table.named([name])
@@ -75,9 +88,8 @@ def survey_columns(
     for name, (assumed, usual) in _ASSUMED.items():
         if name not in of_people and name not in chosen:
             # Where other columns have names of their own, this one probably has too.
-            likely = (
-                unused.named(usual) or _may_hold(name, unused) or (list(unused) if renamed else [])
-            )
+            any_other = list(unused) if set(renamed.values()) - set(_EXTRAS) else []
+            likely = unused.named(usual) or _may_hold(name, unused) or any_other
             _ask_for(name, assumed, likely, trips.named(usual) if name == "day" else [])
     return of_trips, of_people
 
@@ -99,7 +111,9 @@ def _may_hold(name: str, table: Table) -> list[str]:
 def _found(table: Table, what: str, names: Iterable[str], chosen: Found) -> Found:
     found: Found = {}
     for name in names:
-        if name not in chosen:
+        if name not in chosen and name in _EXTRAS:
+            found |= {name: [first]} if (first := table.first(*_EXTRAS[name])) else {}
+        elif name not in chosen:
             own = table.named([name]) or table.named(_OTHER_NAMES.get(name, ()))
             if len(own) > 1 and name != "arrive":
                 raise InputError(

@@ -27,7 +27,7 @@ class SurveyReading(TypedDict, total=False):
         ),
     ]
     codes: Annotated[
-        Pairs | None, _pairs("Its codes for activities, days, yes and no: home=1+2,work=3,sun=1.")
+        Pairs | None, _pairs("Its codes for activities, modes, days, yes and no: home=1+2,walk=1.")
     ]
     missing: Annotated[
         Pairs | None,

@@ -17,9 +17,10 @@ from geomob.options import with_options
 from geomob.records.ledger import Ledger
 from geomob.surveys.codebook import NONE, Codebook
 from geomob.surveys.columns import are_survey_trips, survey_columns
+from geomob.surveys.modes import cars_per_person, trip_modes
 from geomob.surveys.options import SurveyReading
 from geomob.surveys.survey import FEWEST_DIARIES, Survey, sound_diaries, with_gaps_filled
-from geomob.surveys.trip_amounts import refuse_codes, trip_km, trip_minutes
+from geomob.surveys.trip_amounts import refuse_codes, trip_lengths, trip_minutes
 from geomob.surveys.values import ANY_WEEKDAY, SurveyTable
 from geomob.territory.matching import matching_rows
 
@@ -43,11 +44,12 @@ def read_survey(
     trips : path or DataFrame
         ``person``, ``depart`` (the local clock, in a day that runs from 04:00), ``minutes`` or
         ``arrive``, and ``to_activity`` (``home``, ``work``, ``school`` or any other word).
-        Optionally ``from_activity``, ``km`` in a straight line or ``route_km``, and the zones
-        ``origin`` and ``destination``.
+        Optionally ``from_activity``, ``km`` in a straight line or ``route_km``, the ``mode``,
+        and the zones ``origin`` and ``destination``.
     people : path or DataFrame
         A row for each ``person``, with or without trips. Optionally ``weight``, ``day`` (``mon`` to
-        ``sun``), ``starts_at_home`` and ``home_zone``. Other columns are kept.
+        ``sun``), ``starts_at_home``, ``home_zone``, and ``household_cars`` with
+        ``household_size``. Other columns are kept.
     timezone : str, optional
         Where the people live, if the times are in UTC, as ``2024-03-05T13:26Z`` is.
     encoding, layer : str, optional
@@ -115,7 +117,10 @@ def _people(source: SurveyTable) -> pd.DataFrame:
         source.ledger.note("The people have no 'day', so every diary counts as a weekday's.")
         people["day"] = people["day"].fillna(ANY_WEEKDAY)
     _refuse_total(source, people.dropna(subset=["person", "weight", "day"]))
-    used = {*source.table.named(people.columns), *chain(*source.columns.values())}
+    if (cars := cars_per_person(source)).notna().any():
+        people["cars_per_person"] = cars
+    own_names = (source.columns.get(name, []) for name in people.columns)
+    used = {*source.table.named(people.columns), *chain(*own_names)}
     others = source.table.without(*used)
     for name in others:
         own = to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
@@ -152,21 +157,23 @@ def _trips(source: SurveyTable) -> pd.DataFrame:
     depart = source.clocks("depart")
     _require_afternoons(depart)
     minutes = trip_minutes(source, depart)
+    activities = {end: source.activities(end) for end in ("from_activity", "to_activity")}
+    km, route_km = trip_lengths(source, minutes)
     trips = pd.DataFrame(
         {
             "person": source.ids("person"),
             "depart": pd.to_timedelta((60 * depart).round(), unit="s"),
             "minutes": minutes,
-            "from_activity": source.activities("from_activity"),
-            "to_activity": source.activities("to_activity"),
-            "km": trip_km(source, minutes),
+            **activities,
+            "km": km,
             "origin": source.ids("origin"),
             "destination": source.ids("destination"),
         }
     )
     is_repeat = trips.duplicated() & trips["depart"].notna()
+    trips = trips.assign(mode=trip_modes(source), route_km=route_km)
     source.ledger.leave_out("repeating another trip", is_repeat.sum())
-    return _without_unknown(trips[~is_repeat], "origin", "destination")
+    return _without_unknown(trips[~is_repeat], "origin", "destination", "route_km")
 
 
 def _require_afternoons(depart: pd.Series) -> None:

@@ -28,9 +28,11 @@ class Survey:
     ----------
     trips : DataFrame
         ``person``, ``depart`` (the local clock, as a time span), ``minutes``, ``from_activity``,
-        ``to_activity`` and ``km``, and any ``origin`` and ``destination``, by person and time.
+        ``to_activity``, ``km`` and ``mode``, and any ``route_km``, ``origin`` and ``destination``,
+        by person and time. A mode that is unknown, or none of the five, is missing.
     people : DataFrame
-        Indexed by ``person``: ``weight``, ``day``, ``starts_at_home``, and any other columns.
+        Indexed by ``person``: ``weight``, ``day``, ``starts_at_home``, any ``cars_per_person``
+        of their household, and any other columns.
     """
 
     trips: pd.DataFrame

@@ -43,8 +43,8 @@ def trip_minutes(source: SurveyTable, depart: pd.Series) -> pd.Series:
     return minutes
 
 
-def trip_km(source: SurveyTable, minutes: pd.Series) -> pd.Series:
-    """Return each trip's length in a straight line."""
+def trip_lengths(source: SurveyTable, minutes: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return each trip's length in a straight line, and by its route."""
     scale = KM_IN[_length_unit(source)]
 
     def lengths(name: str) -> pd.Series:
@@ -65,7 +65,7 @@ def trip_km(source: SurveyTable, minutes: pd.Series) -> pd.Series:
             f"The median trip goes at {round(kmh.median(), 2):,g} km/h. Give the `length_unit`, "
             f"one of {listing(KM_IN)}, or the `duration_unit`."
         )
-    return km
+    return km, by_route
 
 
 def _length_unit(source: SurveyTable) -> str:

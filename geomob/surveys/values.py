@@ -169,10 +169,13 @@ class SurveyTable:
         days = self._coded(name, words, known, "a day such as mon", "mon=CODE,tue=CODE,...")
         return days.replace("weekday", ANY_WEEKDAY).astype(WEEKDAYS)
 
+    def words(self, name: str) -> pd.Series:
+        """Read answers as the codebook spells them."""
+        return self._words(name, self._columns(name)[0])
+
     def flags(self, name: str) -> pd.Series:
         """Read yes and no."""
-        words = self._words(name, self._columns(name)[0])
-        meanings = self._coded(name, words, _YES_OR_NO, "yes or no", "yes=CODE,no=CODE")
+        meanings = self._coded(name, self.words(name), _YES_OR_NO, "yes or no", "yes=CODE,no=CODE")
         return meanings.map({"yes": True, "no": False}).astype("boolean")
 
     def activities(self, name: str) -> pd.Series:
@@ -254,7 +257,9 @@ class SurveyTable:
     ) -> pd.Series:
         """Read words that are known, or else only the user's codes: 1 may be yes or no."""
         codes = self.book.meanings(dict.fromkeys(known.values()))
-        if codes and name not in self.columns:
+        # Codes for yes and no may be meant for the trips' drivers alone.
+        is_used = name in self.columns or ("yes" in known and "driver" in self.book.columns)
+        if codes and not is_used:
             raise InputError(f"`codes` has some for '{name}'. Add {name}=COLUMN to `columns`.")
         meanings = words.map(codes or known)
         is_bad = words.notna() & meanings.isna()

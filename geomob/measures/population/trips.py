@@ -32,8 +32,9 @@ def trip_table(visits: Visits, tessellation: Zones | None = None) -> pd.DataFram
     DataFrame
         By user and time: ``user``, ``departure``, ``arrival``, the locations ``origin`` and
         ``destination``, the straight ``km``, and the ends' coordinates, such as ``origin_lon``.
-        Where they are known, also ``origin_zone`` and ``destination_zone``, and the ``activity``
-        and ``represents`` of the visit that the trip leads to. ``count_flows`` takes this table.
+        Where they are known, also ``origin_zone`` and ``destination_zone``, and the ``activity``,
+        ``represents``, ``mode`` and ``route_km`` of the visit that the trip leads to.
+        ``count_flows`` takes this table.
 
     Examples
     --------

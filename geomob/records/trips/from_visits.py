@@ -10,9 +10,10 @@ from pandas.api.extensions import ExtensionArray
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.distances import distances_km
 from geomob.geo.index import NOWHERE
-from geomob.records.table import NO_TIME, Tracks, as_spans, check_visits
+from geomob.records.table import NO_TIME, TRIP_COLUMNS, Tracks, as_spans, check_visits
 
-CARRIED = ("activity", "represents")  # A trip has those of the visit that it leads to.
+# A trip has those of the visit that it leads to.
+CARRIED = ("activity", "represents", *TRIP_COLUMNS)
 
 
 @dataclass(frozen=True)
