@@ -51,6 +51,9 @@ def flows(
     within_zones: Annotated[
         bool, o.option("Count trips within one zone too.", COUNTING, "--within-zones")
     ] = False,
+    by_mode: Annotated[
+        bool, o.option("Count each mode apart, as a map does anyway.", COUNTING, "--by-mode")
+    ] = False,
     model: Annotated[
         str | None, o.choice("The model of flows.", "gravity radiation", MODELLING)
     ] = None,
@@ -66,7 +69,7 @@ def flows(
         formats = (".csv", ".parquet") if every or occupancy else (".csv", ".parquet", ".gpkg")
         check_outputs(output, formats, None, overwrite, [source, *flags.files(), *inputs.files])
         counting = _Counting(
-            every, occupancy, within_zones, flow, flow_where, is_map, model is not None
+            every, occupancy, within_zones, by_mode, flow, flow_where, is_map, model is not None
         )
         _check_model(model, modelling, counting)
         if flow_lines is not None and not is_map:
@@ -112,6 +115,7 @@ class _Counting:
     every: str | None
     occupancy: bool
     within_zones: bool
+    by_mode: bool
     flow: str | None
     flow_where: str | None
     is_for_map: bool
@@ -120,8 +124,14 @@ class _Counting:
     def __post_init__(self) -> None:
         if self.within_zones and (self.is_for_map or self.occupancy):
             raise InputError("`within_zones` does not apply: only a table of flows has them.")
-        for name in o.given(flow=self.flow, flow_where=self.flow_where) if self.occupancy else ():
+        of_trips = o.given(flow=self.flow, flow_where=self.flow_where, by_mode=self.by_mode or None)
+        for name in of_trips if self.occupancy else ():
             raise InputError(f"`{name}` does not apply: `occupancy` counts people.")
+
+    def is_by_mode(self, tables: Iterable["pd.DataFrame"]) -> bool:
+        """Say whether modes are kept apart. A map needs them, to put only cars on roads."""
+        is_drawn = self.is_for_map and not self.is_for_model
+        return self.by_mode or (is_drawn and "mode" in next(iter(tables)))
 
     def slices(self, flags: Records) -> dict[str, Any]:
         """Return the options that cut time into slices, if it is to be cut."""
@@ -139,7 +149,7 @@ def _check_model(model: str | None, modelling: dict[str, Any], counting: _Counti
             raise InputError(f"`{name}` does not apply to counts: give a `model`.")
         return
     chosen = choose_flow_model(model.lower(), changed(Shaping, modelling))
-    for name in ("every", "within_zones", "occupancy"):
+    for name in ("every", "within_zones", "by_mode", "occupancy"):
         if getattr(counting, name):
             raise InputError(f"`{name}` does not apply to {chosen.name}.")
     if "seed" in modelling and "sample" not in modelling:
@@ -189,8 +199,13 @@ def _count_trips(
         zones = keyed_for(zones, distinct_end_ids(trips), "flows")
     # A table of flows keeps its diagonal, unless that could be neither drawn nor modelled.
     keeps_diagonal = "flow" in first and not (counting.is_for_map or counting.is_for_model)
-    within_zones = counting.within_zones or keeps_diagonal
-    table = geomob.count_flows(trips, zones, within_zones=within_zones, **counting.slices(flags))
+    table = geomob.count_flows(
+        trips,
+        zones,
+        within_zones=counting.within_zones or keeps_diagonal,
+        by_mode=counting.is_by_mode(trips),
+        **counting.slices(flags),
+    )
     if zones is None and counting.is_for_map and has_points(first):
         zones = end_places(trips)
     return zones, table
@@ -203,7 +218,10 @@ def _count_records(
     with flags.batches(source, zones, scratch) as visits:
         if counting.occupancy:
             return zones, geomob.occupancy(visits, zones, **slices)
-        table = geomob.count_flows(visits, zones, within_zones=counting.within_zones, **slices)
+        by_mode = counting.is_by_mode(visits)
+        table = geomob.count_flows(
+            visits, zones, within_zones=counting.within_zones, by_mode=by_mode, **slices
+        )
         if zones is None and counting.is_for_map:
             zones = geomob.visited_places(visits, min_people=1)
         return zones, table

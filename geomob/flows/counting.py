@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from geomob.compiled import Array, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.io.records.picking import without_repeats
+from geomob.measures.by_mode import SLOTS, mode_codes, mode_keys, modes_in, modes_of
 from geomob.measures.population.locations import require_repeatable, territory_for
 from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.measures.slicing import Period, Slicing
@@ -41,6 +42,7 @@ def count_flows(
     every: str | None = None,
     timezone: str | None = None,
     within_zones: bool = False,
+    by_mode: bool = False,
 ) -> pd.DataFrame:
     """Count the trips from each zone to each other zone.
 
@@ -55,12 +57,14 @@ def count_flows(
         Count by slices of time, as in ``visits_per_time``. A trip is in the slice of its arrival.
     within_zones : bool
         Whether to count the trips that begin and end in one zone, too.
+    by_mode : bool
+        Whether to count each ``mode`` apart. Trips whose mode is missing get rows of their own.
 
     Returns
     -------
     DataFrame
         ``origin``, ``destination`` and ``flow`` where there is any, after the slice's ``time``.
-        A trip counts for as many people as its ``represents`` says.
+        Any ``mode`` stands before the flow. A trip counts for as many people as it ``represents``.
 
     Examples
     --------
@@ -75,9 +79,8 @@ def count_flows(
         if is_trips(first)
         else _Visits(Batches(frames), tessellation)
     )
-    zones = len(source.ids)
-    slicing = None if every is None else Slicing.near(source.some_times, every, timezone, zones**2)
-    rules = FlowRules(zones, within_zones, slicing)
+    rules = FlowRules(len(source.ids), within_zones, by_mode)
+    rules = rules.sliced(source.some_times, every, timezone)
     left_out, periods, is_whole = Counter[str](), [], True
     with RunningSums() as total:
         for count in source.counts(rules):
@@ -85,12 +88,14 @@ def count_flows(
             left_out.update(count.left_out)
             periods += [count.period] if count.period else []
             is_whole &= count.is_whole
-        if slicing:
+        if slicing := rules.slicing:
             edges = slicing.edges(periods or [(0, 0)])
             sums = slicing.by_slice(total, edges)
         else:
             edges, sums = None, add_sums(total)
-    table = flows_frame(sums, source.ids, edges, is_whole)
+    table = rules.table(sums, source.ids, edges, is_whole)
+    if by_mode and len(table) and table["mode"].isna().all():
+        raise InputError("Counting `by_mode` needs a 'mode' for the trips, and all are missing.")
 
     ledger = Ledger()
     if isinstance(source, _TripTables):
@@ -117,16 +122,34 @@ class FlowCount(NamedTuple):
 
 @dataclass(frozen=True)
 class FlowRules:
-    """Which trips count, and their keys: ``origin * zone_count + destination``, in a slice."""
+    """Which trips count, and their keys: by any slice, origin, destination and any mode."""
 
     zone_count: int
     within_zones: bool = False
+    by_mode: bool = False
     slicing: Slicing | None = None
 
+    @property
+    def cells(self) -> int:
+        """How many keys each slice has."""
+        return self.zone_count**2 * (SLOTS if self.by_mode else 1)
+
+    def sliced(self, some_times: Ints, every: str | None, timezone: str | None) -> Self:
+        """Count by slices of time too, if their length is given."""
+        if every is None:
+            return self
+        return replace(self, slicing=Slicing.near(some_times, every, timezone, self.cells))
+
     def count(
-        self, origin: Ints, destination: Ints, time: Ints, flow: Array | None, period: Period | None
+        self,
+        ends: Iterable[Ints],
+        time: Ints,
+        modes: Array | None,
+        flow: Array | None,
+        period: Period | None,
     ) -> FlowCount:
         """Count trips whose ends are rows of the zones. Each stands for its ``flow``, or for 1."""
+        origin, destination = ends
         faults = {"with an end outside every zone": np.minimum(origin, destination) == NOWHERE}
         if not self.within_zones:
             faults["within one zone"] = origin == destination
@@ -137,6 +160,8 @@ class FlowRules:
             left_out[reason] = float((keep & fault if flow is None else flow[keep & fault]).sum())
             keep &= ~fault
         keys = (origin * self.zone_count + destination)[keep]
+        if modes is not None:
+            keys = mode_keys(keys, modes[keep])
         if self.slicing:
             keys = self.slicing.keys(time[keep], keys)
         sums = sums_of(keys, None if flow is None else flow[keep])
@@ -145,19 +170,22 @@ class FlowRules:
     def count_visits(self, tracks: Tracks, zones: Ints) -> FlowCount:
         """Count the trips between people's visits, given the zone of each."""
         trips, period = Trips.of(tracks), tracks.period() if len(tracks) else None
-        return self.count(*trips.ends(zones), trips.arrival, trips.represents, period)
+        modes = modes_of(trips) if self.by_mode else None
+        return self.count(trips.ends(zones), trips.arrival, modes, trips.represents, period)
 
-
-def flows_frame(
-    sums: Sums, ids: pd.Index, edges: pd.DatetimeIndex | None, is_whole: bool
-) -> pd.DataFrame:
-    """Name the keys of flows, which are by slice if there are ``edges``."""
-    keys, flow = (column[sums.amounts > 0] for column in sums)
-    columns = {} if edges is None else {"time": edges[keys // len(ids) ** 2]}
-    columns["origin"] = ids[keys // len(ids) % len(ids)]
-    columns["destination"] = ids[keys % len(ids)]
-    columns["flow"] = flow.astype(np.int64) if is_whole else flow
-    return pd.DataFrame(columns, copy=False)
+    def table(
+        self, sums: Sums, ids: pd.Index, edges: pd.DatetimeIndex | None, is_whole: bool
+    ) -> pd.DataFrame:
+        """Name the keys of flows, which are by slice if there are ``edges``."""
+        keys, flow = (column[sums.amounts > 0] for column in sums)
+        columns = {} if edges is None else {"time": edges[keys // self.cells]}
+        pairs = keys // SLOTS if self.by_mode else keys
+        columns["origin"] = ids[pairs // len(ids) % len(ids)]
+        columns["destination"] = ids[pairs % len(ids)]
+        if self.by_mode:
+            columns["mode"] = modes_in(keys)
+        columns["flow"] = flow.astype(np.int64) if is_whole else flow
+        return pd.DataFrame(columns, copy=False)
 
 
 class _Visits:
@@ -211,7 +239,8 @@ class _TripTables:
             time = self._times(trips)
             known = time[time != NO_TIME]
             period = (int(known.min()), int(known.max())) if len(known) else None
-            found = rules.count(ends[0], ends[1], time, volumes_of(trips), period)
+            modes = mode_codes(trips) if rules.by_mode else None
+            found = rules.count(ends, time, modes, volumes_of(trips), period)
             return found, int(np.sum(ends != NOWHERE)), len(trips)
 
         placed = rows = 0

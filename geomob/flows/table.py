@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
-from geomob.compiled import Array, Ints
+from geomob.compiled import Array, Flags, Ints
 from geomob.errors import InputError, listing
 from geomob.frames import takes_arrow
 from geomob.geo.index import NOWHERE
@@ -84,8 +84,7 @@ def flow_scores(observed: pd.DataFrame, modelled: pd.DataFrame) -> pd.Series:
 def _divergence(seen: Sums, made: Sums) -> float:
     if not (len(seen.keys) and len(made.keys)):
         return np.nan
-    rows = np.searchsorted(made.keys, seen.keys).clip(max=len(made.keys) - 1)
-    expected = made.amounts[rows] * (made.keys[rows] == seen.keys) / made.amounts.sum()
+    expected = made.at(seen.keys) / made.amounts.sum()
     return max(float(rel_entr(seen.amounts / seen.amounts.sum(), expected).sum()), 0.0)
 
 
@@ -117,6 +116,11 @@ def common_part_of(a: Sums, b: Sums) -> float:
 
 def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array]:
     """Return the flows between different zones of a territory, and report those that leave it."""
+    return placed_flows(flows, territory)[:3]
+
+
+def placed_flows(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints, Array, Flags]:
+    """As ``flows_by_row``, and also mark the table's rows that were kept."""
     require_matchable(without_repeats(check_flows(flows)), territory)
     origin, destination = (zones_named(territory.frame, flows[end]) for end in COLUMNS[:2])
     flow = flows["flow"].to_numpy(np.float64)
@@ -128,7 +132,7 @@ def flows_by_row(flows: pd.DataFrame, territory: Territory) -> tuple[Ints, Ints,
         )
     report_outside(flow[inside].sum(), flow.sum(), "trips")
     kept = inside & (origin != destination) & (flow > 0)
-    return origin[kept], destination[kept], flow[kept]
+    return origin[kept], destination[kept], flow[kept], kept
 
 
 def zone_totals(origin: Ints, destination: Ints, flow: Array, zones: int) -> tuple[Array, Array]:

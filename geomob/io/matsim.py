@@ -1,7 +1,7 @@
 """Write MATSim's population_v6 format, a batch of people at a time."""
 
 import gzip
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
@@ -11,12 +11,13 @@ from xml.sax.saxutils import escape, quoteattr
 
 from pyproj import CRS
 
-from geomob.compiled import Floats, Ints
+from geomob.compiled import Array, Flags, Floats, Ints
 
 PLAN_FORMATS = (".xml", ".xml.gz")
-# Visits do not say how people travel, and "car" would claim that they do.
-MODE = "unknown"
+# In the order of MODE_NAMES. The last is for a leg with no mode, as "car" would claim to know it.
+LEG_MODES = ("walk", "bike", "car", "ride", "pt", "unknown")
 
+_JAVA_CLASSES = {str: "String", float: "Double"}
 _HEADER = """<?xml version="1.0" encoding="utf-8"?>
 <!DOCTYPE population SYSTEM "http://www.matsim.org/files/dtd/population_v6.dtd">
 <population>
@@ -34,6 +35,8 @@ class Plans(NamedTuple):
     y: Floats
     start: Ints  # in seconds from midnight
     end: Ints
+    mode: Array  # of the leg that leads to each activity
+    has_car: Flags | None  # by person, if that is known
 
 
 @contextmanager
@@ -43,7 +46,7 @@ def population_writer(
     """Give a function that appends plans to a file, which is compressed if its suffix is .gz."""
     code = crs.to_epsg()
     name = f"EPSG:{code}" if code else crs.to_wkt("WKT1_GDAL")
-    attributes = _attributes("String", {"coordinateReferenceSystem": name} | (metadata or {}))
+    attributes = _attributes({"coordinateReferenceSystem": name} | (metadata or {}))
     with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
         file.write(f"{_HEADER}{attributes}\n".encode())
         yield lambda plans: file.write("".join(_people(plans)).encode())
@@ -53,9 +56,13 @@ def population_writer(
 def _people(plans: Plans) -> Iterable[str]:
     quoted = cache(quoteattr)
     x, y, start, end = (column.tolist() for column in (plans.x, plans.y, plans.start, plans.end))
+    mode = plans.mode.tolist()
     for person, (first, stop) in enumerate(pairwise(plans.offsets.tolist())):
         yield f"<person id={quoteattr(plans.users[person])}>\n"
-        yield f"  {_attributes('Double', {'represents': str(plans.represents[person])})}\n"
+        own: dict[str, str | float] = {"represents": float(plans.represents[person])}
+        if plans.has_car is not None:
+            own["carAvail"] = "always" if plans.has_car[person] else "never"
+        yield f"  {_attributes(own)}\n"
         yield '  <plan selected="yes">\n'
         for row in range(first, stop):
             yield f'    <activity type={quoted(plans.activity[row])} x="{x[row]:.1f}" '
@@ -65,14 +72,16 @@ def _people(plans: Plans) -> Iterable[str]:
             if row + 1 < stop:
                 leaves, travels = _clock(end[row]), _clock(start[row + 1] - end[row])
                 yield f' end_time="{leaves}"/>\n'
-                yield f'    <leg mode="{MODE}" dep_time="{leaves}" trav_time="{travels}"'
+                yield f'    <leg mode="{LEG_MODES[mode[row + 1]]}" '
+                yield f'dep_time="{leaves}" trav_time="{travels}"'
             yield "/>\n"
         yield "  </plan>\n</person>\n"
 
 
-def _attributes(java_class: str, values: dict[str, str]) -> str:
+def _attributes(values: Mapping[str, str | float]) -> str:
     each = (
-        f'<attribute name="{name}" class="java.lang.{java_class}">{escape(value)}</attribute>'
+        f'<attribute name="{name}" class="java.lang.{_JAVA_CLASSES[type(value)]}">'
+        f"{escape(str(value))}</attribute>"
         for name, value in values.items()
     )
     return f"<attributes>{''.join(each)}</attributes>"

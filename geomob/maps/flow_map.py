@@ -4,10 +4,12 @@ import pandas as pd
 
 from geomob.errors import InputError
 from geomob.files import AnyPath, check_output, source_of, staged
-from geomob.flows.table import flows_by_row, zone_totals
+from geomob.flows.table import placed_flows, zone_totals
 from geomob.frames import takes_arrow
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
+from geomob.measures.by_mode import mode_codes, mode_keys
 from geomob.measures.sums import sums_of
+from geomob.modes import CAR
 from geomob.region.region import Region, files_of, region_of
 from geomob.roads.closures import Closures
 from geomob.roads.reader import Roads
@@ -33,7 +35,8 @@ def write_flows(
     path : path
         A ``.gpkg`` file. For a table, use ``write_table``.
     flows : DataFrame
-        ``origin``, ``destination`` and ``flow``.
+        ``origin``, ``destination`` and ``flow``. With a ``mode`` too, each line gains a column
+        for each mode, and only the trips by ``car`` go on the roads.
     tessellation : GeoDataFrame or Region
         The zones, which gain each one's ``outflow`` and ``inflow`` over all flows.
     roads, flow_lines, overwrite
@@ -53,19 +56,25 @@ def write_flows(
     file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     region = region_of(tessellation, {"roads": None if isinstance(roads, Routes) else roads})
     most, territory = parse_limit("flow_lines", flow_lines), region.territory
-    origin, destination, flow = flows_by_row(flows, territory)
+    origin, destination, flow, kept = placed_flows(flows, territory)
     leaving, entering = zone_totals(origin, destination, flow, len(territory))
     totals = pd.DataFrame({"outflow": leaving, "inflow": entering}, territory.ids)
-    summed = sums_of(origin * len(territory) + destination, flow)
+    pairs, by_mode = origin * len(territory) + destination, None
+    summed = driven = sums_of(pairs, flow)
+    if "mode" in flows:
+        modes = mode_codes(flows)[kept]
+        by_mode = sums_of(mode_keys(pairs, modes), flow)
+        driven = sums_of(pairs[modes == CAR], flow[modes == CAR])
     routes = _matching(roads, region) if isinstance(roads, Routes) else region.routes
     inputs = [*files_of(region, {}), source_of(flows), source_of(routes and routes.roads)]
     with staged(path, overwrite=overwrite, inputs=inputs) as draft:
         package = MapFile(draft, territory)
         package.mark(flows.attrs)
-        notes = [package.add_busiest("flows", summed, most, ".")]
+        notes = [package.add_busiest("flows", summed, most, ".", by_mode)]
         package.add_shaded_zones(totals, "inflow", "Totals over all flows.")
         if routes:
-            notes.append(package.add_loads(routes, Closures().loads(routes, *summed)[:, 0]))
+            loads = Closures().loads(routes, *driven)[:, 0]
+            notes.append(package.add_loads(routes, loads, are_cars=by_mode is not None))
         notes += package.finish(territory.frame.total_bounds if routes else None)
     return Written(file, notes=notes)
 

@@ -10,11 +10,14 @@ import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.errors import InputError, counted, require_whole
+from geomob.geo.sphere import haversine_km
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.io.origins import FLOW_COUNT_KEY
-from geomob.maps import styles
+from geomob.maps import mode_styles, styles
+from geomob.measures.by_mode import has_modes, keys_by_mode, modes_in, modes_of
 from geomob.measures.population.totals import zones_of_visits
 from geomob.measures.sums import RunningSums, Sums
+from geomob.modes import MODE_NAMES
 from geomob.notices import CREDIT
 from geomob.records.table import MICROSECONDS_PER_HOUR, NO_TIME, SPAN_COLUMNS, Tracks, as_times
 from geomob.records.trips.from_visits import CARRIED, Trips
@@ -76,26 +79,39 @@ class MapFile(GeoPackage):
         lines = self.lines(lon[origin], lat[origin], lon[destination], lat[destination])
         self.add(layer, table, lines, "MultiLineString", {FLOW_COUNT_KEY: str(distinct)})
 
-    def add_busiest(self, layer: str, flows: Sums, most: int | str, ending: str) -> str:
+    def add_busiest(
+        self, layer: str, flows: Sums, most: int | str, ending: str, by_mode: Sums | None = None
+    ) -> str:
         """Write the busiest flows, or all, and return their description, with its ``ending``."""
         (pairs, amounts), (field, colour) = flows, _LINES[layer]
         drawn = np.argsort(-amounts, kind="stable")[: None if most == "all" else int(most)][::-1]
-        self.add_flows(layer, pairs[drawn], len(pairs), {field: amounts[drawn]})
+        parts = _parts_by_mode(pairs[drawn], by_mode)
+        self.add_flows(layer, pairs[drawn], len(pairs), {field: amounts[drawn]} | parts)
+        self._offer_modes(layer, parts)
         text = _flows_in_words(len(drawn), len(pairs)) + ending
         self.describe(layer, text, styles.flows_by(field, amounts[drawn], colour))
         return text
 
-    def add_counted_flows(self, flows: RunningSums, most: int | str, is_whole: bool) -> str:
+    def add_counted_flows(
+        self, flows: RunningSums, most: int | str, is_whole: bool, by_mode: RunningSums | None
+    ) -> str:
         """As ``add_busiest``, for trips that may be too many for memory."""
         busiest, trips, distinct = flows.largest(DEFAULT_FLOW_LINES if most == "all" else int(most))
         for pairs, amounts in flows if most == "all" else [(busiest, trips)]:
             for rows in spans(max(len(pairs), 1), ROWS_PER_WRITE):
-                counts = amounts[rows].astype(np.int64) if is_whole else amounts[rows]
-                self.add_flows("flows", pairs[rows], distinct, {"trips": counts})
+                counts = {"trips": amounts[rows]} | _parts_by_mode(pairs[rows], by_mode)
+                if is_whole:
+                    counts = {name: own.astype(np.int64) for name, own in counts.items()}
+                self.add_flows("flows", pairs[rows], distinct, counts)
+        self._offer_modes("flows", _parts_by_mode(busiest, by_mode))
         text = _flows_in_words(distinct if most == "all" else len(busiest), distinct)
         text += ", counting everybody's trips."
         self.describe("flows", text, styles.flows_by("trips", trips))
         return text
+
+    def _offer_modes(self, layer: str, parts: dict[str, Array]) -> None:
+        for mode, amounts in parts.items():
+            self.offer_style(layer, f"{mode} flows", mode_styles.flows(mode, amounts))
 
     def add_people(self, people: pd.DataFrame, k: int) -> None:
         """Write one point for each person, at home."""
@@ -118,7 +134,9 @@ class MapFile(GeoPackage):
         self.add("roads", pd.DataFrame(roads.drop(columns="geometry")), lines, "LineString")
         self.describe("roads", text, style)
 
-    def add_loads(self, routes: "Routes", loads: Floats, days: float | None = None) -> str:
+    def add_loads(
+        self, routes: "Routes", loads: Floats, are_cars: bool, days: float | None = None
+    ) -> str:
         """Draw the links that have any trips, and return the layer's description."""
         links = np.flatnonzero(loads)
         links = links[np.argsort(loads[links], kind="stable")]
@@ -127,13 +145,19 @@ class MapFile(GeoPackage):
             measures["trips_per_day"] = loads[links] / days
         self.mark({CREDIT: routes.credit})
         text = (
-            f"The {counted(len(links), 'stretch', 'stretches')} of road that trips between zones "
-            "use, in both directions together."
+            f"The {counted(len(links), 'stretch', 'stretches')} of road that "
+            f"{'cars' if are_cars else 'trips'} between zones use, in both directions together."
         )
         field = measures.columns[-1]
         style = styles.roads_by(field, measures[field].to_numpy())
         self.add_roads(routes.layer(links, measures), text, style)
         return text
+
+
+def _parts_by_mode(pairs: Ints, by_mode: Sums | RunningSums | None) -> dict[str, Array]:
+    if by_mode is None:
+        return {}
+    return dict(zip(MODE_NAMES, by_mode.at(keys_by_mode(pairs)), strict=True))
 
 
 def _flows_in_words(drawn: int, distinct: int) -> str:
@@ -152,6 +176,7 @@ class TrackWriter:
         self._visits_left = DEFAULT_TRACK_VISITS if most is None else np.inf
         self._begun = self._trips_take_time = False
         self.people = self.visits = self.visits_off_map = 0
+        self._km_by_mode = pd.Series(dtype=np.float64)
 
     def add(self, tracks: Tracks) -> None:
         """Write as many of these people as the limit allows."""
@@ -195,6 +220,11 @@ class TrackWriter:
         table["end"] = as_times(trips.arrival)
         table["origin"], table["destination"] = trips.ids("location")
         table |= {"length_km": trips.km} | trips.carried()
+        if has_modes(tracks):
+            table["mode"] = modes_in(modes_of(trips))
+            km = pd.Series(trips.km).groupby(table["mode"].astype(object), dropna=False).sum()
+            km.index = km.index.fillna("unknown")
+            self._km_by_mode = self._km_by_mode.add(km, fill_value=0)
         self._trips_take_time |= "activity" in table and bool((left < trips.arrival).any())
         (lon, to_lon), (lat, to_lat) = trips.ends(tracks.lon), trips.ends(tracks.lat)
         lines = self._package.lines(lon, lat, to_lon, to_lat)
@@ -211,8 +241,13 @@ class TrackWriter:
             stay, trip = styles.dot(_INK, 0.8, 0.6), styles.travelling(styles.dot(_TRAVELLER, 1.8))
         dots = stay, styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
         lines = trip, styles.line(_INK, 0.04 + opacity / 2, opacity)
+        of_trips = styles.timed(*lines)
+        if len(self._km_by_mode):
+            lon, lat = self._package.territory.anchors
+            across = haversine_km(lon.min(), lat.min(), lon.max(), lat.max())
+            of_trips = mode_styles.trips(self._km_by_mode, max(across, 1), self._trips_take_time)
         self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
-        self._package.describe("trips", f"Trips of {who}. Times are UTC.", styles.timed(*lines))
+        self._package.describe("trips", f"Trips of {who}. Times are UTC.", of_trips)
         return f"Visits and trips of {who}."
 
 

@@ -136,8 +136,10 @@ def class_edges(values: Array, quantiles: Sequence[float]) -> list[float]:
     return [least, *sorted(edge for edge in inner if least <= edge < most), most]
 
 
-def graduated(field: str, edges: Sequence[float], symbols: Sequence[Element]) -> str:
-    """Draw classes of a number, with the greatest on top."""
+def graduated(
+    field: str, edges: Sequence[float], symbols: Sequence[Element], labels: str = ""
+) -> str:
+    """Draw classes of a number, with the greatest on top. ``labels`` may format their limits."""
     picks = np.linspace(0, len(symbols) - 1, len(edges) - 1).round().astype(int)
     chosen = [symbols[pick] for pick in picks] if len(picks) > 1 else [symbols[len(symbols) // 2]]
     quoted = '"' + field.replace('"', '""') + '"'
@@ -146,7 +148,7 @@ def graduated(field: str, edges: Sequence[float], symbols: Sequence[Element]) ->
     for number, (low, high) in enumerate(pairwise(edges)):
         between = " to " if low < 0 else " – "  # A dash would read as a minus sign.
         limits = between.join(f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in (low, high))
-        label = f"{limits} {field.replace('_', ' ')}"
+        label = labels.format(low, high) or f"{limits} {field.replace('_', ' ')}"
         bounds = {"lower": repr(float(low)), "upper": repr(float(high))}
         SubElement(ranges, "range", bounds, symbol=str(number), label=label, render="true")
     return _qml(renderer)
@@ -241,10 +243,15 @@ def roads_by(field: str, values: Array) -> str:
 def _spread_in_spiral(symbol: Element, step_mm: float) -> Element:
     """Offset each dot by its ``spiral`` field, like the seeds of a sunflower."""
     radius, angle = f'{step_mm:.3g} * sqrt("spiral")', '2.39996 * "spiral"'
+    offset = f"array({radius} * cos({angle}), {radius} * sin({angle}))"
+    return set_by_expression(symbol, "offset", offset)
+
+
+def set_by_expression(symbol: Element, setting: str, expression: str) -> Element:
+    """Have QGIS work out one of a symbol's settings as it draws."""
     option = SubElement(SubElement(symbol[0], "data_defined_properties"), "Option", type="Map")
-    for name in ("properties", "offset"):
+    for name in ("properties", setting):
         option = SubElement(option, "Option", name=name, type="Map")
-    expression = f"array({radius} * cos({angle}), {radius} * sin({angle}))"
     SubElement(option, "Option", name="active", type="bool", value="true")
     SubElement(option, "Option", name="expression", type="QString", value=expression)
     SubElement(option, "Option", name="type", type="int", value="3")
@@ -283,7 +290,12 @@ def timed(playing: Element, still: Element) -> str:
         "at this time": ("@map_start_time IS NOT NULL", playing),
         "at any time": ("@map_start_time IS NULL", still),
     }
+    return timed_classes(classes)
+
+
+def timed_classes(classes: dict[str, tuple[str, Element]], order: str = "") -> str:
+    """Draw classes in a layer that the Temporal Controller can play."""
     fields = {"startField": "start", "endField": "end"}
     # limitMode 1 keeps an instant that falls exactly on the start of a frame.
     temporal = Element("temporal", fields, enabled="1", mode="2", limitMode="1")
-    return _qml(_by_rules(classes), temporal)
+    return _qml(_by_rules(classes, order), temporal)

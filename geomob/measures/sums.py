@@ -31,6 +31,13 @@ class Sums(NamedTuple):
         """Take other sums away. A key that comes to 0 stays."""
         return add_sums([self, Sums(other.keys, -other.amounts)])
 
+    def at(self, keys: Ints) -> Floats:
+        """Return the amounts of any keys, which are 0 for those that it lacks."""
+        if not len(self.keys):
+            return np.zeros(keys.shape)
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return self.amounts[rows] * (self.keys[rows] == keys)
+
 
 def sums_of(keys: Ints, weights: Array | None = None) -> Sums:
     """Add up the weights of each key, or count the keys. A key whose sum is 0 may be left out."""
@@ -143,6 +150,14 @@ class RunningSums:
         ranges = pairwise([*cuts, np.iinfo(np.int64).max])
         pieces = ([run.between(low, high) for run in self._spilled] for low, high in ranges)
         return in_threads(add_sums, pieces, 2)
+
+    def at(self, keys: Ints) -> Floats:
+        """Return the totals of any keys. The nearer those lie together, the less is read."""
+        self._held = [add_sums(self._held)]
+        amounts = self._held[0].at(keys)
+        for run in self._spilled if keys.size else ():
+            amounts += run.between(int(keys.min()), int(keys.max()) + 1).at(keys)
+        return amounts
 
     def largest(self, most: int) -> tuple[Ints, Floats, int]:
         """Return the keys with the largest amounts, least first, those, and the number of keys."""

@@ -145,6 +145,16 @@ class FileOptions(SimulationOptions, Drawing, total=False):
             unused="adds to the trips in `od`. Give that too.",
         ),
     ]
+    by_mode: Annotated[
+        bool,
+        Setting(
+            "Count the trips in `od` by their mode.",
+            bool,
+            False,
+            heading=COUNTS,
+            unused="splits the trips in `od`. Give that too. A map has its modes anyway.",
+        ),
+    ]
     day: Annotated[str | date | None, _DAY]
     k: Annotated[int, replace(declared(Classing)["k"], heading=OUTPUT)]
     progress: Annotated[

@@ -124,7 +124,8 @@ class Simulate(_OnZones):
         self.file("SCENARIO", "A scenario, for daily", _SCENARIOS)
         self.box("EVERY", "The counts' slices of time, such as 1h or 1D")
         self.box("WITHIN_ZONES", "Count the trips within one zone too")
-        self.advanced("EVERY", "WITHIN_ZONES")
+        self.box("BY_MODE", "Count the trips between zones by mode, for daily")
+        self.advanced("EVERY", "WITHIN_ZONES", "BY_MODE")
         self.output("Simulation", MAP, TABLE, optional=True)
         self.destination("PRESENCE", "People in each zone", TABLE)
         self.destination("OD", "Trips between zones", TABLE)
@@ -248,8 +249,9 @@ class Flows(_OnRecords):
         self.box("DECAY", "Gravity's decay")
         self.box("EVERY", "Slices of time, such as 1h or 1D")
         self.box("OCCUPANCY", "Count the people in each zone, not trips")
+        self.box("BY_MODE", "Count each mode apart, in a table")
         self.advanced("USER", "TIME", "LOCATION", "ORIGIN", "DESTINATION", "FLOW")
-        self.advanced("CONSTRAINT", "DECAY", "EVERY", "OCCUPANCY")
+        self.advanced("CONSTRAINT", "DECAY", "EVERY", "OCCUPANCY", "BY_MODE")
         self.output("Flows", MAP, TABLE)
 
     def reading_flags(self, name: str, parameters: Any) -> set[str]:

@@ -22,6 +22,8 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.layout import Layout
 from geomob.io.text.values import as_text
+from geomob.modes import MODE_NAMES
+from geomob.records.table import MODES
 from geomob.records.trips.table import ENDS
 from geomob.territory.selection import columns_in, rows_where
 
@@ -98,7 +100,9 @@ class Repeats:
             for name, number in numbers.items()
             if pc.max(counts[f"{number}_count_distinct"]).as_py() > 1
         }
-        raise InputError(_question(values, is_first=not self._chosen))
+        # None of our own modes is a total.
+        if values := {name: own for name, own in values.items() if not set(own) <= set(MODE_NAMES)}:
+            raise InputError(_question(values, is_first=not self._chosen))
 
 
 def without_repeats(flows: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +110,9 @@ def without_repeats(flows: pd.DataFrame) -> pd.DataFrame:
     if not {*ENDS, "flow"} < set(flows):
         return flows
     table = Table(pd.DataFrame(flows).select_dtypes(exclude="geometry").rename(columns=str))
-    if names := category_columns(table, Ends(None, ENDS), "flow"):
+    names = category_columns(table, Ends(None, ENDS), "flow")
+    # In a column that geomob made, a missing mode is no total either.
+    if names := [name for name in names if name != "mode" or flows[name].dtype != MODES]:
         repeats, ends = Repeats(names, None), {end: as_text(table[end]) for end in ENDS}
         try:
             repeats.add(table, ends, np.ones(len(table), bool))

@@ -10,12 +10,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
-from geomob.errors import counted
+from geomob.errors import InputError, counted
 from geomob.files import AnyPath
-from geomob.flows.counting import FlowRules, flows_frame
+from geomob.flows.counting import FlowRules
 from geomob.io.table_writers import TABLE_FORMATS, TableWriter, to_arrow, write_tables
+from geomob.measures.by_mode import SLOTS, has_modes
 from geomob.measures.population.presence import people_by_slice
-from geomob.measures.slicing import Period, Slicing
+from geomob.measures.slicing import Period
 from geomob.measures.sums import KEYS_IN_MEMORY, RunningSums, Sums, add_sums
 from geomob.outputs.capacity import trial_bytes
 from geomob.outputs.output import FileOutput
@@ -45,6 +46,7 @@ class Counts(FileOutput):
     name: ClassVar[str]
     zones_in_a_row: ClassVar[int] = 2
     every: str | None = "1h"
+    parts_of_a_cell = 1
     _source: Simulated
 
     def __init__(self, file: Path, source: Simulated, options: Mapping[str, Any]) -> None:
@@ -75,7 +77,7 @@ class Counts(FileOutput):
         source = self._source
         keys, amounts = self.measure(source.sample).sums
         self._require_memory(run, len(keys))
-        cells = (len(self.territory) + 1) ** self.zones_in_a_row
+        cells = (len(self.territory) + 1) ** self.zones_in_a_row * self.parts_of_a_cell
         cells *= len(self.edges) if self.every else 1
         sums = len(keys) * run.agents / len(source.first)
         if min(sums, cells) <= KEYS_IN_MEMORY // 2:
@@ -156,13 +158,18 @@ class Od(Counts):
     """The trips from each zone to each."""
 
     name, every = "od", None
-    uses = ("every", "within_zones")
+    uses = ("every", "within_zones", "by_mode")
 
     def __init__(self, file: Path, source: Simulated, options: Mapping[str, Any]) -> None:
         super().__init__(file, source, options)
-        zones, first = len(self.territory), source.first
-        slicing = self.every and Slicing.near(first.time, self.every, source.run.clock, zones**2)
-        self.rules = FlowRules(zones, options["within_zones"], slicing or None)
+        rules = FlowRules(len(self.territory), options["within_zones"], options["by_mode"])
+        self.rules = rules.sliced(source.first.time, self.every, source.run.clock)
+        self.parts_of_a_cell = SLOTS if rules.by_mode else 1
+        if rules.by_mode and not has_modes(source.first):
+            raise InputError(
+                f"`by_mode` does not apply to {source.run.model.name}, whose trips have no modes. "
+                "Use the `model` daily."
+            )
 
     def finish(self) -> Written:
         """Say what to do about a territory that has no pairs of zones."""
@@ -184,4 +191,4 @@ class Od(Counts):
     def table(self, sums: Sums) -> pd.DataFrame:
         """Name the pairs, and any slices."""
         edges, is_whole = self.edges if self.every else None, self._source.first.represents is None
-        return flows_frame(sums, self.territory.ids, edges, is_whole)
+        return self.rules.table(sums, self.territory.ids, edges, is_whole)

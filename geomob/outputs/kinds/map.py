@@ -21,7 +21,9 @@ from geomob.maps.layers import (
     TrackWriter,
     parse_limit,
 )
+from geomob.maps.modes import ByMode, offer_shares, residents_shares
 from geomob.maps.outlines import Cells, add_outline, outline_of, shade_by_people
+from geomob.measures.by_mode import has_modes, on_the_road, without_modes
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
@@ -71,6 +73,7 @@ class MapPart(NamedTuple):
     flows: Sums
     day_and_night: DayAndNight | None
     road_trips: Sums  # by the state of the roads as they set off
+    by_mode: ByMode | None
 
 
 class Map(FileOutput):
@@ -85,6 +88,7 @@ class Map(FileOutput):
         self.territory, self._routes = region.territory, region.routes
         self.road_states = source.closures.states if self._routes else None
         self.clocks = Clocks(*region.clocks) if "activity" in first.frame else None
+        self.has_modes = has_modes(first)
         self.outline: Territory | None = None
         self.cells: Cells | None = None
         self.addresses: tuple[Floats, Floats] | None = None
@@ -132,6 +136,7 @@ class Map(FileOutput):
         if len(self.territory) ** 2 > KEYS_IN_MEMORY // 2:
             flows = Zoned.of(first, self.territory).flows()
             spilt = sum(column.nbytes for column in flows) * run.expected_visits / len(first.time)
+            spilt *= 1 + self.has_modes
         return run.agents * _BYTES_PER_PERSON + drawn * _BYTES_PER_TRACK_VISIT + spilt
 
     def begin(self, cleanup: ExitStack) -> None:
@@ -142,6 +147,8 @@ class Map(FileOutput):
         self._tracks = TrackWriter(self._package, self.drawn.tracks, self._source.region.territory)
         self._totals, self._road_trips = Totals(self.territory), add_sums([])
         self._flows = cleanup.enter_context(RunningSums(self._draft.parent))
+        self._flows_by_mode = cleanup.enter_context(RunningSums(self._draft.parent))
+        self._residents_by_mode = add_sums([])
         self._day_and_night: DayAndNight | None = None
 
     def measure(self, batch: Batch) -> MapPart:
@@ -159,7 +166,7 @@ class Map(FileOutput):
         on_roads = add_sums([])
         if self.road_states:
             zones = batch.zone_of_visit()
-            trips = Trips.between(batch.tracks, zones)
+            trips = on_the_road(Trips.between(batch.tracks, zones))
             on_roads = sums_of(
                 self.road_states.keys(trips, zones, batch.zone_count), trips.represents
             )
@@ -170,13 +177,18 @@ class Map(FileOutput):
             cells = np.where(residents["main"] < 0, NOWHERE, self.territory.index.find(lon, lat))
             residents = residents.assign(main_zone=cells)
         day_and_night = self.clocks and DayAndNight.of(batch, self.clocks, residents)
-        return MapPart(tally(batch, self.drawn.k), batch.flows(), day_and_night, on_roads)
+        totals, by_mode = tally(batch, self.drawn.k), None
+        if self.has_modes:
+            by_mode = ByMode.of(batch, totals.people["home_zone"].to_numpy())
+        flows = without_modes(by_mode.flows) if by_mode else batch.flows()
+        return MapPart(totals, flows, day_and_night, on_roads, by_mode)
 
     def joined(self, measures: list[MapPart]) -> list[MapPart]:
         """Add a part's batches up."""
-        tallies, flows, day_and_night, on_roads = zip(*measures, strict=True)
+        tallies, flows, day_and_night, on_roads, by_mode = zip(*measures, strict=True)
         everybody = day_and_night[0] and DayAndNight.sum_of(day_and_night)
-        return [MapPart(add_tallies(tallies), add_sums(flows), everybody, add_sums(on_roads))]
+        totals, modes = add_tallies(tallies), by_mode[0] and ByMode.sum_of(by_mode)
+        return [MapPart(totals, add_sums(flows), everybody, add_sums(on_roads), modes)]
 
     def watch(self, tracks: Tracks) -> None:
         """Draw some people's tracks, as far as the limit allows."""
@@ -189,6 +201,9 @@ class Map(FileOutput):
         self._totals.add(measure.tally)
         self._flows.add(measure.flows)
         self._road_trips = add_sums([self._road_trips, measure.road_trips])
+        if by_mode := measure.by_mode:
+            self._flows_by_mode.add(by_mode.flows)
+            self._residents_by_mode = add_sums([self._residents_by_mode, by_mode.of_residents])
         if measure.day_and_night:
             so_far = filter(None, [self._day_and_night, measure.day_and_night])
             self._day_and_night = DayAndNight.sum_of(so_far)
@@ -215,8 +230,9 @@ class Map(FileOutput):
         is_whole, run = "represents" not in people, source.record(territory)
         if self.cells:
             notes.append(f"The map's zones are {self.cells}, and visits keep your own zone.")
+        by_mode = self._flows_by_mode if self.has_modes else None
         notes += [
-            package.add_counted_flows(self._flows, drawn.flow_lines, is_whole),
+            package.add_counted_flows(self._flows, drawn.flow_lines, is_whole, by_mode),
             self._tracks.finish(len(people)),
         ]
         if self._day_and_night:
@@ -228,7 +244,7 @@ class Map(FileOutput):
         if self._routes:
             loads = source.closures.loads(self._routes, *self._road_trips, workers=source.workers)
             days = run["hours"] / 24 if isinstance(run.get("hours"), float) else None
-            notes.append(package.add_loads(self._routes, loads[:, 0], days))
+            notes.append(package.add_loads(self._routes, loads[:, 0], self.has_modes, days))
         package.add_run(run | classing, "The settings and versions that made this file.")
         notices = package.finish(territory.frame.total_bounds)
         if totals.share_outside:
@@ -247,6 +263,9 @@ class Map(FileOutput):
             text += f" Night is 03:00 and midday 12:00, in {listing(clocks.names)}."
             if table["midday_gain"].abs().max() > 0:
                 shade, shading = "midday_gain", styles.gains
+        if self.has_modes:
+            table = table.join(residents_shares(self._residents_by_mode, territory.ids))
+            offer_shares(self._package, table)
         self._package.add_shaded_zones(table, shade, text, shading)
         if self.cells and shade == "midday_gain":
             shade_by_people(self._package, table, text, self._source.people)

@@ -17,8 +17,10 @@ from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing
 from geomob.geo.projection import from_degrees
 from geomob.geo.sphere import centre_of
-from geomob.io.matsim import MODE, PLAN_FORMATS, Plans, population_writer
+from geomob.io.matsim import LEG_MODES, PLAN_FORMATS, Plans, population_writer
+from geomob.measures.by_mode import has_modes, mode_codes
 from geomob.measures.slicing import Period
+from geomob.modes import NO_MODE
 from geomob.outputs.capacity import is_small, trial_bytes
 from geomob.outputs.output import FileOutput
 from geomob.outputs.source import Batch, Simulated, Source, extent_of
@@ -80,7 +82,7 @@ class PlanDay(NamedTuple):
                 f"{self.local_date}. Choose another `day`, or change `start_time` or `hours`."
             )
 
-    def plans(self, tracks: Tracks) -> Plans:
+    def plans(self, tracks: Tracks, residents: pd.DataFrame | None = None) -> Plans:
         """Keep the visits that touch the day, and those that its trips lead to."""
         _require_activities(tracks)
         (begin, end), legs = self.period(), Trips.legs(tracks)
@@ -98,6 +100,7 @@ class PlanDay(NamedTuple):
                 "covers them all."
             )
         times = self._seconds(np.column_stack([tracks.time, leaving])[rows], tracks.person[rows])
+        has_car = None if residents is None else residents.get("has_car")
         return Plans(
             users=[str(user) for user in tracks.users[people]],
             represents=tracks.weights[people],
@@ -107,6 +110,10 @@ class PlanDay(NamedTuple):
             y=y,
             start=times[:, 0],
             end=times[:, 1],
+            mode=mode_codes(tracks.frame)[rows]
+            if has_modes(tracks)
+            else np.full(len(rows), NO_MODE),
+            has_car=None if has_car is None else has_car.to_numpy()[people],
         )
 
     def _seconds(self, times: Ints, person: Ints) -> Ints:
@@ -146,7 +153,7 @@ class Population(FileOutput):
         if isinstance(source, Simulated):
             self.day.require_in(source.period)
         self._periods, self._types = list[Period](), set[str]()
-        self._people = self._activities = 0
+        self._people = self._activities = self._without_mode = 0
 
     def size(self, run: Simulation) -> float:
         """Scale the first batch up."""
@@ -166,7 +173,8 @@ class Population(FileOutput):
 
     def measure(self, batch: Batch) -> tuple[Plans, list[Period]]:
         """Cut the day out, and say when the visits are."""
-        return self.day.plans(batch.tracks), [extent_of(batch.tracks)] if len(batch.tracks) else []
+        periods = [extent_of(batch.tracks)] if len(batch.tracks) else []
+        return self.day.plans(batch.tracks, batch.residents), periods
 
     def add(self, measure: tuple[Plans, list[Period]]) -> None:
         """Append the plans."""
@@ -176,6 +184,7 @@ class Population(FileOutput):
         self._types.update(plans.activity)
         self._people += len(plans.users)
         self._activities += len(plans.activity)
+        self._without_mode += int((np.delete(plans.mode, plans.offsets[:-1]) == NO_MODE).sum())
 
     def finish(self) -> Written:
         """Say what MATSim still needs."""
@@ -188,11 +197,16 @@ class Population(FileOutput):
         notes = [
             f"Times are in {day.timezone}, and places in {day.crs.name}"
             + (f" (EPSG:{code})." if code else "."),
-            f'Every leg has the mode "{MODE}". Assign modes before you run MATSim.',
             "In MATSim's configuration, set global.coordinateSystem to your network's CRS, as its "
             "default cannot take this file. Give scoring the activityParams "
             f"{listing(sorted(self._types))}.",
         ]
+        if lacking := self._without_mode:
+            which = "Every leg" if lacking == activities - people else f"Of the legs, {lacking:,}"
+            notes.append(
+                f'{which} got the mode "{LEG_MODES[NO_MODE]}", as the visits name none. Assign '
+                "modes before you run MATSim."
+            )
         if not day.lies_in(period):
             notes.append(f"{covered}, which is not all of that day.")
         content = f"{counted(people, 'plan')} for {day.local_date:%A %Y-%m-%d}"

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
+from geomob.measures.by_mode import has_modes, travelled_km
 from geomob.measures.digits import in_km
+from geomob.outputs.kinds.mode_words import Travelled, how_they_travel
 from geomob.outputs.kinds.residents_words import assumptions, way_to_work_km, where_they_live
 from geomob.outputs.output import Output
 from geomob.outputs.source import Batch
@@ -27,13 +29,14 @@ class Sampled(NamedTuple):
     sums: Floats  # the people, their days, trips and kilometres, and those whom they stand for
     trips_km: list[Floats]
     residents: list[pd.DataFrame]
+    by_mode: list[Travelled]
 
 
 class Summary(Output):
     """Where people live and how far they go, by agents spread over the run if it is a large one."""
 
     def __init__(self, run: Simulation) -> None:
-        self.hours, self._run, self._all = run.hours, run, Sampled(np.zeros(5), [], [])
+        self.hours, self._run, self._all = run.hours, run, Sampled(np.zeros(5), [], [], [])
         self.is_of_residents = run.model.needs == "residents"
         size = max(int(_VISITS_MEASURED / _SAMPLES / run.mean_visits), 1)
         firsts = np.linspace(0, run.agents - size, _SAMPLES).astype(int).tolist()
@@ -53,7 +56,7 @@ class Summary(Output):
     def measure(self, batch: Batch) -> Sampled:
         """Measure those of a batch who are in a sample."""
         assert batch.agents is not None
-        found = Sampled(np.zeros(5), [], [])
+        found = Sampled(np.zeros(5), [], [], [])
         for some in self._among(batch.agents):
             tracks = batch.tracks.people(some)
             trips, represents = Trips.of(tracks), tracks.represents
@@ -62,10 +65,12 @@ class Summary(Output):
             else:
                 days = len(tracks) * self.hours / 24
             stood_for = 0 if represents is None else represents.sum()
-            found.sums[:] += len(tracks), days, len(trips), trips.km.sum(), stood_for
+            found.sums[:] += len(tracks), days, len(trips), travelled_km(trips).sum(), stood_for
             if batch.residents is not None:
                 found.trips_km.append(trips.km)
                 found.residents.append(batch.residents.iloc[some])
+            if has_modes(tracks):
+                found.by_mode.append(Travelled.of(trips))
         return found
 
     def add(self, measure: Sampled) -> None:
@@ -73,6 +78,7 @@ class Summary(Output):
         self._all.sums[:] += measure.sums
         self._all.trips_km.extend(measure.trips_km)
         self._all.residents.extend(measure.residents)
+        self._all.by_mode.extend(measure.by_mode)
 
     def notes(self) -> list[str]:
         """Put it in words."""
@@ -86,6 +92,8 @@ class Summary(Output):
             return lines + weight + [_PAPERS_MODEL] * (run.model.name == "d-epr")
         residents = pd.concat(self._all.residents)
         lines += self._medians(way_to_work_km(run, residents))
+        if self._all.by_mode:
+            lines += how_they_travel(self._all.by_mode, residents, run.attrs.get("transit_times"))
         return [*where_they_live(run, residents), *lines, *weight, *assumptions(run)]
 
     def _medians(self, to_work: Floats) -> list[str]:

@@ -1,0 +1,86 @@
+"""Count trips by mode. A key is ``cell * SLOTS + slot``, where a cell is a zone or a pair."""
+
+import numpy as np
+import pandas as pd
+
+from geomob.compiled import Array, Floats, Ints
+from geomob.errors import InputError, listing
+from geomob.measures.sums import Sums, sums_of
+from geomob.modes import CAR, MODE_NAMES, NO_MODE
+from geomob.records.table import MODES, Tracks
+from geomob.records.trips.from_visits import Trips
+from geomob.records.trips.mode_words import OTHER_MODE, mode_meant
+
+# One for each mode, and a last one for trips whose mode is not known.
+SLOTS = len(MODE_NAMES) + 1
+# What follows "trips" in a sentence.
+MODE_WORDS = dict(
+    zip(
+        MODE_NAMES,
+        ("on foot", "by bike", "as a car's driver", "as a car's passenger", "by public transport"),
+        strict=True,
+    )
+)
+
+
+def has_modes(tracks: Tracks) -> bool:
+    """Say whether visits tell how people came to them."""
+    return "mode" in tracks.frame
+
+
+def mode_codes(table: pd.DataFrame) -> Array:
+    """Number a table's modes as MODE_NAMES does, with NO_MODE for the missing."""
+    if "mode" not in table:
+        raise InputError(
+            "Counting `by_mode` needs a 'mode' for the trips, and these have none. The daily "
+            "model's trips have one, and so have records with a column of that name."
+        )
+    column = pd.Categorical(table["mode"])
+    meant = [mode_meant(word) for word in column.categories]
+    unknown = column.categories[[name is None for name in meant]]
+    if len(unknown) and len(unknown := unknown[unknown.isin(column)]):
+        raise InputError(
+            f"'mode' holds {listing(unknown, 4)}. Replace those by {listing(MODE_NAMES)}, or drop "
+            "the column."
+        )
+    codes = [NO_MODE if name in (None, OTHER_MODE) else MODE_NAMES.index(name) for name in meant]
+    return np.array([*codes, NO_MODE], np.int8).take(column.codes)
+
+
+def modes_of(trips: Trips) -> Array:
+    """Return the number of each trip's mode."""
+    return trips.at_destination(mode_codes(trips.tracks.frame))
+
+
+def mode_keys(cells: Ints, modes: Array) -> Ints:
+    """Key trips by their cell and their mode."""
+    return cells * SLOTS + modes % SLOTS
+
+
+def modes_in(keys: Ints) -> pd.Categorical:
+    """Name the modes of keys, or of modes' numbers."""
+    return pd.Categorical.from_codes((keys + 1) % SLOTS - 1, dtype=MODES)
+
+
+def keys_by_mode(cells: Ints) -> Ints:
+    """Return a row for each mode, with its key in each cell."""
+    return cells * SLOTS + np.arange(len(MODE_NAMES))[:, None]
+
+
+def without_modes(by_mode: Sums) -> Sums:
+    """Add up the modes of each cell."""
+    return sums_of(by_mode.keys // SLOTS, by_mode.amounts)
+
+
+def on_the_road(trips: Trips) -> Trips:
+    """Keep the trips that each put a vehicle on the road. Where modes are not known, all do."""
+    return trips.only(modes_of(trips) == CAR) if has_modes(trips.tracks) else trips
+
+
+def travelled_km(trips: Trips) -> Floats:
+    """Return each trip's length by its route, or else in a straight line."""
+    if "route_km" not in trips.tracks.frame:
+        return trips.km
+    by_route = trips.tracks.frame["route_km"].to_numpy(np.float64, na_value=np.nan)
+    km = trips.at_destination(by_route)
+    return np.where(np.isnan(km), trips.km, km) if np.isnan(km).any() else km
