@@ -11,12 +11,12 @@ from geomob.modes import MODE_NAMES
 
 # From Okabe and Ito's colours, which the colour-blind can tell apart too.
 COLOURS = dict(
-    zip(MODE_NAMES, ("#009e73", "#cc79a7", "#d55e00", "#e69f00", "#0072b2"), strict=True)
+    zip(MODE_NAMES, ("#009e73", "#e69f00", "#d55e00", "#cc79a7", "#0072b2"), strict=True)
 )
 
 _IS_PLAYING, _IS_STILL = "@map_start_time IS NOT NULL", "@map_start_time IS NULL"
 # How much line, in widths of the map, can be solid before it hides the rest.
-_SOLID_WIDTHS = 40
+_SOLID_WIDTHS = 15
 
 
 def shares(mode: str, zones: pd.DataFrame, is_points: bool) -> str:
@@ -52,7 +52,7 @@ def trips(km: pd.Series, map_km: float, take_time: bool) -> str:
     for mode, colour in (COLOURS | {"unknown": styles.NEITHER}).items():
         if mode in km:
             room = _SOLID_WIDTHS * map_km / max(km[mode], 1e-9)
-            opacity = float(np.clip(room**0.6, 0.04, 0.8))
+            opacity = float(np.clip(room**0.6, 0.03, 0.8))
             still = styles.line(colour, 0.08 + 0.3 * opacity, opacity)
             playing = styles.line(colour, 0.45, 0.9)
             if take_time:
