@@ -1,5 +1,7 @@
 """Join each zone to the roads, and say which zones the roads do not reach."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -10,6 +12,7 @@ from scipy.spatial import KDTree
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, counted, log
 from geomob.geo.index import NOWHERE
+from geomob.geo.segments import SegmentTree
 from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.geo.world import COAST_DEGREES, land_at
 from geomob.roads.joining import chains_of
@@ -37,7 +40,10 @@ class Terminals(NamedTuple):
 def snapped(territory: Territory, roads: gpd.GeoDataFrame) -> tuple[Network, Terminals]:
     """Build the network, with a node on the usable road that is nearest to each zone's anchor."""
     chains, anchors = chains_of(roads), unit_vectors(*territory.anchors)
-    spots = _spots(chains, roads, anchors)
+    if not len(segments := chains.segments()):
+        raise InputError("The `roads` have no length.")
+    direction = directions_of(roads)[chains.road[chains.line[segments]]]
+    spots = SpotFinder(chains, roads, segments, direction).nearest(anchors)
     lon, lat = degrees_of(chains.at(spots.segment, spots.along))
     access_km = spots.km * ~shapely.intersects_xy(territory.shapes, lon, lat)
     gap_km = _gaps_km(territory, chains, access_km)
@@ -51,34 +57,47 @@ def snapped(territory: Territory, roads: gpd.GeoDataFrame) -> tuple[Network, Ter
     return network, Terminals(np.where(is_reached, network.kept_nodes, NOWHERE), access_km)
 
 
-def _spots(chains: Chains, roads: gpd.GeoDataFrame, anchors: Floats) -> Nearby:
-    if not len(segments := chains.segments()):
-        raise InputError("The `roads` have no length.")
-    road = chains.road[chains.line[segments]]
-    ends = chains.point[segments], chains.point[segments + 1]
-    usable = are_usable(*ends, directions_of(roads)[road], chains.km(segments), len(chains.vectors))
-    on_land = ~roads["is_ferry"].to_numpy()[road]
-    if not on_land.any():
-        on_land[:] = True
-    extra_km = np.where(are_motorways(roads), _MOTORWAY_KM, 0.0)
+class SpotFinder:
+    """Finds where points join some segments, each of which has a direction of 1, -1 or 0."""
 
-    def nearest(among: Flags) -> Nearby:
-        near = chains.nearby(segments[among], anchors)
-        return near.best(extra_km[chains.road[chains.line[near.segment]]])
+    def __init__(
+        self, chains: Chains, roads: gpd.GeoDataFrame, segments: Ints, direction: Ints
+    ) -> None:
+        road = chains.road[chains.line[segments]]
+        ends = chains.point[segments], chains.point[segments + 1]
+        usable = are_usable(*ends, direction, chains.km(segments), len(chains.vectors))
+        on_land = ~roads["is_ferry"].to_numpy()[road]
+        if not on_land.any():
+            on_land[:] = True
+        usable = usable & on_land if (usable & on_land).any() else on_land
+        extra_km = np.where(are_motorways(roads), _MOTORWAY_KM, 0.0)[road]
 
-    usable &= on_land
-    spots = nearest(usable if usable.any() else on_land)
-    # A small island's own roads, or else its quay, are better than a network across the water.
-    if not np.array_equal(usable, on_land):
-        spots = _unless_much_further(spots, nearest(on_land))
-    if not on_land.all():
-        spots = _unless_much_further(spots, _quays(chains, segments[~on_land], anchors))
-    return spots
+        def finder(among: Flags) -> Callable[[Floats], Nearby]:
+            start, end = (chains.vectors[own[among]] for own in ends)
+            tree = SegmentTree(start, end, extra_km[among])
+            return partial(_nearest, tree, segments[among])
+
+        self._best, strays = finder(usable), on_land & ~usable
+        # A small island's own roads, or else its quay, are better than a network across the water.
+        self._others = [finder(strays)] if strays.any() else []
+        if not on_land.all():
+            self._others.append(partial(_quays, chains, segments[~on_land]))
+
+    def nearest(self, vectors: Floats) -> Nearby:
+        """Return the spot of each point."""
+        spots = self._best(vectors)
+        for find in self._others:
+            far = np.flatnonzero(spots.km > FAR_KM)
+            other = find(vectors[far])
+            is_much_nearer = other.km + FAR_KM < spots.km[far]
+            for own, theirs in zip(spots, other, strict=True):
+                own[far[is_much_nearer]] = theirs[is_much_nearer]
+        return spots
 
 
-def _unless_much_further(better: Nearby, other: Nearby) -> Nearby:
-    is_near = better.km <= other.km + FAR_KM
-    return Nearby(*(np.where(is_near, *pair) for pair in zip(better, other, strict=True)))
+def _nearest(tree: SegmentTree, segments: Ints, vectors: Floats) -> Nearby:
+    found, along, chord2 = tree.nearest(vectors)
+    return Nearby(segments[found], along, arcs_km(chord2))
 
 
 def _quays(chains: Chains, ferry_segments: Ints, anchors: Floats) -> Nearby:

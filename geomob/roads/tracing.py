@@ -22,11 +22,6 @@ class Nearby(NamedTuple):
     along: Floats
     km: Floats
 
-    def best(self, extra_km: Floats | float = 0) -> "Nearby":
-        """Keep each point's nearest candidate, after adding to the distances."""
-        rows, column = np.arange(len(self.km)), (self.km + extra_km).argmin(axis=1)
-        return Nearby(*(own[rows, column] for own in self))
-
 
 class Chains(NamedTuple):
     """Lines as runs of numbered points. Segment s joins the stops s and s + 1 of one line."""
