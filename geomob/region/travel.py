@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import shapely
 
 from geomob.compiled import Array, Flags
 from geomob.errors import InputError, require_between
+from geomob.modes import CAR
 from geomob.notices import CREDIT
 from geomob.records.trips.table import distinct_end_ids
 from geomob.region.input import Input, file_name
@@ -18,7 +20,7 @@ from geomob.roads.reader import read_roads
 from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
 from geomob.territory.matching import keyed_for
 from geomob.travel.reader import as_travel_times, read_travel_times
-from geomob.travel.times import matrix_of, report_missing_routes
+from geomob.travel.times import leading_minutes, matrices_of, report_missing_routes
 
 SEA_KM = 60
 UNROUTED = "no trip is routed within a single polygon. Cut it into cells first, with tessellate."
@@ -101,20 +103,25 @@ class ByTable(Travel):
         return keyed_for(zones, distinct_end_ids([content]), "travel times")
 
     @cached_property
-    def _laid_out(self) -> tuple[Array, dict[str, object]]:
+    def _laid_out(self) -> tuple[Array, dict[int, Array], dict[str, object]]:
         require_few_zones(len(self.territory))
         times = as_travel_times(self.given)
-        minutes = matrix_of(times, self.territory)
-        return minutes, self._recorded(times, minutes)
+        by_mode = matrices_of(times, self.territory)
+        modes = [] if list(by_mode) == [CAR] else [np.array(list(by_mode))]
+        return leading_minutes(by_mode), by_mode, self._recorded(times, *by_mode.values(), *modes)
+
+    def by_mode(self) -> dict[int, Array]:
+        """Return a matrix for each mode that the table times, which by default is the car."""
+        return self._laid_out[1]
 
     def minutes(self, workers: int | None = None) -> Array:
-        """Lay the table out the first time."""
+        """Return the car's times or, if the table has none, those of the quickest mode."""
         return self._laid_out[0]
 
     @cached_property
     def record(self) -> dict[str, object]:
         """The file's name, a hash of the minutes, and any credit."""
-        return self._laid_out[1]
+        return self._laid_out[2]
 
 
 def sea_km_of(given: float | None, travel: Travel | None) -> float:

@@ -10,6 +10,7 @@ from geomob.io.columns.end_names import words_of
 from geomob.io.table import Table
 from geomob.io.text.values import as_text, is_missing, matches
 from geomob.records.ledger import Ledger
+from geomob.records.trips.mode_words import MODE_COLUMNS
 from geomob.surveys.codebook import EVERYWHERE, NONE, PEOPLE_COLUMNS, TRIP_COLUMNS, Codebook
 
 Found = dict[str, list[str]]  # the file's columns, under our names
@@ -23,10 +24,7 @@ _OTHER_NAMES = {
 }
 # A survey can do without these, so of several the first is taken, and the log says which.
 _EXTRAS = {
-    "mode": (
-        "mode", "main_mode", "trip_mode", "travel_mode", "transport_mode", "mode_of_transport",
-        "mode_of_travel", "mode_type", "trptrans", "modp",
-    ),
+    "mode": (*MODE_COLUMNS, "trptrans", "modp"),
     "driver": (),
     "household_cars": (
         "household_cars", "household_vehicles", "hh_cars", "hh_vehicles", "hhvehcnt", "num_cars",

@@ -2,6 +2,7 @@
 
 from typing import Annotated, TypedDict
 
+from geomob.modes import MODE_NAMES
 from geomob.options import Column, Option
 
 
@@ -18,6 +19,15 @@ class TimesReading(TypedDict, total=False):
             choices=("seconds", "minutes", "hours"),
             more="Times that make no believable speed between the zones are refused when they are "
             "used, unless this is given.",
+        ),
+    ]
+    mode: Annotated[
+        str | None,
+        Option(
+            "The mode that they time. Default: what the table says, or else the car.",
+            choices=MODE_NAMES,
+            more="A table says so in its column `mode`, which may hold several, or in "
+            '`attrs["mode"]`. Of several, this keeps one.',
         ),
     ]
     mirror: Annotated[

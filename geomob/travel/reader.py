@@ -1,7 +1,8 @@
 """Read the minutes between zones that another router found."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, Unpack
 
@@ -16,6 +17,7 @@ from geomob.io import omx
 from geomob.io.columns.end_names import end_pairs, words_of
 from geomob.io.columns.ends import ids_among
 from geomob.io.gis.layers import read_rows
+from geomob.io.gis.parquet import parquet_metadata
 from geomob.io.options import Reading
 from geomob.io.origins import marks_of
 from geomob.io.records.matrices import corner_of, is_matrix, split_matrix
@@ -24,7 +26,9 @@ from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, describe_cell, to_numbers
 from geomob.notices import credit_in
 from geomob.options import Column, picked, refuse, set_among, with_options
+from geomob.records.trips.mode_words import MODE_COLUMNS
 from geomob.records.trips.table import ENDS
+from geomob.travel.modes import with_modes
 from geomob.travel.options import TimesReading
 
 TravelTimes: TypeAlias = pd.DataFrame | AnyPath
@@ -58,6 +62,7 @@ class _Times(NamedTuple):
     ends: list[pd.Series]
     minutes: Floats
     unit: str  # that they were read in
+    modes: pd.Series | None = None  # in the table's own words
 
 
 @takes_arrow
@@ -85,7 +90,8 @@ def read_travel_times(
     Returns
     -------
     DataFrame
-        ``origin``, ``destination`` and ``minutes``, which is NaN where there is no route.
+        ``origin``, ``destination`` and ``minutes``, which is NaN where there is no route, and
+        the ``mode`` if one is named.
 
     Examples
     --------
@@ -105,18 +111,21 @@ def read_travel_times(
     else:
         file = existing_file(path)
         found, record = _in_file(file, reading, choice), {"source": str(file)}
-        record |= credit_in(marks_of(file))
+        record |= credit_in(marks_of(file)) | _stored_mode(file)
     # Both ends are typed together, so that the same id is the same in each.
     ids, count = to_ids(pd.concat(found.ends, ignore_index=True)).array, len(found.minutes)
     rows = pd.DataFrame(
         {"origin": ids[:count], "destination": ids[count:], "minutes": found.minutes}
     )
+    rows = with_modes(rows, found.modes, options["mode"], record)
     times = rows.dropna(subset=list(ENDS), ignore_index=True)
     if blank := len(rows) - len(times):
         log.warning(f"Left out {counted(blank, 'travel time')} with no origin or no destination.")
     if options["mirror"]:
         times = _with_ways_back(times)
     times.attrs = record | {"unit": found.unit, "unit_is_given": options["unit"] is not None}
+    if "mode" in times and times["mode"].nunique() == 1:
+        times.attrs["mode"] = times["mode"].iloc[0]
     return times
 
 
@@ -128,12 +137,27 @@ def as_travel_times(times: TravelTimes) -> pd.DataFrame:
     if not isinstance(times, pd.DataFrame) or list(times)[:3] != [*ENDS, "minutes"]:
         return read_travel_times(times)
     # geomob's own tables can be huge, and their ids need no reading.
-    return times[list(ENDS)].assign(minutes=_minutes(Table(times), "minutes", "minutes"))
+    table = Table(times)
+    rows = times[list(ENDS)].assign(minutes=_minutes(table, "minutes", "minutes"))
+    return with_modes(rows, _mode_words(table), None, times.attrs)
+
+
+def _mode_words(table: Table) -> pd.Series | None:
+    name = table.first(*MODE_COLUMNS)
+    return None if name is None else table[name]
+
+
+def _stored_mode(file: Path) -> dict[Hashable, object]:
+    """Return the mode among the ``attrs`` that a Parquet file has kept, if it is there."""
+    metadata = parquet_metadata(file) if file.suffix.lower() == ".parquet" else {}
+    attrs = json.loads(metadata.get("PANDAS_ATTRS", "{}"))
+    return {"mode": attrs["mode"]} if "mode" in attrs else {}
 
 
 def _with_ways_back(times: pd.DataFrame) -> pd.DataFrame:
     back = times.rename(columns=dict(zip(ENDS, ENDS[::-1], strict=True)))
-    listed, reverse = (pd.MultiIndex.from_frame(rows[list(ENDS)]) for rows in (times, back))
+    keys = list(times.columns.drop("minutes"))
+    listed, reverse = (pd.MultiIndex.from_frame(rows[keys]) for rows in (times, back))
     back = back[~reverse.isin(listed)]
     log.info(f"Gave {counted(len(back), 'pair')} the time of the way back.")
     return pd.concat([times, back], ignore_index=True)
@@ -168,9 +192,9 @@ def _in_table(table: Table, reading: Reading, choice: _Choice) -> _Times:
         log.info(f"Took the table as a matrix of {unit}, from {len(origins):,} origins.")
         return _cells_of(table.with_rows(cells), origins, destinations, unit)
     columns, ends = _ends(table, reading)
-    name, unit = _column_and_unit(table, choice, columns)
+    name, unit = _column_and_unit(table, choice, [*columns, *table.named(MODE_COLUMNS)])
     log.info(f"Took '{name}' as the travel time in {unit}, between the ids in {listing(columns)}.")
-    return _Times(ends, _minutes(table, name, unit), unit)
+    return _Times(ends, _minutes(table, name, unit), unit, _mode_words(table))
 
 
 def _unit_in_corner(matrix: Table, clock_fields: int) -> str:
@@ -282,8 +306,8 @@ def _clock_minutes(column: pd.Series, unit: str) -> Floats:
     return np.where(np.isnan(fields[:, 1]), np.nan, times * _MINUTES_IN[unit])
 
 
-def _column_and_unit(table: Table, choice: _Choice, ends: Iterable[str] = ()) -> tuple[str, str]:
-    others = table.without(*ends)
+def _column_and_unit(table: Table, choice: _Choice, used: Iterable[str] = ()) -> tuple[str, str]:
+    others = table.without(*used)
     units = {name: unit for name in others if (unit := _unit_in(name))}
     units |= dict.fromkeys(others.named(_IN_MINUTES), "minutes")
     if choice.column is not None:

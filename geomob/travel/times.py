@@ -1,6 +1,7 @@
 """Lay a table of travel times out by zones, and check that it makes sense."""
 
 from collections.abc import Hashable, Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
+from geomob.modes import CAR, MODE_NAMES
 from geomob.records.trips.flows import require_matchable
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
@@ -19,6 +21,7 @@ _NEAR_KM, _LONG_MINUTES, _ENDLESS_MINUTES = 2, 120, 9999
 # In a straight line, a slow walk is quicker than the first, and a fast train slower than the
 # second. A wrong unit is off by 60 times, so it falls outside them.
 _SLOWEST_KMH, _FASTEST_KMH = 2, 200
+_SLOWEST_WALK_KMH = 1  # from door to door, by winding streets
 _PAIRS_CHECKED = 100_000
 
 # On ordinary free roads, a car covers r km in a straight line in a √r + b r minutes.
@@ -31,8 +34,32 @@ def usual_km(minutes: Array) -> Floats:
     return (root / (2 * _MINUTES_PER_KM)) ** 2
 
 
-def matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
-    """Lay out a table. A pair that it gives no time has no route."""
+def matrices_of(times: pd.DataFrame, territory: Territory) -> dict[int, Array]:
+    """Lay out a table by its modes. One that names none is the car's."""
+    if "mode" not in times or times.empty:
+        return {CAR: _matrix_of(times, territory, None)}
+    codes = times["mode"].cat.codes.to_numpy()
+    return {
+        int(mode): _matrix_of(times[codes == mode], territory, MODE_NAMES[mode])
+        for mode in np.unique(codes)
+    }
+
+
+def leading_minutes(by_mode: Mapping[int, Array]) -> Array:
+    """Return the car's times or, with no car, the quickest.
+
+    A table that gives each pair just one mode, as a car here and a ferry there, is taken whole.
+    """
+    if len(by_mode) == 1:
+        return next(iter(by_mode.values()))
+    quickest = reduce(np.minimum, by_mode.values())
+    routes = [np.isfinite(own).sum() - len(own) for own in (quickest, *by_mode.values())]
+    return quickest if CAR not in by_mode or routes[0] == sum(routes[1:]) else by_mode[CAR]
+
+
+def _matrix_of(times: pd.DataFrame, territory: Territory, mode: str | None) -> Array:
+    """Lay out one mode's times. A pair that has none has no route."""
+    by = f" for '{mode}'" if mode else ""
     require_matchable(times, territory, "travel times")
     origin, destination = (zones_named(territory.frame, times[end]) for end in times.columns[:2])
     is_known = np.minimum(origin, destination) != NOWHERE
@@ -52,7 +79,7 @@ def matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
             f"the zones: {listing(others.unique(), 5)}."
         )
     pairs, given = (origin[kept], destination[kept]), times["minutes"].to_numpy()[kept]
-    _check_speed(territory, pairs, given, times.attrs)
+    _check_speed(territory, pairs, given, times.attrs, mode)
     given = _without_fillers(territory, pairs, given).astype(np.float32)
     minutes = np.full((len(territory),) * 2, np.nan, np.float32)
     minutes[pairs] = given
@@ -60,11 +87,11 @@ def matrix_of(times: pd.DataFrame, territory: Territory) -> Array:
         first = (named(territory, end[differs][:1]) for end in pairs)
         raise InputError(
             "`travel_times` has different times for the same pair (first: from {} to {}). Keep "
-            "one mode and one time of day.".format(*first)
+            "one time of day, and name any modes in a column 'mode'.".format(*first)
         )
     minutes = np.nan_to_num(_mirrored_if_one_way(minutes), nan=np.inf, posinf=np.inf)
     np.fill_diagonal(minutes, 0)
-    report_missing_routes(territory, minutes, ", as `travel_times` gives them no time")
+    report_missing_routes(territory, minutes, f", as `travel_times` gives them no time{by}")
     return minutes
 
 
@@ -94,7 +121,11 @@ def _km_apart(territory: Territory, pairs: tuple[Ints, Ints], which: Flags | Int
 
 
 def _check_speed(
-    territory: Territory, pairs: tuple[Ints, Ints], minutes: Floats, reading: Mapping[Hashable, Any]
+    territory: Territory,
+    pairs: tuple[Ints, Ints],
+    minutes: Floats,
+    reading: Mapping[Hashable, Any],
+    mode: str | None,
 ) -> None:
     """Say how fast the times are, and refuse a senseless speed unless the user gave the unit."""
     rows = np.flatnonzero(minutes > 0)
@@ -105,11 +136,12 @@ def _check_speed(
     if not len(rows):
         return
     kmh = np.median(60 * _km_apart(territory, pairs, rows) / minutes[rows])
+    by = f" for '{mode}'" if mode else ""
     found = (
-        f"Read as {reading.get('unit', 'minutes')}, the `travel_times` make a median speed of "
-        f"{kmh:,.{1 if kmh >= 1 else 2}f} km/h in a straight line."
+        f"Read as {reading.get('unit', 'minutes')}, the `travel_times`{by} make a median speed "
+        f"of {kmh:,.{1 if kmh >= 1 else 2}f} km/h in a straight line."
     )
-    if _SLOWEST_KMH <= kmh <= _FASTEST_KMH:
+    if (_SLOWEST_WALK_KMH if mode == "walk" else _SLOWEST_KMH) <= kmh <= _FASTEST_KMH:
         log.info(found)
     elif reading.get("unit_is_given"):
         log.warning(f"{found} That is hard to believe. Check their unit, and the zones' ids.")

@@ -7,6 +7,7 @@ import pytest
 from support import saved, times_table, towns
 
 import geomob
+from geomob.modes import MODE_NAMES
 
 ZONES = towns(A=(0, 0), B=(5, 0), C=(9, 0))
 
@@ -199,3 +200,51 @@ def test_a_census_that_lists_the_ways_to_work_is_mirrored_on_request(command):
 def test_a_matrix_of_lengths_is_not_taken_for_minutes(corner):
     with pytest.raises(geomob.InputError, match="seems to hold no times"):
         geomob.read_travel_times(saved(f"{corner},A,B\nA,0,5\nB,5,0\n", "km.csv"))
+
+
+def by_mode(times):
+    travel = geomob.Region(ZONES, travel_times=times).travel
+    return {MODE_NAMES[mode]: own[0, 1] for mode, own in travel.by_mode().items()}
+
+
+def test_times_are_the_cars_unless_a_mode_is_named():
+    file = saved("origin,destination,minutes\nA,B,60\n")
+    assert by_mode(file) == {"car": 60}
+    assert by_mode(geomob.read_travel_times(file, mode="walk")) == {"walk": 60}
+    frame = pd.read_csv(file)
+    frame.attrs["mode"] = "bike"
+    frame.to_parquet("bike.parquet")
+    assert by_mode(frame) == by_mode("bike.parquet") == {"bike": 60}
+    assert by_mode(geomob.read_travel_times(frame, mode="walk")) == {"walk": 60}
+    with pytest.raises(geomob.InputError, match="`mode`"):
+        geomob.read_travel_times(file, mode="plane")
+
+
+def test_a_table_may_hold_several_modes(caplog):
+    text = "from_id,to_id,Mode,minutes\nA,B,Walking,60\nA,B,BUS,20\nB,A,bus,22\nA,B,plane,1\n"
+    assert by_mode(saved(text)) == {"walk": 60, "transit": 20}
+    assert "Left out 1 travel time whose 'Mode'" in caplog.text
+    assert matrix(saved(text))[0][1] == 20
+    assert matrix(saved(text + "A,B,driving,25\n"))[0][1] == 25
+    assert len(geomob.read_travel_times(saved(text), mirror=True)) == 4
+    assert by_mode(geomob.read_travel_times(saved(text), mode="walk")) == {"walk": 60}
+    with pytest.raises(geomob.InputError, match="No travel time has the `mode` bike"):
+        geomob.read_travel_times(saved(text), mode="bike")
+
+
+def test_a_table_with_one_mode_for_each_pair_joins_all_its_zones():
+    text = "origin,destination,minutes,mode\nA,B,6,car\nB,C,30,ferry\n"
+    assert matrix(saved(text))[1] == [6, 0, 30]
+
+
+def test_codes_of_modes_leave_the_times_the_cars(caplog):
+    file = saved("origin,destination,minutes,mode\nA,B,6,3\n")
+    assert by_mode(file) == {"car": 6} and "names no mode" in caplog.text
+    assert by_mode(geomob.read_travel_times(file, mode="transit")) == {"transit": 6}
+
+
+def test_the_record_tells_one_modes_times_from_anothers():
+    file = saved("origin,destination,minutes\nA,B,60\n")
+    tables = (geomob.read_travel_times(file, mode=mode) for mode in (None, "car", "walk"))
+    plain, car, walk = (geomob.Region(ZONES, travel_times=own).travel.record for own in tables)
+    assert plain == car != walk

@@ -4,9 +4,17 @@ import re
 import unicodedata
 from itertools import pairwise
 
-from geomob.modes import MODE_NAMES
+import numpy as np
+import pandas as pd
+
+from geomob.modes import MODE_NAMES, NO_MODE
+from geomob.records.table import MODES
 
 OTHER_MODE = "other_mode"
+MODE_COLUMNS = (
+    "mode", "main_mode", "trip_mode", "travel_mode", "transport_mode", "transportation_mode",
+    "mode_of_transport", "mode_of_travel", "mode_type",
+)  # fmt: skip
 
 _SYNONYMS = {
     "walk": (
@@ -53,6 +61,15 @@ def mode_meant(word: object) -> str | None:
     Letter case, accents, spaces and punctuation do not matter.
     """
     return _MEANINGS.get(_letters(str(word)))
+
+
+def as_modes(words: pd.Series) -> pd.Categorical:
+    """Read a column of modes. Whatever is none of the five is missing."""
+    if words.dtype == MODES:
+        return pd.Categorical(words.array).set_categories(MODE_NAMES)
+    rows, distinct = pd.factorize(words)
+    codes = MODES.categories.get_indexer([mode_meant(word) or "" for word in distinct])
+    return pd.Categorical.from_codes(np.append(codes, NO_MODE)[rows], dtype=MODES)
 
 
 def mode_hinted(label: str) -> str | None:
