@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from geomob.calibration.days.comparison import SurveyComparison
-from geomob.calibration.days.scores import HOURS, DayProfile
+from geomob.calibration.days.scores import BANDS_KM, HOURS, DayProfile, by_band_and_mode
 from geomob.compiled import Floats
 from geomob.errors import require_choice
 from geomob.measures.laws.entries import Entries
+from geomob.modes import MODE_NAMES
 from geomob.report import crowds
 from geomob.report.charts.plotting import GREY, TOO_FEW, Style, labelled, legend, rival_styles, say
 from geomob.report.comparison_words import survey_settings
@@ -29,9 +30,11 @@ _ROWS = {
     "ks_trip_minutes": "Durations of trips: KS distance (0 is best)",
     "ks_stay_minutes": "Stays away from home: KS distance (0 is best)",
     "flows_cpc": "Flows: common part (1 is best)",
+    "modes_overlap": "Modes: overlap (1 is best)",
+    "modes_by_length_overlap": "Modes by length: overlap (1 is best)",
     "trips_per_day": "Trips a day",
     "median_trip_km": "Median trip (km)",
-}
+} | {f"{mode}_share": f"Share of trips: {mode}" for mode in MODE_NAMES}
 _MOST_TRIPS, _CHAINS = 8, 8
 
 # One measure's shares, in the survey and then in each model.
@@ -78,6 +81,27 @@ def _chains(ax: Axes, shares: Shares) -> None:
     ax.xaxis.set_major_formatter(PercentFormatter(1))
 
 
+def _modes(ax: Axes, shares: Shares) -> None:
+    for places, width, own, style in _side_by_side(len(MODE_NAMES), shares):
+        ax.bar(places, own.reindex(MODE_NAMES, fill_value=0), width, **style)
+    ax.set_xticks(range(len(MODE_NAMES)), MODE_NAMES)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _modes_by_length(ax: Axes, shares: Shares) -> None:
+    """Draw each mode's bands side by side, with an empty place between the modes."""
+    bands = len(BANDS_KM)
+    keys = [(km, mode) for mode in MODE_NAMES for km in (*BANDS_KM, -1)]
+    for places, width, own, style in _side_by_side(len(keys), shares):
+        ax.bar(places, [own.get(key, 0) for key in keys], width, **style)
+    ticks = {place: f"{km:g}" for place, (km, _) in enumerate(keys) if km >= 0}
+    ax.set_xticks(list(ticks), list(ticks.values()), fontsize="small")
+    above = ax.secondary_xaxis("top")
+    above.set_xticks((bands + 1) * np.arange(len(MODE_NAMES)) + (bands - 1) / 2, MODE_NAMES)
+    above.tick_params(length=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
 def _flows(ax: Axes, shares: Shares) -> None:
     (observed, _), *models = shares
     for own, style in models:
@@ -103,6 +127,8 @@ _MADE_FROM = {
     "ks_trip_minutes": "trip_minutes",
     "ks_stay_minutes": "stay_minutes",
     "flows_cpc": "flows",
+    "modes_overlap": "modes",
+    "modes_by_length_overlap": "modes_by_length",
     "trips_per_day": "departures",
     "median_trip_km": "trip_km",
 }
@@ -122,6 +148,13 @@ _FIGURES = {
         "Modelled share of trips",
         "Each pair of zones that five or more people and some agents travel, including a zone with "
         "itself. Of the weaker pairs, only those that chance has raised are seen.",
+    ),
+    "modes": _Figure(_modes, "", "Trips", "How trips are made. A car is its driver's."),
+    "modes_by_length": _Figure(
+        _modes_by_length,
+        "Straight line, from (km)",
+        "Trips",
+        "Shares of all trips, by mode and length. The survey has no bar for under five people.",
     ),
 }
 
@@ -160,6 +193,8 @@ def _of_crowds(comparison: SurveyComparison, measure: str) -> pd.Series:
     keys, names = pd.factorize(values, sort=True)
     shares = crowds.shares(Entries(person, keys, weights))
     shares = shares.set_axis(names[shares.index])
+    if measure == "modes_by_length":
+        return by_band_and_mode(shares)
     return shares.reindex(HOURS, fill_value=0.0) if measure == "departures" else shares
 
 
@@ -170,6 +205,8 @@ def _shown_scores(comparison: SurveyComparison) -> pd.DataFrame:
         person, values, weights = comparison.answers[measure]
         if not crowds.speaks_for_crowds(Entries(person, 0 * person, weights * pd.notna(values))):
             table = table.drop(row, errors="ignore")
+    if len(rows := table.index[table.index.str.endswith("_share")]):
+        table.loc[rows, "observed"] = _of_crowds(comparison, "modes").add_suffix("_share")
     # In full, the median would be the length of somebody's trip.
     formats = {row: "{:.1f}" if row == "median_trip_km" else "{:.3f}" for row in table.index}
     cells = {row: own.map(formats[row].format, na_action="ignore") for row, own in table.iterrows()}
@@ -198,6 +235,10 @@ def survey_page(comparison: SurveyComparison) -> Page:
     draw("chains", wide=True)
     page.section("Trips and stays", "Durations are rounded to five minutes, as people report them.")
     draw("trip_km", "trip_minutes", "stay_minutes")
+    if len(observed.modes):
+        page.section("Modes", "Trips whose mode is unknown, or none of these, do not count here.")
+        draw("modes")
+        draw("modes_by_length", wide=True)
     if len(observed.flows):
         page.section("Flows", "Only trips with both ends in the zones count here.")
         draw("flows", wide=True)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import geomob
-from geomob.calibration.days.scores import HOURS, DayProfile, WeightedValues
+from geomob.calibration.days.scores import HOURS, DayProfile, WeightedValues, by_band_and_mode
 from geomob.models.daily.week import Pace, week_of
 
 OBSERVED = DayProfile(
@@ -17,12 +17,16 @@ OBSERVED = DayProfile(
     trip_minutes=pd.Series({10.0: 0.4, 30.0: 0.6}),
     stay_minutes=pd.Series({20.0: 0.3, 480.0: 0.7}),
     flows=pd.Series({0: 0.5, 1: 0.3, 2: 0.2}),
+    modes=pd.Series({"car": 0.75, "walk": 0.25}),
+    modes_by_length=by_band_and_mode(pd.Series({0: 0.25, 7: 0.25, 27: 0.5})),
 )
 MODELLED = DayProfile(*(shares.iloc[1:] / 2 for shares in OBSERVED))
 
 
 def answers_of(shares):
     """The answers of 240 people, one each."""
+    if shares.index.nlevels == 2:
+        shares = shares.set_axis(by_band_and_mode(pd.Series(range(30)))[shares.index])
     values = shares.index.to_numpy().repeat((240 * shares).round().astype(int))
     return WeightedValues(np.arange(len(values)), values, np.ones(len(values)))
 
@@ -86,11 +90,33 @@ def test_what_under_five_people_answer_is_not_drawn():
     assert not ax["stay_minutes"].lines
 
 
+def test_modes_are_drawn_by_length():
+    assert drawn("modes").containers[0].datavalues.tolist() == [0.25, 0, 0.75, 0, 0]
+    heights = drawn("modes_by_length").containers[0].datavalues.reshape(5, 7)
+    assert heights[0, 0] == heights[2, 1] == 0.25 and heights[2, 5] == 0.5 and heights.sum() == 1
+
+
+def test_the_mode_of_under_five_people_is_in_no_figure_or_row():
+    four = 4 / 240
+    rare = comparison(
+        OBSERVED._replace(
+            modes=pd.Series({"car": 1 - four, "bike": four}),
+            modes_by_length=by_band_and_mode(pd.Series({2: 1 - four, 1: four})),
+        )
+    )
+    for measure in ("modes", "modes_by_length"):
+        heights = geomob.figures.compared(rare, measure=measure).containers[0].datavalues
+        assert heights[heights > 0].tolist() == [1]
+    table = pd.DataFrame({"observed": rare.profiles["observed"].summary()})
+    page = geomob.write_report("rare.html", replace(rare, table=table)).path.read_text()
+    assert "<td>1.000</td>" in page and "0.017" not in page and "0.983" not in page
+
+
 def test_the_page_draws_what_the_survey_has():
     page = geomob.write_report("all.html", comparison()).path.read_text()
-    assert page.count("<img") == 8 and "<td>0.712</td>" in page and "<mine>" not in page
+    assert page.count("<img") == 10 and "<td>0.712</td>" in page and "<mine>" not in page
     bare = OBSERVED._replace(flows=OBSERVED.flows.iloc[:0], trip_km=OBSERVED.trip_km.iloc[:0])
-    assert geomob.write_report("bare.html", comparison(bare)).path.read_text().count("<img") == 6
+    assert geomob.write_report("bare.html", comparison(bare)).path.read_text().count("<img") == 8
 
 
 def test_a_week_is_described_without_its_rates():

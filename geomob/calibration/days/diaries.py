@@ -12,7 +12,7 @@ from geomob.compiled import Floats
 from geomob.geo.sphere import KM_PER_DEGREE
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import day_kinds
-from geomob.records.table import check_visits
+from geomob.records.table import MODES, check_visits
 from geomob.records.trips.from_visits import Trips
 from geomob.simulation.simulate import simulate
 from geomob.surveys.survey import DIARY_BEGINS, WEEKDAYS, Survey
@@ -68,6 +68,9 @@ def simulated_survey(
         "km": made.km,
     }
     trips["origin"], trips["destination"] = made.ids("zone")
+    carried = made.carried()
+    trips["mode"] = carried.get("mode", pd.Categorical([None] * len(made), dtype=MODES))
+    trips |= {"route_km": carried["route_km"]} if "route_km" in carried else {}
     days, agent = np.tile(np.arange(7), agents), np.arange(agents).repeat(7)
     morning = (days + 1) * 1440
     then = np.searchsorted(user * 1e5 + arrival, agent * 1e5 + morning, side="right") - 1
