@@ -19,7 +19,7 @@ from geomob.records.table import (
     as_spans,
     check_visits,
 )
-from geomob.records.trips.from_visits import only_visits
+from geomob.records.trips.from_visits import no_shorter_than_straight, only_visits, without_noise
 from geomob.territory.territory import Zones, territory_of
 
 LOG_SPEED_KMH = 500.0
@@ -132,6 +132,9 @@ class Preparation:
             tracks = check_visits(locating.by_cluster(tracks, self._asked["cluster_km"]))
         elif self.locate == "zones" and self._territory is not None:
             tracks = check_visits(locating.by_zone(tracks, self._territory, ledger))
+        # A zone's anchor may be far from the stop, and must not lengthen the way there.
+        if self.stops != "none" and self.locate != "zones":
+            tracks = no_shorter_than_straight(tracks)
         return self._filtered(tracks, ledger), ledger
 
     def _sound_fixes(self, fixes: Tracks, kmh: float, ledger: Ledger) -> tuple[Tracks, Floats]:
@@ -196,11 +199,4 @@ def _without(tracks: Tracks, unwanted: Flags, reason: str, ledger: Ledger) -> Tr
 
 
 def _kept(tracks: Tracks, keep: Flags) -> Tracks:
-    """Drop records as noise. Only trips that the file itself states must not be joined up."""
-    if keep.all():
-        return tracks
-    return (
-        only_visits(tracks, keep)
-        if "trip_duration" in tracks.frame
-        else check_visits(tracks.frame[keep])
-    )
+    return tracks if keep.all() else without_noise(tracks, keep)

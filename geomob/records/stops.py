@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats, Ints, inlined, kernel
-from geomob.geo.sphere import arc_km, degrees_of, squared_chord, squared_chords, vector_at
+from geomob.geo.sphere import (
+    arc_km,
+    degrees_of,
+    squared_chord,
+    squared_chords,
+    unit_vectors,
+    vector_at,
+)
 from geomob.records.locating import point_ids
 from geomob.records.strays import COARSEST_FIX_KM, FEW_FIXES, chord2_between
 from geomob.records.table import (
@@ -16,6 +23,7 @@ from geomob.records.table import (
     as_spans,
     as_times,
 )
+from geomob.records.trips.routes import route_km
 
 _BRIEF_ABSENCE = 5 * MICROSECONDS_PER_MINUTE
 # The slowest that anybody travels: on foot for 4 km, and faster the farther they go.
@@ -33,6 +41,7 @@ class _Rule(NamedTuple):
 
 class _Stops(NamedTuple):
     first_row: Ints
+    last_row: Ints
     end: Ints
     sums: Floats  # of the fixes' vectors, each weighted by the time that it stands for
 
@@ -42,10 +51,11 @@ def find_stops(
 ) -> pd.DataFrame:
     """Return a visit, with its duration, for each stay within ``km`` or each end of a trip.
 
-    ``kind`` is "stays", "gaps" or "both".
+    ``kind`` is "stays", "gaps" or "both". A visit's ``route_km`` is the length of the way to it.
     """
     size = len(fixes.time)
-    stops = _Stops(np.empty(size, np.int64), np.empty(size, np.int64), np.zeros((size, 3)))
+    first_row, last_row, end = np.empty((3, size), np.int64)
+    stops = _Stops(first_row, last_row, end, np.zeros((size, 3)))
     rule = _Rule(
         float(squared_chords(km)),
         float(squared_chords(COARSEST_FIX_KM)),
@@ -60,7 +70,9 @@ def find_stops(
     columns = {"user": fixes.values_at("user", rows), "time": as_times(fixes.time[rows])}
     columns |= {"location": point_ids(lon, lat), "lon": lon, "lat": lat}
     duration = as_spans(stops.end[:count] - fixes.time[rows])
-    return pd.DataFrame(columns | {"duration": duration})
+    centres = unit_vectors(lon, lat)
+    along = route_km(fixes.offsets, fixes.time, vectors, rows, last_row[:count], centres)
+    return pd.DataFrame(columns | {"duration": duration, "route_km": along})
 
 
 @inlined
@@ -134,7 +146,7 @@ def _find_stops(offsets: Ints, time: Ints, vectors: Floats, rule: _Rule, stops: 
                         stops.sums[count, axis] = stops.sums[count - 1, axis]
                     stops.first_row[count] = first
                     count += 1
-                stops.end[count - 1] = time[last]
+                stops.last_row[count - 1], stops.end[count - 1] = last, time[last]
                 first = after_stop = last + 1
                 continue
 
@@ -159,6 +171,7 @@ def _find_stops(offsets: Ints, time: Ints, vectors: Floats, rule: _Rule, stops: 
             else:
                 stops.first_row[count] = first
                 count += 1
+            stops.last_row[count - 1] = last
             is_parked = rule.gaps and ends_trip and last + 1 < stop
             stops.end[count - 1] = time[last + (is_parked and not _is_silence(time, rule, last))]
             first = after_stop = last + 1

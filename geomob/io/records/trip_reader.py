@@ -1,14 +1,16 @@
 """Convert the rows of a table of trips, as they are or to the visits that they lead to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from geomob.compiled import Ints
 from geomob.errors import InputError, listing
+from geomob.io.columns.carried import Carried
 from geomob.io.columns.clocks import find_trip_clocks
 from geomob.io.columns.ends import Ends
 from geomob.io.columns.people import find_user, is_blank, people_columns, read_ids, with_nulls
@@ -21,7 +23,8 @@ from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.records.locating import point_ids
-from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME
+from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME, TRIP_COLUMNS
+from geomob.records.trips.from_visits import CARRIED
 from geomob.records.trips.table import ENDS
 
 
@@ -38,14 +41,18 @@ class TripReader(Reader):
         self.has_ids = ends.ids is not None
         self._departure, self._arrival = find_trip_clocks(source)
         self._length = find_trip_length(head) if self._departure and not self._arrival else None
+        self._carried = Carried(head, self._carried_roles(), self.ledger)
         roles = {
             "user": user and f"'{user}'",
             "departure": self._departure,
             "arrival": self._arrival or self._length,
             "number of trips": flow and f"'{flow}'",
-        }
+        } | {role: f"'{name}'" for role, name in self._carried.columns.items()}
         named = "".join(f", {role} from {name}" for role, name in roles.items() if name)
         self.ledger.quote(f"Took {ends}{named}.", "Took each row as a trip.")
+
+    def _carried_roles(self) -> Iterable[str]:
+        return TRIP_COLUMNS
 
     def __iter__(self) -> Iterator[pa.Table]:
         yield from super().__iter__()
@@ -53,14 +60,14 @@ class TripReader(Reader):
             self._flows.check()
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
-        """Return the ends, and any user, departure, arrival and flow."""
+        """Return the ends, and any user, departure, arrival, flow, mode and length by route."""
         columns: Columns = {}
         if self._user:
             columns["user"] = with_nulls(read_ids(self.source.head, chunk, self._user))
         columns |= self._times(chunk)
         ends = self._end(chunk, 0, faults) | self._end(chunk, 1, faults)
         flow = {"flow": self._flows.read(chunk, ends, faults)} if self._flows else {}
-        return columns | ends | flow
+        return columns | ends | flow | self._carried(chunk)
 
     def _times(self, chunk: Table) -> dict[str, Ints]:
         if self._departure is None:
@@ -124,6 +131,13 @@ class TravelReader(TripReader):
         if not (self._departure or self._arrival):
             raise InputError(f"No column looks like the `time`. Name one of {listing(head)}.")
 
+    def _carried_roles(self) -> Iterable[str]:
+        head = self.source.head
+        if (name := head.first("represents")) and not _is_of_people(head, name, self._user):
+            self.ledger.quote(f"Passed over '{name}', as it is not one number for each person.")
+            return (role for role in CARRIED if role != "represents")
+        return CARRIED
+
     def convert(self, chunk: Table, faults: Faults) -> Columns:
         """Return each trip as a visit to its destination, with its departure and its origin."""
         trips = super().convert(chunk, faults)
@@ -155,7 +169,17 @@ class TravelReader(TripReader):
             "origin_lat": start[1],
             "is_named": np.full(len(chunk), self.has_ids),
             "is_lost": is_lost,
-        }
+        } | {role: trips[role] for role in self._carried.columns}
+
+
+def _is_of_people(head: Table, name: str, user: str | None) -> bool:
+    """Say whether a column has one weight for each person, and not one for each trip."""
+    try:
+        weights = pd.Series(read_volumes(head, name))
+    except InputError:
+        return False
+    people = head[user].to_numpy() if user else np.zeros(len(head))
+    return not weights.hasnans and bool((weights.groupby(people).nunique() == 1).all())
 
 
 def refuse_flows() -> NoReturn:

@@ -25,7 +25,7 @@ from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
 from geomob.options import refuse, set_among, with_options
 from geomob.records.column_names import LON_NAMES
-from geomob.records.table import as_times
+from geomob.records.table import MODES, as_times
 from geomob.records.trips.ends import EndIds, hiding_points
 from geomob.records.trips.table import ENDS, has_ids
 from geomob.scratch import scratch_folder
@@ -53,7 +53,8 @@ def read_trips(path: AnyPath | pd.DataFrame, **options: Unpack[TripReading]) -> 
     DataFrame
         The ids ``origin`` and ``destination``, or the points ``origin_lon``, ``origin_lat``,
         ``destination_lon`` and ``destination_lat``, or both. Where the file has them, also
-        ``user``, ``departure``, ``arrival`` and ``flow``. ``count_flows`` takes this table.
+        ``user``, ``departure``, ``arrival``, ``flow``, ``mode`` and ``route_km``. ``count_flows``
+        takes this table.
 
     Examples
     --------
@@ -221,6 +222,8 @@ def _as_trips(rows: pa.Table | pa.RecordBatch, record: dict[str, Any]) -> pd.Dat
             for name, column in zip(rows.column_names, rows.columns, strict=True)
         }
     )
+    if "mode" in trips:
+        trips["mode"] = pd.Categorical.from_codes(trips["mode"], dtype=MODES)
     trips.attrs = record
     return trips
 

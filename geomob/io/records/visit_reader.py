@@ -1,10 +1,9 @@
 """Convert the rows of a table with one place in each."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from geomob.io.columns.carried import Carried
 from geomob.io.columns.clocks import find_stay_clocks
 from geomob.io.columns.keys import key_ids
 from geomob.io.columns.people import find_user, is_blank, read_ids, with_nulls
@@ -13,8 +12,8 @@ from geomob.io.columns.spans import find_stay, find_trip_to_visit
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.io.text.values import as_text, to_numbers
-from geomob.records.table import ACTIVITIES, NO_TIME, RESIDENT_COLUMNS
+from geomob.records.table import NO_TIME
+from geomob.records.trips.from_visits import CARRIED
 
 
 class VisitReader(Reader):
@@ -32,19 +31,21 @@ class VisitReader(Reader):
             self._stay = None
         elif self._stay:
             self._departure = None
-        self._residents = _resident_columns(head)
+        self._carried = Carried(head, CARRIED, self.ledger)
+        self._zone = head.first("zone") if "activity" in self._carried.columns else None
         roles = {
             "user": self._user and f"'{self._user}'",
             "time": self._arrival,
             "departure": self._departure,
             "duration": self._stay,
             "location": " and ".join(f"'{name}'" for name in self._key),
-        } | {role: f"'{name}'" for role, name in self._residents.items()}
+            "zone": self._zone and f"'{self._zone}'",
+        } | {role: f"'{name}'" for role, name in self._carried.columns.items()}
         named = ", ".join(f"{role} from {name}" for role, name in roles.items() if name)
         self.ledger.quote(f"Took {named}, and coordinates from {self._points.description}.")
 
     def convert(self, chunk: Table, faults: Faults) -> Columns:
-        """Return user, time, lon, lat, and any location, durations and columns of residents."""
+        """Return user, time, lon, lat, and any location, durations and ``CARRIED`` columns."""
         head, user = self.source.head, pa.array(np.zeros(len(chunk), np.int64))
         if self._user:
             user = read_ids(head, chunk, self._user)
@@ -68,33 +69,6 @@ class VisitReader(Reader):
                 "Took the point of {rows} with no location id as a location of its own.",
                 np.count_nonzero(unnamed & faults.keep),
             )
-        if zone := self._residents.get("zone"):
-            columns["zone"] = with_nulls(read_ids(head, chunk, zone))
-        if activity := self._residents.get("activity"):
-            columns["activity"] = self._activities(_words(chunk[activity]))
-        if represents := self._residents.get("represents"):
-            columns["represents"] = to_numbers(chunk[represents], chunk.decimal_hint())
-        return columns
-
-    def _activities(self, words: pa.ChunkedArray) -> pa.ChunkedArray:
-        """Give each activity its code. An unknown word is "other"."""
-        codes = pc.index_in(words, pa.array(ACTIVITIES.categories, pa.string()))
-        self.ledger.count(
-            "Took as other the activity of {rows} that is not home, work or school.",
-            codes.null_count - is_blank(words).sum(),
-        )
-        codes = codes.fill_null(ACTIVITIES.categories.get_loc("other"))
-        return pc.if_else(is_blank(words), -1, codes).cast(pa.int8())
-
-
-def _resident_columns(head: Table) -> dict[str, str]:
-    """Find ``represents``, ``activity`` and, beside an activity, ``zone``."""
-    activity = head.first("activity")
-    # A phone's log has a column of this name too, for walking or driving.
-    has_homes = activity and "home" in _words(head[activity]).unique().to_pylist()
-    roles = RESIDENT_COLUMNS if has_homes else ("represents",)
-    return {role: name for role in roles if (name := head.first(role))}
-
-
-def _words(column: pd.Series) -> pa.ChunkedArray:
-    return pc.utf8_lower(as_text(column))
+        if self._zone:
+            columns["zone"] = with_nulls(read_ids(head, chunk, self._zone))
+        return columns | self._carried(chunk)

@@ -32,9 +32,11 @@ from geomob.records.steps import Preparation
 from geomob.records.table import (
     ACTIVITIES,
     COLUMNS,
+    MODES,
     RESIDENT_COLUMNS,
     ROWS_PER_BATCH,
     SPAN_COLUMNS,
+    TRIP_COLUMNS,
     Tracks,
     as_spans,
     as_times,
@@ -71,7 +73,8 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Unpack[Reading]) -> pd.
         A visits table. Without ids, each distinct point is a location. GPS points are not, so
         their ``location`` is missing until ``prepare``, or any measure, turns them into stops.
         Trips become the stays between them, each with the ``trip_duration`` that led there.
-        ``represents`` is kept. So are ``activity`` and ``zone``, if some activity is "home".
+        ``represents``, ``mode`` and ``route_km`` are kept. So are ``activity`` and ``zone``, if
+        some activity is "home".
 
     Examples
     --------
@@ -182,13 +185,19 @@ def _as_tracks(table: pa.Table) -> tuple[Tracks, Ledger]:
         frame[name] = as_spans(frame[name].to_numpy())
     if "activity" in frame:
         frame["activity"] = pd.Categorical.from_codes(frame["activity"], dtype=ACTIVITIES)
+    if "mode" in frame:
+        frame["mode"] = pd.Categorical.from_codes(frame["mode"], dtype=MODES)
     if "zone" in frame and pd.api.types.is_float_dtype(frame["zone"]):
         frame["zone"] = pd.arrays.ArrowExtensionArray(table["zone"]).astype("Int64")
     if "location" not in frame:
         frame["location"] = locating.point_ids(frame["lon"].to_numpy(), frame["lat"].to_numpy())
     if "origin" in frame:
         frame = stays_between(check_visits(frame), ledger)
-    kept = [name for name in (*COLUMNS, *SPAN_COLUMNS, *RESIDENT_COLUMNS) if name in frame]
+    kept = [
+        name
+        for name in (*COLUMNS, *SPAN_COLUMNS, *RESIDENT_COLUMNS, *TRIP_COLUMNS)
+        if name in frame
+    ]
     tracks = check_visits(frame[kept])
     ledger.count(
         "Kept {rows} repeating another exactly (see `drop_duplicates`).",

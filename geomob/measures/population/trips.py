@@ -19,6 +19,7 @@ def trip_table(visits: Visits, tessellation: Zones | None = None) -> pd.DataFram
 
     A person makes a trip between any two consecutive visits to different locations. If the visits
     have a ``trip_duration``, the trips are those that it states, which may be round trips.
+    A GPS log is first turned into stops, and each trip's ``route_km`` is measured along its fixes.
 
     Parameters
     ----------

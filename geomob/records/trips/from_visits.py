@@ -1,16 +1,18 @@
 """The one definition of a trip: what lies between two of a person's consecutive visits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.distances import distances_km
 from geomob.geo.index import NOWHERE
 from geomob.records.table import NO_TIME, TRIP_COLUMNS, Tracks, as_spans, check_visits
+from geomob.records.trips.mode_words import as_modes
 
 # A trip has those of the visit that it leads to.
 CARRIED = ("activity", "represents", *TRIP_COLUMNS)
@@ -89,7 +91,10 @@ class Trips:
     def carried(self) -> dict[str, ExtensionArray]:
         """Return whichever of the ``CARRIED`` columns the visits have."""
         frame = self.tracks.frame
-        return {name: frame[name].array.take(self.rows + 1) for name in CARRIED if name in frame}
+        found = {name: frame[name].array.take(self.rows + 1) for name in CARRIED if name in frame}
+        if "mode" in found:  # A frame may have it as text, as pandas reads it from our files.
+            found["mode"] = as_modes(pd.Series(found["mode"]))
+        return found
 
     @cached_property
     def person(self) -> Ints:
@@ -131,4 +136,29 @@ def only_visits(tracks: Tracks, keep: Flags) -> Tracks:
     trips = trips.only(trips.at_origin(keep))
     travel[trips.rows + 1] = trips.arrival - trips.departure
     frame = tracks.frame.assign(duration=as_spans(tracks.dwell()), trip_duration=as_spans(travel))
-    return check_visits(frame[keep])
+    return check_visits(without_trips(frame, travel == NO_TIME)[keep])
+
+
+def without_noise(tracks: Tracks, keep: Flags) -> Tracks:
+    """Drop records, and join up the rest. Only trips that the file itself states are not joined."""
+    if "trip_duration" in tracks.frame:
+        return only_visits(tracks, keep)
+    if not set(TRIP_COLUMNS) & set(tracks.frame):
+        return check_visits(tracks.frame[keep])
+    rows = np.flatnonzero(keep)
+    person, location, before, left = tracks.person, tracks.location, rows[:-1], rows[1:] - 1
+    is_as_told = np.zeros(len(rows), np.bool_)
+    is_as_told[1:] = (location[before] == location[left]) & (person[before] == person[left + 1])
+    return check_visits(without_trips(tracks.frame[keep], ~is_as_told))
+
+
+def without_trips(visits: pd.DataFrame, is_gone: Flags) -> pd.DataFrame:
+    """Blank the mode and the length of the trips to some visits."""
+    return visits.assign(**{n: visits[n].mask(is_gone) for n in TRIP_COLUMNS if n in visits})
+
+
+def no_shorter_than_straight(tracks: Tracks) -> Tracks:
+    """Lengthen any route whose ends have been moved farther apart than it is long."""
+    trips, km = Trips.legs(tracks), tracks.frame["route_km"].to_numpy(np.float64, copy=True)
+    km[trips.rows + 1] = np.maximum(trips.at_destination(km), trips.km)
+    return replace(tracks, frame=tracks.frame.assign(route_km=km))

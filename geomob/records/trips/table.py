@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError
@@ -14,6 +15,7 @@ from geomob.geo.sphere import haversine_km
 from geomob.records.ledger import Ledger
 from geomob.records.locating import SAMPLE_ROWS, point_ids
 from geomob.records.table import LONGEST_SILENCE, NO_TIME, Tracks, as_spans, as_times
+from geomob.records.trips.from_visits import without_trips
 from geomob.territory.matching import zones_named
 from geomob.territory.territory import Territory, has_own_ids
 
@@ -146,8 +148,20 @@ def stays_between(arrivals: Tracks, ledger: Ledger) -> pd.DataFrame:
         duration=as_spans(np.zeros(is_new.sum(), np.int64)),
         trip_duration=as_spans(np.full(is_new.sum(), NO_TIME)),
     )
+    destinations = without_trips(destinations, ~has_origin)
+    origins = without_trips(origins, np.ones(len(origins), np.bool_))
+    if "activity" in trips:
+        origins["activity"] = _activities_at(origins, destinations[~is_lost])
     rows = np.append(np.flatnonzero(is_new), np.flatnonzero(~is_lost))
     return pd.concat([origins, destinations[~is_lost]]).take(np.argsort(rows, kind="stable"))
+
+
+def _activities_at(origins: pd.DataFrame, destinations: pd.DataFrame) -> ExtensionArray:
+    """A trip tells only what it led to. Take what its person always does at its origin, if any."""
+    place = ["user", "location"]
+    done = destinations[[*place, "activity"]].dropna().drop_duplicates()
+    sure = done.drop_duplicates(place, keep=False)
+    return origins[place].merge(sure, "left", place)["activity"].array
 
 
 def _begins_where_last_ended(arrivals: Tracks) -> Flags:
