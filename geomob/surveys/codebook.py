@@ -21,6 +21,7 @@ TRIP_COLUMNS = (
 )  # fmt: skip
 PEOPLE_COLUMNS = (
     "person", "weight", "day", "starts_at_home", "home_zone", "household_cars", "household_size",
+    "cars_per_person",
 )  # fmt: skip
 _MAY_BE_SEVERAL = ("person", "trip_person", "depart", "arrive")
 
@@ -37,7 +38,7 @@ class Codebook:
                 raise InputError(f"In `columns`, '{name}' takes one column, not {listing(own)}.")
         meanings = (*ACTIVITIES.categories, *WEEKDAYS.categories, "weekday", "yes", "no")
         meanings += (*MODE_NAMES, OTHER_MODE)
-        may_lack = [EVERYWHERE, *(name for name in names if "person" not in name)]
+        may_lack = [EVERYWHERE, *(name for name in names if name not in ("person", "trip_person"))]
         self.codes = _as_codes(_parsed("codes", options["codes"], meanings))
         self.missing = _as_codes(_parsed("missing", options["missing"], may_lack))
         self.clock, self.timezone = options["clock"], timezone

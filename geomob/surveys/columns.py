@@ -30,6 +30,7 @@ _EXTRAS = {
         "household_cars", "household_vehicles", "hh_cars", "hh_vehicles", "hhvehcnt", "num_cars",
         "num_vehicles", "cars",
     ),
+    "cars_per_person": ("cars_per_person",),
     "household_size": ("household_size", "hh_size"),
 }  # fmt: skip
 # What a missing column would mean, and the names that show that it may not be missing.

@@ -15,7 +15,7 @@ from geomob.surveys.trip_amounts import refuse_codes
 from geomob.surveys.values import SurveyTable
 
 _MEANINGS = (*MODE_NAMES, OTHER_MODE)
-_CAR_COLUMNS = ("household_cars", "household_size")
+_HOUSEHOLD = ("household_cars", "household_size")
 # Planes, boats and the like make under 1% of trips, so many more are our modes in other words.
 _MOST_UNEXPLAINED = 0.02
 # Larger numbers of cars or of people in a household are codes, such as 99.
@@ -37,10 +37,12 @@ def trip_modes(source: SurveyTable) -> pd.Series:
 
 def cars_per_person(source: SurveyTable) -> pd.Series:
     """Return the cars of each person's household, shared among its members."""
-    named = [name for name in _CAR_COLUMNS if source.book.columns.get(name, [NONE]) != [NONE]]
-    if "household_cars" in source.columns or named:
-        with _unless_doubtful(source, "cars", bool(named)):
-            cars, size = (_count(source, name) for name in _CAR_COLUMNS)
+    named = source.book.columns.keys() & source.columns.keys() & {*_HOUSEHOLD, "cars_per_person"}
+    with _unless_doubtful(source, "cars", bool(named)):
+        if "cars_per_person" in (named or source.columns):
+            return _count(source, "cars_per_person")
+        if "household_cars" in source.columns or named:
+            cars, size = (_count(source, name) for name in _HOUSEHOLD)
             return cars / size.where(size > 0)
     return pd.Series(np.nan, range(len(source.table)))
 

@@ -117,8 +117,7 @@ def _people(source: SurveyTable) -> pd.DataFrame:
         source.ledger.note("The people have no 'day', so every diary counts as a weekday's.")
         people["day"] = people["day"].fillna(ANY_WEEKDAY)
     _refuse_total(source, people.dropna(subset=["person", "weight", "day"]))
-    if (cars := cars_per_person(source)).notna().any():
-        people["cars_per_person"] = cars
+    people["cars_per_person"] = cars_per_person(source)
     own_names = (source.columns.get(name, []) for name in people.columns)
     used = {*source.table.named(people.columns), *chain(*own_names)}
     others = source.table.without(*used)
@@ -126,7 +125,11 @@ def _people(source: SurveyTable) -> pd.DataFrame:
         own = to_natural_type(others[name], others.decimal_hint()) if others.form else others[name]
         people[name] = own.array
     source.ledger.leave_out("of people with no id", people["person"].isna().sum())
-    people = _without_unknown(people, "home_zone").dropna(subset="person").set_index("person")
+    people = (
+        _without_unknown(people, "home_zone", "cars_per_person")
+        .dropna(subset="person")
+        .set_index("person")
+    )
     if len(repeated := people.index[people.index.duplicated()]):
         own = "+".join(source.columns["person"])
         raise InputError(

@@ -91,6 +91,7 @@ def test_another_column_may_say_who_drove():
 def test_a_households_cars_are_shared_among_its_members():
     people = read(["car"] * 3, {"HHVEHCNT": [1, 0, np.nan], "HHSIZE": [4, 1, 2]}).people
     assert people["cars_per_person"].fillna(-1).tolist() == [0.25, 0, -1] and "HHSIZE" in people
+    assert read(["car"], {"Cars per person": ["0,5"]}).people["cars_per_person"].tolist() == [0.5]
 
 
 @pytest.mark.parametrize("code", [-7, 99])
