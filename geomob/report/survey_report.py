@@ -188,14 +188,24 @@ def _of_crowds(comparison: SurveyComparison, measure: str) -> pd.Series:
         scale = _SCALES[measure]
         bins = crowds.bins(Entries(person, np.searchsorted(scale, values), weights))
         return pd.Series(bins.amount / bins.amount.sum(), np.append(scale, np.inf)[bins.high - 1])
+    if measure == "modes_by_length":
+        return _bands_of_crowds(Entries(person, values, weights), _of_crowds(comparison, "modes"))
     if measure == "trip_counts":
         values = values.clip(max=_MOST_TRIPS)
     keys, names = pd.factorize(values, sort=True)
     shares = crowds.shares(Entries(person, keys, weights))
     shares = shares.set_axis(names[shares.index])
-    if measure == "modes_by_length":
-        return by_band_and_mode(shares)
     return shares.reindex(HOURS, fill_value=0.0) if measure == "departures" else shares
+
+
+def _bands_of_crowds(told: Entries, modes: pd.Series) -> pd.Series:
+    """Split each mode's share by length, so that what its bars leave of it is a crowd's too."""
+    person, keys, weights = map(np.asarray, told)
+    parts = []
+    for number, share in enumerate(modes.reindex(MODE_NAMES)):
+        own = keys % len(MODE_NAMES) == number
+        parts.append(share * crowds.shares(Entries(person[own], keys[own], weights[own])))
+    return by_band_and_mode(pd.concat(parts).dropna())
 
 
 def _shown_scores(comparison: SurveyComparison) -> pd.DataFrame:

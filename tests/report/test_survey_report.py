@@ -112,6 +112,14 @@ def test_the_mode_of_under_five_people_is_in_no_figure_or_row():
     assert "<td>1.000</td>" in page and "0.017" not in page and "0.983" not in page
 
 
+def test_a_modes_bars_do_not_leave_the_trips_of_a_few_as_their_rest():
+    two = 2 / 240
+    by_length = by_band_and_mode(pd.Series({0: 0.25 - two, 25: two, 2: 0.75}))
+    rare = comparison(OBSERVED._replace(modes_by_length=by_length))
+    heights = geomob.figures.compared(rare, measure="modes_by_length").containers[0].datavalues
+    assert heights[heights > 0].tolist() == [0.25, 0.75]
+
+
 def test_the_page_draws_what_the_survey_has():
     page = geomob.write_report("all.html", comparison()).path.read_text()
     assert page.count("<img") == 10 and "<td>0.712</td>" in page and "<mine>" not in page
