@@ -32,7 +32,7 @@ class SegmentTree:
             boxes[leaves : 2 * leaves] = np.minimum(below[::2], below[1::2])
 
     def nearest(self, vectors: Floats) -> tuple[Ints, Floats, Floats]:
-        """Return each point's arc, the share of the way along it, and the squared chord to there."""
+        """Return each point's arc, how far along it the point is nearest, and the squared chord."""
         arc, found = np.zeros(len(vectors), np.int64), np.empty((2, len(vectors)))
         vectors = np.require(vectors, np.float64, "CW")
         _search(self._boxes, *self._arcs, vectors, np.empty(64, np.int64), arc, found)

@@ -11,7 +11,7 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, counted, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
-from geomob.modes import CAR, MODE_NAMES
+from geomob.modes import CAR, CAR_MINUTES_PER_KM, CAR_ROOT_MINUTES, MODE_NAMES
 from geomob.records.trips.flows import require_matchable
 from geomob.territory.matching import zones_named
 from geomob.territory.naming import named
@@ -24,14 +24,11 @@ _SLOWEST_KMH, _FASTEST_KMH = 2, 200
 _SLOWEST_WALK_KMH = 1  # from door to door, by winding streets
 _PAIRS_CHECKED = 100_000
 
-# On ordinary free roads, a car covers r km in a straight line in a √r + b r minutes.
-_ROOT_MINUTES, _MINUTES_PER_KM = 3.2, 0.55
-
 
 def usual_km(minutes: Array) -> Floats:
     """Return how far, in a straight line, a car usually gets in some time."""
-    root = np.sqrt(_ROOT_MINUTES**2 + 4 * _MINUTES_PER_KM * minutes) - _ROOT_MINUTES
-    return (root / (2 * _MINUTES_PER_KM)) ** 2
+    root = np.sqrt(CAR_ROOT_MINUTES**2 + 4 * CAR_MINUTES_PER_KM * minutes) - CAR_ROOT_MINUTES
+    return (root / (2 * CAR_MINUTES_PER_KM)) ** 2
 
 
 def matrices_of(times: pd.DataFrame, territory: Territory) -> dict[int, Array]:

@@ -1,0 +1,1 @@
+"""Exact quickest routes between any two of many points, for each mode."""

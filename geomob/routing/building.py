@@ -1,0 +1,152 @@
+"""Make routers on a territory's roads, and keep the part that does not depend on their points."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from geomob.compiled import Array, Flags, Floats
+from geomob.errors import InputError, TooLargeError, counted, log
+from geomob.modes import CAR, MODE_NAMES, PASSENGER, TRANSIT
+from geomob.resources import in_threads, require_memory
+from geomob.roads.routes import Routes
+from geomob.roads.snapping import TOO_FAR_KM
+from geomob.routing.doors import doors_on, no_doors
+from geomob.routing.labels import BYTES_PER_ENTRY
+from geomob.routing.layers import Layer, Ways
+from geomob.routing.router import LAYER, NO_LAYER, NO_LINK, NO_ROUTER, Router
+
+MOST_POINTS = 20_000_000
+# The entries of one mode's labels on open roads. All the layers with closures share as many.
+MOST_ENTRIES = 20_000_000
+
+_BYTES_PER_JUNCTION, _ENTRIES_PER_JUNCTION, _WORTH_SAYING_JUNCTIONS = 400, 300, 300_000
+
+# A layer's mode, its walking speed, and its shut links as packed bits.
+_Key = tuple[int, float, bytes]
+
+
+class Routers:
+    """The maker of routers. It keeps each mode's open layer, and the closed ones last used."""
+
+    def __init__(self, routes: Routes) -> None:
+        self._routes, self._lock = routes, threading.Lock()
+        self._layers: dict[_Key, Layer] = {}
+
+    def router(
+        self,
+        vectors: Floats,
+        modes: Iterable[int],
+        shut: Sequence[Mapping[int, Flags]],
+        walk_kmh: float,
+        workers: int | None,
+    ) -> Router:
+        """Join some points to the networks of some modes, in state 0 and in each of ``shut``."""
+        if len(vectors) > MOST_POINTS:
+            raise TooLargeError(
+                f"Routes from door to door take at most {MOST_POINTS:,} points, not "
+                f"{len(vectors):,}. Use fewer."
+            )
+        vectors = np.require(vectors, np.float64, "CW")
+        with self._lock:
+            ways = self._ways(modes, walk_kmh)
+            doors = no_doors(CAR + 1, len(vectors))
+            for mode, own in ways.items():
+                doors[mode] = doors_on(own.network, own.twins, own.minutes, vectors, workers)
+            ways = {mode: ways[mode] for mode in _modes_with_doors(doors, vectors, list(ways))}
+            layer = np.full((1 + len(shut), len(MODE_NAMES)), NO_LAYER, np.int64)
+            numbers: dict[_Key, int] = {}
+            for state, flags in enumerate([{}, *shut]):
+                for mode in ways:
+                    key = _key(mode, walk_kmh, flags.get(mode))
+                    layer[state, mode] = numbers.setdefault(key, len(numbers))
+            layer[:, PASSENGER] = layer[:, CAR]
+            self._build(list(numbers), ways, workers)
+            router = _joined([self._layers[key] for key in numbers])
+        return router._replace(layer=layer, vectors=vectors, doors=doors, walk_kmh=float(walk_kmh))
+
+    def _ways(self, modes: Iterable[int], walk_kmh: float) -> dict[int, Ways]:
+        """Return the networks of those modes that have one."""
+        routes, found = self._routes, {}
+        for mode in sorted({CAR if mode == PASSENGER else mode for mode in modes}):
+            if mode == TRANSIT:
+                raise ValueError("Transit has no routes on roads.")
+            network = routes.paths if mode != CAR else routes.network if len(routes.roads) else None
+            if network and np.isfinite(minutes := network.minutes(mode, walk_kmh)).any():
+                found[mode] = Ways(network, minutes)
+        return found
+
+    def _build(self, keys: list[_Key], ways: dict[int, Ways], workers: int | None) -> None:
+        closed = [key for key in keys if key[2]]
+        if closed:
+            self._layers = {k: own for k, own in self._layers.items() if not k[2] or k in closed}
+        wanted = {
+            key: MOST_ENTRIES // len(closed) if key[2] else MOST_ENTRIES
+            for key in keys
+            if key not in self._layers
+        }
+        _require_room({key: len(ways[key[0]].network.vectors) for key in wanted}, wanted)
+
+        def build(key: _Key) -> Layer:
+            mode, walk_kmh, bits = key
+            if not bits:
+                return ways[mode].layer(wanted[key])
+            shut = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(ways[mode].network.km))
+            return ways[mode].layer(wanted[key], shut > 0, self._layers[mode, walk_kmh, b""])
+
+        for is_closed in (False, True):
+            some = [key for key in wanted if bool(key[2]) == is_closed]
+            self._layers |= zip(some, in_threads(build, some, workers), strict=True)
+
+
+def _key(mode: int, walk_kmh: float, shut: Flags | None) -> _Key:
+    bits = np.packbits(shut).tobytes() if shut is not None and shut.any() else b""
+    return mode, 0.0 if mode == CAR else walk_kmh, bits
+
+
+def _require_room(junctions: dict[_Key, int], most_entries: dict[_Key, int]) -> None:
+    entries = sum(
+        min(most_entries[key], _ENTRIES_PER_JUNCTION * junctions[key]) for key in junctions
+    )
+    # A router holds a copy of its layers.
+    size = 2 * BYTES_PER_ENTRY * entries + _BYTES_PER_JUNCTION * sum(junctions.values())
+    require_memory(size, "The routes from door to door", "Use fewer `roads`, or fewer closures.")
+    if (most := max(junctions.values(), default=0)) > _WORTH_SAYING_JUNCTIONS:
+        log.info(f"Preparing the routes among {most:,} junctions, which may take minutes.")
+
+
+def _modes_with_doors(doors: Array, vectors: Floats, modes: list[int]) -> list[int]:
+    """Count the points that are too far to join, and keep the modes that any can use."""
+    points = np.count_nonzero(vectors.any(axis=1))
+    joined = {mode: np.count_nonzero(doors[mode]["link"] != NO_LINK) for mode in modes}
+    if points and modes and not any(joined.values()):
+        raise InputError(
+            f"Every point is over {TOO_FAR_KM} km from the `roads`. Check that both are of the "
+            "same place, and each one's CRS."
+        )
+    for count in sorted(set(joined.values()) - {points}):
+        names = " or ".join(MODE_NAMES[mode] for mode in modes if joined[mode] == count)
+        log.warning(
+            f"{counted(points - count, 'point')} of {points:,} over {TOO_FAR_KM} km from any "
+            f"usable road, with no route for the mode {names}."
+        )
+    return [mode for mode in modes if joined[mode]]
+
+
+def _joined(layers: list[Layer]) -> Router:
+    """Lay some layers end to end, in a router that has no points yet."""
+    if not layers:
+        return NO_ROUTER
+    links = [layer.links for layer in layers]
+    rows, hub, cost, labelled = zip(*(layer.labels for layer in layers), strict=True)
+    table = np.zeros(len(layers), LAYER)
+    for name, arrays in (("link", links), ("row", rows), ("entry", hub)):
+        table[name][1:] = np.cumsum([len(own) for own in arrays[:-1]])
+    table["labelled"], table["nodes"] = labelled, [len(own) for own in rows]
+    return NO_ROUTER._replace(
+        layers=table,
+        links=np.concatenate(links, dtype=NO_ROUTER.links.dtype),
+        rows=np.concatenate(rows),
+        hub=np.concatenate(hub),
+        cost=np.concatenate(cost),
+    )

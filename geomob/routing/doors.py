@@ -1,0 +1,68 @@
+"""Join points to the nearest spots on the links that a mode may use."""
+
+import numpy as np
+
+from geomob.compiled import Array, Floats, Ints
+from geomob.resources import run_in_threads, spans
+from geomob.roads.network import Network
+from geomob.roads.snapping import TOO_FAR_KM, SpotFinder
+from geomob.roads.tracing import LOOSE_END_KM
+from geomob.routing.router import DOOR, NO_LINK
+
+_POINTS_AT_ONCE = 8192
+
+
+class Twins:
+    """A road may have a line for each direction. A door on either is on the first of them."""
+
+    def __init__(self, network: Network) -> None:
+        # Twins share every point, so each is one segment long.
+        own = np.flatnonzero(network.last - network.first == 1)
+        low, high = np.sort([network.tail[own], network.head[own]], axis=0)
+        _, first, which = np.unique(low * len(network.vectors) + high, True, True)
+        self.main = np.arange(len(network.km))
+        self.main[own] = own[first][which]
+        self.is_turned = network.tail != network.tail[self.main]
+
+    def least(self, costs: Ints) -> Ints:
+        """Give each main link, forward and backward, the least cost among its twins."""
+        others, least = np.flatnonzero(self.main != np.arange(len(self.main))), costs.copy()
+        for way in range(2):
+            np.minimum.at(
+                least[way], self.main[others], costs[way ^ self.is_turned[others], others]
+            )
+        return least
+
+
+def no_doors(*shape: int) -> Array:
+    """Return doors on no link."""
+    return np.full(shape, np.array((NO_LINK, 0, np.inf), DOOR))
+
+
+def doors_on(
+    network: Network, twins: Twins, minutes: Floats, vectors: Floats, workers: int | None
+) -> Array:
+    """Find the DOOR of each point. Zeros, and points too far from any usable link, have none."""
+    chains, segments = network.chains, network.chains.segments()
+    link_at = np.cumsum(np.bincount(network.first, minlength=len(chains.point))) - 1
+    km_to = np.append(0, np.cumsum(np.bincount(segments, chains.km(segments))))
+    forward, backward = np.isfinite(minutes[:, link_at[segments]])
+    direction, is_allowed = forward.astype(np.int64) - backward, forward | backward
+    finder = SpotFinder(chains, network.roads, segments[is_allowed], direction[is_allowed])
+    doors, used = no_doors(len(vectors)), np.flatnonzero(vectors.any(axis=1))
+
+    def join(some: slice) -> None:
+        segment, along, off_km = finder.nearest(vectors[used[some]])
+        link = link_at[segment]
+        start, end = km_to[network.first[link]], km_to[network.last[link]]
+        at = km_to[segment] + along * (km_to[segment + 1] - km_to[segment])
+        along = (at - start) / (end - start).clip(1e-12)
+        # A door at a junction must not be sent round the block by a rounding error.
+        along = np.where(np.minimum(at - start, end - at) < LOOSE_END_KM, along.round(), along)
+        own = no_doors(len(link))
+        own["link"] = np.where(off_km <= TOO_FAR_KM, twins.main[link], NO_LINK)
+        own["along"], own["km"] = np.where(twins.is_turned[link], 1 - along, along), off_km
+        doors[used[some]] = own
+
+    run_in_threads(join, spans(len(used), _POINTS_AT_ONCE), workers)
+    return doors
