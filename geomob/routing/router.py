@@ -97,9 +97,7 @@ def are_joined(router: Router, state: int, mode: int, a: int, b: int) -> bool:
     if start["link"] == NO_LINK or end["link"] == NO_LINK:
         return False
     part = _part_at(router, layer, start)
-    if part != NO_PART and part == _part_at(router, layer, end):
-        return True
-    return _straight_km(router, a, b) < start["km"] + end["km"]
+    return part != NO_PART and part == _part_at(router, layer, end)
 
 
 @inlined
@@ -167,7 +165,8 @@ def door_to_door(router: Router, mode: int, a: int, b: int, cost: int) -> tuple[
     minutes = minutes_of(cost) + _off_network(router, mode, np.float64(out_km))
     minutes += _off_network(router, mode, np.float64(in_km))
     km, straight_km = km_of(cost) + out_km + in_km, _straight_km(router, a, b)
-    if straight_km < out_km + in_km:
+    # Only if their doors are near by road too: else a river or a closure may lie between them.
+    if straight_km < out_km + in_km and km_of(cost) < 2 * (out_km + in_km):
         direct = _off_network(router, mode, DETOUR * straight_km)
         if direct < minutes:
             minutes, km = direct, DETOUR * straight_km
