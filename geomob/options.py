@@ -26,7 +26,9 @@ class Option:
     """What an option means. Its texts name other options in backticks."""
 
     help: str  # one line, for the flag, the dialog and the reference
-    flag: object = str  # what a command takes: str, int, float, bool, Path or Column. None: no flag
+    flag: object = (
+        str  # what a command takes: str, int, float, bool, Path, list[Path], Column or None
+    )
     default: object = None
     choices: tuple[str, ...] = ()
     is_spelt_freely: bool = False  # so that whoever uses it must check its choices

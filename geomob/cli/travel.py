@@ -10,32 +10,39 @@ from geomob.cli.console import working
 from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.region import Inputs, with_input_flags
-from geomob.errors import InputError, log
+from geomob.errors import log
 from geomob.io.options import ZoneReading
+from geomob.transit.options import ModeOptions
 
 
-@with_input_flags("roads")
+@with_input_flags("roads", "transit")
+@o.with_flags_of(ModeOptions, "options")
 @o.with_flags_of(ZoneReading, "reading", o.ZONES)
 def travel_times(
     reading: dict[str, Any],
     zones: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
     inputs: Inputs,
+    options: dict[str, Any],
     output: Annotated[Path, o.output("The table: .csv or .parquet.")],
-    workers: Annotated[int | None, o.option("Processes. Default: one for each core.")] = None,
+    workers: Annotated[
+        int | None, o.option("Threads or processes. Default: one for each core.")
+    ] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Find the minutes and kilometres by car between all zones."""
+    """Find the minutes and kilometres between all zones, by car or by any other mode."""
     with working():
+        from geomob.region.times_table import require_used, with_moment
         from geomob.territory.territory import has_own_ids
 
-        if not inputs.given:
-            raise InputError("Give the `roads`: an OpenStreetMap extract, or a layer of lines.")
+        require_used(options, inputs.given, inputs.given)
         check_outputs(output, (".csv", ".parquet"), None, overwrite, [zones, *inputs.files])
         places = geomob.read_tessellation(zones, **reading)
-        places, roads = inputs.read(places)
+        region = geomob.Region(places, transit=inputs.given.pop("transit", None))
+        options = with_moment(region, options)  # Its date may be refused, so the roads come after.
+        roads = inputs.read(places)[1]
         if not has_own_ids(places):
             log.warning("The table names zones by their row numbers. Give `id` to use their own.")
-        times = geomob.travel_times(places, workers=workers, **roads)
+        times = geomob.travel_times(region, workers=workers, **roads, **options)
         written = geomob.write_table(output, times, overwrite=overwrite)
         found = times.loc[times["origin"] != times["destination"], ["minutes", "km"]].dropna()
         if len(found):

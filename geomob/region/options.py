@@ -1,6 +1,6 @@
 """What can be known of a region. Each line gives a keyword, a flag and an entry in the record."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -108,6 +108,18 @@ class RegionOptions(TypedDict, total=False):
             excludes="jobs",
             takes="path or DataFrame",
             more="Workers draw the zone that they work in from them.",
+        ),
+    ]
+    transit: Annotated[  # before the roads, so that a wrong feed is refused before they are read
+        "AnyPath | Sequence[AnyPath] | None",
+        Known(
+            "Public transport: a GTFS feed's zip or folder. Give one for each agency.",
+            list[Path],
+            by="transit:Transit",
+            takes="path or list of paths",
+            more="People then ride by its timetable, and not where or when nothing runs.",
+            heading=TRAVEL,
+            metavar="FEED",
         ),
     ]
     roads: Annotated[

@@ -34,6 +34,7 @@ Made = TypeVar("Made")
 
 # A smaller zone keeps one clock, so that a rough border gives nobody the neighbours' time.
 _ONE_CLOCK_DEGREES = 2
+_OF_FILES = (Path, list[Path], None)  # the flags of inputs that may be files
 
 
 class Region(HasZones, Lasting):
@@ -243,10 +244,9 @@ def files_of(zones: Zones | None, options: Mapping[str, Any]) -> list[AnyPath | 
         else []
     )
     given += changed(RegionOptions, options).items()
-    return [
-        source_of(zones),
-        *(source_of(own) for name, own in given if KNOWN[name].flag in (Path, None)),
-    ]
+    files = [own for name, own in given if KNOWN[name].flag in _OF_FILES]
+    listed = [one for own in files for one in (own if isinstance(own, list | tuple) else [own])]
+    return [source_of(own) for own in (zones, *listed)]
 
 
 def zones_alone(zones: Zones | None, user: str, *used: str) -> Territory | None:

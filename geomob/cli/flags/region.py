@@ -25,7 +25,8 @@ class Inputs(NamedTuple):
     @property
     def files(self) -> list[Path]:
         """The files among them, which no output may replace."""
-        return [value for value in self.given.values() if isinstance(value, Path)]
+        lists = [own if isinstance(own, list) else [own] for own in self.given.values()]
+        return [value for own in lists for value in own if isinstance(value, Path)]
 
     @property
     def columns(self) -> dict[str, str]:
@@ -36,7 +37,7 @@ class Inputs(NamedTuple):
         """Return the zones, with the ids that the files use, and the library's keywords."""
         keywords = dict(self.given)
         for name, value in self.given.items():
-            if not isinstance(value, Path):
+            if not isinstance(value, Path | list):
                 continue
             if readers := _reader_flags(name):
                 naming = flags_of(name, *readers.prefixed)
@@ -54,7 +55,7 @@ def with_input_flags(*names: str) -> Callable[[o.Command], o.Command]:
     readers = {name: flags for name in names if (flags := _reader_flags(name))}
 
     def gather(**values: Any) -> Inputs:
-        given = o.given(**{name: values[name] for name in names})
+        given = o.given(**{name: values[name] for name in names if values[name] != []})
         reading = {name: flags.typed(**values) for name, flags in readers.items()}
         for name in reading.keys() - given.keys():
             for option in reading[name]:

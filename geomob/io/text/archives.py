@@ -20,14 +20,14 @@ _FOR_GDAL = (*ONE_FILE_LAYERS, ".shp", ".gdbtable", ".map")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
-def _is_visible(path: PurePath) -> bool:
+def is_visible(path: PurePath) -> bool:
     """Pass over what Spark, macOS and the like leave beside the data, as pyarrow does."""
     return not any(part.startswith((".", "_")) for part in path.parts)
 
 
 def files_in(folder: Path) -> list[Path]:
     """List the files at any depth of a folder, in order."""
-    found = (file for file in folder.rglob("*") if _is_visible(file.relative_to(folder)))
+    found = (file for file in folder.rglob("*") if is_visible(file.relative_to(folder)))
     return sorted(file for file in found if file.is_file())
 
 
@@ -37,7 +37,7 @@ def plain_members(file: Path) -> list[str]:
         return []
     with zipfile.ZipFile(file) as archive:
         names = [own.filename for own in archive.infolist() if not own.is_dir()]
-    names = [name for name in names if _is_visible(PurePath(name))]
+    names = [name for name in names if is_visible(PurePath(name))]
     return [] if any(name.lower().endswith(_FOR_GDAL) for name in names) else names
 
 

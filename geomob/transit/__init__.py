@@ -1,0 +1,1 @@
+"""Public transport: reading GTFS, and finding journeys in its timetable."""
