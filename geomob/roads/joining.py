@@ -35,7 +35,7 @@ class Junctions(NamedTuple):
     end_levels: Ints | None
 
 
-def _junctions_of(roads: pd.DataFrame) -> Junctions:
+def junctions_of(roads: pd.DataFrame) -> Junctions:
     """Read where the lines join. One added to OpenStreetMap's or Overture's is not exact."""
     table = Table(roads)
     name = osm.id_column(table) or find(table, ["connectors"])
@@ -74,7 +74,7 @@ def chains_of(roads: gpd.GeoDataFrame) -> Chains:
     is_repeat = np.append(False, (np.diff(spot) == 0) & (np.diff(line) == 0))
     spot, line, lon, lat = (own[~is_repeat] for own in (spot, line, lon, lat))
 
-    junctions, point, is_parted = _junctions_of(roads), spot, np.zeros(len(spot), np.bool_)
+    junctions, point, is_parted = junctions_of(roads), spot, np.zeros(len(spot), np.bool_)
     if (label := _labels(junctions, spot, road[line])) is not None:
         point = _parted_by_label(spot, label)
         is_parted = _vary(point, spot)[spot]

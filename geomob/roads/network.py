@@ -1,5 +1,6 @@
 """The network of roads: links between junctions, with a node of its own for each zone."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -11,12 +12,16 @@ from scipy.sparse.csgraph import connected_components
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.sphere import degrees_of
 from geomob.io.table import Table
+from geomob.modes import BIKE, BIKE_KMH, CAR, PASSENGER, WALK, WALK_KMH
 from geomob.roads.columns.cells import each, words
 from geomob.roads.columns.driving import DIRECTIONS
+from geomob.roads.marks import walked_and_pushed, ways_in
 from geomob.roads.tracing import Chains, are_ends
 
 # A part of the network that is shorter than both of these is a stray fragment.
 FRAGMENT_KM, FRAGMENT_SHARE = 20, 0.1
+# With a bike that may not be ridden, and with one on steps.
+PUSHING_KMH, CARRYING_KMH = 4.0, 2.0
 
 
 class Graph(NamedTuple):
@@ -57,7 +62,23 @@ class Network:
         segments = chains.segments()
         link = np.searchsorted(self._first, segments, side="right") - 1
         self.km = np.bincount(link, chains.km(segments), len(self.road)).astype(np.float64)
-        self._direction = directions_of(roads)[self.road]
+
+    @cached_property
+    def _direction(self) -> Ints:
+        return directions_of(self.roads)[self.road]
+
+    def minutes(self, mode: int, walk_kmh: float = WALK_KMH) -> Floats:
+        """Return each link's time from tail to head, and in a second row back. Barred is infinite.
+
+        Walking and cycling need the network of ``paths_of``.
+        """
+        kmh = _speeds(self.roads, mode, walk_kmh)[:, self.road]
+        minutes = 60 * self.km / np.where(kmh > 0, kmh, 1)
+        if mode in (WALK, BIKE):
+            whole_km = np.bincount(self.road, self.km)[self.road].clip(1e-12)
+            afloat = self.roads["ferry_minutes"].to_numpy()[self.road] * self.km / whole_km
+            minutes = np.where(np.isnan(afloat), minutes, afloat)
+        return np.where(kmh > 0, minutes.clip(1e-9), np.inf)
 
     def graph(self, is_open: Flags) -> Graph:
         """Lay out the open links for routing."""
@@ -96,6 +117,19 @@ class Network:
         east = np.bincount(which, lon * (np.abs(lon) < 179.9999999), len(links))[which]
         lon = np.where(np.abs(lon) < 179.9999999, lon, np.copysign(180, east))
         return shapely.linestrings(lon, lat, indices=which) if len(links) else np.empty(0, object)
+
+
+def _speeds(roads: gpd.GeoDataFrame, mode: int, walk_kmh: float) -> Floats:
+    """Return the km/h on land in each direction, which is 0 where the mode may not go."""
+    if mode in (CAR, PASSENGER):
+        return np.where(ways_in(roads["drive_direction"]), roads["kmh"].to_numpy(), 0)
+    walked, pushed = walked_and_pushed(roads)
+    if mode == WALK:
+        return walk_kmh * walked.astype(np.float64)
+    if mode != BIKE:
+        raise ValueError(f"Mode {mode} has no times on roads.")
+    pushing_kmh = np.where(roads["is_steps"], CARRYING_KMH, PUSHING_KMH).clip(max=walk_kmh)
+    return np.where(ways_in(roads["bike_direction"]), BIKE_KMH, pushing_kmh * pushed)
 
 
 def are_motorways(roads: gpd.GeoDataFrame) -> Flags:

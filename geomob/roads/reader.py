@@ -7,19 +7,22 @@ from typing import TypeAlias, Unpack
 import geopandas as gpd
 import numpy as np
 
+from geomob.compiled import Array, Flags, Floats
 from geomob.errors import InputError
 from geomob.files import AnyPath, existing_file
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.table_features import has_positions
 from geomob.options import refuse, require_choices, with_options
 from geomob.roads.columns import usual
-from geomob.roads.columns.cells import flattened
+from geomob.roads.columns.cells import find, flattened
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.shapes import only_lines
 from geomob.roads.columns.units import unit_spelt
+from geomob.roads.columns.walking import Walking
 from geomob.roads.formats import gmns, osm, pgrouting, plain
 from geomob.roads.formats.osm_files import is_extract, read_extract
 from geomob.roads.formats.table import credit_of, format_of
+from geomob.roads.marks import CLOSED, PATH_MARKS
 from geomob.roads.options import RoadMeaning, RoadReading
 from geomob.territory.selection import select
 
@@ -70,7 +73,7 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
         raise InputError("`roads` must be a file, or a GeoDataFrame of lines with a CRS.")
     lines = osm.with_tags(flattened(lines.reset_index(drop=True)))
     where = options["where"]
-    roads = _drivable(lines if where is None else select(lines, where), options, folder)
+    roads = _marked(lines if where is None else select(lines, where), options, folder)
     roads.attrs = {**attrs, **roads.attrs, "credit": credit_of(lines)}
     return roads
 
@@ -99,9 +102,7 @@ def _read_file(file: Path, options: RoadReading) -> gpd.GeoDataFrame:
     return lines
 
 
-def _drivable(
-    lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None
-) -> gpd.GeoDataFrame:
+def _marked(lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None) -> gpd.GeoDataFrame:
     lines = only_lines(lines)
     form = format_of(lines)
     driving = Driving(form.prepared(lines, folder), options, folder)
@@ -112,21 +113,43 @@ def _drivable(
             raise InputError(f"`{name}` needs {needed}, and these roads have none. Leave it out.")
     if set(driving.columns) <= {"one-way"} and not driving.is_ferry.all():
         raise usual.no_column(driving, "speed or class")
-    forward, backward = driving.speeds()
-    if not (is_kept := (forward > 0) | (backward > 0)).any():
+    car_kmh = driving.speeds()
+    form.describe_paths(walking := Walking(driving, car_kmh))
+    marks, is_driven = walking.marks(), (car_kmh > 0).any(axis=0)
+    is_walked = (marks["walk_direction"] != CLOSED) | (marks["bike_direction"] != CLOSED)
+    if not (is_driven | is_walked).any():
         raise InputError(
-            f"Cars may use none of the {len(lines):,} `roads`: {driving.left_out(is_kept)}."
+            f"Cars may use none of the {len(lines):,} `roads`: {driving.left_out(is_driven)}. "
+            "Nor may walkers or cyclists."
         )
-    if form.describe is not plain.describe_again or folder or not is_kept.all():
-        driving.report(is_kept)
+    if (
+        form.describe is not plain.describe_again
+        or folder
+        or not (is_driven | driving.is_path).all()
+    ):
+        driving.report(is_driven, is_walked)
+    return _rows(driving, car_kmh, {"is_ferry": walking.is_ferry, **marks}, is_walked)
 
-    # A row for each line's forward speed, and another for its backward one if that differs.
-    is_same = np.isclose(forward, backward)
-    row, is_back = np.nonzero(np.column_stack([forward > 0, (backward > 0) & ~is_same]))
-    roads = driving.lines.iloc[row].reset_index(drop=True)
+
+def _rows(
+    driving: Driving, car_kmh: Floats, marks: dict[str, Array], is_walked: Flags
+) -> gpd.GeoDataFrame:
+    """Give each usable line a row, and another if cars go back at another speed."""
+    forward, backward = car_kmh
+    is_same, is_path = np.isclose(forward, backward), ~(car_kmh > 0).any(axis=0)
+    has_row = [(forward > 0) | (is_path & is_walked), (backward > 0) & ~is_same]
+    row, is_back = np.nonzero(np.column_stack(has_row))
+    marks = {name: own[row] for name, own in marks.items()}
+    # Walkers and cyclists have a line once, in its first row.
+    for name in ("walk_direction", "bike_direction"):
+        marks[name][np.diff(row, prepend=-1) == 0] = CLOSED
+    respelt = [own for name in PATH_MARKS if (own := find(driving.table, [name]))]
+    roads = driving.lines.drop(columns=respelt).iloc[row].reset_index(drop=True)
     roads.attrs = {"road_class": driving.columns["class"]} if "class" in driving.columns else {}
     return roads.assign(
-        kmh=np.where(is_back, backward[row], forward[row]),
-        drive_direction=np.select([is_same[row], is_back == 1], ["both", "backward"], "forward"),
-        is_ferry=driving.is_ferry[row],
+        kmh=np.where(is_path[row], np.nan, car_kmh[is_back, row]),
+        drive_direction=np.select(
+            [is_path[row], is_same[row], is_back == 1], [CLOSED, "both", "backward"], "forward"
+        ),
+        **marks,
     )

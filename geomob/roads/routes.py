@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Flags, Floats, Ints
-from geomob.errors import TooLargeError, log
+from geomob.errors import InputError, TooLargeError, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
 from geomob.resources import require_memory, worker_count
-from geomob.roads.network import Graph
+from geomob.roads.marks import for_cars
+from geomob.roads.network import Graph, Network
+from geomob.roads.paths import paths_of
 from geomob.roads.reader import Roads, read_roads
 from geomob.roads.routing import Demand, add_loads, times_between
 from geomob.roads.snapping import ACCESS_KMH, Terminals, snapped, with_detours
@@ -53,16 +55,40 @@ class Routes:
     def __init__(self, territory: Territory, roads: Roads) -> None:
         require_few_zones(len(territory))
         self.territory = territory
-        self.roads: gpd.GeoDataFrame = read_roads(roads)
+        self.lines: gpd.GeoDataFrame = read_roads(roads)  # the paths too
+        self.roads = for_cars(self.lines)
         self.credit: str | None = self.roads.attrs["credit"]  # for maps and reports to show
-        self.network, self._terminals = snapped(territory, self.roads)
-        nodes = len(self.network.vectors)
+        # Paths alone are refused only when a car needs a road.
+        nodes = len(self.network.vectors) if len(self.roads) else 0
         if len(territory) * nodes > MOST_ZONES_TIMES_NODES:
             raise TooLargeError(
                 f"A network of {nodes:,} junctions takes at most "
                 f"{MOST_ZONES_TIMES_NODES // nodes:,} zones, not {len(territory):,}. Use larger "
                 "zones, or only the main roads."
             )
+
+    @cached_property
+    def _snapped(self) -> tuple[Network, Terminals]:
+        if self.roads.empty:
+            raise InputError(
+                f"Cars may use none of the {len(self.lines):,} `roads`, which are only for walking "
+                "and cycling. Add the streets."
+            )
+        return snapped(self.territory, self.roads)
+
+    @property
+    def network(self) -> Network:
+        """The network of cars."""
+        return self._snapped[0]
+
+    @property
+    def _terminals(self) -> Terminals:
+        return self._snapped[1]
+
+    @cached_property
+    def paths(self) -> Network | None:
+        """The network of walkers and cyclists, unless no line is open to them."""
+        return paths_of(self.lines)
 
     @cached_property
     def _open_graph(self) -> Graph:

@@ -23,7 +23,9 @@ Direction = int | slice
 FORWARD, BACKWARD, BOTH = 0, 1, slice(None)
 DIRECTIONS = {"forward": 1, "backward": -1, "both": 0}
 
-_SHARE_OF_LIMIT, _BOARDING_HOURS = 0.8, 0.25
+BOARDING_HOURS = 0.25
+
+_SHARE_OF_LIMIT = 0.8
 _MOST_NAMED = 12
 _SAID_LAST = {"speed": 1, "speed limit": 2, "class": 3, "one-way": 4}
 
@@ -37,6 +39,8 @@ class Driving:
         self.kind = words(self.table)
         self.is_ferry = np.zeros(len(lines), np.bool_)
         self.is_open = np.ones((2, len(lines)), np.bool_)
+        self.directions = np.zeros(len(lines))  # as the one-way rules state them
+        self.is_path = np.zeros(len(lines), np.bool_)  # closed to cars by an earlier reading
         self.stated_kmh, self.limit_kmh = np.full((2, 2, len(lines)), np.nan)
         self.class_kmh = np.full(len(lines), np.nan)  # 0 if the class is not for cars
         self.top_kmh = np.full(len(lines), np.inf)  # what the surface allows
@@ -59,7 +63,7 @@ class Driving:
             require_between("speeds", value, 0, FASTEST_KMH)
         names = words_in(pd.Series(list(speeds), dtype=object), class_name)
         own = dict(zip(names, speeds.values(), strict=True))
-        classes = [kind for kind in self.kind.unique() if kind]
+        classes = [kind for kind in self.kind[~self.is_path].unique() if kind]
         if unused := set(own).difference(*(kind.split(";") for kind in classes)):
             raise InputError(
                 f"`speeds` names {listing(sorted(unused))}, and the roads' classes are "
@@ -119,7 +123,7 @@ class Driving:
         if self.is_ferry.any():
             km = lengths_km(self.lines.geometry[self.is_ferry])
             sailing_hours = km / self.class_kmh[self.is_ferry].clip(1e-9)
-            kmh[:, self.is_ferry] = km / (_BOARDING_HOURS + sailing_hours)
+            kmh[:, self.is_ferry] = km / (BOARDING_HOURS + sailing_hours)
         # Beside a class, 0 is how a shapefile spells a blank.
         kmh = np.where((self.stated_kmh > 0) | np.isnan(kmh), self.stated_kmh, kmh)
         kmh = np.where(np.isnan(self.own_kmh), kmh, self.own_kmh)
@@ -136,12 +140,14 @@ class Driving:
 
     def left_out(self, is_kept: Flags) -> str:
         """Count the lines that are not kept, by their reasons."""
-        reasons = self._left_out + Counter(dict(_counts(self.kind, ~self.are_for_cars())))
+        reasons = self._left_out + Counter(
+            dict(_counts(self.kind, ~self.are_for_cars() & ~is_kept))
+        )
         reasons["a speed of 0"] += int((~is_kept).sum()) - reasons.total()
         return _most_of(+reasons)
 
-    def report(self, is_kept: Flags) -> None:
-        """Say what was read, what was left out and what was not understood."""
+    def report(self, is_kept: Flags, is_walked: Flags) -> None:
+        """Say what was read, what was left out for cars and what was not understood."""
         taken = sorted(self.columns.items(), key=lambda own: _SAID_LAST.get(own[0], 0))
         if taken:
             found = ", ".join(f"{what} from '{name}'" for what, name in taken)
@@ -153,9 +159,12 @@ class Driving:
             self.notes.append(f"For {roads} with no speed or time, the limit or class gives one.")
         if self.notes:
             log.info(" ".join(self.notes))
-        if not is_kept.all():
-            lines = counted((~is_kept).sum(), "line")
-            log.info(f"Left out {lines} that cars may not use: {self.left_out(is_kept)}.")
+        if (is_lost := ~is_kept & ~self.is_path).any():
+            lines, paths = counted(is_lost.sum(), "line"), int((is_lost & is_walked).sum())
+            log.info(
+                f"Left out {lines} that cars may not use: {self.left_out(~is_lost)}."
+                + f" Kept {paths:,} of them for walking and cycling." * bool(paths)
+            )
         if text := self._unread(is_kept, "Took as blank the roads' values not understood: {}."):
             log.warning(text)
 

@@ -6,12 +6,12 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from geomob.compiled import Array, Flags, Ints
+from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.roads.columns import tags
 from geomob.roads.columns.cells import among, each, words
 from geomob.roads.columns.classes import CLASS_KMH, class_kmh
-from geomob.roads.columns.driving import Driving
-from geomob.roads.columns.shapes import lengths_km
+from geomob.roads.columns.driving import BOARDING_HOURS, Driving
+from geomob.roads.columns.shapes import ends_of, lengths_km
 from geomob.roads.columns.units import duration_hours
 
 _FASTEST_CROSSING_KMH = 160
@@ -92,9 +92,43 @@ def read_durations(driving: Driving) -> None:
     """Give each ferry the speed of its timetable."""
     if not driving.is_ferry.any():
         return
-    said, kmh = words(driving.table, "duration"), np.full(len(driving.table), np.nan)
-    hours = each(said, duration_hours)[driving.is_ferry]
-    kmh[driving.is_ferry] = lengths_km(driving.lines.geometry[driving.is_ferry]) / hours
-    kmh[kmh > _FASTEST_CROSSING_KMH] = np.nan  # Such as hours that were written as minutes.
-    driving.not_understood(said, driving.is_ferry & np.isnan(kmh))
+    kmh = _timetabled_kmh(driving, driving.is_ferry)
+    driving.not_understood(words(driving.table, "duration"), driving.is_ferry & np.isnan(kmh))
     driving.state(kmh)
+
+
+def _timetabled_kmh(driving: Driving, is_ferry: Flags) -> Floats:
+    kmh = np.full(len(driving.table), np.nan)
+    hours = each(words(driving.table, "duration"), duration_hours)[is_ferry]
+    kmh[is_ferry] = lengths_km(driving.lines.geometry[is_ferry]) / hours
+    kmh[kmh > _FASTEST_CROSSING_KMH] = np.nan  # Such as hours that were written as minutes.
+    return kmh
+
+
+def passengers_minutes(driving: Driving, is_ferry: Flags) -> Floats:
+    """Return the time of each ferry for walkers and cyclists, with the wait for it."""
+    km = lengths_km(driving.lines.geometry[is_ferry])
+    timetabled = _timetabled_kmh(driving, is_ferry)[is_ferry]
+    usual = each(driving.kind, CLASS_KMH.get)[is_ferry]
+    sailing = km / np.where(
+        timetabled > 0, timetabled, np.nan_to_num(usual, nan=CLASS_KMH["ferry"])
+    )
+    hours = sailing + BOARDING_HOURS * _landings(driving, is_ferry) / 2
+    # A speed or a time that the user gave is for the whole passage, unless it is the timetable's.
+    given = np.where(driving.own_kmh > 0, driving.own_kmh, np.fmax(*driving.stated_kmh))[is_ferry]
+    is_given = (given > 0) & ~np.isclose(given, timetabled, rtol=1e-3)
+    minutes = np.full(len(is_ferry), np.nan)
+    minutes[is_ferry] = 60 * np.where(is_given, km / given.clip(1e-9), hours)
+    return minutes
+
+
+def _landings(driving: Driving, is_ferry: Flags) -> Ints:
+    """Count each ferry's ends, but for those where it only goes on as another line."""
+    xy, rows = ends_of(driving.lines.geometry[is_ferry])
+    ends = (xy[:, 0] + 1j * xy[:, 1])[rows]
+    # Its twin for the way back leads to the same point, and so does not go on.
+    onward = pd.DataFrame({"here": ends.ravel(), "there": ends[::-1].ravel()}).drop_duplicates()
+    goes_on = np.isin(ends, onward["here"][onward["here"].duplicated()])
+    if goes_on.any():
+        goes_on[goes_on] = ~_lie_on(driving, ends[goes_on], ~is_ferry)
+    return (~goes_on).sum(axis=0)

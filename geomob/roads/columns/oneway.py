@@ -9,6 +9,7 @@ from geomob.io.text.values import refuse_cells
 from geomob.roads.columns.cells import each, find, words_in
 from geomob.roads.columns.driving import Driving
 from geomob.roads.formats.esri import direction_column
+from geomob.roads.marks import CLOSED
 
 SHUT = 2  # Beside 1 for forward, -1 for backward and 0 for both.
 
@@ -22,6 +23,7 @@ _ONLY_IN = {
 DIRECTION_OF = _ONLY_IN["esri"] | _ONLY_IN["yes-no"] | {
     "forward": 1, "-1": -1, "reverse": -1, "reversed": -1, "backward": -1,
     "both": 0, "alternating": 0,
+    CLOSED: SHUT,
     "reversible": SHUT,  # Its direction changes with the hour.
 }  # fmt: skip
 
@@ -57,6 +59,7 @@ def directions_in(
 def drive(driving: Driving, directions: Floats, implied: Flags | bool = False) -> None:
     """Close each one-way line in its other direction. A blank is forward if that is ``implied``."""
     directions = np.where(np.isnan(directions), implied, directions)
+    driving.directions = np.where(directions != 0, directions, driving.directions)
     driving.close(np.stack([directions == -1, directions == 1]), "closed both ways")
 
 

@@ -78,11 +78,15 @@ def has_any(said: pd.Series, values: list[str] | tuple[str, ...]) -> Flags:
     return each(said, lambda text: not set(values).isdisjoint(text.split(";")), bool)
 
 
-def access_in(said: pd.Series, merged: bool = False) -> Floats:
-    """Read an access tag. A list is open to all in it, unless it is of ways that were merged."""
+def access_in(said: pd.Series, merged: bool = False, mode: dict[str, int] | None = None) -> Floats:
+    """Read an access tag. A list is open to all in it, unless it is of ways that were merged.
+
+    ``mode`` has the words that mean something else than they do to a car.
+    """
+    known = _ACCESS_OF | (mode or {})
 
     def access(text: str) -> int | None:
-        found = [_ACCESS_OF[part] for part in text.split(";") if part in _ACCESS_OF]
+        found = [known[part] for part in text.split(";") if part in known]
         return (min if merged else max)(found, default=None)
 
     return each(said, access)

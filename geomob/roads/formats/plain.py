@@ -8,6 +8,7 @@ from geomob.roads.columns.cells import among, find, words
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import read_oneway
 from geomob.roads.formats import esri
+from geomob.roads.marks import CLOSED
 
 ADDED = ("kmh", "drive_direction", "is_ferry")
 
@@ -35,8 +36,10 @@ def was_read(table: Table) -> bool:
 
 def describe_again(driving: Driving) -> None:
     """Read the columns that geomob added. They overrule all others."""
-    if driving.options["speeds"] or driving.options["road_class"] is not None:
-        usual.find_class(driving)
+    driving.is_path = among(words(driving.table, "drive_direction"), [CLOSED])
+    driving.is_open &= ~driving.is_path
+    stated = driving.lines.attrs.get("road_class")
+    usual.find_class(driving, [*filter(None, [stated]), "road_function", *usual.CLASSES])
     driving.is_ferry = among(words(driving.table, "is_ferry"), YES)
     usual.read_speed(driving)
     read_oneway(driving)

@@ -10,6 +10,7 @@ import pandas as pd
 from geomob.io.table import Table
 from geomob.roads.columns.cells import find
 from geomob.roads.columns.driving import Driving
+from geomob.roads.columns.walking import Walking, read_tags
 from geomob.roads.formats import gmns, os_open_roads, osm, osmnx, overture, pgrouting, plain
 
 
@@ -19,6 +20,7 @@ class Format(NamedTuple):
     fits: Callable[[Table], bool]
     describe: Callable[[Driving], None]
     prepared: Callable[[gpd.GeoDataFrame, Path | None], gpd.GeoDataFrame] = lambda lines, _: lines
+    describe_paths: Callable[[Walking], None] = read_tags
 
 
 # The first that fits is taken. Several are made from OpenStreetMap, and keep its ids.
