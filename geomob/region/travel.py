@@ -1,6 +1,7 @@
 """The minutes between a region's zones: found on its roads, or given as a table."""
 
 import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,17 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geomob.compiled import Array, Flags
+from geomob.compiled import Array, Flags, Floats
 from geomob.errors import InputError, require_between
-from geomob.modes import CAR
+from geomob.modes import BIKE, CAR, WALK, WALK_KMH
 from geomob.notices import CREDIT
 from geomob.records.trips.table import distinct_end_ids
 from geomob.region.input import Input, file_name
+from geomob.roads.marks import PATH_MARKS
 from geomob.roads.reader import read_roads
 from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
+from geomob.routing.building import Routers
+from geomob.routing.router import Router
 from geomob.territory.matching import keyed_for
 from geomob.travel.reader import as_travel_times, read_travel_times
 from geomob.travel.times import leading_minutes, matrices_of, report_missing_routes
@@ -45,8 +49,9 @@ class ByRoad(Travel):
     _minutes: Array | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        # A cluster's worker needs only the minutes, and the network is large.
-        return {name: value for name, value in vars(self).items() if name != "routes"}
+        # A cluster's worker reads no file. It builds its own layers, which are large.
+        kept = {name: value for name, value in vars(self).items() if name != "_routers"}
+        return kept | {"routes": self.routes}
 
     @classmethod
     def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> gpd.GeoDataFrame:
@@ -67,6 +72,25 @@ class ByRoad(Travel):
         """The zones on their network."""
         return Routes(self.territory, self.given)
 
+    @cached_property
+    def _routers(self) -> Routers:
+        return Routers(self.routes)
+
+    def router(
+        self,
+        vectors: Floats,
+        modes: Iterable[int] = (WALK, BIKE, CAR),
+        shut: Sequence[Mapping[int, Flags]] = (),
+        walk_kmh: float = WALK_KMH,
+        workers: int | None = None,
+    ) -> Router:
+        """Prepare the routes between some unit vectors, of which rows of zeros are unused.
+
+        ``shut`` has an entry for each state after the first. It gives, by mode, the shut links of
+        ``routes.network`` for the car, or of ``routes.paths`` for walking and cycling.
+        """
+        return self._routers.router(vectors, modes, shut, walk_kmh, workers)
+
     def minutes(self, workers: int | None = None) -> Array:
         """Find the routes the first time."""
         if self._minutes is None:
@@ -82,10 +106,10 @@ class ByRoad(Travel):
     @cached_property
     def record(self) -> dict[str, object]:
         """The file's name, a hash of all that routes depend on, and any credit."""
-        roads = self.routes.roads
-        directions = pd.util.hash_pandas_object(roads["drive_direction"], index=False)
-        points = shapely.get_coordinates(roads.geometry)
-        return self._recorded(roads, points, roads["kmh"].to_numpy(), directions.to_numpy())
+        lines = self.routes.lines
+        marks = lines[["kmh", "is_ferry", "drive_direction", *PATH_MARKS]]
+        hashes = pd.util.hash_pandas_object(marks, index=False).to_numpy()
+        return self._recorded(lines, shapely.get_coordinates(lines.geometry), hashes)
 
 
 class ByTable(Travel):

@@ -48,7 +48,7 @@ class Network:
 
     def __init__(self, roads: gpd.GeoDataFrame, chains: Chains, kept_points: Ints) -> None:
         """``kept_points`` become nodes even where no roads meet."""
-        self.roads, self._chains = roads, chains
+        self.roads, self.chains = roads, chains
         is_node = np.bincount(chains.point, minlength=len(chains.vectors)) > 1
         is_node[chains.point[are_ends(chains.line)]] = is_node[kept_points] = True
         node_of_point = np.cumsum(is_node) - 1
@@ -56,11 +56,12 @@ class Network:
 
         stops = np.flatnonzero(is_node[chains.point])
         is_link = np.diff(chains.line[stops]) == 0
-        self._first, self._last = stops[:-1][is_link], stops[1:][is_link]
-        self.tail, self.head = (node_of_point[chains.point[s]] for s in (self._first, self._last))
-        self.road = chains.road[chains.line[self._first]]
+        # Of each link, as stops of the chains.
+        self.first, self.last = stops[:-1][is_link], stops[1:][is_link]
+        self.tail, self.head = (node_of_point[chains.point[s]] for s in (self.first, self.last))
+        self.road = chains.road[chains.line[self.first]]
         segments = chains.segments()
-        link = np.searchsorted(self._first, segments, side="right") - 1
+        link = np.searchsorted(self.first, segments, side="right") - 1
         self.km = np.bincount(link, chains.km(segments), len(self.road)).astype(np.float64)
 
     @cached_property
@@ -109,9 +110,9 @@ class Network:
 
     def lines(self, links: Ints) -> Array:
         """Draw some links, in degrees."""
-        counts = self._last[links] - self._first[links] + 1
-        stops = np.arange(counts.sum()) + (self._last[links] + 1 - counts.cumsum()).repeat(counts)
-        lon, lat = degrees_of(self._chains.vectors[self._chains.point[stops]])
+        counts = self.last[links] - self.first[links] + 1
+        stops = np.arange(counts.sum()) + (self.last[links] + 1 - counts.cumsum()).repeat(counts)
+        lon, lat = degrees_of(self.chains.vectors[self.chains.point[stops]])
         which = np.arange(len(links)).repeat(counts)
         # A link that ends on 180° keeps to its own side.
         east = np.bincount(which, lon * (np.abs(lon) < 179.9999999), len(links))[which]

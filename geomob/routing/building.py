@@ -143,6 +143,7 @@ def _joined(layers: list[Layer]) -> Router:
     for name, arrays in (("link", links), ("row", rows), ("entry", hub)):
         table[name][1:] = np.cumsum([len(own) for own in arrays[:-1]])
     table["labelled"], table["nodes"] = labelled, [len(own) for own in rows]
+    table["pace"] = [layer.pace for layer in layers]
     return NO_ROUTER._replace(
         layers=table,
         links=np.concatenate(links, dtype=NO_ROUTER.links.dtype),

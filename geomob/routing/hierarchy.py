@@ -4,6 +4,7 @@ Nodes are taken out one by one, and shortcuts keep the costs between those that 
 quickest route then has a twin that only climbs to later nodes, and then only descends.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,9 @@ from geomob.routing.heap import pop, push
 OUT, IN = 0, 1
 
 # A search for a way round a node gives up here, which at worst adds a needless shortcut.
-_MOST_SETTLED, _MOST_QUEUED = 400, 20_000
+_MOST_SETTLED, _MOST_QUEUED = 1000, 20_000
+# Trying a node out is slow beyond this, as atop a large grid, so its growth is only guessed.
+_MANY_EDGES = 36
 _START, _COUNT, _ROOM = range(3)
 _NODE, _COST, _HOPS = range(3)
 _USED, _WAITING, _WANTED = range(3)
@@ -113,7 +116,10 @@ def _rows(graph: _Graph, node: int, side: int) -> slice:
 def _contract_some(
     graph: _Graph, scratch: _Scratch, queue: Ints, level: Ints, rank: Ints, is_choosing: bool
 ) -> int:
-    """Take out the next nodes. If room runs out, return how many rows of edges are needed."""
+    """Take out the next nodes. If room runs out, return how many rows of edges are needed.
+
+    A node is put off if it has many levels below it, or if the graph would grow without it.
+    """
     tally = graph.tally
     for _ in range(_TRIES_AT_ONCE):
         if not tally[_WAITING]:
@@ -123,15 +129,23 @@ def _contract_some(
         if rows > len(graph.edges) or tally[_WANTED] > len(scratch.shortcuts):
             return rows
         _, _, waiting = pop(queue, tally[_WAITING])
-        shortcuts = scratch.shortcuts[: _find_shortcuts(graph, scratch, node)]
+        edges = graph.lists[node, OUT, _COUNT] + graph.lists[node, IN, _COUNT]
+        count = -1
+        # Keys go stale as neighbours are taken out, so each is checked when its turn comes.
         if is_choosing and waiting:
-            # Keys go stale as neighbours are taken out, so each is checked when its turn comes.
-            key = _importance(graph, node, shortcuts, level[node])
+            if edges > _MANY_EDGES:
+                growth = 5 + 10 * math.log2(edges / _MANY_EDGES)
+            else:
+                count = _find_shortcuts(graph, scratch, node)
+                growth = _growth(graph, node, scratch.shortcuts[:count])
+            key = int(1000 * (level[node] + growth))
             if key > queue[0, 0]:
                 push(queue, waiting, key, node)
                 continue
+        if count < 0:
+            count = _find_shortcuts(graph, scratch, node)
         rank[node] = tally[_WAITING] = waiting
-        _take_out(graph, node, shortcuts, level)
+        _take_out(graph, node, scratch.shortcuts[:count], level)
     return 0
 
 
@@ -147,8 +161,8 @@ def _room_needed(graph: _Graph, node: int) -> tuple[int, int]:
 
 
 @inlined
-def _importance(graph: _Graph, node: int, shortcuts: Ints, level: int) -> int:
-    """Put off a node that has many levels below it, or that adds more than it removes."""
+def _growth(graph: _Graph, node: int, shortcuts: Ints) -> float:
+    """Compare what taking out a node adds with what it removes."""
     edges, hops, added_hops = 1, 1, 0
     for side in range(2):
         own = graph.edges[_rows(graph, node, side)]
@@ -157,10 +171,10 @@ def _importance(graph: _Graph, node: int, shortcuts: Ints, level: int) -> int:
             hops += own[edge, _HOPS]
     for row in range(len(shortcuts)):
         added_hops += shortcuts[row, 3]
-    return int(1000 * (level + 2 * len(shortcuts) / edges + 2 * added_hops / hops))
+    return 2 * (len(shortcuts) / edges + added_hops / hops)
 
 
-@inlined
+@kernel
 def _find_shortcuts(graph: _Graph, scratch: _Scratch, node: int) -> int:
     """List the ways through a node that have no way round as good, and count them."""
     arriving, leaving = graph.edges[_rows(graph, node, IN)], graph.edges[_rows(graph, node, OUT)]

@@ -24,6 +24,7 @@ class Layer(NamedTuple):
     links: Array  # of LINK
     labels: Labels
     rank: Ints
+    pace: int  # the cost of a usual km
 
 
 class Ways:
@@ -59,4 +60,8 @@ class Ways:
         links["tail"], links["head"] = hierarchy.rank[ends]
         is_within = is_shut | (parts[0] == parts[1])
         links["tail_part"], links["head_part"] = np.where(is_within, parts, NO_PART)
-        return Layer(links, labels_of(hierarchy, most_entries), hierarchy.rank)
+        least = usual.min(axis=0)
+        pace = least[least < NO_WAY].sum(dtype=float) / max(network.km[least < NO_WAY].sum(), 1e-3)
+        return Layer(
+            links, labels_of(hierarchy, most_entries), hierarchy.rank, int(min(pace, NO_WAY))
+        )

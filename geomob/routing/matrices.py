@@ -26,7 +26,9 @@ from geomob.routing.router import (
     door_to_door,
     ends_of,
     labels_in,
+    may_go_directly,
     new_search,
+    route,
 )
 
 _BLOCK, _ORIGINS_AT_ONCE = 1024, 512
@@ -197,6 +199,14 @@ def _fill(
         clear(search, OUT, count)
         start = door_of(router, mode, a)
         for column, b in enumerate(block.points):
-            cost = best[column] if best[column] < limit else NO_WAY
-            cost = min(cost, along_link(router, layer, start, door_of(router, mode, b)))
-            found[0, row, column], found[1, row, column] = door_to_door(router, mode, a, b, cost)
+            if best[column] < limit or limit == NO_WAY:
+                cost = min(best[column], along_link(router, layer, start, door_of(router, mode, b)))
+                times = door_to_door(router, mode, a, b, cost)
+            elif start["link"] == door_of(router, mode, b)["link"] or may_go_directly(
+                router, mode, a, b
+            ):
+                # These may be within the limit though the way through the junctions is not.
+                times = route(router, search, 0, mode, a, b)
+            else:
+                times = np.inf, np.inf
+            found[0, row, column], found[1, row, column] = times

@@ -24,6 +24,7 @@ from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among
 NO_LAYER = NO_LINK = NO_PART = -1
 # Off the network, a bike is pushed for this far, and a way is this much longer than a line.
 PUSHED_KM, DETOUR = 0.1, 1.3
+_LIKELY_DETOUR, _LIKELY_KM = 1.6, 0.7
 
 # Where a point joins a mode's network, and the straight way to there.
 DOOR = np.dtype([("link", "i4"), ("along", "f4"), ("km", "f4")])
@@ -34,8 +35,8 @@ LINK = np.dtype(
     + [("is_shut", "?")],
     align=True,
 )
-# Where a layer's share of each array starts, and how many of its nodes have labels.
-LAYER = np.dtype([(name, "i8") for name in ("link", "row", "entry", "labelled", "nodes")])
+# Where a layer's share of each array starts, its counts of nodes, and the cost of a usual km.
+LAYER = np.dtype([(name, "i8") for name in ("link", "row", "entry", "labelled", "nodes", "pace")])
 
 
 class Router(NamedTuple):
@@ -83,7 +84,13 @@ def route(
         return math.inf, math.inf
     leaving, arriving = ends_of(router, layer, start, True), ends_of(router, layer, end, False)
     along = along_link(router, layer, start, end)
-    cost = least_cost(labels_in(router, layer), search, leaving, arriving, along)
+    # Hubs beyond a limit are never read, so first try one that few routes exceed.
+    likely_km = _LIKELY_DETOUR * _straight_km(router, a, b) + _LIKELY_KM
+    likely = int(min(router.layers[layer]["pace"] * likely_km, NO_WAY // 4))
+    for limit in (likely, 4 * likely, NO_WAY):
+        cost = least_cost(labels_in(router, layer), search, leaving, arriving, min(limit, along))
+        if cost < limit:
+            break
     return door_to_door(router, mode, a, b, cost)
 
 
@@ -166,11 +173,19 @@ def door_to_door(router: Router, mode: int, a: int, b: int, cost: int) -> tuple[
     minutes += _off_network(router, mode, np.float64(in_km))
     km, straight_km = km_of(cost) + out_km + in_km, _straight_km(router, a, b)
     # Only if their doors are near by road too: else a river or a closure may lie between them.
-    if straight_km < out_km + in_km and km_of(cost) < 2 * (out_km + in_km):
+    if may_go_directly(router, mode, a, b) and km_of(cost) < 2 * (out_km + in_km):
         direct = _off_network(router, mode, DETOUR * straight_km)
         if direct < minutes:
             minutes, km = direct, DETOUR * straight_km
     return minutes + PARKING_MINUTES[mode], max(km, straight_km)
+
+
+@inlined
+def may_go_directly(router: Router, mode: int, a: int, b: int) -> bool:
+    """Say whether two points are nearer to each other than their two ways to the network."""
+    return (
+        _straight_km(router, a, b) < door_of(router, mode, a)["km"] + door_of(router, mode, b)["km"]
+    )
 
 
 @inlined
