@@ -33,7 +33,7 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     path : path
         A ``.csv`` or ``.parquet`` file.
     table : DataFrame
-        Such as the people table.
+        Such as the people table. Travel times gain a column for the ``mode`` in their ``attrs``.
     overwrite : bool
         Whether an existing file may be replaced.
 
@@ -48,6 +48,8 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     Wrote flows.csv: ... rows of origin,destination,flow.
     """
     check_output(path, overwrite=overwrite, formats=TABLE_FORMATS)
+    if "mode" in table.attrs and "minutes" in table and "mode" not in table:
+        table = table.assign(mode=table.attrs["mode"])  # Or the times would be read as the car's.
     columns = to_arrow(table.reset_index(drop=not any(table.index.names)))
     names, notices = columns.column_names, Notices().including(table.attrs)
     if "user" in names:

@@ -215,6 +215,8 @@ def test_times_are_the_cars_unless_a_mode_is_named():
     frame.attrs["mode"] = "bike"
     frame.to_parquet("bike.parquet")
     assert by_mode(frame) == by_mode("bike.parquet") == {"bike": 60}
+    for name in ("written.csv", "written.parquet"):
+        assert by_mode(geomob.write_table(name, frame).path) == {"bike": 60}
     assert by_mode(geomob.read_travel_times(frame, mode="walk")) == {"walk": 60}
     with pytest.raises(geomob.InputError, match="`mode`"):
         geomob.read_travel_times(file, mode="plane")
