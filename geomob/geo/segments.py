@@ -34,7 +34,7 @@ class SegmentTree:
     def nearest(self, vectors: Floats) -> tuple[Ints, Floats, Floats]:
         """Return each point's arc, how far along it the point is nearest, and the squared chord."""
         arc, found = np.zeros(len(vectors), np.int64), np.empty((2, len(vectors)))
-        vectors = np.require(vectors, np.float64, "CW")
+        vectors = np.require(vectors, np.float64, ["C", "W"])
         _search(self._boxes, *self._arcs, vectors, np.empty(64, np.int64), arc, found)
         return self._order[arc], found[0], found[1]
 

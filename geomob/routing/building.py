@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from geomob.compiled import Array, Flags, Floats
-from geomob.errors import InputError, TooLargeError, counted, log
+from geomob.errors import InputError, TooLargeError, counted, log, require_between
 from geomob.modes import CAR, MODE_NAMES, PASSENGER, TRANSIT
 from geomob.resources import in_threads, require_memory
 from geomob.roads.routes import Routes
@@ -27,7 +27,7 @@ _Key = tuple[int, float, bytes]
 
 
 class Routers:
-    """The maker of routers. It keeps each mode's open layer, and the closed ones last used."""
+    """The maker of routers. It keeps each mode's last open layer, and the last closed ones."""
 
     def __init__(self, routes: Routes) -> None:
         self._routes, self._lock = routes, threading.Lock()
@@ -47,7 +47,8 @@ class Routers:
                 f"Routes from door to door take at most {MOST_POINTS:,} points, not "
                 f"{len(vectors):,}. Use fewer."
             )
-        vectors = np.require(vectors, np.float64, "CW")
+        require_between("walk_kmh", walk_kmh, 0.1, 100)
+        vectors = np.require(vectors, np.float64, ["C", "W"])
         with self._lock:
             ways = self._ways(modes, walk_kmh)
             doors = no_doors(CAR + 1, len(vectors))
@@ -58,7 +59,7 @@ class Routers:
             numbers: dict[_Key, int] = {}
             for state, flags in enumerate([{}, *shut]):
                 for mode in ways:
-                    key = _key(mode, walk_kmh, flags.get(mode))
+                    key = _key(mode, walk_kmh, flags.get(mode), len(ways[mode].network.km))
                     layer[state, mode] = numbers.setdefault(key, len(numbers))
             layer[:, PASSENGER] = layer[:, CAR]
             self._build(list(numbers), ways, workers)
@@ -78,8 +79,10 @@ class Routers:
 
     def _build(self, keys: list[_Key], ways: dict[int, Ways], workers: int | None) -> None:
         closed = [key for key in keys if key[2]]
-        if closed:
-            self._layers = {k: own for k, own in self._layers.items() if not k[2] or k in closed}
+        speeds = {mode: walk_kmh for mode, walk_kmh, _ in keys}
+        for key in set(self._layers) - set(keys):
+            if (key[2] and closed) or key[1] != speeds.get(key[0], key[1]):
+                del self._layers[key]
         wanted = {
             key: MOST_ENTRIES // len(closed) if key[2] else MOST_ENTRIES
             for key in keys
@@ -99,8 +102,10 @@ class Routers:
             self._layers |= zip(some, in_threads(build, some, workers), strict=True)
 
 
-def _key(mode: int, walk_kmh: float, shut: Flags | None) -> _Key:
-    bits = np.packbits(shut).tobytes() if shut is not None and shut.any() else b""
+def _key(mode: int, walk_kmh: float, shut: Flags | None, links: int) -> _Key:
+    bits = b""
+    if shut is not None and shut.any():
+        bits = np.packbits(np.broadcast_to(shut, links)).tobytes()
     return mode, 0.0 if mode == CAR else walk_kmh, bits
 
 
@@ -117,8 +122,8 @@ def _require_room(junctions: dict[_Key, int], most_entries: dict[_Key, int]) -> 
 
 def _modes_with_doors(doors: Array, vectors: Floats, modes: list[int]) -> list[int]:
     """Count the points that are too far to join, and keep the modes that any can use."""
-    points = np.count_nonzero(vectors.any(axis=1))
-    joined = {mode: np.count_nonzero(doors[mode]["link"] != NO_LINK) for mode in modes}
+    points = int(vectors.any(axis=1).sum())
+    joined = {mode: int((doors[mode]["link"] != NO_LINK).sum()) for mode in modes}
     if points and modes and not any(joined.values()):
         raise InputError(
             f"Every point is over {TOO_FAR_KM} km from the `roads`. Check that both are of the "

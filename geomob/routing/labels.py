@@ -5,6 +5,7 @@ hub that is in the labels of both its ends. Only as many of the highest nodes ar
 memory allows, and a search climbs from the others until it meets them.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,9 @@ from geomob.routing.heap import pop, push
 from geomob.routing.hierarchy import IN, OUT, Hierarchy
 
 BYTES_PER_ENTRY = 12
+
+# Unlike `int`, this gives one type of integer in a kernel.
+widened: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
 # Two nodes, each followed by the cost between it and a spot on a link.
 Ends = tuple[int, int, int, int]
@@ -142,7 +146,7 @@ def spread(labels: Labels, search: Search, side: int, ends: Ends, limit: int) ->
         key, _, size = pop(heap, size)
         hubs, costs = entries(labels, -key, side)
         for edge in range(len(hubs)):
-            node, total = np.int64(hubs[edge]), cost[-key] + costs[edge]
+            node, total = widened(hubs[edge]), cost[-key] + costs[edge]
             if total < min(cost[node], limit):
                 if cost[node] == NO_WAY:
                     touched[count], count, size = node, count + 1, push(heap, size, -node, 0)

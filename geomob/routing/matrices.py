@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Ints, inlined, kernel
 from geomob.geo.sphere import HALF_GLOBE_KM, squared_chords
 from geomob.modes import BIKE_KMH, CAR, CAR_MINUTES_PER_KM, WALK
 from geomob.resources import in_threads, require_memory, run_in_threads, spans
 from geomob.routing.costs import NO_WAY, cost_over, top_km_a_minute
 from geomob.routing.hierarchy import IN, OUT
-from geomob.routing.labels import Search, clear, spread
+from geomob.routing.labels import Search, clear, spread, widened
 from geomob.routing.router import (
     NO_LAYER,
     NO_LINK,
@@ -148,7 +148,7 @@ def _block_of(router: Router, search: Search, mode: int, points: Ints, limit: in
     return _Block(points, first, column, cost)
 
 
-def _routes(router: Router, mode: int, starts: Ints, block: _Block, minutes: float) -> Floats:
+def _routes(router: Router, mode: int, starts: Ints, block: _Block, minutes: float) -> Array:
     found = np.empty((2, len(starts), len(block.points)), np.float32)
     best = np.empty(len(block.points), np.int64)
     _fill(router, new_search(router), mode, starts, block, cost_over(minutes), best, found)
@@ -161,7 +161,7 @@ def _spread_from(
 ) -> int:
     layer = router.layer[0, mode]
     ends = ends_of(router, layer, door_of(router, mode, point), side == OUT)
-    return spread(labels_in(router, layer), search, np.int64(side), ends, limit)
+    return spread(labels_in(router, layer), search, widened(side), ends, limit)
 
 
 @kernel

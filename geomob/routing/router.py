@@ -19,7 +19,7 @@ from geomob.modes import (
     WALK_KMH,
 )
 from geomob.routing.costs import NO_WAY, km_of, minutes_of, part_of
-from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among
+from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among, widened
 
 NO_LAYER = NO_LINK = NO_PART = -1
 # Off the network, a bike is pushed for this far, and a way is this much longer than a line.
@@ -150,7 +150,7 @@ def ends_of(router: Router, layer: int, door: Any, is_leaving: bool) -> Ends:
     by_head = part_of(link["forward"] if is_leaving else link["backward"], 1 - along)
     if link["is_shut"]:
         by_tail, by_head = (NO_WAY, by_head) if along > 0.5 else (by_tail, NO_WAY)
-    return np.int64(link["tail"]), by_tail, np.int64(link["head"]), by_head
+    return widened(link["tail"]), by_tail, widened(link["head"]), by_head
 
 
 @inlined
@@ -168,9 +168,9 @@ def along_link(router: Router, layer: int, start: Any, end: Any) -> int:
 @inlined
 def door_to_door(router: Router, mode: int, a: int, b: int, cost: int) -> tuple[float, float]:
     """Add the ways to and from the network to the cost between two doors, or go directly."""
-    out_km, in_km = door_of(router, mode, a)["km"], door_of(router, mode, b)["km"]
-    minutes = minutes_of(cost) + _off_network(router, mode, np.float64(out_km))
-    minutes += _off_network(router, mode, np.float64(in_km))
+    out_km, in_km = _way_km(router, mode, a), _way_km(router, mode, b)
+    minutes = minutes_of(cost) + _off_network(router, mode, out_km)
+    minutes += _off_network(router, mode, in_km)
     km, straight_km = km_of(cost) + out_km + in_km, _straight_km(router, a, b)
     # Only if their doors are near by road too: else a river or a closure may lie between them.
     if may_go_directly(router, mode, a, b) and km_of(cost) < 2 * (out_km + in_km):
@@ -183,9 +183,12 @@ def door_to_door(router: Router, mode: int, a: int, b: int, cost: int) -> tuple[
 @inlined
 def may_go_directly(router: Router, mode: int, a: int, b: int) -> bool:
     """Say whether two points are nearer to each other than their two ways to the network."""
-    return (
-        _straight_km(router, a, b) < door_of(router, mode, a)["km"] + door_of(router, mode, b)["km"]
-    )
+    return _straight_km(router, a, b) < _way_km(router, mode, a) + _way_km(router, mode, b)
+
+
+@inlined
+def _way_km(router: Router, mode: int, point: int) -> float:
+    return np.float64(door_of(router, mode, point)["km"])
 
 
 @inlined

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from numba import typeof
 from pytest import approx
+from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 from support import at_sea, lines, towns
 
 import geomob
 from geomob.geo.sphere import unit_vectors
-from geomob.modes import BIKE, CAR, PASSENGER, TRANSIT, WALK
+from geomob.modes import BIKE, CAR, PARKING_MINUTES, PASSENGER, TRANSIT, WALK
 from geomob.routing import building, layers
 from geomob.routing.matrices import matrix, pairs_within
 from geomob.routing.router import NO_ROUTER, are_joined, is_shut_in, new_search, route
@@ -214,6 +215,21 @@ def test_matrices_hold_what_single_routes_give(monkeypatch, mode, most_entries):
         assert np.array_equal(np.arange(len(starts)).repeat(np.diff(first)), rows)
         assert np.array_equal(column, columns)
         assert np.array_equal(found, expected[:, rows, columns])
+
+
+@pytest.mark.parametrize("mode", [WALK, BIKE, CAR])
+def test_times_between_junctions_are_dijkstras(mode):
+    roads, _ = town(3)
+    network = roads.routes.network if mode == CAR else roads.routes.paths
+    table, ends = np.full((len(network.vectors),) * 2, np.inf), (network.tail, network.head)
+    for minutes, way in zip(network.minutes(mode), (ends, ends[::-1]), strict=True):
+        np.minimum.at(table, way, minutes)
+    expected = dijkstra(csgraph_from_dense(table, null_value=np.inf)) + PARKING_MINUTES[mode]
+    router = roads.router(network.vectors, [mode])
+    on_it = np.flatnonzero(router.doors[mode]["km"] < 1e-6)
+    assert len(on_it) > 40
+    found = matrix(router, mode, on_it, on_it)[0]
+    assert found == approx(expected[np.ix_(on_it, on_it)], abs=1e-3)
 
 
 def test_matrices_of_nothing():
