@@ -18,7 +18,10 @@ import geomob
 from geomob.calibration.days.fitting import tuned
 from geomob.calibration.days.lengths import fit_pace
 from geomob.calibration.days.rates import fit_rates
-from geomob.models.daily.week import Pace, Reach, Week
+from geomob.models.daily.modes.habits import PERIODS, TERMS, Habits, Pace
+from geomob.models.daily.modes.laws import WALKING_DETOUR
+from geomob.models.daily.week import Reach, Week
+from geomob.modes import WALK_KMH
 from geomob.territory.territory import Territory
 
 TARGET = Path(__file__).parents[1] / "geomob/models/daily/default_week.json"
@@ -31,6 +34,13 @@ CREDIT = (
     "(https://opendatacommons.org/licenses/odbl/1-0/)."
 )
 FIRST_REACH, FIRST_HOMEWARD, FIRST_PACE = Reach(0.3, 2, 30, 0.3), 0.5, Pace(10, 0.5, 0.5)
+# Hérault's survey measures walks by their minutes, and does not ask who owns a car.
+FIRST_HABITS = Habits(
+    paces=(Pace(60 * WALKING_DETOUR / WALK_KMH, 1, 0.12), *[FIRST_PACE] * 4),
+    by_period=np.ones((5, len(PERIODS))),
+    appeal=np.zeros((5, len(TERMS))),
+    cars_per_person=0.55,
+)
 
 
 def steady(survey):
@@ -64,15 +74,23 @@ def main(*folders):
     us, herault = (geomob.read_survey(at / "trips.csv.gz", at / "people.csv.gz") for at in folders)
     sectors = geomob.read_tessellation(folders[1] / "sectors.gpkg", relevance="population")
     both = evenly_pooled([steady(us), steady(herault)])
-    week = Week(*fit_rates(both), (FIRST_REACH,) * 3, FIRST_HOMEWARD, fit_pace(both, FIRST_PACE))
+    week = Week(
+        *fit_rates(both),
+        (FIRST_REACH,) * 3,
+        FIRST_HOMEWARD,
+        fit_pace(both, FIRST_PACE),
+        FIRST_HABITS,
+    )
 
     # A law of distance needs to know what lay around each person, and the US survey has no places.
     local = geomob.fit(herault, sectors, model=geomob.DailyEPR(week=week.to_dict()))
     lengths = Week.from_dict(local.week)
-    week = replace(week, reaches=lengths.reaches, homeward=lengths.homeward)
+    week = replace(week, reaches=lengths.reaches, homeward=lengths.homeward, habits=lengths.habits)
     # Weekends keep their plain rates: tuning would copy the US survey's many nights away from home.
     weekdays = both.of(both.people.index[~both.people["day"].isin(["sat", "sun"])])
-    week = tuned(week, weekdays, Territory(sectors), seed=0, workers=None, lengths=False)
+    # The modes stay Hérault's, since the two places' cars differ.
+    weekdays = replace(weekdays, trips=weekdays.trips.drop(columns="mode"))
+    week = tuned(week, weekdays, Territory(sectors), seed=0, workers=None, around=None)
     text = json.dumps({"credit": CREDIT} | week.to_dict(), indent=1, ensure_ascii=False)
     TARGET.write_text(text + "\n", encoding="utf-8")
 

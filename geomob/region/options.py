@@ -89,6 +89,16 @@ class RegionOptions(TypedDict, total=False):
             takes="str",
         ),
     ]
+    cars: Annotated[
+        str | None,
+        Known(
+            "The zones' column of the cars that their residents own.",
+            Column,
+            by="cars:Cars",
+            takes="str",
+            more="It says who has a car, and so how many drive.",
+        ),
+    ]
     schools: Annotated[
         "pd.DataFrame | AnyPath | None",
         Known(

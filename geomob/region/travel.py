@@ -33,6 +33,11 @@ UNROUTED = "no trip is routed within a single polygon. Cut it into cells first, 
 class Travel(Input):
     """What roads and a table of times have in common."""
 
+    @property
+    def times_the_car(self) -> bool:
+        """Whether its minutes are a driver's, by which people choose places."""
+        return True
+
     def minutes(self, workers: int | None = None) -> Array:
         """Return the minutes from each zone to each, or infinity."""
         raise NotImplementedError
@@ -134,6 +139,11 @@ class ByTable(Travel):
         modes = [] if list(by_mode) == [CAR] else [np.array(list(by_mode))]
         return leading_minutes(by_mode), by_mode, self._recorded(times, *by_mode.values(), *modes)
 
+    @property
+    def times_the_car(self) -> bool:
+        """Whether the table has the car's times."""
+        return CAR in self.by_mode()
+
     def by_mode(self) -> dict[int, Array]:
         """Return a matrix for each mode that the table times, which by default is the car."""
         return self._laid_out[1]
@@ -152,7 +162,7 @@ def sea_km_of(given: float | None, travel: Travel | None) -> float:
     """Return what a sea crossing adds to a straight line."""
     if given is None:
         return SEA_KM
-    if travel:
+    if travel and travel.times_the_car:
         raise InputError(f"`sea_km` does not apply: the `{travel.name}` say what crossings take.")
     require_between("sea_km", given, 0, 1000)
     return given

@@ -1,8 +1,9 @@
 """Which roads are shut when, and the trips that set off in each such state of the network."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Self
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -11,9 +12,10 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, TooLargeError, listing, log
 from geomob.files import AnyPath
 from geomob.io.tessellations import read_tessellation
+from geomob.modes import CAR
 from geomob.records.trips.from_visits import Trips
 from geomob.roads.routes import ALL_OPEN, Routes
-from geomob.territory.selection import rows_where
+from geomob.territory.selection import rows_meeting, rows_where
 from geomob.territory.territory import Territory
 
 MOST_STATES = 12
@@ -83,28 +85,52 @@ class Closures(NamedTuple):
 
 
 def links_picked(
-    routes: Routes, where: str | None, area: AnyPath | None, zones: Flags | None
+    routes: Routes,
+    where: str | None,
+    area: AnyPath | None,
+    zones: Flags | None,
+    modes: Collection[int],
 ) -> Flags:
-    """Mark the links whose road meets a condition, and that touch some polygons and some zones."""
-    network, territory = routes.network, routes.territory
-    picked = np.ones(len(network.road), np.bool_)
-    if where is not None:
-        table = routes.roads.drop(columns=routes.roads.active_geometry_name)
-        picked = np.isin(network.road, rows_where(table, where))
+    """Mark the links whose road meets a condition, and that touch some polygons and some zones.
+
+    They are those of each of ``routes.networks`` in turn, and only the networks of ``modes`` count.
+    """
     outlines = [] if area is None else [Territory(read_tessellation(area))]
-    outlines += [] if zones is None else [Territory(territory.frame[zones])]
-    for outline in outlines:
-        if outline.is_points:
-            raise InputError("Roads are closed within polygons, and these are points.")
-        links = np.flatnonzero(picked)
-        touched = shapely.STRtree(network.lines(links)).query(outline.shapes, "intersects")[1]
-        picked = np.isin(np.arange(len(picked)), links[touched])
-    if not picked.any():
-        raise InputError("No such road lies there. Check the polygons' place and their CRS.")
-    names = road_names(routes.roads.iloc[np.unique(network.road[picked])]).dropna().unique()
+    outlines += [] if zones is None else [Territory(routes.territory.frame[zones])]
+    if any(outline.is_points for outline in outlines):
+        raise InputError("Roads are closed within polygons, and these are points.")
+    networks = routes.networks
+    picked = {mode: np.full(len(own.road), mode in modes) for mode, own in networks.items()}
+    if where is not None:
+        rows_where(_columns(routes.lines), where)  # It refuses one that no line meets.
+    for mode, network in networks.items():
+        if where is not None and mode in modes:
+            picked[mode] = np.isin(network.road, rows_meeting(_columns(network.roads), where))
+        for outline in outlines:
+            links = np.flatnonzero(picked[mode])
+            touched = shapely.STRtree(network.lines(links)).query(outline.shapes, "intersects")[1]
+            picked[mode] = np.isin(np.arange(len(network.road)), links[touched])
+    mode = next((mode for mode, links in picked.items() if links.any()), None)
+    if mode is None:
+        raise InputError(
+            "No such road lies there. Check the polygons' place and their CRS, and any `modes`."
+        )
+    network, links = networks[mode], picked[mode]
+    names = road_names(network.roads.iloc[np.unique(network.road[links])]).dropna().unique()
     among = f", among them {listing(names, 4)}" if len(names) else ""
-    log.info(f"The scenario closes {network.km[picked].sum():,.1f} km of roads{among}.")
-    return picked
+    kind = "roads" if mode == CAR else "paths"
+    log.info(f"The scenario closes {network.km[links].sum():,.1f} km of {kind}{among}.")
+    return np.concatenate([*picked.values()])
+
+
+def _columns(lines: gpd.GeoDataFrame) -> pd.DataFrame:
+    return lines.drop(columns=lines.active_geometry_name)
+
+
+def by_network(routes: Routes, links: Flags) -> dict[int, Flags]:
+    """Part what ``links_picked`` gave among the networks."""
+    sizes = [len(own.road) for own in routes.networks.values()]
+    return dict(zip(routes.networks, np.split(links, np.cumsum(sizes)[:-1]), strict=True))
 
 
 def road_names(roads: pd.DataFrame) -> pd.Series:

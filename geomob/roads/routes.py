@@ -11,6 +11,7 @@ from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, TooLargeError, log
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
+from geomob.modes import BIKE, CAR, WALK
 from geomob.resources import require_memory, worker_count
 from geomob.roads.marks import for_cars
 from geomob.roads.network import Graph, Network
@@ -89,6 +90,11 @@ class Routes:
     def paths(self) -> Network | None:
         """The network of walkers and cyclists, unless no line is open to them."""
         return paths_of(self.lines)
+
+    @property
+    def networks(self) -> dict[int, Network]:
+        """The network of each mode that has one, with the car's first."""
+        return {CAR: self.network} | dict.fromkeys((WALK, BIKE) if self.paths else (), self.paths)
 
     @cached_property
     def _open_graph(self) -> Graph:

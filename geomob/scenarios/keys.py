@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from geomob.errors import InputError, require_between, require_choice
+from geomob.modes import CAR, MODE_NAMES
 from geomob.records.table import ACTIVITIES
 
 AWAY_FROM_HOME = tuple(ACTIVITIES.categories[1:])
@@ -57,6 +58,14 @@ def as_activities(name: str, values: object) -> tuple[str, ...]:
     for activity in activities:
         require_choice(name, activity, AWAY_FROM_HOME)
     return activities
+
+
+def as_modes(name: str, values: object) -> tuple[str, ...]:
+    """Take modes that have a network of their own, in any letter case."""
+    modes = tuple(str(own).lower() for own in as_list(name, values))
+    for mode in modes:
+        require_choice(name, mode, MODE_NAMES[: CAR + 1])
+    return modes
 
 
 def as_time(name: str, value: object) -> pd.Timestamp:

@@ -9,9 +9,11 @@ from geomob.engine.run import Run
 from geomob.engine.site_tree import up_the_tree
 from geomob.geo.sphere import squared_chords
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.day_loop import OTHER, People, Rows, World
+from geomob.models.daily.day_loop import People, World
+from geomob.models.daily.modes.region_ways import Doors, plain_ways, with_what_is_known
 from geomob.models.daily.mover import DailyMover, planned
 from geomob.models.daily.residents import Residents
+from geomob.models.daily.rows import OTHER, Rows
 from geomob.models.daily.week import WORK_DAY
 from geomob.records.table import ACTIVITIES, MICROSECONDS_PER_MINUTE
 from geomob.roads.closures import RoadStates
@@ -53,7 +55,7 @@ class ChangedMover(DailyMover):
         if not self._amendments:
             return self.baseline_of(residents)
         people = self._people(residents)
-        rows = self._amendments.amended(people, planned(self._world(), people, with_last_trip=True))
+        rows = self._amendments.amended(people, planned(self._world(), people, is_plan=True))
         return self._as_visits(rows, residents, self._amendments)
 
 
@@ -72,14 +74,19 @@ class _Amendments:
         self.zone, old = np.append(addresses.zone, sites.zone), np.arange(len(addresses.zone))
         edges, states = placement.closures.states
         minutes = _minutes(moments, placement.start)
+        ways = world.ways
+        if len(sites.zone) or placement.shut:
+            doors = Doors(
+                np.vstack([ways.vectors, sites.vectors]),
+                self.zone,
+                np.append(ways.group, sites.group),
+            )
+            ways = with_what_is_known(plain_ways(doors, ways.laws, ways.costs), run, placement.shut)
         self._setting = Setting(
-            world=world,
+            world=world._replace(ways=ways),
             rules=rules,
             gains=_gains_of(rules, minutes, residents),
-            zone=self.zone,
-            vectors=np.vstack([addresses.blocks.vectors, sites.vectors]),
             stand_in=np.append(old, sites.stand_in),
-            group=np.append(addresses.group_of(old), sites.group),
             roads=RoadStates(_minutes(edges, placement.start), states),
             moments=minutes,
             team_site=len(old) + sites.site,
@@ -88,14 +95,14 @@ class _Amendments:
         )
 
     def amended(self, people: People, plan: Rows) -> Rows:
-        """Return what some agents do in place of their plan, which has any unfinished last trip."""
+        """Return what some agents do in place of their plan, which ends at home."""
         setting = self._setting
         teams, workers = np.full(len(people.home), NO_TEAM), np.flatnonzero(people.kind == WORK_DAY)
         if len(setting.team_site):
             shares = uniforms(setting.key, people.first + workers, 1)[0]
             teams[workers] = self._sites.teams_of(people.home[workers], shares)
         # Each moment may send each agent home once, and let them out once.
-        rows = Rows.empty(len(plan.user) + 2 * len(people.home) * len(setting.moments))
+        rows = Rows.empty(len(plan.user) + 1 + 2 * len(people.home) * len(setting.moments))
         count = amend(setting, Room.of(setting), people, teams, plan, rows)
         return rows.first(count)
 

@@ -17,11 +17,12 @@ from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.models.daily.mover import hours_of, local_start
 from geomob.models.daily.trip_costs import TripCosts, by_time
+from geomob.modes import CAR
 from geomob.records.calendar import on_clock
 from geomob.records.table import as_times, microseconds_of
 from geomob.region.travel import UNROUTED
-from geomob.roads.closures import Closures
-from geomob.roads.routes import Routes, require_few_zones
+from geomob.roads.closures import Closures, by_network
+from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
 from geomob.scenarios.kinds.close_roads import CloseRoads
 from geomob.scenarios.kinds.kind import Kind
 from geomob.scenarios.scenario import Scenario, load_scenario, naming
@@ -47,7 +48,8 @@ class Placement(NamedTuple):
 
     scenario: Scenario
     spans: list[Span]
-    closures: Closures
+    closures: Closures  # of the cars' network
+    shut: list[dict[int, Flags]]  # in each state but the first, the links of each mode's network
     detours: TripCosts | None  # in each state of the roads, if it closes any
     start: int  # of the run
 
@@ -97,10 +99,13 @@ def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
             spans += [Span(change, number, whole, part, begin, end)] * (begin < end)
     if changes and not spans:
         raise InputError("The scenario lies in an hour that the clocks skip. Change its times.")
-    shut = [span for span in spans if isinstance(span.change, CloseRoads)]
-    closures = Closures.of([span.part for span in shut], _times_of(shut))
-    detours = _detours(run, closures) if closures.shut[1:] else None
-    return Placement(scenario, spans, closures, detours, first)
+    closing = [span for span in spans if isinstance(span.change, CloseRoads)]
+    closures = Closures.of([span.part for span in closing], _times_of(closing))
+    states = [by_network(routes, own) for own in closures.shut[1:]] if routes else []
+    closures = closures._replace(shut=[ALL_OPEN, *(state[CAR] for state in states)])
+    states = [{mode: own for mode, own in state.items() if own.any()} for state in states]
+    detours = _detours(run, closures) if states else None
+    return Placement(scenario, spans, closures, states, detours, first)
 
 
 def _detours(run: Run, closures: Closures) -> TripCosts:
@@ -122,7 +127,11 @@ def _links_of(change: CloseRoads, zones: Flags, routes: Routes, clocks: Ints) ->
     links = change.links(routes, zones)
     clock = np.zeros(len(links), np.int64)
     if clocks.any():
-        middles = shapely.centroid(routes.network.lines(np.flatnonzero(links)))
+        lines = [
+            routes.networks[mode].lines(np.flatnonzero(own))
+            for mode, own in by_network(routes, links).items()
+        ]
+        middles = shapely.centroid(np.concatenate(lines))
         clock[links] = clocks[shapely.STRtree(routes.territory.shapes).nearest(middles)]
     return links, clock
 

@@ -27,7 +27,16 @@ def select(frame: pd.DataFrame, where: str) -> pd.DataFrame:
 
 
 def rows_where(frame: pd.DataFrame, where: str) -> list[int]:
-    """Return the positions of the rows that meet a condition."""
+    """Return the positions of the rows that meet a condition, and refuse one that none does."""
+    if not (rows := rows_meeting(frame, where)):
+        used = columns_in(where, frame.columns.drop("geometry", errors="ignore"))
+        examples = "".join(f" '{n}' holds {listing(frame[n].unique(), 5)}." for n in used[:2])
+        raise InputError(f"No feature meets `where` {where}.{examples} Text goes in 'quotes'.")
+    return rows
+
+
+def rows_meeting(frame: pd.DataFrame, where: str) -> list[int]:
+    """Return the positions of any rows that meet a condition."""
     columns = frame.columns.drop("geometry", errors="ignore")
     code = _QUOTED.sub(lambda part: part[0] if part["text"] is None else "", where)
     used = [name for name in columns if str(name).lower() in code.replace('""', '"').lower()]
@@ -47,9 +56,6 @@ def rows_where(frame: pd.DataFrame, where: str) -> list[int]:
             rows = database.execute(query).fetchall()
     except (sqlite3.Error, pd.errors.DatabaseError, ValueError) as error:
         raise InputError(f"`where` failed: {error}. {advice}") from None
-    if not rows:
-        examples = "".join(f" '{n}' holds {listing(frame[n].unique(), 5)}." for n in used[:2])
-        raise InputError(f"No feature meets `where` {where}.{examples} Text goes in 'quotes'.")
     return sorted(row for (row,) in rows)
 
 

@@ -25,6 +25,11 @@ _SLOWEST_WALK_KMH = 1  # from door to door, by winding streets
 _PAIRS_CHECKED = 100_000
 
 
+def usual_minutes(km: Floats) -> Floats:
+    """Return how long a car usually takes over some distances in a straight line."""
+    return CAR_ROOT_MINUTES * np.sqrt(km) + CAR_MINUTES_PER_KM * km
+
+
 def usual_km(minutes: Array) -> Floats:
     """Return how far, in a straight line, a car usually gets in some time."""
     root = np.sqrt(CAR_ROOT_MINUTES**2 + 4 * CAR_MINUTES_PER_KM * minutes) - CAR_ROOT_MINUTES

@@ -7,6 +7,7 @@ import pandas as pd
 
 from geomob.calibration.days.diaries import even_plain, simulated_survey, with_usual_weekend
 from geomob.calibration.days.lengths import FEWEST_TRIPS, Surroundings, fit_pace
+from geomob.calibration.days.modes import fit_habits, has_modes, with_tuned_shares
 from geomob.calibration.days.rates import fit_rates, kinds_of_day, plans_of
 from geomob.calibration.days.tuning import with_tuned_lengths, with_tuned_rates
 from geomob.calibration.days.zones import with_residents
@@ -35,7 +36,10 @@ def fit_survey(
     has_lengths = survey.trips["km"].count() >= FEWEST_TRIPS
     if not has_lengths:
         log.warning("The survey has no lengths of trips, so those stay as the model had them.")
-    week = tuned(week, survey, territory, seed, workers, lengths=has_lengths)
+    around = Surroundings(territory, workers) if has_lengths else None
+    remoteness = around.remoteness_in(survey) if around else None
+    week = replace(week, habits=fit_habits(survey, week, usual, start.cars_per_person, remoteness))
+    week = tuned(week, survey, territory, seed, workers, around)
     return replace(start, week=week.to_dict(), weekend=weekend)
 
 
@@ -68,13 +72,19 @@ def with_rates_of(survey: Survey, usual: Week) -> Week:
 
 
 def tuned(
-    week: Week, survey: Survey, territory: Territory, seed: int, workers: int | None, lengths: bool
+    week: Week,
+    survey: Survey,
+    territory: Territory,
+    seed: int,
+    workers: int | None,
+    around: Surroundings | None,
 ) -> Week:
-    """Try the week on agents, and correct its rates and perhaps its lengths, a few times over."""
-    usual, around = week, Surroundings(territory, workers) if lengths else None
+    """Try the week on agents, and correct its rates, modes and lengths, a few times over."""
+    usual = week
     for _ in range(_ROUNDS):
         model = DailyEPR(week=week.to_dict())
         tried = simulated_survey(survey, model, territory, _TRIAL_AGENTS, seed, workers)
         week = with_tuned_rates(week, survey, tried)
         week = with_tuned_lengths(week, survey, tried, around, usual) if around else week
+        week = with_tuned_shares(week, survey, tried) if has_modes(survey) else week
     return week

@@ -8,8 +8,9 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily.addresses import Addresses
-from geomob.models.daily.day_loop import WORK
-from geomob.models.daily.week import PURPOSES, Pace, Reach
+from geomob.models.daily.modes.habits import Pace
+from geomob.models.daily.rows import WORK
+from geomob.models.daily.week import PURPOSES, Reach
 from geomob.settlement.layers import settlement_of
 from geomob.surveys.survey import Survey
 from geomob.territory.matching import zones_named
@@ -23,7 +24,7 @@ _HOMES, _DESTINATIONS, _GROUPS = 1000, 100_000, 3
 _LOYALTY = 0.1
 # Rare journeys are no part of a usual day, and would send pupils across the country.
 _FURTHEST_KM = 50
-_LONGEST_MINUTES = 240
+LONGEST_MINUTES = 240
 
 
 class Surroundings:
@@ -45,6 +46,7 @@ class Surroundings:
         self._remoteness = addresses.remoteness(homes)
 
         by_zone = pd.Series(self._remoteness).groupby(addresses.zone[homes]).mean()
+        self._remoteness_of_zone = by_zone
         cuts = np.quantile(by_zone[addresses.zone[homes]], np.arange(1, _GROUPS) / _GROUPS)
         # The last entry is for what is in no zone.
         self._group_of_zone = np.full(len(territory) + 1, NOWHERE)
@@ -56,14 +58,23 @@ class Surroundings:
         pulls = self._rings * reach.at(_MIDDLES_KM, self._remoteness[:, None])
         return _cumulative(self._in_group @ (pulls / pulls.sum(axis=1, keepdims=True).clip(1e-300)))
 
+    def _home_zones(self, survey: Survey) -> Ints:
+        trips, zones = survey.trips, np.full(len(survey.people), NOWHERE)
+        if "origin" in trips:
+            from_home = (trips["from_activity"] == "home").to_numpy()
+            found = zones_named(self._territory.frame, trips["origin"][from_home])
+            zones[survey.person_of_trip[from_home]] = found
+        return zones
+
+    def remoteness_in(self, survey: Survey) -> Floats | None:
+        """Return the remoteness of each person's zone, or NaN. It is None if no zones differ."""
+        found = self._remoteness_of_zone.reindex(self._home_zones(survey))
+        return found.to_numpy() if found.nunique() > 1 else None
+
     def lengths_in(self, survey: Survey) -> Floats:
         """Return the same for a survey's trips, by purpose. Too few trips give NaN."""
         trips, person = survey.trips, survey.person_of_trip
-        group = np.full(len(survey.people), NOWHERE)
-        if "origin" in trips:
-            from_home = (trips["from_activity"] == "home").to_numpy()
-            zones = zones_named(self._territory.frame, trips["origin"][from_home])
-            group[person[from_home]] = self._group_of_zone[zones]
+        group = self._group_of_zone[self._home_zones(survey)]
         # A trip counts for the last of home, work, school and other that is at either end.
         ends = (trips[end].cat.codes.to_numpy() for end in ("from_activity", "to_activity"))
         purpose, km = np.maximum(*ends) - WORK, trips["km"].clip(upper=_EDGES_KM[-1]).to_numpy()
@@ -117,7 +128,7 @@ def corrected_reach(around: Surroundings, tried: Reach, gaps: Floats, usual: Rea
 def fit_pace(survey: Survey, usual: Pace) -> Pace:
     """Fit the mean minutes of a trip by its length, and their spread."""
     km, minutes = (survey.trips[name].to_numpy(np.float64) for name in ("km", "minutes"))
-    known = (km > 0) & (minutes > 0) & (minutes <= _LONGEST_MINUTES)
+    known = (km > 0) & (minutes > 0) & (minutes <= LONGEST_MINUTES)
     if known.sum() < FEWEST_TRIPS:
         return usual
     log_km, minutes = np.log(km[known].clip(0.1)), minutes[known]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Floats, Ints
-from geomob.models.daily.day_loop import HOME, OTHER, SCHOOL, WORK
+from geomob.models.daily.rows import HOME, OTHER, SCHOOL, WORK
 from geomob.models.daily.week import (
     AT_MAIN,
     DAYS,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from geomob.engine.model import Model, choice, number
+from geomob.engine.model import Model, choice, number, shares
+from geomob.modes import MODE_NAMES
 from geomob.options import declared
 from geomob.region.options import RegionOptions
 
@@ -22,7 +23,7 @@ class DailyEPR(Model):
     """Residents with homes, workplaces and schools, whose days follow the local clock.
 
     The zones' relevance is their residents. Other places are found by exploration and
-    preferential return. Each of the first four parameters is by default as the week makes it.
+    preferential return. Each of the first six parameters is by default as the week makes it.
 
     Parameters
     ----------
@@ -33,6 +34,11 @@ class DailyEPR(Model):
     worker_share, pupil_share : float, optional
         The shares of the people who have a workplace, and a school. A table of ``commuting`` sets
         the former, unless it is given or the table is only a sample.
+    cars_per_person : float, optional
+        The cars owned, for each resident. With a region's ``cars``, it sets their level.
+    mode_shares : dict, optional
+        The shares of a weekday's trips by any of "walk", "bike", "car" (the driver), "passenger"
+        and "transit". The other modes take the rest. Shares that cannot be had are refused.
     regularity : float
         The chance that a day repeats the times of the person's usual day of its kind.
     weekend : {"sat-sun", "fri-sat", "sun", "sat", "fri"}
@@ -44,7 +50,7 @@ class DailyEPR(Model):
         With no roads or travel times, a trip over the sea counts as this much longer, and takes as
         many minutes more. By default, 60.
     week : dict, optional
-        The rates, lengths and speeds that ``fit`` finds in a survey. By default, geomob's own.
+        The rates, lengths and modes that ``fit`` finds in a survey. By default, geomob's own.
 
     Examples
     --------
@@ -65,6 +71,8 @@ class DailyEPR(Model):
     trip_km: float | None = number(None, 0.1, 100, "The median trip, in a straight line")
     worker_share: float | None = number(None, 0, 1, "The share of people with a workplace")
     pupil_share: float | None = number(None, 0, 1, "The share of people with a school")
+    cars_per_person: float | None = number(None, 0, 2, "The cars owned, for each resident")
+    mode_shares: dict[str, float] | None = shares(*MODE_NAMES, meaning="Shares of trips by mode")  # noqa: RUF009
     regularity: float = number(0.7, 0, 1, "The chance that a day keeps a person's usual times")
     weekend: str = choice(*WEEKENDS, meaning="The days of rest")
     rho: float = number(0.6, 0, 1, "The chance to explore at first")

@@ -15,15 +15,27 @@ from geomob.engine.run import DEFAULT_START, Run
 from geomob.errors import InputError
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, People, Rows, World, live
+from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, People, Room, World, live
 from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.local_days import days_of
 from geomob.models.daily.memory import new_memory
+from geomob.models.daily.modes.choice import Outing
+from geomob.models.daily.modes.laws import laws_of
+from geomob.models.daily.modes.region_ways import (
+    Doors,
+    plain_ways,
+    transit_times_of,
+    with_what_is_known,
+)
+from geomob.models.daily.modes.shares import Trial, shifts_for
+from geomob.models.daily.modes.ways import MODE_COUNT
 from geomob.models.daily.residents import Residents
+from geomob.models.daily.rows import Rows
 from geomob.models.daily.rules import rules_of
 from geomob.models.daily.week import week_of
+from geomob.modes import CAR
 from geomob.records.calendar import on_clock
-from geomob.records.table import ACTIVITIES
+from geomob.records.table import ACTIVITIES, MODES
 
 # From Monday's midnight to the small hours of Friday.
 _TRIAL_AGENTS, _TRIAL_DAYS = 10_000, 4
@@ -42,7 +54,7 @@ class Points(Protocol):
 class DailyMover(Mover):
     """Lives the days of a territory's residents."""
 
-    bytes_per_visit = 130
+    bytes_per_visit = 160
 
     def __init__(self, model: DailyEPR, run: Run) -> None:
         super().__init__(run)
@@ -51,7 +63,15 @@ class DailyMover(Mover):
         self.residents = Residents(run, model, self._week)
         self.timezones, self._clock_of_block = self.residents.addresses.clocks(run.region)
         self._days = days_of(self.start, self._hours, self.timezones, model.weekend)
-        self.record = run.region.settlement.record
+        self.record = {
+            **run.region.settlement.record,
+            "transit_times": transit_times_of(run.region),
+        }
+        addresses, self._shifts = self.residents.addresses, np.zeros(MODE_COUNT)
+        groups = addresses.blocks.group.repeat(addresses.blocks.size)
+        doors = Doors(addresses.blocks.vectors, addresses.zone, groups)
+        # The number and the length of trips are found without the networks, which is quicker.
+        self._ways = plain_ways(doors, laws_of(self._week.habits), addresses.blocks.costs)
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)
@@ -62,6 +82,9 @@ class DailyMover(Mover):
             _solve("trip_km", self._median_km_with, model.trip_km)
         if "jobs" in run.region.inputs:
             self.residents.fill_jobs()
+        self._ways = with_what_is_known(self._ways, run)
+        if model.mode_shares:
+            self._meet(model.mode_shares)
         self.mean_visits = 1 + (model.trips_per_day or 4) * self._hours / 24
 
     @property
@@ -96,12 +119,21 @@ class DailyMover(Mover):
         kind = residents["role"].array.codes.astype(np.int64)
         home, main = (residents[name].to_numpy(copy=True) for name in ("home", "main"))
         clock = self._clock_of_block[home // self.residents.addresses.blocks.size]
-        return People(residents.index.start, kind, home, main, clock)
+        return People(
+            residents.index.start,
+            kind,
+            home,
+            main,
+            clock,
+            self.residents.leanings(residents) + self._shifts,
+        )
 
     def _world(self) -> World:
         blocks, other_places = self.residents.addresses.blocks, self.residents.pulls[-1]
         key = stream_key(self.run.seed, MOVES)
-        return World(self._rules, blocks, other_places, self._days, self._hours * 60.0, key)
+        return World(
+            self._rules, blocks, other_places, self._ways, self._days, self._hours * 60.0, key
+        )
 
     def _as_visits(self, rows: Rows, residents: pd.DataFrame, addresses: Points) -> pd.DataFrame:
         arrival, departure = (
@@ -125,6 +157,8 @@ class DailyMover(Mover):
                 "represents": residents["represents"]
                 .to_numpy()
                 .take(rows.user - residents.index.start),
+                "mode": pd.Categorical.from_codes(rows.mode, dtype=MODES, validate=False),
+                "route_km": rows.route_km,
             }
         )
 
@@ -136,19 +170,37 @@ class DailyMover(Mover):
         self._rules = rules_of(self._model, self._week, eagerness)
         return len(self._trial_trips_km()) / _TRIAL_AGENTS / _TRIAL_DAYS
 
-    def _trial_trips_km(self) -> Floats:
-        """Live some weekdays with the same agents, whatever the run's seed and length."""
+    def _meet(self, shares: dict[str, float]) -> None:
+        """Bring the modes to some shares. If nothing says how many cars there are, these do."""
+        model, trial = self._model, self._trial_outings()
+        if (
+            "car" in shares
+            and model.cars_per_person is None
+            and "cars" not in self.run.region.inputs
+        ):
+            more = shares["car"] / max(trial.shares(self._shifts)[CAR], 1e-9)
+            self.residents.set_cars(min(more * self._week.habits.cars_per_person, 1.0))
+            trial = self._trial_outings()
+        self._shifts = shifts_for(trial, shares)
+
+    def _trial(self) -> tuple[World, People]:
+        """Return some weekdays and their agents, the same whatever the run's seed and length."""
         addresses = self.residents.addresses
         homes = addresses.zone[addresses.spread_by(self.residents.by_zone, _TRIAL_AGENTS, 0)]
-        people = self._people(self.residents.table(0, homes, 0))._replace(
-            clock=np.zeros_like(homes)
-        )
+        people = self._people(self.residents.table(0, homes, 0))
         days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"], self._model.weekend)
-        key = stream_key(0, MOVES)
-        rows = planned(
-            self._world()._replace(days=days, minutes=_TRIAL_HOURS * 60.0, key=key), people
+        world = self._world()._replace(
+            days=days, minutes=_TRIAL_HOURS * 60.0, key=stream_key(0, MOVES)
         )
-        steps = np.diff(addresses.blocks.vectors[rows.address], axis=0)
+        return world, people._replace(clock=np.zeros_like(homes))
+
+    def _trial_outings(self) -> Trial:
+        world, people = self._trial()
+        return Trial.of(world, people, planned(world, people, is_plan=True))
+
+    def _trial_trips_km(self) -> Floats:
+        rows = planned(*self._trial())
+        steps = np.diff(self._ways.vectors[rows.address], axis=0)
         return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
 
 
@@ -166,14 +218,15 @@ def local_start(run: Run) -> pd.Timestamp:
     return start[0].tz_convert("UTC").floor("ms")
 
 
-def planned(world: World, people: People, with_last_trip: bool = False) -> Rows:
-    """Live some people's days. A trip that the run's end cuts short is kept only if asked for."""
+def planned(world: World, people: People, is_plan: bool = False) -> Rows:
+    """Live some people's days. A plan keeps the rest of an outing that the run's end cuts short."""
     each, count = 1 + world.minutes / 60 / 12, NO_ROOM
     while count == NO_ROOM:
         each *= 2
         rows = Rows.empty(int(each * len(people.home)) + 2 * MOST_VISITS_A_DAY)
         memory = new_memory(int(each) + 2 * MOST_VISITS_A_DAY)
-        count = live(world, people, new_scratch(world.blocks), memory, rows, with_last_trip)
+        room = Room(new_scratch(world.blocks), memory, Outing.of(world.ways))
+        count = live(world, people, room, rows, is_plan)
     return rows.first(count)
 
 

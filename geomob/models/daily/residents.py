@@ -12,11 +12,14 @@ from geomob.geo.index import NOWHERE
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
+from geomob.models.daily.modes.cars import appeal_by_zone, chances_of_a_car
+from geomob.models.daily.modes.habits import REMOTENESS
 from geomob.models.daily.premises import Schools, employers
 from geomob.models.daily.rules import kind_shares
 from geomob.models.daily.trip_costs import TripCosts, by_sea, by_time
 from geomob.models.daily.week import SCHOOL_DAY, WORK_DAY, Reach, Week
 from geomob.models.daily.workplaces import Commuting, filling_the_jobs, report_jobs
+from geomob.modes import CAR
 from geomob.region.bounds import habitat_of, kept_inside
 from geomob.region.travel import sea_km_of
 
@@ -70,6 +73,8 @@ class Residents:
         )
         self._schools = Schools(self.addresses, self.by_zone * max(self._shares[SCHOOL_DAY], 1e-9))
         self.set_reaches(week.reaches)
+        self._habits = week.habits
+        self.set_cars(model.cars_per_person)
 
     def _amounts(self, name: str, inside: Flags) -> Floats:
         """Return what the boundary keeps of a column of the zones, or else their residents."""
@@ -84,6 +89,23 @@ class Residents:
             pull_of(addresses.blocks, addresses.mass_of(mass), reach)
             for mass, reach in zip(self._masses, reaches, strict=True)
         ]
+
+    def set_cars(self, per_person: float | None) -> None:
+        """Say how many cars there are over all zones, or else take the region's or the week's."""
+        if cars := self._run.region.inputs.get("cars"):
+            self._cars = cars.per_person(self._run.territory.relevance, per_person)
+        else:
+            level = self._habits.cars_per_person if per_person is None else per_person
+            self._cars = np.full(len(self.by_zone), float(level))
+        self._appeal = appeal_by_zone(self._cars, self.by_zone, self._habits.cars_per_person)
+
+    def leanings(self, residents: pd.DataFrame) -> Floats:
+        """Return what each resident's home and car add to each mode's appeal."""
+        remoteness = self.addresses.remoteness(residents["home"].to_numpy())
+        leaning = self._appeal[residents["home_zone"].to_numpy()]
+        leaning += np.outer(remoteness, self._habits.appeal[:, REMOTENESS])
+        leaning[~residents["has_car"].to_numpy(), CAR] = -np.inf
+        return leaning
 
     def fill_jobs(self) -> None:
         """Have each zone draw its share of the workers, under the present reaches."""
@@ -101,7 +123,7 @@ class Residents:
         """
         agents = first + np.arange(len(zones))
         key = stream_key(seed, TRAITS)
-        door, (lot, employer) = dealt(key, agents, 1), uniforms(key, agents, 2)
+        door, (lot, employer, means) = dealt(key, agents, 1), uniforms(key, agents, 3)
         homes = self._schools.away_from(self.addresses.in_zones(zones, door))
         works = self._worker_shares(zones)
         studies = self._shares[SCHOOL_DAY] * (1 - works) / max(1 - self._shares[WORK_DAY], 1e-9)
@@ -124,6 +146,8 @@ class Residents:
             "home_zone": zones,
             "main": main,
             "main_zone": np.where(main == NO_ADDRESS, NOWHERE, self.addresses.zone[main]),
+            "has_car": means
+            < chances_of_a_car(self._cars[zones], kind, works, 1 - works - studies),
             "represents": self._represents[zones],
         }
         return pd.DataFrame(
@@ -146,7 +170,7 @@ class Residents:
 def _costs(run: Run, model: DailyEPR) -> TripCosts:
     travel = run.region.travel
     sea_km = sea_km_of(model.sea_km, travel)
-    if not travel:
+    if not (travel and travel.times_the_car):
         return by_sea(sea_km)
     return run.region.remembered(
         "costs", None, lambda: by_time(run.territory, [travel.minutes(run.workers)])

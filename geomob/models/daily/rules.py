@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from geomob.compiled import Floats, inlined
-from geomob.engine.site_tree import band_edges_km, band_of
+from geomob.engine.site_tree import band_edges_km
 from geomob.errors import InputError, log
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import (
@@ -20,11 +19,8 @@ from geomob.models.daily.week import (
 
 # A one-day diary cannot tell a day off from having no job, so this much is assumed.
 USUAL_ATTENDANCE = 0.75
-TOP_SPEED_KMH = 110
 # A change of clocks has never more than doubled a day.
 LONGEST_DAY_MINUTES = 2 * 24 * 60
-
-_PACE_QUANTILES = 256
 
 
 class Rules(NamedTuple):
@@ -39,9 +35,8 @@ class Rules(NamedTuple):
     rho: float
     gamma: float
     homeward: float
-    usual_minutes: Floats  # by band of distance
-    least_minutes: Floats
-    slowness: Floats  # quantiles of the factor on a trip's time
+    expected_minutes: Floats  # of a trip by any mode, by band of distance
+    appeal: Floats  # by mode and term
 
 
 def kind_shares(model: DailyEPR, week: Week, commuters: float | None) -> Floats:
@@ -74,9 +69,6 @@ def rules_of(model: DailyEPR, week: Week, eagerness: float = 1) -> Rules:
     by_slot[FREE_DAY, ..., TO_MAIN] = 0
     leaving, goals = by_slot.sum(axis=-1), by_slot.cumsum(axis=-1)
     attendance = week.plan_shares / _week_shares(week).clip(1e-9)
-    slowness = np.exp(
-        week.pace.spread * ndtri((np.arange(_PACE_QUANTILES) + 0.5) / _PACE_QUANTILES)
-    )
     km = band_edges_km()
     return Rules(
         attendance=np.ascontiguousarray(np.vstack([attendance.T, np.zeros(len(attendance))])),
@@ -88,9 +80,8 @@ def rules_of(model: DailyEPR, week: Week, eagerness: float = 1) -> Rules:
         rho=float(model.rho),
         gamma=float(model.gamma),
         homeward=week.homeward,
-        usual_minutes=week.pace.minutes * ((km[:-1] + km[1:]) / 2) ** week.pace.power,
-        least_minutes=1 + km[1:] * 60 / TOP_SPEED_KMH,
-        slowness=slowness / slowness.mean(),
+        expected_minutes=week.pace.at((km[:-1] + km[1:]) / 2).clip(1),
+        appeal=week.habits.appeal,
     )
 
 
@@ -130,10 +121,3 @@ def departure(
         patience -= (later - level) * restlessness[stay]
         now, level, stay = until, later, stay + 1
     return end
-
-
-@inlined
-def trip_minutes(rules: Rules, chord2: float, share: float) -> float:
-    """Return how long a trip takes, for a number in [0, 1) that runs from quick to slow."""
-    band, slowness = band_of(chord2), rules.slowness[int(share * len(rules.slowness))]
-    return max(rules.usual_minutes[band] * slowness, rules.least_minutes[band])

@@ -1,4 +1,4 @@
-"""How far apart two addresses feel, and how long the trip takes, if the way is not a plain one.
+"""How far apart two addresses feel to somebody who chooses a place, if the way is not a plain one.
 
 Blocks belong to *groups*: zones if there are travel times, and otherwise landmasses. Within a group
 nothing changes. Between two, a sea crossing adds to the distance, and a travel time stretches it.
@@ -11,7 +11,7 @@ import numpy as np
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK, SiteTree, band_edges_chord2, band_of
-from geomob.geo.sphere import EARTH_RADIUS_KM, arc_km, arcs_km, haversine_km
+from geomob.geo.sphere import EARTH_RADIUS_KM, arcs_km, haversine_km
 from geomob.resources import spans
 from geomob.territory.territory import Territory
 from geomob.travel.times import usual_km
@@ -19,7 +19,6 @@ from geomob.travel.times import usual_km
 # The last band lies beyond the far side of the globe, and has no pull.
 NO_ROUTE = BAND_MASK
 
-_WALKING_MINUTES_PER_KM = 17
 _LEAST_MINUTES, _LEAST_APART_KM = 1.0, 0.05
 
 
@@ -89,18 +88,6 @@ def felt_band(costs: TripCosts, state: int, a: int, b: int, chord2: float) -> in
 def has_route(costs: TripCosts, state: int, a: int, b: int) -> bool:
     """Say whether one can go from one group to another, and back."""
     return len(costs.minutes) == 0 or costs.minutes[state, a, b] < math.inf
-
-
-@inlined
-def minutes_between(
-    costs: TripCosts, state: int, a: int, b: int, chord2: float, least_minutes: Floats
-) -> float:
-    """Return the time from one zone to another, unless it is quicker to walk over their border."""
-    stretch2 = costs.stretch2[state, a, b]
-    on_foot = _WALKING_MINUTES_PER_KM * arc_km(chord2 * max(stretch2, 1.0))
-    # The far corners of large zones must not be joined faster than a car can drive.
-    least = least_minutes[band_of(chord2 * min(stretch2, 1.0))]
-    return max(min(costs.minutes[state, a, b], on_foot), least)
 
 
 def with_felt_bands(tree: SiteTree, costs: TripCosts, group: Ints) -> SiteTree:

@@ -12,6 +12,7 @@ import numpy as np
 from geomob.compiled import Floats, Ints
 from geomob.errors import InputError
 from geomob.models.daily import WEEKENDS
+from geomob.models.daily.modes.habits import Habits, Pace
 
 # What a person has to do on a day. Its main place is their workplace, their school or nowhere.
 PLANS = ("work", "school", "free")
@@ -27,6 +28,8 @@ PURPOSES = ("work", "school", "other")
 DAY_BEGINS_MINUTES, SLOT_MINUTES, SLOTS = 240, 30, 48
 # The classes of time spent at a place so far. Nobody leaves within the first.
 STAY_EDGES_MINUTES = np.array([0, 1, 6, 11, 21, 41, 91, 181, 301, 481, np.inf])
+
+_TYPICAL_KM = np.array([1.0, 3.0, 10.0])
 
 
 class Reach(NamedTuple):
@@ -50,14 +53,6 @@ class Reach(NamedTuple):
         return self._replace(near_km=self.near_km * factor, far_km=self.far_km * factor)
 
 
-class Pace(NamedTuple):
-    """A trip of r km takes minutes * r ** power on average, with a spread in the logarithm."""
-
-    minutes: float
-    power: float
-    spread: float
-
-
 @dataclass(frozen=True)
 class Week:
     """All that a survey tells of a population, with nobody's own day in it."""
@@ -67,7 +62,8 @@ class Week:
     restlessness: Floats  # a factor on the rates, by plan, day, state and class of stay
     reaches: tuple[Reach, ...]  # by purpose
     homeward: float  # the chance that somebody who is out chooses a place as if from home
-    pace: Pace
+    pace: Pace  # by any mode, as people expect it before they choose one
+    habits: Habits
 
     def to_dict(self) -> dict[str, Any]:
         """Spell the week for JSON, with each row of numbers as one piece of text."""
@@ -82,7 +78,8 @@ class Week:
             "plan_shares": rows(self.plan_shares, DAYS),
             "reaches": rows(np.array(self.reaches), PURPOSES),
             "homeward": round(float(self.homeward), 3),
-            "pace": {name: float(f"{x:.3g}") for name, x in self.pace._asdict().items()},
+            "pace": self.pace.to_dict(),
+            "modes": self.habits.to_dict(),
             "restlessness": rows(self.restlessness, PLANS, DAYS, STATES),
             "rates": rows(self.rates, PLANS, DAYS, STATES, GOALS),
         }
@@ -99,20 +96,29 @@ class Week:
             return numbers
 
         try:
+            pace = Pace.from_dict(stored["pace"])
             week = cls(
                 table("plan_shares", 2, DAYS),
                 table("rates", SLOTS, PLANS, DAYS, STATES, GOALS),
                 table("restlessness", len(STAY_EDGES_MINUTES) - 1, PLANS, DAYS, STATES),
                 tuple(Reach(*row) for row in table("reaches", len(Reach._fields), PURPOSES)),
                 float(stored["homeward"]),
-                Pace(**{name: float(x) for name, x in stored["pace"].items()}),
+                pace,
+                Habits.from_dict(stored["modes"])
+                if "modes" in stored
+                else habits_at(pace, _default_week()),
             )
-            scales = [week.pace.minutes, *(min(own.near_km, own.far_km) for own in week.reaches)]
-            if not (min(scales) > 0 and np.isfinite(week.pace).all() and 0 <= week.homeward <= 1):
+            scales = [min(own.near_km, own.far_km) for own in week.reaches]
+            if not (min(scales) > 0 and 0 <= week.homeward <= 1):
                 raise ValueError(scales)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError("The model's `week` is damaged. Fit the model again.") from None
         return week
+
+
+def habits_at(pace: Pace, usual: Week) -> Habits:
+    """Return the usual habits, for people of whom only the pace by all modes together is known."""
+    return usual.habits.slowed(float(np.mean(pace.at(_TYPICAL_KM) / usual.pace.at(_TYPICAL_KM))))
 
 
 def _row_names(*axes: tuple[str, ...]) -> list[str]:

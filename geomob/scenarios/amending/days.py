@@ -11,20 +11,13 @@ import numpy as np
 
 from geomob.compiled import Ints, inlined, kernel
 from geomob.engine.randomness import keyed_uniform
-from geomob.geo.sphere import squared_chord, vector_at
-from geomob.models.daily.day_loop import (
-    HOME,
-    OTHER,
-    SCHOOL,
-    WORK,
-    People,
-    Rows,
-    arrive,
-    minutes_on_the_way,
-)
+from geomob.models.daily.day_loop import People, wake
 from geomob.models.daily.destinations import NO_ADDRESS
+from geomob.models.daily.rows import HOME, OTHER, SCHOOL, WORK, Rows
+from geomob.modes import NO_MODE
 from geomob.scenarios.amending.errands import place_of_errand
 from geomob.scenarios.amending.race import Room
+from geomob.scenarios.amending.trips import make_trip, workplace
 from geomob.scenarios.amending.weighing import (
     Agent,
     Setting,
@@ -33,22 +26,12 @@ from geomob.scenarios.amending.weighing import (
     is_joined,
     is_made,
     moments_passed,
-    state_at,
 )
 
-_COMPLIES, _PACE, _DELAY, _ATTENDS = range(4)
+_COMPLIES, _DELAY, _ATTENDS = 0, 2, 3
 # After a change ends, people set off within this time, if so much of their stay is left.
 _GETTING_READY_MINUTES, _WORTH_MINUTES = 30, 90
 _INSTANT = 1e-6
-
-
-@inlined
-def _workplace(setting: Setting, agent: Agent, activity: int, time: float) -> int:
-    """Return where an agent works or studies at some time."""
-    if activity == WORK and agent.team >= 0:
-        is_at_site = setting.team_works[agent.team, moments_passed(setting, time)]
-        return setting.team_site[agent.team] if is_at_site else agent.main
-    return agent.main
 
 
 @inlined
@@ -62,11 +45,11 @@ def _let_home_at(setting: Setting, agent: Agent, here: int, since: float) -> flo
     for edge in setting.roads.edges:
         if (
             since < edge
-            and not is_joined(setting, here, agent.home, edge - _INSTANT)
-            and is_joined(setting, here, agent.home, edge)
+            and not is_joined(setting, agent, here, agent.home, edge - _INSTANT)
+            and is_joined(setting, agent, here, agent.home, edge)
         ):
             ready = _ready_after(setting, agent, edge)
-            if is_joined(setting, here, agent.home, ready):
+            if is_joined(setting, agent, here, agent.home, ready):
                 return ready
     return math.inf
 
@@ -86,14 +69,14 @@ def _sent_home_at(setting: Setting, agent: Agent, rows: Rows, row: int) -> float
                 and covers(setting, rule, agent, here)
             ):
                 time = start
-        if time == math.inf or is_joined(setting, here, agent.home, time):
+        if time == math.inf or is_joined(setting, agent, here, agent.home, time):
             return time
         earliest = _let_home_at(setting, agent, here, time)
 
 
 @inlined
 def _may_attend(setting: Setting, agent: Agent, activity: int, time: float) -> bool:
-    trip = agent.home, _workplace(setting, agent, activity, time), activity
+    trip = agent.home, workplace(setting, agent, activity, time), activity
     return is_made(setting, agent, trip, time)
 
 
@@ -119,32 +102,22 @@ def _let_out_at(
     return math.inf
 
 
-@kernel
-def _travel(
-    setting: Setting, agent: Agent, rows: Rows, row: int, to: tuple[int, int], time: float
-) -> int:
-    """Make a trip that was not in the plan, to an address and an activity. Return its row."""
-    world, origin, (address, activity) = setting.world, rows.address[row], to
-    if address == origin or time >= world.minutes or not is_joined(setting, origin, address, time):
-        return row
-    chord2 = squared_chord(vector_at(setting.vectors, origin), vector_at(setting.vectors, address))
-    share = keyed_uniform(setting.key, agent.number, address, 0, _PACE)
-    groups = setting.group[origin], setting.group[address]
-    minutes = minutes_on_the_way(world, state_at(setting, time), groups, chord2, share)
-    rows.departure[row] = time
-    arrive(world, rows, row + 1, address, activity, time + minutes)
-    return row + 1
-
-
 @inlined
 def _wait(
-    setting: Setting, agent: Agent, plan: Rows, step: int, rows: Rows, row: int, has_stayed: bool
+    setting: Setting,
+    room: Room,
+    agent: Agent,
+    plan: Rows,
+    step: int,
+    rows: Rows,
+    row: int,
+    has_stayed: bool,
 ) -> int:
     """Go home and come back as changes start and end during a planned stay. Return the row.
 
     Somebody ``has_stayed`` who made no trip when the plan set off for this stay.
     """
-    activity, leaves = int(plan.activity[step]), plan.departure[step]
+    activity, leaves = int(plan.activity[step]), min(plan.departure[step], setting.world.minutes)
     since = plan.departure[step - 1]
     is_stranded = has_stayed and (activity != rows.activity[row] or activity == OTHER)
     while True:
@@ -157,19 +130,15 @@ def _wait(
         elif activity in (WORK, SCHOOL):
             latest = leaves - _WORTH_MINUTES
             time = _let_out_at(setting, agent, activity, (since, earliest, latest))
-            to = _workplace(setting, agent, activity, time), activity
+            to = workplace(setting, agent, activity, time), activity
         else:
             return row
-        if time >= latest or _travel(setting, agent, rows, row, to, time) == row:
+        if (
+            time >= latest
+            or make_trip(setting, room, agent, plan, step - 1, rows, row, to, time) == row
+        ):
             return row
         row, since, is_stranded = row + 1, time, False
-
-
-@inlined
-def _is_diverted(setting: Setting, origin: int, address: int, time: float) -> bool:
-    minutes, state = setting.world.blocks.costs.minutes, state_at(setting, time)
-    a, b = setting.group[origin], setting.group[address]
-    return state > 0 and a != b and minutes[state, a, b] != minutes[0, a, b]
 
 
 @inlined
@@ -183,7 +152,7 @@ def _follow(
     address, activity = plan.address[step + 1], int(plan.activity[step + 1])
     is_on_course = here == plan.address[step]
     if activity == WORK:
-        address = _workplace(setting, agent, activity, time)
+        address = workplace(setting, agent, activity, time)
     if activity == OTHER:
         trip = here, address, is_on_course
         address = place_of_errand(setting, room, agent, trip, time)
@@ -191,12 +160,7 @@ def _follow(
         address = NO_ADDRESS
     if address == NO_ADDRESS:
         address, activity = agent.home, HOME
-    is_planned = is_on_course and address == plan.address[step + 1] and time == plan.departure[step]
-    if not is_planned or _is_diverted(setting, here, address, time):
-        return _travel(setting, agent, rows, row, (address, activity), time)
-    rows.departure[row] = time
-    arrive(setting.world, rows, row + 1, address, activity, plan.arrival[step + 1])
-    return row + 1
+    return make_trip(setting, room, agent, plan, step, rows, row, (address, activity), time)
 
 
 @kernel
@@ -209,15 +173,20 @@ def amend(setting: Setting, room: Room, people: People, teams: Ints, plan: Rows,
         defiance = keyed_uniform(setting.key, number, 0, 0, _COMPLIES)
         reluctance = keyed_uniform(setting.key, number, 0, 0, _ATTENDS)
         home, main = people.home[person], people.main[person]
-        agent = Agent(number, home, main, defiance, reluctance, teams[person])
-        arrive(setting.world, rows, row, agent.home, HOME, 0.0)
+        traveller, room.chosen[0] = wake(setting.world, people, person, rows, row), NO_MODE
+        agent = Agent(
+            number, home, main, defiance, reluctance, teams[person], traveller, room.chosen
+        )
         is_last, before = False, row - 1
         while not is_last:
             is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
-            row = _wait(setting, agent, plan, step, rows, row, row == before)
+            is_last |= plan.departure[step] >= setting.world.minutes
+            row = _wait(setting, room, agent, plan, step, rows, row, row == before)
             if not is_last:
                 before = row
                 row = _follow(setting, room, agent, plan, step, rows, row)
+            step += 1
+        while step < len(plan.user) and plan.user[step] == number:
             step += 1
         stop = row + (rows.arrival[row] < setting.world.minutes)
         for own in range(first, stop):

@@ -5,8 +5,8 @@ import math
 from geomob.compiled import Floats, inlined, kernel
 from geomob.engine.randomness import open_keyed_stream, uniform
 from geomob.geo.sphere import squared_chord, squared_chords, vector_at
-from geomob.models.daily.day_loop import OTHER
 from geomob.models.daily.destinations import NO_ADDRESS, Pull, draw_address
+from geomob.models.daily.rows import OTHER
 from geomob.scenarios.amending.race import Errand, Room, race, weight_for
 from geomob.scenarios.amending.weighing import (
     ANY_DISTANCE,
@@ -32,7 +32,7 @@ def _draw(setting: Setting, room: Room, errand: Errand, state: int) -> tuple[int
     pull = Pull(gains.mass[state], world.pull.by_band, world.pull.within_block)
     for _ in range(_QUICK_TRIES):
         address = draw_address(world.blocks, pull, scratch, errand.origin, taken)
-        height = uniform(scratch.stream) * gains.factor[state, setting.zone[address]]
+        height = uniform(scratch.stream) * gains.factor[state, setting.world.ways.zone[address]]
         if height < weight_for(setting, errand, address):
             return address, height
     address = race(setting, room, errand, math.inf if state else 1.0)
@@ -56,7 +56,7 @@ def place_of_errand(
     The draws are keyed by that address, so that a favourite place has one regular substitute.
     """
     (here, address, is_on_course), stream = trip, room.scratch.stream
-    if not is_joined(setting, here, agent.home, time):
+    if not is_joined(setting, agent, here, agent.home, time):
         return NO_ADDRESS
     rules, count, has_gains = setting.rules, 0, False
     for rule in range(len(rules.weight)):
@@ -75,7 +75,7 @@ def place_of_errand(
     weight = weight_for(setting, errand, address) if is_on_course else 0.0
     if not (is_on_course and uniform(stream) < weight):
         address, _ = _draw(setting, room, errand, setting.gains.state[0])
-        if address == NO_ADDRESS or _is_too_far(setting.vectors, origin, address):
+        if address == NO_ADDRESS or _is_too_far(setting.world.ways.vectors, origin, address):
             return NO_ADDRESS
     if not has_gains:
         return address

@@ -21,6 +21,7 @@ from geomob.models.daily.destinations import (
     new_scratch,
     pull_on_block,
 )
+from geomob.models.daily.modes.choice import Outing
 from geomob.scenarios.amending.weighing import (
     NOT_TO,
     TO,
@@ -42,13 +43,23 @@ class Room(NamedTuple):
     binding: Ints  # an errand's
     waiting: Ints  # nodes
     clocks: Floats  # theirs
+    outing: Outing
+    chosen: Ints  # an agent's
 
     @classmethod
     def of(cls, setting: Setting) -> Self:
         """Allocate it."""
         scratch, rules = new_scratch(setting.world.blocks), setting.rules
         binding, waiting = (np.empty(n, np.int64) for n in (len(rules.weight), _DEEPEST_TREE))
-        return cls(scratch, new_stream(), binding, waiting, np.empty(len(waiting)))
+        return cls(
+            scratch,
+            new_stream(),
+            binding,
+            waiting,
+            np.empty(len(waiting)),
+            Outing.of(setting.world.ways),
+            np.empty(16, np.int64)[8:10],
+        )
 
 
 class Errand(NamedTuple):
@@ -79,7 +90,7 @@ def _greatest_weight(setting: Setting, errand: Errand, node: int) -> float:
     rules, nodes = setting.rules, setting.gains.nodes
     weight, gap2 = 1.0, 0.0
     for axis in range(3 if len(nodes.boxes) else 0):
-        at = setting.vectors[errand.agent.home, axis]
+        at = setting.world.ways.vectors[errand.agent.home, axis]
         gap2 += max(nodes.boxes[node, axis] - at, at + nodes.boxes[node, axis + 3], 0.0) ** 2
     for rule in errand.binding:
         marks = nodes.marks[rule, node]

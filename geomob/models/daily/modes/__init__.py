@@ -1,0 +1,1 @@
+"""How people travel: who has a car, which mode they choose, and how long each trip takes."""
