@@ -185,3 +185,8 @@ def geotiff(values, bounds, crs=4326, name="people.tif"):
     with rasterio.open(name, "w", transform=grid, crs=f"EPSG:{crs}", **layout) as file:
         file.write(values, 1)
     return name
+
+
+def drivable(roads, **options):
+    """Read the roads, and keep those that cars may use."""
+    return geomob.read_roads(roads, **options).query("drive_direction != 'closed'")

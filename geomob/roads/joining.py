@@ -63,8 +63,11 @@ def _ends(table: Table, pairs: list[tuple[str, str]]) -> Ints | None:
     return None
 
 
-def chains_of(roads: gpd.GeoDataFrame) -> Chains:
-    """Join lines where they share a point, unless their columns say that one passes over."""
+def chains_of(roads: gpd.GeoDataFrame, is_checked: Flags | None = None) -> Chains:
+    """Join lines where they share a point, unless their columns say that one passes over.
+
+    No warning names the loose ends of lines that are marked as checked already.
+    """
     parts, road = shapely.get_parts(roads.geometry.to_numpy(), return_index=True)
     xy, line = shapely.get_coordinates(parts, return_index=True)
     lon, lat = to_degrees(xy[:, 0], xy[:, 1], roads.crs)
@@ -86,7 +89,7 @@ def chains_of(roads: gpd.GeoDataFrame) -> Chains:
     if junctions.is_exact.all():
         return chains
     is_loose = _are_dead_ends(point, line) & ~is_parted & ~junctions.is_exact[road[line]]
-    return _with_ends_tied(chains, np.flatnonzero(is_loose), roads, junctions)
+    return _with_ends_tied(chains, np.flatnonzero(is_loose), roads, junctions, is_checked)
 
 
 def _vary(values: Ints, group: Ints, groups: int = 0) -> Flags:
@@ -138,7 +141,11 @@ def _parted_by_level(spot: Ints, line: Ints, storey: Ints) -> Ints:
 
 
 def _with_ends_tied(
-    chains: Chains, loose: Ints, roads: gpd.GeoDataFrame, junctions: Junctions
+    chains: Chains,
+    loose: Ints,
+    roads: gpd.GeoDataFrame,
+    junctions: Junctions,
+    is_checked: Flags | None,
 ) -> Chains:
     """Join each dead end to a line that it all but touches, unless that passes over or under it."""
     is_end, segments = are_ends(chains.line), chains.segments()
@@ -161,6 +168,8 @@ def _with_ends_tied(
     is_miss = (gap_km > LOOSE_END_KM) & (gap_km <= NEAR_MISS_KM)
     if junctions.end_nodes is not None:
         is_miss &= (junctions.end_nodes[:, chains.road[own[:, 0]]] == UNNAMED).any(axis=0)
+    if is_checked is not None:
+        is_miss &= ~is_checked[chains.road[own[:, 0]]]
     if is_miss.any():
         # The end of a short stub is near the road that it leaves.
         line_km = np.bincount(chains.line[segments], chains.km(segments), len(chains.road))

@@ -4,7 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array, Flags
+from geomob.compiled import Array, Flags, Ints
 
 CLOSED, PUSHED = "closed", "pushed"
 # Whether each word allows going forward, and going backward.
@@ -25,6 +25,20 @@ def ways_in(directions: pd.Series) -> Flags:
 def words_for(ways: Flags) -> Array:
     """Spell the directions that ``ways_in`` would read."""
     return np.array(list(WAYS))[ways[0] + 2 * ways[1]]
+
+
+def are_for_people(roads: pd.DataFrame) -> Flags:
+    """Mark the lines that are open to walkers or to cyclists."""
+    return ((roads["walk_direction"] != CLOSED) | (roads["bike_direction"] != CLOSED)).to_numpy()
+
+
+def one_way_only(marks: pd.DataFrame, rows: Flags, is_back: Ints) -> pd.DataFrame:
+    """Leave each of a line's two rows only its own direction, so that none is there twice."""
+    marks = marks.reset_index(drop=True)
+    for name in ("walk_direction", "bike_direction") if rows.any() else ():
+        ways = ways_in(marks[name]) & (is_back == [[0], [1]])
+        marks[name] = marks[name].mask(rows & (marks[name] != PUSHED), words_for(ways))
+    return marks
 
 
 def for_cars(roads: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

@@ -9,17 +9,18 @@ from geomob.compiled import Flags, Ints
 from geomob.errors import counted, log
 from geomob.roads.columns.shapes import ends_of
 from geomob.roads.joining import chains_of, junctions_of
-from geomob.roads.marks import CLOSED, PUSHED, ways_in, words_for
+from geomob.roads.marks import CLOSED, PUSHED, are_for_people, ways_in, words_for
 from geomob.roads.network import Network
 
 
 def paths_of(roads: gpd.GeoDataFrame) -> Network | None:
     """Join the lines of ``read_roads`` that may be walked or cycled, if there are any."""
-    is_used = (roads["walk_direction"] != CLOSED) | (roads["bike_direction"] != CLOSED)
+    is_used = are_for_people(roads)
     if not is_used.any():
         return None
-    lines = _without_twins(roads[is_used.to_numpy()].reset_index(drop=True))
-    network = Network(lines, chains_of(lines), np.empty(0, np.int64))
+    lines = _without_twins(roads[is_used].reset_index(drop=True))
+    is_driven = (lines["drive_direction"] != CLOSED).to_numpy()
+    network = Network(lines, chains_of(lines, is_checked=is_driven), np.empty(0, np.int64))
     if ferries := int(lines["is_ferry"].sum()):
         log.info(f"Walks and bike rides may include a ferry, on {counted(ferries, 'line')}.")
     return network if len(network.km) else None

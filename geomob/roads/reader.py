@@ -1,4 +1,4 @@
-"""Read the roads that cars may use, from a file or a frame."""
+"""Read roads and paths, from a file or a frame."""
 
 import os
 from pathlib import Path
@@ -6,8 +6,9 @@ from typing import TypeAlias, Unpack
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 
-from geomob.compiled import Array, Flags, Floats
+from geomob.compiled import Flags
 from geomob.errors import InputError
 from geomob.files import AnyPath, existing_file
 from geomob.io.gis.layers import as_features, read_rows
@@ -22,7 +23,7 @@ from geomob.roads.columns.walking import Walking
 from geomob.roads.formats import gmns, osm, pgrouting, plain
 from geomob.roads.formats.osm_files import is_extract, read_extract
 from geomob.roads.formats.table import credit_of, format_of
-from geomob.roads.marks import CLOSED, PATH_MARKS
+from geomob.roads.marks import CLOSED, PATH_MARKS, are_for_people, one_way_only
 from geomob.roads.options import RoadMeaning, RoadReading
 from geomob.territory.selection import select
 
@@ -36,7 +37,7 @@ _NEEDS = {
 
 @with_options
 def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
-    """Read the roads and ferries that cars may use, with their speeds and directions.
+    """Read roads, paths and ferries, with who may use them, which way and how fast.
 
     Every function that takes ``roads`` reads them so, and this is needed only for its options.
 
@@ -49,9 +50,12 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
     Returns
     -------
     GeoDataFrame
-        The lines with their own columns, and ``kmh``, ``is_ferry`` and ``drive_direction``, which
-        is "forward", "backward" or "both". A line whose two directions differ in speed has a row
-        for each. ``attrs["credit"]`` is the credit that the roads' licence asks for, or None.
+        The lines with their own columns, and some that you may edit. ``drive_direction``,
+        ``walk_direction`` and ``bike_direction`` are "forward", "backward", "both" or "closed", and
+        the last may be "pushed". ``kmh`` is the speed of cars, and ``ferry_minutes`` the time of a
+        crossing without one. ``is_ferry`` and ``is_steps`` are booleans. A line whose two
+        directions differ in speed has a row for each. ``attrs["credit"]`` is the credit that the
+        roads' licence asks for, or None.
 
     Examples
     --------
@@ -103,7 +107,7 @@ def _read_file(file: Path, options: RoadReading) -> gpd.GeoDataFrame:
 
 
 def _marked(lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None) -> gpd.GeoDataFrame:
-    lines = only_lines(lines)
+    lines = only_lines(osm.with_outlines(lines))
     form = format_of(lines)
     driving = Driving(form.prepared(lines, folder), options, folder)
     form.describe(driving)
@@ -111,45 +115,44 @@ def _marked(lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None) 
     for name, needed in _NEEDS.items():
         if options.get(name) is not None and name not in driving.used_options:
             raise InputError(f"`{name}` needs {needed}, and these roads have none. Leave it out.")
-    if set(driving.columns) <= {"one-way"} and not driving.is_ferry.all():
+    is_described = set(driving.columns) - {"one-way"} or driving.is_ferry.all()
+    if not is_described and driving.is_open.any():
         raise usual.no_column(driving, "speed or class")
     car_kmh = driving.speeds()
-    form.describe_paths(walking := Walking(driving, car_kmh))
+    walking = Walking(driving, car_kmh)
+    if not walking.is_given():
+        form.describe_paths(walking)
     marks, is_driven = walking.marks(), (car_kmh > 0).any(axis=0)
-    is_walked = (marks["walk_direction"] != CLOSED) | (marks["bike_direction"] != CLOSED)
+    is_walked = are_for_people(marks)
     if not (is_driven | is_walked).any():
         raise InputError(
             f"Cars may use none of the {len(lines):,} `roads`: {driving.left_out(is_driven)}. "
             "Nor may walkers or cyclists."
         )
-    if (
-        form.describe is not plain.describe_again
-        or folder
-        or not (is_driven | driving.is_path).all()
-    ):
+    is_same_frame = form.describe is plain.describe_again and not folder
+    if not (is_same_frame and (is_driven | driving.is_path).all()):
         driving.report(is_driven, is_walked)
-    return _rows(driving, car_kmh, {"is_ferry": walking.is_ferry, **marks}, is_walked)
+    return _rows(walking, marks, is_walked)
 
 
-def _rows(
-    driving: Driving, car_kmh: Floats, marks: dict[str, Array], is_walked: Flags
-) -> gpd.GeoDataFrame:
+def _rows(walking: Walking, marks: pd.DataFrame, is_walked: Flags) -> gpd.GeoDataFrame:
     """Give each usable line a row, and another if cars go back at another speed."""
-    forward, backward = car_kmh
-    is_same, is_path = np.isclose(forward, backward), ~(car_kmh > 0).any(axis=0)
-    has_row = [(forward > 0) | (is_path & is_walked), (backward > 0) & ~is_same]
-    row, is_back = np.nonzero(np.column_stack(has_row))
-    marks = {name: own[row] for name, own in marks.items()}
-    # Walkers and cyclists have a line once, in its first row.
-    for name in ("walk_direction", "bike_direction"):
-        marks[name][np.diff(row, prepend=-1) == 0] = CLOSED
-    respelt = [own for name in PATH_MARKS if (own := find(driving.table, [name]))]
+    driving, (forward, backward) = walking.driving, walking.car_kmh
+    is_same, is_path = np.isclose(forward, backward), ~((forward > 0) | (backward > 0))
+    has_row = np.column_stack([(forward > 0) | (is_path & is_walked), (backward > 0) & ~is_same])
+    row, is_back = np.nonzero(has_row)
+    # A shapefile's short names would otherwise stay beside the full ones, and go stale.
+    own = {name: find(driving.table, [name]) for name in ("drive_direction", *PATH_MARKS)}
+    respelt = [found for name, found in own.items() if found and found != name]
     roads = driving.lines.drop(columns=respelt).iloc[row].reset_index(drop=True)
     roads.attrs = {"road_class": driving.columns["class"]} if "class" in driving.columns else {}
+    marks = one_way_only(marks.iloc[row], has_row.all(axis=1)[row], is_back)
     return roads.assign(
-        kmh=np.where(is_path[row], np.nan, car_kmh[is_back, row]),
+        kmh=np.where(is_path[row], np.nan, walking.car_kmh[is_back, row]),
         drive_direction=np.select(
             [is_path[row], is_same[row], is_back == 1], [CLOSED, "both", "backward"], "forward"
         ),
+        is_ferry=walking.is_ferry[row],
         **marks,
+        ferry_minutes=walking.ferry_minutes()[is_back, row],
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import lines, saved, towns
+from support import drivable, lines, saved, towns
 
 import geomob
 
@@ -10,7 +10,7 @@ ROAD = [(0, 0), (10, 0)]
 
 
 def driven(roads, **options):
-    found = geomob.read_roads(roads, **options)
+    found = drivable(roads, **options)
     return list(zip(found["kmh"].round(1), found["drive_direction"], strict=True))
 
 

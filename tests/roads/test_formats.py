@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
-from support import lines, saved, towns
+from support import drivable, lines, saved, towns
 
 import geomob
 
@@ -43,7 +43,7 @@ def test_osmnx_edges_with_lists_in_memory_and_in_files():
     edges.astype(dict.fromkeys(columns, str)).to_file("edges.gpkg")
     edges.index = pd.MultiIndex.from_product([[1], [2], range(4)], names=["u", "v", "key"])
     for roads in (edges, "edges.gpkg"):
-        assert geomob.read_roads(roads)["kmh"].tolist() == [60, 40]
+        assert drivable(roads)["kmh"].tolist() == [60, 40]
     flows = pd.DataFrame({"origin": ["A"], "destination": ["B"], "flow": [9]})
     geomob.write_flows("map.gpkg", flows, ENDS, roads=edges)
     assert gpd.read_file("map.gpkg", layer="roads")["name"].tolist() == ["High St;Low St"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import at_sea, lines, saved, towns
+from support import at_sea, drivable, lines, saved, towns
 
 import geomob
 
@@ -94,6 +94,6 @@ def test_links_that_do_not_say_whether_they_are_directed_are_asked_about():
 def test_uses_and_their_groups(caplog):
     saved('use_group,uses\nprivate,"sov, hov2"\nactive,"walk, bike"\n', "use_group.csv")
     uses = ["WALK, BIKE", "active", "walk;auto", "ALL", "private", None, "sledge"]
-    roads = geomob.read_roads(links(7, allowed_uses=uses, geometry=WKT))
+    roads = drivable(links(7, allowed_uses=uses, geometry=WKT))
     assert roads["link_id"].tolist() == [2, 3, 4, 5, 6]
     assert "'allowed_uses' is 'sledge' (1)" in caplog.text

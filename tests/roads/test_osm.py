@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pyogrio
 import pytest
-from support import at_sea, lines, saved, towns
+from support import at_sea, drivable, lines, saved, towns
 
 import geomob
 from geomob.roads.routes import Routes
@@ -46,7 +46,7 @@ def crossing(*ways, routes=()):
 
 
 def second_way(tags):
-    roads = geomob.read_roads(osm({"highway": "primary"}, tags))
+    roads = drivable(osm({"highway": "primary"}, tags))
     return None if len(roads) == 1 else roads.iloc[1]
 
 
@@ -135,7 +135,7 @@ def test_directions_of_openstreetmap(tags, direction):
 def test_geofabrik_shapefile():
     columns = {"fclass": ["primary", "secondary", "tertiary", "steps"], "oneway": list("FTBB")}
     lines(*[ROAD] * 4, maxspeed=[0, 50, 0, 0], **columns).to_file("roads.shp")
-    roads = geomob.read_roads("roads.shp")
+    roads = drivable("roads.shp")
     assert roads["kmh"].tolist() == [60, 40, 40]
     assert roads["drive_direction"].tolist() == ["forward", "backward", "both"]
 
@@ -202,7 +202,7 @@ def test_a_ferry_takes_the_tags_of_its_route():
 def test_a_boat_to_a_beach_carries_no_cars_unless_it_says_so():
     for tags, kept in (({}, 1), ({"motorcar": "yes"}, 2)):
         file = osm(PRIMARY, FERRY | tags, {"highway": "footway"}, in_a_row=True)
-        assert len(geomob.read_roads(file)) == kept
+        assert len(drivable(file)) == kept
 
 
 def test_what_is_left_out_or_not_understood_is_counted_and_named(caplog):
@@ -210,7 +210,7 @@ def test_what_is_left_out_or_not_understood_is_counted_and_named(caplog):
     odd = PRIMARY | {"maxspeed": "signals", "access": "maybe", "oneway": "yes;no"}
     ways = [odd, odd, FERRY | {"duration": "1,5"}, FERRY | {"duration": "2"}]
     ways += [{"highway": "steps"}, {"highway": "primry"}, PRIMARY | {"access": "no"}]
-    roads = geomob.read_roads(osm(*ways))
+    roads = drivable(osm(*ways))
     assert roads["kmh"].tolist() == pytest.approx([60, 60, 10 / 0.75, 10 / 0.75], 1e-4)
     for named in ("'signals' (2)", "'maybe' (2)", "'yes;no' (2)", "'1,5' (1)", "'2' (1)"):
         assert named in caplog.text

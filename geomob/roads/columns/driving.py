@@ -39,7 +39,7 @@ class Driving:
         self.kind = words(self.table)
         self.is_ferry = np.zeros(len(lines), np.bool_)
         self.is_open = np.ones((2, len(lines)), np.bool_)
-        self.directions = np.zeros(len(lines))  # as the one-way rules state them
+        self.directions = np.zeros(len(lines))  # by the one-way rules for all vehicles
         self.is_path = np.zeros(len(lines), np.bool_)  # closed to cars by an earlier reading
         self.stated_kmh, self.limit_kmh = np.full((2, 2, len(lines)), np.nan)
         self.class_kmh = np.full(len(lines), np.nan)  # 0 if the class is not for cars
@@ -49,6 +49,7 @@ class Driving:
         self.used_options: set[str] = set()
         self._left_out = Counter[str]()
         self._not_understood: list[tuple[pd.Series, Flags]] = []
+        self.not_understood_on_paths: list[tuple[pd.Series, Flags]] = []
 
     @cached_property
     def km(self) -> Floats:
@@ -165,14 +166,18 @@ class Driving:
                 f"Left out {lines} that cars may not use: {self.left_out(~is_lost)}."
                 + f" Kept {paths:,} of them for walking and cycling." * bool(paths)
             )
-        if text := self._unread(is_kept, "Took as blank the roads' values not understood: {}."):
+        sentence = "Took as blank the roads' values not understood: {}."
+        if text := self._unread(is_kept, sentence, self.not_understood_on_paths):
             log.warning(text)
 
-    def _unread(self, among: Flags, sentence: str) -> str:
+    def _unread(
+        self, among: Flags, sentence: str, more: Iterable[tuple[pd.Series, Flags]] = ()
+    ) -> str:
+        unread = [(said, rows & among) for said, rows in self._not_understood]
         found = [
-            f"'{said.name}' is {_most_of({repr(w[:40]): n for w, n in _counts(said, some)})}"
-            for said, rows in self._not_understood
-            if (some := rows & among).any()
+            f"'{said.name}' is {_most_of({repr(w[:40]): n for w, n in _counts(said, rows)})}"
+            for said, rows in [*unread, *more]
+            if rows.any()
         ]
         return sentence.format("; ".join(found)) if found else ""
 

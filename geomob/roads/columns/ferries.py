@@ -106,7 +106,7 @@ def _timetabled_kmh(driving: Driving, is_ferry: Flags) -> Floats:
 
 
 def passengers_minutes(driving: Driving, is_ferry: Flags) -> Floats:
-    """Return the time of each ferry for walkers and cyclists, with the wait for it."""
+    """Return each ferry's time each way for walkers and cyclists, with the wait for it."""
     km = lengths_km(driving.lines.geometry[is_ferry])
     timetabled = _timetabled_kmh(driving, is_ferry)[is_ferry]
     usual = each(driving.kind, CLASS_KMH.get)[is_ferry]
@@ -115,10 +115,11 @@ def passengers_minutes(driving: Driving, is_ferry: Flags) -> Floats:
     )
     hours = sailing + BOARDING_HOURS * _landings(driving, is_ferry) / 2
     # A speed or a time that the user gave is for the whole passage, unless it is the timetable's.
-    given = np.where(driving.own_kmh > 0, driving.own_kmh, np.fmax(*driving.stated_kmh))[is_ferry]
+    stated = np.where(driving.stated_kmh > 0, driving.stated_kmh, driving.stated_kmh[::-1])
+    given = np.where(driving.own_kmh > 0, driving.own_kmh, stated)[:, is_ferry]
     is_given = (given > 0) & ~np.isclose(given, timetabled, rtol=1e-3)
-    minutes = np.full(len(is_ferry), np.nan)
-    minutes[is_ferry] = 60 * np.where(is_given, km / given.clip(1e-9), hours)
+    minutes = np.full((2, len(is_ferry)), np.nan)
+    minutes[:, is_ferry] = 60 * np.where(is_given, km / given.clip(1e-9), hours)
     return minutes
 
 

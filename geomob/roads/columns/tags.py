@@ -24,7 +24,7 @@ _ACCESS_OF = dict.fromkeys(
 ) | dict.fromkeys(("customers", "customer", "permit"), FOR_PASSENGERS) | dict.fromkeys(
     (*YES, *ACCESS, "permissive", "designated", "destination", "public", "discouraged"), OPEN
 )  # fmt: skip
-_BLOCKED = {
+BLOCKED = {
     "area": ["yes"],
     "service": ["emergency_access"],
     "impassable": ["yes"],
@@ -58,7 +58,7 @@ def are_roundabouts(table: Table) -> Flags:
 
 def read_conditions(driving: Driving) -> None:
     """Close what cannot be driven, and slow cars on what is rough."""
-    for name, values in _BLOCKED.items():
+    for name, values in BLOCKED.items():
         said = words(driving.table, name)
         driving.close(has_any(said, values), said)
     for name in _TOP_KMH:

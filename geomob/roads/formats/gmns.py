@@ -1,6 +1,7 @@
 """GMNS's link.csv, with the tables beside it that hold its shapes, nodes, units and uses."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -14,12 +15,13 @@ from geomob.geo.sphere import KM_PER_MILE
 from geomob.io.table import Table
 from geomob.io.text.tables import read_table
 from geomob.io.text.values import NO, YES, as_text, to_numbers
-from geomob.roads.columns import usual
+from geomob.roads.columns import tags, usual
 from geomob.roads.columns.cells import among, each, find, words
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import directions_in, drive, oneway_column, read_oneway
 from geomob.roads.columns.shapes import ends_of, km_between, lengths_km
 from geomob.roads.columns.units import FASTEST_KMH, unit_in_name, unit_spelt
+from geomob.roads.columns.walking import Walking, allowed, read_tags
 
 NODES = ("from_node_id", "to_node_id")
 
@@ -28,6 +30,7 @@ _OTHER_USES = {
     "walk", "bike", "bus", "truck", "hov", "hov2", "hov3", "hov3+", "rail", "railway", "transit",
     "aeroway", "parking", "shoulder", "none",
 }  # fmt: skip
+_WALKERS, _BIKES = {"walk", "foot", "pedestrian"}, {"bike", "bicycle"}
 _KM_PER = {
     "miles?|mi": KM_PER_MILE, "km|kilomet(er|re)s?": 1, "m|met(er|re)s?": 0.001,
     "ft|foot|feet": 0.0003048,
@@ -205,17 +208,41 @@ def _read_directions(driving: Driving) -> None:
 
 def _read_uses(driving: Driving) -> None:
     """Close the links whose uses, or groups of uses, do not include a car."""
-    cars, others = set(_CARS), set(_OTHER_USES)
-    if groups := _beside(driving.folder, "use_group.csv"):
-        members = dict(zip(words(groups, "use_group"), words(groups, "uses"), strict=True))
-        for _ in members:  # Groups may hold groups.
-            cars |= {group for group, uses in members.items() if cars & _uses(uses)}
-        others |= set(members)
+    groups = _groups(driving.folder)
+    cars, others = _with_groups(_CARS, groups), _OTHER_USES | set(groups)
     said = words(driving.table, "allowed_uses")
     is_for_cars = each(said, lambda text: bool(cars & _uses(text)), bool)
     is_known = each(said, lambda text: bool(text) and _uses(text) <= others, bool)
     driving.not_understood(said, ~is_for_cars & ~is_known)
     driving.close(is_known & ~is_for_cars, said)
+
+
+def describe_paths(walking: Walking) -> None:
+    """Go by the links' uses, or by the class where those are all, blank or not understood."""
+    groups, said = _groups(walking.driving.folder), words(walking.table, "allowed_uses")
+    known = (_CARS | _OTHER_USES | _WALKERS | _BIKES | set(groups)) - _with_groups({"all"}, groups)
+
+    def access(text: str, names: set[str]) -> int | None:
+        if "all" not in _uses(text) and _uses(text) & _with_groups(names, groups) - {"all"}:
+            return tags.OPEN
+        return tags.BARRED if _uses(text) <= known else None
+
+    read_tags(walking)
+    walked, ridden = (each(said, partial(access, names=own)) for own in (_WALKERS, _BIKES))
+    walking.is_walked = allowed(walking.is_walked, walked)
+    walking.is_ridden = allowed(walking.is_ridden, ridden)
+
+
+def _groups(folder: Path | None) -> dict[str, str]:
+    table = _beside(folder, "use_group.csv")
+    return dict(zip(words(table, "use_group"), words(table, "uses"), strict=True)) if table else {}
+
+
+def _with_groups(uses: set[str], groups: dict[str, str]) -> set[str]:
+    """Add to some uses the groups that hold one."""
+    for _ in groups:  # Groups may hold groups.
+        uses = uses | {group for group, members in groups.items() if uses & _uses(members)}
+    return uses
 
 
 def _uses(text: str) -> set[str]:

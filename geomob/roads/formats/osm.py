@@ -1,7 +1,9 @@
 """OpenStreetMap's ways, from an extract or from a layer that was made of one."""
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from geomob.errors import counted, listing, log
 from geomob.io.table import Table
@@ -10,6 +12,7 @@ from geomob.roads.columns.cells import among, each, find, words
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import DIRECTION_OF, SHUT, directions_in, drive, oneway_column
 from geomob.roads.columns.units import zone_kmh
+from geomob.roads.columns.walking import Walking, one_way, read_tags
 from geomob.roads.formats.osm_files import way_tags
 
 CREDIT = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
@@ -17,6 +20,7 @@ CREDIT = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
 _IDS = ("osm_id", "osmid", "osm_way_id", "osm_type", "full_id")
 # Cars creep along these where a tag lets them in.
 _IF_ALLOWED, _CREEPING_KMH = ("track", "pedestrian", "path", "busway"), 10
+_SQUARES = ("pedestrian", "footway")
 
 
 def id_column(table: Table) -> str | None:
@@ -42,6 +46,18 @@ def with_tags(lines: pd.DataFrame) -> pd.DataFrame:
             values = together[has_tag].str.extract(f'"{tag}"=>"([^"]*)"')[0]
             found[tag.replace(":", "_")] = values
     return lines.assign(**found)
+
+
+def with_outlines(lines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Turn the squares that are drawn as polygons into lines, which people walk along."""
+    shapes = lines.geometry.to_numpy().copy()
+    is_square = shapely.get_dimensions(shapes) == 2
+    if is_square.any():
+        is_square &= among(words(Table(lines), "highway", "fclass"), _SQUARES)
+        shapes[is_square] = shapely.boundary(shapes[is_square])
+        lines = lines.copy(deep=False)
+        lines[lines.active_geometry_name] = gpd.array.from_shapely(shapes, lines.crs)
+    return lines
 
 
 def describe(driving: Driving, merged: bool = False) -> None:
@@ -70,7 +86,8 @@ def _settle_classes(driving: Driving) -> None:
     if name := id_column(driving.table):
         is_unknown &= driving.table[name].notna().to_numpy()
     driving.class_kmh[is_unknown] = 0
-    if (is_named := is_unknown & each(driving.kind, bool, bool)).any():
+    is_area = among(words(driving.table, "area"), ["yes"])
+    if (is_named := is_unknown & each(driving.kind, bool, bool) & ~is_area).any():
         log.warning(
             f"The class of {counted(is_named.sum(), 'road')} is not known: "
             f"{listing(driving.kind[is_named].unique())}. To drive on them, give their `speeds`."
@@ -80,11 +97,19 @@ def _settle_classes(driving: Driving) -> None:
 def _read_directions(driving: Driving) -> None:
     is_chosen = driving.options["oneway"] is not None
     directions = directions_in(driving, oneway_column(driving), strict=is_chosen)
+    for_bikes = directions
     if not is_chosen:
         for mode in reversed(tags.ACCESS[:-1]):
             said = words(driving.table, f"oneway_{mode}")
             own = driving.read(said, DIRECTION_OF.get)
             driving.close(own == SHUT, said)
             directions = np.where(np.isnan(own), directions, own)
+            for_bikes = directions if mode == "vehicle" else for_bikes
     is_implied = tags.are_roundabouts(driving.table) | among(driving.kind, ["motorway"])
     drive(driving, directions, is_implied)
+    driving.directions = np.where(np.isnan(for_bikes), is_implied, for_bikes)
+
+
+def describe_paths(walking: Walking) -> None:
+    """Read the tags. A direction that is closed only to motors is open to bikes."""
+    read_tags(walking, one_way(walking.driving.directions))

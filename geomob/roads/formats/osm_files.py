@@ -1,4 +1,4 @@
-"""Open an OpenStreetMap extract with GDAL, as a line for each road and ferry."""
+"""Open an OpenStreetMap extract with GDAL, as a line for each road, path and ferry."""
 
 import mmap
 import re
@@ -30,6 +30,8 @@ LARGEST_PBF_BYTES = 10**9
 
 _SETTINGS = files("geomob.roads.formats") / "osm.ini"
 _CARRIED = "route IN ('ferry', 'shuttle_train')"
+_WAYS = f"highway IS NOT NULL OR man_made = 'pier' OR railway = 'platform' OR {_CARRIED}"
+_OF_AREAS = ["building", "landuse"]
 _DELETED = re.compile(rb"""action=["']delete["']|visible=["']false["']""")
 _GDAL_ERRORS = (DataSourceError, DataLayerError, FeatureError)
 # The tags after these are rare, and get a column only where some way has them.
@@ -58,7 +60,7 @@ def read_extract(file: Path) -> gpd.GeoDataFrame:
     try:
         with unpacked(file) as content, scratch_folder(None) as folder, _spilling_to(folder):
             source = file if is_pbf else _tidied(content, folder)
-            lines = _read(source, "lines", f"highway IS NOT NULL OR {_CARRIED}")
+            lines = _with_areas_marked(_read(source, "lines", _WAYS))
             # The routes take a second pass over the file, so they are read only if needed.
             if _have_blanks(ferries := lines[lines["route"].isin(CARRIERS)]):
                 _inherit(lines, ferries, _read(source, "multilinestrings", _CARRIED))
@@ -69,7 +71,17 @@ def read_extract(file: Path) -> gpd.GeoDataFrame:
         raise InputError(f"{file.name} has no roads.")
     rare = [tag.replace(":", "_") for tag in way_tags()[_USUAL_TAGS:]]
     lines = lines.drop(columns=[name for name in rare if lines[name].isna().all()])
-    return lines.astype({"osm_id": np.int64})
+    return lines.drop(columns=_OF_AREAS, errors="ignore").astype({"osm_id": np.int64})
+
+
+def _with_areas_marked(lines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Mark the rings that are areas without saying so, which cars do not drive around."""
+    is_area = lines[_OF_AREAS].notna().any(axis=1) & lines.is_closed & lines["area"].isna()
+    return (
+        lines.assign(area=lines["area"].astype(object).mask(is_area, "yes"))
+        if is_area.any()
+        else lines
+    )
 
 
 @contextmanager
@@ -118,7 +130,8 @@ def _access(rows: pd.DataFrame) -> Floats:
 
 def _have_blanks(ferries: gpd.GeoDataFrame) -> bool:
     access = _access(ferries)
-    return bool((np.isnan(access) | ((access != tags.BARRED) & ferries["duration"].isna())).any())
+    is_used = (access != tags.BARRED) | (tags.access_in(words_in(ferries["foot"])) != tags.BARRED)
+    return bool((np.isnan(access) | (is_used & ferries["duration"].isna())).any())
 
 
 def _inherit(lines: gpd.GeoDataFrame, ferries: gpd.GeoDataFrame, routes: gpd.GeoDataFrame) -> None:

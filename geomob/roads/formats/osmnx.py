@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from geomob.io.table import Table
+from geomob.io.text.values import YES
 from geomob.roads.columns import usual
-from geomob.roads.columns.cells import find
+from geomob.roads.columns.cells import among, find, words
 from geomob.roads.columns.driving import FORWARD, Driving
 from geomob.roads.columns.oneway import drive
 from geomob.roads.columns.shapes import ends_of
+from geomob.roads.columns.walking import Walking, one_way, read_tags
 from geomob.roads.formats import osm
 
 
@@ -24,6 +26,12 @@ def describe(driving: Driving) -> None:
         usual.read_times(driving, find(driving.table, ["travel_time"]), "seconds")
     if not np.isnan(driving.stated_kmh).all():
         _close_against_twins(driving)
+
+
+def describe_paths(walking: Walking) -> None:
+    """Read the tags, whose directions are those of the way and not of an edge that is reversed."""
+    is_turned = among(words(walking.table, "reversed"), YES)
+    read_tags(walking, one_way(walking.driving.directions), merged=True, is_turned=is_turned)
 
 
 def _close_against_twins(driving: Driving) -> None:

@@ -3,6 +3,7 @@
 import ast
 import json
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -23,6 +24,7 @@ from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import oneway_column, read_oneway
 from geomob.roads.columns.shapes import km_between
 from geomob.roads.columns.units import limit_kmh
+from geomob.roads.columns.walking import Walking, allowed, read_tags
 from geomob.roads.formats import osm
 
 Rule: TypeAlias = dict[str, Any]
@@ -33,6 +35,7 @@ _RULES = ("access_restrictions", "speed_limits", "road_flags", "road_surface", "
 _CARS = {"car", "motor_vehicle", "vehicle"}
 _MODES = _CARS | {"truck", "motorcycle", "foot", "bicycle", "bus", "hgv", "hov", "emergency"}
 _HEADINGS = ("forward", "backward")
+_UNBUILT = ("is_under_construction", "is_abandoned")
 _SAME_POINT_KM = 0.001
 
 
@@ -60,9 +63,9 @@ def prepared(lines: gpd.GeoDataFrame, _: Path | None) -> gpd.GeoDataFrame:
     if not is_partial.any():
         return lines
     rows, cells, shapes = [], [], []
-    partial = zip(np.flatnonzero(is_partial), lines[ruled][is_partial].to_numpy(), strict=True)
+    to_cut = zip(np.flatnonzero(is_partial), lines[ruled][is_partial].to_numpy(), strict=True)
     drawn, crs = lines.geometry.to_numpy(), lines.crs
-    for row, texts in partial:
+    for row, texts in to_cut:
         rules = [_parsed(text, name) for text, name in zip(texts, ruled, strict=True)]
         cuts = sorted({0, 1, *(at for own in rules for rule in own for at in _span(rule))})
         for span, shape in zip(pairwise(cuts), _cut(drawn[row], cuts, crs), strict=True):
@@ -134,7 +137,7 @@ def describe(driving: Driving) -> None:
     driving.limit_kmh = _each(table, "speed_limits", _limits).T.copy()
     usual.read_added(driving)
     tags.read_roughness(driving, _words(table, "road_surface", _values))
-    driving.close(tags.has_any(flags, ["is_under_construction", "is_abandoned"]), flags)
+    driving.close(tags.has_any(flags, _UNBUILT), flags)
     driving.close(access == tags.BARRED, "access_restrictions")
     if oneway_column(driving) or not find(table, ["access_restrictions"]):
         read_oneway(driving)
@@ -142,6 +145,42 @@ def describe(driving: Driving) -> None:
         driving.not_understood(_words(table, known, _unread), driving.are_driven())
         if name := find(table, [known]):
             driving.columns["access and one-way" if known == _RULES[0] else "limits"] = name
+
+
+def describe_paths(walking: Walking) -> None:
+    """Read the rules for walkers and bikes. Every waterway is a ferry's route."""
+    table, is_boat = walking.table, among(words(walking.table, "subtype"), ["water"])
+    walking.is_ferry |= is_boat
+    walking.open(is_boat)
+    has_rules = find(table, ["access_restrictions"]) and not oneway_column(walking.driving)
+    read_tags(walking, np.ones_like(walking.ridden_ways) if has_rules else None)
+
+    def access(mode: str, wider: set[str]) -> Floats:
+        return _each(table, "access_restrictions", partial(_path_access, mode, wider)).T
+
+    named, general, *headings = access("foot", set())
+    walking.is_walked = allowed(walking.is_walked, named, general)
+    walking.walked_ways &= np.stack(headings) != tags.BARRED
+    named, general, *headings = access("bicycle", {"vehicle"})
+    walking.is_ridden = allowed(walking.is_ridden, named, general)
+    walking.ridden_ways &= np.stack(headings) != tags.BARRED
+    walking.bars_bikes |= named == tags.BARRED
+    walking.close(tags.has_any(_words(table, "road_flags", _values), _UNBUILT))
+
+
+def _path_access(mode: str, wider: set[str], rules: list[Rule]) -> list[float]:
+    """Return the access by the rules that name a mode, by the others, and in each heading."""
+    found: list[float] = []
+    for heading in (None, *_HEADINGS):
+        own = _binding(rules, heading, wider | {mode})
+        own = [rule for rule in own if rule["when"].get("heading") == heading]
+        named = [rule for rule in own if mode in (rule["when"].get("mode") or [])]
+        others = [rule for rule in own if rule not in named]
+        if heading is None:
+            found = [_decided(named), _decided(others)]
+        else:  # A one-way rule that names no mode is for vehicles.
+            found.append(_decided(others * bool(wider) + named))
+    return found
 
 
 def _words(table: Table, known: str, text_of: Callable[[list[Rule]], str]) -> pd.Series:
@@ -152,7 +191,7 @@ def _values(rules: list[Rule]) -> str:
     return ";".join(";".join(rule.get("values") or [rule.get("value") or ""]) for rule in rules)
 
 
-def _binding(rules: list[Rule], heading: str, modes: set[str] = _CARS) -> list[Rule]:
+def _binding(rules: list[Rule], heading: str | None, modes: set[str] = _CARS) -> list[Rule]:
     """Pick the rules that bind a car at all hours. The last rules, so a heading's come last."""
     found = []
     for rule in rules:
@@ -176,12 +215,18 @@ def _access(rules: list[Rule]) -> Floats:
         for rule in _binding(rules, heading, {"hov"}):
             if rule.get("access_type") == "designated" and rule["when"].get("mode"):
                 access[direction] = tags.BARRED
-        for rule in _binding(rules, heading):
-            allows = rule.get("access_type") in ("allowed", "designated")
-            if _is_for_anybody(rule) and (allows or rule.get("access_type") == "denied"):
-                access[direction] = tags.OPEN if allows else tags.BARRED
-            elif allows and np.isnan(access[direction]):
-                access[direction] = tags.BARRED  # A private road only names those whom it allows.
+        access[direction] = _decided(_binding(rules, heading), access[direction])
+    return access
+
+
+def _decided(rules: list[Rule], access: float = np.nan) -> float:
+    """Apply some rules in turn."""
+    for rule in rules:
+        allows = rule.get("access_type") in ("allowed", "designated")
+        if _is_for_anybody(rule) and (allows or rule.get("access_type") == "denied"):
+            access = tags.OPEN if allows else tags.BARRED
+        elif allows and np.isnan(access):
+            access = tags.BARRED  # A private road only names those whom it allows.
     return access
 
 

@@ -7,7 +7,7 @@ from geomob.roads.columns import ferries, tags, usual
 from geomob.roads.columns.cells import among, find, words
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import read_oneway
-from geomob.roads.formats import esri
+from geomob.roads.formats import esri, os_open_roads
 from geomob.roads.marks import CLOSED
 
 ADDED = ("kmh", "drive_direction", "is_ferry")
@@ -39,7 +39,8 @@ def describe_again(driving: Driving) -> None:
     driving.is_path = among(words(driving.table, "drive_direction"), [CLOSED])
     driving.is_open &= ~driving.is_path
     stated = driving.lines.attrs.get("road_class")
-    usual.find_class(driving, [*filter(None, [stated]), "road_function", *usual.CLASSES])
+    functions = os_open_roads.FUNCTION * os_open_roads.fits(driving.table)
+    usual.find_class(driving, [*filter(None, [stated]), *functions, *usual.CLASSES])
     driving.is_ferry = among(words(driving.table, "is_ferry"), YES)
     usual.read_speed(driving)
     read_oneway(driving)

@@ -26,12 +26,12 @@ class Format(NamedTuple):
 # The first that fits is taken. Several are made from OpenStreetMap, and keep its ids.
 _FORMATS = (
     Format(plain.was_read, plain.describe_again),
-    Format(gmns.fits, gmns.describe, gmns.prepared),
+    Format(gmns.fits, gmns.describe, gmns.prepared, gmns.describe_paths),
     Format(pgrouting.fits, pgrouting.describe),
-    Format(overture.fits, overture.describe, overture.prepared),
-    Format(osmnx.fits, osmnx.describe),
-    Format(osm.fits, osm.describe),
-    Format(os_open_roads.fits, os_open_roads.describe),
+    Format(overture.fits, overture.describe, overture.prepared, overture.describe_paths),
+    Format(osmnx.fits, osmnx.describe, describe_paths=osmnx.describe_paths),
+    Format(osm.fits, osm.describe, describe_paths=osm.describe_paths),
+    Format(os_open_roads.fits, os_open_roads.describe, describe_paths=os_open_roads.describe_paths),
     Format(lambda _: True, plain.describe),
 )
 
