@@ -24,6 +24,7 @@ CHANGES = geomob.Scenario(
     ]
 )
 ROADS = SAMPLE_DATA / "invented_roads.geojson"
+FEED = SAMPLE_DATA / "invented_gtfs"
 CLOSED = geomob.Scenario(
     [geomob.Change(kind="close_roads", zones=["Prato"], start="2025-01-06T11:00", end="2025-01-07")]
 )
@@ -77,6 +78,7 @@ def results():
             zones, "daily", agents=40, hours=60, seed=1, roads=ROADS, scenario=CLOSED
         ),
         "loads": loads(zones),
+        "transit": geomob.travel_times(towns[:5], mode="transit", transit=FEED, depart="08:00"),
         "curve": pd.DataFrame({"key": hilbert_keys(*visits[["lon", "lat"]].to_numpy().T)}).astype(
             str
         ),

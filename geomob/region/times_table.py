@@ -67,6 +67,11 @@ def travel_times(
     >>> times = geomob.travel_times(zones.set_index("name"), "sample_data/invented_roads.geojson")
     >>> times.set_index(["origin", "destination"]).loc["Piombino", "Portoferraio"].round().tolist()
     [78.0, 34.0]
+    >>> towns = zones.set_index("name").loc[["Prato", "Empoli"]]
+    >>> feed = "sample_data/invented_gtfs"
+    >>> times = geomob.travel_times(towns, mode="transit", transit=feed, depart="08:00")
+    >>> round(times["minutes"][1])
+    74
     """
     given = {"roads": roads, "transit": transit}
     named = [name for name, value in given.items() if value is not None]
@@ -144,5 +149,5 @@ def _door_to_door(
         log.info(STRAIGHT_WALKS)
     lines = region.inputs["transit"].lines
     walking = Walking(lines.vectors, points, roads, walk_kmh, workers)
-    search = (options[name] for name in ("depart", "window_minutes", "max_rides"))
+    search = options["depart"], options["window_minutes"], options["max_rides"]
     return transit_matrix(lines, walking, len(points), *search, workers)

@@ -34,7 +34,7 @@ class Calls(NamedTuple):
 
     def only(self, rows: Array) -> "Calls":
         """Keep some rows."""
-        return Calls(*(column[rows] for column in self))
+        return Calls._make(column[rows] for column in self)
 
     @property
     def is_first(self) -> Flags:

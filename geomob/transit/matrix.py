@@ -15,8 +15,9 @@ from geomob.transit.timetable import NEVER, Lines, Timetable
 from geomob.transit.walks import STOP_MINUTES, Walking, Walks
 
 LONGEST_SECONDS = 12 * 3600  # from the window's end to the end of the last ride
-FAR_STOP_MINUTES = 90  # for a point with no stop within STOP_MINUTES
+FAR_STOP_MINUTES = 90
 
+_SEARCHED_MINUTES = (36, 50, FAR_STOP_MINUTES)  # A short search serves most points.
 _ORIGINS_AT_ONCE = 32
 
 
@@ -57,7 +58,7 @@ def transit_matrix(
     table = lines.timetable(*lines.runs(days, until))
     stops, own = np.unique(table.stop).astype(np.int64), walking.first_point + np.arange(points)
     access, egress = (_stop_walks(walking, own, stops, end) for end in ("from", "to"))
-    if far := np.count_nonzero(np.diff(access.first) == 0):
+    if far := int((np.diff(access.first) == 0).sum()):
         log.warning(
             f"{counted(far, 'zone')} of {points:,} can reach no stop with service on foot within "
             f"{FAR_STOP_MINUTES} minutes."
@@ -83,14 +84,15 @@ def transit_matrix(
 
 
 def _stop_walks(walking: Walking, points: Ints, stops: Ints, end: str) -> Walks:
-    """Find the walks that have the points at one ``end``, and stops at the other."""
-
-    def within(some: Ints, minutes: int) -> pd.DataFrame:
-        return walking.within(*((some, stops) if end == "from" else (stops, some)), minutes)
-
-    pairs = within(points, STOP_MINUTES)
-    if len(far := within(np.setdiff1d(points, pairs[end]), FAR_STOP_MINUTES)):
-        pairs = pd.concat([pairs, far]) if len(pairs) else far
+    """Find the walks between each point, at one ``end``, and stops not much beyond its nearest."""
+    found, lacking = [], points
+    for minutes in _SEARCHED_MINUTES:
+        pairs = walking.within(*((lacking, stops) if end == "from" else (stops, lacking)), minutes)
+        reach = pairs.groupby(end)["seconds"].transform("min") + 60 * STOP_MINUTES
+        is_whole = (reach <= 60 * minutes) | (minutes == FAR_STOP_MINUTES)
+        found.append(pairs[is_whole & (pairs["seconds"] <= reach)])
+        lacking = np.setdiff1d(lacking, found[-1][end])
+    pairs = pd.concat([own for own in found if len(own)] or found[:1])
     pairs[end] -= walking.first_point
     return Walks.of(pairs, len(points), end)
 

@@ -1,9 +1,9 @@
 """The time of a trip by public transport between any two addresses, for the daily model's kernels.
 
-Each address belongs to a *hub*, which is a busy stop near it. For each pair of hubs, the lines of
-the best journey are known at a few times of day. A trip tries those lines against the week's real
-timetable from its own minute, so it waits as long as it must, and never takes a bus that is not
-there.
+Each address belongs to a *hub*, which is a busy stop near it. For each pair of hubs, the stops at
+which the best journey boards and alights are known for a few times of day. A trip goes between
+those stops by the week's real timetable, from its own minute. So it waits as long as it must, and
+never takes a bus that is not there.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from geomob.transit.calls import DAY
 from geomob.transit.timetable import NEVER, NO_TIMETABLE, Timetable, next_run
 
 # The minutes of the day at which journeys are found.
-SAMPLES = (60, 330, 420, 510, 660, 810, 960, 1050, 1170, 1320)
+SAMPLES = (0, 330, 420, 510, 660, 810, 960, 1050, 1170, 1320)
 MOST_RIDES, LONGEST_WAIT_SECONDS = 3, 3600
 NONE = -1
 
@@ -97,7 +97,7 @@ def ride(rides: Rides, a: int, b: int, weekday: int, minute: float) -> tuple[flo
 def _follow(
     rides: Rides, a: int, b: int, first: int, ending: Array, leaves: float
 ) -> tuple[float, float]:
-    """Return the arrival by one journey's lines, and its km."""
+    """Return the arrival by one journey's stops, and its km."""
     table, boardings = rides.table, rides.boardings
     last, done, time, km = first + ending["boarding"], NONE, 0, 0.0
     while done != last:
@@ -106,17 +106,39 @@ def _follow(
         while boardings[own]["before"] != NONE and first + boardings[own]["before"] != done:
             own, left = first + boardings[own]["before"], boardings[own]["left"]
         boarding = boardings[own]
+        start, end = int(table.stop[boarding["call"]]), table.stop[left]
         if done == NONE:
-            walk = _walk(rides, a, table.stop[boarding["call"]], boarding["seconds"])
+            walk = _walk(rides, a, start, boarding["seconds"])
             time, km = int(np.ceil(leaves + walk)), walk * rides.walk_kmh / 3600
         else:
             time, km = time + boarding["seconds"], km + boarding["km"]
-        time = _arrival(table, boarding["call"], left, time)
+        time, ridden_km = _direct(table, start, end, time)
         if time == NEVER:
             return np.inf, np.inf
-        km, done = km + table.km[left] - table.km[boarding["call"]], own
-    walk = _walk(rides, b, table.stop[left], ending["seconds"])
+        km, done = km + ridden_km, own
+    walk = _walk(rides, b, end, ending["seconds"])
     return time + walk, km + walk * rides.walk_kmh / 3600
+
+
+@inlined
+def _direct(table: Timetable, start: int, end: int, time: int) -> tuple[int, float]:
+    """Return the earliest arrival by any line from one stop to another, and its km."""
+    best, km = NEVER, 0.0
+    later, last = table.first_at[end], table.first_at[end + 1]
+    for entry in range(table.first_at[start], table.first_at[start + 1]):
+        call = table.calls_at[entry]
+        while later < last and (
+            table.calls_at[later] <= call or not table.alights[table.calls_at[later]]
+        ):
+            later += 1
+        if later == last:
+            break
+        left = table.calls_at[later]
+        if table.line[left] == table.line[call] and table.boards[call]:
+            arrival = _arrival(table, call, left, time)
+            if arrival < best:
+                best, km = arrival, table.km[left] - table.km[call]
+    return best, km
 
 
 @inlined
@@ -139,4 +161,4 @@ def _walk(rides: Rides, point: int, stop: int, hub_seconds: int) -> float:
     here, hub = vector_at(rides.points, point), vector_at(rides.stops, rides.hubs[address["hub"]])
     around = np.sqrt(squared_chord(here, hub)) + np.sqrt(squared_chord(hub, there))
     share = np.sqrt(squared_chord(here, there)) / around if around else 1.0
-    return share * (address["seconds"] + hub_seconds)
+    return max(share * (address["seconds"] + hub_seconds), abs(address["seconds"] - hub_seconds))

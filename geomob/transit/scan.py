@@ -31,15 +31,11 @@ class Labels(NamedTuple):
     @classmethod
     def blank(cls, table: Timetable, max_rides: int) -> "Labels":
         """Make room for the labels."""
-        stops, whole, km = len(table.first_boarding) - 1, np.int32, np.float32
+        stops, whole, km = len(table.first_at) - 1, np.int32, np.float32
         kinds = (whole, km, whole, whole, whole, km, whole, whole)
-        return cls(
-            *(np.zeros((max_rides, stops), kind) for kind in kinds),
-            np.zeros(stops, whole),
-            np.zeros(stops, np.bool_),
-            np.zeros(stops, np.bool_),
-            np.full(len(table.first_call) - 1, NEVER, whole),
-        )
+        tables = [np.zeros((max_rides, stops), kind) for kind in kinds]
+        by_stop = [np.zeros(stops, kind) for kind in (whole, np.bool_, np.bool_)]
+        return cls._make([*tables, *by_stop, np.full(len(table.first_call) - 1, NEVER, whole)])
 
 
 @inlined
@@ -59,8 +55,8 @@ def scan(
     for ride in range(len(labels.ready)):
         for stop in range(len(labels.rides)):
             if labels.is_ready[stop]:
-                for entry in range(table.first_boarding[stop], table.first_boarding[stop + 1]):
-                    call = table.boarding[entry]
+                for entry in range(table.first_at[stop], table.first_at[stop + 1]):
+                    call = table.calls_at[entry]
                     line = table.line[call]
                     labels.scan_from[line] = min(labels.scan_from[line], call)
         for line in range(len(labels.scan_from)):

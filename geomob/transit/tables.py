@@ -25,7 +25,7 @@ SMALLER = "Cut the feed down to your area or your dates."
 
 _USED = "agency stops trips stop_times calendar calendar_dates frequencies transfers"
 _TEXT = pa.dictionary(pa.int32(), pa.string())
-_MEMORY_PER_BYTE = 4
+_MEMORY_PER_BYTE = 7
 _LONGEST_HEADER = 10_000
 # Every byte is a letter in Latin-1, and only ids and numbers are read, so any encoding serves.
 _ENCODING, _BYTE_ORDER_MARK = "latin-1", "\xef\xbb\xbf"
@@ -159,7 +159,7 @@ class FeedFiles:
         digest = hashlib.sha256()
         for table in self._members:
             with self._opened(table) as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())  # type: ignore[arg-type]
+                digest.update(hashlib.file_digest(file, "sha256").digest())  # type: ignore[call-overload]
         return digest.hexdigest()
 
     def table(self, table: str, needed: str, optional: str = "") -> Table:

@@ -30,8 +30,8 @@ class Timetable(NamedTuple):
     first_time: Ints  # by queue: where its times begin, run after run
     arrive: Array  # seconds
     depart: Array
-    first_boarding: Ints  # by stop, with an end
-    boarding: Array  # the calls at which people may board
+    first_at: Ints  # by stop, with an end
+    calls_at: Array  # each stop's calls, in order
 
 
 _KINDS = ("i8", "i8", "i4", "i4", "f4", "?", "?", "i8", "i8", "i4", "i4", "i8", "i4")
@@ -107,8 +107,7 @@ class Lines:
 
         call_line, position = each_of(length[leaders])
         own = calls.only(first[leaders][call_line] + position)
-        boarding = np.flatnonzero(own.boards & (position < length[leaders][call_line] - 1))
-        boarding = boarding[np.argsort(own.stop[boarding], kind="stable")]
+        calls_at = np.argsort(own.stop, kind="stable")
         return Timetable(
             first_call=np.r_[0, length[leaders].cumsum()],
             first_queue=np.searchsorted(line[heads], np.arange(len(leaders) + 1)),
@@ -121,8 +120,8 @@ class Lines:
             first_time=sizes.cumsum() - sizes,
             arrive=arrive,
             depart=depart,
-            first_boarding=np.searchsorted(own.stop[boarding], np.arange(len(self.vectors) + 1)),
-            boarding=boarding.astype(np.int32),
+            first_at=np.searchsorted(own.stop[calls_at], np.arange(len(self.vectors) + 1)),
+            calls_at=calls_at.astype(np.int32),
         )
 
 

@@ -26,7 +26,7 @@ MOST_HUBS = 1500
 _HUB_KM, _WIDENING, _COARSE_KM = 0.3, 1.2, 1.0
 _FEW_STOPS = 200  # Each of so few is a hub.
 _NEAR_MINUTES = 8
-_SEARCHED_SECONDS = 8 * 3600
+_SEARCHED_SECONDS, _LATE_SECONDS = 8 * 3600, 2 * 3600
 _ALIKE = 0.1  # Days share their journeys if under this share of their runs differ.
 _HUBS_AT_ONCE, _POINTS_AT_ONCE = 16, 100_000
 _BYTES_PER_JOURNEY = 30
@@ -61,7 +61,7 @@ class Week:
         self, vectors: Floats, weekdays: Iterable[int], roads: Any, workers: int | None
     ) -> Rides:
         """Join some points to the hubs, and find any journeys that are not yet known."""
-        vectors = np.require(vectors, np.float64, "CW")
+        vectors = np.require(vectors, np.float64, ["C", "W"])
         walking = Walking(self._stops, vectors, roads, WALK_KMH, workers)
         if self._ways is None or roads is not self._roads:
             self._ways, self._roads, self._journeys = self._ways_by(walking), roads, {}
@@ -113,10 +113,9 @@ def _days_alike(table: Timetable) -> list[int]:
     line = line.repeat(table.runs)
     lengths = np.diff(table.first_call)[line]
     starts = table.depart[lengths.cumsum() - lengths]
-    runs = [
-        np.bincount(line[starts // DAY == weekday], minlength=len(table.first_call))
-        for weekday in range(7)
-    ]
+    # Those who leave just before midnight take the next day's first runs.
+    is_of = [(starts >= DAY * day) & (starts < DAY * (day + 1) + _LATE_SECONDS) for day in range(7)]
+    runs = [np.bincount(line[own], minlength=len(table.first_call)) for own in is_of]
     like: list[int] = []
     for weekday, own in enumerate(runs):
         alike = (
@@ -139,7 +138,8 @@ def _hubs(table: Timetable, vectors: Floats, is_near: Flags) -> Ints:
     stops = stops[np.argsort(-calls[stops], kind="stable")]
     tree, km = KDTree(vectors[stops]), _HUB_KM
     while True:
-        is_free, hubs = np.ones(len(stops), bool), []
+        is_free = np.ones(len(stops), bool)
+        hubs: list[int] = []
         for row in range(len(stops)):
             if is_free[row] and len(hubs) <= MOST_HUBS:
                 hubs.append(stops[row])
