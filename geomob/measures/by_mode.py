@@ -1,5 +1,7 @@
 """Count trips by mode. A key is ``cell * SLOTS + slot``, where a cell is a zone or a pair."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,15 @@ MODE_WORDS = dict(
         strict=True,
     )
 )
+_NO_TIMETABLE = (
+    "No timetable was given, so public transport runs everywhere, and takes as long as travel "
+    "surveys say for each distance. For the real lines and times, give a GTFS feed as --transit."
+)
+
+
+def on_timetables(record: Mapping[str, object]) -> list[str]:
+    """Warn of a run whose public transport follows no timetable."""
+    return [_NO_TIMETABLE] * (record.get("transit_times") == "law")
 
 
 def has_modes(tracks: Tracks) -> bool:

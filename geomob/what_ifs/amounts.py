@@ -10,8 +10,10 @@ import shapely
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.index import NOWHERE
+from geomob.measures.by_mode import modes_of, travelled_km
 from geomob.measures.population.day_and_night import Clocks, times_struck
 from geomob.measures.slicing import Period
+from geomob.modes import MODE_NAMES
 from geomob.records.calendar import slice_of
 from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks, as_times
 from geomob.records.trips.from_visits import Trips
@@ -53,7 +55,7 @@ class Legs(NamedTuple):
             next_arrival=tracks.next_times(end_of_run),
             is_home=tracks.has_activity("home"),
             trips=trips,
-            metres=np.rint(1000 * trips.km),
+            metres=np.rint(1000 * travelled_km(trips)),
         )
 
 
@@ -65,6 +67,10 @@ class Amounts(NamedTuple):
     amount: Array
     per: float | Floats  # for all keys, or for each
 
+    def only(self, rows: Ints) -> "Amounts":
+        """Return some of the amounts."""
+        return Amounts(self.agent[rows], self.key[rows], self.amount[rows], self.per)
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -73,7 +79,6 @@ class Scope:
     clocks: Clocks
     period: Period  # of the changes
     edges: Ints  # of the slices of time, from the run's start to its end
-    has_times: bool = False  # whether trips take the times of roads or of a table
     cells: Territory | None = None  # which are measured in place of the run's one zone
 
     @property
@@ -136,11 +141,16 @@ def _travel(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
     ):
         amounts[table, f"{whose}trips_per_day"] = Amounts(agent, key, ones, days)
         amounts[table, f"{whose}km_per_day"] = Amounts(agent, key, metres, 1000 * days)
-    if scope.has_times:
-        on_the_way = trips.arrival - departure[counts]
-        amounts["totals", "hours_per_day"] = Amounts(
-            agent, everybody, on_the_way, MICROSECONDS_PER_HOUR * days
-        )
+    on_the_way = trips.arrival - departure[counts]
+    amounts["totals", "hours_per_day"] = Amounts(
+        agent, everybody, on_the_way, MICROSECONDS_PER_HOUR * days
+    )
+    modes = modes_of(trips)
+    for number, mode in enumerate(MODE_NAMES):
+        own = np.flatnonzero(modes == number)
+        for table, whose in (("totals", ""), ("zones", "resident_")):
+            of_all = amounts[table, f"{whose}trips_per_day"]
+            amounts[table, f"{whose}{mode}_trips_per_day"] = of_all.only(own)
     return amounts
 
 

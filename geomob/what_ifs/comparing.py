@@ -66,8 +66,8 @@ def what_if(
     Examples
     --------
     >>> result = geomob.what_if(zones, "daily", "sample_data/factory.toml", agents=500, seed=1)
-    >>> list(result.totals.index)
-    ['home_share', 'trips_per_day', 'km_per_day', 'people_changed']
+    >>> list(result.totals.index[:5])
+    ['home_share', 'trips_per_day', 'km_per_day', 'hours_per_day', 'walk_trips_per_day']
     """
     run = Simulation.of(tessellation, model, {**options, "scenario": scenario, "steps": None})
     if run.placed is None:
@@ -113,11 +113,11 @@ def _scope_of(run: Simulation, every: str) -> Scope:
     require_memory(
         _BYTES_PER_AGENT_AND_SLICE * at_once * len(edges), "So many slices", "Raise `every`."
     )
-    period, is_timed = (int(min(times)), int(max(times))), run.region.travel is not None
+    period = int(min(times)), int(max(times))
     # One polygon has no "where". Several are kept, as the scenario may name them.
     if len(run.territory) == 1 and outline_of(run.region) and (cells := Cells.of(run.region)):
-        return Scope(cells.clocks(run.region), period, edges, is_timed, cells.territory)
-    return Scope(Clocks(*run.region.clocks), period, edges, is_timed)
+        return Scope(cells.clocks(run.region), period, edges, cells.territory)
+    return Scope(Clocks(*run.region.clocks), period, edges)
 
 
 def _compare(job: tuple[Simulation, Scope], batch: Batch) -> tuple[int, Pairs, Sums]:

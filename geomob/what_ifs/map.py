@@ -8,6 +8,7 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.maps import styles
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.maps.outlines import add_outline
+from geomob.modes import MODE_NAMES
 from geomob.territory.territory import Territory
 from geomob.what_ifs.result import WhatIf
 from geomob.written import Written
@@ -58,7 +59,7 @@ def write_what_if(
         _write_flows(package, drawn, len(flows))
         _write_zones(package, result.zones)
         if (roads := result.roads) is not None:
-            text = "The scenario's trips a day in both directions, less the baseline's."
+            text = "The scenario's cars a day in both directions, less the baseline's."
             package.add_roads(roads, text, styles.changes("trips_per_day", roads, "road"))
         if result.outline is not None:
             add_outline(package, Territory(result.outline))
@@ -86,3 +87,6 @@ def _write_zones(package: MapFile, zones: pd.DataFrame) -> None:
     measure = max(_SHADED_BY, key=lambda name: zones[f"{name}_clear"].sum())
     text = f"The scenario's {_SHADED_BY[measure]}, less the baseline's."
     package.describe("zones", text, styles.changes(measure, zones, shape))
+    for mode in MODE_NAMES:
+        style = styles.changes(f"resident_{mode}_trips_per_day", zones, shape)
+        package.offer_style("zones", f"{mode} trips", style)

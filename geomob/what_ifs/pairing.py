@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from geomob.compiled import Flags, Floats, Ints
+from geomob.measures.by_mode import mode_codes
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.territory import Territory
@@ -41,8 +42,7 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
     for measure, own in before.items():
         was = sums_of(own.key, own.amount * people[own.agent])
         was = Sums(was.keys, was.amounts / _at(own.per, was.keys))
-        rows = np.flatnonzero(touched[own.agent])
-        lost = Amounts(own.agent[rows], own.key[rows], own.amount[rows], own.per)
+        lost = own.only(np.flatnonzero(touched[own.agent]))
         agent, key, d = _differences(lost, after[measure])
         pairs[measure] = _paired(was, key, d * people[agent] / _at(own.per, key))
 
@@ -65,6 +65,8 @@ def _find_touched(baseline: Tracks, scenario: Tracks) -> Flags:
         (baseline.dwell(), scenario.dwell()),
         (baseline.lon, scenario.lon),
         (baseline.lat, scenario.lat),
+        (mode_codes(baseline.frame), mode_codes(scenario.frame)),
+        (np.nan_to_num(baseline.frame["route_km"]), np.nan_to_num(scenario.frame["route_km"])),
     ):
         touched[baseline.person[rows[ours[rows] != theirs[twins]]]] = True
     return touched

@@ -15,6 +15,7 @@ from pyproj import CRS
 from geomob.compiled import Floats
 from geomob.geo.projection import WGS84, local_projection, reproject
 from geomob.geo.sphere import centre_of
+from geomob.measures.by_mode import MODE_WORDS
 from geomob.notices import CREDIT
 from geomob.report.charts.plotting import GREY, PURPLE, labelled
 from geomob.report.page import Page
@@ -25,11 +26,13 @@ from geomob.what_ifs.intervals import FEWEST_AGENTS
 from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.words import (
     Rate,
+    both_futures,
     clear_changes,
     interval,
     measure_of,
     road_measure,
     rounded,
+    trips_by_mode,
     what_if_headlines,
     zone_measures,
 )
@@ -40,7 +43,7 @@ _COURSES = {
     "home_share": "Time at home, in points",
 }
 _ZONES_LISTED = 10
-_NOISE = "#e4e4e4"
+_NOISE, _FEWER, _MORE = "#e4e4e4", "#5ba3cf", "#ec8562"
 # No shade is pale, so that the least clear change still differs from noise.
 _SHADES = LinearSegmentedColormap.from_list(
     "", [(0, "#2166ac"), (0.5, "#b5d7e8"), (0.5, "#fbcdb5"), (1, "#b2182b")]
@@ -54,6 +57,7 @@ def what_if_page(result: WhatIf) -> Page:
     page.items(map(str, result.scenario.changes))
     page.section("What changes")
     page.items([*_on_estimate(result), *what_if_headlines(result)])
+    _add_modes(page, result)
     page.section(
         "When",
         "The scenario less the baseline, with its 95% interval as a band. Times are in "
@@ -97,6 +101,32 @@ def _on_estimate(result: WhatIf) -> list[str]:
     ]
 
 
+def _add_modes(page: Page, result: WhatIf) -> None:
+    rows, rate = trips_by_mode(result), Rate.of(result)
+    rows.index = pd.Index([MODE_WORDS[mode].capitalize() for mode in rows.index])
+    page.section("How people travel", f"Trips {rate.words} by each mode, and their share of all.")
+    levels = [both_futures(row) for _, row in rows.iterrows()]
+    table = pd.DataFrame(levels, rows.index, ["Baseline", "Scenario"])
+    for future in table:
+        trips = rows[future.lower()]
+        table[future] += (trips / (trips.sum() or 1)).map(" ({:.1%})".format)
+    table["Difference"] = [rounded(own, "+") for own in rows["difference"]]
+    table["95% interval"] = rows.apply(interval, axis=1)
+    page.table(table)
+    caption = f"The change in trips {rate.words}, with its 95% interval. Grey may be noise."
+    page.figure(partial(_mode_changes, rows), caption)
+
+
+def _mode_changes(rows: pd.DataFrame, ax: Axes) -> None:
+    reach = np.abs(rows[["low", "high"]].sub(rows["difference"], axis=0).to_numpy(np.float64).T)
+    colours = np.where(rows["clear"], np.where(rows["difference"] > 0, _MORE, _FEWER), _NOISE)
+    labelled(ax, "Scenario less baseline", "").axvline(0, color=GREY, linewidth=0.6)
+    ax.barh(rows.index, rows["difference"], xerr=reach, color=colours, ecolor=GREY, capsize=2)
+    ax.invert_yaxis()
+    ax.locator_params(axis="x", nbins=3)
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+
+
 def _step_days(result: WhatIf) -> pd.Series:
     """The run's start and end may cut a step short, and a change of clocks may alter it."""
     starts = result.over_time.index.to_series()
@@ -125,7 +155,7 @@ def _course(result: WhatIf, name: str, label: str, ax: Axes) -> None:
 def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) -> None:
     rows = road_measure(result).assign(closed=roads["closed"])
     lines = gpd.GeoSeries(reproject(roads.geometry.to_numpy(), WGS84, plane), roads.index)
-    caption = f"Trips {Rate.of(result).words} on each road, in both directions together."
+    caption = f"Cars {Rate.of(result).words} on each road, in both directions together."
     caption += " Closed roads are black." * bool(rows["closed"].any())
     page.figure(partial(_road_map, lines, rows), caption, wide=True)
     names = road_names(roads).fillna("(no name)")
@@ -133,7 +163,7 @@ def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) 
     most = clear_changes(rows.assign(name=names)).drop_duplicates("name")
     for way, sign in (("gain", 1), ("lose", -1)):
         if len(some := most[sign * most["difference"] > 0]):
-            page.section(f"Roads that {way} trips", "Each at the stretch where it changes most.")
+            page.section(f"Roads that {way} cars", "Each at the stretch where it changes most.")
             page.table(_largest(some.set_index("name")))
 
 

@@ -25,19 +25,21 @@ class WhatIf:
     Attributes
     ----------
     totals : DataFrame
-        A row each for ``home_share``, ``trips_per_day``, ``km_per_day`` and ``people_changed``.
-        With roads or travel times, also for the ``hours_per_day`` that all people spend on trips.
+        A row each for ``home_share``, ``trips_per_day``, ``km_per_day`` by route, the
+        ``hours_per_day`` that all people spend on trips, each mode's trips such as
+        ``car_trips_per_day``, and ``people_changed``.
     zones : DataFrame
         By ``zone``: the ``people`` present on average and ``people_midday`` on weekdays;
         ``arriving_trips_per_day`` and ``arriving_km_per_day``, of the trips that end there; and
-        ``resident_trips_per_day``, ``resident_km_per_day`` and ``residents_changed``.
+        ``resident_trips_per_day``, ``resident_km_per_day``, each mode's trips such as
+        ``resident_car_trips_per_day``, and ``residents_changed``.
     flows : DataFrame
         ``origin`` and ``destination``, which may be the same, ``trips_per_day`` and ``km_per_day``.
     over_time : DataFrame
         By the starting ``time`` of each slice of the run: ``home_share``, ``trips_per_day`` and
         ``km_per_day``, which are daily rates however long a slice is.
     roads : GeoDataFrame or None
-        Given roads: each stretch that is used or ``closed``, with its ``trips_per_day``.
+        Given roads: each stretch that is used or ``closed``, with its cars as ``trips_per_day``.
     period : tuple of Timestamp
         From the first change's start to the last one's end. The other tables average over it.
     end : Timestamp

@@ -1,4 +1,4 @@
-"""How the trips on each road differ between two futures.
+"""How the cars on each road differ between two futures.
 
 Routes are found once, after all agents have lived. So the noise is judged not agent by agent, but
 from how much the differences of ten groups of agents disagree.
@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 from scipy import stats
 
+from geomob.measures.by_mode import on_the_road
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
@@ -24,11 +25,11 @@ _COLUMNS = 1 + _GROUPS  # the baseline, and each group's difference
 def road_pairs(
     baseline: Tracks, scenario: Tracks, territory: Territory, states: RoadStates, period: Period
 ) -> Sums:
-    """Count the trips that set off in a period, under ``key * _COLUMNS + column``."""
+    """Count the cars that set off in a period, under ``key * _COLUMNS + column``."""
 
     def counted(tracks: Tracks, states: RoadStates) -> tuple[Sums, Sums]:
         zones = territory.rows_of(tracks.frame["zone"].array)
-        trips = Trips.between(tracks, zones)
+        trips = on_the_road(Trips.between(tracks, zones))
         trips = trips.only((period[0] <= trips.departure) & (trips.departure < period[1]))
         keys = states.keys(trips, zones, len(territory)) * _COLUMNS
         group = trips.at_origin(tracks.frame["user"].to_numpy()) % _GROUPS

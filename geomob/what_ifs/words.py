@@ -7,6 +7,8 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from geomob.geo.sphere import arcs_km, unit_vectors
+from geomob.measures.by_mode import MODE_WORDS, on_timetables
+from geomob.modes import MODE_NAMES
 from geomob.territory.naming import zone_labels
 from geomob.territory.territory import Territory
 from geomob.what_ifs.intervals import AMOUNTS
@@ -42,8 +44,11 @@ def what_if_headlines(result: WhatIf) -> list[str]:
     changed, home = totals.loc["people_changed"], totals.loc["home_share"]
     everybody = result.zones["people_baseline"].sum()
     about, low, high = (rounded(changed[own], most=everybody) for own in AMOUNTS[2:])
-    straight = "Straight-line kilometres" if "hours_per_day" in totals.index else "Kilometres"
-    travel = {"trips_per_day": "Trips", "km_per_day": straight, "hours_per_day": "Hours of travel"}
+    travel = {
+        "trips_per_day": "Trips",
+        "km_per_day": "Kilometres",
+        "hours_per_day": "Hours of travel",
+    }
     rate = Rate.of(result)
     at_rate = rate.applied(totals)
     return [
@@ -51,11 +56,8 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         f"{changed['agents']:,} of {result.agents:,} agents.",
         f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} ({start.tz}), "
         "and have 95% intervals.",
-        *(
-            _sentence(f"{text} {rate.words}", at_rate.loc[name])
-            for name, text in travel.items()
-            if name in totals.index
-        ),
+        *(_sentence(f"{text} {rate.words}", at_rate.loc[name]) for name, text in travel.items()),
+        *_on_modes(result),
         f"Time at home: {_change(home, 100, ' points')}, from {home['baseline']:.1%}.",
         *_on_roads(result),
         *(
@@ -67,21 +69,35 @@ def what_if_headlines(result: WhatIf) -> list[str]:
     ]
 
 
+def _on_modes(result: WhatIf) -> list[str]:
+    lines, rate = [], Rate.of(result)
+    for mode, row in trips_by_mode(result).iterrows():
+        levels = " to ".join(both_futures(row)[: 1 + bool(row["clear"])])
+        lines.append(f"Trips {rate.words} {MODE_WORDS[mode]}: {_change(row)}, from {levels}.")
+    return lines + on_timetables(result.record)
+
+
 def _on_roads(result: WhatIf) -> list[str]:
     if result.roads is None:
         return []
     roads, rate = road_measure(result), Rate.of(result)
     lines = [
-        f"Trips change clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
-        "Times between zones are a car's on empty roads, with no congestion or parking."
+        f"Traffic changes clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
+        "It is the cars that go between zones, on empty roads with no congestion."
     ]
     if (closed := result.roads["closed"].to_numpy()).any():
         lines.append(
             f"The busiest of the closed roads carried {rounded(roads['baseline'][closed].max())} "
-            f"trips {rate.words}. Anybody whom they cut off from home while out stays where they "
+            f"cars {rate.words}. Anybody whom they cut off from home while out stays where they "
             "are until a road opens."
         )
     return lines
+
+
+def trips_by_mode(result: WhatIf) -> pd.DataFrame:
+    """Return a row of the totals for each mode."""
+    rows = result.totals.loc[[f"{mode}_trips_per_day" for mode in MODE_NAMES]]
+    return Rate.of(result).applied(rows).set_axis(list(MODE_NAMES))
 
 
 def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
@@ -137,6 +153,15 @@ def rounded(number: float, sign: str = "", most: float = np.inf, whole_from: flo
             sign=bool(sign),
         )  # fmt: skip
     return f"{min(float(f'{number:.3g}'), most):{sign},.0f}"
+
+
+def both_futures(row: pd.Series) -> list[str]:
+    """Write the baseline and the scenario, with enough digits to show a clear difference."""
+    levels = [row["baseline"], row["scenario"]]
+    if not row["clear"] or abs(row["difference"]) < 10:
+        return [rounded(level) for level in levels]
+    decimals = min(2 - int(np.log10(abs(row["difference"]))), 0)
+    return [f"{round(level, decimals):,.0f}" for level in levels]
 
 
 def interval(row: pd.Series, scale: float = 1) -> str:

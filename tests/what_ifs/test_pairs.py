@@ -20,7 +20,7 @@ LATITUDES = {"Pisa": 43.0, "Lucca": 43.1, "Prato": 43.3}
 RESIDENTS = np.array([50.0, 10, 0])
 KM = 11.1195  # in a tenth of a degree
 
-# Zone, activity, and the hours of arriving and leaving.
+# Zone, activity, the hours of arriving and leaving, and any mode and route_km that led there.
 AT_HOME = [("Pisa", "home", 0, 48)]
 TO_LUCCA = [("Pisa", "home", 0, 32), ("Lucca", "work", 33, 41), ("Pisa", "home", 42, 48)]
 TO_PRATO = [("Pisa", "home", 0, 32), ("Prato", "work", 34, 41), ("Pisa", "home", 43, 48)]
@@ -33,9 +33,10 @@ def tracks(people):
             "user": user, "time": MONDAY + pd.Timedelta(hours=came), "location": zone + activity,
             "lon": 10.0, "lat": LATITUDES[zone], "duration": pd.Timedelta(hours=left - came),
             "zone": zone, "activity": activity, "represents": 10.0 * (user + 1),
+            "mode": way[0] if way else None, "route_km": way[1] if way else np.nan,
         }
         for user, stays in enumerate(people)
-        for zone, activity, came, left in stays
+        for zone, activity, came, left, *way in stays
     ]  # fmt: skip
     return check_visits(pd.DataFrame(rows))
 
@@ -54,6 +55,23 @@ def compared(tuscany):
         return namedtuple("Tables", tables)(**tables)
 
     return compare
+
+
+def test_another_mode_or_a_detour_alone_is_a_change(compared):
+    def commuter(mode, km):
+        return [TO_LUCCA[0], *((*stay, mode, km) for stay in TO_LUCCA[1:])]
+
+    driver = commuter("car", 14.0)
+    totals, zones, _, _ = compared(
+        [driver] * 3, [driver, commuter("transit", 14.0), commuter("car", 20.0)]
+    )
+    futures = totals[["baseline", "scenario", "agents"]].T.to_dict("list")
+    assert futures["people_changed"] == [0, 50, 2]
+    assert futures["trips_per_day"] == [120, 120, 0]
+    assert futures["car_trips_per_day"] == [120, 80, 1]
+    assert futures["transit_trips_per_day"] == [0, 40, 1]
+    assert futures["km_per_day"] == [120 * 14, 60 * 14 + 60 * 20, 1]
+    assert list(zones["resident_car_trips_per_day_difference"]) == [-40, 0, 0]
 
 
 def test_one_new_job_and_one_day_at_home(compared):

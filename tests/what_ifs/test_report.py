@@ -29,13 +29,13 @@ def rush_hour():
 def test_trips_of_some_hours_are_not_scaled_to_a_day(rush_hour):
     trips = round(rush_hour.roads.query("closed")["trips_per_day_baseline"].max() / 8)
     text = " ".join(geomob.headlines(rush_hour))
-    assert 10 < trips < 1000 and f"carried {trips} trips in that time" in text
+    assert 10 < trips < 1000 and f"carried {trips} cars in that time" in text
     assert "a day" not in text
 
 
 def test_the_report_names_the_roads_that_gain_and_lose_and_the_zones(rush_hour):
     page = geomob.write_report("r.html", rush_hour).path.read_text(encoding="utf-8")
-    gains, losses = page.split("Roads that gain trips")[1].split("Roads that lose trips")
+    gains, losses = page.split("Roads that gain cars")[1].split("Roads that lose cars")
     assert "<th>&lt;Lane&gt;</th>" in gains and "<th>High St</th>" in losses
     assert "Closed roads are black" in page and "<th>Alba (Z1)</th>" in page
 

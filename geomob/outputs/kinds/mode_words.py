@@ -1,20 +1,16 @@
 """The sentences on how a daily run's residents travel."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats
-from geomob.measures.by_mode import MODE_WORDS, modes_of, travelled_km
+from geomob.measures.by_mode import MODE_WORDS, modes_of, on_timetables, travelled_km
 from geomob.measures.digits import in_km
 from geomob.records.table import MICROSECONDS_PER_MINUTE
 from geomob.records.trips.from_visits import Trips
-
-_NO_TIMETABLE = (
-    "No timetable was given, so public transport runs everywhere, and takes as long as travel "
-    "surveys say for each distance. For the real lines and times, give a GTFS feed as --transit."
-)
 
 
 class Travelled(NamedTuple):
@@ -32,7 +28,7 @@ class Travelled(NamedTuple):
 
 
 def how_they_travel(
-    parts: list[Travelled], residents: pd.DataFrame, transit_times: object
+    parts: list[Travelled], residents: pd.DataFrame, record: Mapping[str, object]
 ) -> list[str]:
     """Give each mode's share of the trips and its median trip, and say who has a car."""
     mode, km, minutes = map(np.concatenate, zip(*parts, strict=True))
@@ -46,7 +42,7 @@ def how_they_travel(
             length = in_km(float(np.median(km[own])), count)
             line += f": {length} in {np.median(minutes[own]):,.0f} min"
         lines.append(line)
-    return lines + [_NO_TIMETABLE] * (transit_times == "law")
+    return lines + on_timetables(record)
 
 
 def _in_percent(share: float) -> str:

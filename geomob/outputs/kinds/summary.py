@@ -93,7 +93,7 @@ class Summary(Output):
         residents = pd.concat(self._all.residents)
         lines += self._medians(way_to_work_km(run, residents))
         if self._all.by_mode:
-            lines += how_they_travel(self._all.by_mode, residents, run.attrs.get("transit_times"))
+            lines += how_they_travel(self._all.by_mode, residents, run.attrs)
         return [*where_they_live(run, residents), *lines, *weight, *assumptions(run)]
 
     def _medians(self, to_work: Floats) -> list[str]:
