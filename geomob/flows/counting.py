@@ -177,7 +177,7 @@ class FlowRules:
         self, sums: Sums, ids: pd.Index, edges: pd.DatetimeIndex | None, is_whole: bool
     ) -> pd.DataFrame:
         """Name the keys of flows, which are by slice if there are ``edges``."""
-        keys, flow = (column[sums.amounts > 0] for column in sums)
+        keys, flow = sums.keys[sums.amounts > 0], sums.amounts[sums.amounts > 0]
         columns = {} if edges is None else {"time": edges[keys // self.cells]}
         pairs = keys // SLOTS if self.by_mode else keys
         columns["origin"] = ids[pairs // len(ids) % len(ids)]

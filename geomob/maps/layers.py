@@ -244,7 +244,7 @@ class TrackWriter:
         of_trips = styles.timed(*lines)
         if len(self._km_by_mode):
             lon, lat = self._package.territory.anchors
-            across = haversine_km(lon.min(), lat.min(), lon.max(), lat.max())
+            across = float(haversine_km(lon.min(), lat.min(), lon.max(), lat.max()))
             of_trips = mode_styles.trips(self._km_by_mode, max(across, 1), self._trips_take_time)
         self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
         self._package.describe("trips", f"Trips of {who}. Times are UTC.", of_trips)

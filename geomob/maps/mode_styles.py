@@ -23,7 +23,7 @@ def shares(mode: str, zones: pd.DataFrame, is_points: bool) -> str:
     """Shade zones by a mode's share, in whole percent."""
     field = f"{mode}_share"
     known = zones[field].dropna().to_numpy()
-    inner = np.quantile(known, (0.1, 0.3, 0.5, 0.7, 0.9)).round(2) if len(known) else []
+    inner = np.quantile(known, (0.1, 0.3, 0.5, 0.7, 0.9)).round(2) if len(known) else known
     most = np.ceil(100 * known.max(initial=0.01)) / 100
     edges = [0, *sorted({edge for edge in inner if 0 < edge < most}), most]
     tints = [_tint(COLOURS[mode], strength) for strength in (0.06, 0.22, 0.42, 0.68, 1, 1.4)]

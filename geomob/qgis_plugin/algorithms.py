@@ -95,6 +95,9 @@ class _OnZones(Command):
         self.box("ATTRACTION", f"What draws other trips{daily}")
         self.layer("SCHOOLS", f"Schools{daily}", POINTS)
         self.box("COMMUTING", f"Flows from home to work{daily}")
+        self.box("CARS", f"Cars in each zone{daily}")
+        self.box("CARS_PER_PERSON", f"Cars per person{daily}")
+        self.box("MODE_SHARES", f"Shares of trips{daily}, such as car=0.4,transit=0.2")
         _ask_for_roads(self, daily)
         self.box("START_TIME", "Start, if not 2025-01-06T00:00")
         self.box("TIMEZONE", f"Time zone{daily}, if not each home's own")
@@ -114,7 +117,7 @@ class Simulate(_OnZones):
         "have one already. s-epr jumps anywhere inside the polygons, and epr anywhere at all. "
         "collective makes its own relevance, and mixed has people who differ.\n"
         "daily gives residents, who sleep at home and go to work. Its relevance is the population, "
-        "and its map shows each zone's people at night and at midday.\n"
+        "and its map shows each zone's people at night and at midday, and their trips by mode.\n"
         "The last three outputs are tables of counts, which are written only if you name them.\n"
         "To play the tracks, switch on visits or trips and open the Temporal Controller."
     )

@@ -29,7 +29,8 @@ def main():
         "simulate": run(
             "simulate", "day.gpkg", MODEL_FILE=str(FOLDER / "week.json"), JOBS="posts",
             ATTRACTION="posts", ROADS=roads, SPEED="pace", TIMEZONE="Asia/Tokyo",
-            START_TIME="2025-02-03", EVERY="6h", WITHIN_ZONES=True, **counts, **given,
+            START_TIME="2025-02-03", EVERY="6h", WITHIN_ZONES=True, BY_MODE=True, CARS="posts",
+            CARS_PER_PERSON=0.5, MODE_SHARES="car=0.3", **counts, **given,
         ),
         "what if": run(
             "whatif", "difference.gpkg", COMMUTING="flows.csv",

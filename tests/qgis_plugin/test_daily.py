@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -35,8 +36,10 @@ def test_a_planners_jobs_in_real_qgis(use_plugin, tuscany, monkeypatch):
     assert list(pd.read_csv(FOLDER / "times.csv")["minutes"]) == pytest.approx(list(minutes))
     assert seen["times"]["origin"] == "007"
 
+    model = geomob.load_model(FOLDER / "week.json")
+    model = replace(model, cars_per_person=0.5, mode_shares={"car": 0.3})
     visits = geomob.simulate(
-        towns, geomob.load_model(FOLDER / "week.json"), agents=500, hours=24, seed=1, jobs="posts",
+        towns, model, agents=500, hours=24, seed=1, jobs="posts", cars="posts",
         attraction="posts", roads=roads, timezone="Asia/Tokyo", start_time="2025-02-03",
         scenario="s.toml",
     )  # fmt: skip
@@ -47,7 +50,7 @@ def test_a_planners_jobs_in_real_qgis(use_plugin, tuscany, monkeypatch):
     assert list(seen["simulate"]["results"]) == ["MIXING", "OD", "OUTPUT", "PRESENCE"]
     assert pd.read_csv(FOLDER / "mixing è.csv")["time"].nunique() == 4
     trips = pd.read_csv(FOLDER / "od è.csv")
-    assert (trips["origin"] == trips["destination"]).any()
+    assert (trips["origin"] == trips["destination"]).any() and "mode" in trips
     assert seen["presence è"]["zone"] == "007"
     assert float(seen["presence è"]["people"]) > 0
 

@@ -96,7 +96,10 @@ def test_one_new_job_and_one_day_at_home(compared):
         ("Lucca", "Lucca"): 20, ("Pisa", "Prato"): 20, ("Prato", "Pisa"): 20,
     }  # fmt: skip
     at_home = (-20 * 1 + 30 * 10) / 24 / 60
-    assert list(totals["difference"]) == pytest.approx([at_home, -60, further, 50], 1e-3)
+    named = ["home_share", "trips_per_day", "km_per_day", "hours_per_day", "people_changed"]
+    assert list(totals["difference"][named]) == pytest.approx(
+        [at_home, -60, further, -20, 50], 1e-3
+    )
     assert totals.loc["home_share", "baseline"] == pytest.approx((10 * 21 + 50 * 14) / 24 / 60)
     assert list(course["home_share_difference"]) == pytest.approx([0, at_home])
     assert list(course["trips_per_day_baseline"]) == [0, 120]
@@ -114,7 +117,7 @@ def test_only_the_period_is_averaged_and_it_may_have_no_midday(compared):
 def test_nobody_touched_is_no_proof_that_nobody_would_be(compared):
     totals = compared([TO_LUCCA, ERRAND], [TO_LUCCA, ERRAND]).totals
     assert (totals["difference"] == 0).all()
-    assert (totals["low"].drop("people_changed") < 0).all()
+    assert (totals["low"][totals["baseline"] > 0] < 0).all()
     # Three more agents would stand for 45 people, but there are only 30.
     assert list(totals.loc["people_changed", ["low", "high"]]) == [0, 30]
 
