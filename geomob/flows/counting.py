@@ -17,6 +17,7 @@ from geomob.measures.population.locations import require_repeatable, territory_f
 from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.modes import MODE_NAMES
 from geomob.notices import credit_in, realness
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.ledger import Ledger
@@ -95,7 +96,10 @@ def count_flows(
             edges, sums = None, add_sums(total)
     table = rules.table(sums, source.ids, edges, is_whole)
     if by_mode and len(table) and table["mode"].isna().all():
-        raise InputError("Counting `by_mode` needs a 'mode' for the trips, and all are missing.")
+        raise InputError(
+            f"Counting `by_mode` needs a 'mode' for the trips, and none of theirs is one of "
+            f"{listing(MODE_NAMES)}."
+        )
 
     ledger = Ledger()
     if isinstance(source, _TripTables):

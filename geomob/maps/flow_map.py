@@ -7,7 +7,7 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.flows.table import placed_flows, zone_totals
 from geomob.frames import takes_arrow
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
-from geomob.measures.by_mode import mode_codes, mode_keys
+from geomob.measures.by_mode import has_modes, mode_codes, mode_keys
 from geomob.measures.sums import sums_of
 from geomob.modes import CAR
 from geomob.region.region import Region, files_of, region_of
@@ -61,7 +61,7 @@ def write_flows(
     totals = pd.DataFrame({"outflow": leaving, "inflow": entering}, territory.ids)
     pairs, by_mode = origin * len(territory) + destination, None
     summed = driven = sums_of(pairs, flow)
-    if "mode" in flows:
+    if has_modes(flows):
         modes = mode_codes(flows)[kept]
         by_mode = sums_of(mode_keys(pairs, modes), flow)
         driven = sums_of(pairs[modes == CAR], flow[modes == CAR])

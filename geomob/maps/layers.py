@@ -14,7 +14,7 @@ from geomob.geo.sphere import haversine_km
 from geomob.io.gis.geopackage import ROWS_PER_WRITE, GeoPackage, storable
 from geomob.io.origins import FLOW_COUNT_KEY
 from geomob.maps import mode_styles, styles
-from geomob.measures.by_mode import has_modes, keys_by_mode, modes_in, modes_of
+from geomob.measures.by_mode import has_modes, keys_by_mode
 from geomob.measures.population.totals import zones_of_visits
 from geomob.measures.sums import RunningSums, Sums
 from geomob.modes import MODE_NAMES
@@ -220,8 +220,7 @@ class TrackWriter:
         table["end"] = as_times(trips.arrival)
         table["origin"], table["destination"] = trips.ids("location")
         table |= {"length_km": trips.km} | trips.carried()
-        if has_modes(tracks):
-            table["mode"] = modes_in(modes_of(trips))
+        if has_modes(tracks.frame):
             km = pd.Series(trips.km).groupby(table["mode"].astype(object), dropna=False).sum()
             km.index = km.index.fillna("unknown")
             self._km_by_mode = self._km_by_mode.add(km, fill_value=0)

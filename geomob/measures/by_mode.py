@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats, Ints
-from geomob.errors import InputError, listing
+from geomob.errors import InputError
 from geomob.measures.sums import Sums, sums_of
-from geomob.modes import CAR, MODE_NAMES, NO_MODE
-from geomob.records.table import MODES, Tracks
+from geomob.modes import CAR, MODE_NAMES
+from geomob.records.table import MODES
 from geomob.records.trips.from_visits import Trips
-from geomob.records.trips.mode_words import OTHER_MODE, mode_meant
+from geomob.records.trips.mode_words import are_modes, as_modes
 
 # One for each mode, and a last one for trips whose mode is not known.
 SLOTS = len(MODE_NAMES) + 1
@@ -34,9 +34,9 @@ def on_timetables(record: Mapping[str, object]) -> list[str]:
     return [_NO_TIMETABLE] * (record.get("transit_times") == "law")
 
 
-def has_modes(tracks: Tracks) -> bool:
-    """Say whether visits tell how people came to them."""
-    return "mode" in tracks.frame
+def has_modes(table: pd.DataFrame) -> bool:
+    """Say whether visits, trips or flows have modes of travel."""
+    return "mode" in table and are_modes(table["mode"].dropna())
 
 
 def mode_codes(table: pd.DataFrame) -> Array:
@@ -46,16 +46,7 @@ def mode_codes(table: pd.DataFrame) -> Array:
             "Counting `by_mode` needs a 'mode' for the trips, and these have none. The daily "
             "model's trips have one, and so have records with a column of that name."
         )
-    column = pd.Categorical(table["mode"])
-    meant = [mode_meant(word) for word in column.categories]
-    unknown = column.categories[[name is None for name in meant]]
-    if len(unknown) and len(unknown := unknown[unknown.isin(column)]):
-        raise InputError(
-            f"'mode' holds {listing(unknown, 4)}. Replace those by {listing(MODE_NAMES)}, or drop "
-            "the column."
-        )
-    codes = [NO_MODE if name in (None, OTHER_MODE) else MODE_NAMES.index(name) for name in meant]
-    return np.array([*codes, NO_MODE], np.int8).take(column.codes)
+    return np.asarray(as_modes(table["mode"]).codes)
 
 
 def modes_of(trips: Trips) -> Array:
@@ -69,7 +60,7 @@ def mode_keys(cells: Ints, modes: Array) -> Ints:
 
 
 def modes_in(keys: Ints) -> pd.Categorical:
-    """Name the modes of keys, or of modes' numbers."""
+    """Name the modes of keys."""
     return pd.Categorical.from_codes((keys + 1) % SLOTS - 1, dtype=MODES)
 
 
@@ -83,9 +74,9 @@ def without_modes(by_mode: Sums) -> Sums:
     return sums_of(by_mode.keys // SLOTS, by_mode.amounts)
 
 
-def on_the_road(trips: Trips) -> Trips:
-    """Keep the trips that each put a vehicle on the road. Where modes are not known, all do."""
-    return trips.only(modes_of(trips) == CAR) if has_modes(trips.tracks) else trips
+def driven(trips: Trips) -> Trips:
+    """Keep the trips that each put a car on the road."""
+    return trips.only(modes_of(trips) == CAR)
 
 
 def travelled_km(trips: Trips) -> Floats:

@@ -8,7 +8,7 @@ import geopandas as gpd
 import numpy as np
 from scipy import stats
 
-from geomob.measures.by_mode import on_the_road
+from geomob.measures.by_mode import driven
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
@@ -29,7 +29,7 @@ def road_pairs(
 
     def counted(tracks: Tracks, states: RoadStates) -> tuple[Sums, Sums]:
         zones = territory.rows_of(tracks.frame["zone"].array)
-        trips = on_the_road(Trips.between(tracks, zones))
+        trips = driven(Trips.between(tracks, zones))
         trips = trips.only((period[0] <= trips.departure) & (trips.departure < period[1]))
         keys = states.keys(trips, zones, len(territory)) * _COLUMNS
         group = trips.at_origin(tracks.frame["user"].to_numpy()) % _GROUPS

@@ -79,16 +79,16 @@ def test_modes_go_with_slices_and_with_trips_within_a_zone(people):
     assert days == [BY_MODE, {"AA walk": 20}]
 
 
-def test_modes_may_be_plain_words_but_not_unknown_ones(people):
+def test_modes_may_be_plain_words_and_a_networks_are_passed_over(people):
     visits = pd.concat(people).astype({"mode": object}).replace({"transit": "Bus"})
     assert counts(geomob.count_flows(visits, ZONES, by_mode=True)) == BY_MODE
-    with pytest.raises(InputError, match="'mode' holds 'LTE'"):
-        geomob.count_flows(visits.replace({"bike": "LTE"}), ZONES, by_mode=True)
+    geomob.export("map.gpkg", visits.assign(mode="LTE"), ZONES)
+    assert "car" not in layer("flows")
 
 
 def test_records_with_no_modes_are_refused(people, command):
     bare = people[0].drop(columns="mode")
-    for source in (bare, geomob.trip_table(bare), bare.assign(mode=None)):
+    for source in (bare, geomob.trip_table(bare), bare.assign(mode="LTE")):
         with pytest.raises(InputError, match="`by_mode` needs a 'mode'"):
             geomob.count_flows(source, ZONES, by_mode=True)
     geomob.export("bare.csv", bare)

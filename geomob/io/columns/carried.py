@@ -15,7 +15,7 @@ from geomob.io.text.values import as_text, is_missing, matches, to_numbers
 from geomob.modes import MODE_NAMES, NO_MODE
 from geomob.records.ledger import Ledger
 from geomob.records.table import ACTIVITIES
-from geomob.records.trips.mode_words import MODE_COLUMNS, as_modes
+from geomob.records.trips.mode_words import MODE_COLUMNS, are_modes, as_modes
 
 
 class Carried:
@@ -41,7 +41,7 @@ class Carried:
             told = head[name][~is_missing(as_text(head[name])).to_numpy()]
             if not len(told):  # In our own files, the first rows may have no trips.
                 return name if head.named(["route_km"]) else None
-            if as_modes(told).isna().mean() > 0.5:
+            if not are_modes(told):
                 self._ledger.quote(
                     f"Passed over '{name}', as most of it is none of {listing(MODE_NAMES)}: "
                     f"{listing(told.value_counts().index, 5)}."

@@ -165,7 +165,7 @@ class Od(Counts):
         rules = FlowRules(len(self.territory), options["within_zones"], options["by_mode"])
         self.rules = rules.sliced(source.first.time, self.every, source.run.clock)
         self.parts_of_a_cell = SLOTS if rules.by_mode else 1
-        if rules.by_mode and not has_modes(source.first):
+        if rules.by_mode and not has_modes(source.first.frame):
             raise InputError(
                 f"`by_mode` does not apply to {source.run.model.name}, whose trips have no modes. "
                 "Use the `model` daily."

@@ -23,7 +23,7 @@ from geomob.maps.layers import (
 )
 from geomob.maps.modes import ByMode, offer_shares, residents_shares
 from geomob.maps.outlines import Cells, add_outline, outline_of, shade_by_people
-from geomob.measures.by_mode import has_modes, on_the_road, without_modes
+from geomob.measures.by_mode import driven, has_modes, without_modes
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
@@ -88,7 +88,7 @@ class Map(FileOutput):
         self.territory, self._routes = region.territory, region.routes
         self.road_states = source.closures.states if self._routes else None
         self.clocks = Clocks(*region.clocks) if "activity" in first.frame else None
-        self.has_modes = has_modes(first)
+        self.has_modes = has_modes(first.frame)
         self.outline: Territory | None = None
         self.cells: Cells | None = None
         self.addresses: tuple[Floats, Floats] | None = None
@@ -166,7 +166,8 @@ class Map(FileOutput):
         on_roads = add_sums([])
         if self.road_states:
             zones = batch.zone_of_visit()
-            trips = on_the_road(Trips.between(batch.tracks, zones))
+            trips = Trips.between(batch.tracks, zones)
+            trips = driven(trips) if self.has_modes else trips
             on_roads = sums_of(
                 self.road_states.keys(trips, zones, batch.zone_count), trips.represents
             )

@@ -18,7 +18,7 @@ from geomob.errors import InputError, counted, listing
 from geomob.geo.projection import from_degrees
 from geomob.geo.sphere import centre_of
 from geomob.io.matsim import LEG_MODES, PLAN_FORMATS, Plans, population_writer
-from geomob.measures.by_mode import has_modes, mode_codes
+from geomob.measures.by_mode import mode_codes
 from geomob.measures.slicing import Period
 from geomob.modes import NO_MODE
 from geomob.outputs.capacity import is_small, trial_bytes
@@ -100,6 +100,8 @@ class PlanDay(NamedTuple):
                 "covers them all."
             )
         times = self._seconds(np.column_stack([tracks.time, leaving])[rows], tracks.person[rows])
+        frame = tracks.frame
+        modes = mode_codes(frame) if "mode" in frame else np.full(len(frame), NO_MODE)
         has_car = None if residents is None else residents.get("has_car")
         return Plans(
             users=[str(user) for user in tracks.users[people]],
@@ -110,9 +112,7 @@ class PlanDay(NamedTuple):
             y=y,
             start=times[:, 0],
             end=times[:, 1],
-            mode=mode_codes(tracks.frame)[rows]
-            if has_modes(tracks)
-            else np.full(len(rows), NO_MODE),
+            mode=modes[rows],
             has_car=None if has_car is None else has_car.to_numpy()[people],
         )
 

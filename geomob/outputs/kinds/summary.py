@@ -69,7 +69,7 @@ class Summary(Output):
             if batch.residents is not None:
                 found.trips_km.append(trips.km)
                 found.residents.append(batch.residents.iloc[some])
-            if has_modes(tracks):
+            if has_modes(tracks.frame):
                 found.by_mode.append(Travelled.of(trips))
         return found
 

@@ -72,6 +72,11 @@ def as_modes(words: pd.Series) -> pd.Categorical:
     return pd.Categorical.from_codes(np.append(codes, NO_MODE)[rows], dtype=MODES)
 
 
+def are_modes(words: pd.Series) -> bool:
+    """Say whether a column with no blanks holds modes of travel, and not a network's such as 4G."""
+    return bool(2 * as_modes(words).isna().sum() <= len(words))
+
+
 def mode_hinted(label: str) -> str | None:
     """Return the mode that a part of a longer label means, to ask about and never to take."""
     words = re.findall(r"[^\W_]+", label)
