@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from roads_support import rule, takes
 from support import drivable, lines, saved, towns
 
 import geomob
@@ -13,10 +14,6 @@ import geomob
 ROAD, ENDS = [(0, 0), (10, 0)], towns(A=(0, 0), B=(10, 0))
 THIRDS = [[(0, 0), (3, 0)], [(3, 0), (7, 0)], [(7, 0), (10, 0)]]
 NONE = np.nan
-
-
-def takes(out, back):
-    return pytest.approx([out, back], 1e-3, nan_ok=True)
 
 
 def minutes(roads):
@@ -69,10 +66,6 @@ def test_overture_railways_and_waterways_are_counted_and_are_no_roads(subtype, k
     assert minutes(roads) == takes(NONE, NONE)
     assert f"Left out 1 line that cars may not use: {subtype} (1)" in caplog.text
     assert "OpenStreetMap contributors" in roads.attrs["credit"]
-
-
-def rule(access_type, between=None, **when):
-    return {"access_type": access_type, "when": when or None, "between": between}
 
 
 def limit(value, unit="km/h", between=None, **when):

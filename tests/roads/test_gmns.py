@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from roads_support import takes
 from support import at_sea, drivable, lines, saved, towns
 
 import geomob
@@ -20,10 +21,6 @@ def links(rows=1, **columns):
 def nodes(*points):
     table = pd.DataFrame(at_sea(*points), range(1, len(points) + 1), ["x_coord", "y_coord"])
     table.to_csv("node.csv", index_label="node_id")
-
-
-def takes(out, back):
-    return pytest.approx([out, back], 1e-3, nan_ok=True)
 
 
 def minutes(file, **options):

@@ -6,7 +6,8 @@ import geopandas as gpd
 import numpy as np
 import pyogrio
 import pytest
-from support import at_sea, drivable, lines, saved, towns
+from roads_support import osm, xml
+from support import drivable, lines, saved, towns
 
 import geomob
 from geomob.roads.routes import Routes
@@ -14,24 +15,6 @@ from geomob.territory.territory import Territory
 
 ROAD = [(0, 0), (10, 0)]
 PRIMARY, FERRY = {"highway": "primary"}, {"route": "ferry"}
-
-
-def xml(kind, number, inner, tags):
-    spelt = "".join(f'<tag k="{key}" v="{value}"/>' for key, value in tags.items())
-    return f'<{kind} id="{number}">{inner}{spelt}</{kind}>'
-
-
-def osm(*ways, in_a_row=False, routes=()):
-    """Write ways of 10 km, each as its tags, side by side or in a row. Routes list their ways."""
-    points = at_sea(*((10 * step, 0) for step in range(len(ways) + 1)))
-    parts = [f'<node id="{i + 1}" lon="{x}" lat="{y}"/>' for i, (x, y) in enumerate(points)]
-    for number, tags in enumerate(ways, 1):
-        first = number if in_a_row else 1
-        parts.append(xml("way", number, f'<nd ref="{first}"/><nd ref="{first + 1}"/>', tags))
-    for number, (members, tags) in enumerate(routes, 1):
-        inner = "".join(f'<member type="way" ref="{way}" role=""/>' for way in members)
-        parts.append(xml("relation", number, inner, {"type": "route", "route": "ferry"} | tags))
-    return saved(f'<?xml version="1.0"?><osm version="0.6">{"".join(parts)}</osm>', "roads.osm")
 
 
 def minutes(file, km=10):
