@@ -118,11 +118,10 @@ def _marked(lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None) 
     is_described = set(driving.columns) - {"one-way"} or driving.is_ferry.all()
     if not is_described and driving.is_open.any():
         raise usual.no_column(driving, "speed or class")
-    car_kmh = driving.speeds()
-    walking = Walking(driving, car_kmh)
+    walking = Walking(driving, driving.speeds())
     if not walking.is_given():
         form.describe_paths(walking)
-    marks, is_driven = walking.marks(), (car_kmh > 0).any(axis=0)
+    marks, is_driven = walking.marks(), walking.is_driven
     is_walked = are_for_people(marks)
     if not (is_driven | is_walked).any():
         raise InputError(
@@ -138,7 +137,7 @@ def _marked(lines: gpd.GeoDataFrame, options: RoadMeaning, folder: Path | None) 
 def _rows(walking: Walking, marks: pd.DataFrame, is_walked: Flags) -> gpd.GeoDataFrame:
     """Give each usable line a row, and another if cars go back at another speed."""
     driving, (forward, backward) = walking.driving, walking.car_kmh
-    is_same, is_path = np.isclose(forward, backward), ~((forward > 0) | (backward > 0))
+    is_same, is_path = np.isclose(forward, backward), ~walking.is_driven
     has_row = np.column_stack([(forward > 0) | (is_path & is_walked), (backward > 0) & ~is_same])
     row, is_back = np.nonzero(has_row)
     # A shapefile's short names would otherwise stay beside the full ones, and go stale.
@@ -146,7 +145,7 @@ def _rows(walking: Walking, marks: pd.DataFrame, is_walked: Flags) -> gpd.GeoDat
     respelt = [found for name, found in own.items() if found and found != name]
     roads = driving.lines.drop(columns=respelt).iloc[row].reset_index(drop=True)
     roads.attrs = {"road_class": driving.columns["class"]} if "class" in driving.columns else {}
-    marks = one_way_only(marks.iloc[row], has_row.all(axis=1)[row], is_back)
+    marks = one_way_only(marks.iloc[row], np.bincount(row)[row] > 1, is_back)
     return roads.assign(
         kmh=np.where(is_path[row], np.nan, walking.car_kmh[is_back, row]),
         drive_direction=np.select(

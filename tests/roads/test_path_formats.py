@@ -182,7 +182,11 @@ def test_a_path_that_is_drawn_in_is_marked_by_its_class():
 
 @pytest.mark.parametrize(
     ("edit", "message"),
-    [({"bike_direction": "yes"}, "no direction"), ({"ferry_minutes": -5}, "no time")],
+    [
+        ({"bike_direction": "yes"}, "no direction"),
+        ({"ferry_minutes": -5}, "no time"),
+        ({"is_steps": 12}, "neither yes nor no"),
+    ],
 )
 def test_marks_that_make_no_sense_are_refused(edit, message):
     with pytest.raises(geomob.InputError, match=message):
@@ -207,8 +211,8 @@ def test_paths_change_nothing_for_cars_or_for_homes():
         geomob.Region(zones, roads=own) for own in (streets, pd.concat([paths, streets]))
     )
     pd.testing.assert_frame_equal(geomob.travel_times(alone), geomob.travel_times(both))
-    homes = (geomob.simulate(own, "daily", agents=20, seed=1) for own in (alone, both))
-    assert np.array_equal(*(own.groupby("agent")["lon"].first() for own in homes))
+    assert "streets" in alone.settlement.sources
+    np.testing.assert_equal(alone.settlement.dots, both.settlement.dots)
 
 
 def test_paths_alone_are_refused_only_to_cars():

@@ -44,6 +44,7 @@ class Walking:
 
     def __init__(self, driving: Driving, car_kmh: Floats) -> None:
         self.driving, self.table, self.car_kmh = driving, driving.table, car_kmh
+        self.is_driven: Flags = car_kmh.max(axis=0) > 0
         self.kind, self.is_ferry = driving.kind, driving.is_ferry.copy()
         users = each(self.kind, _users_of)
         users = np.where(np.isnan(users), CYCLISTS_TOO * self._are_streets(), users)
@@ -57,7 +58,7 @@ class Walking:
     def _are_streets(self) -> Flags:
         # The top speed only stands in for a short line's time that was rounded to nothing.
         kmh = np.fmax(self.car_kmh * (self.car_kmh < FASTEST_KMH), self.driving.limit_kmh)
-        return (self.car_kmh > 0).any(axis=0) & (kmh <= _MOTORWAY_KMH).all(axis=0)
+        return self.is_driven & (kmh.max(axis=0) <= _MOTORWAY_KMH)
 
     def open(self, rows: Flags) -> None:
         """Open lines to walkers and cyclists alike."""
@@ -73,7 +74,7 @@ class Walking:
     def ways_of_traffic(self) -> Flags:
         """Mark the directions that one-way rules leave open, or else the cars' speeds or costs."""
         driving = self.driving
-        is_open = np.where((self.car_kmh > 0).any(axis=0), self.car_kmh > 0, driving.is_open)
+        is_open = np.where(self.is_driven, self.car_kmh > 0, driving.is_open)
         implied = is_open | ~is_open.any(axis=0)
         is_stated = (driving.directions != 0) & ~driving.is_path
         return np.where(is_stated, one_way(driving.directions), implied)
@@ -85,10 +86,7 @@ class Walking:
 
     def marks(self) -> pd.DataFrame:
         """Return who may use each line. What the lines already have in these columns holds."""
-        steps = words(self.table, "is_steps")
-        is_steps = among(steps, YES) | (
-            among(steps, [""]) & tags.has_any(self.kind, ["steps", "stairs"])
-        )
+        is_steps = self._are_steps()
         # Nobody sails against a ferry that goes one way.
         walked = self.is_walked & self.walked_ways & (self.ridden_ways | ~self.is_ferry)
         walk = self._given("walk_direction", words_for(walked), [*WAYS])
@@ -98,6 +96,14 @@ class Walking:
         bike[is_pushed & ~ridden.any(axis=0)] = PUSHED
         bike = self._given("bike_direction", bike, [*WAYS, PUSHED])
         return pd.DataFrame({"walk_direction": walk, "bike_direction": bike, "is_steps": is_steps})
+
+    def _are_steps(self) -> Flags:
+        said = words(self.table, "is_steps")
+        if name := find(self.table, ["is_steps"]):
+            is_wrong = ~among(said, ["", *YES, *NO])
+            refuse_cells(self.table[name], is_wrong, ", which is neither yes nor no. Mend it.")
+        by_class = tags.has_any(self.kind, ["steps", "stairs"])
+        return np.where(among(said, [""]), by_class, among(said, YES))
 
     def _given(self, mark: str, found: Array, known: list[str]) -> Array:
         if (name := find(self.table, [mark])) is None:

@@ -24,6 +24,7 @@ from geomob.roads.columns.units import FASTEST_KMH, unit_in_name, unit_spelt
 from geomob.roads.columns.walking import Walking, allowed, read_tags
 
 NODES = ("from_node_id", "to_node_id")
+CLASSES = ("facility_type", "link_type_name", *usual.CLASSES)
 
 _CARS = {"all", "auto", "autos", "car", "cars", "sov", "drive", "motor_vehicle", "vehicle"}
 _OTHER_USES = {
@@ -142,7 +143,7 @@ def prepared(lines: gpd.GeoDataFrame, folder: Path | None) -> gpd.GeoDataFrame:
 
 def describe(driving: Driving) -> None:
     """Read the links' speeds in the network's unit, their directions and their uses."""
-    usual.read_class(driving, ["facility_type", "link_type_name", *usual.CLASSES])
+    usual.read_class(driving, CLASSES)
     usual.read_speed(driving, ["free_speed", *usual.SPEEDS], _speed_unit(driving))
     _read_lengths(driving)
     usual.read_usual_times(driving)

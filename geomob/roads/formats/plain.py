@@ -7,7 +7,7 @@ from geomob.roads.columns import ferries, tags, usual
 from geomob.roads.columns.cells import among, find, words
 from geomob.roads.columns.driving import Driving
 from geomob.roads.columns.oneway import read_oneway
-from geomob.roads.formats import esri, os_open_roads
+from geomob.roads.formats import esri, gmns, os_open_roads
 from geomob.roads.marks import CLOSED
 
 ADDED = ("kmh", "drive_direction", "is_ferry")
@@ -39,8 +39,14 @@ def describe_again(driving: Driving) -> None:
     driving.is_path = among(words(driving.table, "drive_direction"), [CLOSED])
     driving.is_open &= ~driving.is_path
     stated = driving.lines.attrs.get("road_class")
-    functions = os_open_roads.FUNCTION * os_open_roads.fits(driving.table)
-    usual.find_class(driving, [*filter(None, [stated]), *functions, *usual.CLASSES])
+    usual.find_class(driving, [*filter(None, [stated]), *_classes(driving.table)])
     driving.is_ferry = among(words(driving.table, "is_ferry"), YES)
     usual.read_speed(driving)
     read_oneway(driving)
+
+
+def _classes(table: Table) -> tuple[str, ...]:
+    """Name the columns in which the first reading looked for the class."""
+    if gmns.fits(table):
+        return gmns.CLASSES
+    return os_open_roads.FUNCTION if os_open_roads.fits(table) else usual.CLASSES
