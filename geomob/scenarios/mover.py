@@ -9,11 +9,12 @@ from geomob.engine.run import Run
 from geomob.engine.site_tree import up_the_tree
 from geomob.geo.sphere import squared_chords
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.day_loop import People, World
-from geomob.models.daily.modes.region_ways import Doors, plain_ways, with_what_is_known
-from geomob.models.daily.mover import DailyMover, planned
+from geomob.models.daily.day_loop import World
+from geomob.models.daily.modes.choice import Choosing, Outing
+from geomob.models.daily.modes.gathering import ways_of
+from geomob.models.daily.mover import DailyMover
 from geomob.models.daily.residents import Residents
-from geomob.models.daily.rows import OTHER, Rows
+from geomob.models.daily.rows import OTHER, People, Rows
 from geomob.models.daily.week import WORK_DAY
 from geomob.records.table import ACTIVITIES, MICROSECONDS_PER_MINUTE
 from geomob.roads.closures import RoadStates
@@ -44,7 +45,10 @@ class ChangedMover(DailyMover):
         super().__init__(model, run)
         self._amendments = None
         if placement.spans:
-            self._amendments = _Amendments(placement, run, self.residents, self._world())
+            world = self._world()
+            self._amendments = _Amendments(
+                placement, run, self.residents, world, self._choosing(world)
+            )
 
     def baseline_of(self, residents: pd.DataFrame) -> pd.DataFrame:
         """Live the days as planned."""
@@ -55,14 +59,16 @@ class ChangedMover(DailyMover):
         if not self._amendments:
             return self.baseline_of(residents)
         people = self._people(residents)
-        rows = self._amendments.amended(people, planned(self._world(), people, is_plan=True))
+        rows = self._amendments.amended(people, self._travelled(people))
         return self._as_visits(rows, residents, self._amendments)
 
 
 class _Amendments:
     """Amends plans. ``lon``, ``lat`` and ``zone`` are the addresses', with any new sites last."""
 
-    def __init__(self, placement: Placement, run: Run, residents: Residents, world: World) -> None:
+    def __init__(
+        self, placement: Placement, run: Run, residents: Residents, world: World, choosing: Choosing
+    ) -> None:
         if placement.detours:
             world = world._replace(blocks=world.blocks._replace(costs=placement.detours))
         spans, addresses = placement.spans, residents.addresses
@@ -74,16 +80,14 @@ class _Amendments:
         self.zone, old = np.append(addresses.zone, sites.zone), np.arange(len(addresses.zone))
         edges, states = placement.closures.states
         minutes = _minutes(moments, placement.start)
-        ways = world.ways
+        ways = choosing.ways
         if len(sites.zone) or placement.shut:
-            doors = Doors(
-                np.vstack([ways.vectors, sites.vectors]),
-                self.zone,
-                np.append(ways.group, sites.group),
-            )
-            ways = with_what_is_known(plain_ways(doors, ways.laws, ways.costs), run, placement.shut)
+            vectors, _, group = ways.joins[:3]
+            points = np.vstack([vectors, sites.vectors]), self.zone, np.append(group, sites.group)
+            ways = ways_of(run, points, ways.laws, ways.costs, placement.shut)
+        self._choosing = choosing._replace(ways=ways)
         self._setting = Setting(
-            world=world._replace(ways=ways),
+            world=world._replace(joins=ways.joins),
             rules=rules,
             gains=_gains_of(rules, minutes, residents),
             stand_in=np.append(old, sites.stand_in),
@@ -103,7 +107,16 @@ class _Amendments:
             teams[workers] = self._sites.teams_of(people.home[workers], shares)
         # Each moment may send each agent home once, and let them out once.
         rows = Rows.empty(len(plan.user) + 1 + 2 * len(people.home) * len(setting.moments))
-        count = amend(setting, Room.of(setting), people, teams, plan, rows)
+        count = amend(
+            setting,
+            Room.of(setting),
+            self._choosing,
+            Outing.of(self._choosing.ways),
+            people,
+            teams,
+            plan,
+            rows,
+        )
         return rows.first(count)
 
 

@@ -25,8 +25,9 @@ from geomob.models.daily.modes.habits import (
     Habits,
     Pace,
 )
+from geomob.models.daily.modes.joins import LONGEST_RIDE_KM, LONGEST_WALK_KM
 from geomob.models.daily.modes.laws import mean_minutes
-from geomob.models.daily.modes.ways import LONGEST_RIDE_KM, LONGEST_WALK_KM, MODE_COUNT
+from geomob.models.daily.modes.ways import MODE_COUNT
 from geomob.models.daily.rows import OTHER, WORK
 from geomob.models.daily.rules import kind_shares
 from geomob.models.daily.week import PURPOSES, SCHOOL_DAY, Week, habits_at

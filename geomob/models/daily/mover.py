@@ -15,22 +15,18 @@ from geomob.engine.run import DEFAULT_START, Run
 from geomob.errors import InputError
 from geomob.geo.sphere import arcs_km
 from geomob.models.daily import DailyEPR
-from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, People, Room, World, live
+from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, World, live
 from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.local_days import days_of
 from geomob.models.daily.memory import new_memory
-from geomob.models.daily.modes.choice import Outing
+from geomob.models.daily.modes.choice import Choosing, Outing
+from geomob.models.daily.modes.gathering import transit_times_of, ways_of
 from geomob.models.daily.modes.laws import laws_of
-from geomob.models.daily.modes.region_ways import (
-    Doors,
-    plain_ways,
-    transit_times_of,
-    with_what_is_known,
-)
 from geomob.models.daily.modes.shares import Trial, shifts_for
+from geomob.models.daily.modes.travelling import cut_at, travel
 from geomob.models.daily.modes.ways import MODE_COUNT
 from geomob.models.daily.residents import Residents
-from geomob.models.daily.rows import Rows
+from geomob.models.daily.rows import People, Rows
 from geomob.models.daily.rules import rules_of
 from geomob.models.daily.week import week_of
 from geomob.modes import CAR
@@ -69,9 +65,8 @@ class DailyMover(Mover):
         }
         addresses, self._shifts = self.residents.addresses, np.zeros(MODE_COUNT)
         groups = addresses.blocks.group.repeat(addresses.blocks.size)
-        doors = Doors(addresses.blocks.vectors, addresses.zone, groups)
-        # The number and the length of trips are found without the networks, which is quicker.
-        self._ways = plain_ways(doors, laws_of(self._week.habits), addresses.blocks.costs)
+        points = addresses.blocks.vectors, addresses.zone, groups
+        self._ways = ways_of(run, points, laws_of(self._week.habits), addresses.blocks.costs)
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)
@@ -82,7 +77,6 @@ class DailyMover(Mover):
             _solve("trip_km", self._median_km_with, model.trip_km)
         if "jobs" in run.region.inputs:
             self.residents.fill_jobs()
-        self._ways = with_what_is_known(self._ways, run)
         if model.mode_shares:
             self._meet(model.mode_shares)
         self.mean_visits = 1 + (model.trips_per_day or 4) * self._hours / 24
@@ -111,8 +105,18 @@ class DailyMover(Mover):
 
     def visits_of(self, residents: pd.DataFrame) -> pd.DataFrame:
         """Live the days of a table of consecutive residents."""
-        rows = planned(self._world(), self._people(residents))
+        rows = self._travelled(self._people(residents))
         return self._as_visits(rows, residents, self.residents.addresses)
+
+    def _travelled(self, people: People) -> Rows:
+        """Plan some people's days and make their trips, to the end of any last outing."""
+        world = self._world()
+        rows = planned(world, people)
+        travel(self._choosing(world), people, Outing.of(self._ways), rows)
+        return rows
+
+    def _choosing(self, world: World) -> Choosing:
+        return Choosing(self._ways, self._week.habits.appeal, world.days, world.key)
 
     def _people(self, residents: pd.DataFrame) -> People:
         """Hand the table's columns to the kernels."""
@@ -132,10 +136,11 @@ class DailyMover(Mover):
         blocks, other_places = self.residents.addresses.blocks, self.residents.pulls[-1]
         key = stream_key(self.run.seed, MOVES)
         return World(
-            self._rules, blocks, other_places, self._ways, self._days, self._hours * 60.0, key
+            self._rules, blocks, other_places, self._ways.joins, self._days, self._hours * 60.0, key
         )
 
     def _as_visits(self, rows: Rows, residents: pd.DataFrame, addresses: Points) -> pd.DataFrame:
+        rows = rows.first(cut_at(self._hours * 60.0, rows))
         arrival, departure = (
             np.rint(minutes * 60_000).astype(np.int64) * 1000  # to the millisecond
             for minutes in (rows.arrival, rows.departure)
@@ -196,11 +201,12 @@ class DailyMover(Mover):
 
     def _trial_outings(self) -> Trial:
         world, people = self._trial()
-        return Trial.of(world, people, planned(world, people, is_plan=True))
+        return Trial.of(self._choosing(world), people, planned(world, people))
 
     def _trial_trips_km(self) -> Floats:
         rows = planned(*self._trial())
-        steps = np.diff(self._ways.vectors[rows.address], axis=0)
+        rows = rows.first(cut_at(_TRIAL_HOURS * 60.0, rows))
+        steps = np.diff(self._ways.joins.vectors[rows.address], axis=0)
         return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
 
 
@@ -218,15 +224,14 @@ def local_start(run: Run) -> pd.Timestamp:
     return start[0].tz_convert("UTC").floor("ms")
 
 
-def planned(world: World, people: People, is_plan: bool = False) -> Rows:
-    """Live some people's days. A plan keeps the rest of an outing that the run's end cuts short."""
-    each, count = 1 + world.minutes / 60 / 12, NO_ROOM
+def planned(world: World, people: People) -> Rows:
+    """Plan some people's days, which have no modes yet, and go on to the end of a last outing."""
+    each, count = 2 + world.minutes / 60 / 12, NO_ROOM
     while count == NO_ROOM:
         each *= 2
         rows = Rows.empty(int(each * len(people.home)) + 2 * MOST_VISITS_A_DAY)
         memory = new_memory(int(each) + 2 * MOST_VISITS_A_DAY)
-        room = Room(new_scratch(world.blocks), memory, Outing.of(world.ways))
-        count = live(world, people, room, rows, is_plan)
+        count = live(world, people, new_scratch(world.blocks), memory, rows)
     return rows.first(count)
 
 

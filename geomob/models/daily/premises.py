@@ -81,8 +81,8 @@ class Schools:
         found = self._schools[self._tree.query(wished)[1]]
         if not costs.are_timed:
             return found
-        minutes = costs.minutes[0, addresses.group_of(homes), addresses.group_of(found)]
-        return np.where(np.isfinite(minutes), found, drawn)
+        stretch2 = costs.stretch2[0, addresses.group_of(homes), addresses.group_of(found)]
+        return np.where(np.isfinite(stretch2), found, drawn)
 
 
 def employers(addresses: Addresses, homes: Ints, drawn: Ints, shares: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""The rows that the daily model's kernels write."""
+"""The people whom the daily model's kernels take, and the rows that they write."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,19 @@ import numpy as np
 from geomob.compiled import Array, Floats, Ints
 
 HOME, WORK, SCHOOL, OTHER = range(4)
+# A stay that is planned to last longer than this ends by the clock, whenever it begins.
+LONG_STAY_MINUTES = 120
+
+
+class People(NamedTuple):
+    """Consecutive agents. Their kind is the plan that they may have."""
+
+    first: int
+    kind: Ints
+    home: Ints
+    main: Ints
+    clock: Ints
+    leaning: Floats  # by mode
 
 
 class Rows(NamedTuple):

@@ -36,7 +36,6 @@ class Rules(NamedTuple):
     gamma: float
     homeward: float
     expected_minutes: Floats  # of a trip by any mode, by band of distance
-    appeal: Floats  # by mode and term
 
 
 def kind_shares(model: DailyEPR, week: Week, commuters: float | None) -> Floats:
@@ -81,7 +80,6 @@ def rules_of(model: DailyEPR, week: Week, eagerness: float = 1) -> Rules:
         gamma=float(model.gamma),
         homeward=week.homeward,
         expected_minutes=week.pace.at((km[:-1] + km[1:]) / 2).clip(1),
-        appeal=week.habits.appeal,
     )
 
 

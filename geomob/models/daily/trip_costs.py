@@ -23,17 +23,16 @@ _LEAST_MINUTES, _LEAST_APART_KM = 1.0, 0.05
 
 
 class TripCosts(NamedTuple):
-    """The tables are by state of the roads and by zones. With no travel times, they are empty."""
+    """The table is by state of the roads and by zones. With no travel times, it is empty."""
 
     stretch2: Array  # the factor on a squared chord, or infinity if there is no route both ways
-    minutes: Array
     sea_chord: float
     sea_minutes: float
 
     @property
     def are_timed(self) -> bool:
         """Whether the groups are zones."""
-        return len(self.minutes) > 0
+        return len(self.stretch2) > 0
 
     def felt_km(self, a: Ints, b: Ints, chord2: Floats) -> Floats:
         """Return how far trips between groups feel with all roads open, as ``felt_band`` does."""
@@ -46,7 +45,7 @@ class TripCosts(NamedTuple):
 def by_sea(sea_km: float) -> TripCosts:
     """A crossing adds so many kilometres, and as many minutes."""
     empty = np.empty((0, 0, 0), np.float32)
-    return TripCosts(empty, empty, sea_km / EARTH_RADIUS_KM, float(sea_km))
+    return TripCosts(empty, sea_km / EARTH_RADIUS_KM, float(sea_km))
 
 
 def by_time(territory: Territory, by_state: list[Array]) -> TripCosts:
@@ -61,7 +60,7 @@ def by_time(territory: Territory, by_state: list[Array]) -> TripCosts:
         stretch2[:, rows] = (usual_km(minutes[:, rows]) / apart) ** 2
     own = np.arange(len(lon))
     stretch2[:, own, own] = 1
-    return TripCosts(stretch2, minutes, 0.0, 0.0)
+    return TripCosts(stretch2, 0.0, 0.0)
 
 
 @inlined
@@ -85,9 +84,9 @@ def felt_band(costs: TripCosts, state: int, a: int, b: int, chord2: float) -> in
 
 
 @inlined
-def has_route(costs: TripCosts, state: int, a: int, b: int) -> bool:
-    """Say whether one can go from one group to another, and back."""
-    return len(costs.minutes) == 0 or costs.minutes[state, a, b] < math.inf
+def has_route(costs: TripCosts, a: int, b: int) -> bool:
+    """Say whether one can go from one group to another and back, with all roads open."""
+    return len(costs.stretch2) == 0 or costs.stretch2[0, a, b] < math.inf
 
 
 def with_felt_bands(tree: SiteTree, costs: TripCosts, group: Ints) -> SiteTree:

@@ -117,7 +117,7 @@ class Commuting:
                 f"Left out {lost:,.0f} of {flow.sum():,.0f} commuters, who live or work in none of "
                 f"the zones{inside}, or live in one with no residents."
             )
-        if costs.are_timed and (cut_off := usable & np.isinf(costs.minutes[0, home, work])).any():
+        if costs.are_timed and (cut_off := usable & np.isinf(costs.stretch2[0, home, work])).any():
             usable &= ~cut_off
             if not usable.any():
                 raise InputError("No flow in `commuting` has a route there and back.")

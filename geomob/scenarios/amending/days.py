@@ -6,18 +6,20 @@ what is allowed at each moment, so one change that takes over from another goes 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from geomob.compiled import Ints, inlined, kernel
 from geomob.engine.randomness import keyed_uniform
-from geomob.models.daily.day_loop import People, wake
+from geomob.models.daily.day_loop import arrive
 from geomob.models.daily.destinations import NO_ADDRESS
-from geomob.models.daily.rows import HOME, OTHER, SCHOOL, WORK, Rows
+from geomob.models.daily.modes.choice import Choosing, Outing, traveller_of
+from geomob.models.daily.rows import HOME, OTHER, SCHOOL, WORK, People, Rows
 from geomob.modes import NO_MODE
 from geomob.scenarios.amending.errands import place_of_errand
 from geomob.scenarios.amending.race import Room
-from geomob.scenarios.amending.trips import make_trip, workplace
+from geomob.scenarios.amending.trips import Move, make_trip, sketch, workplace
 from geomob.scenarios.amending.weighing import (
     Agent,
     Setting,
@@ -32,6 +34,14 @@ _COMPLIES, _DELAY, _ATTENDS = 0, 2, 3
 # After a change ends, people set off within this time, if so much of their stay is left.
 _GETTING_READY_MINUTES, _WORTH_MINUTES = 30, 90
 _INSTANT = 1e-6
+
+
+class _Wait(NamedTuple):
+    """How things stand during a planned stay."""
+
+    since: float  # when they last set off, or were to
+    is_stranded: bool  # whether they could not then leave the place before
+    may_leave: bool  # whether a change may still end it early
 
 
 @inlined
@@ -103,7 +113,48 @@ def _let_out_at(
 
 
 @inlined
-def _wait(
+def _interruption(
+    setting: Setting, agent: Agent, plan: Rows, step: int, rows: Rows, row: int, wait: _Wait
+) -> tuple[int, int, float]:
+    """Return the address, activity and time of a trip that a change causes during a planned stay.
+
+    People go home and come back as changes start and end. With no such trip, the time is infinite.
+    """
+    activity, leaves = int(plan.activity[step]), min(plan.departure[step], setting.world.minutes)
+    here, earliest = rows.address[row], rows.arrival[row] + 1
+    if rows.activity[row] != HOME:
+        time = _sent_home_at(setting, agent, rows, row)
+        if wait.is_stranded:
+            time = min(time, max(_let_home_at(setting, agent, here, wait.since), earliest))
+        return agent.home, HOME, time if time < leaves else math.inf
+    if activity not in (WORK, SCHOOL):
+        return here, HOME, math.inf
+    latest = leaves - _WORTH_MINUTES
+    time = _let_out_at(setting, agent, activity, (wait.since, earliest, latest))
+    return workplace(setting, agent, activity, time), activity, time if time < latest else math.inf
+
+
+@inlined
+def _next_trip(
+    setting: Setting, room: Room, agent: Agent, plan: Rows, step: int, rows: Rows, row: int
+) -> tuple[int, int, float]:
+    """Return the same for the trip that leaves the plan's row ``step``, or for what replaces it."""
+    here, time = rows.address[row], plan.departure[step]
+    if rows.arrival[row] != plan.arrival[step]:
+        time = max(time, rows.arrival[row] + 1)
+    address, activity = plan.address[step + 1], int(plan.activity[step + 1])
+    if activity == WORK:
+        address = workplace(setting, agent, activity, time)
+    if activity == OTHER:
+        trip = here, address, here == plan.address[step]
+        address = place_of_errand(setting, room, agent, trip, time)
+    elif not is_made(setting, agent, (here, address, activity), time):
+        address = NO_ADDRESS
+    return (agent.home, HOME, time) if address == NO_ADDRESS else (address, activity, time)
+
+
+@kernel
+def _next_move(
     setting: Setting,
     room: Room,
     agent: Agent,
@@ -111,85 +162,70 @@ def _wait(
     step: int,
     rows: Rows,
     row: int,
-    has_stayed: bool,
-) -> int:
-    """Go home and come back as changes start and end during a planned stay. Return the row.
+    wait: _Wait,
+) -> tuple[Move, bool]:
+    """Sketch an agent's next trip, with an infinite time if there is none to make.
 
-    Somebody ``has_stayed`` who made no trip when the plan set off for this stay.
+    Also say whether it interrupts the plan's stay ``step``. If not, it ends that stay.
     """
-    activity, leaves = int(plan.activity[step]), min(plan.departure[step], setting.world.minutes)
-    since = plan.departure[step - 1]
-    is_stranded = has_stayed and (activity != rows.activity[row] or activity == OTHER)
-    while True:
-        here, earliest = rows.address[row], rows.arrival[row] + 1
-        if rows.activity[row] != HOME:
-            time = _sent_home_at(setting, agent, rows, row)
-            if is_stranded:
-                time = min(time, max(_let_home_at(setting, agent, here, since), earliest))
-            to, latest = (agent.home, HOME), leaves
-        elif activity in (WORK, SCHOOL):
-            latest = leaves - _WORTH_MINUTES
-            time = _let_out_at(setting, agent, activity, (since, earliest, latest))
-            to = workplace(setting, agent, activity, time), activity
-        else:
-            return row
-        if (
-            time >= latest
-            or make_trip(setting, room, agent, plan, step - 1, rows, row, to, time) == row
-        ):
-            return row
-        row, since, is_stranded = row + 1, time, False
-
-
-@inlined
-def _follow(
-    setting: Setting, room: Room, agent: Agent, plan: Rows, step: int, rows: Rows, row: int
-) -> int:
-    """Make the trip that leaves the plan's row ``step``, or what replaces it. Return its row."""
-    here, time = rows.address[row], plan.departure[step]
-    if rows.arrival[row] != plan.arrival[step]:
-        time = max(time, rows.arrival[row] + 1)
-    address, activity = plan.address[step + 1], int(plan.activity[step + 1])
-    is_on_course = here == plan.address[step]
-    if activity == WORK:
-        address = workplace(setting, agent, activity, time)
-    if activity == OTHER:
-        trip = here, address, is_on_course
-        address = place_of_errand(setting, room, agent, trip, time)
-    elif not is_made(setting, agent, (here, address, activity), time):
-        address = NO_ADDRESS
-    if address == NO_ADDRESS:
-        address, activity = agent.home, HOME
-    return make_trip(setting, room, agent, plan, step, rows, row, (address, activity), time)
+    address, activity, time = agent.home, HOME, math.inf
+    if wait.may_leave:
+        address, activity, time = _interruption(setting, agent, plan, step, rows, row, wait)
+    interrupts, here = time < math.inf, rows.address[row]
+    if not interrupts and plan.departure[step] < setting.world.minutes:
+        address, activity, time = _next_trip(setting, room, agent, plan, step, rows, row)
+    if (
+        time >= setting.world.minutes
+        or address == here
+        or not is_joined(setting, agent, here, address, time)
+    ):
+        return Move(step, row, math.inf, 0, row, False), interrupts
+    rows.address[row + 1], rows.activity[row + 1] = address, activity
+    return sketch(setting, agent, plan, step - interrupts, rows, row, time), interrupts
 
 
 @kernel
-def amend(setting: Setting, room: Room, people: People, teams: Ints, plan: Rows, rows: Rows) -> int:
+def amend(
+    setting: Setting,
+    room: Room,
+    choosing: Choosing,
+    outing: Outing,
+    people: People,
+    teams: Ints,
+    plan: Rows,
+    rows: Rows,
+) -> int:
     """Write the visits that agents make under the changes, and return how many there are."""
     # Not plain constants, for which numba would compile all the helpers a second time.
     step = first = int(np.int64(0))
     for person in range(len(people.home)):
-        number, row = people.first + person, first
+        traveller, row = traveller_of(choosing, people, person), first
+        number, home, main = traveller.number, people.home[person], people.main[person]
         defiance = keyed_uniform(setting.key, number, 0, 0, _COMPLIES)
         reluctance = keyed_uniform(setting.key, number, 0, 0, _ATTENDS)
-        home, main = people.home[person], people.main[person]
-        traveller, room.chosen[0] = wake(setting.world, people, person, rows, row), NO_MODE
-        agent = Agent(
-            number, home, main, defiance, reluctance, teams[person], traveller, room.chosen
-        )
-        is_last, before = False, row - 1
-        while not is_last:
-            is_last = step + 1 == len(plan.user) or plan.user[step + 1] != number
-            is_last |= plan.departure[step] >= setting.world.minutes
-            row = _wait(setting, room, agent, plan, step, rows, row, row == before)
-            if not is_last:
-                before = row
-                row = _follow(setting, room, agent, plan, step, rows, row)
-            step += 1
+        agent = Agent(number, home, main, defiance, reluctance, teams[person], room.chosen)
+        arrive(rows, row, home, HOME, 0.0)
+        rows.mode[row], rows.route_km[row], room.chosen[0] = NO_MODE, math.nan, NO_MODE
+        wait = _Wait(0.0, False, True)
+        while True:
+            move, interrupts = _next_move(setting, room, agent, plan, step, rows, row, wait)
+            has_moved = move.time < math.inf and make_trip(
+                choosing, outing, traveller, room.chosen, plan, rows, move
+            )
+            row += has_moved
+            if interrupts:
+                wait = _Wait(move.time, False, has_moved)
+            elif plan.departure[step] >= setting.world.minutes:
+                break
+            else:
+                step += 1
+                is_misplaced = (
+                    plan.activity[step] != rows.activity[row] or plan.activity[step] == OTHER
+                )
+                wait = _Wait(plan.departure[step - 1], is_misplaced and not has_moved, True)
         while step < len(plan.user) and plan.user[step] == number:
             step += 1
-        stop = row + (rows.arrival[row] < setting.world.minutes)
-        for own in range(first, stop):
+        for own in range(first, row + 1):
             rows.user[own] = number
-        first = stop
+        first = row + 1
     return first

@@ -32,7 +32,7 @@ def _draw(setting: Setting, room: Room, errand: Errand, state: int) -> tuple[int
     pull = Pull(gains.mass[state], world.pull.by_band, world.pull.within_block)
     for _ in range(_QUICK_TRIES):
         address = draw_address(world.blocks, pull, scratch, errand.origin, taken)
-        height = uniform(scratch.stream) * gains.factor[state, setting.world.ways.zone[address]]
+        height = uniform(scratch.stream) * gains.factor[state, setting.world.joins.zone[address]]
         if height < weight_for(setting, errand, address):
             return address, height
     address = race(setting, room, errand, math.inf if state else 1.0)
@@ -75,7 +75,7 @@ def place_of_errand(
     weight = weight_for(setting, errand, address) if is_on_course else 0.0
     if not (is_on_course and uniform(stream) < weight):
         address, _ = _draw(setting, room, errand, setting.gains.state[0])
-        if address == NO_ADDRESS or _is_too_far(setting.world.ways.vectors, origin, address):
+        if address == NO_ADDRESS or _is_too_far(setting.world.joins.vectors, origin, address):
             return NO_ADDRESS
     if not has_gains:
         return address

@@ -21,7 +21,6 @@ from geomob.models.daily.destinations import (
     new_scratch,
     pull_on_block,
 )
-from geomob.models.daily.modes.choice import Outing
 from geomob.scenarios.amending.weighing import (
     NOT_TO,
     TO,
@@ -43,7 +42,6 @@ class Room(NamedTuple):
     binding: Ints  # an errand's
     waiting: Ints  # nodes
     clocks: Floats  # theirs
-    outing: Outing
     chosen: Ints  # an agent's
 
     @classmethod
@@ -57,7 +55,6 @@ class Room(NamedTuple):
             binding,
             waiting,
             np.empty(len(waiting)),
-            Outing.of(setting.world.ways),
             np.empty(16, np.int64)[8:10],
         )
 
@@ -90,7 +87,7 @@ def _greatest_weight(setting: Setting, errand: Errand, node: int) -> float:
     rules, nodes = setting.rules, setting.gains.nodes
     weight, gap2 = 1.0, 0.0
     for axis in range(3 if len(nodes.boxes) else 0):
-        at = setting.world.ways.vectors[errand.agent.home, axis]
+        at = setting.world.joins.vectors[errand.agent.home, axis]
         gap2 += max(nodes.boxes[node, axis] - at, at + nodes.boxes[node, axis + 3], 0.0) ** 2
     for rule in errand.binding:
         marks = nodes.marks[rule, node]

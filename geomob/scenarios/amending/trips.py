@@ -1,9 +1,15 @@
 """Make an agent's trips under a scenario: as planned where nothing differs, and else anew."""
 
-from geomob.compiled import inlined, kernel
+import math
+from typing import NamedTuple
+
+from geomob.compiled import Ints, inlined, kernel
 from geomob.models.daily.day_loop import arrive
 from geomob.models.daily.modes.choice import (
     LONGEST_UNPLANNED_WALK_MINUTES,
+    Choosing,
+    Outing,
+    Traveller,
     leg_of,
     mode_of_outing,
     mode_of_trip,
@@ -14,14 +20,26 @@ from geomob.models.daily.modes.ways import (
     Leg,
     Options,
     Ways,
-    find_options,
     minutes_taken,
     usual_minutes,
 )
 from geomob.models.daily.rows import HOME, WORK, Rows
 from geomob.modes import NO_MODE, TRANSIT, WALK
-from geomob.scenarios.amending.race import Room
-from geomob.scenarios.amending.weighing import Agent, Setting, is_joined, moments_passed, state_at
+from geomob.scenarios.amending.weighing import Agent, Setting, can_visit, moments_passed, state_at
+
+# Times that differ by less than this are the same, but for rounding.
+_SAME_MINUTES = 1e-3
+
+
+class Move(NamedTuple):
+    """A trip that leaves a ``row``, in place of the one that leaves the plan's row ``step``."""
+
+    step: int
+    row: int
+    time: float
+    state: int  # of the roads
+    last: int  # the row at which an outing that it begins would end
+    keeps_places: bool  # whether that outing goes where the plan's does
 
 
 @inlined
@@ -34,28 +52,26 @@ def workplace(setting: Setting, agent: Agent, activity: int, time: float) -> int
 
 
 @inlined
-def _foresee(
+def sketch(
     setting: Setting, agent: Agent, plan: Rows, step: int, rows: Rows, row: int, time: float
-) -> tuple[int, bool]:
-    """Sketch the rest of an outing after its first stay, which is the plan's ``step`` and ``row``.
+) -> Move:
+    """Describe the trip to the next row, in place of the plan's from ``step``.
 
-    Return its last row, and whether it keeps to the plan's places. Later rows overwrite these.
+    If it leaves home, the rest of its outing is sketched in the rows after, for the choice of mode.
     """
-    is_planned = plan.activity[step - 1] == HOME and rows.address[row] == plan.address[step]
-    while plan.activity[step] != HOME:
-        leaves, step = max(plan.departure[step], time), step + 1
-        address, activity = plan.address[step], plan.activity[step]
+    last, later, rows.departure[row] = row + 1, step + 1, time
+    keeps_places = plan.activity[step] == HOME and rows.address[last] == plan.address[later]
+    while rows.activity[row] == HOME and plan.activity[later] != HOME:
+        leaves, later = max(plan.departure[later], time), later + 1
+        here, address, activity = rows.address[last], plan.address[later], plan.activity[later]
         if activity == WORK:
             address = workplace(setting, agent, activity, time)
-        here = rows.address[row]
-        is_kept = is_joined(setting, agent, here, address, time) and is_joined(
-            setting, agent, address, agent.home, time
-        )
-        is_planned &= is_kept and address == plan.address[step]
+        is_kept = can_visit(setting, agent, here, address, time)
+        keeps_places &= is_kept and address == plan.address[later]
         if is_kept and address != here:
-            rows.departure[row], row = leaves, row + 1
-            rows.address[row], rows.activity[row] = address, activity
-    return row, is_planned
+            rows.departure[last], last = leaves, last + 1
+            rows.address[last], rows.activity[last] = address, activity
+    return Move(step, row, time, state_at(setting, time), last, keeps_places)
 
 
 @inlined
@@ -70,83 +86,69 @@ def _planned_mode(plan: Rows, step: int) -> int:
 
 @inlined
 def _choose(
-    setting: Setting, room: Room, agent: Agent, plan: Rows, step: int, rows: Rows, row: int
-) -> int:
-    """Choose the mode of an outing that leaves home at ``row``, with the plan's own draws.
-
-    Return NO_MODE if there is no reason to choose again.
-    """
-    world, outing, time = setting.world, room.outing, rows.departure[row]
-    last, is_planned = _foresee(setting, agent, plan, step + 1, rows, row + 1, time)
-    state = state_at(setting, time)
+    choosing: Choosing,
+    outing: Outing,
+    traveller: Traveller,
+    rows: Rows,
+    span: tuple[int, int],
+    state: int,
+    is_planned: bool,
+) -> bool:
+    """Weigh the modes of a sketched outing, and say whether there is reason to choose again."""
     if is_planned and state == 0:
-        return NO_MODE
-    # With the roads as usual first, to see whether the closures matter.
-    usual = 0.0
+        return False
+    # A planned one is first weighed with all roads open, to see whether the closures matter.
+    usual = minutes = math.nan
     for own in range(0 if is_planned else state, state + 1, max(state, 1)):
-        weigh_outing(
-            world.ways, world.rules.appeal, outing, agent.traveller, rows, (row, last), own
-        )
-        minutes = 0.0
+        weigh_outing(choosing, outing, traveller, rows, span, own)
+        usual, minutes = minutes, 0.0
         for mode in range(MODE_COUNT):
             minutes += min(outing.minutes[mode], 1e6)
-        if is_planned and own and abs(minutes - usual) < 1e-3:
-            return NO_MODE
-        usual = minutes
-    return mode_of_outing(outing, world.key, agent.number, plan.address[step + 1])
+    return not abs(minutes - usual) < _SAME_MINUTES
 
 
 @inlined
 def _mode_now(ways: Ways, options: Options, leg: Leg, chosen: int, usual: float) -> int:
     """As ``mode_of_trip``, but a walk that turns out unusually long becomes a ride."""
-    if chosen == WALK:
-        find_options(ways, options, leg, 1 << WALK)
-        if usual_minutes(options, WALK) <= max(LONGEST_UNPLANNED_WALK_MINUTES, 1.5 * usual):
-            return WALK
-    return mode_of_trip(ways, options, leg, TRANSIT if chosen == WALK else chosen)
+    longest = max(LONGEST_UNPLANNED_WALK_MINUTES, 1.5 * usual)
+    while True:
+        mode = mode_of_trip(ways, options, leg, chosen)
+        if chosen != WALK or usual_minutes(options, WALK) <= longest:
+            return mode
+        chosen = TRANSIT
 
 
 @kernel
 def make_trip(
-    setting: Setting,
-    room: Room,
-    agent: Agent,
+    choosing: Choosing,
+    outing: Outing,
+    traveller: Traveller,
+    chosen: Ints,
     plan: Rows,
-    step: int,
     rows: Rows,
-    row: int,
-    to: tuple[int, int],
-    time: float,
-) -> int:
-    """Leave ``row`` for an address and an activity, in place of the plan's trip from ``step``.
-
-    Return the row that it leads to, which is the same if the trip cannot be made.
-    """
-    world, origin, (address, activity) = setting.world, rows.address[row], to
-    ways, options = world.ways, room.outing.options
-    if address == origin or time >= world.minutes:
-        return row
-    if not is_joined(setting, agent, origin, address, time):
-        return row
-    rows.departure[row] = time
-    rows.address[row + 1], rows.activity[row + 1] = address, activity
+    move: Move,
+) -> bool:
+    """Time the trip to a row that was sketched, and say whether it can be made."""
+    step, row, state = move.step, move.row, move.state
+    ways, options, time = choosing.ways, outing.options, move.time
+    origin, address = rows.address[row], rows.address[row + 1]
     if rows.activity[row] == HOME:
-        anew = _choose(setting, room, agent, plan, step, rows, row)
-        planned = _planned_mode(plan, step)
-        agent.chosen[0] = planned if anew == NO_MODE else anew
-        agent.chosen[1] = agent.chosen[0] == planned
-    leg = leg_of(agent.traveller, origin, address, state_at(setting, time), time)
+        chosen[0] = planned = _planned_mode(plan, step)
+        if _choose(choosing, outing, traveller, rows, (row, move.last), state, move.keeps_places):
+            chosen[0] = mode_of_outing(choosing, outing, traveller.number, plan.address[step + 1])
+        chosen[1] = chosen[0] == planned
     is_planned = origin == plan.address[step] and address == plan.address[step + 1]
     mode, arrival, km = plan.mode[step + 1], plan.arrival[step + 1], plan.route_km[step + 1]
-    if not (is_planned and agent.chosen[1] and leg.state == 0 and time == plan.departure[step]):
-        usual = arrival - plan.departure[step] if is_planned else 0.0
-        taken = _mode_now(ways, options, leg, agent.chosen[0], usual)
+    if not (is_planned and chosen[1] and state == 0 and time == plan.departure[step]):
+        leg, usual = leg_of(traveller, origin, address, state, time), arrival - plan.departure[step]
+        taken = _mode_now(ways, options, leg, chosen[0], usual * is_planned)
         minutes = minutes_taken(ways, options, leg, taken)
-        # The same route, found on another graph, may differ in its last digits.
-        if not (is_planned and taken == mode and abs(time + minutes - arrival) < 1e-3):
+        if not (is_planned and taken == mode and abs(time + minutes - arrival) < _SAME_MINUTES):
             mode, arrival, km = taken, time + minutes, options.km[taken]
-    arrive(world, rows, row + 1, address, activity, arrival)
+    is_made = arrival < math.inf
+    arrive(rows, row + 1, address, rows.activity[row + 1], arrival)
     rows.mode[row + 1], rows.route_km[row + 1] = mode, km
-    if activity == HOME:
-        agent.chosen[0] = NO_MODE
-    return row + 1
+    rows.departure[row] = time if is_made else math.inf
+    if rows.activity[row + is_made] == HOME:
+        chosen[0] = NO_MODE
+    return is_made

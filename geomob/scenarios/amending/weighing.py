@@ -1,19 +1,15 @@
 """A scenario as kernels take it, and the weight that it gives to a trip: 0 forbids, 1 leaves be."""
 
-import math
 from typing import NamedTuple
 
 from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words
 from geomob.geo.sphere import squared_chord, vector_at
-from geomob.models.daily.day_loop import World
-from geomob.models.daily.local_days import time_of_week
-from geomob.models.daily.modes.choice import Traveller
-from geomob.models.daily.modes.ways import can_go
+from geomob.models.daily.day_loop import World, has_way
+from geomob.models.daily.modes.joins import can_go
 from geomob.models.daily.trip_costs import felt_band
 from geomob.modes import BIKE, CAR, NO_MODE
 from geomob.roads.closures import RoadStates
-from geomob.transit.rides import has_feed, ride
 
 # A zone's marks: a rule covers its residents, trips from it, and trips to it or not.
 LIVES, FROM, TO, NOT_TO = 1, 2, 4, 8
@@ -52,7 +48,7 @@ class Gains(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """All that a run's agents share. In the world's ways, any new sites follow the addresses."""
+    """All that a run's agents share. In the world's joins, any new sites follow the addresses."""
 
     world: World
     rules: Rules
@@ -74,7 +70,6 @@ class Agent(NamedTuple):
     defiance: float  # they comply with any change whose share is above this
     reluctance: float  # they go to work or school if its weight is above this
     team: int  # at a new site, if any
-    traveller: Traveller
     chosen: Ints  # the mode of the outing that they are on or NO_MODE, and whether it is the plan's
 
 
@@ -86,8 +81,8 @@ def binds(setting: Setting, rule: int, agent: Agent, trip: tuple[int, int], time
         rules.start[rule] <= time < rules.end[rule]
         and agent.defiance < rules.share[rule]
         and rules.activities[rule, activity]
-        and rules.marks[rule, setting.world.ways.zone[agent.home]] & LIVES != 0
-        and rules.marks[rule, setting.world.ways.zone[origin]] & FROM != 0
+        and rules.marks[rule, setting.world.joins.zone[agent.home]] & LIVES != 0
+        and rules.marks[rule, setting.world.joins.zone[origin]] & FROM != 0
     )
 
 
@@ -95,13 +90,13 @@ def binds(setting: Setting, rule: int, agent: Agent, trip: tuple[int, int], time
 def covers(setting: Setting, rule: int, agent: Agent, address: int) -> bool:
     """Say whether a rule that binds an agent weighs a trip to an address."""
     rules = setting.rules
-    if not rules.marks[rule, setting.world.ways.zone[address]] & TO:
+    if not rules.marks[rule, setting.world.joins.zone[address]] & TO:
         return False
     if rules.beyond[rule] == ANY_DISTANCE:
         return True
     ends = (
-        vector_at(setting.world.ways.vectors, agent.home),
-        vector_at(setting.world.ways.vectors, address),
+        vector_at(setting.world.joins.vectors, agent.home),
+        vector_at(setting.world.joins.vectors, address),
     )
     return squared_chord(*ends) > rules.beyond[rule]
 
@@ -124,39 +119,38 @@ def state_at(setting: Setting, time: float) -> int:
     return setting.roads.state[passed]
 
 
-@kernel
-def is_joined(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
-    """Say whether an agent has a way between two addresses. Nobody leaves a vehicle behind."""
-    vehicle = agent.chosen[0] if agent.chosen[0] in (BIKE, CAR) else NO_MODE
-    ways, state = setting.world.ways, state_at(setting, time)
-    if can_go(ways, state, vehicle, a, b):
-        return True
-    # Public transport keeps its timetable, whichever roads are shut.
-    if state == 0 or vehicle != NO_MODE or not has_feed(ways.rides):
-        return False
-    weekday, minute = time_of_week(agent.traveller.calendar, time)
-    return ride(ways.rides, a, b, weekday, minute)[0] < math.inf
+@inlined
+def _vehicle(agent: Agent) -> int:
+    return agent.chosen[0] if BIKE <= agent.chosen[0] <= CAR else NO_MODE
 
 
 @inlined
-def _has_way(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
-    return is_joined(setting, agent, a, b, time) and is_joined(setting, agent, b, agent.home, time)
+def is_joined(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
+    """Say whether an agent has a way between two addresses. Nobody leaves a vehicle behind."""
+    world = setting.world
+    return can_go(world.joins, world.blocks.costs, state_at(setting, time), _vehicle(agent), a, b)
+
+
+@inlined
+def can_visit(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
+    """Say whether an agent has a way from a to b, and from there home."""
+    return has_way(setting.world, state_at(setting, time), _vehicle(agent), a, b, agent.home)
 
 
 @inlined
 def road_factor(setting: Setting, agent: Agent, origin: int, address: int, time: float) -> float:
     """Return how much a detour weakens a place's pull on errands."""
     blocks, state = setting.world.blocks, state_at(setting, time)
-    if not _has_way(setting, agent, origin, address, time):
+    if not can_visit(setting, agent, origin, address, time):
         return 0.0
     if state == 0:
         return 1.0
     chord2 = squared_chord(
-        vector_at(setting.world.ways.vectors, origin),
-        vector_at(setting.world.ways.vectors, address),
+        vector_at(setting.world.joins.vectors, origin),
+        vector_at(setting.world.joins.vectors, address),
     )
     by_band = setting.world.pull.by_band[blocks.level[setting.stand_in[origin] // blocks.size]]
-    a, b = setting.world.ways.group[origin], setting.world.ways.group[address]
+    a, b = setting.world.joins.group[origin], setting.world.joins.group[address]
     usual = by_band[felt_band(blocks.costs, 0, a, b, chord2)]
     return by_band[felt_band(blocks.costs, state, a, b, chord2)] / usual if usual else 1.0
 
@@ -169,4 +163,4 @@ def is_made(setting: Setting, agent: Agent, trip: tuple[int, int, int], time: fl
         is_bound = binds(setting, rule, agent, (origin, activity), time)
         if is_bound and covers(setting, rule, agent, address):
             weight *= setting.rules.weight[rule]
-    return weight > agent.reluctance and _has_way(setting, agent, origin, address, time)
+    return weight > agent.reluctance and can_visit(setting, agent, origin, address, time)

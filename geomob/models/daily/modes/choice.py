@@ -12,7 +12,7 @@ import numpy as np
 
 from geomob.compiled import Floats, inlined
 from geomob.engine.randomness import Words, keyed_uniform
-from geomob.models.daily.local_days import Calendar, time_of_week
+from geomob.models.daily.local_days import Calendar, Days, calendar_of, time_of_week
 from geomob.models.daily.modes.habits import LOG_KM, LOG_TRIPS, MINUTES
 from geomob.models.daily.modes.laws import WALKING_DETOUR
 from geomob.models.daily.modes.ways import (
@@ -24,7 +24,7 @@ from geomob.models.daily.modes.ways import (
     find_options,
     usual_minutes,
 )
-from geomob.models.daily.rows import OTHER, WORK, Rows
+from geomob.models.daily.rows import OTHER, WORK, People, Rows
 from geomob.modes import BIKE, CAR, PASSENGER, TRANSIT, WALK
 
 LEAST_KM = 0.1
@@ -34,6 +34,15 @@ _GUMBEL = -np.log(-np.log((np.arange(2**_BITS) + 0.5) / 2**_BITS))
 # Whoever finds no ride walks for up to this long, and otherwise takes the other kind of ride.
 LONGEST_UNPLANNED_WALK_MINUTES = 40
 _PURPOSE_OF_DRAW = 12
+
+
+class Choosing(NamedTuple):
+    """All that is the same for every agent."""
+
+    ways: Ways
+    appeal: Floats  # by mode and term
+    days: Days
+    key: Words
 
 
 class Traveller(NamedTuple):
@@ -59,6 +68,13 @@ class Outing(NamedTuple):
 
 
 @inlined
+def traveller_of(choosing: Choosing, people: People, person: int) -> Traveller:
+    """Return what the choice needs to know of somebody."""
+    calendar = calendar_of(choosing.days, people.clock[person])
+    return Traveller(people.first + person, people.leaning[person], calendar)
+
+
+@inlined
 def leg_of(traveller: Traveller, origin: int, destination: int, state: int, time: float) -> Leg:
     """Describe a trip that sets off some minutes into the run."""
     weekday, minute = time_of_week(traveller.calendar, time)
@@ -67,8 +83,7 @@ def leg_of(traveller: Traveller, origin: int, destination: int, state: int, time
 
 @inlined
 def weigh_outing(
-    ways: Ways,
-    appeal: Floats,
+    choosing: Choosing,
     outing: Outing,
     traveller: Traveller,
     rows: Rows,
@@ -76,14 +91,14 @@ def weigh_outing(
     state: int,
 ) -> None:
     """Find each mode's appeal for the trips between the first and the last row of a span."""
-    (first, last), options = span, outing.options
+    (first, last), options, ways, appeal = span, outing.options, choosing.ways, choosing.appeal
     km, purpose = 0.0, OTHER
     for mode in range(MODE_COUNT):
         outing.minutes[mode] = outing.walked[mode] = 0.0
     for row in range(first, last):
         ends = rows.address[row], rows.address[row + 1]
         leg = leg_of(traveller, ends[0], ends[1], state, rows.departure[row])
-        straight = find_options(ways, options, leg, EVERY_MODE)
+        straight = find_options(ways, options, leg, int(np.int64(EVERY_MODE)))
         on_foot = usual_minutes(options, WALK)
         # A place across a river is as far as the way round makes it.
         km += options.km[WALK] * (1 / WALKING_DETOUR) if on_foot < math.inf else straight
@@ -105,10 +120,11 @@ def weigh_outing(
 
 
 @inlined
-def mode_of_outing(outing: Outing, key: Words, agent: int, address: int) -> int:
+def mode_of_outing(choosing: Choosing, outing: Outing, agent: int, address: int) -> int:
     """Pick among weighed modes. The draws belong to the first address, so people have habits."""
     bits = int(
-        keyed_uniform(key, agent, address, 0, _PURPOSE_OF_DRAW) * 2.0 ** (_BITS * MODE_COUNT)
+        keyed_uniform(choosing.key, agent, address, 0, _PURPOSE_OF_DRAW)
+        * 2.0 ** (_BITS * MODE_COUNT)
     )
     best, greatest = PASSENGER, -math.inf
     for mode in range(MODE_COUNT):

@@ -8,10 +8,9 @@ from scipy.special import softmax
 
 from geomob.compiled import Floats, Ints, kernel
 from geomob.errors import InputError
-from geomob.models.daily.day_loop import People, World, traveller_of
-from geomob.models.daily.modes.choice import Outing, weigh_outing
+from geomob.models.daily.modes.choice import Choosing, Outing, traveller_of, weigh_outing
 from geomob.models.daily.modes.ways import MODE_COUNT
-from geomob.models.daily.rows import HOME, Rows
+from geomob.models.daily.rows import HOME, People, Rows
 from geomob.modes import CAR, MODE_NAMES, TRANSIT, WALK
 
 _WIDEST_SHIFT, _NEAR_ENOUGH = 30.0, 0.005
@@ -30,13 +29,13 @@ class Trial(NamedTuple):
     trips: Floats
 
     @classmethod
-    def of(cls, world: World, people: People, plan: Rows) -> "Trial":
+    def of(cls, choosing: Choosing, people: People, plan: Rows) -> "Trial":
         """Weigh the outings of some people's plans."""
         at_home = np.flatnonzero(plan.activity == HOME)
         is_outing = np.diff(plan.user[at_home]) == 0
         first, last = at_home[:-1][is_outing], at_home[1:][is_outing]
         trial = cls(*np.empty((2, len(first), MODE_COUNT)), (last - first).astype(np.float64))
-        _weigh(world, people, plan, (first, last), Outing.of(world.ways), trial)
+        _weigh(choosing, people, plan, (first, last), Outing.of(choosing.ways), trial)
         return trial
 
     def shares(self, shifts: Floats) -> Floats:
@@ -50,12 +49,17 @@ class Trial(NamedTuple):
 
 @kernel
 def _weigh(
-    world: World, people: People, plan: Rows, spans: tuple[Ints, Ints], outing: Outing, trial: Trial
+    choosing: Choosing,
+    people: People,
+    plan: Rows,
+    spans: tuple[Ints, Ints],
+    outing: Outing,
+    trial: Trial,
 ) -> None:
     for row in range(len(trial.trips)):
         span = spans[0][row], spans[1][row]
-        traveller = traveller_of(world, people, plan.user[span[0]] - people.first)
-        weigh_outing(world.ways, world.rules.appeal, outing, traveller, plan, span, 0)
+        traveller = traveller_of(choosing, people, plan.user[span[0]] - people.first)
+        weigh_outing(choosing, outing, traveller, plan, span, 0)
         for mode in range(MODE_COUNT):
             trial.appeal[row, mode] = max(outing.appeal[mode], -1e3)
             trial.walked[row, mode] = outing.walked[mode]
