@@ -110,11 +110,11 @@ def links_picked(
             links = np.flatnonzero(picked[mode])
             touched = shapely.STRtree(network.lines(links)).query(outline.shapes, "intersects")[1]
             picked[mode] = np.isin(np.arange(len(network.road)), links[touched])
-    mode = next((mode for mode, links in picked.items() if links.any()), None)
-    if mode is None:
+    if not (closed := [mode for mode, links in picked.items() if links.any()]):
         raise InputError(
             "No such road lies there. Check the polygons' place and their CRS, and any `modes`."
         )
+    mode = closed[0]
     network, links = networks[mode], picked[mode]
     names = road_names(network.roads.iloc[np.unique(network.road[links])]).dropna().unique()
     among = f", among them {listing(names, 4)}" if len(names) else ""

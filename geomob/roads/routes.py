@@ -94,7 +94,7 @@ class Routes:
     @property
     def networks(self) -> dict[int, Network]:
         """The network of each mode that has one, with the car's first."""
-        return {CAR: self.network} | dict.fromkeys((WALK, BIKE) if self.paths else (), self.paths)
+        return {CAR: self.network} | (dict.fromkeys((WALK, BIKE), self.paths) if self.paths else {})
 
     @cached_property
     def _open_graph(self) -> Graph:

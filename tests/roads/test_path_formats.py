@@ -184,6 +184,7 @@ def test_a_path_that_is_drawn_in_is_marked_by_its_class():
     ("edit", "message"),
     [
         ({"bike_direction": "yes"}, "no direction"),
+        ({"drive_direction": "up"}, "backward or closed"),
         ({"ferry_minutes": -5}, "no time"),
         ({"is_steps": 12}, "neither yes nor no"),
     ],
@@ -217,7 +218,8 @@ def test_paths_change_nothing_for_cars_or_for_homes():
 
 def test_paths_alone_are_refused_only_to_cars():
     routes = Routes(Territory(ENDS), lines(ROAD, highway="footway"))
-    assert routes.paths.km.tolist() == takes(10)
+    walk = geomob.travel_times(ENDS, routes.lines, mode="walk", walk_kmh=5)
+    assert walk["minutes"][1:3].tolist() == takes(WALK, WALK)
     with pytest.raises(geomob.InputError, match="only for walking and cycling"):
         routes.matrix()
     with pytest.raises(geomob.InputError, match="Nor may walkers"):

@@ -50,7 +50,9 @@ def directions_in(
     said = words_in(driving.table[name])
     directions = driving.read(said, (DIRECTION_OF | (more or {}) | _letters(driving, said)).get)
     is_wrong = strict & np.isnan(directions) & each(said, bool, bool)
-    refuse_cells(driving.table[name], is_wrong, ", which is no direction. Write yes, no or -1.")
+    is_mark = name == find(driving.table, ["drive_direction"])
+    codes = "both, forward, backward or closed" if is_mark else "yes, no or -1"
+    refuse_cells(driving.table[name], is_wrong, f", which is no direction. Write {codes}.")
     driving.close(directions == SHUT, said)
     driving.columns["one-way"] = name
     return directions
