@@ -152,9 +152,7 @@ class Region(HasZones, Lasting):
         roads, is_even = self.inputs.get("roads"), self.spread == "even"
         streets = Streets.of(roads.routes.roads) if roads and not is_even else None
         if roads and self.is_outline:
-            if not streets:
-                raise InputError(f"The `roads` place no homes here, and {UNROUTED}")
-            log.warning(f"The `roads` only place homes, as {UNROUTED}")
+            log.info(f"Trips follow the `roads`, but {UNROUTED}")
         if is_even:
             return EVEN
         finer = finer_dots(self.territory, self._counts, streets) if self._counts else None

@@ -27,7 +27,7 @@ from geomob.travel.reader import as_travel_times, read_travel_times
 from geomob.travel.times import leading_minutes, matrices_of, report_missing_routes
 
 SEA_KM = 60
-UNROUTED = "no trip is routed within a single polygon. Cut it into cells first, with tessellate."
+UNROUTED = "a single polygon's roads are not mapped or closed. Cut it into cells, with tessellate."
 
 
 class Travel(Input):

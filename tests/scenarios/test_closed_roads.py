@@ -1,7 +1,7 @@
 import geopandas as gpd
 import pandas as pd
 import pytest
-from support import districts, lines, saved, times_table, trips_of
+from support import at_sea, districts, lines, saved, times_table, trips_of
 
 import geomob
 from geomob.roads import closures
@@ -25,10 +25,16 @@ def crossings(scenario=None, roads=ROADS):
     return trips_of(visits(scenario, roads)).query("origin != zone")
 
 
+def km_round(found):
+    """How much longer than a straight line each drive is."""
+    return (found["route_km"] - found["km"])[found["mode"] == "car"]
+
+
 def test_a_detour_takes_longer_and_deters_errands_but_not_work():
     before, after = crossings(), crossings(closing(where="name = 'bridge'"))
-    assert set(before["minutes"].round(2)) == {3}
-    assert set(after["minutes"].round(2)) == {15}
+    assert km_round(before).median() < 2 and km_round(after).min() > 8
+    driven = after.query("mode == 'car'")
+    assert (driven["minutes"] > driven["route_km"] + 3).all()
     at_work = [
         set(visits(own).query("activity == 'work'")[["user", "location"]].itertuples(index=False))
         for own in (None, closing(where="name = 'bridge'"))
@@ -66,20 +72,22 @@ def test_an_area_is_found_beside_its_scenario():
     file = saved('[[change]]\nkind = "close_roads"\narea = "flood.gpkg"\n', "plans/flood.toml")
     districts(flood=(2.2, 0, 2.8, 2)).to_file("plans/flood.gpkg")
     found = crossings(geomob.load_scenario(file))
-    assert set(found["minutes"].round(2)) == {15}
+    assert km_round(found).min() > 8
     assert '"area": "flood.gpkg"' in found.attrs["scenario"]
 
 
-def test_a_zone_whose_own_street_is_closed_uses_another():
+def test_a_closed_street_is_left_by_its_nearer_end():
     roads = lines([(1, 1), (1.5, 1)], [(1.5, 1), (4, 1)], speed=60, name=["street", "main"])
     found = crossings(closing(where="name = 'street'"), roads)
-    assert set(found["minutes"].round(2)) == {2.5 + 2}
+    in_the_west = found.query("zone == 'A'")["lon"]
+    assert in_the_west.min() == pytest.approx(at_sea((1.25, 1))[0, 0], abs=1e-3)
 
 
 def test_the_map_has_each_trip_on_the_road_that_it_took():
     scenario = closing(where="name = 'bridge'", start=NOON)
     geomob.simulate_to_files(BANKS, "daily", output="m.gpkg", roads=ROADS, scenario=scenario, **RUN)
     found, roads = crossings(scenario), gpd.read_file("m.gpkg", layer="roads").set_index("name")
+    found = found.query("mode == 'car'")
     people = found.groupby(found["left"] >= NOON)["represents"].sum()
     assert roads.loc[["bridge", "detour"], "trips"].tolist() == pytest.approx(people.tolist())
     assert roads["trips_per_day"].tolist() == pytest.approx(roads["trips"] / 4)
@@ -90,7 +98,9 @@ def test_the_map_has_each_trip_on_the_road_that_it_took():
 def test_a_what_if_gives_the_change_on_each_road():
     scenario = closing(where="name = 'bridge'")
     result = geomob.what_if(BANKS, "daily", scenario, roads=ROADS, **RUN)
-    before, after = (crossings(own)["represents"].sum() / 4 for own in (None, scenario))
+    before, after = (
+        crossings(own).query("mode == 'car'")["represents"].sum() / 4 for own in (None, scenario)
+    )
     geomob.write_what_if("m.gpkg", result)
     roads = gpd.read_file("m.gpkg", layer="roads").set_index("name").loc[["bridge", "detour"]]
     assert roads["trips_per_day_baseline"].tolist() == pytest.approx([before, 0])

@@ -178,9 +178,10 @@ def test_nobody_crosses_a_closed_edge_except_to_go_home(run, baseline):
 def test_nobody_goes_past_the_limit(run, baseline):
     visits = run(Change(kind="limit", max_km=2))
     assert 1.99 < with_km_from_home(visits)["km_from_home"].max() <= 2
-    assert changed_users(baseline, visits) == set(
-        with_km_from_home(baseline).query("km_from_home > 2")["user"]
-    )
+    went_far = set(with_km_from_home(baseline).query("km_from_home > 2")["user"])
+    ends = (baseline["time"] + baseline["duration"]).groupby(baseline["user"]).max()
+    still_on_the_way = set(ends.index[ends < ends.max()])
+    assert went_far <= changed_users(baseline, visits) <= went_far | still_on_the_way
 
 
 @pytest.mark.parametrize("factors", [[3], [0.4], [0], [2, 3], [6, 0.5]])

@@ -142,13 +142,12 @@ def test_a_coarse_pixel_puts_nobody_out_at_sea():
     assert homes["lon"].between(14.1, 14.65).all() and homes["lat"].between(35.75, 36.15).all()
 
 
-def test_roads_in_one_polygon_only_place_homes(caplog):
+def test_roads_in_one_polygon_place_homes_and_are_not_closed(caplog):
     ring = [(1, 1), (9, 1), (9, 9), (1, 9), (1, 1)]
-    assert "streets" in sources(ZONES[:1], roads=streets(ring))
-    assert "only place homes" in caplog.text
+    with caplog.at_level("INFO", "geomob"):
+        assert "streets" in sources(ZONES[:1], roads=streets(ring))
+    assert "not mapped or closed" in caplog.text
     assert geomob.Region(ZONES[:1], roads=streets(ring)).travel is None  # So the sea still deters.
-    with pytest.raises(geomob.InputError, match=r"place no homes.*tessellate"):
-        sources(ZONES[:1], roads=lines(ring, highway="primary"))
     closed = geomob.Scenario([geomob.Change(kind="close_roads", where="highway = 'residential'")])
     with pytest.raises(geomob.InputError, match=r"closes roads.*tessellate"):
         sources(ZONES[:1], roads=streets(ring), scenario=closed)

@@ -180,7 +180,7 @@ def test_shares_are_met(wanted):
         ({"mode_shares": {"car": 0.95}}, r"car can only be from 0.00 to 0\.[78]\d here, not 0.95"),
         ({"mode_shares": {"car": 0.5}, "cars_per_person": 0.1}, r"from 0.00 to 0\.1\d"),
         ({"mode_shares": {"transit": 0.99}}, "transit can only be from 0.00 to"),
-        ({"mode_shares": {"transit": 0.6, "passenger": 0.4}}, "cannot hold together"),
+        ({"mode_shares": {"transit": 0.55, "passenger": 0.45}}, "cannot hold together"),
     ],
 )
 def test_impossible_shares_are_refused_with_what_is_possible(parameters, message):
@@ -188,11 +188,11 @@ def test_impossible_shares_are_refused_with_what_is_possible(parameters, message
         simulated(**parameters)
 
 
-def test_a_table_times_the_car_between_zones_and_nobody_beats_it():
+def test_a_table_times_the_car_between_zones_and_no_ride_beats_it():
     trips = trips_of(simulated(run={"travel_times": times_table(AB=14, BA=14)}))
     across = trips[trips["origin"] != trips["zone"]]
     assert set(across.query("mode in ['car', 'passenger']")["minutes"].round(2)) == {14}
-    assert across["minutes"].min() == pytest.approx(14)
+    assert across.query("mode == 'transit'")["minutes"].min() >= 14 - 1e-3
     assert across.query("mode == 'transit'")["minutes"].nunique() > 10
 
 

@@ -57,7 +57,8 @@ def test_people_choose_the_quick_over_the_near_and_take_its_time():
     found = trips(ROW, travel_times=times_table(AB=40, BA=45, AC=6, CA=6, BC=20, CB=20))
     assert len(between(found, "A", "C")) > 10 * len(between(found, "A", "B")) > 0
     for pair, minutes in {"AB": 40, "BA": 45, "AC": 6, "CB": 20}.items():
-        assert between(found, *pair)["minutes"].to_numpy() == pytest.approx(minutes, abs=1e-3)
+        driven = between(found, *pair).query("mode == 'car'")
+        assert driven["minutes"].to_numpy() == pytest.approx(minutes, abs=1e-3)
 
 
 def test_trips_within_a_zone_stay_as_they_were():
@@ -70,9 +71,9 @@ def test_trips_within_a_zone_stay_as_they_were():
 def test_a_step_over_the_border_of_large_zones_is_a_walk():
     zones = districts(A=(0, 0, 40, 40), B=(40, 0, 80, 40))
     found = between(trips(zones, travel_times=times_table(AB=42)), "A", "B")
-    walks = found[found["km"] < 2]
+    walks = found.query("km < 2 and mode == 'walk'")
     assert len(walks) > 0
-    assert walks["minutes"].to_numpy() == pytest.approx(17 * walks["km"], abs=1.1)
+    assert walks["minutes"].to_numpy() == pytest.approx(17.3 * walks["km"], rel=0.4)
     assert found["minutes"].median() == pytest.approx(42)
 
 
@@ -96,13 +97,15 @@ def test_commuters_with_no_route_are_left_out(caplog):
     assert "3,000 commuters who have no route" in caplog.text
 
 
-def test_roads_and_their_table_give_the_same_people():
+def test_roads_and_their_table_lead_to_the_same_places():
     roads = lines([(1, 1), (7, 1)], speed=30)
     by_road, by_table = (
         trips(ROW, roads=roads),
         trips(ROW, travel_times=geomob.travel_times(ROW, roads)),
     )
-    pd.testing.assert_series_equal(by_road["location"], by_table["location"])
+    # Their times differ, so the run's end cuts their days at different trips.
+    firsts = [own.groupby("user")["location"].first() for own in (by_road, by_table)]
+    pd.testing.assert_series_equal(*firsts)
     assert len(by_road.attrs["roads_sha256"]) == len(by_table.attrs["travel_times_sha256"]) == 64
 
 

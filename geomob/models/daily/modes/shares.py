@@ -34,7 +34,8 @@ class Trial(NamedTuple):
         at_home = np.flatnonzero(plan.activity == HOME)
         is_outing = np.diff(plan.user[at_home]) == 0
         first, last = at_home[:-1][is_outing], at_home[1:][is_outing]
-        trial = cls(*np.empty((2, len(first), MODE_COUNT)), (last - first).astype(np.float64))
+        appeal, walked = np.empty((2, len(first), MODE_COUNT))
+        trial = cls(appeal, walked, (last - first).astype(np.float64))
         _weigh(choosing, people, plan, (first, last), Outing.of(choosing.ways), trial)
         return trial
 

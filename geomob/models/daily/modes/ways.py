@@ -116,16 +116,22 @@ def _follow_networks(
 
 @inlined
 def _follow_tables(ways: Ways, options: Options, a: int, b: int, km: float) -> None:
-    """Take the times from zone a to zone b. A mode with no table is no quicker than the car."""
-    least, by_car = 0.0, ways.table_of_mode[CAR]
-    if by_car != NO_TABLE:
-        # The far corners of large zones must not be joined faster than a car can drive.
-        least = 60 / _TOP_SPEED_KMH * km * math.sqrt(min(ways.costs.stretch2[0, a, b], 1.0))
+    """Take the times from zone a to zone b.
+
+    With no table of their own, rides are no quicker than the car, and walks go as far round.
+    """
+    by_car = ways.table_of_mode[CAR]
+    stretch = math.sqrt(ways.costs.stretch2[0, a, b]) if by_car != NO_TABLE else 0.0
+    # The far corners of large zones must not be joined faster than a car can drive.
+    least = 60 / _TOP_SPEED_KMH * km * min(stretch, 1.0)
     for mode in range(MODE_COUNT):
         table = ways.table_of_mode[mode]
         # A lift is the last resort, so it is never ruled out.
         if table != NO_TABLE and (mode != PASSENGER or ways.tables[table, a, b] < math.inf):
             _set_exactly(options, mode, max(ways.tables[table, a, b], least), options.km[mode])
+        elif mode < CAR:
+            options.by_law[mode] *= max(stretch, 1.0)
+            options.km[mode] *= max(stretch, 1.0)
         elif by_car != NO_TABLE:
             options.known[mode] = max(options.known[mode], ways.tables[by_car, a, b])
 
