@@ -240,14 +240,19 @@ class TrackWriter:
             stay, trip = styles.dot(_INK, 0.8, 0.6), styles.travelling(styles.dot(_TRAVELLER, 1.8))
         dots = stay, styles.dot(_INK, 0.45 + 2 * opacity, 0.25 + opacity)
         lines = trip, styles.line(_INK, 0.04 + opacity / 2, opacity)
-        of_trips = styles.timed(*lines)
-        if len(self._km_by_mode):
-            lon, lat = self._package.territory.anchors
-            across = float(haversine_km(lon.min(), lat.min(), lon.max(), lat.max()))
-            of_trips = mode_styles.trips(self._km_by_mode, max(across, 1), self._trips_take_time)
+        of_trips = self._style_by_mode() if len(self._km_by_mode) else styles.timed(*lines)
         self._package.describe("visits", f"Visits of {who}. Times are UTC.", styles.timed(*dots))
         self._package.describe("trips", f"Trips of {who}. Times are UTC.", of_trips)
         return f"Visits and trips of {who}."
+
+    def _style_by_mode(self) -> str:
+        """Return the style of all the trips, and offer one for each mode alone."""
+        (lon, lat), km = self._package.territory.anchors, self._km_by_mode
+        across = max(float(haversine_km(lon.min(), lat.min(), lon.max(), lat.max())), 1)
+        for mode in km.index.intersection(MODE_NAMES):
+            alone = mode_styles.trips(km[[mode]], across, self._trips_take_time)
+            self._package.offer_style("trips", f"{mode} trips", alone)
+        return mode_styles.trips(km, across, self._trips_take_time)
 
 
 def parse_limit(name: str, limit: int | str) -> int | str:

@@ -16,7 +16,7 @@ COLOURS = dict(
 
 _IS_PLAYING, _IS_STILL = "@map_start_time IS NOT NULL", "@map_start_time IS NULL"
 # How much line, in widths of the map, can be solid before it hides the rest.
-_SOLID_WIDTHS = 15
+_SOLID_WIDTHS, _SOLID_WIDTHS_ALONE = 15, 80
 
 
 def shares(mode: str, zones: pd.DataFrame, is_points: bool) -> str:
@@ -48,10 +48,10 @@ def trips(km: pd.Series, map_km: float, take_time: bool) -> str:
 
     The more line a mode has, the fainter it is, or long drives would bury the walks.
     """
-    classes = {}
+    classes, solid_km = {}, map_km * (_SOLID_WIDTHS if len(km) > 1 else _SOLID_WIDTHS_ALONE)
     for mode, colour in (COLOURS | {"unknown": styles.NEITHER}).items():
         if mode in km:
-            room = _SOLID_WIDTHS * map_km / max(km[mode], 1e-9)
+            room = solid_km / max(km[mode], 1e-9)
             opacity = float(np.clip(room**0.6, 0.03, 0.8))
             still = styles.line(colour, 0.08 + 0.3 * opacity, opacity)
             playing = styles.line(colour, 0.45, 0.9)

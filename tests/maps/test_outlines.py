@@ -121,13 +121,13 @@ def test_a_daily_summary_leads_with_its_people_and_tells_of_the_estimate_once(la
     with caplog.at_level(logging.INFO, "geomob"):
         (written,) = geomob.simulate_to_files(land, "daily", output="map.gpkg", **RUN)
     assert (caplog.text + str(written)).count("an estimate") == 1
-    count, where, homes, _, medians, _, assumed = written.notes[:7]
+    count, where, homes, _, medians = written.notes[:5]
     assert count.startswith("There are about")
     assert where.startswith("The largest shares live within 2 km of Florence (")
     assert homes == "Homes follow the towns of GeoNames."
     km = geomob.jump_lengths(geomob.simulate(land, "daily", **RUN))
     assert medians.startswith(f"The median trip is {np.median(km[km > 0]):.1f} km, and the way to")
-    assert assumed.count(";") == 3
+    assert next(note for note in written.notes if note.startswith("Assumed")).count(";") == 4
 
 
 def test_a_summary_names_the_users_zones_and_assumes_only_what_was_not_given(tuscany):

@@ -143,7 +143,8 @@ def test_qgis_draws_every_style_of_a_mode(people, qgis_python):
     script = Path(__file__).parents[1] / "maps" / "modes_in_qgis.py"
     found = json.loads(qgis_python(script, "map.gpkg"))
     assert found.pop("legend") == [*MODE_NAMES, "unknown"]
-    assert set(found) == {f"{mode} {own}" for mode in MODE_NAMES for own in ("share", "flows")}
+    kinds = ("share", "flows", "trips")
+    assert set(found) == {f"{mode} {kind}" for mode in MODE_NAMES for kind in kinds}
     assert [name for name, is_drawn in found.items() if not is_drawn] == ["walk flows"]
 
 

@@ -117,7 +117,8 @@ def test_a_fitted_week_is_recorded_and_not_copied(towns):
 
 @pytest.mark.parametrize("model", ["daily", "d-epr", "epr"])
 def test_the_summary_gives_trips_and_kilometres_a_day(towns, model):
-    km = geomob.jump_lengths(geomob.simulate(towns, model, **RUN)).dropna()
+    visits = geomob.simulate(towns, model, **RUN)
+    km = visits.get("route_km", geomob.jump_lengths(visits)).dropna()
     trips, km = (total / 60 / (42 / 24) for total in ((km > 0).sum(), km.sum()))
     text = str(geomob.simulate_to_files(towns, model, dataset="run", **RUN)[0])
     assert f"{trips:.1f} trips and travels {km:,.1f} km a day." in text

@@ -1,4 +1,5 @@
 import gzip
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -52,12 +53,18 @@ def test_matsim_reads_back_a_days_trips(command, tuscany):
     assert pd.to_timedelta(found.legs["dep_time"]).tolist() == leaving[rows].dt.floor("s").tolist()
     reached = found.activities[found.activities["plan_id"].duplicated()]
     assert reached["type"].tolist() == visits["activity"][rows + 1].tolist()
+    modes = visits["mode"][rows + 1].astype(str).replace({"passenger": "ride", "transit": "pt"})
+    assert found.legs["mode"].tolist() == modes.tolist()
+    has_car = found.persons["carAvail"].map({"always": True, "never": False})
+    assert 0 < has_car.mean() < 1 and has_car[visits["user"][visits["mode"] == "car"]].all()
     x, y = reached[["x", "y"]].to_numpy(float).T
     lon, lat = Transformer.from_crs(crs, 4326, always_xy=True).transform(x, y)
     np.testing.assert_allclose(np.c_[lon, lat], visits.loc[rows + 1, ["lon", "lat"]], atol=1e-6)
 
     geomob.export("same.xml", visits, tuscany, day="2025-01-08")
-    assert Path("same.xml").read_bytes() == gzip.decompress(Path("plans.xml.gz").read_bytes())
+    simulated = gzip.decompress(Path("plans.xml.gz").read_bytes())
+    of_cars = rb'<attribute name="carAvail" class="java.lang.String">(always|never)</attribute>'
+    assert Path("same.xml").read_bytes() == re.sub(of_cars, b"", simulated)
 
 
 def test_a_trip_belongs_to_the_day_on_which_it_begins():

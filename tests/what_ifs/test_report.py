@@ -53,7 +53,7 @@ def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
     drawings = []
     monkeypatch.setattr(Page, "figure", lambda page, *own, **options: drawings.append(own))
     what_if_page(result)
-    draw, caption = drawings[0]
+    draw, caption = drawings[1]  # The first is of the modes.
     draw(ax := Figure().subplots())
 
     trips = trips_of(geomob.simulate(zones, "daily", **run))

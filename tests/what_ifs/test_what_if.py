@@ -126,7 +126,7 @@ def test_a_change_of_some_hours_is_told_in_totals(tuscany):
         tuscany, "daily", geomob.Scenario([evening]), agents=1000, hours=30, seed=1
     )
     trips = float(f"{result.totals.at['trips_per_day', 'baseline'] / 4:.3g}")
-    (line,) = (own for own in geomob.headlines(result) if own.startswith("Trips in that time"))
+    (line,) = (own for own in geomob.headlines(result) if own.startswith("Trips in that time:"))
     assert line.endswith(f"from {trips:,.0f}.")
 
 
