@@ -102,6 +102,20 @@ def test_roads_with_a_scenario_give_what_threads_give(client, tuscany, monkeypat
         assert_frame_equal(found, table, check_exact=True)
 
 
+def test_no_worker_reads_a_feed(client):
+    towns = geomob.read_tessellation(
+        "sample_data/invented_gtfs/stops.txt", lon="stop_lon", lat="stop_lat"
+    ).assign(relevance=1000.0)
+    region = geomob.Region(towns, transit=shutil.copytree("sample_data/invented_gtfs", "feed"))
+    shutil.rmtree("feed")
+    for name, where in (("there", client), ("here", None)):
+        run = {"agents": 500, "hours": 24, "seed": 1, "client": where}
+        geomob.simulate_to_files(region, "daily", output=f"{name}.parquet", **run)
+    visits = pd.read_parquet("here.parquet")
+    assert (visits["mode"] == "transit").any()
+    assert_frame_equal(pd.read_parquet("there.parquet"), visits, check_exact=True)
+
+
 def test_a_region_is_sent_once_for_many_runs(client, tuscany, monkeypatch):
     sent, send = [], cluster._send
     monkeypatch.setattr(

@@ -108,7 +108,7 @@ def _follow(
         boarding = boardings[own]
         start, end = int(table.stop[boarding["call"]]), table.stop[left]
         if done == NONE:
-            walk = _walk(rides, a, start, boarding["seconds"])
+            walk = _walk(rides, a, start, int(boarding["seconds"]))
             time, km = int(np.ceil(leaves + walk)), walk * rides.walk_kmh / 3600
         else:
             time, km = time + boarding["seconds"], km + boarding["km"]
@@ -116,7 +116,7 @@ def _follow(
         if time == NEVER:
             return np.inf, np.inf
         km, done = km + ridden_km, own
-    walk = _walk(rides, b, end, ending["seconds"])
+    walk = _walk(rides, b, end, int(ending["seconds"]))
     return time + walk, km + walk * rides.walk_kmh / 3600
 
 
