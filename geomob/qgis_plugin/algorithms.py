@@ -9,7 +9,7 @@ from typing import Any
 from qgis.core import QgsProcessingException
 
 from .command import Command
-from .dialog import AUTOMATIC, COUNT, LINES, MAP, POINTS, POLYGONS, TABLE, TABLES
+from .dialog import AUTOMATIC, COUNT, DRIVING, LINES, MAP, POINTS, POLYGONS, TABLE, TABLES
 
 _MODELS = json.loads(Path(__file__).with_name("models.json").read_text(encoding="utf-8"))
 _SAVED_MODEL = "MODEL_FILE", "Or a model from Fit", "JSON (*.json)"
@@ -64,8 +64,10 @@ def _ask_for_roads(dialog: Command, use: str = "", or_times: bool = True) -> Non
 
 class TravelTimes(Command):
     help = (
-        "Finds the minutes and kilometres by car between all pairs of zones. The roads are a layer "
+        "Finds the minutes and kilometres between all pairs of zones. The roads are a layer "
         "of lines with a speed or a class, or an OpenStreetMap extract.\n"
+        "With a mode, the times are from door to door. Transit needs its agencies' GTFS feeds, "
+        "and a departure.\n"
         "Simulate, What if and Flows can take the table in place of the roads. Choose the same "
         "zone id there as here."
     )
@@ -74,6 +76,9 @@ class TravelTimes(Command):
         self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
         self.box("ID", "Zone id")
         _ask_for_roads(self, or_times=False)
+        self.box("MODE", "Mode, for times from door to door", unset=DRIVING)
+        self.box("TRANSIT", "GTFS feeds, for transit")
+        self.box("DEPART", "Departure, for transit, such as 08:00 or 2024-05-13 08:00")
         self.output("Travel times", TABLE)
 
 
@@ -99,6 +104,7 @@ class _OnZones(Command):
         self.box("CARS_PER_PERSON", f"Cars per person{daily}")
         self.box("MODE_SHARES", f"Shares of trips{daily}, such as car=0.4,transit=0.2")
         _ask_for_roads(self, daily)
+        self.box("TRANSIT", f"Public transport's GTFS feeds{daily}")
         self.box("START_TIME", "Start, if not 2025-01-06T00:00")
         self.box("TIMEZONE", f"Time zone{daily}, if not each home's own")
         self.advanced("START_TIME", "TIMEZONE")

@@ -9,7 +9,7 @@ from typing import Any
 
 from qgis import core
 
-from .dialog import AUTOMATIC, COUNT, OWN, STAND_INS, Dialog
+from .dialog import AUTOMATIC, COUNT, DRIVING, OWN, STAND_INS, Dialog
 from .layers import add_results, save_features
 from .program import run_geomob
 from .stored import origin_of
@@ -100,10 +100,11 @@ class Command(Dialog):
             return f"{self.parameterAsDouble(*asked):.15g}"
         if kind == "enum":
             chosen = self.parameterAsEnumString(*asked)
-            return None if chosen in (AUTOMATIC, COUNT) else chosen
+            return None if chosen in (AUTOMATIC, COUNT, DRIVING) else chosen
         readers: Any = {
             "boolean": self.parameterAsBoolean,
             "fileDestination": self.parameterAsFileOutput,
+            "multilayer": self.parameterAsFileList,
         }
         return readers.get(kind, self.parameterAsString)(*asked)
 
@@ -132,7 +133,8 @@ def _spelt(given: dict[str, Any], positional: list[str], extra: str) -> list[str
     main = [plain.pop(name) for name in positional]
     flags = [
         "--" + name.lower().replace("_", "-") + ("" if value is True else f"={value}")
-        for name, value in plain.items()
+        for name, values in plain.items()
+        for value in (values if isinstance(values, list) else [values])
     ]
     try:
         # Doubled, the backslashes of a Windows path stay as they were typed.

@@ -20,7 +20,7 @@ TABLES = core.QgsProcessing.SourceType.TypeVector
 MAP, TABLE, PAGE = "GeoPackage (*.gpkg)", "CSV files (*.csv)", "HTML files (*.html)"
 
 # A menu's entries that stand for leaving its flag out.
-AUTOMATIC, COUNT = "automatic", "count"
+AUTOMATIC, COUNT, DRIVING = "automatic", "count", "driving time alone"
 
 # Parameters that are not flags, and those that are another way to give one.
 OWN = ("LOAD", "EXTRA")
@@ -85,6 +85,12 @@ class Dialog(core.QgsProcessingAlgorithm):
             self.field(name, label, "INPUT")
         elif kind == "path":
             self.file(name, label)
+        elif kind == "list":
+            several, files = (
+                core.QgsProcessingParameterMultipleLayers,
+                core.QgsProcessing.SourceType.TypeFile,
+            )
+            self.add(name, several, label, files, optional=True)
         else:
             self.text(name, label)
 

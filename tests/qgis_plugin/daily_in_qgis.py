@@ -21,6 +21,10 @@ def main():
     counts = {name: str(FOLDER / f"{name.lower()} è.csv") for name in ("PRESENCE", "OD", "MIXING")}
     outcomes = {
         "times": run("traveltimes", "times.csv", INPUT=towns, ROADS=roads, SPEED="pace"),
+        "transit": run(
+            "traveltimes", "transit.csv", INPUT=towns, MODE="transit", DEPART="2025-03-03 08:00",
+            TRANSIT=["one feed.zip", "another feed.zip"],
+        ),
         "fit": run("fit", "week.json", INPUT_FILE=TRIPS, PEOPLE=PEOPLE),
         "compare": run(
             "compare", None, INPUT_FILE=TRIPS, PEOPLE=PEOPLE, EXTRA="--agents 100",

@@ -49,6 +49,7 @@ def dialogs(command, monkeypatch):
     for kind in ("FeatureSource", "Field", "File", "Number", "Enum", "String", "Boolean"):
         setattr(core, f"QgsProcessingParameter{kind}", box_maker(kind))
     core.QgsProcessingParameterFileDestination = box_maker("FileDestination")
+    core.QgsProcessingParameterMultipleLayers = box_maker("MultipleLayers")
     monkeypatch.setitem(sys.modules, "qgis", SimpleNamespace(core=core))
     monkeypatch.setitem(sys.modules, "qgis.core", core)
     # These talk to the running QGIS, and make no box.
@@ -95,6 +96,7 @@ def test_a_box_takes_its_kind_choices_default_and_tip_from_its_flag(dialogs):
         assert (boxes[command][name].kind, boxes[command][name].described[1]) == ("Number", default)
     assert boxes["travel-times"]["SPEED_UNIT"].described[0][:3] == ["automatic", "km/h", "mph"]
     kinds = {"JOBS": "Field", "COMMUTING": "File", "EVERY": "String", "WITHIN_ZONES": "Boolean"}
+    kinds |= {"CARS": "Field", "MODE_SHARES": "String", "TRANSIT": "MultipleLayers"}
     assert {name: boxes["simulate"][name].kind for name in kinds} == kinds
     assert not boxes["what-if"]["SCENARIO"].settings["optional"]
     boxes["fit"]["ID"].setHelp.assert_called_once_with("The zones' unique ids.")

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,8 @@ def write_inputs(tuscany):
     roads.to_crs(4326).to_file("roads.geojson")
     Path("flows.csv").write_text("origin,destination,flow\n007,008,5\n008,008,5\n")
     Path("s.toml").write_text('[[change]]\nkind = "stay_home"\nzones = ["007"]\n')
+    for name in ("one feed", "another feed"):
+        shutil.make_archive(name, "zip", "sample_data/invented_gtfs")
     return towns
 
 
@@ -35,6 +38,9 @@ def test_a_planners_jobs_in_real_qgis(use_plugin, tuscany, monkeypatch):
     minutes = geomob.travel_times(towns, roads)["minutes"]
     assert list(pd.read_csv(FOLDER / "times.csv")["minutes"]) == pytest.approx(list(minutes))
     assert seen["times"]["origin"] == "007"
+    feeds, depart = ["one feed.zip", "another feed.zip"], "2025-03-03 08:00"
+    minutes = geomob.travel_times(towns, mode="transit", transit=feeds, depart=depart)["minutes"]
+    assert list(pd.read_csv(FOLDER / "transit.csv")["minutes"]) == pytest.approx(list(minutes))
 
     model = geomob.load_model(FOLDER / "week.json")
     model = replace(model, cars_per_person=0.5, mode_shares={"car": 0.3})
