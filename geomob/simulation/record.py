@@ -31,6 +31,7 @@ _OWN_INPUTS = (
     *(name + end for name in (*declared(RegionOptions), "scenario") for end in ("", "_sha256")),
     "homes",
     "homes_sha256",
+    "transit_times",
     CREDIT,
     IS_REAL,
 )

@@ -63,6 +63,8 @@ def write_what_if(
             package.add_roads(roads, text, styles.changes("trips_per_day", roads, "road"))
         if result.outline is not None:
             add_outline(package, Territory(result.outline))
+        package.add("totals", result.totals.reset_index())
+        package.describe("totals", "Both futures for everybody, with the trips by each mode.")
         package.add_run(result.record, "The scenario, settings and versions that made this file.")
         notices = package.finish(territory.frame.total_bounds)
     content = (

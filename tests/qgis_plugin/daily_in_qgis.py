@@ -22,8 +22,8 @@ def main():
     outcomes = {
         "times": run("traveltimes", "times.csv", INPUT=towns, ROADS=roads, SPEED="pace"),
         "transit": run(
-            "traveltimes", "transit.csv", INPUT=towns, MODE="transit", DEPART="2025-03-03 08:00",
-            TRANSIT=["one feed.zip", "another feed.zip"],
+            "traveltimes", "transit.csv", INPUT="served.gpkg", MODE="transit",
+            TRANSIT=["one feed.zip", "another feed.zip"], DEPART="2025-03-03 08:00",
         ),
         "fit": run("fit", "week.json", INPUT_FILE=TRIPS, PEOPLE=PEOPLE),
         "compare": run(

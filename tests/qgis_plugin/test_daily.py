@@ -23,6 +23,7 @@ def write_inputs(tuscany):
     roads.to_crs(4326).to_file("roads.geojson")
     Path("flows.csv").write_text("origin,destination,flow\n007,008,5\n008,008,5\n")
     Path("s.toml").write_text('[[change]]\nkind = "stay_home"\nzones = ["007"]\n')
+    geomob.write_tessellation("served.gpkg", tuscany[tuscany["name"].isin(["Prato", "Firenze"])])
     for name in ("one feed", "another feed"):
         shutil.make_archive(name, "zip", "sample_data/invented_gtfs")
     return towns
@@ -39,7 +40,8 @@ def test_a_planners_jobs_in_real_qgis(use_plugin, tuscany, monkeypatch):
     assert list(pd.read_csv(FOLDER / "times.csv")["minutes"]) == pytest.approx(list(minutes))
     assert seen["times"]["origin"] == "007"
     feeds, depart = ["one feed.zip", "another feed.zip"], "2025-03-03 08:00"
-    minutes = geomob.travel_times(towns, mode="transit", transit=feeds, depart=depart)["minutes"]
+    served = geomob.read_tessellation("served.gpkg")
+    minutes = geomob.travel_times(served, mode="transit", transit=feeds, depart=depart)["minutes"]
     assert list(pd.read_csv(FOLDER / "transit.csv")["minutes"]) == pytest.approx(list(minutes))
 
     model = geomob.load_model(FOLDER / "week.json")

@@ -91,3 +91,26 @@ def test_the_map_and_the_report_credit_openstreetmap(rush_hour):
     assert credit in str(geomob.write_what_if("m.gpkg", result))
     assert credit in str(pyogrio.read_info("m.gpkg", layer="roads")["layer_metadata"])
     assert credit not in str(geomob.write_what_if("own.gpkg", rush_hour))
+
+
+def test_the_trips_by_mode_reach_the_words_the_report_and_the_map(tuscany):
+    zones, run = tuscany.iloc[:6], {"agents": 300, "hours": 24, "seed": 1}
+    scenario = geomob.load_scenario(saved('[[change]]\nkind = "stay_home"\n', "s.toml"))
+    result = geomob.what_if(zones, "daily", scenario, **run)
+    trips = geomob.trip_table(geomob.simulate(zones, "daily", **run))
+    walks = trips.loc[trips["mode"] == "walk", "represents"].sum()
+    futures = ["baseline", "scenario"]
+    assert list(result.totals.loc["walk_trips_per_day", futures]) == pytest.approx([walks, 0])
+    km = trips["route_km"] @ trips["represents"]
+    assert result.totals.at["km_per_day", "baseline"] == pytest.approx(km, 1e-3)
+
+    text, lost = " ".join(geomob.headlines(result)), f"{float(f'{walks:.3g}'):,.0f}"
+    assert f"on foot: down by {lost} (" in text and f"from {lost} to 0." in text
+    assert "No timetable was given" in text
+    page = geomob.write_report("r.html", result).path.read_text(encoding="utf-8")
+    assert f"<td>{lost} ({walks / trips['represents'].sum():.1%})</td>" in page
+
+    geomob.write_what_if("map.gpkg", result)
+    by_zone, totals = (pyogrio.read_dataframe("map.gpkg", layer=own) for own in ("zones", "totals"))
+    assert by_zone["resident_walk_trips_per_day_baseline"].sum() == pytest.approx(walks)
+    assert list(totals["difference"]) == list(result.totals["difference"])

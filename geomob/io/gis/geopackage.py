@@ -28,7 +28,7 @@ ROWS_PER_WRITE = 200_000
 
 _TOP_TO_BOTTOM = (
     "towns", "roads", "people", "commuting", "flows", "visits", "trips", "outline", "zones",
-    "residuals", "scores", "run", "layer_styles",
+    "residuals", "scores", "totals", "run", "layer_styles",
 )  # fmt: skip
 
 
