@@ -26,6 +26,7 @@ trips = survey.trips.assign(
     depart=[f"{minute // 60:02}:{minute % 60:02}" for minute in left],
     minutes=(survey.departures + survey.trips["minutes"]).round().astype(int) - left,
     km=survey.trips["km"].round(2),
+    route_km=survey.trips["route_km"].round(2),
 )
 people = survey.people.assign(weight=round(zones["relevance"].sum() / PEOPLE))
 gzip = {"method": "gzip", "mtime": 0}
