@@ -2,6 +2,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
+import pyogrio
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
@@ -70,8 +71,10 @@ def test_an_agent_on_a_last_trip_is_counted_to_the_end_of_the_run():
     assert table["people"].to_numpy() == pytest.approx(10_000)
 
 
-def test_workers_a_cluster_and_other_outputs_change_nothing():
+@pytest.mark.parametrize("by_mode", [False, True])
+def test_workers_a_cluster_and_other_outputs_change_nothing(by_mode):
     def tables(**options):
+        options["by_mode"] = by_mode
         run = {"agents": 200, "hours": 48, "seed": 1, "every": "1h", "overwrite": True}
         geomob.simulate_to_files(squares(), "daily", **FILES, **run, **options)
         return [pd.read_parquet(file) for file in FILES.values()]
@@ -83,11 +86,14 @@ def test_workers_a_cluster_and_other_outputs_change_nothing():
         LocalCluster(host="127.0.0.1", processes=False, **options) as cluster,
         Client(cluster) as client,
     ):
-        found = tables(client=client)
+        found = tables(client=client, output="cluster.gpkg")
     found += tables(workers=3, output="map.gpkg", dataset="run") + tables(output="visits.csv")
     for table, same in zip(found, expected * 3, strict=True):
         assert_frame_equal(table, same, check_exact=True)
     assert len(geomob.read_visits("run")) == len(pd.read_csv("visits.csv"))
+    for layer in ("zones", "flows"):
+        maps = (pyogrio.read_dataframe(file, layer=layer) for file in ("cluster.gpkg", "map.gpkg"))
+        assert_frame_equal(*maps)
 
 
 def test_a_stopped_run_leaves_no_table_and_resumes_with_everybody():

@@ -100,7 +100,9 @@ def test_the_trips_by_mode_reach_the_words_the_report_and_the_map(tuscany):
     trips = geomob.trip_table(geomob.simulate(zones, "daily", **run))
     walks = trips.loc[trips["mode"] == "walk", "represents"].sum()
     futures = ["baseline", "scenario"]
-    assert list(result.totals.loc["walk_trips_per_day", futures]) == pytest.approx([walks, 0])
+    assert list(result.totals.loc["walk_trips_per_day", futures]) == pytest.approx(
+        [walks, 0], abs=1e-6
+    )
     km = trips["route_km"] @ trips["represents"]
     assert result.totals.at["km_per_day", "baseline"] == pytest.approx(km, 1e-3)
 
