@@ -37,8 +37,8 @@ def fit_survey(
     if not has_lengths:
         log.warning("The survey has no lengths of trips, so those stay as the model had them.")
     around = Surroundings(territory, workers) if has_lengths else None
-    remoteness = around.remoteness_in(survey) if around else None
-    week = replace(week, habits=fit_habits(survey, week, usual, start.cars_per_person, remoteness))
+    urbanity = around.urbanity_in(survey) if around else None
+    week = replace(week, habits=fit_habits(survey, week, usual, start.cars_per_person, urbanity))
     week = tuned(week, survey, territory, seed, workers, around)
     return replace(start, week=week.to_dict(), weekend=weekend)
 

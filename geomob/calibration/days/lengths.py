@@ -46,7 +46,10 @@ class Surroundings:
         self._remoteness = addresses.remoteness(homes)
 
         by_zone = pd.Series(self._remoteness).groupby(addresses.zone[homes]).mean()
-        self._remoteness_of_zone = by_zone
+        blocks = np.arange(0, len(addresses.zone), addresses.blocks.size)
+        is_used = addresses.blocks.vectors[blocks].any(axis=1)
+        urbanity = pd.Series(addresses.urbanity(territory.relevance)[is_used])
+        self._urbanity_of_zone = urbanity.groupby(addresses.zone[blocks[is_used]]).mean()
         cuts = np.quantile(by_zone[addresses.zone[homes]], np.arange(1, _GROUPS) / _GROUPS)
         # The last entry is for what is in no zone.
         self._group_of_zone = np.full(len(territory) + 1, NOWHERE)
@@ -66,9 +69,9 @@ class Surroundings:
             zones[survey.person_of_trip[from_home]] = found
         return zones
 
-    def remoteness_in(self, survey: Survey) -> Floats | None:
-        """Return the remoteness of each person's zone, or NaN. It is None if no zones differ."""
-        found = self._remoteness_of_zone.reindex(self._home_zones(survey))
+    def urbanity_in(self, survey: Survey) -> Floats | None:
+        """Return how urban each person's zone is, or NaN. It is None if no zones differ."""
+        found = self._urbanity_of_zone.reindex(self._home_zones(survey))
         return found.to_numpy() if found.nunique() > 1 else None
 
     def lengths_in(self, survey: Survey) -> Floats:

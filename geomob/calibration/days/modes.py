@@ -20,7 +20,7 @@ from geomob.models.daily.modes.habits import (
     MINUTES,
     PERIOD_OF_HOUR,
     PERIODS,
-    REMOTENESS,
+    URBANITY,
     TERMS,
     Habits,
     Pace,
@@ -58,9 +58,9 @@ def _modes(survey: Survey) -> Ints:
 
 
 def fit_habits(
-    survey: Survey, week: Week, usual: Week, cars: float | None, remoteness: Floats | None
+    survey: Survey, week: Week, usual: Week, cars: float | None, urbanity: Floats | None
 ) -> Habits:
-    """Fit the habits for a week's people. ``remoteness`` is that of each one's home, or NaN."""
+    """Fit the habits for a week's people. ``urbanity`` is that of each one's home, or NaN."""
     habits = habits_at(week.pace, usual)
     if cars is None and "cars_per_person" in survey.people:
         known = survey.people.dropna(subset="cars_per_person")
@@ -73,7 +73,7 @@ def fit_habits(
         *(_fit_mode(survey, mode, habits) for mode in range(MODE_COUNT)), strict=True
     )
     habits = replace(habits, paces=paces, by_period=np.array(by_period))
-    return replace(habits, appeal=_fit_appeal(survey, week, habits, remoteness))
+    return replace(habits, appeal=_fit_appeal(survey, week, habits, urbanity))
 
 
 def _among_cars(habits: Habits, cars_per_person: float) -> Habits:
@@ -139,11 +139,11 @@ def _outings(survey: Survey, habits: Habits) -> tuple[pd.DataFrame, Floats, Flag
     return outings[teaches], np.where(is_open, minutes, 0)[teaches], is_open[teaches]
 
 
-def _fit_appeal(survey: Survey, week: Week, habits: Habits, remoteness: Floats | None) -> Floats:
+def _fit_appeal(survey: Survey, week: Week, habits: Habits, urbanity: Floats | None) -> Floats:
     """Find the likeliest appeal, for people who may or may not have a car."""
     outings, minutes, is_open = _outings(survey, habits)
     usual = habits.appeal.copy()
-    usual[:, REMOTENESS] *= remoteness is not None
+    usual[:, URBANITY] *= urbanity is not None
     if len(outings) < FEWEST_TRIPS:
         return usual
     person, chosen = outings["person"].to_numpy(), outings["mode"].to_numpy()
@@ -151,8 +151,10 @@ def _fit_appeal(survey: Survey, week: Week, habits: Habits, remoteness: Floats |
     terms[np.arange(len(outings)), :, outings["purpose"]] = 1
     terms[..., LOG_KM] = np.log(outings[["km"]].clip(LEAST_KM))
     terms[..., LOG_TRIPS], terms[..., MINUTES] = np.log(outings[["trips"]]), minutes
-    if remoteness is not None:
-        terms[..., REMOTENESS] = np.nan_to_num(remoteness, nan=np.nanmean(remoteness))[person, None]
+    if urbanity is not None:
+        terms[..., URBANITY] = np.nan_to_num(urbanity, nan=float(np.nanmean(urbanity)))[
+            person, None
+        ]
     workers, pupils = kind_shares(DailyEPR(), week, None)
     has_car = chances_of_a_car(
         np.array(habits.cars_per_person), plans_of(survey)[person], workers, 1 - workers - pupils

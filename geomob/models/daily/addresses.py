@@ -21,7 +21,7 @@ from geomob.geo.polygons import area_km2
 from geomob.geo.projection import WGS84
 from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.geo.water import Shores
-from geomob.models.daily.remoteness import LEVELS, remoteness_levels
+from geomob.models.daily.remoteness import LEVELS, remoteness_levels, urbanity
 from geomob.models.daily.towns import around_places
 from geomob.models.daily.trip_costs import TripCosts, by_sea, with_felt_bands
 from geomob.region.region import Region
@@ -110,7 +110,8 @@ class Addresses:
         self._tree = site_tree(*degrees_of(centres), is_open, _MIN_DISTANCE_KM, workers)
         self.lon, self.lat, self.zone, vectors = map(self._in_tree_order, (lon, lat, zone, vectors))
         self.given_schools = np.flatnonzero(self._in_tree_order(is_school))
-        level = remoteness_levels(self._tree, self.mass_of(people), self._in_tree_order(width_km))
+        self._width_km = self._in_tree_order(width_km)
+        level = remoteness_levels(self._tree, self.mass_of(people), self._width_km)
         group = self._in_tree_order(group)
         self.blocks = Blocks(
             with_felt_bands(self._tree, costs, group), vectors, size, level, group, costs
@@ -154,6 +155,10 @@ class Addresses:
     def remoteness(self, addresses: Ints) -> Floats:
         """Return how remote some addresses are."""
         return LEVELS[self.blocks.level[addresses // self.blocks.size]]
+
+    def urbanity(self, residents: Floats) -> Floats:
+        """Return how urban each block is, given the zones' residents."""
+        return urbanity(self._tree, self.mass_of(residents) * residents.sum(), self._width_km)
 
     def spread_by(self, by_zone: Floats, count: int, turn: int) -> Ints:
         """Return addresses that follow the zones' amounts as closely as so many can."""

@@ -13,7 +13,7 @@ from geomob.models.daily import DailyEPR
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.destinations import NO_ADDRESS, draw_addresses, pull_of
 from geomob.models.daily.modes.cars import appeal_by_zone, chances_of_a_car
-from geomob.models.daily.modes.habits import REMOTENESS
+from geomob.models.daily.modes.habits import URBANITY
 from geomob.models.daily.premises import Schools, employers
 from geomob.models.daily.rules import kind_shares
 from geomob.models.daily.trip_costs import TripCosts, by_sea, by_time
@@ -73,7 +73,7 @@ class Residents:
         )
         self._schools = Schools(self.addresses, self.by_zone * max(self._shares[SCHOOL_DAY], 1e-9))
         self.set_reaches(week.reaches)
-        self._habits = week.habits
+        self._habits, self._urbanity = week.habits, self.addresses.urbanity(self.by_zone)
         self.set_cars(model.cars_per_person)
 
     def _amounts(self, name: str, inside: Flags) -> Floats:
@@ -101,9 +101,9 @@ class Residents:
 
     def leanings(self, residents: pd.DataFrame) -> Floats:
         """Return what each resident's home and car add to each mode's appeal."""
-        remoteness = self.addresses.remoteness(residents["home"].to_numpy())
+        urbanity = self._urbanity[residents["home"].to_numpy() // self.addresses.blocks.size]
         leaning = self._appeal[residents["home_zone"].to_numpy()]
-        leaning += np.outer(remoteness, self._habits.appeal[:, REMOTENESS])
+        leaning += np.outer(urbanity, self._habits.appeal[:, URBANITY])
         leaning[~residents["has_car"].to_numpy(), CAR] = -np.inf
         return leaning
 

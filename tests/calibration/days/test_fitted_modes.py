@@ -10,7 +10,7 @@ from support import districts
 import geomob
 from geomob.calibration.days.diaries import simulated_survey
 from geomob.calibration.days.modes import fit_habits
-from geomob.models.daily.modes.habits import REMOTENESS, Pace
+from geomob.models.daily.modes.habits import URBANITY, Pace
 from geomob.models.daily.week import week_of
 from geomob.modes import BIKE, CAR, TRANSIT, WALK
 from geomob.surveys.survey import WEEKDAYS
@@ -25,7 +25,7 @@ A_MONDAY = pd.DataFrame({"day": pd.Categorical(["mon"], dtype=WEEKDAYS), "weight
 def diaries():
     """People who love their bikes, and whose cars crawl in the morning."""
     appeal, by_period = USUAL.habits.appeal.copy(), np.ones((5, 4))
-    appeal[:, REMOTENESS] = 0
+    appeal[:, URBANITY] = 0
     appeal[BIKE, :3] += 3
     by_period[CAR, 1] = 1.5
     paces = list(USUAL.habits.paces)

@@ -9,13 +9,14 @@ from geomob.models.daily.week import FREE_DAY, WORK_DAY
 _DRIVERS_PER_CAR = 1.15
 _MOST_WITH_A_CAR = 0.98
 
-# Where cars are few, lifts are scarce and buses many. Where nearly every adult has one, the streets
-# are made for them. The rows are for these cars per person, and the columns for the modes.
+# Where cars are few, their owners use them more, lifts are scarce and buses many. Where nearly
+# every adult has one, the streets are made for them. The rows are for these cars per person, and
+# the columns for the modes.
 _LEVELS = (0.0, 0.15, 0.55, 0.68, 0.78)
 _APPEAL = np.array(
     [
-        [0.0, -0.3, 0.0, -1.6, 0.9],
-        [0.0, -0.3, 0.0, -0.8, 0.9],
+        [0.0, -0.3, 0.8, -0.9, 0.45],
+        [0.0, -0.3, 0.8, -0.2, 0.45],
         [0.0, 0.0, 0.0, 0.0, 0.0],
         [0.0, 0.0, 0.2, 0.4, 0.0],
         [0.0, 0.0, 1.3, 2.0, 0.0],

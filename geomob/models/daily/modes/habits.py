@@ -11,8 +11,8 @@ from geomob.modes import MODE_NAMES, WALK
 PERIODS = ("night", "morning peak", "day", "evening peak")
 PERIOD_OF_HOUR = np.array([0] * 6 + [1] * 3 + [2] * 7 + [3] * 3 + [2] + [0] * 4)
 # A mode's appeal for an outing adds up a term for each of these. The first three are its purposes.
-TERMS = ("work", "school", "other", "log km", "log trips", "minutes", "remoteness")
-LOG_KM, LOG_TRIPS, MINUTES, REMOTENESS = range(3, 7)
+TERMS = ("work", "school", "other", "log km", "log trips", "minutes", "urbanity")
+LOG_KM, LOG_TRIPS, MINUTES, URBANITY = range(3, 7)
 
 
 class Pace(NamedTuple):

@@ -94,7 +94,7 @@ def _follow_networks(
     a, b, router = leg.origin, leg.destination, networks.router
     if has_feed(networks.rides) and wanted >> TRANSIT & 1:
         minutes, km = ride(networks.rides, a, b, leg.weekday, leg.minute)
-        _set_exactly(options, np.int64(TRANSIT), minutes, km)
+        _set_exactly(options, int(np.int64(TRANSIT)), minutes, km)
         wanted -= 1 << TRANSIT
     if not are_near_roads(joins, a, b):
         return
