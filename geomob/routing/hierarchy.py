@@ -11,6 +11,7 @@ import numpy as np
 
 from geomob.compiled import Array, Ints, inlined, kernel
 from geomob.resources import require_memory
+from geomob.routing.all_pairs import all_costs
 from geomob.routing.costs import NO_WAY
 from geomob.routing.heap import pop, push
 
@@ -21,6 +22,8 @@ OUT, IN = 0, 1
 _MOST_SETTLED, _MOST_QUEUED = 1000, 20_000
 # Trying a node out is slow beyond this, as atop a large grid, so its growth is only guessed.
 _MANY_EDGES = 36
+# When so few nodes are left and they have many edges, a table of all their costs replaces searches.
+_MOST_TABLED, _TABLED_EDGES = 8_000, 60
 _START, _COUNT, _ROOM = range(3)
 _NODE, _COST, _HOPS = range(3)
 _USED, _WAITING, _WANTED = range(3)
@@ -53,6 +56,8 @@ class _Scratch(NamedTuple):
     touched: Ints
     heap: Ints
     shortcuts: Ints  # tail, head, cost and hops
+    table: Ints  # empty at first
+    place: Ints  # of each node in the table
 
 
 def contract(nodes: int, tail: Ints, head: Ints, cost: Ints, rank: Ints | None = None) -> Hierarchy:
@@ -64,21 +69,40 @@ def contract(nodes: int, tail: Ints, head: Ints, cost: Ints, rank: Ints | None =
         np.empty(nodes, np.int64),
         np.empty((_MOST_QUEUED, 2), np.int64),
         np.empty((64, 4), np.int64),
+        np.empty((0, 0), np.int64),
+        np.empty(nodes, np.int64),
     )
     keys = graph.lists[:, :, _COUNT].prod(axis=1) if rank is None else -rank
     order = np.argsort(keys, kind="stable")
     queue = np.column_stack([keys[order], order])
     level, found = np.zeros((2, nodes), np.int64)
     while graph.tally[_WAITING]:
-        if rows := _contract_some(graph, scratch, queue, level, found, rank is None):
+        left = queue[: graph.tally[_WAITING], 1]
+        is_due = len(left) <= _MOST_TABLED and not len(scratch.table)
+        if is_due and graph.lists[left, :, _COUNT].sum() > _TABLED_EDGES * len(left):
+            scratch.place[left] = np.arange(len(left))
+            scratch = scratch._replace(table=_table_of(graph, left, scratch.place))
+        if rows := _contract_some(
+            graph, scratch, queue, level, found, rank is None, _TRIES_AT_ONCE
+        ):
             require_memory(48 * rows, "The network's shortcuts", "Use fewer roads.")
             graph = graph._replace(edges=_at_least(graph.edges, rows))
             scratch = scratch._replace(shortcuts=_at_least(scratch.shortcuts, graph.tally[_WANTED]))
-    start, count = (graph.lists[np.argsort(found), :, own].ravel() for own in (_START, _COUNT))
+    first, edges = _edge_rows(graph, graph.lists[np.argsort(found)])
+    above = found[edges[:, _NODE]].astype(np.uint32)
+    return Hierarchy(found, first, above, edges[:, _COST].copy(), graph.is_symmetric)
+
+
+def _edge_rows(graph: _Graph, lists: Ints) -> tuple[Ints, Ints]:
+    """Return where each of some lists would start if they lay end to end, and their edges."""
+    start, count = lists[..., _START].ravel(), lists[..., _COUNT].ravel()
     first = np.append(0, count.cumsum())
-    kept = np.arange(first[-1]) + (start - first[:-1]).repeat(count)
-    above = found[graph.edges[kept, _NODE]].astype(np.uint32)
-    return Hierarchy(found, first, above, graph.edges[kept, _COST], graph.is_symmetric)
+    return first, graph.edges[np.arange(first[-1]) + (start - first[:-1]).repeat(count)]
+
+
+def _table_of(graph: _Graph, left: Ints, place: Ints) -> Ints:
+    first, edges = _edge_rows(graph, graph.lists[left, OUT])
+    return all_costs(first, place[edges[:, _NODE]], edges[:, _COST].copy())
 
 
 def _at_least(array: Ints, rows: int) -> Ints:
@@ -114,14 +138,20 @@ def _rows(graph: _Graph, node: int, side: int) -> slice:
 
 @kernel
 def _contract_some(
-    graph: _Graph, scratch: _Scratch, queue: Ints, level: Ints, rank: Ints, is_choosing: bool
+    graph: _Graph,
+    scratch: _Scratch,
+    queue: Ints,
+    level: Ints,
+    rank: Ints,
+    is_choosing: bool,
+    tries: int,
 ) -> int:
     """Take out the next nodes. If room runs out, return how many rows of edges are needed.
 
     A node is put off if it has many levels below it, or if the graph would grow without it.
     """
     tally = graph.tally
-    for _ in range(_TRIES_AT_ONCE):
+    for _ in range(tries):
         if not tally[_WAITING]:
             break
         node = queue[0, 1]
@@ -185,7 +215,10 @@ def _find_shortcuts(graph: _Graph, scratch: _Scratch, node: int) -> int:
             head, cost = leaving[two, _NODE], arriving[one, _COST] + leaving[two, _COST]
             if cost < NO_WAY and (head > tail if graph.is_symmetric else head != tail):
                 to_beat[head] = cost
-        _search_round(graph, scratch, tail, node)
+        if len(scratch.table):
+            _look_round(graph, scratch, tail, node)
+        else:
+            _search_round(graph, scratch, tail, node)
         for two in range(len(leaving)):
             head, hops = leaving[two, _NODE], arriving[one, _HOPS] + leaving[two, _HOPS]
             if to_beat[head] < 0:
@@ -209,7 +242,7 @@ def _furthest(to_beat: Ints, leaving: Ints) -> int:
 @inlined
 def _search_round(graph: _Graph, scratch: _Scratch, start: int, avoided: int) -> None:
     """Strike from ``to_beat`` the nodes that can be reached as cheaply without one node."""
-    cost, to_beat, touched, heap, _ = scratch
+    cost, to_beat, touched, heap = scratch[:4]
     leaving = graph.edges[_rows(graph, avoided, OUT)]
     furthest = _furthest(to_beat, leaving)
     cost[start], cost[avoided], touched[0] = 0, -1, start
@@ -234,6 +267,24 @@ def _search_round(graph: _Graph, scratch: _Scratch, start: int, avoided: int) ->
     cost[avoided] = NO_WAY
     for row in range(count):
         cost[touched[row]] = NO_WAY
+
+
+@inlined
+def _look_round(graph: _Graph, scratch: _Scratch, start: int, avoided: int) -> None:
+    """Do the same by the table, which stays true as nodes are taken out."""
+    table, place, to_beat = scratch.table, scratch.place, scratch.to_beat
+    leaving, others = graph.edges[_rows(graph, avoided, OUT)], graph.edges[_rows(graph, start, OUT)]
+    costs = table[place[start]]
+    for head in leaving[:, _NODE]:
+        if costs[place[head]] < to_beat[head]:
+            to_beat[head] = -1
+    # In a tie, look for a first step from which no quickest way passes the avoided node.
+    for edge in range(len(others)):
+        step, onward = others[edge, _COST], table[place[others[edge, _NODE]]]
+        if step + onward[place[avoided]] > costs[place[avoided]]:
+            for head in leaving[:, _NODE]:
+                if to_beat[head] >= 0 and step + onward[place[head]] <= to_beat[head]:
+                    to_beat[head] = -1
 
 
 @inlined

@@ -66,8 +66,23 @@ def test_any_order_serves(make):
 
 def test_searches_that_give_up_only_add_shortcuts(monkeypatch):
     monkeypatch.setattr(hierarchy, "_MOST_QUEUED", 2)
+    monkeypatch.setattr(hierarchy, "_MOST_TABLED", 20)
     edges = dense(np.random.default_rng(5))
     assert np.array_equal(found(contract(NODES, *edges), 400), expected(*edges))
+
+
+@pytest.mark.parametrize("make", [tangle, both_ways, grid, dense])
+@pytest.mark.parametrize("most_tabled", [0, 30, NODES])
+def test_a_table_may_take_over_from_the_searches(monkeypatch, make, most_tabled):
+    for name, value in {
+        "_MOST_TABLED": most_tabled,
+        "_TRIES_AT_ONCE": 1,
+        "_TABLED_EDGES": 0,
+    }.items():
+        monkeypatch.setattr(hierarchy, name, value)
+    for seed in range(3):
+        edges = make(np.random.default_rng(seed))
+        assert np.array_equal(found(contract(NODES, *edges), 400), expected(*edges))
 
 
 def test_labels_keep_to_their_room_and_two_way_graphs_need_half():
