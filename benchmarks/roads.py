@@ -1,7 +1,8 @@
 """Routing against another router, the cost of roads to a whole run, and a very large network.
 
 python benchmarks/roads.py                            the generated network
-python benchmarks/roads.py EXTRACT PLACES THEIR_TIMES  a real one, such as Malta's
+python benchmarks/roads.py EXTRACT PLACES              only routes from door to door, on a real one
+python benchmarks/roads.py EXTRACT PLACES THEIR_TIMES  everything on a real one, such as Malta's
 
 PLACES has an id and a population, and THEIR_TIMES the minutes between them.
 """
@@ -18,10 +19,17 @@ import numpy as np
 import psutil
 import shapely
 from harness import GEOMOB, run_process, show
+from scipy.spatial import KDTree
 
 import geomob
+from geomob.compiled import kernel
+from geomob.geo.sphere import EARTH_RADIUS_KM
+from geomob.modes import BIKE, CAR, MODE_NAMES, WALK
+from geomob.routing.matrices import matrix
+from geomob.routing.router import new_search, route
 
 SIDE, ZONES, SPACING_METRES = 1000, 2000, 200
+DOORS, TRIPS = 65_000, 50_000
 
 
 def against_a_router(extract, places, theirs):
@@ -42,6 +50,46 @@ def a_mapped_week(extract, places, folder):
     show("  with roads", routed[0])
     show("  times as long", routed[0] / plain[0], at_most=10)
     show("  GB", routed[1], at_most=2)
+
+
+@kernel
+def route_all(router, search, mode, starts, ends):
+    total = 0.0
+    for trip in range(len(starts)):
+        total += route(router, search, 0, mode, starts[trip], ends[trip])[0]
+    return total
+
+
+def busy_seconds(work, *arguments):
+    began = time.process_time()
+    return work(*arguments), time.process_time() - began
+
+
+def door_to_door(extract, places, modes=(WALK, BIKE, CAR), most_microseconds=2):
+    """Time, on the processor's clock, routes between doors some 40 m from random junctions."""
+    zones, rng = geomob.read_tessellation(places), np.random.default_rng(1)
+    roads = geomob.Region(zones, roads=extract).inputs["roads"]
+    junctions = roads.routes.network.vectors
+    show("Junctions of the roads", len(junctions))
+    show("  and of the paths", len(roads.routes.paths.vectors))
+    doors = rng.choice(junctions, DOORS) + rng.normal(0, 0.04 / EARTH_RADIUS_KM, (DOORS, 3))
+    doors /= np.linalg.norm(doors, axis=1, keepdims=True)
+    starts, anywhere = rng.integers(DOORS, size=(2, TRIPS))
+    steps = rng.normal(size=(TRIPS, 3)) * rng.lognormal(1, 1, (TRIPS, 1)) / EARTH_RADIUS_KM
+    nearby = KDTree(doors).query(doors[starts] + steps)[1]
+    for mode in modes:
+        router, seconds = busy_seconds(roads.router, doors, [mode])
+        show(f"A router of {DOORS:,} doors, by {MODE_NAMES[mode]}: seconds", seconds)
+        show("  MB", sum(np.asarray(own).nbytes for own in router) / 1e6)
+        search = new_search(router)
+        matrix(router, mode, [0], [1])  # Compile first.
+        route_all(router, search, mode, starts[:1], nearby[:1])
+        for name, ends in (("of about 3 km", nearby), ("to anywhere", anywhere)):
+            seconds = busy_seconds(route_all, router, search, mode, starts, ends)[1]
+            most = most_microseconds if ends is nearby else None
+            show(f"  microseconds for a trip {name}", 1e6 * seconds / TRIPS, at_most=most)
+        seconds = busy_seconds(matrix, router, mode, starts[:1000], anywhere[:1000])[1]
+        show("  microseconds for a pair of a matrix", seconds)
 
 
 def write_grid(folder):
@@ -81,6 +129,7 @@ def a_large_network(folder):
     show(f"{ZONES:,} zones on {SIDE**2:,} junctions: seconds", seconds)
     show("  cores kept busy", busy / seconds, at_least=0.85 * joblib.cpu_count())
     show("  GB, of all processes", peak, at_most=4)
+    door_to_door(f"{folder}/r.parquet", f"{folder}/z.gpkg", (CAR, WALK), most_microseconds=50)
 
 
 if __name__ == "__main__":
@@ -88,5 +137,7 @@ if __name__ == "__main__":
         if len(sys.argv) == 1:
             a_large_network(scratch)
         else:
+            door_to_door(*sys.argv[1:3])
+        if len(sys.argv) == 4:
             against_a_router(*sys.argv[1:])
             a_mapped_week(*sys.argv[1:3], scratch)
