@@ -95,29 +95,6 @@ def route(
 
 
 @inlined
-def are_joined(router: Router, state: int, mode: int, a: int, b: int) -> bool:
-    """Say whether two points surely have routes both ways."""
-    layer = router.layer[state, mode]
-    if layer == NO_LAYER:
-        return False
-    start, end = door_of(router, mode, a), door_of(router, mode, b)
-    if start["link"] == NO_LINK or end["link"] == NO_LINK:
-        return False
-    part = _part_at(router, layer, start)
-    return part != NO_PART and part == _part_at(router, layer, end)
-
-
-@inlined
-def is_shut_in(router: Router, state: int, mode: int, a: int) -> bool:
-    """Say whether a point's own link is shut."""
-    layer = router.layer[state, mode]
-    if layer == NO_LAYER:
-        return False
-    door = door_of(router, mode, a)
-    return door["link"] != NO_LINK and _link_at(router, layer, door)["is_shut"]
-
-
-@inlined
 def door_of(router: Router, mode: int, point: int) -> Any:
     """Return a point's DOOR. A passenger's is the car's."""
     return router.doors[min(mode, CAR), point]
@@ -134,12 +111,6 @@ def labels_in(router: Router, layer: int) -> Labels:
 @inlined
 def _link_at(router: Router, layer: int, door: Any) -> Any:
     return router.links[router.layers[layer]["link"] + door["link"]]
-
-
-@inlined
-def _part_at(router: Router, layer: int, door: Any) -> int:
-    link = _link_at(router, layer, door)
-    return link["head_part"] if door["along"] > 0.5 else link["tail_part"]
 
 
 @inlined

@@ -19,7 +19,7 @@ def test_a_fitted_model_is_saved_and_scored(command, survey, workspace, monkeypa
     scores = pd.read_csv("s.csv", index_col="measure")
     assert scores.at["trips_per_day", "observed"] == pytest.approx(len(survey.trips) / 2000)
     assert scores.at["home_error_points", "town"] < scores.at["home_error_points", "daily"]
-    assert (workspace / "r.html").read_text().count("<img") == 8
+    assert (workspace / "r.html").read_text().count("<img") == 10
 
 
 def test_a_survey_is_compared_with_the_daily_model_by_default(command):

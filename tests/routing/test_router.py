@@ -14,10 +14,16 @@ from geomob.geo.sphere import unit_vectors
 from geomob.modes import BIKE, CAR, PARKING_MINUTES, PASSENGER, TRANSIT, WALK
 from geomob.routing import building, layers
 from geomob.routing.matrices import matrix, pairs_within
-from geomob.routing.router import NO_ROUTER, are_joined, is_shut_in, new_search, route
+from geomob.routing.parts import parts_of
+from geomob.routing.router import NO_ROUTER, new_search, route
 
 STREET, BYPASS = [(0, 0), (10, 0)], [(0, 0), (0, 5), (10, 5), (10, 0)]
 NONE = (np.inf, np.inf)
+
+
+def are_joined(router, state, mode, a, b):
+    parts = parts_of(router)[0][state, mode]
+    return parts[a] == parts[b] >= 0
 
 
 def by_road(roads, **zones):
@@ -128,7 +134,7 @@ def test_far_points_are_counted_and_unused_slots_are_not(caplog):
     assert caplog.text.count("1 point of 2 over 20 km from any usable road") == 1
     for lost in (1, 2):
         assert trip(router, WALK, 0, lost) == trip(router, CAR, lost, 0) == NONE
-        assert not (are_joined(router, 0, CAR, 0, lost) or is_shut_in(router, 0, CAR, lost))
+        assert not are_joined(router, 0, CAR, 0, lost)
     with pytest.raises(geomob.InputError, match="Every point is over 20 km"):
         router_on(lines(STREET, speed=60), (4, 21))
 
@@ -139,7 +145,7 @@ def test_a_mode_with_no_network_has_no_layer():
     router = router_on(lines(STREET, speed=60), (1, 0), (4, 0), modes=[WALK])
     assert router.layer.tolist() == [[0, -1, -1, -1, -1]]
     assert typeof(router) == typeof(NO_ROUTER) == typeof(pickle.loads(pickle.dumps(router)))
-    assert trip(NO_ROUTER, CAR) == NONE and not are_joined(NO_ROUTER, 0, CAR, 0, 1)
+    assert trip(NO_ROUTER, CAR) == NONE
 
 
 def test_nobody_crosses_a_shut_bridge_even_from_a_door_on_it():
@@ -150,8 +156,7 @@ def test_nobody_crosses_a_shut_bridge_even_from_a_door_on_it():
     assert trip(router, CAR, state=1) == near(3 + 1 + 20 + 2, 23)
     assert trip(router, CAR, 0, 2, state=1) == near(3 + 2, 2)
     assert trip(router, WALK, state=1) == near(84, 7)
-    assert [is_shut_in(router, 1, CAR, point) for point in range(4)] == [True, True, True, False]
-    assert not is_shut_in(router, 0, CAR, 0) and are_joined(router, 1, CAR, 0, 1)
+    assert are_joined(router, 1, CAR, 0, 1)
     assert len(router.layers) == 4
 
 
@@ -245,9 +250,8 @@ def test_joined_points_have_routes_both_ways_in_any_state():
     straight = 6371.0088 * np.linalg.norm(points - points[:, None], axis=2)
     for state in (0, 1):
         minutes, km = every_trip(router, CAR, state)
-        joined = np.array(
-            [[are_joined(router, state, CAR, a, b) for a in range(50)] for b in range(50)]
-        )
+        parts = parts_of(router)[0][state, CAR]
+        joined = (parts == parts[:, None]) & (parts >= 0)
         assert np.isfinite(minutes + minutes.T)[joined].all() and joined.mean() > 0.2
         assert (km >= straight).all()
     assert np.isinf(minutes).any()

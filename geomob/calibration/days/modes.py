@@ -20,8 +20,8 @@ from geomob.models.daily.modes.habits import (
     MINUTES,
     PERIOD_OF_HOUR,
     PERIODS,
-    URBANITY,
     TERMS,
+    URBANITY,
     Habits,
     Pace,
 )
@@ -41,8 +41,8 @@ FEWEST_WITH_MODES = 100
 _APPEAL_OF_A_MINUTE = -0.025
 # The usual habits count for as much as so many trips, or outings, of the survey.
 _USUAL_TRIPS, _USUAL_OUTINGS = 100, 2
-# Real walks vary more than this. Those that do not were measured by their minutes.
-_LEAST_REAL_SPREAD = 0.15
+# The quartiles of real walks' speeds differ by more. Otherwise they were measured by their minutes.
+_LEAST_REAL_SPREAD = 1.05
 _LONGEST_STEP = 1.0
 
 
@@ -92,7 +92,8 @@ def _fit_mode(survey: Survey, mode: int, usual: Habits) -> tuple[Pace, Floats]:
     if known.sum() < FEWEST_TRIPS:
         return usual.paces[mode], usual.by_period[mode]
     pace, flat = fit_pace(own, usual.paces[mode]), np.ones(len(PERIODS))
-    if mode == WALK and pace.spread < _LEAST_REAL_SPREAD:
+    quick, slow = np.quantile(minutes[known] / km[known], [0.25, 0.75])
+    if mode == WALK and slow < _LEAST_REAL_SPREAD * quick:
         log.info("The walks' lengths follow from their minutes, so walking keeps its usual speed.")
         return usual.paces[mode], flat
     if mode in (WALK, BIKE):

@@ -176,4 +176,6 @@ def test_a_what_if_counts_the_same_trips(days, tuscany):
     ]
     trips = geomob.trip_table(days)
     assert totals["trips_per_day"] == pytest.approx(trips["represents"].sum() / 3)
-    assert totals["km_per_day"] == pytest.approx(trips["represents"] @ trips["km"] / 3, rel=1e-4)
+    assert totals["km_per_day"] == pytest.approx(
+        trips["represents"] @ trips["route_km"] / 3, rel=1e-4
+    )

@@ -180,7 +180,7 @@ def test_shares_are_met(wanted):
         ({"mode_shares": {"car": 0.95}}, r"car can only be from 0.00 to 0\.[78]\d here, not 0.95"),
         ({"mode_shares": {"car": 0.5}, "cars_per_person": 0.1}, r"from 0.00 to 0\.1\d"),
         ({"mode_shares": {"transit": 0.99}}, "transit can only be from 0.00 to"),
-        ({"mode_shares": {"transit": 0.55, "passenger": 0.45}}, "cannot hold together"),
+        ({"mode_shares": {"transit": 0.45, "passenger": 0.55}}, "cannot hold together"),
     ],
 )
 def test_impossible_shares_are_refused_with_what_is_possible(parameters, message):

@@ -7,13 +7,14 @@ import numpy as np
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.engine.randomness import ADDRESSES, stream_key
 from geomob.engine.run import Run
-from geomob.models.daily.modes.joins import CUT_OFF, OFF_ROADS, Joins
+from geomob.models.daily.modes.joins import Joins
 from geomob.models.daily.modes.laws import Laws
 from geomob.models.daily.modes.ways import MODE_COUNT, NO_TABLE, Networks, Ways
 from geomob.models.daily.trip_costs import TripCosts
-from geomob.modes import CAR, PASSENGER, TRANSIT, WALK
+from geomob.modes import CAR, PASSENGER, TRANSIT
 from geomob.region.region import Region
-from geomob.routing.router import NO_LAYER, NO_LINK, NO_PART, NO_ROUTER, Router
+from geomob.routing.parts import parts_of
+from geomob.routing.router import NO_ROUTER
 from geomob.transit.rides import NO_RIDES, NONE
 
 
@@ -29,7 +30,7 @@ def ways_of(
     networks, by_mode = _networks_of(run, vectors, shut), _tables_of(run.region)
     router, rides = networks or (NO_ROUTER, NO_RIDES)
     is_plain = not (networks or by_mode or np.ptp(group[vectors.any(axis=1)]))
-    joins = Joins(*addresses, is_plain, *_parts_of(router), rides.addresses["hub"] != NONE)
+    joins = Joins(*addresses, is_plain, *parts_of(router), rides.addresses["hub"] != NONE)
     tables = np.array([*by_mode.values()] or np.empty((0, 0, 0)), np.float32)
     table = np.full(MODE_COUNT, NO_TABLE)
     table[[*by_mode]] = range(len(by_mode))
@@ -53,22 +54,6 @@ def _networks_of(run: Run, vectors: Floats, shut: Sequence[Mapping[int, Flags]])
         "rides", points, lambda: transit.rides(vectors, range(7), roads, run.workers)
     )
     return Networks(router or NO_ROUTER, rides or NO_RIDES)
-
-
-def _parts_of(router: Router) -> tuple[Array, Flags]:
-    """Return the addresses' parts of each network in each state, and which are shut in."""
-    states = len(router.layer) if len(router.vectors) else 0
-    parts = np.full((states, CAR + 1, len(router.vectors)), OFF_ROADS, np.int32)
-    is_shut_in = np.zeros((states, len(router.vectors)), np.bool_)
-    for state, mode in np.argwhere(router.layer[:states, : CAR + 1] != NO_LAYER).tolist():
-        has_door = router.doors[mode]["link"] != NO_LINK
-        doors = router.doors[mode][has_door]
-        links = router.links[router.layers[router.layer[state, mode]]["link"] + doors["link"]]
-        part = np.where(doors["along"] > 0.5, links["head_part"], links["tail_part"])
-        parts[state, mode, has_door] = np.where(part == NO_PART, CUT_OFF, part)
-        if mode == WALK:
-            is_shut_in[state, has_door] = links["is_shut"]
-    return parts, is_shut_in
 
 
 def _tables_of(region: Region) -> dict[int, Array]:

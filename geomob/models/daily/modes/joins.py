@@ -6,11 +6,11 @@ from geomob.compiled import Array, Flags, Floats, Ints, inlined
 from geomob.geo.sphere import EARTH_RADIUS_KM, squared_chord, vector_at
 from geomob.models.daily.trip_costs import TripCosts, has_route
 from geomob.modes import BIKE, CAR, NO_MODE, WALK
+from geomob.routing.parts import OFF_ROADS
+from geomob.routing.router import NO_PART
 
 # In a straight line, nobody chooses to go further than this on foot, or by bike.
 LONGEST_WALK_KM, LONGEST_RIDE_KM = 10, 40
-# In place of a part: an address is cut off from every other, or far from all of a mode's roads.
-CUT_OFF, OFF_ROADS = -1, -2
 
 _LONGEST_WALK_CHORD2 = (LONGEST_WALK_KM / EARTH_RADIUS_KM) ** 2
 
@@ -58,7 +58,7 @@ def can_go(joins: Joins, costs: TripCosts, state: int, vehicle: int, a: int, b: 
         return True
     parts = joins.parts
     own = BIKE if vehicle == BIKE and parts[0, BIKE, a] != OFF_ROADS else CAR
-    if parts[state, own, a] == parts[state, own, b] != CUT_OFF:
+    if parts[state, own, a] == parts[state, own, b] != NO_PART:
         return True
     if vehicle != NO_MODE:
         return False
@@ -67,4 +67,4 @@ def can_go(joins: Joins, costs: TripCosts, state: int, vehicle: int, a: int, b: 
         return True
     state = walkers_state(joins, state, a, b)
     is_near = chord2_between(joins, a, b) <= _LONGEST_WALK_CHORD2
-    return is_near and parts[state, WALK, a] == parts[state, WALK, b] > CUT_OFF
+    return is_near and parts[state, WALK, a] == parts[state, WALK, b] > NO_PART
