@@ -8,6 +8,8 @@ from the run's start.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from geomob.compiled import inlined, kernel
 from geomob.engine.randomness import Words, keyed_uniform, open_keyed_stream
 from geomob.engine.site_tree import band_of
@@ -134,12 +136,12 @@ def _other_place(
 
 @inlined
 def _expected_minutes(world: World, origin: int, address: int) -> float:
-    """Return what a trip will roughly take, by how far it feels."""
-    joins = world.joins
+    """Return what a trip will roughly take, by how far any roads make it feel."""
+    joins, costs = world.joins, world.blocks.costs
     chord2 = chord2_between(joins, origin, address)
-    if joins.is_plain:
-        return world.rules.expected_minutes[band_of(chord2)]
-    band = felt_band(world.blocks.costs, 0, joins.group[origin], joins.group[address], chord2)
+    if not len(costs.stretch2):
+        return world.rules.expected_minutes[np.uint64(band_of(chord2))]
+    band = felt_band(costs, 0, joins.group[origin], joins.group[address], chord2)
     return world.rules.expected_minutes[band]
 
 

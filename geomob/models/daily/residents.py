@@ -73,7 +73,10 @@ class Residents:
         )
         self._schools = Schools(self.addresses, self.by_zone * max(self._shares[SCHOOL_DAY], 1e-9))
         self.set_reaches(week.reaches)
-        self._habits, self._urbanity = week.habits, self.addresses.urbanity(self.by_zone)
+        self._habits = week.habits
+        self._urbanity = region.remembered(
+            "urbanity", self.addresses, lambda: self.addresses.urbanity(self.by_zone)
+        )
         self.set_cars(model.cars_per_person)
 
     def _amounts(self, name: str, inside: Flags) -> Floats:

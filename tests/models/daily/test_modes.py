@@ -127,7 +127,7 @@ def test_the_chances_of_a_car_by_hand():
 def test_more_cars_mean_more_driving_and_less_transit():
     few, some, many = (shares_of(simulated(cars_per_person=own)) for own in (0.15, 0.5, 0.8))
     assert few["car"] < 0.2 < some["car"] < many["car"]
-    assert few["transit"] > 0.25 > some["transit"] > many["transit"]
+    assert few["transit"] > 2 * some["transit"] > 2 * many["transit"]
     assert many["car"] + many["passenger"] > 0.8
     assert shares_of(simulated(cars_per_person=0))["car"] == 0
 

@@ -26,11 +26,18 @@ def ways_of(
     shut: Sequence[Mapping[int, Flags]] = (),
 ) -> Ways:
     """Take the addresses' vectors, zones and groups. ``shut`` has the links of each later state."""
-    vectors, _, group = addresses
+    vectors, zone, group = addresses
     networks, by_mode = _networks_of(run, vectors, shut), _tables_of(run.region)
     router, rides = networks or (NO_ROUTER, NO_RIDES)
-    is_plain = not (networks or by_mode or np.ptp(group[vectors.any(axis=1)]))
-    joins = Joins(*addresses, is_plain, *parts_of(router), rides.addresses["hub"] != NONE)
+    is_plain = not (networks or by_mode or np.ptp(group[vectors[:, 0] != 0]))
+    joins = Joins(
+        vectors,
+        zone,
+        group.astype(np.int32),
+        is_plain,
+        *parts_of(router),
+        rides.addresses["hub"] != NONE,
+    )
     tables = np.array([*by_mode.values()] or np.empty((0, 0, 0)), np.float32)
     table = np.full(MODE_COUNT, NO_TABLE)
     table[[*by_mode]] = range(len(by_mode))

@@ -20,7 +20,7 @@ class Joins(NamedTuple):
 
     vectors: Floats
     zone: Ints
-    group: Ints  # for the trip costs
+    group: Array  # for the trip costs
     is_plain: bool  # whether all are in one group, with no network
     parts: Array  # by state of the roads and by mode up to CAR: the same for those that are joined
     is_shut_in: Flags  # by state: whether its own street is shut to walkers
@@ -50,7 +50,7 @@ def walkers_state(joins: Joins, state: int, a: int, b: int) -> int:
 @inlined
 def can_go(joins: Joins, costs: TripCosts, state: int, vehicle: int, a: int, b: int) -> bool:
     """Say whether somebody with a car, a bike or NO_MODE can get from a to b, and back."""
-    if joins.is_plain or a == b:
+    if not (len(costs.stretch2) or len(joins.parts)) or a == b:
         return True
     if not has_route(costs, joins.group[a], joins.group[b]):
         return False

@@ -158,7 +158,8 @@ def find_options(ways: Ways, options: Options, leg: Leg, wanted: int) -> float:
                 options.known[mode] = options.by_law[mode] + ways.costs.sea_minutes
         if len(ways.tables) and joins.zone[a] != joins.zone[b]:
             _follow_tables(ways, options, joins.zone[a], joins.zone[b], km)
-        _follow_networks(ways.networks, joins, options, leg, wanted & ~too_far)
+        if len(joins.parts) or len(joins.has_stop):
+            _follow_networks(ways.networks, joins, options, leg, wanted & ~too_far)
     for mode in (WALK, BIKE):
         if too_far >> mode & 1:
             options.known[mode] = math.inf
