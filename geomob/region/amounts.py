@@ -27,11 +27,17 @@ class Amounts(Input):
                 f"The zones have no column '{given}' for `{name}`. Numeric: {numeric}."
             )
 
+    @property
+    def column(self) -> pd.Series:
+        """The column as the zones have it."""
+        return (
+            self._columns[self.given] if self.given in self._columns else self._columns.iloc[:, 0]
+        )
+
     @cached_property
     def by_zone(self) -> Floats:
         """The amount in each zone."""
-        name, found = self.given, self._columns
-        column = found[name] if name in found else found.iloc[:, 0]
+        name, column = self.given, self.column
         if pd.api.types.is_numeric_dtype(column) and column.hasnans:
             log.warning(
                 f"Took '{name}' as 0 in {counted(column.isna().sum(), 'zone')} with none given."

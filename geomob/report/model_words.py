@@ -7,6 +7,7 @@ import numpy as np
 from geomob.engine.model import Model
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.week import DAYS, week_of
+from geomob.modes import MODE_NAMES
 from geomob.records.calendar import DAY_NAMES, HOURS_A_WEEK
 
 
@@ -69,8 +70,12 @@ def _week_in_words(model: DailyEPR) -> list[str]:
             for day, (work, school) in zip(DAYS, week.plan_shares, strict=True)
         ),
     ]
-    short, long = week.pace.minutes * np.array([1, 10]) ** week.pace.power
+    by_mode = zip(MODE_NAMES, week.habits.paces, strict=True)
+    minutes = ", ".join(f"{name} {pace.at(np.array(3.0)):.0f}" for name, pace in by_mode)
+    short, long = week.pace.at(np.array([1.0, 10.0]))
     return [
         *lines,
         f"  A trip of 1 km takes about {short:.0f} minutes, and one of 10 km {long:.0f}.",
+        f"  By mode, the minutes for 3 km are: {minutes}.",
+        f"  People choose modes as they did with {week.habits.cars_per_person:.2f} cars a person.",
     ]

@@ -10,7 +10,8 @@ import shapely
 from geomob.compiled import Floats
 from geomob.geo.projection import WGS84
 from geomob.geo.sphere import KM_PER_DEGREE, haversine_km
-from geomob.roads.columns.cells import words_in
+from geomob.io.table import Table
+from geomob.roads.columns.cells import words, words_in
 from geomob.roads.columns.classes import class_name
 from geomob.settlement.dots import Dots
 from geomob.territory.territory import Territory
@@ -35,7 +36,7 @@ class Streets(NamedTuple):
     @classmethod
     def of(cls, roads: gpd.GeoDataFrame) -> Self | None:
         """Take them from what ``read_roads`` returned, if its lines have such a class."""
-        if (column := roads.attrs.get("road_class")) not in roads:
+        if (column := roads.attrs.get("road_class")) not in roads or _has_connectors(roads):
             return None
         kinds = words_in(roads[column], class_name)
         residential = [own for own in kinds.unique() if set(str(own).split(";")) & {*RESIDENTIAL}]
@@ -112,3 +113,9 @@ def _crowding(streets: Dots, picture: Dots) -> Floats:
         return np.ones(len(of_street))
     each = people / km.clip(1e-9) * km.sum() / people.sum()
     return np.sqrt(each.clip(0.1, 10))[of_street]
+
+
+def _has_connectors(roads: gpd.GeoDataFrame) -> bool:
+    """Know a transport model's network, in which a few lines stand for all of a zone's streets."""
+    kinds = words(Table(roads), "facility", "facility_type", "link_type", "link_type_name")
+    return any("centroid" in str(kind) for kind in kinds.unique())

@@ -83,7 +83,10 @@ def _modes(source: SurveyTable, is_coded: bool) -> pd.Series:
     if is_coded or strange.sum() > _MOST_UNEXPLAINED * words.count():
         _require_modes(source, set(meanings), strange.index, is_coded)
     if (meanings == "car").any() and not (meanings == "passenger").any():
-        source.ledger.note("No trip is a passenger's, so everybody in a car counts as its driver.")
+        source.ledger.note(
+            "No trip is a passenger's, so everybody in a car counts as its driver. If a column "
+            "says who drove, add driver=COLUMN to `columns`."
+        )
     others = words[~meanings.isin(MODE_NAMES)].value_counts()
     if len(others):
         source.ledger.quote(

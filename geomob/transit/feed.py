@@ -15,6 +15,8 @@ from geomob.transit.transfers import with_rules
 
 MOST_CALLS = 30_000_000
 
+_EMPTY_SEA_DEGREES = 4
+
 
 class Feed:
     """Its stops are those that trips call at. A *run* is a trip, or one repeat of it."""
@@ -144,6 +146,10 @@ def _stops(files: FeedFiles) -> pd.DataFrame:
             f"{table.name} puts a stop at stop_lon {lon[is_wrong][0]:g} and stop_lat "
             f"{lat[is_wrong][0]:g}, which are no degrees. Correct that row."
         )
+    # Agencies put a stop with no position at 0, 0, where all such stops would be one interchange.
+    off = np.hypot(lon, lat)
+    if not ((off > 0) & (off < _EMPTY_SEA_DEGREES)).any():
+        lat = np.where(off == 0, np.nan, lat)
     stops = _by_id(
         table,
         "stop_id",

@@ -78,7 +78,10 @@ def transit_matrix(
         labels = Labels.blank(table, max_rides)
         return _fill(network, some.start, labels, reached, minutes[some], km[some])
 
-    if not sum(in_threads(fill, spans(points, _ORIGINS_AT_ONCE), workers)) and points > 1:
+    if ridden := sum(in_threads(fill, spans(points, _ORIGINS_AT_ONCE), workers)):
+        share = ridden / (points * (points - 1))
+        log.info(f"A ride beats the walk for {share:.0%} of the pairs. The others have the walk.")
+    elif points > 1:
         log.warning(f"From {moment:%Y-%m-%d %H:%M}, no ride beats the walk between any two zones.")
     return minutes, km
 

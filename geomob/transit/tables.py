@@ -180,6 +180,8 @@ class FeedFiles:
                 f"with commas between, and has {listing(header, 5)}."
             )
         wanted = [column for column in f"{needed} {optional}".split() if column in header]
+        if not wanted:
+            return Table(name, {}, 0)
         with self._opened(table) as file:
             rows = _rows(file, name, header, wanted, skipped, encoding)
         return Table(name, dict(zip(wanted, rows.columns, strict=True)), len(rows))

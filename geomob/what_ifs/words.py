@@ -91,6 +91,8 @@ def _on_roads(result: WhatIf) -> list[str]:
             f"cars {rate.words}. Anybody whom they cut off from home while out stays where they "
             "are until a road opens."
         )
+        if result.record.get("transit_times") == "timetable":
+            lines.append("Public transport keeps its timetable, even on the closed roads.")
     return lines
 
 

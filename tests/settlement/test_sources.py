@@ -142,6 +142,13 @@ def test_a_coarse_pixel_puts_nobody_out_at_sea():
     assert homes["lon"].between(14.1, 14.65).all() and homes["lat"].between(35.75, 36.15).all()
 
 
+def test_a_models_connectors_are_no_streets():
+    ring = [(1, 1), (9, 1), (9, 9), (1, 9), (1, 1)]
+    assert "streets" not in sources(
+        ZONES[:1], roads=streets(ring).assign(facility="centroid_connector")
+    )
+
+
 def test_roads_in_one_polygon_place_homes_and_are_not_closed(caplog):
     ring = [(1, 1), (9, 1), (9, 9), (1, 9), (1, 1)]
     with caplog.at_level("INFO", "geomob"):

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from support import saved
 from timetables import MONDAY, STOPS, WEEK, feed, is_walked, points, tables, times, zipped
 
 import geomob
@@ -131,6 +132,16 @@ def test_stations_and_nodes_are_not_boarded(caplog):
     assert "does not place their stop" in caplog.text and "name a station" in caplog.text
 
 
+def test_stops_with_no_position_are_no_interchange(caplog):
+    stops = "stop_id,stop_lon,stop_lat\nA,10,0\nB,0,0\nC,0,0\nD,10.9,0"
+    made = feed("A 08:00, B 08:10, D 09:30", "C 08:15, D 08:20", stops=stops)
+    ends = geomob.read_tessellation(saved("id,lon,lat\nA,10,0\nD,10.9,0"), id="id")
+    run = {"depart": f"{MONDAY} 08:00", "window_minutes": 1}
+    found = geomob.travel_times(ends, mode="transit", transit=made, **run)
+    assert found["minutes"][1] == 90 and found["km"][1] == pytest.approx(100, abs=1)
+    assert "does not place their stop" in caplog.text
+
+
 def each_line(change):
     return lambda text: "".join(f"{change(line)}\n" for line in text.splitlines())
 
@@ -214,6 +225,7 @@ def test_feeds_on_different_clocks_meet_on_the_local_one():
     [
         ({"stop_times": None}, "no GTFS feed"),
         ({"stops": ""}, "stops.txt in feed.zip is missing or empty"),
+        ({"agency": "agency_id;agency_timezone\n1;UTC", "stops": "stop_id;x\nA;1"}, "with commas"),
         ({"trips": "trip_id;service_id\nt0;1"}, "no column 'trip_id', 'service_id'"),
         ({"trips": "trip_id,service_id\nt0,1\nt0,2"}, "different rows for the trip_id 't0'"),
         ({"trips": "trip_id,service_id\nt0,Main St, 5"}, "more values than columns"),

@@ -67,7 +67,10 @@ def fit_habits(
         cars = np.average(known["cars_per_person"], weights=known["weight"]) if len(known) else None
     habits = habits if cars is None else _among_cars(habits, cars)
     if not has_modes(survey):
-        log.info("The survey has no modes, so people choose them as the model had it.")
+        log.info(
+            "The survey has no modes, so people choose them as the model had it. If a column does "
+            "hold them, add mode=COLUMN to `columns`."
+        )
         return habits
     paces, by_period = zip(
         *(_fit_mode(survey, mode, habits) for mode in range(MODE_COUNT)), strict=True

@@ -13,7 +13,8 @@ from geomob.records.table import MODES
 OTHER_MODE = "other_mode"
 MODE_COLUMNS = (
     "mode", "main_mode", "trip_mode", "travel_mode", "transport_mode", "transportation_mode",
-    "mode_of_transport", "mode_of_travel", "mode_type",
+    "mode_of_transport", "mode_of_travel", "mode_type", "means_of_transport", "transport",
+    "modo", "verkehrsmittel",
 )  # fmt: skip
 
 _SYNONYMS = {

@@ -139,6 +139,18 @@ def test_a_column_of_cars_says_where_people_drive():
     assert len(drivers) > 0.5 * (trips["home"] == "B").sum()
 
 
+def test_a_zone_with_no_count_of_cars_has_as_many_as_the_others():
+    blank, given = (
+        simulated(TOWN.assign(cars=[own, 10_000]), {"cars": "cars"}) for own in (None, 10_000)
+    )
+    pd.testing.assert_frame_equal(blank, given)
+
+
+def test_a_column_that_is_named_as_a_rate_is_refused():
+    with pytest.raises(geomob.InputError, match="names a rate"):
+        simulated(TOWN.assign(cars_per_1000=[500, 600]), {"cars": "cars_per_1000"})
+
+
 def test_cars_per_person_sets_the_level_of_a_column():
     halved = simulated(TOWN.assign(cars=[10_000, 30_000]), {"cars": "cars"}, cars_per_person=0.25)
     given = simulated(TOWN.assign(cars=[5000, 15_000]), {"cars": "cars"})

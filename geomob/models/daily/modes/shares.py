@@ -16,7 +16,7 @@ from geomob.modes import CAR, MODE_NAMES, TRANSIT, WALK
 _WIDEST_SHIFT, _NEAR_ENOUGH = 30.0, 0.005
 _LIMITS = {
     WALK: "Nobody walks far, and riders walk their shortest trips.",
-    CAR: "Pupils do not drive, nor does anybody who has no car: see `cars_per_person`.",
+    CAR: "Pupils do not drive, nor does anybody who has no car.",
     TRANSIT: "Nobody rides where nothing runs, or where walking is quicker.",
 }
 
