@@ -1,0 +1,1 @@
+"""User equilibrium on any directed links: no driver can arrive sooner by another route."""

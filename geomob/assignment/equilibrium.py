@@ -1,0 +1,166 @@
+"""The equilibrium itself, on arrays that have been checked."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geomob.assignment.bushes import Bushes, Growth, Origins, Ways, balance, grow
+from geomob.assignment.graph import Curves, Graph, Load, Search, set_all_traffic
+from geomob.assignment.options import MOST_ROUNDS
+from geomob.compiled import Flags, Floats, Ints
+from geomob.errors import counted
+from geomob.resources import in_threads, require_memory, spans, worker_count
+
+_BATCH = 16  # Origins in a task. It is fixed, so that sums do not depend on the threads.
+_MOST_SWEEPS = 20  # Of balancing, in a round.
+_SETTLED = 0.02  # An origin rests when its excess is under this share of the round's mean.
+
+
+class Links(NamedTuple):
+    """Directed links. The ``fixed`` vehicles count in a link's time, but are not assigned."""
+
+    tail: Ints
+    head: Ints
+    minutes: Floats
+    capacity: Floats
+    alpha: Floats
+    beta: Floats
+    toll_minutes: Floats
+    fixed: Floats
+
+
+class Equilibrium(NamedTuple):
+    """Where the vehicles went, and how near to equilibrium they are."""
+
+    vehicles: Floats  # Without the fixed ones.
+    minutes: Floats  # Congested, and without tolls.
+    gap: float  # The share of all cost that the quickest routes would save. NaN if not measured.
+    rounds: int
+    is_unrouted: Flags  # By row of the demand.
+    unsettled: Floats  # How far each link's vehicles moved in the last round.
+
+
+def equilibrium(
+    links: Links,
+    nodes: int,
+    origin: Ints,
+    destination: Ints,
+    amount: Floats,
+    gap: float,
+    most_rounds: int = MOST_ROUNDS,
+    through_ends: bool = True,
+    workers: int | None = None,
+) -> Equilibrium:
+    """Assign the demand until the relative gap is at most ``gap``, or the rounds run out.
+
+    With no rounds, everybody takes the route that is quickest among the fixed vehicles alone, and
+    the gap is not measured.
+    """
+    is_barred = np.zeros(nodes, np.bool_)
+    is_barred[origin] = is_barred[destination] = not through_ends
+    merged, place, twins = _merge_twins(links)
+    rows = np.argsort(origin, kind="stable")
+    state = _State(merged, is_barred, most_rounds > 0, worker_count(workers))
+    state.take_demand(origin[rows], destination[rows], amount[rows])
+    vehicles = before = state.grow()
+    reached, rounds = np.nan, 0
+    while most_rounds > 0:
+        vehicles = state.grow()
+        total = float((vehicles * state.load.cost).sum())
+        reached = max(state.excess.sum() / total, 0.0) if total != 0 else 0.0
+        if not reached > gap or rounds == most_rounds:
+            break
+        state.balance()
+        before, rounds = vehicles, rounds + 1
+    is_unrouted = np.empty(len(rows), np.bool_)
+    is_unrouted[rows] = state.is_unrouted
+    vehicles, before = vehicles[place] / twins, before[place] / twins
+    full = (vehicles + links.fixed) / links.capacity
+    minutes = links.minutes * (1 + links.alpha * full**links.beta)
+    unsettled = np.abs(vehicles - before)
+    return Equilibrium(vehicles, minutes, float(reached), rounds, is_unrouted, unsettled)
+
+
+def _merge_twins(links: Links) -> tuple[Links, Ints, Ints]:
+    """Sort the links, and make one of equal ones, so that they share evenly however empty.
+
+    Returns also each link's place among the merged, and how many share that place.
+    """
+    table = pd.DataFrame(links._asdict())
+    place = table.groupby(list(table), dropna=False).ngroup().to_numpy()
+    _, kept, twins = np.unique(place, return_index=True, return_counts=True)
+    merged = Links._make(column[kept] for column in links)
+    merged = merged._replace(capacity=merged.capacity * twins, fixed=merged.fixed * twins)
+    return merged, place, twins[place]
+
+
+class _State:
+    """Every origin's bush, in batches, and the load that they make together."""
+
+    def __init__(self, links: Links, is_barred: Flags, keeps_bushes: bool, workers: int) -> None:
+        self._nodes, self._links = len(is_barred), len(links.tail)
+        self._keeps_bushes, self._workers, self._fixed = keeps_bushes, workers, links.fixed
+        first_out = np.searchsorted(links.tail, np.arange(self._nodes + 1))
+        first_out, tail, head = (each.astype(np.uint32) for each in (first_out, *links[:2]))
+        self._graph = Graph(first_out, tail, head, is_barred)
+        base, rise = links.minutes + links.toll_minutes, links.minutes * links.alpha
+        self._curves = Curves(base, rise, links.capacity, links.beta)
+        self.load = Load(*np.empty((3, self._links)))
+        set_all_traffic(self._curves, self.load, self._fixed)
+
+    def take_demand(self, origin: Ints, destination: Ints, amount: Floats) -> None:
+        """Cut the demand, which is sorted by origin, into batches with empty bushes."""
+        nodes, first_row = np.unique(origin.astype(np.int64), return_index=True)
+        self._require_memory(len(nodes))
+        first_row = np.append(first_row, len(origin))
+        self.is_unrouted, self.excess = np.zeros(len(origin), np.bool_), np.zeros(len(nodes))
+        demand = destination.astype(np.uint32), amount.astype(np.float64), self.is_unrouted
+        self._batches = []
+        for span in spans(len(nodes), _BATCH):
+            count = span.stop - span.start
+            order = np.empty((count if self._keeps_bushes else 0, self._nodes), np.uint32)
+            rows, known = first_row[span.start : span.stop + 1], np.zeros(count, np.int64)
+            self._batches.append(
+                Origins(nodes[span], rows, *demand, order, known, self.excess[span])
+            )
+        self._bushes = [Bushes.room(len(batch.node), 0) for batch in self._batches]
+
+    def _require_memory(self, origins: int) -> None:
+        # A bush has about one link into each node, at 12 bytes, and its search's order takes 4.
+        kept = 16 * origins * self._nodes if self._keeps_bushes else 0
+        room = self._workers * (64 * self._nodes + (64 + 12 * _BATCH) * self._links)
+        what = f"The routes from {counted(origins, 'origin')} to {counted(self._nodes, 'node')}"
+        require_memory(kept + room, what, "Use fewer origins, or leave out the smallest roads.")
+
+    def grow(self) -> Floats:
+        """Grow every bush at today's costs, bring those up to date, and return the vehicles."""
+        vehicles = np.zeros(self._links)
+        for part in in_threads(self._grow_batch, range(len(self._batches)), self._workers):
+            vehicles += part
+        set_all_traffic(self._curves, self.load, vehicles + self._fixed)
+        return vehicles
+
+    def _grow_batch(self, at: int) -> Floats:
+        origins, size = self._batches[at], (self._nodes, self._links)
+        if not self._keeps_bushes:
+            origins = origins._replace(order=np.empty((1, self._nodes), np.uint32))
+        count, vehicles = len(origins.node), np.zeros(self._links)
+        old, new = self._bushes[at], Bushes.room(count, count * self._links)
+        search, growth = Search.room(*size), Growth.room(*size)
+        grow(self._graph, self.load.cost, origins, old, new, search, growth, vehicles)
+        if self._keeps_bushes:
+            self._bushes[at] = new.trimmed()
+        return vehicles
+
+    def balance(self) -> None:
+        """Sweep through the origins, moving vehicles, until they have settled in their bushes."""
+        ways, settled = Ways.room(self._nodes), _SETTLED * self.excess.mean()
+        network = self._graph, self._curves, self.load
+        for sweep in range(_MOST_SWEEPS):
+            # Others' moves unsettle an origin that was resting, so now and then all take a turn.
+            least = -np.inf if sweep % 4 == 1 else settled
+            for origins, bushes in zip(self._batches, self._bushes, strict=True):
+                balance(*network, origins.node, origins.excess, least, bushes, ways)
+            if sweep % 4 == 1 and self.excess.mean() <= settled:
+                break

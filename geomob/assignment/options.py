@@ -1,0 +1,3 @@
+"""The options of assignment."""
+
+MOST_ROUNDS = 200
