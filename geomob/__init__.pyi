@@ -92,6 +92,8 @@ from .simulation.simulate import simulate_batches as simulate_batches
 from .surveys.reader import read_survey as read_survey
 from .surveys.survey import Survey as Survey
 from .territory.lookup import find_zones as find_zones
+from .traffic_counts.comparing import TrafficComparison as TrafficComparison
+from .traffic_counts.comparing import compare_traffic as compare_traffic
 from .travel.reader import read_travel_times as read_travel_times
 from .what_ifs.comparing import what_if as what_if
 from .what_ifs.map import write_what_if as write_what_if

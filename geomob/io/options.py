@@ -137,7 +137,7 @@ class FlowReading(TypedDict, total=False):
     encoding: Annotated[str | None, Option("The encoding of the flows' text.")]
 
 
-class _Features(TypedDict, total=False):
+class Features(TypedDict, total=False):
     """How to read any layer, or a table of points."""
 
     layer: Annotated[str | None, Option("The layer or sheet, if the file has several.")]
@@ -164,7 +164,7 @@ class _Features(TypedDict, total=False):
     lat: Annotated[Column | None, Option("Latitude, likewise.", Column)]
 
 
-class ZoneReading(_Features, total=False):
+class ZoneReading(Features, total=False):
     """How to read zones or places."""
 
     id: Annotated[
@@ -214,5 +214,5 @@ class _Counts(TypedDict, total=False):
     ]
 
 
-class CountReading(_Counts, _Features, total=False):
+class CountReading(_Counts, Features, total=False):
     """How to read a population, or any other count."""

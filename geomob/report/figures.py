@@ -35,12 +35,13 @@ from geomob.report.charts.ranges import (
     spread_distribution,
     weight_by_rank,
 )
+from geomob.report.charts.traffic import traffic_counts
 from geomob.report.comparison_report import compared
 
 __all__ = [
     "centre_shift", "compared", "daily_motifs", "distribution", "edge_weights", "home_map",
     "invasion", "invasion_factors", "location_distribution", "places_over_time", "plane",
     "rank_frequency", "ratio_distribution", "return_times", "share_by_population", "shares_by_k",
-    "spread", "spread_distribution", "transition_plane", "transitions", "visitation_law",
-    "visits_by_hour_of_week", "weight_by_rank",
+    "spread", "spread_distribution", "traffic_counts", "transition_plane", "transitions",
+    "visitation_law", "visits_by_hour_of_week", "weight_by_rank",
 ]  # fmt: skip
