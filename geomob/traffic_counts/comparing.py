@@ -36,6 +36,7 @@ class TrafficComparison:
 
     Examples
     --------
+    >>> import pandas as pd
     >>> sites = pd.DataFrame({"count": [1000, 3000], "modelled": [2000, 6000]})
     >>> twice = geomob.TrafficComparison(sites, sites[:0])
     >>> round(twice.r_squared, 2), twice.ratio, round(twice.rmse_percent)
@@ -99,7 +100,7 @@ def compare_traffic(
 
     Examples
     --------
-    >>> import geopandas as gpd
+    >>> import geopandas as gpd, pandas as pd
     >>> lines = ["LINESTRING (10 43, 10 43.1)", "LINESTRING (10 43.1, 10 43)"]
     >>> traffic = {"from_node": [0, 1], "to_node": [1, 0], "vehicles_per_day": [600, 500]}
     >>> roads = gpd.GeoDataFrame(traffic, geometry=gpd.GeoSeries.from_wkt(lines), crs=4326)

@@ -11,6 +11,7 @@ def traffic_counts(comparison: TrafficComparison, ax: Axes | None = None) -> Axe
 
     Examples
     --------
+    >>> import pandas as pd
     >>> sites = pd.DataFrame({"count": [900, 4000, 21000], "modelled": [1200, 3100, 23000]})
     >>> ax = geomob.figures.traffic_counts(geomob.TrafficComparison(sites, sites[:0]))
     """
