@@ -1,3 +1,4 @@
+from .assignment.assigning import assign_traffic as assign_traffic
 from .calibration.comparison import Comparison as Comparison
 from .calibration.comparison import compare as compare
 from .calibration.days.comparison import SurveyComparison as SurveyComparison

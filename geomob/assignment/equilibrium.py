@@ -29,6 +29,11 @@ class Links(NamedTuple):
     toll_minutes: Floats
     fixed: Floats
 
+    def minutes_at(self, vehicles: Floats) -> Floats:
+        """Return the congested minutes, with these vehicles beside the fixed ones."""
+        full = (vehicles + self.fixed) / self.capacity
+        return self.minutes * (1 + self.alpha * full**self.beta)
+
 
 class Equilibrium(NamedTuple):
     """Where the vehicles went, and how near to equilibrium they are."""
@@ -76,9 +81,7 @@ def equilibrium(
     is_unrouted = np.empty(len(rows), np.bool_)
     is_unrouted[rows] = state.is_unrouted
     vehicles, before = vehicles[place] / twins, before[place] / twins
-    full = (vehicles + links.fixed) / links.capacity
-    minutes = links.minutes * (1 + links.alpha * full**links.beta)
-    unsettled = np.abs(vehicles - before)
+    minutes, unsettled = links.minutes_at(vehicles), np.abs(vehicles - before)
     return Equilibrium(vehicles, minutes, float(reached), rounds, is_unrouted, unsettled)
 
 

@@ -1,4 +1,4 @@
-"""Directed links as kernels take them, their congested times, and the search for quickest routes."""
+"""Directed links as kernels take them, their costs, and the search for quickest routes."""
 
 from typing import NamedTuple
 

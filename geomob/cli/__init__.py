@@ -13,7 +13,17 @@ from typing import Annotated
 import typer
 
 import geomob
-from geomob.cli import analyze, calibrate, flows, plugin, simulate, tessellate, travel, what_if
+from geomob.cli import (
+    analyze,
+    assign,
+    calibrate,
+    flows,
+    plugin,
+    simulate,
+    tessellate,
+    travel,
+    what_if,
+)
 from geomob.cli.console import with_flags
 from geomob.errors import GeomobError
 
@@ -28,6 +38,7 @@ for command in (
     calibrate.fit,
     flows.flows,
     travel.travel_times,
+    assign.assign,
 ):
     app.command(no_args_is_help=True)(command)
 app.command()(plugin.qgis_plugin)
