@@ -20,7 +20,6 @@ from geomob.region.input import Input, file_name
 from geomob.roads.marks import PATH_MARKS
 from geomob.roads.reader import read_roads
 from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
-from geomob.routing.building import Routers
 from geomob.routing.router import Router
 from geomob.territory.matching import keyed_for
 from geomob.travel.reader import as_travel_times, read_travel_times
@@ -38,8 +37,11 @@ class Travel(Input):
         """Whether its minutes are a driver's, by which people choose places."""
         return True
 
-    def minutes(self, workers: int | None = None) -> Array:
-        """Return the minutes from each zone to each, or infinity."""
+    def minutes(self, workers: int | None = None, for_doors: bool = False) -> Array:
+        """Return the minutes from each zone to each, or infinity.
+
+        ``for_doors`` says that routes from door to door will follow, so that the two share work.
+        """
         raise NotImplementedError
 
     def _recorded(self, frame: pd.DataFrame, *content: Array) -> dict[str, object]:
@@ -54,9 +56,7 @@ class ByRoad(Travel):
     _minutes: Array | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        # A cluster's worker reads no file. It builds its own layers, which are large.
-        kept = {name: value for name, value in vars(self).items() if name != "_routers"}
-        return kept | {"routes": self.routes}
+        return vars(self) | {"routes": self.routes}  # A cluster's worker reads no file.
 
     @classmethod
     def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> gpd.GeoDataFrame:
@@ -77,10 +77,6 @@ class ByRoad(Travel):
         """The zones on their network."""
         return Routes(self.territory, self.given)
 
-    @cached_property
-    def _routers(self) -> Routers:
-        return Routers(self.routes)
-
     def router(
         self,
         vectors: Floats,
@@ -94,17 +90,17 @@ class ByRoad(Travel):
         ``shut`` has an entry for each state after the first. It gives, by mode, the shut links of
         ``routes.network`` for the car, or of ``routes.paths`` for walking and cycling.
         """
-        return self._routers.router(vectors, modes, shut, walk_kmh, workers)
+        return self.routes.router(vectors, modes, shut, walk_kmh, workers)
 
-    def minutes(self, workers: int | None = None) -> Array:
+    def minutes(self, workers: int | None = None, for_doors: bool = False) -> Array:
         """Find the routes the first time."""
         if self._minutes is None:
-            self._minutes = self.minutes_without(ALL_OPEN, workers)
+            self._minutes = self.minutes_without(ALL_OPEN, workers, for_doors)
         return self._minutes
 
-    def minutes_without(self, shut: Flags, workers: int | None) -> Array:
+    def minutes_without(self, shut: Flags, workers: int | None, for_doors: bool = False) -> Array:
         """Find the minutes with some links shut."""
-        minutes = self.routes.matrix(shut, workers).minutes
+        minutes = self.routes.matrix(shut, workers, for_doors).minutes
         report_missing_routes(self.territory, minutes, " with the roads closed" * bool(shut.any()))
         return minutes
 
@@ -148,7 +144,7 @@ class ByTable(Travel):
         """Return a matrix for each mode that the table times, which by default is the car."""
         return self._laid_out[1]
 
-    def minutes(self, workers: int | None = None) -> Array:
+    def minutes(self, workers: int | None = None, for_doors: bool = False) -> Array:
         """Return the car's times or, if the table has none, those of the quickest mode."""
         return self._laid_out[0]
 

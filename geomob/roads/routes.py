@@ -1,5 +1,6 @@
 """The routes between a territory's zones by road, with all roads open or with some shut."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,18 +9,20 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Flags, Floats, Ints
-from geomob.errors import InputError, TooLargeError, log
+from geomob.errors import InputError, TooLargeError
 from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
-from geomob.modes import BIKE, CAR, WALK
+from geomob.modes import BIKE, CAR, PASSENGER, TRANSIT, WALK
 from geomob.resources import require_memory, worker_count
 from geomob.roads.marks import for_cars
-from geomob.roads.network import Graph, Network
+from geomob.roads.network import Network
 from geomob.roads.paths import paths_of
 from geomob.roads.reader import Roads, read_roads
-from geomob.roads.routing import Demand, add_loads, times_between
+from geomob.roads.routers import Routers, announce_searches
 from geomob.roads.snapping import ACCESS_KMH, Terminals, snapped, with_detours
-from geomob.roads.spreading import between_doors, doors_of
+from geomob.roads.spreading import Demand, between_doors, doors_of
+from geomob.routing.loading import add_loads
+from geomob.routing.router import Router
 from geomob.territory.territory import Territory
 
 # Which links are shut, for a network of any size.
@@ -28,7 +31,6 @@ MOST_ZONES = 10_000
 MOST_ZONES_TIMES_NODES = 2 * 10**10
 
 _BYTES_PER_PAIR = 40
-_NODES_A_SECOND, _WORTH_SAYING_SECONDS = 4e6, 20
 
 
 class Matrix(NamedTuple):
@@ -68,6 +70,10 @@ class Routes:
                 "zones, or only the main roads."
             )
 
+    def __getstate__(self) -> dict[str, object]:
+        # A cluster's worker builds its own layers, which are large.
+        return {name: value for name, value in vars(self).items() if name != "_routers"}
+
     @cached_property
     def _snapped(self) -> tuple[Network, Terminals]:
         if self.roads.empty:
@@ -97,25 +103,43 @@ class Routes:
         return {CAR: self.network} | (dict.fromkeys((WALK, BIKE), self.paths) if self.paths else {})
 
     @cached_property
-    def _open_graph(self) -> Graph:
-        return self.network.graph(np.ones(len(self.network.road), np.bool_))
+    def _routers(self) -> Routers:
+        return Routers()
 
-    def _with(self, shut: Flags, workers: int) -> tuple[Graph, Terminals]:
-        seconds = len(self.territory) * len(self.network.vectors) / _NODES_A_SECOND / workers
-        if seconds > _WORTH_SAYING_SECONDS:
-            log.info(f"Finding the routes, which may take {np.ceil(seconds / 60):,.0f} min.")
+    def router(
+        self,
+        vectors: Floats,
+        modes: Iterable[int],
+        shut: Sequence[Mapping[int, Flags]],
+        walk_kmh: float,
+        workers: int | None,
+    ) -> Router:
+        """Join some points to the networks of those modes that have one."""
+        networks = {}
+        for mode in sorted({CAR if mode == PASSENGER else mode for mode in modes}):
+            if mode == TRANSIT:
+                raise ValueError("Transit has no routes on roads.")
+            if network := self.paths if mode != CAR else self.network if len(self.roads) else None:
+                networks[mode] = network
+        return self._routers.router(networks, vectors, shut, walk_kmh, workers)
+
+    def _terminals_with(self, shut: Flags) -> Terminals:
         if not shut.any():
-            return self._open_graph, self._terminals
-        terminals = with_detours(self.territory, self.network, self._terminals, ~shut)
-        return self.network.graph(~shut), terminals
+            return self._terminals
+        return with_detours(self.territory, self.network, self._terminals, ~shut)
 
-    def matrix(self, shut: Flags = ALL_OPEN, workers: int | None = None) -> Matrix:
-        """Return the time and the length of the quickest routes."""
+    def matrix(
+        self, shut: Flags = ALL_OPEN, workers: int | None = None, for_doors: bool = False
+    ) -> Matrix:
+        """Return the time and the length of the quickest routes.
+
+        ``for_doors`` says that a router will follow. The result is the same, but they share work.
+        """
         workers = worker_count(workers)
-        graph, (node, access_km) = self._with(shut, workers)
+        node, access_km = self._terminals_with(shut)
         nodes, row = np.unique(node.clip(0), return_inverse=True)
         access_km = np.where(node == NOWHERE, np.inf, access_km).astype(np.float32)
-        found = times_between(graph, nodes, workers)
+        found = self._routers.between(self.network, nodes, shut, for_doors, workers)
         minutes, km = (own[np.ix_(row, row)] for own in found)
         for total, access in ((minutes, access_km * np.float32(60 / ACCESS_KMH)), (km, access_km)):
             total += access
@@ -134,10 +158,14 @@ class Routes:
     ) -> None:
         """Add to each link's row the amounts of the pairs ``origin * zones + destination``."""
         workers = worker_count(workers)
-        graph, (node, _) = self._with(shut, workers)
+        graph = self.network.graph(np.broadcast_to(~shut, len(self.network.road)))
+        junctions = len(self.network.vectors)
+        announce_searches(len(self.territory), junctions, workers)
         origin, destination = np.divmod(pairs, len(self.territory))
-        by_zone = Demand(origin, destination, column, amounts)
-        add_loads(graph, between_doors(by_zone, self._doors, node, graph), loads, workers)
+        by_zone = Demand(origin, destination, amounts, column)
+        demand = between_doors(by_zone, self._doors, self._terminals_with(shut).node, graph)
+        tail = np.arange(junctions).repeat(np.diff(graph.first))
+        add_loads(junctions, tail, graph.head, graph.minutes, *demand, loads, workers, graph.link)
 
     @cached_property
     def _doors(self) -> Ints:

@@ -1,19 +1,29 @@
 """Spread a zone's trips over its streets, so that they do not all funnel through one."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 
-from geomob.compiled import Ints
+from geomob.compiled import Floats, Ints
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import degrees_of
 from geomob.roads.network import Graph, Network
-from geomob.roads.routing import Demand
 from geomob.territory.territory import Territory
 
 _MOST_DOORS, _JUNCTIONS_PER_DOOR = 12, 4
 # Each door costs a search, so a large network gets fewer. In nodes times doors:
 _AFFORDABLE = 10**8
 _ROWS_AT_MOST = 5_000_000
+
+
+class Demand(NamedTuple):
+    """Amounts that go from zone to zone, or from node to node, each in a column of the result."""
+
+    origin: Ints
+    destination: Ints
+    amount: Floats
+    column: Ints
 
 
 def doors_of(territory: Territory, network: Network, nodes: Ints) -> Ints:
@@ -41,11 +51,12 @@ def between_doors(by_zone: Demand, doors: Ints, nodes: Ints, graph: Graph) -> De
     """Share each pair's amount among all its pairs of doors. A cut-off door yields to the node."""
     part = graph.parts()
     doors = np.where(part[doors] == part[nodes, None], doors, nodes[:, None])
-    kept = by_zone.at(np.minimum(nodes[by_zone.origin], nodes[by_zone.destination]) != NOWHERE)
+    is_reached = np.minimum(nodes[by_zone.origin], nodes[by_zone.destination]) != NOWHERE
+    kept = Demand._make(own[is_reached] for own in by_zone)
     count = doors.shape[1]
     return Demand(
         doors[kept.origin].repeat(count, axis=1).ravel(),
         np.tile(doors[kept.destination], count).ravel(),
-        kept.column.repeat(count**2),
         kept.amount.repeat(count**2) / count**2,
+        kept.column.repeat(count**2),
     )

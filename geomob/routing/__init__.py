@@ -1,1 +1,1 @@
-"""Exact quickest routes between any two of many points, for each mode."""
+"""Exact quickest routes on any graph, and between any two of many points on it."""

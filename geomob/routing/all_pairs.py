@@ -15,12 +15,13 @@ def all_costs(first: Ints, head: Ints, cost: Ints) -> Ints:
     table, heap = np.full((nodes, nodes), NO_WAY), np.empty((len(head) + 1, 2), np.int64)
     head = head.astype(np.uint32)
     for start, row in enumerate(table):
-        _dijkstra(first, head, cost, start, row, heap)
+        dijkstra(first, head, cost, start, row, heap)
     return table
 
 
 @kernel
-def _dijkstra(first: Ints, head: Ints, cost: Ints, start: int, best: Ints, heap: Ints) -> None:
+def dijkstra(first: Ints, head: Ints, cost: Ints, start: int, best: Ints, heap: Ints) -> None:
+    """Lower ``best``, which is all NO_WAY, to the costs from one node."""
     best[start], size = 0, push(heap, 0, 0, start)
     while size:
         so_far, node, size = pop(heap, size)

@@ -1,22 +1,20 @@
-"""The routes from many points to many, on open roads (Knopp et al. 2007).
-
-A block of destinations is filed under its hubs. An origin then reads only its own hubs' files.
-"""
+"""The routes from many of a router's points to many, on open roads."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from geomob.compiled import Array, Ints, inlined, kernel
+from geomob.compiled import Array, Ints, kernel
 from geomob.geo.sphere import HALF_GLOBE_KM, squared_chords
 from geomob.modes import BIKE_KMH, CAR, CAR_MINUTES_PER_KM, WALK
 from geomob.resources import in_threads, require_memory, run_in_threads, spans
+from geomob.routing.buckets import Buckets, buckets_of, file_spot, read_buckets
 from geomob.routing.costs import NO_WAY, cost_over, top_km_a_minute
-from geomob.routing.hierarchy import IN, OUT
-from geomob.routing.labels import Search, clear, spread, widened
+from geomob.routing.labels import Search
 from geomob.routing.router import (
     NO_LAYER,
     NO_LINK,
@@ -45,12 +43,10 @@ class Pairs(NamedTuple):
 
 
 class _Block(NamedTuple):
-    """Some destinations, and for each hub those that it leads to."""
+    """Some destinations, filed under their hubs."""
 
     points: Ints
-    first: Ints  # entry of each hub
-    column: Array
-    cost: Ints
+    buckets: Buckets
 
 
 def matrix(
@@ -122,7 +118,8 @@ def _tasks(
         centre = router.vectors[points].mean(axis=0)
         radius = np.linalg.norm(router.vectors[points] - centre, axis=1).max() + reach
         near = rows[origins.query_ball_point(centre, radius, return_sorted=True)]
-        block = _block_of(router, search, mode, points, cost_over(minutes))
+        file_all = partial(_file, router, search, mode, points, cost_over(minutes))
+        block = _Block(points, buckets_of(search.cost.shape[1], file_all))
         for own in spans(len(near), _ORIGINS_AT_ONCE):
             yield near[own], columns[some], block
 
@@ -138,16 +135,6 @@ def _reach_km(router: Router, mode: int, minutes: float) -> float:
     return min(1.01 * pace * (minutes + 0.01), HALF_GLOBE_KM)
 
 
-def _block_of(router: Router, search: Search, mode: int, points: Ints, limit: int) -> _Block:
-    first, column = np.zeros(search.cost.shape[1] + 2, np.int64), np.empty(0, np.uint32)
-    # A first pass only counts, and the second moves each hub's start along to its end.
-    _file(router, search, mode, _Block(points, first[2:], column, first[:0]), limit)
-    first = first.cumsum()
-    column, cost = np.empty(first[-1], np.uint32), np.empty(first[-1], np.int64)
-    _file(router, search, mode, _Block(points, first[1:], column, cost), limit)
-    return _Block(points, first, column, cost)
-
-
 def _routes(router: Router, mode: int, starts: Ints, block: _Block, minutes: float) -> Array:
     found = np.empty((2, len(starts), len(block.points)), np.float32)
     best = np.empty(len(block.points), np.int64)
@@ -155,25 +142,14 @@ def _routes(router: Router, mode: int, starts: Ints, block: _Block, minutes: flo
     return found
 
 
-@inlined
-def _spread_from(
-    router: Router, search: Search, mode: int, point: int, side: int, limit: int
-) -> int:
-    layer = router.layer[0, mode]
-    ends = ends_of(router, layer, door_of(router, mode, point), side == OUT)
-    return spread(labels_in(router, layer), search, widened(side), ends, limit)
-
-
 @kernel
-def _file(router: Router, search: Search, mode: int, block: _Block, limit: int) -> None:
-    for column, point in enumerate(block.points):
-        count = _spread_from(router, search, mode, point, IN, limit)
-        for hub in search.touched[IN, :count]:
-            if len(block.cost):
-                entry = block.first[hub]
-                block.column[entry], block.cost[entry] = column, search.cost[IN, hub]
-            block.first[hub] += 1
-        clear(search, IN, count)
+def _file(
+    router: Router, search: Search, mode: int, points: Ints, limit: int, buckets: Buckets
+) -> None:
+    layer = router.layer[0, mode]
+    for column, point in enumerate(points):
+        arriving = ends_of(router, layer, door_of(router, mode, point), False)
+        file_spot(labels_in(router, layer), search, arriving, buckets, limit, column)
 
 
 @kernel
@@ -189,15 +165,9 @@ def _fill(
 ) -> None:
     layer = router.layer[0, mode]
     for row, a in enumerate(starts):
-        best[:] = limit
-        count = _spread_from(router, search, mode, a, OUT, limit)
-        for hub in search.touched[OUT, :count]:
-            own, so_far = slice(block.first[hub], block.first[hub + 1]), search.cost[OUT, hub]
-            columns, costs = block.column[own], block.cost[own]
-            for entry in range(len(columns)):
-                best[columns[entry]] = min(best[columns[entry]], so_far + costs[entry])
-        clear(search, OUT, count)
         start = door_of(router, mode, a)
+        leaving = ends_of(router, layer, start, True)
+        read_buckets(labels_in(router, layer), search, leaving, block.buckets, limit, best)
         for column, b in enumerate(block.points):
             if best[column] < limit or limit == NO_WAY:
                 cost = min(best[column], along_link(router, layer, start, door_of(router, mode, b)))

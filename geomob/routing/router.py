@@ -1,4 +1,4 @@
-"""The quickest route from door to door, for kernels. `Routers` in building.py makes a router."""
+"""The quickest route from door to door, for kernels. roads/routers.py makes a router."""
 
 import math
 from typing import Any, NamedTuple

@@ -112,8 +112,9 @@ def _detours(run: Run, closures: Closures) -> TripCosts:
     def routed() -> TripCosts:
         roads = run.region.inputs["roads"]
         require_few_zones(len(run.territory), len(closures.shut))
+        usual = roads.minutes(run.workers, for_doors=True)
         closed = [roads.minutes_without(shut, run.workers) for shut in closures.shut[1:]]
-        return by_time(run.territory, [roads.minutes(run.workers), *closed])
+        return by_time(run.territory, [usual, *closed])
 
     return run.region.remembered("detours", tuple(own.tobytes() for own in closures.shut), routed)
 

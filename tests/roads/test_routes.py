@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import floyd_warshall
 from support import districts, lines, places, polygons, towns
 
 import geomob
-from geomob.roads import routes, routing
+from geomob.roads import routers, routes
 from geomob.roads.columns import shapes as reading
 
 ENDS = towns(A=(0, 0), B=(10, 0))
@@ -149,7 +149,7 @@ def test_limits_name_their_remedy(monkeypatch, module, limit, remedy):
         geomob.travel_times(ENDS, lines(DIRECT, speed=60))
 
 
-def test_a_random_grid_matches_floyd_warshall_in_one_process_or_two(monkeypatch):
+def test_a_random_grid_matches_floyd_warshall_by_searches_or_by_labels(monkeypatch):
     rng, spots = np.random.default_rng(0), [(x, y) for x in range(6) for y in range(6)]
     pairs = [(i, j) for i in range(36) for j in (i + 1, i + 6) if j < 36 and (j - i == 6 or j % 6)]
     kmh, minutes = rng.uniform(10, 90, (len(pairs), 2)), np.zeros((36, 36))
@@ -159,8 +159,11 @@ def test_a_random_grid_matches_floyd_warshall_in_one_process_or_two(monkeypatch)
     zones = towns(**{f"z{i}": spot for i, spot in enumerate(spots)})
     alone = geomob.travel_times(zones, roads, workers=1)
     assert alone["minutes"].to_numpy() == pytest.approx(floyd_warshall(minutes).ravel(), abs=1e-3)
-    monkeypatch.setattr(routing, "_WORTH_PROCESSES", 0)
-    pd.testing.assert_frame_equal(geomob.travel_times(zones, roads, workers=2), alone)
+    monkeypatch.setattr(routers, "_WORTH_A_LAYER", 0)
+    monkeypatch.setattr(routers, "_WORTH_COMPILING", 0)
+    pd.testing.assert_frame_equal(
+        geomob.travel_times(zones, roads, workers=2), alone, check_exact=True
+    )
 
 
 @pytest.mark.parametrize("ids", [{}, {"osm_id": [1, 2, 3, None]}])

@@ -12,7 +12,7 @@ from support import at_sea, lines, towns
 import geomob
 from geomob.geo.sphere import unit_vectors
 from geomob.modes import BIKE, CAR, PARKING_MINUTES, PASSENGER, TRANSIT, WALK
-from geomob.routing import building, layers
+from geomob.roads import layers, routers
 from geomob.routing.matrices import matrix, pairs_within
 from geomob.routing.parts import parts_of
 from geomob.routing.router import NO_ROUTER, new_search, route
@@ -181,7 +181,7 @@ def test_the_record_covers_the_paths():
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(building, "MOST_POINTS"), (layers, "MOST_JUNCTIONS")]
+    ("module", "limit"), [(routers, "MOST_POINTS"), (layers, "MOST_JUNCTIONS")]
 )
 def test_limits(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1)
@@ -207,7 +207,7 @@ def every_trip(router, mode, state=0):
 @pytest.mark.parametrize("mode", [WALK, BIKE, CAR])
 @pytest.mark.parametrize("most_entries", [200, 10**6])
 def test_matrices_hold_what_single_routes_give(monkeypatch, mode, most_entries):
-    monkeypatch.setattr(building, "MOST_ENTRIES", most_entries)
+    monkeypatch.setattr(routers, "MOST_ENTRIES", most_entries)
     monkeypatch.setattr("geomob.routing.matrices._BLOCK", 7)
     roads, points = town(1)
     router = roads.router(np.vstack([points, np.zeros(3)]))

@@ -176,5 +176,5 @@ def _costs(run: Run, model: DailyEPR) -> TripCosts:
     if not (travel and travel.times_the_car):
         return by_sea(sea_km)
     return run.region.remembered(
-        "costs", None, lambda: by_time(run.territory, [travel.minutes(run.workers)])
+        "costs", None, lambda: by_time(run.territory, [travel.minutes(run.workers, for_doors=True)])
     )

@@ -1,19 +1,21 @@
-"""Make routers on a territory's roads, and keep the part that does not depend on their points."""
+"""Make routers and matrices on a territory's roads, and keep the layers that they share."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from geomob.compiled import Array, Flags, Floats
+from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, TooLargeError, counted, log, require_between
-from geomob.modes import CAR, MODE_NAMES, PASSENGER, TRANSIT
+from geomob.modes import CAR, MODE_NAMES, PASSENGER
 from geomob.resources import in_threads, require_memory
-from geomob.roads.routes import Routes
+from geomob.roads.doors import doors_on, no_doors
+from geomob.roads.layers import MOST_JUNCTIONS, Layer, Ways, edges_of
+from geomob.roads.network import Network
 from geomob.roads.snapping import TOO_FAR_KM
-from geomob.routing.doors import doors_on, no_doors
+from geomob.routing.between_nodes import by_labels, by_searches
+from geomob.routing.costs import costs_of
 from geomob.routing.labels import BYTES_PER_ENTRY
-from geomob.routing.layers import Layer, Ways
 from geomob.routing.router import LAYER, NO_LAYER, NO_LINK, NO_ROUTER, Router
 
 MOST_POINTS = 20_000_000
@@ -21,22 +23,27 @@ MOST_POINTS = 20_000_000
 MOST_ENTRIES = 20_000_000
 
 _BYTES_PER_JUNCTION, _ENTRIES_PER_JUNCTION, _WORTH_SAYING_JUNCTIONS = 400, 300, 300_000
+# A layer takes as long as some hundreds of searches, and the first also takes seconds to compile.
+_WORTH_A_LAYER, _WORTH_COMPILING = 300, 5 * 10**7  # in origins, and in origins times junctions
+_PASSING_ENTRIES = MOST_ENTRIES // 10  # for a layer that gives one matrix and is dropped
+_JUNCTIONS_A_SECOND, _WORTH_SAYING_SECONDS = 8e6, 20
 
 # A layer's mode, its walking speed, and its shut links as packed bits.
 _Key = tuple[int, float, bytes]
+_OPEN_TO_CARS = CAR, 0.0, b""
 
 
 class Routers:
     """The maker of routers. It keeps each mode's last open layer, and the last closed ones."""
 
-    def __init__(self, routes: Routes) -> None:
-        self._routes, self._lock = routes, threading.Lock()
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._layers: dict[_Key, Layer] = {}
 
     def router(
         self,
+        networks: Mapping[int, Network],
         vectors: Floats,
-        modes: Iterable[int],
         shut: Sequence[Mapping[int, Flags]],
         walk_kmh: float,
         workers: int | None,
@@ -50,7 +57,7 @@ class Routers:
         require_between("walk_kmh", walk_kmh, 0.1, 100)
         vectors = np.require(vectors, np.float64, ["C", "W"])
         with self._lock:
-            ways = self._ways(modes, walk_kmh)
+            ways = _ways_on(networks, walk_kmh)
             doors = no_doors(CAR + 1, len(vectors))
             for mode, own in ways.items():
                 doors[mode] = doors_on(own.network, own.twins, own.minutes, vectors, workers)
@@ -66,16 +73,30 @@ class Routers:
             router = _joined([self._layers[key] for key in numbers])
         return router._replace(layer=layer, vectors=vectors, doors=doors, walk_kmh=float(walk_kmh))
 
-    def _ways(self, modes: Iterable[int], walk_kmh: float) -> dict[int, Ways]:
-        """Return the networks of those modes that have one."""
-        routes, found = self._routes, {}
-        for mode in sorted({CAR if mode == PASSENGER else mode for mode in modes}):
-            if mode == TRANSIT:
-                raise ValueError("Transit has no routes on roads.")
-            network = routes.paths if mode != CAR else routes.network if len(routes.roads) else None
-            if network and np.isfinite(minutes := network.minutes(mode, walk_kmh)).any():
-                found[mode] = Ways(network, minutes)
-        return found
+    def between(
+        self, network: Network, nodes: Ints, shut: Flags, for_doors: bool, workers: int
+    ) -> Array:
+        """Return the car's minutes and km between some nodes, by whichever way is the quicker.
+
+        ``for_doors`` says that a router will follow, which needs the open layer anyway.
+        """
+        junctions, minutes = len(network.vectors), network.minutes(CAR)
+        is_free = for_doors or _OPEN_TO_CARS in self._layers
+        is_worth = len(nodes) >= _WORTH_A_LAYER and (
+            is_free or len(nodes) * junctions >= _WORTH_COMPILING
+        )
+        if junctions > MOST_JUNCTIONS or not (is_worth or (is_free and not shut.any())):
+            announce_searches(len(nodes), junctions, workers)
+            edges = edges_of(network, costs_of(np.where(shut, np.inf, minutes), network.km))
+            return by_searches(junctions, *edges, nodes, workers)
+        ways = Ways(network, minutes)
+        with self._lock:
+            self._build([_OPEN_TO_CARS], {CAR: ways}, workers)
+            layer = self._layers[_OPEN_TO_CARS]
+        if shut.any():
+            _require_room([(junctions, _PASSING_ENTRIES)])
+            layer = ways.layer(_PASSING_ENTRIES, shut, layer)
+        return by_labels(layer.labels, layer.rank[nodes], workers)
 
     def _build(self, keys: list[_Key], ways: dict[int, Ways], workers: int | None) -> None:
         closed = [key for key in keys if key[2]]
@@ -88,7 +109,7 @@ class Routers:
             for key in keys
             if key not in self._layers
         }
-        _require_room({key: len(ways[key[0]].network.vectors) for key in wanted}, wanted)
+        _require_room([(len(ways[key[0]].network.vectors), own) for key, own in wanted.items()])
 
         def build(key: _Key) -> Layer:
             mode, walk_kmh, bits = key
@@ -102,6 +123,22 @@ class Routers:
             self._layers |= zip(some, in_threads(build, some, workers), strict=True)
 
 
+def announce_searches(origins: int, junctions: int, workers: int) -> None:
+    """Say so if searching a whole network from each origin will be slow."""
+    seconds = origins * junctions / _JUNCTIONS_A_SECOND / workers
+    if seconds > _WORTH_SAYING_SECONDS:
+        log.info(f"Finding the routes, which may take {np.ceil(seconds / 60):,.0f} min.")
+
+
+def _ways_on(networks: Mapping[int, Network], walk_kmh: float) -> dict[int, Ways]:
+    """Leave out a mode that may use none of its network."""
+    return {
+        mode: Ways(network, minutes)
+        for mode, network in sorted(networks.items())
+        if np.isfinite(minutes := network.minutes(mode, walk_kmh)).any()
+    }
+
+
 def _key(mode: int, walk_kmh: float, shut: Flags | None, links: int) -> _Key:
     bits = b""
     if shut is not None and shut.any():
@@ -109,14 +146,14 @@ def _key(mode: int, walk_kmh: float, shut: Flags | None, links: int) -> _Key:
     return mode, 0.0 if mode == CAR else walk_kmh, bits
 
 
-def _require_room(junctions: dict[_Key, int], most_entries: dict[_Key, int]) -> None:
-    entries = sum(
-        min(most_entries[key], _ENTRIES_PER_JUNCTION * junctions[key]) for key in junctions
-    )
+def _require_room(layers: list[tuple[int, int]]) -> None:
+    """Refuse layers that memory cannot hold, given the junctions and the most entries of each."""
+    junctions = [own for own, _ in layers]
+    entries = sum(min(most, _ENTRIES_PER_JUNCTION * own) for own, most in layers)
     # A router holds a copy of its layers.
-    size = 2 * BYTES_PER_ENTRY * entries + _BYTES_PER_JUNCTION * sum(junctions.values())
-    require_memory(size, "The routes from door to door", "Use fewer `roads`, or fewer closures.")
-    if (most := max(junctions.values(), default=0)) > _WORTH_SAYING_JUNCTIONS:
+    size = 2 * BYTES_PER_ENTRY * entries + _BYTES_PER_JUNCTION * sum(junctions)
+    require_memory(size, "The routes on the roads", "Use fewer `roads`, or fewer closures.")
+    if (most := max(junctions, default=0)) > _WORTH_SAYING_JUNCTIONS:
         log.info(f"Preparing the routes among {most:,} junctions, which may take minutes.")
 
 

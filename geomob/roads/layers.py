@@ -8,9 +8,9 @@ from scipy.sparse.csgraph import connected_components
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import TooLargeError
+from geomob.roads.doors import Twins
 from geomob.roads.network import Network
 from geomob.routing.costs import NO_WAY, costs_of
-from geomob.routing.doors import Twins
 from geomob.routing.hierarchy import contract
 from geomob.routing.labels import Labels, labels_of
 from geomob.routing.router import LINK, NO_PART
@@ -25,6 +25,12 @@ class Layer(NamedTuple):
     labels: Labels
     rank: Ints
     pace: int  # the cost of a usual km
+
+
+def edges_of(network: Network, costs: Ints) -> tuple[Ints, Ints, Ints]:
+    """List the tail, head and cost of each open way along a link, given both ways' costs."""
+    ends, is_open = np.array([network.tail, network.head]), costs < NO_WAY
+    return ends[is_open], ends[::-1][is_open], costs[is_open]
 
 
 class Ways:
@@ -46,9 +52,8 @@ class Ways:
         network, nodes = self.network, len(self.network.vectors)
         usual = costs_of(self.minutes, network.km)
         costs = usual if shut is None else np.where(shut, NO_WAY, usual)
-        ends, is_open = np.array([network.tail, network.head]), costs < NO_WAY
-        tail, head = ends[is_open], ends[::-1][is_open]
-        hierarchy = contract(nodes, tail, head, costs[is_open], like.rank if like else None)
+        ends, (tail, head, cost) = np.array([network.tail, network.head]), edges_of(network, costs)
+        hierarchy = contract(nodes, tail, head, cost, like.rank if like else None)
         edges = coo_array((np.ones(len(tail), np.bool_), (tail, head)), shape=(nodes, nodes))
         parts = connected_components(edges, connection="strong")[1][ends]
 
