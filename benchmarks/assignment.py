@@ -37,6 +37,7 @@ def timed(work):
 
 
 def run_rival(links, flows):
+    os.environ["AEQ_SHOW_PROGRESS"] = "FALSE"  # Drawing its bars would count against it.
     from aequilibrae.matrix import AequilibraeMatrix
     from aequilibrae.routing.network import Network
     from aequilibrae.traffic import TrafficAssignment, TrafficClass

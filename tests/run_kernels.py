@@ -24,6 +24,8 @@ CHANGES = geomob.Scenario(
     ]
 )
 ROADS = SAMPLE_DATA / "invented_roads.geojson"
+LINKS = pd.DataFrame({"from_node": [1, 1, 2], "to_node": [3, 2, 3], "minutes": 1, "capacity": 9})
+DEMAND = pd.DataFrame({"origin": [1, 2], "destination": 3, "flow": [30, 5]})
 FEED = SAMPLE_DATA / "invented_gtfs"
 CLOSED = geomob.Scenario(
     [geomob.Change(kind="close_roads", zones=["Prato"], start="2025-01-06T11:00", end="2025-01-07")]
@@ -78,6 +80,7 @@ def results():
             zones, "daily", agents=40, hours=60, seed=1, roads=ROADS, scenario=CLOSED
         ),
         "loads": loads(zones),
+        "assigned": geomob.assign_traffic(LINKS, DEMAND),
         "transit": geomob.travel_times(towns[:5], mode="transit", transit=FEED, depart="08:00"),
         "curve": pd.DataFrame({"key": hilbert_keys(*visits[["lon", "lat"]].to_numpy().T)}).astype(
             str

@@ -1,6 +1,6 @@
 """Assign a table of flows to a table of links."""
 
-from typing import Unpack
+from typing import TypeGuard, Unpack
 
 import numpy as np
 import pandas as pd
@@ -64,7 +64,7 @@ def assign_traffic(
     """
     require_between("gap", gap, _LEAST_GAP, 1)
     rows = read_links(links)
-    columns, demand = link_columns(rows), read_flows(flows)
+    columns, demand = link_columns(rows), flows if _is_read(flows) else read_flows(flows)
     ids = [*(columns[name] for name in NODES), *(demand[name] for name in ENDS)]
     (tail, head, origin, destination), nodes = _numbered(ids)
     amount = demand["flow"].to_numpy(np.float64)
@@ -76,9 +76,11 @@ def assign_traffic(
 
     linked = max(tail.max(), head.max()) + 1  # The links' nodes are numbered first.
     is_left_out = (found.is_unrouted | (origin >= linked)) & (amount > 0)
-    is_assigned = ~is_left_out & (origin != destination)
+    is_assigned = ~is_left_out & (origin != destination) & (amount > 0)
     if is_left_out.any():
         _report_left_out(demand[is_left_out], nodes[linked:], amount[is_assigned].sum())
+    if not is_assigned.any():
+        raise InputError("Nothing can be assigned, as no vehicle goes from one node to another.")
     if staying := amount[~is_left_out & ~is_assigned].sum():
         log.info(f"Flows that end where they begin use no link: {_vehicles(staying)}.")
     if found.gap > gap:
@@ -94,6 +96,15 @@ def assign_traffic(
         "vehicles_left_out": float(amount[is_left_out].sum()),
     }
     return result
+
+
+def _is_read(flows: object) -> TypeGuard[pd.DataFrame]:
+    """Say whether flows are already sound, since reading them can take longer than assigning."""
+    if not isinstance(flows, pd.DataFrame) or list(flows) != [*ENDS, "flow"]:
+        return False
+    amount = flows["flow"].to_numpy()
+    are_numbers = amount.dtype.kind in "iuf" and (np.isfinite(amount) & (amount >= 0)).all()
+    return bool(are_numbers) and all(flows[end].dtype == np.int64 for end in ENDS)
 
 
 def _numbered(ids: list[pd.Series]) -> tuple[list[Ints], pd.Index]:
@@ -117,6 +128,7 @@ def _refuse_overflow(links: Links, vehicles: float) -> None:
 
 
 def _report_left_out(flows: pd.DataFrame, unlinked: pd.Index, assigned: float) -> None:
+    flows = flows.groupby(list(ENDS), as_index=False).sum()
     largest = flows.sort_values("flow", ascending=False, kind="stable").head(_MOST_NAMED)
     pairs = ", ".join(f"{a} to {b} ({flow:,.6g})" for a, b, flow in largest.itertuples(index=False))
     cause = f"{counted(len(flows), 'flow')} with no route: {pairs}"

@@ -67,7 +67,8 @@ class Growth(NamedTuple):
     def room(cls, nodes: int, links: int) -> "Growth":
         """Make room for the bushes of a graph of this size."""
         most, arriving, passing = np.empty((3, nodes))
-        first_in, cursor, stack = np.empty((3, nodes), np.int32)
+        first_in, cursor = np.empty((2, nodes), np.int32)
+        stack = np.empty(nodes, np.uint32)
         next_in, carried = np.empty(links, np.int32), np.empty(links)
         return cls(most, arriving, passing, first_in, cursor, stack, next_in, carried)
 
@@ -176,7 +177,7 @@ def _list_links_to(
     depth = 1 if cursor[goal] == _UNSEEN else 0
     stack[0] = goal
     while depth > 0:
-        node = np.uint32(stack[depth - 1])
+        node = stack[depth - 1]
         if cursor[node] == _UNSEEN:
             if growth.first_in[node] == NONE:
                 _join(growth, node, via[node], 0.0)

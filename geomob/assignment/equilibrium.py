@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from geomob.assignment.bushes import Bushes, Growth, Origins, Ways, balance, grow
 from geomob.assignment.graph import Curves, Graph, Load, Search, set_all_traffic
@@ -90,9 +89,13 @@ def _merge_twins(links: Links) -> tuple[Links, Ints, Ints]:
 
     Returns also each link's place among the merged, and how many share that place.
     """
-    table = pd.DataFrame(links._asdict())
-    place = table.groupby(list(table), dropna=False).ngroup().to_numpy()
-    _, kept, twins = np.unique(place, return_index=True, return_counts=True)
+    order = np.lexsort(links[::-1])
+    is_new = np.arange(len(order)) == 0
+    for column in links:
+        is_new[1:] |= column[order[1:]] != column[order[:-1]]
+    place = np.empty_like(order)
+    place[order] = is_new.cumsum() - 1
+    kept, twins = order[is_new], np.bincount(place)
     merged = Links._make(column[kept] for column in links)
     merged = merged._replace(capacity=merged.capacity * twins, fixed=merged.fixed * twins)
     return merged, place, twins[place]
@@ -104,8 +107,8 @@ class _State:
     def __init__(self, links: Links, is_barred: Flags, keeps_bushes: bool, workers: int) -> None:
         self._nodes, self._links = len(is_barred), len(links.tail)
         self._keeps_bushes, self._workers, self._fixed = keeps_bushes, workers, links.fixed
-        first_out = np.searchsorted(links.tail, np.arange(self._nodes + 1))
-        first_out, tail, head = (each.astype(np.uint32) for each in (first_out, *links[:2]))
+        first_out = np.searchsorted(links.tail, np.arange(self._nodes + 1)).astype(np.uint32)
+        tail, head = links.tail.astype(np.uint32), links.head.astype(np.uint32)
         self._graph = Graph(first_out, tail, head, is_barred)
         base, rise = links.minutes + links.toll_minutes, links.minutes * links.alpha
         self._curves = Curves(base, rise, links.capacity, links.beta)

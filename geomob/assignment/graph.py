@@ -113,7 +113,7 @@ def find_routes(
             if reached < least[head]:
                 least[head], via[head] = reached, link
                 if is_passed[head]:
-                    size = push(heap, size, search.key[head], np.int64(head))
+                    size = push(heap, size, search.key[head], head)
     if known == 0:
         return popped
     return known if 2 * popped < known else 0  # An order that has gone stale is made anew.

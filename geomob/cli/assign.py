@@ -10,16 +10,18 @@ import geomob
 from geomob.assignment.options import GAP, Assigning, LinkReading
 from geomob.cli.console import working
 from geomob.cli.flags import common as o
-from geomob.cli.flags.inputs import check_outputs
+from geomob.cli.flags.inputs import check_outputs, flags_of
 from geomob.errors import counted
 from geomob.io.options import FlowReading
+
+_LINKS = o.Flags(LinkReading, "Reading", prefix="links_")
 
 
 @dataclass(frozen=True)
 class Readings:
     """How to read the two files."""
 
-    links_reading: Annotated[dict[str, Any], o.Flags(LinkReading, "Reading", prefix="links_")]
+    links_reading: Annotated[dict[str, Any], _LINKS]
     flows_reading: Annotated[dict[str, Any], o.Flags(FlowReading, "Reading")]
 
 
@@ -45,7 +47,8 @@ def assign(
         from geomob.assignment.links import read_links
 
         check_outputs(output, (".csv", ".parquet"), None, overwrite, [links, flows])
-        rows = read_links(links, **readings.links_reading)
+        with flags_of("links", *_LINKS.prefixed):
+            rows = read_links(links, **readings.links_reading)
         if isinstance(rows, gpd.GeoDataFrame):
             rows = rows.to_wkt(rounding_precision=-1)
         demand = geomob.read_flows(flows, **readings.flows_reading)

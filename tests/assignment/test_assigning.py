@@ -119,10 +119,15 @@ def test_flows_with_no_route_are_counted_and_named(caplog):
     assert "on no link: 'Y', 'Z'" in caplog.text
 
 
-@pytest.mark.parametrize("flow", [("B", "A", 5), (1, 2, 5)])
+@pytest.mark.parametrize("flow", [("B", "A", 5), (1, 2, 5), ("A", "B", 0), ("A", "A", 5)])
 def test_no_traffic_at_all_is_an_error(flow):
     with pytest.raises(geomob.InputError, match="Nothing can be assigned"):
         assign(TWO_ROADS, flow)
+
+
+def test_a_negative_flow_is_refused():
+    with pytest.raises(geomob.InputError, match="'flow' is '-5'"):
+        assign(links_of((1, 2, 1, 1)), (1, 2, -5))
 
 
 def test_stopping_short_warns_with_the_gap_reached(caplog):
