@@ -77,6 +77,7 @@ from .outputs.export import export as export
 from .outputs.reports import headlines as headlines
 from .outputs.reports import write_report as write_report
 from .outputs.simulating import simulate_to_files as simulate_to_files
+from .outputs.traffic import road_traffic as road_traffic
 from .records.preparation import prepare as prepare
 from .region.region import Region as Region
 from .region.times_table import travel_times as travel_times

@@ -1,6 +1,5 @@
 """Write visits, and what is measured from them, to one file."""
 
-import json
 from typing import Unpack
 
 from geomob.errors import InputError
@@ -12,11 +11,10 @@ from geomob.outputs.kinds.map import Map
 from geomob.outputs.loop import write
 from geomob.outputs.options import ANY_VISITS, ExportOptions
 from geomob.outputs.source import Recorded
+from geomob.outputs.traffic import closes_roads
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of, tracks_of
 from geomob.region.region import files_of, region_of
-from geomob.scenarios.kinds import KINDS
-from geomob.scenarios.kinds.close_roads import CloseRoads
 from geomob.territory.territory import Zones
 from geomob.written import Written
 
@@ -65,8 +63,7 @@ def export(
 
 
 def _refuse_closures(attrs: dict[str, object]) -> None:
-    changes = json.loads(str(attrs.get("scenario") or "{}")).get("change", [])
-    if any(issubclass(KINDS.get(change["kind"], object), CloseRoads) for change in changes):
+    if closes_roads(attrs):
         raise InputError(
             "These visits were made with some roads closed, which `roads` would show in use. Write "
             "their map with simulate_to_files."

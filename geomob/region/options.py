@@ -83,7 +83,7 @@ class RegionOptions(TypedDict, total=False):
     attraction: Annotated[
         str | None,
         Known(
-            "The zones' column of what draws other trips, such as shops. Default: their residents.",
+            "The zones' column of what draws other trips, such as shops. Default: jobs and people.",
             Column,
             by="amounts:Amounts",
             takes="str",
@@ -144,6 +144,18 @@ class RegionOptions(TypedDict, total=False):
             takes="path or GeoDataFrame",
             more="People then choose other zones by the time that it takes to drive there, and "
             "take that time. See `read_roads`.",
+            heading=TRAVEL,
+        ),
+    ]
+    gateways: Annotated[
+        "pd.DataFrame | AnyPath | None",
+        Known(
+            "Points where roads leave the region, with their `vehicles` a day in both directions.",
+            Path,
+            by="gateways:Gateways",
+            takes="path or DataFrame",
+            more="A column `through` says how many of those only pass. By default they are found "
+            "on the `roads`, and their traffic is assumed by class. A table with no rows has none.",
             heading=TRAVEL,
         ),
     ]

@@ -20,7 +20,7 @@ from geomob.records.calendar import time_zone, time_zones_at, zone_clocks
 from geomob.region.bounds import within
 from geomob.region.options import KNOWN, RegionOptions, clash, require_compatible
 from geomob.region.population import counted_cells, estimated
-from geomob.region.travel import UNROUTED, Travel
+from geomob.region.travel import Travel
 from geomob.roads.routes import Routes
 from geomob.settlement.counts import Counts, with_counts
 from geomob.settlement.dots import Dots
@@ -29,6 +29,10 @@ from geomob.settlement.layers import EVEN, Settlement, settlement_of
 from geomob.settlement.picture import picture_of
 from geomob.settlement.streets import Streets
 from geomob.territory.territory import HasZones, Territory, Zones, territory_of
+from geomob.traffic.carriageways import Carriageways
+from geomob.traffic.gates import people_at_junctions
+from geomob.traffic.gateways import found_gateways
+from geomob.traffic.loading import RoadSystem
 
 Made = TypeVar("Made")
 
@@ -72,6 +76,8 @@ class Region(HasZones, Lasting):
             if not any(clash(name, new) for new in given)
         }
         self.inputs |= {name: KNOWN[name].kind(name, given[name], self.territory) for name in given}
+        if "gateways" in given and "roads" not in self.inputs:
+            raise InputError("`gateways` are points on the `roads`. Give those too.")
         self._bare: Territory = zones._bare if isinstance(zones, Region) else self.territory
         self.is_estimated: bool = isinstance(zones, Region) and zones.is_estimated
         if "population" in self.inputs and given.keys() & {"population", "spread"}:
@@ -151,8 +157,6 @@ class Region(HasZones, Lasting):
         """Where each zone's people live, by the best that is known."""
         roads, is_even = self.inputs.get("roads"), self.spread == "even"
         streets = Streets.of(roads.routes.roads) if roads and not is_even else None
-        if roads and self.is_outline:
-            log.info(f"Trips follow the `roads`, but {UNROUTED}")
         if is_even:
             return EVEN
         finer = finer_dots(self.territory, self._counts, streets) if self._counts else None
@@ -216,6 +220,29 @@ class Region(HasZones, Lasting):
     def routes(self) -> Routes | None:
         """The zones on their roads."""
         return self.inputs["roads"].routes if self._is_routed else None
+
+    @cached_property
+    def _carriageways(self) -> Carriageways:
+        if "roads" not in self.inputs:
+            raise InputError("Traffic needs a region with `roads`.")
+        return Carriageways(self.inputs["roads"].routes)
+
+    @cached_property
+    def gateways(self) -> pd.DataFrame:
+        """Where traffic comes from outside: as given, or else as found on the roads and assumed."""
+        if "gateways" in self.inputs:
+            return self.inputs["gateways"].table.copy()
+        return found_gateways(self._carriageways, self.peopled(False).territory)
+
+    @cached_property
+    def traffic(self) -> RoadSystem:
+        """The roads, ready for vehicles."""
+        people = self.peopled(False).territory.relevance
+        if "jobs" in self.inputs:
+            jobs = self.inputs["jobs"].by_zone
+            people = people + jobs * people.sum() / jobs.sum()
+        ways = self._carriageways
+        return RoadSystem(ways, people_at_junctions(ways, self.territory, people), self.gateways)
 
     @property
     def _is_routed(self) -> bool:

@@ -26,7 +26,6 @@ from geomob.travel.reader import as_travel_times, read_travel_times
 from geomob.travel.times import leading_minutes, matrices_of, report_missing_routes
 
 SEA_KM = 60
-UNROUTED = "a single polygon's roads are not mapped or closed. Cut it into cells, with tessellate."
 
 
 class Travel(Input):
@@ -84,13 +83,15 @@ class ByRoad(Travel):
         shut: Sequence[Mapping[int, Flags]] = (),
         walk_kmh: float = WALK_KMH,
         workers: int | None = None,
+        slowing: Sequence[Floats | None] = (),
     ) -> Router:
         """Prepare the routes between some unit vectors, of which rows of zeros are unused.
 
         ``shut`` has an entry for each state after the first. It gives, by mode, the shut links of
-        ``routes.network`` for the car, or of ``routes.paths`` for walking and cycling.
+        ``routes.network`` for the car, or of ``routes.paths`` for walking and cycling. So has any
+        ``slowing``, with factors on the car's minutes forward and backward.
         """
-        return self.routes.router(vectors, modes, shut, walk_kmh, workers)
+        return self.routes.router(vectors, modes, shut, walk_kmh, workers, slowing)
 
     def minutes(self, workers: int | None = None, for_doors: bool = False) -> Array:
         """Find the routes the first time."""

@@ -32,10 +32,13 @@ class RoadStates(NamedTuple):
         """Return that of a run with no closure."""
         return cls(np.empty(0, np.int64), np.zeros(1, np.int64))
 
+    def at(self, times: Array) -> Ints:
+        """Return the state at some times."""
+        return self.state[np.searchsorted(self.edges, times, side="right")]
+
     def keys(self, trips: Trips, zones: Ints, zone_count: int) -> Ints:
         """Key trips as ``(state * zone_count + origin) * zone_count + destination``."""
-        state = self.state[np.searchsorted(self.edges, trips.departure, side="right")]
-        return state * zone_count**2 + trips.pairs(zones, zone_count)
+        return self.at(trips.departure) * zone_count**2 + trips.pairs(zones, zone_count)
 
 
 class Closures(NamedTuple):

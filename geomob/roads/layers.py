@@ -46,11 +46,15 @@ class Ways:
         self.network, self.minutes, self.twins = network, minutes, Twins(network)
 
     def layer(
-        self, most_entries: int, shut: Flags | None = None, like: Layer | None = None
+        self,
+        most_entries: int,
+        shut: Flags | None = None,
+        like: Layer | None = None,
+        slowing: Floats | float = 1.0,
     ) -> Layer:
         """Contract and label the open links, in the order of a ``like`` layer if there is one."""
         network, nodes = self.network, len(self.network.vectors)
-        usual = costs_of(self.minutes, network.km)
+        usual = costs_of(self.minutes * slowing, network.km)
         costs = usual if shut is None else np.where(shut, NO_WAY, usual)
         ends, (tail, head, cost) = np.array([network.tail, network.head]), edges_of(network, costs)
         hierarchy = contract(nodes, tail, head, cost, like.rank if like else None)

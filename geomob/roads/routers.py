@@ -28,9 +28,9 @@ _WORTH_A_LAYER, _WORTH_COMPILING = 300, 5 * 10**7  # in origins, and in origins 
 _PASSING_ENTRIES = MOST_ENTRIES // 10  # for a layer that gives one matrix and is dropped
 _JUNCTIONS_A_SECOND, _WORTH_SAYING_SECONDS = 8e6, 20
 
-# A layer's mode, its walking speed, and its shut links as packed bits.
-_Key = tuple[int, float, bytes]
-_OPEN_TO_CARS = CAR, 0.0, b""
+# A layer's mode, its walking speed, its shut links as packed bits, and any factors on its times.
+_Key = tuple[int, float, bytes, bytes]
+_OPEN_TO_CARS = CAR, 0.0, b"", b""
 
 
 class Routers:
@@ -47,6 +47,7 @@ class Routers:
         shut: Sequence[Mapping[int, Flags]],
         walk_kmh: float,
         workers: int | None,
+        slowing: Sequence[Floats | None] = (),
     ) -> Router:
         """Join some points to the networks of some modes, in state 0 and in each of ``shut``."""
         if len(vectors) > MOST_POINTS:
@@ -67,6 +68,9 @@ class Routers:
             for state, flags in enumerate([{}, *shut]):
                 for mode in ways:
                     key = _key(mode, walk_kmh, flags.get(mode), len(ways[mode].network.km))
+                    factors = slowing[state - 1] if slowing and state and mode == CAR else None
+                    if factors is not None and (factors != 1).any():
+                        key = *key[:3], factors.tobytes()
                     layer[state, mode] = numbers.setdefault(key, len(numbers))
             layer[:, PASSENGER] = layer[:, CAR]
             self._build(list(numbers), ways, workers)
@@ -99,27 +103,31 @@ class Routers:
         return by_labels(layer.labels, layer.rank[nodes], workers)
 
     def _build(self, keys: list[_Key], ways: dict[int, Ways], workers: int | None) -> None:
-        closed = [key for key in keys if key[2]]
-        speeds = {mode: walk_kmh for mode, walk_kmh, _ in keys}
+        closed = [key for key in keys if any(key[2:])]
+        speeds = {mode: walk_kmh for mode, walk_kmh, *_ in keys}
         for key in set(self._layers) - set(keys):
-            if (key[2] and closed) or key[1] != speeds.get(key[0], key[1]):
+            if (any(key[2:]) and closed) or key[1] != speeds.get(key[0], key[1]):
                 del self._layers[key]
         wanted = {
-            key: MOST_ENTRIES // len(closed) if key[2] else MOST_ENTRIES
+            key: MOST_ENTRIES // len(closed) if any(key[2:]) else MOST_ENTRIES
             for key in keys
             if key not in self._layers
         }
         _require_room([(len(ways[key[0]].network.vectors), own) for key, own in wanted.items()])
 
         def build(key: _Key) -> Layer:
-            mode, walk_kmh, bits = key
-            if not bits:
+            mode, walk_kmh, bits, factors = key
+            if not (bits or factors):
                 return ways[mode].layer(wanted[key])
-            shut = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(ways[mode].network.km))
-            return ways[mode].layer(wanted[key], shut > 0, self._layers[mode, walk_kmh, b""])
+            shut = np.unpackbits(
+                np.frombuffer(bits or b"\0", np.uint8), count=len(ways[mode].network.km)
+            )
+            slowing = np.frombuffer(factors).reshape(2, -1) if factors else 1.0
+            like = self._layers[mode, walk_kmh, b"", b""]
+            return ways[mode].layer(wanted[key], shut > 0, like, slowing)
 
         for is_closed in (False, True):
-            some = [key for key in wanted if bool(key[2]) == is_closed]
+            some = [key for key in wanted if any(key[2:]) == is_closed]
             self._layers |= zip(some, in_threads(build, some, workers), strict=True)
 
 
@@ -143,7 +151,7 @@ def _key(mode: int, walk_kmh: float, shut: Flags | None, links: int) -> _Key:
     bits = b""
     if shut is not None and shut.any():
         bits = np.packbits(np.broadcast_to(shut, links)).tobytes()
-    return mode, 0.0 if mode == CAR else walk_kmh, bits
+    return mode, 0.0 if mode == CAR else walk_kmh, bits, b""
 
 
 def _require_room(layers: list[tuple[int, int]]) -> None:

@@ -113,6 +113,7 @@ class Routes:
         shut: Sequence[Mapping[int, Flags]],
         walk_kmh: float,
         workers: int | None,
+        slowing: Sequence[Floats | None] = (),
     ) -> Router:
         """Join some points to the networks of those modes that have one."""
         networks = {}
@@ -121,7 +122,7 @@ class Routes:
                 raise ValueError("Transit has no routes on roads.")
             if network := self.paths if mode != CAR else self.network if len(self.roads) else None:
                 networks[mode] = network
-        return self._routers.router(networks, vectors, shut, walk_kmh, workers)
+        return self._routers.router(networks, vectors, shut, walk_kmh, workers, slowing)
 
     def _terminals_with(self, shut: Flags) -> Terminals:
         if not shut.any():

@@ -1,5 +1,7 @@
 """The daily model under a scenario: its residents plan their days, and then amend them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,7 @@ from geomob.geo.sphere import squared_chords
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.day_loop import World
 from geomob.models.daily.modes.choice import Choosing, Outing
-from geomob.models.daily.modes.gathering import ways_of
+from geomob.models.daily.modes.ways import Ways
 from geomob.models.daily.mover import DailyMover
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rows import OTHER, People, Rows
@@ -47,8 +49,29 @@ class ChangedMover(DailyMover):
         if placement.spans:
             world = self._world()
             self._amendments = _Amendments(
-                placement, run, self.residents, world, self._choosing(world)
+                placement, run, self.residents, world, self._choosing(world), self._changed_ways
             )
+
+    def _changed_ways(self, sites: Sites, placement: Placement) -> Ways:
+        """Add any new sites to the addresses, and send the sample's cars round any closures."""
+        if not (len(sites.zone) or placement.shut):
+            return self._ways
+        points = zip(self._points, (sites.vectors, sites.zone, sites.group), strict=True)
+        vectors, zone, group = map(np.concatenate, points)
+        conditions = self._conditions._replace(shut=[{}, *placement.shut])
+        if closed := placement.closures.shut[1:]:
+            usual = conditions.slowing[0]
+            slowing = [
+                self._sample.slowing(own, self.run.workers, usual) if own.any() else usual
+                for own in closed
+            ]
+            conditions = conditions._replace(slowing=[usual, *slowing])
+        return self._ways_under(conditions, (vectors, zone, group))
+
+    @property
+    def junctions(self) -> Ints:
+        """The junction of each address, and then of each new site."""
+        return self._junctions_of(self._amendments.ways if self._amendments else self._ways)
 
     def baseline_of(self, residents: pd.DataFrame) -> pd.DataFrame:
         """Live the days as planned."""
@@ -67,7 +90,13 @@ class _Amendments:
     """Amends plans. ``lon``, ``lat`` and ``zone`` are the addresses', with any new sites last."""
 
     def __init__(
-        self, placement: Placement, run: Run, residents: Residents, world: World, choosing: Choosing
+        self,
+        placement: Placement,
+        run: Run,
+        residents: Residents,
+        world: World,
+        choosing: Choosing,
+        ways_for: Callable[[Sites, Placement], Ways],
     ) -> None:
         if placement.detours:
             world = world._replace(blocks=world.blocks._replace(costs=placement.detours))
@@ -80,11 +109,7 @@ class _Amendments:
         self.zone, old = np.append(addresses.zone, sites.zone), np.arange(len(addresses.zone))
         edges, states = placement.closures.states
         minutes = _minutes(moments, placement.start)
-        ways = choosing.ways
-        if len(sites.zone) or placement.shut:
-            vectors, _, group = ways.joins[:3]
-            points = np.vstack([vectors, sites.vectors]), self.zone, np.append(group, sites.group)
-            ways = ways_of(run, points, ways.laws, ways.costs, placement.shut)
+        self.ways = ways = ways_for(sites, placement)
         self._choosing = choosing._replace(ways=ways)
         self._setting = Setting(
             world=world._replace(joins=ways.joins),

@@ -20,7 +20,6 @@ from geomob.models.daily.trip_costs import TripCosts, by_time
 from geomob.modes import CAR
 from geomob.records.calendar import on_clock
 from geomob.records.table import as_times, microseconds_of
-from geomob.region.travel import UNROUTED
 from geomob.roads.closures import Closures, by_network
 from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
 from geomob.scenarios.kinds.close_roads import CloseRoads
@@ -78,10 +77,10 @@ def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
     timezones, clocks = run.region.clocks
     first = int(microseconds_of(pd.Series([local_start(run)]))[0])
     period = first, first + run_microseconds(hours_of(run))
-    changes, spans, routes = scenario.changes, [], run.region.routes
+    roads = run.region.inputs.get("roads")
+    changes, spans, routes = scenario.changes, [], roads and roads.routes
     if not routes and any(isinstance(change.meaning(), CloseRoads) for change in changes):
-        remedy = f"but {UNROUTED}" if run.region.is_outline else "so give the `roads`."
-        raise InputError(f"The scenario closes roads, {remedy}")
+        raise InputError("The scenario closes roads, so give the `roads`.")
     # Many changes may name one place, a day at a time.
     picked = cache(partial(zones_picked, run.territory))
     links: dict[Kind, tuple[Flags, Ints]] = {}
@@ -104,7 +103,7 @@ def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
     states = [by_network(routes, own) for own in closures.shut[1:]] if routes else []
     closures = closures._replace(shut=[ALL_OPEN, *(state[CAR] for state in states)])
     states = [{mode: own for mode, own in state.items() if own.any()} for state in states]
-    detours = _detours(run, closures) if states else None
+    detours = _detours(run, closures) if states and run.region.travel else None
     return Placement(scenario, spans, closures, states, detours, first)
 
 

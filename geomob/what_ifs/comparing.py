@@ -15,7 +15,8 @@ from geomob.files import AnyPath
 from geomob.frames import takes_arrow
 from geomob.maps.outlines import Cells, outline_of
 from geomob.measures.population.day_and_night import Clocks
-from geomob.measures.sums import Sums, add_sums
+from geomob.measures.sums import add_sums
+from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.notices import CREDIT, credit_in, with_credits
 from geomob.options import with_options
 from geomob.records.calendar import slice_edges
@@ -26,10 +27,12 @@ from geomob.scenarios.scenario import Scenario
 from geomob.simulation.record import run_record
 from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Zones
+from geomob.traffic.driving import Driving
+from geomob.traffic.periods import Clock
 from geomob.what_ifs.amounts import Scope
 from geomob.what_ifs.pairing import Pairs, pair_up
 from geomob.what_ifs.result import WhatIf, tables_of
-from geomob.what_ifs.roads import road_changes, road_pairs
+from geomob.what_ifs.roads import Futures, count_cars, road_changes
 
 _BYTES_PER_AGENT_AND_SLICE = 150
 
@@ -73,13 +76,18 @@ def what_if(
     if run.placed is None:
         raise InputError("Give a `scenario` to set against the baseline.")
     scope, scenario = _scope_of(run, every), run.placed.scenario
-    job, routes, on_roads = (run, scope), run.region.routes, add_sums([])
+    roads, driving, cars = run.region.inputs.get("roads"), None, Futures(add_sums([]), add_sums([]))
+    if roads:
+        clock = Clock(run.region.clocks[0][0], WEEKENDS[cast(DailyEPR, run.model).weekend])
+        junctions = cast(ChangedMover, run.mover).junctions
+        driving = Driving(run.region.traffic, clock.for_span(scope.period), junctions)
+    job = run, scope, driving
     pairs: Pairs = {}
     for done, more, trips in in_parallel(
         _compare, job, run.batches(), run.workers, options["client"]
     ):
         pairs = {name: own.plus(more[name]) for name, own in pairs.items()} or more
-        on_roads = add_sums([on_roads, trips])
+        cars = cars.plus(trips) if trips else cars
         if progress:
             progress(done, run.agents)
 
@@ -94,7 +102,17 @@ def what_if(
     for table in tables.values():
         table.attrs = credit_in(attrs)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
-    loaded = routes and road_changes(on_roads, routes, run.closures, scope.period, run.workers)
+    loaded = None
+    if roads and driving:
+        lump = run.territory.relevance.sum() / run.agents
+        loaded, totals = road_changes(
+            driving, cars, roads.routes, run.closures, scope.period, lump, run.workers
+        )
+        totals = totals.assign(agents=tables["totals"]["agents"].max())
+        tables["totals"] = pd.concat([tables["totals"], totals]).rename_axis(
+            tables["totals"].index.name
+        )
+        tables["totals"].attrs = credit_in(attrs)
     return WhatIf(
         **tables, period=(first, last), end=end, scenario=scenario,
         tessellation=zones, agents=run.agents, seed=run.seed, roads=loaded,
@@ -120,14 +138,15 @@ def _scope_of(run: Simulation, every: str) -> Scope:
     return Scope(Clocks(*run.region.clocks), period, edges)
 
 
-def _compare(job: tuple[Simulation, Scope], batch: Batch) -> tuple[int, Pairs, Sums]:
+def _compare(
+    job: tuple[Simulation, Scope, Driving | None], batch: Batch
+) -> tuple[int, Pairs, Futures | None]:
     """Let one batch's residents live twice, and say how many agents are done with it."""
-    run, scope = job
+    run, scope, driving = job
     mover = cast(ChangedMover, run.mover)
-    residents, on_roads = mover.residents_of(batch), add_sums([])
+    residents = mover.residents_of(batch)
     baseline, changed = map(
         check_visits, (mover.baseline_of(residents), mover.visits_of(residents))
     )
-    if "roads" in run.region.inputs:
-        on_roads = road_pairs(baseline, changed, run.territory, run.closures.states, scope.period)
+    on_roads = driving and count_cars(driving, baseline, changed, run.closures.states, scope.period)
     return batch.agents.stop, pair_up(baseline, changed, run.territory, scope), on_roads

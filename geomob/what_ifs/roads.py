@@ -1,63 +1,148 @@
-"""How the cars on each road differ between two futures.
+"""How the traffic on each road differs between two futures.
 
-Routes are found once, after all agents have lived. So the noise is judged not agent by agent, but
-from how much the differences of ten groups of agents disagree.
+Each future is brought to equilibrium once, after all agents have lived. So the noise is judged not
+agent by agent, but from how much ten groups of agents disagree on their quickest routes. The
+equilibrium's own error is added to that.
 """
+
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 from scipy import stats
 
-from geomob.measures.by_mode import driven
+from geomob.compiled import Floats
 from geomob.measures.slicing import Period
-from geomob.measures.sums import Sums, add_sums, sums_of
-from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
-from geomob.records.trips.from_visits import Trips
+from geomob.measures.sums import Sums, add_sums
+from geomob.records.table import Tracks
 from geomob.roads.closures import Closures, RoadStates
 from geomob.roads.routes import Routes
-from geomob.territory.territory import Territory
+from geomob.traffic.driving import Driving, hours_lost, measures_of
+from geomob.traffic.loading import Loaded
+from geomob.traffic.periods import PEAKS
 from geomob.what_ifs.intervals import FEWEST_AGENTS, RISK, measure, stand_out, within_bounds
 
 _GROUPS = 10
-_COLUMNS = 1 + _GROUPS  # the baseline, and each group's difference
+_GAP = 2e-5
+# An equilibrium is taken to be within so many of its last round's steps of the true one.
+_STEPS = 3
+_ROUGHLY, _NOTICED = 0.25, 0.05
 
 
-def road_pairs(
-    baseline: Tracks, scenario: Tracks, territory: Territory, states: RoadStates, period: Period
-) -> Sums:
-    """Count the cars that set off in a period, under ``key * _COLUMNS + column``."""
+class Futures(NamedTuple):
+    """The cars of each future, under ``key * _GROUPS + group``."""
 
-    def counted(tracks: Tracks, states: RoadStates) -> tuple[Sums, Sums]:
-        zones = territory.rows_of(tracks.frame["zone"].array)
-        trips = driven(Trips.between(tracks, zones))
-        trips = trips.only((period[0] <= trips.departure) & (trips.departure < period[1]))
-        keys = states.keys(trips, zones, len(territory)) * _COLUMNS
+    baseline: Sums
+    scenario: Sums
+
+    def plus(self, other: "Futures") -> "Futures":
+        """Add more agents' cars."""
+        return Futures._make(map(add_sums, zip(self, other, strict=True)))
+
+
+def count_cars(
+    driving: Driving, baseline: Tracks, scenario: Tracks, states: RoadStates, period: Period
+) -> Futures:
+    """Count the cars that set off in a period."""
+
+    def counted(tracks: Tracks, states: RoadStates) -> Sums:
+        trips, keys = driving.keyed(tracks, states)
+        counts = (keys >= 0) & (period[0] <= trips.departure) & (trips.departure < period[1])
         group = trips.at_origin(tracks.frame["user"].to_numpy()) % _GROUPS
-        return sums_of(keys, trips.represents), sums_of(keys + 1 + group, trips.represents)
+        return driving.system.counted(
+            np.where(counts, keys * _GROUPS + group, -1), trips.represents
+        )
 
-    was, lost = counted(baseline, RoadStates.always_open())
-    keys, amounts = add_sums([was, counted(scenario, states)[1].less(lost)])
-    return Sums(keys[amounts != 0], amounts[amounts != 0])
+    return Futures(counted(baseline, RoadStates.always_open()), counted(scenario, states))
+
+
+def _future(
+    driving: Driving, cars: Sums, closures: Closures, period: Period, lump: float, workers: int
+) -> tuple[Loaded, Floats]:
+    """Return the equilibrium, and each group's vehicles a day on the routes of empty roads."""
+    system, (keys, group) = driving.system, np.divmod(cars.keys, _GROUPS)
+    loaded = driving.loaded(Sums(keys, cars.amounts), period, closures, lump, workers, _GAP)
+    days = driving.clock.days_in(period, closures.states).sum(axis=0)
+    found, groups = system.cars(keys, cars.amounts), np.zeros((len(system.ways), _GROUPS))
+    found = found._replace(trips=found.trips / days[found.period].clip(1e-9))
+    for state in np.unique(found.state).tolist():
+        own = found.state == state
+        system.add_loads(
+            found.only(own), group[own], system.ways.minutes, closures.shut[state], groups, workers
+        )
+    return loaded, groups
 
 
 def road_changes(
-    pairs: Sums, routes: Routes, closures: Closures, period: Period, workers: int
-) -> gpd.GeoDataFrame:
-    """Give the trips a day on each stretch of road that either future uses, or that is closed."""
-    keys, column = np.divmod(pairs.keys, _COLUMNS)
-    loads = closures.loads(routes, keys, pairs.amounts, column, _COLUMNS, workers)
-    # The same trips in both futures may be added up in another order.
-    loads = loads.round(6) * MICROSECONDS_PER_DAY / (period[1] - period[0])
-    closed = np.zeros(len(loads), np.bool_)
+    driving: Driving,
+    futures: Futures,
+    routes: Routes,
+    closures: Closures,
+    period: Period,
+    lump: float,
+    workers: int,
+) -> tuple[gpd.GeoDataFrame, pd.DataFrame]:
+    """Give each stretch that is used or closed its vehicles a day, and the totals for all roads."""
+    system, ways = driving.system, driving.system.ways
+    before, groups_before = _future(driving, futures.baseline, Closures(), period, lump, workers)
+    after, groups = before, groups_before
+    if closures.shut[1:] or not all(map(np.array_equal, *futures)):
+        after, groups = _future(driving, futures.scenario, closures, period, lump, workers)
+    groups = (groups - groups_before).round(6)
+    unsettled = _STEPS * (before.unsettled + after.unsettled).sum(axis=0) * (after is not before)
+    baseline, scenario = before.vehicles.sum(axis=0), after.vehicles.sum(axis=0)
+
+    def by_link(values: Floats) -> Floats:
+        sums = np.zeros((len(ways.network.km), *values.shape[1:]))
+        np.add.at(sums, ways.link, values)
+        return sums
+
+    closed = np.zeros(len(ways.network.km), np.bool_)
     for shut in closures.shut:
         closed |= shut
-    links = np.flatnonzero(loads.any(axis=1) | closed)
-    baseline, groups, closed = loads[links, 0], loads[links, 1:], closed[links]
-    difference, error = groups.sum(axis=1), groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS)
-    law = stats.t(_GROUPS - 1)
-    reach, chance = error * law.isf(RISK / 2), 2 * law.sf(np.abs(difference) / error.clip(1e-9))
-    clear = stand_out(chance, (groups != 0).sum(axis=1) >= FEWEST_AGENTS)
-    clear |= closed & (difference < 0)
+    links = np.flatnonzero((by_link(baseline + scenario) > 0) | closed)
+    amounts = [by_link(own)[links] for own in (baseline, scenario, groups, unsettled)]
+    rows = _compared(*amounts, is_rerouted=bool(closures.shut[1:]))
+    rows["clear"] |= closed[links] & (rows["difference"] < 0)
+    table = rows.add_prefix("trips_per_day_").assign(closed=closed[links])
+    for name, loaded in (("baseline", before), ("scenario", after)):
+        peaks = measures_of(system, loaded).groupby(ways.link)
+        for peak in PEAKS:
+            table[f"{peak}_kmh_{name}"] = peaks[f"{peak}_kmh"].min().reindex(links).to_numpy()
+            share = peaks[f"{peak}_capacity_share"].max().reindex(links)
+            table[f"{peak}_capacity_share_{name}"] = share.to_numpy()
+
+    lost = hours_lost(system, before), hours_lost(system, after)
+    # One more vehicle also delays all the others on its road.
+    each = np.array([ways.km, (1 + ways.curve[1]) * sum(lost) / (baseline + scenario).clip(1)])
+    levels = [
+        np.array([vehicles @ ways.km, own.sum()])
+        for vehicles, own in zip((baseline, scenario), lost, strict=True)
+    ]
+    errors = np.sqrt(each**2 @ unsettled**2)
+    totals = _compared(
+        levels[0], levels[1], each @ groups, errors, is_rerouted=bool(closures.shut[1:])
+    )
+    return routes.layer(links, table), totals.set_axis(["vehicle_km_per_day", "hours_lost_per_day"])
+
+
+def _compared(
+    baseline: Floats, scenario: Floats, groups: Floats, unsettled: Floats, is_rerouted: bool
+) -> pd.DataFrame:
+    """A change that no closure explains must show in most of the groups."""
+    difference, error = (
+        (scenario - baseline).round(4),
+        groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS),
+    )
+    law, movers = stats.t(_GROUPS - 1), (groups != 0).sum(axis=1)
+    # What the groups' own routes do not explain is due to queues, and is known only roughly.
+    unsettled = unsettled + _ROUGHLY * np.abs(difference - groups.sum(axis=1))
+    reach = error * law.isf(RISK / 2) + unsettled
+    chance = 2 * law.sf((np.abs(difference) - unsettled).clip(0) / error.clip(1e-9))
+    is_tested = (movers >= FEWEST_AGENTS) | (
+        is_rerouted & (np.abs(difference) > _NOTICED * baseline + 1)
+    )
+    clear = stand_out(chance, is_tested)
     rows = measure(baseline, difference, difference - reach, difference + reach, clear=clear)
-    table = within_bounds(rows.round({"scenario": 4})).add_prefix("trips_per_day_")
-    return routes.layer(links, table.assign(closed=closed))
+    return within_bounds(rows.round({"scenario": 4}))

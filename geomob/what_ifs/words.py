@@ -82,8 +82,15 @@ def _on_roads(result: WhatIf) -> list[str]:
         return []
     roads, rate = road_measure(result), Rate.of(result)
     lines = [
+        *(
+            _sentence(f"{text} {rate.words}", rate.applied(result.totals).loc[f"{name}_per_day"])
+            for name, text in (
+                ("vehicle_km", "Vehicle-km"),
+                ("hours_lost", "Hours lost in traffic"),
+            )
+        ),
         f"Traffic changes clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
-        "It is the cars that go between zones, on empty roads with no congestion."
+        "It is that of working days, with the vehicles from outside.",
     ]
     if (closed := result.roads["closed"].to_numpy()).any():
         lines.append(

@@ -14,17 +14,18 @@ from geomob.engine.randomness import MOVES, stream_key
 from geomob.engine.run import DEFAULT_START, Run
 from geomob.errors import InputError
 from geomob.geo.sphere import arcs_km
-from geomob.models.daily import DailyEPR
+from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.models.daily.day_loop import MOST_VISITS_A_DAY, NO_ROOM, World, live
 from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.local_days import days_of
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.modes.choice import Choosing, Outing
-from geomob.models.daily.modes.gathering import transit_times_of, ways_of
+from geomob.models.daily.modes.congestion import Sample
+from geomob.models.daily.modes.gathering import Conditions, transit_times_of, ways_of
 from geomob.models.daily.modes.laws import laws_of
 from geomob.models.daily.modes.shares import Trial, shifts_for
 from geomob.models.daily.modes.travelling import cut_at, travel
-from geomob.models.daily.modes.ways import MODE_COUNT
+from geomob.models.daily.modes.ways import MODE_COUNT, Ways
 from geomob.models.daily.residents import Residents
 from geomob.models.daily.rows import People, Rows
 from geomob.models.daily.rules import rules_of
@@ -32,6 +33,7 @@ from geomob.models.daily.week import week_of
 from geomob.modes import CAR
 from geomob.records.calendar import on_clock
 from geomob.records.table import ACTIVITIES, MODES
+from geomob.roads.routes import ALL_OPEN
 
 # From Monday's midnight to the small hours of Friday.
 _TRIAL_AGENTS, _TRIAL_DAYS = 10_000, 4
@@ -65,8 +67,9 @@ class DailyMover(Mover):
         }
         addresses, self._shifts = self.residents.addresses, np.zeros(MODE_COUNT)
         groups = addresses.blocks.group.repeat(addresses.blocks.size)
-        points = addresses.blocks.vectors, addresses.zone, groups
-        self._ways = ways_of(run, points, laws_of(self._week.habits), addresses.blocks.costs)
+        self._points = addresses.blocks.vectors, addresses.zone, groups
+        self._conditions = Conditions(WEEKENDS[model.weekend])
+        self._ways = self._ways_under(self._conditions, self._points)
         self._zone_dtype, self._zone_keys = location_keys(run.territory)
         if model.trip_km is not None:
             _solve("trip_km", self._median_km_with, model.trip_km)
@@ -79,6 +82,8 @@ class DailyMover(Mover):
             self.residents.fill_jobs()
         if model.mode_shares:
             self._meet(model.mode_shares)
+        if "roads" in run.region.inputs:
+            self._congest()
         self.mean_visits = 1 + (model.trips_per_day or 4) * self._hours / 24
 
     @property
@@ -114,6 +119,43 @@ class DailyMover(Mover):
         rows = planned(world, people)
         travel(self._choosing(world), people, Outing.of(self._ways), rows)
         return rows
+
+    def _ways_under(self, conditions: Conditions, points: tuple[Floats, Ints, Ints]) -> Ways:
+        costs = self.residents.addresses.blocks.costs
+        return ways_of(self.run, points, laws_of(self._week.habits), costs, conditions)
+
+    @property
+    def junctions(self) -> Ints:
+        """The junction of each address on the region's roads."""
+        return self._junctions_of(self._ways)
+
+    def _junctions_of(self, ways: Ways) -> Ints:
+        assert ways.networks
+        return self.run.region.traffic.ways.junctions_of(ways.networks.router.doors[CAR])
+
+    def _congest(self) -> None:
+        """Slow the roads by the traffic of a fixed sample, which then keeps to any given shares."""
+        region, key = self.run.region, (self.residents.addresses, repr(self._model.parameters()))
+
+        def sampled() -> tuple[Sample, Floats]:
+            world, people = self._trial()
+            rows = planned(world, people)
+            travel(self._choosing(world), people, Outing.of(self._ways), rows)
+            rows, lump = (
+                rows.first(cut_at(world.minutes, rows)),
+                self.residents.by_zone.sum() / _TRIAL_AGENTS,
+            )
+            sample = Sample.of(
+                region.traffic, rows, self._junctions_of(self._ways), _TRIAL_DAYS, lump
+            )
+            return sample, sample.slowing(ALL_OPEN, self.run.workers)
+
+        self._sample, slowing = region.remembered("congestion", key, sampled)
+        self._conditions = self._conditions._replace(slowing=[slowing])
+        self._ways = self._ways_under(self._conditions, self._points)
+        if shares := self._model.mode_shares:
+            self._shifts = np.zeros(MODE_COUNT)
+            self._shifts = shifts_for(self._trial_outings(), shares)
 
     def _choosing(self, world: World) -> Choosing:
         return Choosing(self._ways, self._week.habits.appeal, world.days, world.key)

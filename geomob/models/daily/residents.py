@@ -25,6 +25,8 @@ from geomob.region.travel import sea_km_of
 
 # In the order of the week's plans.
 ROLES = pd.CategoricalDtype(["worker", "pupil", "other"])
+# Most errands go to a shop or a service, where somebody works, and the rest to a home.
+_ERRANDS_AT_JOBS = 0.7
 
 
 class Residents:
@@ -54,7 +56,11 @@ class Residents:
             self._commuting.report_misfits(self.by_zone)
             self._commuting.report_workers(self.workers_by_zone(), self.by_zone, bool(commuters))
         jobs = self._commuting.jobs if self._commuting else self._amounts("jobs", inside)
-        self._masses = [jobs, self.by_zone, self._amounts("attraction", inside)]
+        attraction = self._amounts("attraction", inside)
+        if "jobs" in inputs and "attraction" not in inputs:
+            at_jobs = jobs * self.by_zone.sum() / jobs.sum()
+            attraction = _ERRANDS_AT_JOBS * at_jobs + (1 - _ERRANDS_AT_JOBS) * self.by_zone
+        self._masses = [jobs, self.by_zone, attraction]
 
         self.attraction, everybody = self._masses[-1], self.by_zone.sum()
         room = np.max([own / own.sum() for own in self._masses], axis=0) * everybody

@@ -23,6 +23,7 @@ from geomob.maps.layers import (
 )
 from geomob.maps.modes import ByMode, offer_shares, residents_shares
 from geomob.maps.outlines import Cells, add_outline, outline_of, shade_by_people
+from geomob.maps.traffic import add_traffic
 from geomob.measures.by_mode import driven, has_modes, without_modes
 from geomob.measures.digits import in_km, in_percent
 from geomob.measures.options import Classing
@@ -31,16 +32,18 @@ from geomob.measures.population.day_and_night import Clocks
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import KEYS_IN_MEMORY, RunningSums, Sums, add_sums, sums_of
 from geomob.measures.weighting import median_of, returner_share
-from geomob.notices import realness
+from geomob.notices import CREDIT, realness
 from geomob.options import picked
 from geomob.outputs.capacity import is_small
 from geomob.outputs.output import FileOutput
-from geomob.outputs.source import Batch, Recorded, Simulated, Source
+from geomob.outputs.source import Batch, Recorded, Simulated, Source, extent_of
+from geomob.outputs.traffic import clock_of, lump_of
 from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 from geomob.resources import require_memory
 from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Territory
+from geomob.traffic.driving import Driving, traffic_in_words, traffic_layer
 from geomob.written import Written
 
 _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
@@ -89,6 +92,15 @@ class Map(FileOutput):
         self.road_states = source.closures.states if self._routes else None
         self.clocks = Clocks(*region.clocks) if "activity" in first.frame else None
         self.has_modes = has_modes(first.frame)
+        self.driving: Driving | None = None
+        if self.has_modes and "represents" in first.frame and "roads" in region.inputs:
+            self._span = source.period if isinstance(source, Simulated) else extent_of(first)
+            clock = clock_of(region, source.attrs).for_span(self._span)
+            junctions = source.run.mover.junctions if isinstance(source, Simulated) else None
+            self.driving, self.road_states = (
+                Driving(region.traffic, clock, junctions),
+                source.closures.states,
+            )
         self.outline: Territory | None = None
         self.cells: Cells | None = None
         self.addresses: tuple[Floats, Floats] | None = None
@@ -164,7 +176,9 @@ class Map(FileOutput):
     def part_of(self, batch: Zoned, residents: pd.DataFrame | None = None) -> MapPart:
         """Total visits that are in their zones."""
         on_roads = add_sums([])
-        if self.road_states:
+        if self.driving and self.road_states:
+            on_roads = self.driving.counted(batch.tracks, self.road_states)
+        elif self.road_states:
             zones = batch.zone_of_visit()
             trips = Trips.between(batch.tracks, zones)
             trips = driven(trips) if self.has_modes else trips
@@ -242,7 +256,9 @@ class Map(FileOutput):
         package.add_people(people, drawn.k)
         if self.outline:
             add_outline(package, self.outline)
-        if self._routes:
+        if self.driving:
+            notes += self._write_traffic(self.driving)
+        elif self._routes:
             loads = source.closures.loads(self._routes, *self._road_trips, workers=source.workers)
             days = run["hours"] / 24 if isinstance(run.get("hours"), float) else None
             notes.append(package.add_loads(self._routes, loads[:, 0], self.has_modes, days))
@@ -254,6 +270,15 @@ class Map(FileOutput):
             far = counted(self._tracks.visits_off_map, "visit")
             notes.append(f"Too far away to draw in this CRS, with lon and lat only: {far}.")
         return source.written(self.file, notes + notices)
+
+    def _write_traffic(self, driving: Driving) -> list[str]:
+        source, system = self._source, driving.system
+        loaded = driving.loaded(
+            self._road_trips, self._span, source.closures, lump_of(source.first), source.workers
+        )
+        self._package.mark({CREDIT: source.region.inputs["roads"].routes.credit})
+        add_traffic(self._package, traffic_layer(system, loaded), source.region.gateways)
+        return traffic_in_words(system, loaded, "gateways" not in source.region.inputs)
 
     def _write_zones(self, table: pd.DataFrame) -> None:
         """Shade the zones by what they gain at midday if that is known, or else by visits."""

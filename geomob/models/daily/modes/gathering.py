@@ -1,12 +1,14 @@
 """Gather what a region knows of travel, for some addresses."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.engine.randomness import ADDRESSES, stream_key
 from geomob.engine.run import Run
+from geomob.models.daily.modes.congestion import LAYERS, layer_by_hour
 from geomob.models.daily.modes.joins import Joins
 from geomob.models.daily.modes.laws import Laws
 from geomob.models.daily.modes.ways import MODE_COUNT, NO_TABLE, Networks, Ways
@@ -18,26 +20,29 @@ from geomob.routing.router import NO_ROUTER
 from geomob.transit.rides import NO_RIDES, NONE
 
 
+class Conditions(NamedTuple):
+    """The states of the roads, of which the first has them all open."""
+
+    kinds: Sequence[int]  # of the days of the week
+    shut: Sequence[Mapping[int, Flags]] = ({},)  # by state, the links of each mode's network
+    slowing: Sequence[Floats] = ()  # by state, as a ``Sample`` gives it, or none on empty roads
+
+
 def ways_of(
     run: Run,
     addresses: tuple[Floats, Ints, Ints],
     laws: Laws,
     costs: TripCosts,
-    shut: Sequence[Mapping[int, Flags]] = (),
+    conditions: Conditions,
 ) -> Ways:
-    """Take the addresses' vectors, zones and groups. ``shut`` has the links of each later state."""
+    """Take the addresses' vectors, zones and groups."""
     vectors, zone, group = addresses
-    networks, by_mode = _networks_of(run, vectors, shut), _tables_of(run.region)
-    router, rides = networks or (NO_ROUTER, NO_RIDES)
+    networks, by_mode = _networks_of(run, vectors, conditions), _tables_of(run.region)
+    router, rides = (networks.router, networks.rides) if networks else (NO_ROUTER, NO_RIDES)
+    parts = parts_of(router._replace(layer=router.layer[::LAYERS]))
     is_plain = not (networks or by_mode or np.ptp(group[vectors[:, 0] != 0]))
-    joins = Joins(
-        vectors,
-        zone,
-        group.astype(np.int32),
-        is_plain,
-        *parts_of(router),
-        rides.addresses["hub"] != NONE,
-    )
+    has_stop = rides.addresses["hub"] != NONE
+    joins = Joins(vectors, zone, group.astype(np.int32), is_plain, *parts, has_stop)
     tables = np.array([*by_mode.values()] or np.empty((0, 0, 0)), np.float32)
     table = np.full(MODE_COUNT, NO_TABLE)
     table[[*by_mode]] = range(len(by_mode))
@@ -45,22 +50,24 @@ def ways_of(
     return Ways(joins, laws, stream_key(0, ADDRESSES), costs, tables, table, networks)
 
 
-def _networks_of(run: Run, vectors: Floats, shut: Sequence[Mapping[int, Flags]]) -> Networks | None:
-    region = run.region
+def _networks_of(run: Run, vectors: Floats, conditions: Conditions) -> Networks | None:
+    region, (kinds, shut, slowing) = run.region, conditions
     roads, transit = region.inputs.get("roads"), region.inputs.get("transit")
     if not (roads or transit):
         return None
-    points = hash(vectors.tobytes())
-    closed = [[(mode, links.tobytes()) for mode, links in state.items()] for state in shut]
+    points, states = hash(vectors.tobytes()), [state for state in shut for _ in range(LAYERS)]
+    factors = [own for by_period in slowing for own in (None, *by_period)] or [None] * len(states)
+    closed = (tuple((mode, links.tobytes()) for mode, links in state.items()) for state in shut)
     router = roads and region.remembered(
-        f"router {bool(shut)}",
-        (points, *map(tuple, closed)),
-        lambda: roads.router(vectors, shut=shut, workers=run.workers),
+        f"router {len(shut) > 1} {bool(slowing)}",
+        (points, *closed, *(hash(own.tobytes()) for own in slowing)),
+        lambda: roads.router(vectors, shut=states[1:], slowing=factors[1:], workers=run.workers),
     )
     rides = transit and region.remembered(
         "rides", points, lambda: transit.rides(vectors, range(7), roads, run.workers)
     )
-    return Networks(router or NO_ROUTER, rides or NO_RIDES)
+    layer = LAYERS * np.arange(len(shut))[:, None, None] + layer_by_hour(kinds)
+    return Networks(router or NO_ROUTER, rides or NO_RIDES, layer)
 
 
 def _tables_of(region: Region) -> dict[int, Array]:

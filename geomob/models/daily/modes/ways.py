@@ -39,6 +39,7 @@ class Networks(NamedTuple):
 
     router: Router
     rides: Rides
+    layer: Ints  # by state of the roads, weekday and hour: the state of the router
 
 
 class Ways(NamedTuple):
@@ -104,6 +105,7 @@ def _follow_networks(
         ):
             continue
         state = walkers_state(joins, leg.state, a, b) if mode == WALK else leg.state
+        state = networks.layer[state, leg.weekday, int(leg.minute / 60)]
         minutes, km = route(router, options.search, state, mode, a, b)
         for own in range(MODE_COUNT):
             if own == mode or (mode == CAR and own == PASSENGER):

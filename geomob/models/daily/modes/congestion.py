@@ -1,0 +1,58 @@
+"""Find the congestion before a run, from a fixed sample of the residents and from the gateways."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from geomob.compiled import Flags, Floats, Ints
+from geomob.models.daily.rows import Rows
+from geomob.modes import CAR
+from geomob.traffic.loading import Cars, RoadSystem
+from geomob.traffic.periods import DAYTIME, OFF_PEAK, PERIOD_COUNT, PERIOD_OF_HOUR
+
+# The car has a layer of routes for the night's empty roads, and one for each period.
+LAYERS = 1 + PERIOD_COUNT
+
+# A smaller change in a road's time is not worth new routes, and may be the equilibrium's error.
+_NOTICED = 0.02
+_GAP = 1e-3
+
+
+class Sample(NamedTuple):
+    """The cars of some working days, each of which stands for ``lump`` people."""
+
+    system: RoadSystem
+    cars: Cars
+    days: int
+    lump: float
+
+    @classmethod
+    def of(cls, system: RoadSystem, rows: Rows, junctions: Ints, days: int, lump: float) -> Self:
+        """Count the cars among visits that begin at a midnight."""
+        driven = np.flatnonzero(rows.mode == CAR)
+        period = PERIOD_OF_HOUR[(rows.departure[driven - 1] // 60).astype(np.int64) % 24]
+        ends = junctions[rows.address[driven - 1]], junctions[rows.address[driven]]
+        keys, trips = system.counted(system.keys(*ends, 0 * period, period), None)
+        return cls(system, system.cars(keys, lump * trips), days, lump)
+
+    def slowing(self, shut: Flags, workers: int | None, usual: Floats | None = None) -> Floats:
+        """Return the factor on each link's time, by period and direction.
+
+        It is the ``usual`` one, or else 1, wherever the difference would not be noticed.
+        """
+        ways, days = self.system.ways, np.full((1, PERIOD_COUNT), float(self.days))
+        # The same people come back each day, so the days together are no finer a sample.
+        loaded = self.system.loaded(self.cars, days, [shut], self.lump * self.days, workers, _GAP)
+        factors = np.ones((PERIOD_COUNT, 2, len(ways.network.km)))
+        usual = factors.copy() if usual is None else usual
+        factors[:, ways.is_back, ways.link] = loaded.minutes / ways.minutes
+        return np.where(np.abs(factors / usual - 1) < _NOTICED, usual, factors)
+
+
+def layer_by_hour(kinds: Sequence[int]) -> Ints:
+    """Return the layer for each weekday and hour. A day of rest has the off-peak's by day."""
+    layers = np.zeros((7, 24), np.int64)
+    is_working = np.array(kinds)[:, None] == 0
+    layers[:, DAYTIME] = 1 + np.where(is_working, PERIOD_OF_HOUR[DAYTIME], OFF_PEAK)
+    return layers

@@ -1,0 +1,118 @@
+"""The traffic that some visits make on a region's roads."""
+
+import json
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geomob.engine.options import RunOptions
+from geomob.engine.run import Run
+from geomob.errors import InputError, log
+from geomob.files import AnyPath
+from geomob.measures.slicing import Period
+from geomob.measures.sums import Sums, add_sums
+from geomob.models.daily import WEEKENDS, DailyEPR
+from geomob.notices import CREDIT
+from geomob.options import picked
+from geomob.outputs.source import extent_of
+from geomob.records.batches import Batches, Visits
+from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, as_times
+from geomob.region.region import Region
+from geomob.roads.closures import Closures
+from geomob.scenarios.kinds import KINDS
+from geomob.scenarios.kinds.close_roads import CloseRoads
+from geomob.scenarios.scenario import Scenario
+from geomob.traffic.driving import Driving, traffic_in_words, traffic_layer
+from geomob.traffic.periods import Clock
+
+
+def road_traffic(
+    visits: Visits,
+    region: Region,
+    *,
+    scenario: Scenario | AnyPath | None = None,
+    workers: int | None = None,
+) -> gpd.GeoDataFrame:
+    """Bring some visits' driven trips, and the traffic from outside, to equilibrium on the roads.
+
+    Parameters
+    ----------
+    visits : DataFrame or iterable of DataFrame
+        Visits, or batches of whole people. Each trip by ``car`` is as many vehicles as its person
+        ``represents``. Where trips have no modes, all are driven.
+    region : Region
+        It has the ``roads``, and any ``gateways``.
+    scenario : Scenario or path, optional
+        The one that the visits were made under, if it closes roads.
+    workers : int, optional
+        Threads to use. By default, one for each core.
+
+    Returns
+    -------
+    GeoDataFrame
+        A line for each direction of each stretch, with ``vehicles_per_day`` on a weekday, and the
+        road's own columns. Each peak, ``am`` and ``pm``, has such as ``am_vehicles_per_hour``,
+        ``am_kmh`` and ``am_capacity_share``.
+
+    Examples
+    --------
+    >>> region = geomob.Region(zones, roads="sample_data/invented_roads.geojson")
+    >>> days = geomob.simulate(region, "daily", agents=500, hours=48, seed=1)
+    >>> roads = geomob.road_traffic(days, region)
+    >>> bool((roads["am_kmh"] <= roads["kmh"] + 0.01).all())
+    True
+    """
+    if not isinstance(region, Region) or "roads" not in region.inputs:
+        raise InputError("Traffic needs a Region with `roads`, as in Region(zones, roads=...).")
+    batches, region = Batches(visits), region.peopled(False)
+    span, closures = extent_of(batches.first), Closures()
+    if scenario is not None:
+        closures = _closures_of(scenario, region, span)
+    elif closes_roads(batches.attrs):
+        raise InputError("These visits were made with some roads closed. Give their `scenario`.")
+    driving = Driving(region.traffic, clock_of(region, batches.attrs).for_span(span))
+
+    def counted(tracks: Tracks) -> tuple[Sums, Period]:
+        return driving.counted(tracks, closures.states), extent_of(tracks)
+
+    cars = add_sums([])
+    for more, (start, end) in batches.map(counted, workers):
+        cars, span = add_sums([cars, more]), (min(span[0], start), max(span[1], end))
+    loaded = driving.loaded(cars, span, closures, lump_of(batches.first), workers)
+    for line in traffic_in_words(region.traffic, loaded, "gateways" not in region.inputs):
+        (log.warning if "no route" in line or "gap" in line else log.info)(line)
+    roads = traffic_layer(region.traffic, loaded)
+    if credit := region.inputs["roads"].routes.credit:
+        roads.attrs[CREDIT] = credit
+    return roads
+
+
+def clock_of(region: Region, attrs: dict[str, Any]) -> Clock:
+    """Return the region's clock, with the days of rest of the model that a record names."""
+    parameters = attrs.get("parameters")
+    weekend = parameters.get("weekend") if isinstance(parameters, dict) else None
+    return Clock(region.clocks[0][0], WEEKENDS[weekend or "sat-sun"])
+
+
+def lump_of(tracks: Tracks) -> float:
+    """Return how many people a person stands for."""
+    return 1.0 if tracks.represents is None else float(np.median(tracks.represents))
+
+
+def closes_roads(attrs: dict[str, Any]) -> bool:
+    """Say whether a run's record names a scenario that closes roads."""
+    changes = json.loads(str(attrs.get("scenario") or "{}")).get("change", [])
+    return any(issubclass(KINDS.get(change["kind"], object), CloseRoads) for change in changes)
+
+
+def _closures_of(scenario: Scenario | AnyPath, region: Region, span: Period) -> Closures:
+    from geomob.scenarios.placing import place_scenario  # Its kernels are slow to import.
+
+    start, hours = (
+        pd.DatetimeIndex(as_times(np.array(span)))[0],
+        (span[1] - span[0]) / MICROSECONDS_PER_HOUR,
+    )
+    options = picked(RunOptions, {"start_time": start, "hours": hours, "agents": 1, "seed": 0})
+    return place_scenario(scenario, Run.checked(region, DailyEPR(), options, None)).closures

@@ -1,0 +1,1 @@
+"""Vehicles on the roads: capacities, traffic from outside, and the equilibrium of each period."""

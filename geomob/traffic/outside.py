@@ -1,0 +1,122 @@
+"""The trips of the vehicles that come through the gateways, to the region or across it."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import breadth_first_order, dijkstra
+from scipy.spatial import KDTree
+
+from geomob.compiled import Floats, Ints
+from geomob.errors import InputError, log
+from geomob.geo.sphere import arcs_km, unit_vectors
+from geomob.traffic.carriageways import Carriageways
+from geomob.traffic.gates import Gates
+from geomob.traffic.gateways import THROUGH_SHARES
+
+FURTHEST_KM = 2
+# By period, the share of a day's vehicles that enter to end here, that leave, and that pass.
+SHARES = np.array([[0.16, 0.12, 0.13], [0.13, 0.17, 0.15], [0.71, 0.71, 0.72]])
+ENTERS, LEAVES, PASSES = range(3)
+
+# Visitors have come far already, so a place's pull on them falls by e only in so many minutes.
+_FADING_MINUTES = 20
+_ROUNDS = 200
+
+
+class Outside(NamedTuple):
+    """A row for each flow of a day."""
+
+    origin: Ints
+    destination: Ints
+    vehicles: Floats
+    kind: Ints
+    gateway: Ints  # where it enters, or else leaves
+
+    @classmethod
+    def of(cls, gateways: pd.DataFrame, ways: Carriageways, gates: Gates) -> Self:
+        """Share the gateways' vehicles among the gates, and among each other."""
+        if gateways.empty or not len(gates.junctions):
+            return cls(*np.empty((2, 0), np.int64), np.empty(0), *np.empty((2, 0), np.int64))
+        points, graph = (
+            unit_vectors(*gateways[["lon", "lat"]].to_numpy(float).T),
+            ways.matrix(ways.minutes),
+        )
+        middle = gates.junctions[gates.people.argmax()]
+        entries, exits = (_junctions(ways, points, own, middle) for own in (graph.T, graph))
+        minutes = np.array(
+            [dijkstra(graph, indices=own)[np.append(gates.junctions, exits)] for own in entries]
+        )
+        to_gates, to_exits = np.hsplit(minutes, [len(gates.junctions)])
+
+        vehicles, through = gateways[["vehicles", "through"]].to_numpy(float).T
+        rank = np.full(ways.nodes, len(THROUGH_SHARES) - 1)
+        np.minimum.at(rank, ways.tail, ways.rank)
+        through = np.where(np.isnan(through), vehicles * THROUGH_SHARES[rank[entries]], through)
+        passing = _passing(points, to_exits, through / 2)
+        ending = (vehicles / 2 - passing.sum(axis=1)).clip(0)
+        pulls = gates.people * np.exp(
+            -(to_gates - to_gates.min(axis=1, keepdims=True)) / _FADING_MINUTES
+        )
+        visiting = ending[:, None] * pulls / pulls.sum(axis=1, keepdims=True)
+
+        one, gate = np.nonzero(visiting)
+        first, second = np.nonzero(passing)
+        parts = [
+            (
+                entries[one],
+                gates.junctions[gate],
+                visiting[one, gate],
+                np.full(len(one), ENTERS),
+                one,
+            ),
+            (
+                gates.junctions[gate],
+                exits[one],
+                visiting[one, gate],
+                np.full(len(one), LEAVES),
+                one,
+            ),
+            (
+                entries[first],
+                exits[second],
+                passing[first, second],
+                np.full(len(first), PASSES),
+                first,
+            ),
+        ]
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def in_period(self, period: int) -> Floats:
+        """Return each flow's vehicles."""
+        return self.vehicles * SHARES[period, self.kind]
+
+
+def _junctions(ways: Carriageways, points: Floats, graph: object, middle: int) -> Ints:
+    """Find the nearest junction that can be reached from the middle, by a graph or its reverse."""
+    reached = breadth_first_order(graph, middle, return_predecessors=False)
+    chords, nearest = KDTree(ways.network.vectors[reached]).query(points)
+    if (km := arcs_km(chords**2)).max() > FURTHEST_KM:
+        raise InputError(
+            f"Row {km.argmax() + 1} of the `gateways` is {km.max():,.1f} km from any junction that "
+            f"leads into the region, and may be {FURTHEST_KM}. Move it to its road's end."
+        )
+    return reached[nearest].astype(np.int64)
+
+
+def _passing(points: Floats, minutes: Floats, wanted: Floats) -> Floats:
+    """Return the vehicles from each gateway to each other, the same both ways.
+
+    Few turn back at a neighbouring one. What finds no other end is left to end in the region.
+    """
+    apart = np.linalg.norm(points - points[:, None], axis=2)
+    flows = (apart / max(apart.max(), 1e-12)) ** 2 * np.isfinite(minutes + minutes.T)
+    flows *= np.outer(wanted, wanted)
+    for _ in range(_ROUNDS):
+        factors = np.sqrt(wanted / flows.sum(axis=1).clip(1e-30))
+        flows *= np.outer(factors, factors)
+    excess = (flows.sum(axis=1) / wanted.clip(1e-30)).clip(1)
+    flows /= np.maximum.outer(excess, excess)
+    if (lost := 1 - flows.sum() / max(wanted.sum(), 1e-30)) > 0.1 and wanted.any():
+        log.info(f"{lost:.0%} of the `through` traffic has no other gateway, so it ends here.")
+    return flows
