@@ -14,8 +14,8 @@ from geomob.io.table import Table
 from geomob.modes import CAR
 from geomob.roads.columns.cells import each, find, words_in
 from geomob.roads.columns.classes import CLASS_KMH, class_name
-from geomob.roads.routes import Routes
 from geomob.roads.doors import Twins, doors_on
+from geomob.roads.routes import Routes
 from geomob.routing.router import NO_LINK
 
 NO_JUNCTION = -1
