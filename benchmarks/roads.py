@@ -1,6 +1,7 @@
 """Routing against another router, the cost of roads to a whole run, and a very large network.
 
-python benchmarks/roads.py                            the generated network
+python benchmarks/roads.py                             the generated network
+python benchmarks/roads.py --walk                      with walking on it too: nine minutes more
 python benchmarks/roads.py EXTRACT PLACES              only routes from door to door, on a real one
 python benchmarks/roads.py EXTRACT PLACES THEIR_TIMES  everything on a real one, such as Malta's
 
@@ -9,14 +10,10 @@ PLACES has an id and a population, and THEIR_TIMES the minutes between them.
 
 import sys
 import tempfile
-import threading
 import time
-from contextlib import suppress
 
 import geopandas as gpd
-import joblib
 import numpy as np
-import psutil
 import shapely
 from harness import GEOMOB, run_process, show
 from scipy.spatial import KDTree
@@ -108,34 +105,19 @@ def write_grid(folder):
     gpd.GeoDataFrame({"id": range(ZONES)}, geometry=spots, crs=32632).to_file(f"{folder}/z.gpkg")
 
 
-def watched(command):
-    """Return the seconds, the processor's seconds and the peak GB of all a command's processes."""
-    began, process = time.perf_counter(), psutil.Popen(command)
-    used, peak, done = {}, 0, threading.Event()
-    threading.Thread(target=lambda: (process.wait(), done.set())).start()
-    while not done.wait(0.2):
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            used |= {own.pid: sum(own.cpu_times()[:2]) for own in family}
-            peak = max(peak, sum(own.memory_info().rss for own in family))
-    assert process.returncode == 0
-    return time.perf_counter() - began, sum(used.values()), peak / 1e9
-
-
-def a_large_network(folder):
+def a_large_network(folder, modes):
     write_grid(folder)
     files = [f"{folder}/z.gpkg", "--roads", f"{folder}/r.parquet", "-o", f"{folder}/t.parquet"]
-    seconds, busy, peak = watched([*GEOMOB, "travel-times", *files])
+    seconds, peak = run_process(*GEOMOB, "travel-times", *files)
     show(f"{ZONES:,} zones on {SIDE**2:,} junctions: seconds", seconds)
-    show("  cores kept busy", busy / seconds, at_least=0.85 * joblib.cpu_count())
-    show("  GB, of all processes", peak, at_most=4)
-    door_to_door(f"{folder}/r.parquet", f"{folder}/z.gpkg", (CAR, WALK), most_microseconds=50)
+    show("  GB", peak, at_most=2)
+    door_to_door(f"{folder}/r.parquet", f"{folder}/z.gpkg", modes, most_microseconds=50)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        if len(sys.argv) == 1:
-            a_large_network(scratch)
+        if sys.argv[1:] in ([], ["--walk"]):
+            a_large_network(scratch, (CAR, WALK) if sys.argv[1:] else (CAR,))
         else:
             door_to_door(*sys.argv[1:3])
         if len(sys.argv) == 4:

@@ -88,6 +88,7 @@ def contract(nodes: int, tail: Ints, head: Ints, cost: Ints, rank: Ints | None =
             require_memory(48 * rows, "The network's shortcuts", "Use fewer roads.")
             graph = graph._replace(edges=_at_least(graph.edges, rows))
             scratch = scratch._replace(shortcuts=_at_least(scratch.shortcuts, graph.tally[_WANTED]))
+    del scratch  # Its table may be the largest array of all.
     first, edges = _edge_rows(graph, graph.lists[np.argsort(found)])
     above = found[edges[:, _NODE]].astype(np.uint32)
     return Hierarchy(found, first, above, edges[:, _COST].copy(), graph.is_symmetric)

@@ -13,9 +13,11 @@ import geomob
 from geomob.geo.sphere import unit_vectors
 from geomob.modes import BIKE, CAR, PARKING_MINUTES, PASSENGER, TRANSIT, WALK
 from geomob.roads import layers, routers
+from geomob.roads.routes import Routes
 from geomob.routing.matrices import matrix, pairs_within
 from geomob.routing.parts import parts_of
 from geomob.routing.router import NO_ROUTER, new_search, route
+from geomob.territory.territory import Territory
 
 STREET, BYPASS = [(0, 0), (10, 0)], [(0, 0), (0, 5), (10, 5), (10, 0)]
 NONE = (np.inf, np.inf)
@@ -169,6 +171,26 @@ def test_layers_are_built_once_and_a_worker_needs_no_file(monkeypatch, tmp_path)
     assert trip(pickle.loads(sent).router(points), BIKE) == expected
     monkeypatch.setattr(layers, "contract", None)
     assert trip(roads.router(points), BIKE) == expected
+
+
+@pytest.mark.parametrize("share_shut", [0, 0.2])
+def test_the_zones_matrix_is_the_same_by_searches_and_by_labels(monkeypatch, share_shut):
+    roads, _ = town(1)
+    zones = towns(**{f"z{x}{y}": (x, y) for x in range(5) for y in range(5)})
+    routes = Routes(Territory(zones), roads.given)
+    shut = np.random.default_rng(2).random(len(routes.network.km)) < share_shut
+    searched = routes.matrix(shut)
+    monkeypatch.setattr(routers, "_WORTH_A_LAYER", 0)
+    monkeypatch.setattr(routers, "_PASSING_ENTRIES", 100)
+    monkeypatch.delattr(routers, "by_searches")
+    assert np.array_equal(routes.matrix(shut, for_doors=True), searched)
+
+
+def test_the_zones_matrix_and_a_router_share_the_cars_layer(monkeypatch):
+    roads, points = town(1)
+    roads.minutes(for_doors=True)
+    monkeypatch.delattr(layers, "contract")
+    assert roads.router(points, [CAR]).layer[0, CAR] == 0
 
 
 def test_the_record_covers_the_paths():
