@@ -16,7 +16,7 @@ from geomob.options import changed, with_options
 from geomob.region.region import Region, region_of
 from geomob.region.transit import STRAIGHT_WALKS
 from geomob.roads.reader import Roads
-from geomob.roads.routes import require_few_zones
+from geomob.roads.routes import DECIMALS, require_few_zones
 from geomob.routing.matrices import matrix
 from geomob.territory.territory import Zones
 from geomob.transit.departure import moment_of, parsed
@@ -93,7 +93,7 @@ def travel_times(
     for name, values in (("minutes", minutes), ("km", km)):
         values[np.isinf(values)] = np.nan
         np.fill_diagonal(values, 0)
-        columns[name] = values.ravel().astype(np.float64).round(4)
+        columns[name] = values.ravel().astype(np.float64).round(DECIMALS)
     times = pd.DataFrame(columns, copy=False)
     attrs = {
         CREDIT: by_road and by_road.routes.credit,

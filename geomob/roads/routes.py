@@ -27,6 +27,7 @@ from geomob.territory.territory import Territory
 
 # Which links are shut, for a network of any size.
 ALL_OPEN: Flags = np.zeros((), np.bool_)
+DECIMALS = 4  # of the minutes and km in a table of times
 MOST_ZONES = 10_000
 MOST_ZONES_TIMES_NODES = 2 * 10**10
 
@@ -146,7 +147,8 @@ class Routes:
             total += access
             total += access[:, None]
             np.fill_diagonal(total, 0)
-        return Matrix(minutes, km)
+        # As in a saved table, so that both rank the zones alike where two all but tie.
+        return Matrix(minutes.round(DECIMALS, out=minutes), km)
 
     def add_loads(
         self,

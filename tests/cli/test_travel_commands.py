@@ -15,7 +15,7 @@ def test_a_table_from_travel_times_serves_the_other_commands(command):
         done = command(f"flows {ZONES} --model radiation {option} -o {name}.parquet")
         assert "by travel time" in done.text
     tables = (pd.read_parquet(f"{name}.parquet") for name in ("table", "roads"))
-    pd.testing.assert_frame_equal(*tables, atol=1)
+    pd.testing.assert_frame_equal(*tables)
 
 
 def test_counts_share_the_ids_that_a_table_of_times_gives_the_zones(command):
