@@ -31,7 +31,7 @@ def test_no_demand_loads_nothing():
 
 def test_loads_are_those_of_scipys_routes_on_any_number_of_threads():
     rng, nodes = np.random.default_rng(1), 200
-    tail, head = np.divmod(rng.choice(nodes**2, 500, replace=False), nodes)
+    tail, head = np.divmod(rng.choice(nodes**2, 500, replace=False).astype(np.int32), nodes)
     edges = tail, head, rng.uniform(1, 9, 500)
     demand = *rng.integers(nodes, size=(2, 3000)), rng.random(3000), rng.integers(3, size=3000)
     times, before = dijkstra(csr_array((edges[2], (tail, head))), return_predecessors=True)
