@@ -86,11 +86,10 @@ def test_a_closed_street_is_left_by_its_nearer_end():
 def test_the_map_has_each_trip_on_the_road_that_it_took():
     scenario = closing(where="name = 'bridge'", start=NOON)
     geomob.simulate_to_files(BANKS, "daily", output="m.gpkg", roads=ROADS, scenario=scenario, **RUN)
-    found, roads = crossings(scenario), gpd.read_file("m.gpkg", layer="roads").set_index("name")
-    found = found.query("mode == 'car'")
-    people = found.groupby(found["left"] >= NOON)["represents"].sum()
-    assert roads.loc[["bridge", "detour"], "trips"].tolist() == pytest.approx(people.tolist())
-    assert roads["trips_per_day"].tolist() == pytest.approx(roads["trips"] / 4)
+    found = crossings(scenario).query("mode == 'car'")
+    roads = gpd.read_file("m.gpkg", layer="roads").groupby("name")["vehicles_per_day"].sum()
+    a_day = found.groupby(found["left"] >= NOON)["represents"].sum() / 4
+    assert roads[["bridge", "detour"]].tolist() == pytest.approx(a_day.tolist())
     with pytest.raises(geomob.InputError, match="some roads closed"):
         geomob.export("other.gpkg", visits(scenario), BANKS, roads=ROADS)
 

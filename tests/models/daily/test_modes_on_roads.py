@@ -35,6 +35,7 @@ def roads_with(*names):
         name=["street"] * len(STREETS) + list(names),
         maxspeed="30",
         oneway="no",
+        capacity=10**6,
     )
 
 
