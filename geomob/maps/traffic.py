@@ -13,8 +13,8 @@ _COLOURS = ("#9ecf9a", "#e8d44d", "#f29544", "#d7301f", "#67000d")
 
 
 def add_traffic(package: MapFile, roads: gpd.GeoDataFrame, gateways: pd.DataFrame) -> None:
-    """Draw the carriageways that carry anything, with a style for each peak, and the gateways."""
-    roads = roads[roads["vehicles_per_day"] > 0].sort_values("vehicles_per_day", kind="stable")
+    """Draw every carriageway, with a style for each peak, and the gateways."""
+    roads = roads.sort_values("vehicles_per_day", kind="stable")
     text = "Each direction of each stretch, with its vehicles on a weekday and at the peaks."
     style = styles.roads_by("vehicles_per_day", roads["vehicles_per_day"].to_numpy())
     package.add_roads(roads.reset_index(drop=True), text, style)

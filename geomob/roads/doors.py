@@ -10,6 +10,8 @@ from geomob.roads.tracing import LOOSE_END_KM
 from geomob.routing.router import DOOR, NO_LINK
 
 _POINTS_AT_ONCE = 8192
+# No home has its drive on a motorway, so any other road is taken unless it is this much further.
+_MOTORWAY_KM = 3.0
 
 
 class Twins:
@@ -48,7 +50,9 @@ def doors_on(
     km_to = np.append(0, np.cumsum(np.bincount(segments, chains.km(segments))))
     forward, backward = np.isfinite(minutes[:, link_at[segments]])
     direction, is_allowed = forward.astype(np.int64) - backward, forward | backward
-    finder = SpotFinder(chains, network.roads, segments[is_allowed], direction[is_allowed])
+    finder = SpotFinder(
+        chains, network.roads, segments[is_allowed], direction[is_allowed], _MOTORWAY_KM
+    )
     doors, used = no_doors(len(vectors)), np.flatnonzero(vectors.any(axis=1))
 
     def join(some: slice) -> None:

@@ -61,7 +61,12 @@ class SpotFinder:
     """Finds where points join some segments, each of which has a direction of 1, -1 or 0."""
 
     def __init__(
-        self, chains: Chains, roads: gpd.GeoDataFrame, segments: Ints, direction: Ints
+        self,
+        chains: Chains,
+        roads: gpd.GeoDataFrame,
+        segments: Ints,
+        direction: Ints,
+        motorway_km: float = _MOTORWAY_KM,
     ) -> None:
         road = chains.road[chains.line[segments]]
         ends = chains.point[segments], chains.point[segments + 1]
@@ -70,7 +75,7 @@ class SpotFinder:
         if not on_land.any():
             on_land[:] = True
         usable = usable & on_land if (usable & on_land).any() else on_land
-        extra_km = np.where(are_motorways(roads), _MOTORWAY_KM, 0.0)[road]
+        extra_km = np.where(are_motorways(roads), motorway_km, 0.0)[road]
 
         def finder(among: Flags) -> Callable[[Floats], Nearby]:
             start, end = (chains.vectors[own[among]] for own in ends)

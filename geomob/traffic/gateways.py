@@ -19,7 +19,7 @@ COLUMNS = ["lon", "lat", "vehicles", "through"]
 # By rank: the vehicles a day in both directions, and the share that only pass through.
 _VEHICLES = np.array([45_000, 14_000, 8000, 3500, 1200])
 _DUAL_TRUNK_VEHICLES = 30_000
-THROUGH_SHARES = np.array([0.55, 0.4, 0.15, 0.1, 0.1, 0.1])
+THROUGH_SHARES = np.array([0.5, 0.3, 0.15, 0.1, 0.1, 0.1])
 # For each resident, at most so many vehicles a day come from outside to end here, or go back.
 _MOST_PER_RESIDENT = 0.8
 # A road's end is at the edge if the land beyond it, at these distances, is outside the zones.

@@ -20,7 +20,7 @@ SHARES = np.array([[0.16, 0.12, 0.13], [0.13, 0.17, 0.15], [0.71, 0.71, 0.72]])
 ENTERS, LEAVES, PASSES = range(3)
 
 # Visitors have come far already, so a place's pull on them falls by e only in so many minutes.
-_FADING_MINUTES = 20
+_FADING_MINUTES = 12
 _ROUNDS = 200
 
 
