@@ -80,7 +80,6 @@ from .outputs.simulating import simulate_to_files as simulate_to_files
 from .outputs.traffic import road_traffic as road_traffic
 from .records.preparation import prepare as prepare
 from .region.region import Region as Region
-from .region.times_table import travel_times as travel_times
 from .report import figures as figures
 from .report.model_words import describe_model as describe_model
 from .roads.reader import read_roads as read_roads
@@ -91,6 +90,7 @@ from .settlement.cells import tessellate as tessellate
 from .settlement.counts import add_relevance as add_relevance
 from .simulation.simulate import simulate as simulate
 from .simulation.simulate import simulate_batches as simulate_batches
+from .simulation.times_table import travel_times as travel_times
 from .surveys.reader import read_survey as read_survey
 from .surveys.survey import Survey as Survey
 from .territory.lookup import find_zones as find_zones

@@ -10,7 +10,7 @@ from geomob.cli.console import working
 from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.region import Inputs, with_input_flags
-from geomob.errors import log
+from geomob.errors import InputError, log
 from geomob.io.options import ZoneReading
 from geomob.transit.options import ModeOptions
 
@@ -24,6 +24,9 @@ def travel_times(
     inputs: Inputs,
     options: dict[str, Any],
     output: Annotated[Path, o.output("The table: .csv or .parquet.")],
+    relevance: Annotated[
+        str | None, o.option("The zones' residents, whose traffic a car meets at --depart.")
+    ] = None,
     workers: Annotated[
         int | None, o.option("Threads or processes. Default: one for each core.")
     ] = None,
@@ -31,12 +34,14 @@ def travel_times(
 ) -> None:
     """Find the minutes and kilometres between all zones, by car or by any other mode."""
     with working():
-        from geomob.region.times_table import require_used, with_moment
+        from geomob.simulation.times_table import require_used, with_moment
         from geomob.territory.territory import has_own_ids
 
         require_used(options, inputs.given, inputs.given)
+        if relevance and (options.get("mode") == "transit" or "depart" not in options):
+            raise InputError("`relevance` applies only to a car that is given `depart`.")
         check_outputs(output, (".csv", ".parquet"), None, overwrite, [zones, *inputs.files])
-        places = geomob.read_tessellation(zones, **reading)
+        places = geomob.read_tessellation(zones, relevance=relevance, **reading)
         region = geomob.Region(places, transit=inputs.given.pop("transit", None))
         options = with_moment(region, options)  # Its date may be refused, so the roads come after.
         roads = inputs.read(places)[1]

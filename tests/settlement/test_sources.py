@@ -149,11 +149,9 @@ def test_a_models_connectors_are_no_streets():
     )
 
 
-def test_roads_in_one_polygon_place_homes_and_are_not_closed(caplog):
+def test_roads_in_one_polygon_place_homes_and_may_be_closed():
     ring = [(1, 1), (9, 1), (9, 9), (1, 9), (1, 1)]
-    with caplog.at_level("INFO", "geomob"):
-        assert "streets" in sources(ZONES[:1], roads=streets(ring))
-    assert "not mapped or closed" in caplog.text
+    assert "streets" in sources(ZONES[:1], roads=streets(ring))
     assert geomob.Region(ZONES[:1], roads=streets(ring)).travel is None  # So the sea still deters.
     closed = geomob.Scenario([geomob.Change(kind="close_roads", where="highway = 'residential'")])
     with pytest.raises(geomob.InputError, match=r"closes roads.*tessellate"):

@@ -216,3 +216,13 @@ def test_a_what_if_gives_the_km_and_the_hours_that_a_closure_costs():
     assert by_name.at["bypass", "am_kmh_scenario"] < by_name.at["bypass", "am_kmh_baseline"]
     assert by_name["trips_per_day_clear"].all()
     assert "Hours lost in traffic a day: up by" in " ".join(geomob.headlines(result))
+
+
+def test_a_car_that_is_given_a_time_meets_its_congestion():
+    region = region_with(NARROW)
+    empty, night, peak, sunday = (
+        geomob.travel_times(region, mode="car", depart=own)["minutes"][1]
+        for own in (None, "02:00", "08:00", "2025-01-05 08:00")
+    )
+    assert empty == night == pytest.approx(8 + 3, abs=0.01)
+    assert empty < sunday < peak

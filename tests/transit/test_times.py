@@ -169,7 +169,7 @@ def test_other_modes_are_from_door_to_door():
         ({"mode": "bus"}, "`mode` must be one of"),
         ({"mode": "walk"}, "Give the `roads`"),
         ({"transit": "feed.zip"}, "`transit` applies only if `mode` is transit"),
-        ({"mode": "car", "depart": "08:00"}, "`depart` applies only"),
+        ({"mode": "bike", "depart": "08:00"}, "`depart` applies only"),
         ({"mode": "car", "walk_kmh": 5}, "`walk_kmh` applies only"),
         ({"mode": "walk", "max_rides": 2}, "`max_rides` applies only"),
         ({"mode": "transit", "depart": "08:00"}, "Give the timetable"),

@@ -129,6 +129,11 @@ class DailyMover(Mover):
         """The junction of each address on the region's roads."""
         return self._junctions_of(self._ways)
 
+    @property
+    def slowing(self) -> Floats:
+        """The factor on each road's time in the residents' own traffic, by period and direction."""
+        return self._conditions.slowing[0]
+
     def _junctions_of(self, ways: Ways) -> Ints:
         assert ways.networks
         return self.run.region.traffic.ways.junctions_of(ways.networks.router.doors[CAR])

@@ -1,23 +1,30 @@
 """The minutes and kilometres between all zones, as a table."""
 
+import datetime as dt
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Unpack
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Array
+from geomob.compiled import Array, Floats
+from geomob.engine.options import RunOptions
+from geomob.engine.run import Run
 from geomob.errors import InputError, log, require_between, require_choice, require_whole
 from geomob.files import AnyPath
 from geomob.geo.sphere import unit_vectors
+from geomob.models.daily import WEEKENDS, DailyEPR
+from geomob.models.daily.modes.congestion import layer_by_hour
 from geomob.modes import MODE_NAMES
 from geomob.notices import CREDIT
-from geomob.options import changed, with_options
+from geomob.options import changed, picked, with_options
 from geomob.region.region import Region, region_of
 from geomob.region.transit import STRAIGHT_WALKS
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
 from geomob.routing.matrices import matrix
+from geomob.settlement.towns import say_estimate
 from geomob.territory.territory import Zones
 from geomob.transit.departure import moment_of, parsed
 from geomob.transit.matrix import transit_matrix
@@ -25,8 +32,9 @@ from geomob.transit.options import ModeOptions
 from geomob.transit.walks import Walking
 from geomob.travel.times import report_missing_routes
 
-_ONLY_FOR = dict.fromkeys(("transit", "depart", "window_minutes", "max_rides"), ("transit",)) | {
-    "walk_kmh": ("walk", "bike", "transit")
+_ONLY_FOR = dict.fromkeys(("transit", "window_minutes", "max_rides"), ("transit",)) | {
+    "walk_kmh": ("walk", "bike", "transit"),
+    "depart": ("car", "passenger", "transit"),
 }
 
 
@@ -42,7 +50,8 @@ def travel_times(
     """Find the quickest way from each zone to each: by car in free traffic, or by any ``mode``.
 
     A mode's times are from door to door, with parking, walks and waits. That of transit is the
-    median over a window of departures, or the walk if that is quicker.
+    median over a window of departures, or the walk if that is quicker. A car that is given
+    ``depart`` meets the congestion of the default residents at that hour.
 
     Parameters
     ----------
@@ -124,16 +133,35 @@ def require_used(
         raise InputError("Give the timetable as `transit`: a GTFS feed's zip or folder.")
     elif "depart" not in options:
         raise InputError('Say when people `depart`, such as "08:00" or "2024-05-13 08:00".')
-    else:
+    if "depart" in options:
         parsed(options["depart"])
 
 
 def with_moment(region: Region, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Turn any `depart` into a moment at which every feed runs."""
+    """Turn any `depart` into a time or, for transit, a moment at which every feed runs."""
     if options.get("depart") is None:
         return dict(options)
+    if options["mode"] != "transit":
+        return {**options, "depart": parsed(options["depart"])}
     transit = region.inputs["transit"]
     return {**options, "depart": moment_of(parsed(options["depart"]), transit.feeds, transit.clock)}
+
+
+def _slowing_at(
+    depart: dt.datetime | dt.time, region: Region, workers: int | None
+) -> Floats | None:
+    """Return how the default residents' traffic slows each link. A time alone is on a weekday."""
+    if isinstance(depart, dt.datetime) and depart.tzinfo:
+        depart = depart.astimezone(ZoneInfo(region.clocks[0][0]))
+    model, weekday = DailyEPR(), depart.weekday() if isinstance(depart, dt.datetime) else 0
+    if not (layer := layer_by_hour(WEEKENDS[model.weekend])[weekday, depart.hour]):
+        return None
+    if region.territory.is_points and not region.territory.has_relevance:
+        raise InputError("Congestion at `depart` comes from residents. Give the `relevance`.")
+    run = Run.checked(region, model, picked(RunOptions, {"seed": 0, "workers": workers}), None)
+    if run.is_estimated:
+        say_estimate(run.territory.relevance.sum())
+    return model.mover(run).slowing[layer - 1]
 
 
 def _door_to_door(
@@ -143,8 +171,11 @@ def _door_to_door(
     walk_kmh = options["walk_kmh"]
     if options["mode"] != "transit":
         mode, each = MODE_NAMES.index(options["mode"]), np.arange(len(points))
-        router = region.inputs["roads"].router(points, modes=(mode,), walk_kmh=walk_kmh)
-        return matrix(router, mode, each, each, workers)
+        slowing = (
+            None if options["depart"] is None else _slowing_at(options["depart"], region, workers)
+        )
+        router = region.inputs["roads"].router(points, (mode,), [{}], walk_kmh, workers, [slowing])
+        return matrix(router._replace(layer=router.layer[1:]), mode, each, each, workers)
     if roads is None:
         log.info(STRAIGHT_WALKS)
     lines = region.inputs["transit"].lines
