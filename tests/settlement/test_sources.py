@@ -154,8 +154,7 @@ def test_roads_in_one_polygon_place_homes_and_may_be_closed():
     assert "streets" in sources(ZONES[:1], roads=streets(ring))
     assert geomob.Region(ZONES[:1], roads=streets(ring)).travel is None  # So the sea still deters.
     closed = geomob.Scenario([geomob.Change(kind="close_roads", where="highway = 'residential'")])
-    with pytest.raises(geomob.InputError, match=r"closes roads.*tessellate"):
-        sources(ZONES[:1], roads=streets(ring), scenario=closed)
+    assert "streets" in sources(ZONES[:1], roads=streets(ring), scenario=closed)
 
 
 def test_one_polygon_with_a_count_starts_agents_in_its_towns_if_asked():
