@@ -56,8 +56,12 @@ class ChangedMover(DailyMover):
         """Add any new sites to the addresses, and send the sample's cars round any closures."""
         if not (len(sites.zone) or placement.shut):
             return self._ways
-        points = zip(self._points, (sites.vectors, sites.zone, sites.group), strict=True)
-        vectors, zone, group = map(np.concatenate, points)
+        vectors, zone, group = self._points
+        points = (
+            np.vstack([vectors, sites.vectors]),
+            np.append(zone, sites.zone),
+            np.append(group, sites.group),
+        )
         conditions = self._conditions._replace(shut=[{}, *placement.shut])
         if closed := placement.closures.shut[1:]:
             usual = conditions.slowing[0]
@@ -66,7 +70,7 @@ class ChangedMover(DailyMover):
                 for own in closed
             ]
             conditions = conditions._replace(slowing=[usual, *slowing])
-        return self._ways_under(conditions, (vectors, zone, group))
+        return self._ways_under(conditions, points)
 
     @property
     def junctions(self) -> Ints:

@@ -49,7 +49,7 @@ class Gates(NamedTuple):
         middles = np.column_stack(
             [np.bincount(group, people[used] * axis) for axis in vectors[used].T]
         )
-        middles /= np.bincount(group, people[used]).clip(1e-300)[:, None]
+        middles = middles / np.bincount(group, people[used]).clip(1e-300)[:, None]
         nearest = np.lexsort((((vectors[used] - middles[group]) ** 2).sum(axis=1), group))
         chosen = used[nearest[np.diff(group[nearest], prepend=-1) != 0]]
         km, _, gate = dijkstra(

@@ -123,7 +123,7 @@ class RoadSystem:
         capacity = np.maximum(ways.capacity * BUSY_HOURS[period], least).clip(max=1e12)
         links = Links(
             ways.tail[is_open], ways.head[is_open], ways.minutes[is_open], capacity[is_open],
-            *ways.curve[:, is_open], np.zeros(is_open.sum()), fixed[is_open, 0],
+            ways.curve[0, is_open], ways.curve[1, is_open], np.zeros(is_open.sum()), fixed[is_open, 0],
         )  # fmt: skip
         moved = self._moved(shut)
         amounts = np.append(long.trips, outside.in_period(period))

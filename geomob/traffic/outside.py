@@ -37,7 +37,8 @@ class Outside(NamedTuple):
     def of(cls, gateways: pd.DataFrame, ways: Carriageways, gates: Gates) -> Self:
         """Share the gateways' vehicles among the gates, and among each other."""
         if gateways.empty or not len(gates.junctions):
-            return cls(*np.empty((2, 0), np.int64), np.empty(0), *np.empty((2, 0), np.int64))
+            none = np.empty(0, np.int64)
+            return cls(none, none, np.empty(0), none, none)
         points, graph = (
             unit_vectors(*gateways[["lon", "lat"]].to_numpy(float).T),
             ways.matrix(ways.minutes),

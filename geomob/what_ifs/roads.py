@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from geomob.compiled import Floats
+from geomob.errors import log
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums
 from geomob.records.table import Tracks
@@ -25,7 +26,8 @@ from geomob.what_ifs.intervals import FEWEST_AGENTS, RISK, measure, stand_out, w
 
 _GROUPS = 10
 _GAP = 2e-5
-# An equilibrium is taken to be within so many of its last round's steps of the true one.
+# An equilibrium is taken to be within so many of its last round's steps of the true one, and
+# no nearer than the root of its gap.
 _STEPS = 3
 _ROUGHLY, _NOTICED = 0.25, 0.05
 
@@ -90,8 +92,16 @@ def road_changes(
     if closures.shut[1:] or not all(map(np.array_equal, *futures)):
         after, groups = _future(driving, futures.scenario, closures, period, lump, workers)
     groups = (groups - groups_before).round(6)
-    unsettled = _STEPS * (before.unsettled + after.unsettled).sum(axis=0) * (after is not before)
     baseline, scenario = before.vehicles.sum(axis=0), after.vehicles.sum(axis=0)
+    steps = _STEPS * (before.unsettled + after.unsettled).sum(axis=0)
+    unsettled = np.maximum(steps, np.sqrt(max(before.gap, after.gap)) * baseline) * (
+        after is not before
+    )
+    if (cut_off := after.unrouted - before.unrouted) >= 1:
+        log.warning(
+            f"The closures leave {cut_off:,.0f} vehicles a day with no route, such as those of a "
+            "gateway. They load no road, which lowers the vehicle-km."
+        )
 
     def by_link(values: Floats) -> Floats:
         sums = np.zeros((len(ways.network.km), *values.shape[1:]))
@@ -102,8 +112,10 @@ def road_changes(
     for shut in closures.shut:
         closed |= shut
     links = np.flatnonzero((by_link(baseline + scenario) > 0) | closed)
-    amounts = [by_link(own)[links] for own in (baseline, scenario, groups, unsettled)]
-    rows = _compared(*amounts, is_rerouted=bool(closures.shut[1:]))
+    was, now, by_group, error = (
+        by_link(own)[links] for own in (baseline, scenario, groups, unsettled)
+    )
+    rows = _compared(was, now, by_group, error, is_rerouted=bool(closures.shut[1:]))
     rows["clear"] |= closed[links] & (rows["difference"] < 0)
     table = rows.add_prefix("trips_per_day_").assign(closed=closed[links])
     for name, loaded in (("baseline", before), ("scenario", after)):

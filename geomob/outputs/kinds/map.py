@@ -94,9 +94,10 @@ class Map(FileOutput):
         self.has_modes = has_modes(first.frame)
         self.driving: Driving | None = None
         if self.has_modes and "represents" in first.frame and "roads" in region.inputs:
-            self._span = source.period if isinstance(source, Simulated) else extent_of(first)
+            self._span, junctions = extent_of(first), None
+            if isinstance(source, Simulated):
+                self._span, junctions = source.period, getattr(source.run.mover, "junctions", None)
             clock = clock_of(region, source.attrs).for_span(self._span)
-            junctions = source.run.mover.junctions if isinstance(source, Simulated) else None
             self.driving, self.road_states = (
                 Driving(region.traffic, clock, junctions),
                 source.closures.states,
