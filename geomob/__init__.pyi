@@ -78,6 +78,8 @@ from .outputs.reports import headlines as headlines
 from .outputs.reports import write_report as write_report
 from .outputs.simulating import simulate_to_files as simulate_to_files
 from .outputs.traffic import road_traffic as road_traffic
+from .outputs.tuning import TunedTraffic as TunedTraffic
+from .outputs.tuning import tune_to_counts as tune_to_counts
 from .records.preparation import prepare as prepare
 from .region.region import Region as Region
 from .report import figures as figures

@@ -182,11 +182,13 @@ class RoadSystem:
 
     def loads_by_gateway(self, workers: int | None = None) -> Floats:
         """Return each gateway's vehicles a day on each carriageway, as if none were full."""
+        return self.loads_of(self.outside.vehicles, self.outside.gateway, workers)
+
+    def loads_of(self, vehicles: Floats, gateway: Ints, workers: int | None) -> Floats:
+        """As ``loads_by_gateway``, given the vehicles and the gateway of each flow from outside."""
         outside, loads = self.outside, np.zeros((len(self.ways), self.gateway_count))
         none = np.zeros(len(outside.kind), np.int64)
-        cars = Cars(none, none, none > 0, outside.origin, outside.destination, outside.vehicles)
+        cars = Cars(none, none, none > 0, outside.origin, outside.destination, vehicles)
         if len(none):
-            self.add_loads(
-                cars, outside.gateway, self.ways.minutes, np.zeros((), np.bool_), loads, workers
-            )
+            self.add_loads(cars, gateway, self.ways.minutes, np.zeros((), np.bool_), loads, workers)
         return loads.T

@@ -32,13 +32,14 @@ class Outside(NamedTuple):
     vehicles: Floats
     kind: Ints
     gateway: Ints  # where it enters, or else leaves
+    last_gateway: Ints  # where it leaves, or else enters
 
     @classmethod
     def of(cls, gateways: pd.DataFrame, ways: Carriageways, gates: Gates) -> Self:
         """Share the gateways' vehicles among the gates, and among each other."""
         if gateways.empty or not len(gates.junctions):
             none = np.empty(0, np.int64)
-            return cls(none, none, np.empty(0), none, none)
+            return cls(none, none, np.empty(0), none, none, none)
         points, graph = (
             unit_vectors(*gateways[["lon", "lat"]].to_numpy(float).T),
             ways.matrix(ways.minutes),
@@ -70,12 +71,14 @@ class Outside(NamedTuple):
                 visiting[one, gate],
                 np.full(len(one), ENTERS),
                 one,
+                one,
             ),
             (
                 gates.junctions[gate],
                 exits[one],
                 visiting[one, gate],
                 np.full(len(one), LEAVES),
+                one,
                 one,
             ),
             (
@@ -84,6 +87,7 @@ class Outside(NamedTuple):
                 passing[first, second],
                 np.full(len(first), PASSES),
                 first,
+                second,
             ),
         ]
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -1,4 +1,4 @@
-"""The options of reading traffic counts."""
+"""The options of reading traffic counts, and of tuning to them."""
 
 from typing import Annotated
 
@@ -29,3 +29,11 @@ class SiteReading(Features, total=False):
         Column | None, Option("The number or name of each site's road, or none.", Column)
     ]
     road_class: Annotated[Column | None, Option("The class of each site's road, or none.", Column)]
+
+
+class TuningOptions(SiteReading, total=False):
+    """The options of ``tune_to_counts``."""
+
+    agents: Annotated[int, Option("How many people each trial simulates.", int, 30_000, least=1)]
+    seed: Annotated[int, Option("The seed of every trial.", int, 0)]
+    workers: Annotated[int | None, Option("Threads to use. Default: one for each core.", int)]
