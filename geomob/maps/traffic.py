@@ -20,7 +20,7 @@ def add_traffic(package: MapFile, roads: gpd.GeoDataFrame, gateways: pd.DataFram
     package.add_roads(roads.reset_index(drop=True), text, style)
     for peak in PEAKS:
         field = f"{peak}_capacity_share"
-        edges = [*_FULLNESS, max(float(roads[field].to_numpy().max(initial=0)), 1.5)]
+        edges = [*_FULLNESS, max(float(roads[field].fillna(0).to_numpy().max(initial=0)), 1.5)]
         lines = [styles.line(colour, 0.3 + 0.3 * row, 1) for row, colour in enumerate(_COLOURS)]
         package.offer_style("roads", f"{peak} peak", styles.graduated(field, edges, lines))
     if len(gateways):

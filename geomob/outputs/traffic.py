@@ -24,7 +24,7 @@ from geomob.roads.closures import Closures
 from geomob.scenarios.kinds import KINDS
 from geomob.scenarios.kinds.close_roads import CloseRoads
 from geomob.scenarios.scenario import Scenario
-from geomob.traffic.driving import Driving, traffic_in_words, traffic_layer
+from geomob.traffic.driving import Driving, doubts_of, traffic_in_words, traffic_layer
 from geomob.traffic.periods import Clock
 
 
@@ -82,7 +82,9 @@ def road_traffic(
         cars, span = add_sums([cars, more]), (min(span[0], start), max(span[1], end))
     loaded = driving.loaded(cars, span, closures, lump_of(batches.first), workers)
     for line in traffic_in_words(region.traffic, loaded, "gateways" not in region.inputs):
-        (log.warning if "no route" in line or "gap" in line else log.info)(line)
+        log.info(line)
+    for line in doubts_of(loaded):
+        log.warning(line)
     roads = traffic_layer(region.traffic, loaded)
     if credit := region.inputs["roads"].routes.credit:
         roads.attrs[CREDIT] = credit

@@ -49,6 +49,8 @@ class Carriageways:
         )
         # Only a road of a stated class is taken to lead on beyond the zones.
         self.rank = np.where(is_ramp | ~has_class, MINOR, rank)[road]
+        self.rank_at = np.full(self.nodes, MINOR)  # by junction, that of its best road
+        np.minimum.at(self.rank_at, np.append(self.tail, self.head), np.tile(self.rank, 2))
 
     def __len__(self) -> int:
         return len(self.link)

@@ -15,7 +15,7 @@ from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 from geomob.roads.closures import Closures, RoadStates
 from geomob.traffic.loading import GAP, Loaded, RoadSystem
-from geomob.traffic.periods import BUSY_HOURS, HOURS, PEAKS, Clock
+from geomob.traffic.periods import BUSY_HOURS, HOURS, PEAKS, WHOLE, Clock
 
 
 class Driving(NamedTuple):
@@ -61,9 +61,10 @@ def measures_of(system: RoadSystem, loaded: Loaded) -> pd.DataFrame:
     ways = system.ways
     columns = {"vehicles_per_day": loaded.vehicles.sum(axis=0)}
     for period, name in enumerate(PEAKS):
-        an_hour = loaded.vehicles[period] / BUSY_HOURS[period]
+        known = 1 if loaded.days[period] else np.nan
+        an_hour = known * loaded.vehicles[period] / BUSY_HOURS[period]
         columns[f"{name}_vehicles_per_hour"] = an_hour
-        columns[f"{name}_kmh"] = 60 * ways.km / loaded.minutes[period]
+        columns[f"{name}_kmh"] = known * 60 * ways.km / loaded.minutes[period]
         columns[f"{name}_capacity_share"] = an_hour / ways.capacity
     columns["hours_lost_per_day"] = hours_lost(system, loaded)
     columns["capacity_per_hour"] = np.where(np.isinf(ways.capacity), np.nan, ways.capacity)
@@ -76,14 +77,14 @@ def hours_lost(system: RoadSystem, loaded: Loaded) -> Floats:
 
 
 def traffic_in_words(system: RoadSystem, loaded: Loaded, is_assumed: bool) -> list[str]:
-    """Sum up a weekday's traffic, and say how much of it was assumed."""
+    """Sum up a day's traffic, and say how much of it was assumed."""
     ways, vehicles = system.ways, loaded.vehicles.sum(axis=0)
     km, is_full = (
         vehicles @ ways.km,
         (loaded.vehicles[:2] / HOURS[:2, None] > ways.capacity).any(axis=0),
     )
     lines = [
-        f"On a weekday, vehicles travel {km:,.0f} km on the roads and lose "
+        f"In a day, vehicles travel {km:,.0f} km on the roads and lose "
         f"{hours_lost(system, loaded).sum():,.0f} hours in traffic. At a peak, "
         f"{ways.km[is_full].sum():,.1f} km of carriageway are over their capacity."
     ]
@@ -96,6 +97,16 @@ def traffic_in_words(system: RoadSystem, loaded: Loaded, is_assumed: bool) -> li
                 if is_assumed
                 else "."
             )
+        )
+    return lines
+
+
+def doubts_of(loaded: Loaded) -> list[str]:
+    """Say what is missing from the traffic, or rough."""
+    lines = []
+    if loaded.days.min() < WHOLE:
+        lines.append(
+            "The run is no whole day, so the roads' figures are rough, and may lack a peak."
         )
     if loaded.unrouted >= 1:
         lines.append(f"{loaded.unrouted:,.0f} vehicles a day have no route, and load no road.")

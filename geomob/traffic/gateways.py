@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.index import NOWHERE
-from geomob.geo.sphere import EARTH_RADIUS_KM, degrees_of
+from geomob.geo.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE, degrees_of
 from geomob.geo.water import Shores
 from geomob.territory.territory import Territory
 from geomob.traffic.carriageways import MINOR, TRUNK, Carriageways
@@ -24,6 +24,7 @@ THROUGH_SHARES = np.array([0.5, 0.3, 0.15, 0.1, 0.1, 0.1])
 _MOST_PER_RESIDENT = 0.8
 # A road's end is at the edge if the land beyond it, at these distances, is outside the zones.
 _BEYOND_KM = np.array([1.0, 2.5])
+_AROUND_PLACES_KM = 1.5
 # Ends this near are of one road: its two carriageways or, by a main one, its ramps and bends too.
 _SAME_ROAD_KM, _SAME_MAIN_ROAD_KM = 0.4, 2.5
 
@@ -69,7 +70,9 @@ def _are_inside(territory: Territory, vectors: Floats) -> Flags:
     lon, lat = degrees_of(vectors)
     if territory.is_points:
         hull = shapely.convex_hull(shapely.multipoints(territory.shapes))
-        return shapely.intersects_xy(hull, lon, lat)
+        return shapely.intersects_xy(
+            shapely.buffer(hull, _AROUND_PLACES_KM / KM_PER_DEGREE), lon, lat
+        )
     return territory.index.find(lon, lat) != NOWHERE
 
 

@@ -50,6 +50,7 @@ class Loaded(NamedTuple):
     unsettled: Floats  # the equilibrium's own error in the vehicles
     unrouted: float  # vehicles a day
     gap: float
+    days: Floats  # by period, how many the run had
 
 
 class RoadSystem:
@@ -107,7 +108,7 @@ class RoadSystem:
                 total[period] += share * part
             unrouted, worst = unrouted + share * found.unrouted, max(worst, found.gap)
         minutes[days.sum(axis=0) == 0] = self.ways.minutes
-        return Loaded(vehicles, minutes, unsettled, unrouted, worst)
+        return Loaded(vehicles, minutes, unsettled, unrouted, worst, days.sum(axis=0))
 
     def _in_period(
         self, cars: Cars, period: int, shut: Flags, lump: float, workers: int | None, gap: float
@@ -123,7 +124,8 @@ class RoadSystem:
         capacity = np.maximum(ways.capacity * BUSY_HOURS[period], least).clip(max=1e12)
         links = Links(
             ways.tail[is_open], ways.head[is_open], ways.minutes[is_open], capacity[is_open],
-            ways.curve[0, is_open], ways.curve[1, is_open], np.zeros(is_open.sum()), fixed[is_open, 0],
+            ways.curve[0, is_open], ways.curve[1, is_open], np.zeros(is_open.sum()),
+            fixed[is_open, 0],
         )  # fmt: skip
         moved = self._moved(shut)
         amounts = np.append(long.trips, outside.in_period(period))
@@ -143,7 +145,12 @@ class RoadSystem:
         minutes[is_open] = np.minimum(found.minutes, MOST_SLOWING * links.minutes)
         unsettled[is_open] = found.unsettled
         return Loaded(
-            vehicles, minutes, unsettled, unrouted + amounts[found.is_unrouted].sum(), found.gap
+            vehicles,
+            minutes,
+            unsettled,
+            unrouted + amounts[found.is_unrouted].sum(),
+            found.gap,
+            np.ones(1),
         )
 
     def add_loads(

@@ -22,6 +22,7 @@ ENTERS, LEAVES, PASSES = range(3)
 # Visitors have come far already, so a place's pull on them falls by e only in so many minutes.
 _FADING_MINUTES = 12
 _ROUNDS = 200
+_CANDIDATES, _KM_PER_RANK = 300, 0.5
 
 
 class Outside(NamedTuple):
@@ -52,9 +53,9 @@ class Outside(NamedTuple):
         to_gates, to_exits = np.hsplit(minutes, [len(gates.junctions)])
 
         vehicles, through = gateways[["vehicles", "through"]].to_numpy(float).T
-        rank = np.full(ways.nodes, len(THROUGH_SHARES) - 1)
-        np.minimum.at(rank, ways.tail, ways.rank)
-        through = np.where(np.isnan(through), vehicles * THROUGH_SHARES[rank[entries]], through)
+        through = np.where(
+            np.isnan(through), vehicles * THROUGH_SHARES[ways.rank_at[entries]], through
+        )
         passing = _passing(points, to_exits, through / 2)
         ending = (vehicles / 2 - passing.sum(axis=1)).clip(0)
         pulls = gates.people * np.exp(
@@ -100,13 +101,18 @@ class Outside(NamedTuple):
 def _junctions(ways: Carriageways, points: Floats, graph: object, middle: int) -> Ints:
     """Find the nearest junction that can be reached from the middle, by a graph or its reverse."""
     reached = breadth_first_order(graph, middle, return_predecessors=False)
-    chords, nearest = KDTree(ways.network.vectors[reached]).query(points)
-    if (km := arcs_km(chords**2)).max() > FURTHEST_KM:
+    ranks = range(1, min(_CANDIDATES, len(reached)) + 1)
+    chords, near = KDTree(ways.network.vectors[reached]).query(points, ranks)
+    km, near = arcs_km(chords**2), reached[near]
+    if km[:, 0].max() > FURTHEST_KM:
         raise InputError(
-            f"Row {km.argmax() + 1} of the `gateways` is {km.max():,.1f} km from any junction that "
-            f"leads into the region, and may be {FURTHEST_KM}. Move it to its road's end."
+            f"Row {km[:, 0].argmax() + 1} of the `gateways` is {km[:, 0].max():,.1f} km from any "
+            f"junction that leads into the region, and may be {FURTHEST_KM}. Move it to its road."
         )
-    return reached[nearest].astype(np.int64)
+    # A motorway's other carriageway is better than a side road that happens to be nearer.
+    own = ways.rank_at[KDTree(ways.network.vectors).query(points)[1]]
+    doubt = _KM_PER_RANK * (ways.rank_at[near] - own[:, None]).clip(0)
+    return near[np.arange(len(near)), (km + doubt).argmin(axis=1)].astype(np.int64)
 
 
 def _passing(points: Floats, minutes: Floats, wanted: Floats) -> Floats:
@@ -123,5 +129,5 @@ def _passing(points: Floats, minutes: Floats, wanted: Floats) -> Floats:
     excess = (flows.sum(axis=1) / wanted.clip(1e-30)).clip(1)
     flows /= np.maximum.outer(excess, excess)
     if (lost := 1 - flows.sum() / max(wanted.sum(), 1e-30)) > 0.1 and wanted.any():
-        log.info(f"{lost:.0%} of the `through` traffic has no other gateway, so it ends here.")
+        log.warning(f"{lost:.0%} of the `through` traffic has no other gateway, so it ends here.")
     return flows

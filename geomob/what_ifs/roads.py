@@ -13,22 +13,23 @@ import pandas as pd
 from scipy import stats
 
 from geomob.compiled import Floats
-from geomob.errors import log
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums
-from geomob.records.table import Tracks
+from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
 from geomob.roads.closures import Closures, RoadStates
 from geomob.roads.routes import Routes
 from geomob.traffic.driving import Driving, hours_lost, measures_of
 from geomob.traffic.loading import Loaded
-from geomob.traffic.periods import PEAKS
+from geomob.traffic.periods import OFF_PEAK, PEAKS
 from geomob.what_ifs.intervals import FEWEST_AGENTS, RISK, measure, stand_out, within_bounds
+
+CUT_OFF = "vehicles_cut_off_per_day"
 
 _GROUPS = 10
 _GAP = 2e-5
 # An equilibrium is taken to be within so many of its last round's steps of the true one, and
-# no nearer than the root of its gap.
-_STEPS = 3
+# from one to ten times the root of its gap, as a share of the road's vehicles.
+_STEPS, _MOST_ROOTS = 3, 10
 _ROUGHLY, _NOTICED = 0.25, 0.05
 
 
@@ -59,6 +60,12 @@ def count_cars(
     return Futures(counted(baseline, RoadStates.always_open()), counted(scenario, states))
 
 
+def _share_of_a_day(days: Floats, period: Period) -> Floats:
+    """Return each period's weight in a daily rate. Changes of some hours have only their own."""
+    length = (period[1] - period[0]) / MICROSECONDS_PER_DAY
+    return days / length if length < 1 else np.ones(len(days))
+
+
 def _future(
     driving: Driving, cars: Sums, closures: Closures, period: Period, lump: float, workers: int
 ) -> tuple[Loaded, Floats]:
@@ -67,7 +74,9 @@ def _future(
     loaded = driving.loaded(Sums(keys, cars.amounts), period, closures, lump, workers, _GAP)
     days = driving.clock.days_in(period, closures.states).sum(axis=0)
     found, groups = system.cars(keys, cars.amounts), np.zeros((len(system.ways), _GROUPS))
-    found = found._replace(trips=found.trips / days[found.period].clip(1e-9))
+    found = found._replace(
+        trips=found.trips * (_share_of_a_day(days, period) / days.clip(1e-9))[found.period]
+    )
     for state in np.unique(found.state).tolist():
         own = found.state == state
         system.add_loads(
@@ -91,17 +100,11 @@ def road_changes(
     after, groups = before, groups_before
     if closures.shut[1:] or not all(map(np.array_equal, *futures)):
         after, groups = _future(driving, futures.scenario, closures, period, lump, workers)
-    groups = (groups - groups_before).round(6)
-    baseline, scenario = before.vehicles.sum(axis=0), after.vehicles.sum(axis=0)
-    steps = _STEPS * (before.unsettled + after.unsettled).sum(axis=0)
-    unsettled = np.maximum(steps, np.sqrt(max(before.gap, after.gap)) * baseline) * (
-        after is not before
-    )
-    if (cut_off := after.unrouted - before.unrouted) >= 1:
-        log.warning(
-            f"The closures leave {cut_off:,.0f} vehicles a day with no route, such as those of a "
-            "gateway. They load no road, which lowers the vehicle-km."
-        )
+    groups, share = (groups - groups_before).round(6), _share_of_a_day(before.days, period)
+    baseline, scenario = share @ before.vehicles, share @ after.vehicles
+    root = np.sqrt(max(before.gap, after.gap)) * np.maximum(baseline, scenario)
+    steps = _STEPS * share @ (before.unsettled + after.unsettled)
+    unsettled = steps.clip(root, _MOST_ROOTS * root) * (after is not before)
 
     def by_link(values: Floats) -> Floats:
         sums = np.zeros((len(ways.network.km), *values.shape[1:]))
@@ -122,10 +125,13 @@ def road_changes(
         peaks = measures_of(system, loaded).groupby(ways.link)
         for peak in PEAKS:
             table[f"{peak}_kmh_{name}"] = peaks[f"{peak}_kmh"].min().reindex(links).to_numpy()
-            share = peaks[f"{peak}_capacity_share"].max().reindex(links)
-            table[f"{peak}_capacity_share_{name}"] = share.to_numpy()
+            fullest = peaks[f"{peak}_capacity_share"].max().reindex(links)
+            table[f"{peak}_capacity_share_{name}"] = fullest.to_numpy()
 
-    lost = hours_lost(system, before), hours_lost(system, after)
+    lost = [
+        hours_lost(system, own._replace(vehicles=share[:, None] * own.vehicles))
+        for own in (before, after)
+    ]
     # One more vehicle also delays all the others on its road.
     each = np.array([ways.km, (1 + ways.curve[1]) * sum(lost) / (baseline + scenario).clip(1)])
     levels = [
@@ -136,7 +142,10 @@ def road_changes(
     totals = _compared(
         levels[0], levels[1], each @ groups, errors, is_rerouted=bool(closures.shut[1:])
     )
-    return routes.layer(links, table), totals.set_axis(["vehicle_km_per_day", "hours_lost_per_day"])
+    totals["clear"] = (totals["low"] > 0) | (totals["high"] < 0)
+    roads = routes.layer(links, table)
+    roads.attrs[CUT_OFF] = float(max(after.unrouted - before.unrouted, 0) * share[OFF_PEAK])
+    return roads, totals.set_axis(["vehicle_km_per_day", "hours_lost_per_day"])
 
 
 def _compared(

@@ -13,6 +13,7 @@ from geomob.territory.naming import zone_labels
 from geomob.territory.territory import Territory
 from geomob.what_ifs.intervals import AMOUNTS
 from geomob.what_ifs.result import WhatIf
+from geomob.what_ifs.roads import CUT_OFF
 
 RESIDENTS = "Residents whose days change"
 
@@ -90,8 +91,13 @@ def _on_roads(result: WhatIf) -> list[str]:
             )
         ),
         f"Traffic changes clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
-        "It is that of working days, with the vehicles from outside.",
+        "It includes the vehicles from outside.",
     ]
+    if (cut_off := rate.days * result.roads.attrs.get(CUT_OFF, 0)) >= 1:
+        lines.append(
+            f"The closures leave {rounded(cut_off)} vehicles {rate.words} with no route, as at a "
+            "gateway. They are on no road, so the vehicle-km and hours lost leave out that harm."
+        )
     if (closed := result.roads["closed"].to_numpy()).any():
         lines.append(
             f"The busiest of the closed roads carried {rounded(roads['baseline'][closed].max())} "

@@ -219,10 +219,42 @@ def test_a_what_if_gives_the_km_and_the_hours_that_a_closure_costs():
 
 
 def test_a_car_that_is_given_a_time_meets_its_congestion():
-    region = region_with(NARROW)
+    region = region_with(NARROW.assign(capacity=1500))
     empty, night, peak, sunday = (
         geomob.travel_times(region, mode="car", depart=own)["minutes"][1]
         for own in (None, "02:00", "08:00", "2025-01-05 08:00")
     )
     assert empty == night == pytest.approx(8 + 3, abs=0.01)
     assert empty < sunday < peak
+
+
+def test_two_hours_of_a_monday_do_not_stand_for_a_weekend():
+    region = region_with(THROUGH_ROAD, gateways=gateways(vehicles=10_000))
+    run = RUN | {"start_time": "2025-01-11", "hours": 50}
+    roads = geomob.road_traffic(geomob.simulate(region, "daily", **run), region)
+    assert roads.query("name == 'w'")["vehicles_per_day"].sum() == pytest.approx(10_000)
+
+
+def test_a_peak_that_the_run_lacks_is_blank(caplog):
+    region = region_with(THROUGH_ROAD)
+    roads = geomob.road_traffic(geomob.simulate(region, "daily", **RUN | {"hours": 12}), region)
+    assert roads["pm_kmh"].isna().all() and roads["am_kmh"].notna().all()
+    assert "no whole day" in caplog.text
+
+
+def test_a_what_if_tells_of_a_gateway_that_is_cut_off_and_a_night_has_little_traffic():
+    region = region_with(THROUGH_ROAD, gateways=gateways(vehicles=10_000, through=0))
+    whole, night = (
+        geomob.what_if(
+            region,
+            "daily",
+            geomob.Scenario([geomob.Change(kind="close_roads", where="name = 'w'", **times)]),
+            **RUN,
+        )
+        for times in ({}, {"start": "2025-01-07T01:00", "end": "2025-01-07T04:00"})
+    )
+    assert "leave 10,000 vehicles a day with no route" in " ".join(geomob.headlines(whole))
+    by_day, by_night = (
+        own.roads.query("closed")["trips_per_day_baseline"].sum() for own in (whole, night)
+    )
+    assert by_night < by_day / 4

@@ -43,7 +43,7 @@ from geomob.records.trips.from_visits import Trips
 from geomob.resources import require_memory
 from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Territory
-from geomob.traffic.driving import Driving, traffic_in_words, traffic_layer
+from geomob.traffic.driving import Driving, doubts_of, traffic_in_words, traffic_layer
 from geomob.written import Written
 
 _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
@@ -279,7 +279,9 @@ class Map(FileOutput):
         )
         self._package.mark({CREDIT: source.region.inputs["roads"].routes.credit})
         add_traffic(self._package, traffic_layer(system, loaded), source.region.gateways)
-        return traffic_in_words(system, loaded, "gateways" not in source.region.inputs)
+        return traffic_in_words(system, loaded, "gateways" not in source.region.inputs) + doubts_of(
+            loaded
+        )
 
     def _write_zones(self, table: pd.DataFrame) -> None:
         """Shade the zones by what they gain at midday if that is known, or else by visits."""
