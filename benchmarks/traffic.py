@@ -1,6 +1,7 @@
 """Modelled traffic against the counts of two regions, and what roads add to a run's time.
 
 python benchmarks/traffic.py DATA [PICTURE]
+python benchmarks/traffic.py DATA --tune
 
 DATA holds the public files that docs/traffic.md names.
 """
@@ -34,6 +35,20 @@ def roanoke(folder):
 def cambridgeshire(folder):
     roads = traffic_of(folder, "daily", cars="cars", roads=folder / "roads.parquet")
     return geomob.compare_traffic(roads, folder / "counts.csv", count="all_motor_vehicles").sites
+
+
+def tuned(folder):
+    zones = geomob.read_tessellation(folder / "zones.gpkg", relevance="population")
+    region = geomob.Region(zones, jobs="jobs", cars="cars", roads=folder / "roads.parquet")
+    found = geomob.tune_to_counts(
+        region, "daily", folder / "counts.csv", count="all_motor_vehicles"
+    )
+    print(found)
+    show(
+        "Cambridgeshire, on sites that the tuning did not see: R²",
+        found.held_out.r_squared,
+        at_least=0.75,
+    )
 
 
 def score(name, counted, modelled, most_rmse=None, least_r2=None):
@@ -71,6 +86,8 @@ def draw(sites, file):
 
 if __name__ == "__main__":
     data = Path(sys.argv[1])
+    if "--tune" in sys.argv:
+        sys.exit(tuned(data / "traffic_cambridgeshire"))
     first, second = (
         roanoke(data / "traffic_roanoke"),
         cambridgeshire(data / "traffic_cambridgeshire"),
