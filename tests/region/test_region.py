@@ -35,7 +35,7 @@ def calls(monkeypatch):
         monkeypatch.setattr(module, name, counted)
 
     count(routes, "read_roads")
-    count(routes, "times_between")
+    count(routes.Routes, "matrix")
     count(residents, "Addresses")
     return counts
 
@@ -56,12 +56,12 @@ def test_its_roads_are_read_and_routed_once(tuscany, calls):
     geomob.simulate_to_files(region, "daily", output="run.gpkg", **RUN)
     geomob.export("again.gpkg", visits, region)
     geomob.model_flows(region, "radiation")
-    assert calls == {"read_roads": 1, "times_between": 1, "Addresses": 1}
+    assert calls == {"read_roads": 1, "matrix": 1, "Addresses": 1}
 
     geomob.simulate(region, "daily", timezone="UTC", **RUN)
     geomob.what_if(region, "daily", CLOSURE, **RUN)
     geomob.simulate(region, "daily", scenario=CLOSURE, **RUN)
-    assert (calls["read_roads"], calls["times_between"]) == (1, 2)
+    assert (calls["read_roads"], calls["matrix"]) == (1, 2)
 
 
 def test_what_one_run_prepares_changes_no_other(tuscany):
