@@ -13,6 +13,7 @@ from geomob.cli import app as command_line
 TOPICS = {
     "Reading and writing": ["io", "written"],
     "Territories and travel": ["territory", "settlement", "region", "roads", "travel"],
+    "Traffic": ["assignment", "traffic_counts"],
     "Records": ["records", "surveys"],
     "Models and scenarios": ["models", "engine", "scenarios"],
     "Runs and what-ifs": ["simulation", "outputs", "what_ifs"],
