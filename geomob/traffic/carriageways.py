@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError
@@ -66,6 +67,12 @@ class Carriageways:
         rows = rows[np.unique(self.tail[rows] * self.nodes + self.head[rows], True)[1]]
         ends = self.tail[rows].astype(np.int32), self.head[rows].astype(np.int32)
         return csr_array((costs[rows].clip(1e-9), ends), shape=(self.nodes, self.nodes))
+
+    @cached_property
+    def main(self) -> Ints:
+        """The junctions of the largest part in which each can be reached from every other."""
+        part = connected_components(self.matrix(self.km), connection="strong")[1]
+        return np.flatnonzero(part == np.bincount(part).argmax())
 
     @cached_property
     def _twins(self) -> Twins:

@@ -15,6 +15,7 @@ from geomob.territory.territory import Territory
 from geomob.traffic.carriageways import MINOR, TRUNK, Carriageways
 
 COLUMNS = ["lon", "lat", "vehicles", "through"]
+FURTHEST_KM = 2  # from the main part of the network
 
 # By rank: the vehicles a day in both directions, and the share that only pass through.
 _VEHICLES = np.array([45_000, 14_000, 8000, 3500, 1200])
@@ -50,6 +51,8 @@ def found_gateways(ways: Carriageways, territory: Territory) -> pd.DataFrame:
             territory, vectors[here[rows]], vectors[there[rows]], is_inside[there[rows]]
         )
     ]
+    chords = KDTree(vectors[ways.main]).query(vectors[there[rows]])[0]
+    rows = rows[chords * EARTH_RADIUS_KM < 0.99 * FURTHEST_KM]
     ends = there[rows]
     rows = rows[_one_for_each_road(vectors[ends], rank[rows])]
 

@@ -12,9 +12,8 @@ from geomob.errors import InputError, log
 from geomob.geo.sphere import arcs_km, unit_vectors
 from geomob.traffic.carriageways import Carriageways
 from geomob.traffic.gates import Gates
-from geomob.traffic.gateways import THROUGH_SHARES
+from geomob.traffic.gateways import FURTHEST_KM, THROUGH_SHARES
 
-FURTHEST_KM = 2
 # By period, the share of a day's vehicles that enter to end here, that leave, and that pass.
 SHARES = np.array([[0.16, 0.12, 0.13], [0.13, 0.17, 0.15], [0.71, 0.71, 0.72]])
 ENTERS, LEAVES, PASSES = range(3)
@@ -45,8 +44,7 @@ class Outside(NamedTuple):
             unit_vectors(*gateways[["lon", "lat"]].to_numpy(float).T),
             ways.matrix(ways.minutes),
         )
-        middle = gates.junctions[gates.people.argmax()]
-        entries, exits = (_junctions(ways, points, own, middle) for own in (graph.T, graph))
+        entries, exits = (_junctions(ways, points, own) for own in (graph.T, graph))
         minutes = np.array(
             [dijkstra(graph, indices=own)[np.append(gates.junctions, exits)] for own in entries]
         )
@@ -58,10 +56,9 @@ class Outside(NamedTuple):
         )
         passing = _passing(points, to_exits, through / 2)
         ending = (vehicles / 2 - passing.sum(axis=1)).clip(0)
-        pulls = gates.people * np.exp(
-            -(to_gates - to_gates.min(axis=1, keepdims=True)) / _FADING_MINUTES
-        )
-        visiting = ending[:, None] * pulls / pulls.sum(axis=1, keepdims=True)
+        nearest = to_gates.min(axis=1, keepdims=True).clip(max=1e9)
+        pulls = gates.people * np.exp((nearest - to_gates) / _FADING_MINUTES)
+        visiting = ending[:, None] * pulls / pulls.sum(axis=1, keepdims=True).clip(1e-300)
 
         one, gate = np.nonzero(visiting)
         first, second = np.nonzero(passing)
@@ -98,9 +95,9 @@ class Outside(NamedTuple):
         return self.vehicles * SHARES[period, self.kind]
 
 
-def _junctions(ways: Carriageways, points: Floats, graph: object, middle: int) -> Ints:
-    """Find the nearest junction that can be reached from the middle, by a graph or its reverse."""
-    reached = breadth_first_order(graph, middle, return_predecessors=False)
+def _junctions(ways: Carriageways, points: Floats, graph: object) -> Ints:
+    """Find the nearest junction that the main part reaches, in a graph or in its reverse."""
+    reached = breadth_first_order(graph, ways.main[0], return_predecessors=False)
     ranks = range(1, min(_CANDIDATES, len(reached)) + 1)
     chords, near = KDTree(ways.network.vectors[reached]).query(points, ranks)
     km, near = arcs_km(chords**2), reached[near]

@@ -258,3 +258,10 @@ def test_a_what_if_tells_of_a_gateway_that_is_cut_off_and_a_night_has_little_tra
         own.roads.query("closed")["trips_per_day_baseline"].sum() for own in (whole, night)
     )
     assert by_night < by_day / 4
+
+
+def test_a_stray_piece_of_a_main_road_is_no_gateway():
+    stray = lines([(9.5, 1.9), (9.5, 7)], highway="motorway", name="stray", oneway="no")
+    region = geomob.Region(BANKS, roads=pd.concat([THROUGH_ROAD, stray]), timezone="UTC")
+    assert len(region.gateways) == 2
+    assert geomob.road_traffic(commuters(1), region)["vehicles_per_day"].max() > 0
