@@ -6,6 +6,8 @@ WALK, BIKE, CAR, PASSENGER, TRANSIT = range(5)
 NO_MODE = -1
 
 WALK_KMH, BIKE_KMH = 4.5, 15.0
+# A way that no network shows is this much longer than the straight line.
+DETOUR = 1.3
 # On ordinary free roads, a car covers r km in a straight line in a √r + b r minutes.
 CAR_ROOT_MINUTES, CAR_MINUTES_PER_KM = 3.2, 0.55
 # By mode, for both ends together: fetching a vehicle, parking it, or being picked up.

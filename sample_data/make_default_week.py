@@ -19,9 +19,8 @@ from geomob.calibration.days.fitting import tuned
 from geomob.calibration.days.lengths import fit_pace
 from geomob.calibration.days.rates import fit_rates
 from geomob.models.daily.modes.habits import PERIODS, TERMS, Habits, Pace
-from geomob.models.daily.modes.laws import WALKING_DETOUR
 from geomob.models.daily.week import Reach, Week
-from geomob.modes import WALK_KMH
+from geomob.modes import DETOUR, WALK_KMH
 from geomob.territory.territory import Territory
 
 TARGET = Path(__file__).parents[1] / "geomob/models/daily/default_week.json"
@@ -36,7 +35,7 @@ CREDIT = (
 FIRST_REACH, FIRST_HOMEWARD, FIRST_PACE = Reach(0.3, 2, 30, 0.3), 0.5, Pace(10, 0.5, 0.5)
 # Hérault's survey measures walks by their minutes, and does not ask who owns a car.
 FIRST_HABITS = Habits(
-    paces=(Pace(60 * WALKING_DETOUR / WALK_KMH, 1, 0.12), *[FIRST_PACE] * 4),
+    paces=(Pace(60 * DETOUR / WALK_KMH, 1, 0.12), *[FIRST_PACE] * 4),
     by_period=np.ones((5, len(PERIODS))),
     appeal=np.zeros((5, len(TERMS))),
     cars_per_person=0.55,

@@ -80,3 +80,9 @@ def squared_chord(a: Vector, b: Vector) -> float:
 def arc_km(chord2: float) -> float:
     """Return the great-circle distance under a squared chord."""
     return 2 * EARTH_RADIUS_KM * math.asin(min(math.sqrt(chord2) / 2, 1.0))
+
+
+@inlined
+def chord2_between(vectors: Floats, a: int, b: int) -> float:
+    """Return the squared chord between two rows of some vectors."""
+    return squared_chord(vector_at(vectors, a), vector_at(vectors, b))

@@ -8,6 +8,7 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.geo.sphere import (
     arc_km,
+    chord2_between,
     degrees_of,
     squared_chord,
     squared_chords,
@@ -15,7 +16,7 @@ from geomob.geo.sphere import (
     vector_at,
 )
 from geomob.records.locating import point_ids
-from geomob.records.strays import COARSEST_FIX_KM, FEW_FIXES, chord2_between
+from geomob.records.strays import COARSEST_FIX_KM, FEW_FIXES
 from geomob.records.table import (
     MICROSECONDS_PER_HOUR,
     MICROSECONDS_PER_MINUTE,

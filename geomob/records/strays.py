@@ -3,7 +3,7 @@
 import numpy as np
 
 from geomob.compiled import Flags, Floats, Ints, inlined, kernel
-from geomob.geo.sphere import arc_km, squared_chord, squared_chords, vector_at
+from geomob.geo.sphere import arc_km, chord2_between, squared_chords
 from geomob.records.table import MICROSECONDS_PER_HOUR, MICROSECONDS_PER_MINUTE, Tracks
 
 FEW_FIXES = 3
@@ -15,12 +15,6 @@ _LONGEST_WAKING = 5 * MICROSECONDS_PER_MINUTE
 _NOISE_KM = 0.2
 _SHORTEST_FLIGHT_KM, _FASTEST_FLIGHT = 150, 1300 / MICROSECONDS_PER_HOUR
 _LONGEST_WILD_END = 20 * MICROSECONDS_PER_MINUTE
-
-
-@inlined
-def chord2_between(vectors: Floats, a: int, b: int) -> float:
-    """Return the squared chord between two fixes."""
-    return squared_chord(vector_at(vectors, a), vector_at(vectors, b))
 
 
 def impossible_jumps(tracks: Tracks, vectors: Floats, max_speed_kmh: float) -> tuple[Flags, int]:

@@ -16,6 +16,7 @@ from geomob.errors import InputError, log
 from geomob.files import existing_file
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import squared_chords, unit_vectors
+from geomob.modes import DETOUR
 from geomob.records.calendar import zone_clocks
 from geomob.region.input import Input
 from geomob.territory.territory import Territory, territory_of
@@ -25,7 +26,6 @@ from geomob.transit.feed import Feed
 from geomob.transit.rides import Rides
 from geomob.transit.tables import FeedFiles
 from geomob.transit.timetable import Lines
-from geomob.transit.walks import DETOUR
 from geomob.transit.week import Week
 
 STRAIGHT_WALKS = f"With no `roads`, walks are taken as {DETOUR} times the straight line."

@@ -13,6 +13,7 @@ from geomob.modes import (
     CAR,
     CAR_MINUTES_PER_KM,
     CAR_ROOT_MINUTES,
+    DETOUR,
     MODE_NAMES,
     PARKING_MINUTES,
     WALK,
@@ -22,8 +23,8 @@ from geomob.routing.costs import NO_WAY, km_of, minutes_of, part_of
 from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among, widened
 
 NO_LAYER = NO_LINK = NO_PART = -1
-# Off the network, a bike is pushed for this far, and a way is this much longer than a line.
-PUSHED_KM, DETOUR = 0.1, 1.3
+# Off the network, a bike is pushed for this far.
+PUSHED_KM = 0.1
 _LIKELY_DETOUR, _LIKELY_KM = 1.6, 0.7
 
 # Where a point joins a mode's network, and the straight way to there.

@@ -10,13 +10,12 @@ from scipy.spatial.distance import cdist
 
 from geomob.compiled import Array, Floats, Ints
 from geomob.geo.sphere import arcs_km, squared_chords
-from geomob.modes import WALK
+from geomob.modes import DETOUR, WALK
 from geomob.resources import require_memory
 from geomob.routing.matrices import matrix, pairs_within
 from geomob.transit.tables import SMALLER
 from geomob.transit.transfers import FORBIDDEN, require_few_changes
 
-DETOUR = 1.3
 CHANGE_MINUTES, STOP_MINUTES = 10, 30
 
 _BYTES_PER_WALK = 80

@@ -13,11 +13,12 @@ import numpy as np
 from geomob.compiled import inlined, kernel
 from geomob.engine.randomness import Words, keyed_uniform, open_keyed_stream
 from geomob.engine.site_tree import band_of
+from geomob.geo.sphere import chord2_between
 from geomob.models.daily.addresses import Blocks
 from geomob.models.daily.destinations import Pull, Scratch, draw_address
 from geomob.models.daily.local_days import Days
 from geomob.models.daily.memory import AT_HOME, AT_MAIN_PLACE, Memory, forget, recall, remember
-from geomob.models.daily.modes.joins import Joins, can_go, chord2_between
+from geomob.models.daily.modes.joins import Joins, can_go
 from geomob.models.daily.rows import HOME, LONG_STAY_MINUTES, OTHER, WORK, People, Rows
 from geomob.models.daily.rules import LONGEST_DAY_MINUTES, Rules, departure
 from geomob.models.daily.trip_costs import felt_band
@@ -138,7 +139,7 @@ def _other_place(
 def _expected_minutes(world: World, origin: int, address: int) -> float:
     """Return what a trip will roughly take, by how far any roads make it feel."""
     joins, costs = world.joins, world.blocks.costs
-    chord2 = chord2_between(joins, origin, address)
+    chord2 = chord2_between(joins.vectors, origin, address)
     if not len(costs.stretch2):
         return world.rules.expected_minutes[np.uint64(band_of(chord2))]
     band = felt_band(costs, 0, joins.group[origin], joins.group[address], chord2)

@@ -10,8 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Flags, Floats, Ints, inlined, kernel
-from geomob.geo.sphere import EARTH_RADIUS_KM, Vector, arc_km, squared_chord, vector_at
-from geomob.records.strays import FEW_FIXES, chord2_between
+from geomob.geo.sphere import (
+    EARTH_RADIUS_KM,
+    Vector,
+    arc_km,
+    chord2_between,
+    squared_chord,
+    vector_at,
+)
+from geomob.records.strays import FEW_FIXES
 from geomob.records.table import MICROSECONDS_PER_HOUR, MICROSECONDS_PER_MINUTE
 
 # Lengths are chords of the unit sphere.

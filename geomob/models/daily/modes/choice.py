@@ -14,7 +14,6 @@ from geomob.compiled import Floats, inlined
 from geomob.engine.randomness import Words, keyed_uniform
 from geomob.models.daily.local_days import Calendar, Days, calendar_of, time_of_week
 from geomob.models.daily.modes.habits import LOG_KM, LOG_TRIPS, MINUTES
-from geomob.models.daily.modes.laws import WALKING_DETOUR
 from geomob.models.daily.modes.ways import (
     EVERY_MODE,
     MODE_COUNT,
@@ -25,7 +24,7 @@ from geomob.models.daily.modes.ways import (
     usual_minutes,
 )
 from geomob.models.daily.rows import OTHER, WORK, People, Rows
-from geomob.modes import BIKE, CAR, PASSENGER, TRANSIT, WALK
+from geomob.modes import BIKE, CAR, DETOUR, PASSENGER, TRANSIT, WALK
 
 LEAST_KM = 0.1
 
@@ -101,7 +100,7 @@ def weigh_outing(
         straight = find_options(ways, options, leg, int(np.int64(EVERY_MODE)))
         on_foot = usual_minutes(options, WALK)
         # A place across a river is as far as the way round makes it.
-        km += options.km[WALK] * (1 / WALKING_DETOUR) if on_foot < math.inf else straight
+        km += options.km[WALK] * (1 / DETOUR) if on_foot < math.inf else straight
         for mode in range(MODE_COUNT):
             minutes = usual_minutes(options, mode)
             is_walked = mode >= PASSENGER and on_foot <= minutes

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from geomob.compiled import Array, Flags, Floats, Ints, inlined
-from geomob.geo.sphere import EARTH_RADIUS_KM, squared_chord, vector_at
+from geomob.geo.sphere import EARTH_RADIUS_KM, chord2_between
 from geomob.models.daily.trip_costs import TripCosts, has_route
 from geomob.modes import BIKE, CAR, NO_MODE, WALK
 from geomob.routing.parts import OFF_ROADS
@@ -25,12 +25,6 @@ class Joins(NamedTuple):
     parts: Array  # by state of the roads and by mode up to CAR: the same for those that are joined
     is_shut_in: Flags  # by state: whether its own street is shut to walkers
     has_stop: Flags
-
-
-@inlined
-def chord2_between(joins: Joins, a: int, b: int) -> float:
-    """Return the squared chord between two addresses."""
-    return squared_chord(vector_at(joins.vectors, a), vector_at(joins.vectors, b))
 
 
 @inlined
@@ -66,5 +60,5 @@ def can_go(joins: Joins, costs: TripCosts, state: int, vehicle: int, a: int, b: 
     if state and len(joins.has_stop) and joins.has_stop[a] and joins.has_stop[b]:
         return True
     state = walkers_state(joins, state, a, b)
-    is_near = chord2_between(joins, a, b) <= _LONGEST_WALK_CHORD2
+    is_near = chord2_between(joins.vectors, a, b) <= _LONGEST_WALK_CHORD2
     return is_near and parts[state, WALK, a] == parts[state, WALK, b] > NO_PART

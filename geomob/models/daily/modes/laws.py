@@ -9,13 +9,12 @@ from geomob.compiled import Floats
 from geomob.engine.site_tree import band_edges_chord2, band_edges_km
 from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.models.daily.modes.habits import PERIOD_OF_HOUR, Habits
-from geomob.modes import BIKE, MODE_NAMES, WALK, WALK_KMH
+from geomob.modes import BIKE, DETOUR, MODE_NAMES, WALK, WALK_KMH
 from geomob.travel.times import usual_minutes
 
 # By mode, along the route.
 TOP_SPEEDS_KMH = np.array([WALK_KMH * 4 / 3, 25, 110, 110, 110])
 LEAST_MINUTES = 1.0
-WALKING_DETOUR = 1.3
 
 _QUANTILES = 256
 # On the best of roads a car saves this share of the usual time in free traffic.
@@ -38,7 +37,7 @@ def detours(km: Floats) -> Floats:
     The motor's follows the routes of Hérault's drivers, from 1.5 at one km to 1.3 at thirty.
     """
     by_motor = (1.2 + 0.33 * km.clip(0.15) ** -0.3)[:, None]
-    return np.where(np.isin(range(len(MODE_NAMES)), (WALK, BIKE)), WALKING_DETOUR, by_motor)
+    return np.where(np.isin(range(len(MODE_NAMES)), (WALK, BIKE)), DETOUR, by_motor)
 
 
 def least_minutes(km: Floats) -> Floats:

@@ -12,13 +12,12 @@ import numpy as np
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words, keyed_uniform
 from geomob.engine.site_tree import band_of
-from geomob.geo.sphere import EARTH_RADIUS_KM
+from geomob.geo.sphere import EARTH_RADIUS_KM, chord2_between
 from geomob.models.daily.modes.joins import (
     LONGEST_RIDE_KM,
     LONGEST_WALK_KM,
     Joins,
     are_near_roads,
-    chord2_between,
     walkers_state,
 )
 from geomob.models.daily.modes.laws import LEAST_MINUTES, TOP_SPEEDS_KMH, Laws
@@ -146,7 +145,7 @@ def find_options(ways: Ways, options: Options, leg: Leg, wanted: int) -> float:
     that is wanted.
     """
     a, b, joins, laws = leg.origin, leg.destination, ways.joins, ways.laws
-    chord2 = chord2_between(joins, a, b)
+    chord2 = chord2_between(joins.vectors, a, b)
     band, km = np.uint64(band_of(chord2)), EARTH_RADIUS_KM * math.sqrt(chord2)
     for mode in range(MODE_COUNT):
         options.by_law[mode] = laws.minutes[band, mode]
