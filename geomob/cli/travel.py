@@ -34,7 +34,7 @@ def travel_times(
 ) -> None:
     """Find the minutes and kilometres between all zones, by car or by any other mode."""
     with working():
-        from geomob.simulation.times_table import require_used, with_moment
+        from geomob.simulation.door_to_door import require_used, with_moment
         from geomob.territory.territory import has_own_ids
 
         require_used(options, inputs.given, inputs.given)

@@ -1,4 +1,4 @@
-"""The median time from each of some points to each, over a window of departures."""
+"""The median time from each of some points to each of some others, over a window of departures."""
 
 import datetime as dt
 from typing import NamedTuple
@@ -42,13 +42,14 @@ class _Network(NamedTuple):
 def transit_matrix(
     lines: Lines,
     walking: Walking,
-    points: int,
+    starts: Ints,
+    ends: Ints,
     moment: dt.datetime,
     window_minutes: int,
     max_rides: int,
     workers: int | None,
 ) -> tuple[Array, Array]:
-    """Return the minutes and km between the points of ``walking``, or infinity."""
+    """Return the minutes and km between two unbroken runs of the points of ``walking``."""
     until = 60 * window_minutes + LONGEST_SECONDS
     days = [
         (number, day, begins)
@@ -56,17 +57,20 @@ def transit_matrix(
         for day, begins in days_around(feed, moment, until)
     ]
     table = lines.timetable(*lines.runs(days, until))
-    stops, own = np.unique(table.stop).astype(np.int64), walking.first_point + np.arange(points)
-    access, egress = (_stop_walks(walking, own, stops, end) for end in ("from", "to"))
+    stops, points = np.unique(table.stop).astype(np.int64), len(starts)
+    starts, ends = walking.first_point + starts, walking.first_point + ends
+    access = _stop_walks(walking, starts, stops, "from")
+    egress = _stop_walks(walking, ends, stops, "to")
     if far := int((np.diff(access.first) == 0).sum()):
         log.warning(
             f"{counted(far, 'zone')} of {points:,} can reach no stop with service on foot within "
             f"{FAR_STOP_MINUTES} minutes."
         )
     network = _Network(table, walking.changes(stops, lines.rules), access, egress, until)
-    minutes, km = walking.matrix(own, own)
-    np.fill_diagonal(minutes, 0)
-    np.fill_diagonal(km, 0)
+    minutes, km = walking.matrix(starts, ends)
+    _, rows, columns = np.intersect1d(starts, ends, return_indices=True)
+    minutes[rows, columns] = km[rows, columns] = 0
+    pairs = minutes.size - len(rows)
 
     def fill(some: slice) -> int:
         shape = (walking.first_point, window_minutes)
@@ -79,10 +83,10 @@ def transit_matrix(
         return _fill(network, some.start, labels, reached, minutes[some], km[some])
 
     if ridden := sum(in_threads(fill, spans(points, _ORIGINS_AT_ONCE), workers)):
-        share = ridden / (points * (points - 1))
+        share = ridden / pairs
         log.info(f"A ride beats the walk for {share:.0%} of the pairs. The others have the walk.")
-    elif points > 1:
-        log.warning(f"From {moment:%Y-%m-%d %H:%M}, no ride beats the walk between any two zones.")
+    elif pairs:
+        log.warning(f"From {moment:%Y-%m-%d %H:%M}, no ride beats the walk between any two places.")
     return minutes, km
 
 
@@ -96,7 +100,7 @@ def _stop_walks(walking: Walking, points: Ints, stops: Ints, end: str) -> Walks:
         found.append(pairs[is_whole & (pairs["seconds"] <= reach)])
         lacking = np.setdiff1d(lacking, found[-1][end])
     pairs = pd.concat([own for own in found if len(own)] or found[:1])
-    pairs[end] -= walking.first_point
+    pairs[end] -= points[0]
     return Walks.of(pairs, len(points), end)
 
 

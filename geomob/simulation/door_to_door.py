@@ -1,0 +1,119 @@
+"""The minutes and kilometres from door to door, by any mode: from zones to zones or to points."""
+
+import datetime as dt
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from geomob.compiled import Array, Floats
+from geomob.engine.options import RunOptions
+from geomob.engine.run import Run
+from geomob.errors import InputError, log, require_between, require_choice, require_whole
+from geomob.geo.sphere import unit_vectors
+from geomob.models.daily import WEEKENDS, DailyEPR
+from geomob.models.daily.modes.congestion import layer_by_hour
+from geomob.modes import MODE_NAMES
+from geomob.options import picked
+from geomob.region.region import Region
+from geomob.region.transit import STRAIGHT_WALKS
+from geomob.routing.matrices import matrix
+from geomob.scenarios.scenario import Change
+from geomob.settlement.towns import say_estimate
+from geomob.transit.departure import moment_of, parsed
+from geomob.transit.matrix import transit_matrix
+from geomob.transit.walks import Walking
+
+_ONLY_FOR = dict.fromkeys(("transit", "window_minutes", "max_rides"), ("transit",)) | {
+    "walk_kmh": ("walk", "bike", "transit"),
+    "depart": ("car", "passenger", "transit"),
+}
+
+
+def door_to_door(
+    region: Region,
+    options: Mapping[str, Any],
+    *,
+    to_zones: bool = True,
+    to_points: Floats | None = None,
+    changes: Sequence[Change] = (),
+    workers: int | None = None,
+) -> tuple[Array, Array]:
+    """Return the minutes and km from each zone to each destination, or infinity.
+
+    The destinations are the zones, unless that is turned off, and then any unit vectors. A zone is
+    0 from itself. ``options`` come from ``with_moment``, and ``changes`` are all in force.
+    """
+    if changes:
+        raise InputError("Times from door to door cannot heed a scenario's changes.")
+    points, roads = unit_vectors(*region.territory.anchors), region.inputs.get("roads")
+    zones, walk_kmh = len(points), options["walk_kmh"]
+    if to_points is not None:
+        points = np.concatenate([points, to_points])
+    starts, ends = np.arange(zones), np.arange(0 if to_zones else zones, len(points))
+    if options["mode"] == "transit":
+        if roads is None:
+            log.info(STRAIGHT_WALKS)
+        lines = region.inputs["transit"].lines
+        walking = Walking(lines.vectors, points, roads, walk_kmh, workers)
+        search = options["depart"], options["window_minutes"], options["max_rides"]
+        return transit_matrix(lines, walking, starts, ends, *search, workers)
+    mode, depart = MODE_NAMES.index(options["mode"]), options["depart"]
+    slowing = None if depart is None else _slowing_at(depart, region, workers)
+    router = region.inputs["roads"].router(points, (mode,), [{}], walk_kmh, workers, [slowing])
+    minutes, km = matrix(router._replace(layer=router.layer[1:]), mode, starts, ends, workers)
+    if to_zones:
+        minutes[starts, starts] = km[starts, starts] = 0
+    return minutes, km
+
+
+def require_used(
+    options: Mapping[str, Any], named: Collection[str], known: Collection[str]
+) -> None:
+    """Check what was set. Of the inputs that are ``known``, those not ``named`` may go unused."""
+    mode = options.get("mode")
+    if mode is not None:
+        require_choice("mode", mode, MODE_NAMES)
+    for name, modes in _ONLY_FOR.items():
+        if mode not in modes and (name in options or name in named):
+            raise InputError(f"`{name}` applies only if `mode` is {' or '.join(modes)}.")
+    require_whole("window_minutes", options.get("window_minutes", 1), 1, 720)
+    require_whole("max_rides", options.get("max_rides", 1), 1, 8)
+    require_between("walk_kmh", options.get("walk_kmh", 1), 1, 10)
+    if mode != "transit":
+        if "roads" not in known:
+            raise InputError("Give the `roads`: an OpenStreetMap extract, or a layer of lines.")
+    elif "transit" not in known:
+        raise InputError("Give the timetable as `transit`: a GTFS feed's zip or folder.")
+    elif "depart" not in options:
+        raise InputError('Say when people `depart`, such as "08:00" or "2024-05-13 08:00".')
+    if "depart" in options:
+        parsed(options["depart"])
+
+
+def with_moment(region: Region, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn any `depart` into a time or, for transit, a moment at which every feed runs."""
+    if options.get("depart") is None:
+        return dict(options)
+    if options["mode"] != "transit":
+        return {**options, "depart": parsed(options["depart"])}
+    transit = region.inputs["transit"]
+    return {**options, "depart": moment_of(parsed(options["depart"]), transit.feeds, transit.clock)}
+
+
+def _slowing_at(
+    depart: dt.datetime | dt.time, region: Region, workers: int | None
+) -> Floats | None:
+    """Return how the default residents' traffic slows each link. A time alone is on a weekday."""
+    if isinstance(depart, dt.datetime) and depart.tzinfo:
+        depart = depart.astimezone(ZoneInfo(region.clocks[0][0]))
+    model, weekday = DailyEPR(), depart.weekday() if isinstance(depart, dt.datetime) else 0
+    if not (layer := layer_by_hour(WEEKENDS[model.weekend])[weekday, depart.hour]):
+        return None
+    if region.territory.is_points and not region.territory.has_relevance:
+        raise InputError("Congestion at `depart` comes from residents. Give the `relevance`.")
+    run = Run.checked(region, model, picked(RunOptions, {"seed": 0, "workers": workers}), None)
+    if run.is_estimated:
+        say_estimate(run.territory.relevance.sum())
+    return model.mover(run).slowing[layer - 1]
