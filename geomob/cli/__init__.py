@@ -14,6 +14,7 @@ import typer
 
 import geomob
 from geomob.cli import (
+    access,
     analyze,
     assign,
     calibrate,
@@ -31,6 +32,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     simulate.simulate,
     what_if.what_if,
+    access.access,
     tessellate.tessellate,
     analyze.analyze,
     analyze.invasion,

@@ -49,7 +49,7 @@ class Inputs(NamedTuple):
         return zones, keywords
 
 
-def with_input_flags(*names: str) -> Callable[[o.Command], o.Command]:
+def with_input_flags(*names: str, heading: str = DAILY) -> Callable[[o.Command], o.Command]:
     """Show typer the flags of some inputs, or else of all, in place of a command's ``inputs``."""
     names = names or tuple(name for name in KNOWN if KNOWN[name].flag)
     readers = {name: flags for name in names if (flags := _reader_flags(name))}
@@ -69,7 +69,7 @@ def with_input_flags(*names: str) -> Callable[[o.Command], o.Command]:
     shown = []
     for name in names:
         shown += [
-            o.flag_of(name, KNOWN[name], DAILY),
+            o.flag_of(name, KNOWN[name], heading),
             *(readers[name].shown() if name in readers else ()),
         ]
     return o.in_place_of("inputs", shown, gather)
