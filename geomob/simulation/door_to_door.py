@@ -25,7 +25,7 @@ from geomob.transit.departure import moment_of, parsed
 from geomob.transit.matrix import transit_matrix
 from geomob.transit.walks import Walking
 
-_ONLY_FOR = dict.fromkeys(("transit", "window_minutes", "max_rides"), ("transit",)) | {
+ONLY_FOR = dict.fromkeys(("transit", "window_minutes", "max_rides"), ("transit",)) | {
     "walk_kmh": ("walk", "bike", "transit"),
     "depart": ("car", "passenger", "transit"),
 }
@@ -75,7 +75,7 @@ def require_used(
     mode = options.get("mode")
     if mode is not None:
         require_choice("mode", mode, MODE_NAMES)
-    for name, modes in _ONLY_FOR.items():
+    for name, modes in ONLY_FOR.items():
         if mode not in modes and (name in options or name in named):
             raise InputError(f"`{name}` applies only if `mode` is {' or '.join(modes)}.")
     require_whole("window_minutes", options.get("window_minutes", 1), 1, 720)
