@@ -14,7 +14,7 @@ NEITHER = "#8c8c8c"
 SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
 PLUM, SLATE = "#46245e", "#1d2733"
 BLUE_TO_RED = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
-_LOSSES, _GAINS = ("#b5d7e8", "#5ba3cf", "#1a5496"), ("#fbcdb5", "#ec8562", "#a51429")
+LOSSES, GAINS = ("#b5d7e8", "#5ba3cf", "#1a5496"), ("#fbcdb5", "#ec8562", "#a51429")
 _TRAFFIC = ("#7d8794", "#566270", "#36404d", "#1d2733", "#000000")
 _NOISE = "#e9e9e9"
 
@@ -198,7 +198,7 @@ def changes(measure: str, table: pd.DataFrame, shape: str) -> str:
     inner = (float(f"{sizes.max() / part:.1g}") for part in (30, 4))
     steps = [0, *inner, np.inf] if len(sizes) else []  # Noise alone needs no scale.
     classes = {"no clear change": (f"NOT {clear}", _changed(shape, _NOISE, 0))}
-    for sign, word, colours in ((-1, "fewer", _LOSSES), (1, "more", _GAINS)):
+    for sign, word, colours in ((-1, "fewer", LOSSES), (1, "more", GAINS)):
         for rank, (low, high) in enumerate(pairwise(steps)):
             test, limits = f"{clear} AND {sign} * {field} > {low}", f"over {low:,.10g}"
             if high < np.inf:

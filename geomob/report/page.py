@@ -2,17 +2,28 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import geopandas as gpd
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 import geomob
-from geomob.files import AnyPath, check_output, staged
+from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
+from geomob.notices import CREDIT, IS_REAL, with_credits
+from geomob.report.explorable.map import MOST_ZONES, Ground, Store, scripts, style
+from geomob.report.explorable.measures import Measure
+from geomob.report.inputs import Basis
 from geomob.written import Written
+
+if TYPE_CHECKING:  # Matplotlib is slow to import, and a page of maps may do without.
+    from matplotlib.axes import Axes
+
+FORMATS = (".html", ".htm")
+REAL_PLACES = (
+    "These places come from real people's records, and a report is for sharing. Use public zones."
+)
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222 }
@@ -28,19 +39,24 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
 th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #ddd }
 th:first-child { text-align: left }
 """
+_FRAME = "width: 100%; height: 50rem; border: 0; background: #fff"
 _END_OF_GRID = "</div>"
+# The browser itself then refuses any request.
+_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 
 
 class Picture(NamedTuple):
     """A function of axes, and how a page shows it."""
 
-    draw: Callable[[Axes], object]
+    draw: Callable[["Axes"], object]
     caption: str
     wide: bool
     fitted: bool
 
     def html(self) -> str:
         """Draw the picture, and embed it with its caption."""
+        from matplotlib.figure import Figure
+
         size, png = (9, 5.5) if self.wide else (4.4, 3.4), io.BytesIO()
         figure = Figure(size, layout="constrained" if self.fitted else None)
         self.draw(figure.subplots())
@@ -63,8 +79,14 @@ class Page:
 
     def __init__(self, title: str, credit: str | None = None, fitted: bool = True) -> None:
         self._title, self._fitted = escape(title), fitted
-        self._credit = f" Credit: {escape(credit)}." if credit else ""
+        self._credits = [credit]
         self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
+        self._in_notebook: list[str] = []  # the answer and the maps
+        self._store, self._grounds = Store(), list[tuple[gpd.GeoDataFrame, Ground]]()
+
+    def answer(self, text: str) -> None:
+        """Say in two or three sentences what was found."""
+        self._add_explorable(f'<p class="answer">{escape(text)}</p>')
 
     def section(self, heading: str, text: str = "") -> None:
         """Begin a section."""
@@ -84,7 +106,7 @@ class Page:
         """Add a table whose cells are already formatted."""
         self._parts.append(table.to_html(border=0, index_names=False, escape=True))
 
-    def figure(self, draw: Callable[[Axes], object], caption: str, wide: bool = False) -> None:
+    def figure(self, draw: Callable[["Axes"], object], caption: str, wide: bool = False) -> None:
         """Add a figure, which is drawn by ``write``. Those that follow each other share a grid."""
         if self._parts[-1] == _END_OF_GRID:
             self._parts.pop()
@@ -92,18 +114,81 @@ class Page:
             self._parts.append('<div class="figures">')
         self._parts += [Picture(draw, caption, wide, wide or self._fitted), _END_OF_GRID]
 
-    def write(self, path: AnyPath, overwrite: bool) -> Written:
-        """Write the page, whole or not at all."""
-        file = check_output(path, overwrite=overwrite, formats=(".html", ".htm"))
-        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    def map(
+        self,
+        zones: gpd.GeoDataFrame,
+        measures: Sequence[Measure],
+        caption: str,
+        *,
+        labels: Sequence[str] | None = None,
+        roads: gpd.GeoDataFrame | None = None,
+        road_measures: Sequence[Measure] = (),
+        built: gpd.GeoDataFrame | None = None,
+        focus: gpd.GeoSeries | None = None,
+    ) -> None:
+        """Add a map of polygons or points that zooms and pans, shaded by one measure at a time.
+
+        Paper shows only the first measure. ``labels`` replace the zones' own under the pointer.
+        ``roads`` are drawn in their order, ``built`` has a ``what`` and a ``label`` for each shape
+        to draw on top, and the first view is of any ``focus``. Maps of one frame share its data.
+        """
+        if zones.attrs.get(IS_REAL):
+            return self._add_explorable(f"<p>There is no map. {escape(REAL_PLACES)}</p>")
+        if len(zones) > MOST_ZONES:
+            return self._add_explorable(f"<p>There is no map of over {MOST_ZONES:,} zones.</p>")
+        ground = next((own for frame, own in self._grounds if frame is zones), None)
+        if ground is None:
+            self._grounds.append((zones, ground := Ground(zones, labels, self._store)))
+        self._credits += [*ground.credits, None if roads is None else roads.attrs.get(CREDIT)]
+        self._add_explorable(ground.html(caption, measures, roads, road_measures, built, focus))
+
+    def inputs(self, rows: Iterable[Basis], checks: Iterable[str]) -> None:
+        """Add the box of what was given, estimated or assumed, and of what has been checked."""
+        self._parts.append('<aside class="inputs"><h2>What this rests on</h2><table>')
+        self._parts += [
+            f'<tr><th>{escape(name)}</th><td class="{escape(status)}">{escape(status)}</td>'
+            f"<td>{escape(words)}</td></tr>"
+            for name, status, words in rows
+        ]
+        self._parts.append("</table><h3>How far such results have been checked</h3>")
+        self.items(checks)
+        self._parts.append("</aside>")
+
+    def _add_explorable(self, html: str) -> None:
+        self._parts.append(html)
+        self._in_notebook.append(html)
+
+    def html(self, parts: Sequence[str | Picture] | None = None) -> str:
+        """Return the whole page, or one of only some parts."""
+        credit = with_credits({}, *self._credits).get(CREDIT)
+        head = (
+            '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+            f'<meta name="geomob-format-version" content="{FORMAT_VERSION}">'
+        )
+        if self._grounds:
+            head += f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         lines = [
             f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
-            f"<style>{_STYLE}</style></head><body>",
-            *(part if isinstance(part, str) else part.html() for part in self._parts),
+            f"<style>{_STYLE}{style() if self._in_notebook else ''}</style></head><body>",
+            *(part if isinstance(part, str) else part.html() for part in parts or self._parts),
             f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
             "tracks, and no mark or number that comes from under five real people."
-            f"{self._credit}</footer></body></html>\n",
+            + (f" Credit: {escape(credit)}." if credit else "")
+            + "</footer>",
+            *self._store.html(),
+            *(f"<script>{script}</script>" for script in (scripts() if self._grounds else ())),
+            "</body></html>\n",
         ]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        """Show the answer and the maps in a notebook, in a frame that keeps their script apart."""
+        page = escape(self.html(self._in_notebook))
+        return f'<iframe title="{self._title}" style="{_FRAME}" srcdoc="{page}"></iframe>'
+
+    def write(self, path: AnyPath, overwrite: bool) -> Written:
+        """Write the page, whole or not at all."""
+        file, html = check_output(path, overwrite=overwrite, formats=FORMATS), self.html()
         with staged(file, overwrite=overwrite) as draft:
-            draft.write_text("\n".join(lines), encoding="utf-8")
+            draft.write_text(html, encoding="utf-8")
         return Written(file)

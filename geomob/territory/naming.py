@@ -16,12 +16,20 @@ def zone_labels(zones: pd.DataFrame) -> pd.Index:
     if holds_names(zones.index.to_series()):
         return ids
     plain = ids if zones.index.inferred_type == "string" else "zone " + ids
+    names = zone_names(zones)
+    labels = names + " (" + ids + ")" if has_own_ids(zones) else names
+    return pd.Index(labels.mask(names.isna(), plain.to_numpy())) if names.notna().any() else plain
+
+
+def zone_names(zones: pd.DataFrame) -> pd.Series:
+    """Return each zone's name, from its id or a column. One that has none is missing."""
+    if holds_names(zones.index.to_series()):
+        return zones.index.to_series().astype("string")
     columns = [name for name in zones if holds_names(zones[name])]
     if not columns:
-        return plain
+        return pd.Series(None, zones.index, "string")
     names = zones[max(columns, key=_is_called_name)].astype("string")
-    labels = names + " (" + ids + ")" if has_own_ids(zones) else names
-    return pd.Index(labels.mask(names.fillna("").str.strip() == "", plain.to_numpy()))
+    return names.mask(names.fillna("").str.strip() == "")
 
 
 def holds_names(column: pd.Series) -> bool:

@@ -1,0 +1,162 @@
+"""One map of a page: its layers, and the HTML that the script fills."""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from html import escape
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from geomob.compiled import Array
+from geomob.geo.projection import WGS84
+from geomob.notices import CREDIT
+from geomob.report.explorable.measures import Measure, shading
+from geomob.report.explorable.names import place_names
+from geomob.report.explorable.shapes import RADIUS, Plane
+from geomob.roads.closures import road_names
+from geomob.settlement.towns import GEONAMES
+from geomob.territory.naming import zone_labels
+from geomob.territory.territory import Territory
+
+MOST_ZONES = 100_000
+
+_ROAD_DEGREES = 3e-5  # A road's bends of under about three metres are left out.
+_LEAST_SPAN, _MARGIN = 2000, 0.04
+# The legend's words, the colour and the marker of each thing that may be drawn on top.
+_BUILT = {
+    "closed road": ("closed road", "#000000", "square"),
+    "road": ("new road", "#00a03c", "circle"),
+    "changed road": ("changed road", "#d99a00", "circle"),
+    "line": ("new line", "#8e24aa", "circle"),
+    "join": ("where it joins", "#00a03c", "circle"),
+    "stop": ("stop", "#8e24aa", "circle"),
+    "homes": ("new homes", "#00897b", "square"),
+    "jobs": ("new jobs", "#37474f", "diamond"),
+}
+
+
+def scripts() -> list[str]:
+    """Return BokehJS, and our script. Bokeh itself is slow to import, and is not needed."""
+    spec = find_spec("bokeh")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("A report's maps need Bokeh. Run: pip install bokeh")
+    folder = Path(spec.origin).parent / "server" / "static" / "js"
+    own = [folder / "bokeh.min.js", folder / "bokeh-api.min.js", files(__package__) / "maps.js"]
+    return [file.read_text("utf-8") for file in own]
+
+
+def style() -> str:
+    """Return the style of a page that has maps."""
+    return (files(__package__) / "maps.css").read_text("utf-8")
+
+
+class Store:
+    """A page's data, each piece once. It is packed, so no text in it can be taken for markup."""
+
+    def __init__(self) -> None:
+        self.pieces: dict[str, str] = {}
+
+    def keep(self, content: object) -> str:
+        """Store plain values, and return their id."""
+        text = json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
+        key = "data-" + hashlib.sha256(text).hexdigest()[:16]
+        if key not in self.pieces:
+            self.pieces[key] = base64.b64encode(gzip.compress(text, 4, mtime=0)).decode()
+        return key
+
+    def html(self) -> list[str]:
+        """Embed every piece."""
+        tag = '<script type="application/gzip" id="{}">{}</script>'
+        return [tag.format(*piece) for piece in self.pieces.items()]
+
+
+class Ground:
+    """Some zones, with their names and the land around them. A page's maps of them share it."""
+
+    def __init__(self, zones: gpd.GeoDataFrame, labels: Sequence[str] | None, store: Store) -> None:
+        self.territory, self._store = Territory(zones), store
+        self.plane = Plane.around(self.territory.shapes)
+        self._labels = zone_labels(self.territory.frame) if labels is None else labels
+        self._names, has_towns = place_names(self.territory, self.plane)
+        self.credits = [zones.attrs.get(CREDIT), GEONAMES if has_towns else None]
+
+    @cached_property
+    def _id(self) -> str:
+        plane, land = self.plane, self.plane.land()
+        return self._store.keep(
+            {
+                "zones": plane.packed(self.territory.shapes),
+                "labels": list(map(str, self._labels)),
+                "is_points": self.territory.is_points,
+                "names": self._names,
+                "land": None if land is None else plane.packed(land),
+                "radius": RADIUS,
+            }
+        )
+
+    def html(
+        self,
+        caption: str,
+        measures: Sequence[Measure],
+        roads: gpd.GeoDataFrame | None,
+        road_measures: Sequence[Measure],
+        built: gpd.GeoDataFrame | None,
+        focus: gpd.GeoSeries | None,
+    ) -> str:
+        """Store a map's data, and return its place in the page."""
+        shadings = [shading(own, len(self.territory), False) for own in measures]
+        content: dict[str, Any] = {"ground": self._id, "roads": None, "measures": shadings}
+        if roads is not None and len(roads):
+            lines = shapely.simplify(_in_degrees(roads), _ROAD_DEGREES, preserve_topology=False)
+            names = road_names(roads).fillna("A road with no name").tolist()
+            content["roads"] = self._store.keep(
+                {"lines": self.plane.packed(lines), "labels": names}
+            )
+            shadings += [shading(own, len(roads), True) for own in road_measures]
+        content |= {
+            "built": [] if built is None else self._layers(built),
+            "view": self._view(focus),
+        }
+        return (
+            f'<figure class="map" data-map="{self._store.keep(content)}">'
+            '<div class="controls"></div>'
+            f'<div class="frame" role="img" aria-label="{escape(caption)}"><div class="plot"></div>'
+            '<div class="readout" hidden></div><noscript>Maps need JavaScript.</noscript></div>'
+            f'<div class="legend"></div><figcaption>{escape(caption)}</figcaption></figure>'
+        )
+
+    def _layers(self, built: gpd.GeoDataFrame) -> list[dict[str, Any]]:
+        """Part what was built by its kind and its dimension, with the points on top."""
+        shapes, layers = _in_degrees(built), []
+        table = built[["what", "label"]].assign(dimension=shapely.get_dimensions(shapes))
+        groups = table.groupby(["dimension", "what"]).indices
+        for (dimension, what), rows in sorted(groups.items(), reverse=True):
+            words, colour, marker = _BUILT.get(what, (what, "#000000", "circle"))
+            layers.append(
+                {"title": words, "colour": colour, "marker": marker, "dimension": int(dimension)}
+                | {"shapes": self.plane.packed(shapes[rows])}
+                | {"labels": table["label"].iloc[rows].astype(str).tolist()}
+            )
+        return layers
+
+    def _view(self, focus: gpd.GeoSeries | None) -> list[float]:
+        """Return the middle, the width and the height of what is seen at first."""
+        corners, margin = np.reshape(self.plane.box, (2, 2)), _MARGIN
+        if focus is not None and len(focus):
+            xy = self.plane.xy(*shapely.get_coordinates(_in_degrees(focus)).T)
+            corners, margin = np.array([xy.min(axis=0), xy.max(axis=0)]), 3 * _MARGIN
+        sides = np.maximum(np.ptp(corners, axis=0) * (1 + 2 * margin), _LEAST_SPAN)
+        return [*corners.mean(axis=0).tolist(), *sides.tolist()]
+
+
+def _in_degrees(layer: gpd.GeoDataFrame | gpd.GeoSeries) -> Array:
+    return layer.geometry.to_crs(WGS84).to_numpy()
