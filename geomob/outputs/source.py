@@ -68,10 +68,16 @@ class Source(ABC):
     client: "Client | None"
     closures = Closures()
     people = visits = 0  # so far
+    traffic: tuple[pd.DataFrame, list[str]] | None = None  # once an output has worked it out
 
     @abstractmethod
     def record(self, territory: Territory | None, is_final: bool = True) -> Record:
         """Describe the visits' origin. Until they are all seen, that is only what they claim."""
+
+    @cached_property
+    def period(self) -> Period:
+        """When the visits begin and end, judging by the first batch."""
+        return extent_of(self.first)
 
     @property
     def notices(self) -> Notices:

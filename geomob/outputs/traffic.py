@@ -11,12 +11,13 @@ from geomob.engine.options import RunOptions
 from geomob.engine.run import Run
 from geomob.errors import InputError, log
 from geomob.files import AnyPath
+from geomob.measures.by_mode import has_modes
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums
 from geomob.models.daily import WEEKENDS, DailyEPR
-from geomob.notices import CREDIT
+from geomob.notices import CREDIT, with_credits
 from geomob.options import picked
-from geomob.outputs.source import extent_of
+from geomob.outputs.source import Simulated, Source, extent_of
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, as_times
 from geomob.region.region import Region
@@ -89,6 +90,30 @@ def road_traffic(
     if credit := region.inputs["roads"].routes.credit:
         roads.attrs[CREDIT] = credit
     return roads
+
+
+def driving_of(source: Source) -> Driving | None:
+    """Prepare to count an output's cars, if its visits are residents' and it has roads."""
+    frame, region = source.first.frame, source.region
+    if not (has_modes(frame) and "represents" in frame and "roads" in region.inputs):
+        return None
+    mover = source.run.mover if isinstance(source, Simulated) else None
+    clock = clock_of(region, source.attrs).for_span(source.period)
+    return Driving(region.traffic, clock, getattr(mover, "junctions", None))
+
+
+def traffic_of(source: Source, driving: Driving, cars: Sums) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """Return the roads with all of a source's cars, and some notes. Its outputs share the work."""
+    if source.traffic is None:
+        inputs, system = source.region.inputs, driving.system
+        loaded = driving.loaded(
+            cars, source.period, source.closures, lump_of(source.first), source.workers
+        )
+        roads = traffic_layer(system, loaded)
+        roads.attrs = with_credits(roads.attrs, inputs["roads"].routes.credit)
+        notes = traffic_in_words(system, loaded, "gateways" not in inputs) + doubts_of(loaded)
+        source.traffic = roads, notes
+    return source.traffic
 
 
 def clock_of(region: Region, attrs: dict[str, Any]) -> Clock:

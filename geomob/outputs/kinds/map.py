@@ -32,18 +32,18 @@ from geomob.measures.population.day_and_night import Clocks
 from geomob.measures.population.totals import Tally, Totals, Zoned, add_tallies, tally
 from geomob.measures.sums import KEYS_IN_MEMORY, RunningSums, Sums, add_sums, sums_of
 from geomob.measures.weighting import median_of, returner_share
-from geomob.notices import CREDIT, realness
+from geomob.notices import credit_in, realness
 from geomob.options import picked
 from geomob.outputs.capacity import is_small
 from geomob.outputs.output import FileOutput
-from geomob.outputs.source import Batch, Recorded, Simulated, Source, extent_of
-from geomob.outputs.traffic import clock_of, lump_of
+from geomob.outputs.source import Batch, Recorded, Simulated, Source
+from geomob.outputs.traffic import driving_of, traffic_of
 from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 from geomob.resources import require_memory
 from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Territory
-from geomob.traffic.driving import Driving, doubts_of, traffic_in_words, traffic_layer
+from geomob.traffic.driving import Driving
 from geomob.written import Written
 
 _BYTES_PER_PERSON, _BYTES_PER_TRACK_VISIT, _MEMORY_PER_PERSON = 220, 420, 400
@@ -92,16 +92,9 @@ class Map(FileOutput):
         self.road_states = source.closures.states if self._routes else None
         self.clocks = Clocks(*region.clocks) if "activity" in first.frame else None
         self.has_modes = has_modes(first.frame)
-        self.driving: Driving | None = None
-        if self.has_modes and "represents" in first.frame and "roads" in region.inputs:
-            self._span, junctions = extent_of(first), None
-            if isinstance(source, Simulated):
-                self._span, junctions = source.period, getattr(source.run.mover, "junctions", None)
-            clock = clock_of(region, source.attrs).for_span(self._span)
-            self.driving, self.road_states = (
-                Driving(region.traffic, clock, junctions),
-                source.closures.states,
-            )
+        self.driving = driving_of(source)
+        if self.driving:
+            self.road_states = source.closures.states
         self.outline: Territory | None = None
         self.cells: Cells | None = None
         self.addresses: tuple[Floats, Floats] | None = None
@@ -273,15 +266,10 @@ class Map(FileOutput):
         return source.written(self.file, notes + notices)
 
     def _write_traffic(self, driving: Driving) -> list[str]:
-        source, system = self._source, driving.system
-        loaded = driving.loaded(
-            self._road_trips, self._span, source.closures, lump_of(source.first), source.workers
-        )
-        self._package.mark({CREDIT: source.region.inputs["roads"].routes.credit})
-        add_traffic(self._package, traffic_layer(system, loaded), source.region.gateways)
-        return traffic_in_words(system, loaded, "gateways" not in source.region.inputs) + doubts_of(
-            loaded
-        )
+        roads, notes = traffic_of(self._source, driving, self._road_trips)
+        self._package.mark(credit_in(roads.attrs))
+        add_traffic(self._package, roads, self._source.region.gateways)
+        return notes
 
     def _write_zones(self, table: pd.DataFrame) -> None:
         """Shade the zones by what they gain at midday if that is known, or else by visits."""
