@@ -79,6 +79,7 @@ def results():
         "closed roads": geomob.simulate(
             zones, "daily", agents=40, hours=60, seed=1, roads=ROADS, scenario=CLOSED
         ),
+        "by hour": geomob.what_if(towns, "daily", CHANGES, agents=20, hours=30, seed=1).by_hour,
         "loads": loads(zones),
         "assigned": geomob.assign_traffic(LINKS, DEMAND),
         "transit": geomob.travel_times(towns[:5], mode="transit", transit=FEED, depart="08:00"),

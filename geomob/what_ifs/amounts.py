@@ -11,6 +11,7 @@ import shapely
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.geo.index import NOWHERE
 from geomob.measures.by_mode import modes_of, travelled_km
+from geomob.measures.population.by_hour import MOST_ZONES_BY_HOUR, Hours
 from geomob.measures.population.day_and_night import Clocks, times_struck
 from geomob.measures.slicing import Period
 from geomob.modes import MODE_NAMES
@@ -102,6 +103,11 @@ class Scope:
         return np.where(on_weekdays > 0, on_weekdays, np.where(on_any_day > 0, on_any_day, np.nan))
 
     @cached_property
+    def hours(self) -> Hours | None:
+        """The hours of a weekday, unless there are too many zones to count each at each."""
+        return Hours.of(self.clocks, self.period) if self.zone_count <= MOST_ZONES_BY_HOUR else None
+
+    @cached_property
     def _all_middays(self) -> list[Ints]:
         start, end = (np.full(self.zone_count, time) for time in self.period)
         return times_struck(start, end, np.arange(self.zone_count), self.clocks)[-2:]
@@ -109,7 +115,9 @@ class Scope:
 
 def amounts_of(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
     """Measure one future."""
-    return _presence(legs, scope) | _travel(legs, scope) | _course(legs, scope)
+    return (
+        _presence(legs, scope) | _travel(legs, scope) | _course(legs, scope) | _hourly(legs, scope)
+    )
 
 
 def _presence(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
@@ -124,6 +132,13 @@ def _presence(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
         ("zones", "people_midday"): Amounts(agent, zone, middays, scope.midday_count),
         ("totals", "home_share"): Amounts(agent, np.zeros_like(zone), at_home, length),
     }
+
+
+def _hourly(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
+    if not scope.hours:
+        return {}
+    found = scope.hours.sightings(legs.agent, legs.zone, legs.arrival, legs.next_arrival)
+    return {("by_hour", "people"): Amounts(*found, scope.hours.struck)}
 
 
 def _travel(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:

@@ -38,6 +38,9 @@ class WhatIf:
     over_time : DataFrame
         By the starting ``time`` of each slice of the run: ``home_share``, ``trips_per_day`` and
         ``km_per_day``, which are daily rates however long a slice is.
+    by_hour : DataFrame or None
+        By ``hour`` and ``zone``: the ``people`` present as that hour strikes on a weekday, for the
+        hours that the period has. There is none for over 20,000 zones.
     roads : GeoDataFrame or None
         Given roads: each stretch that is used or ``closed``, with its cars as ``trips_per_day``.
     period : tuple of Timestamp
@@ -59,6 +62,7 @@ class WhatIf:
     zones: pd.DataFrame = field(repr=False)
     flows: pd.DataFrame = field(repr=False)
     over_time: pd.DataFrame = field(repr=False)
+    by_hour: pd.DataFrame | None = field(default=None, repr=False)
     roads: gpd.GeoDataFrame | None = field(default=None, repr=False)
     period: tuple[pd.Timestamp, pd.Timestamp]
     end: pd.Timestamp
@@ -82,6 +86,8 @@ def tables_of(
         "flows": np.union1d(flows.baseline.keys, flows.agents.keys),
         "over_time": np.arange(len(scope.edges) - 1),
     }
+    if scope.hours:
+        keys["by_hour"] = np.flatnonzero(~np.isnan(scope.hours.struck))
     # With given starts, only the zones that have agents are simulated.
     population = min(pairs["zones", "people"].baseline.amounts.sum(), residents.sum())
     most = dict.fromkeys(("people", "people_midday", "people_changed"), population)
@@ -104,7 +110,12 @@ def tables_of(
 
     origin, destination = np.divmod(keys["flows"], len(ids))
     ends = pd.DataFrame({"origin": ids[origin], "destination": ids[destination]})
-    return {
+    hourly = {}
+    if scope.hours:
+        hour, zone = np.divmod(keys["by_hour"], len(ids))
+        index = pd.MultiIndex.from_arrays([hour, ids[zone]], names=["hour", "zone"])
+        hourly["by_hour"] = _side_by_side(found["by_hour"]).set_axis(index)
+    return hourly | {
         "totals": pd.concat(found["totals"], names=["measure"]).droplevel(1),
         "zones": _side_by_side(found["zones"]).set_axis(ids.rename("zone")),
         "flows": ends.join(_side_by_side(found["flows"])),

@@ -52,6 +52,7 @@ def compared(tuscany):
         scope = Scope(Clocks(["UTC"], np.zeros(3, int)), tuple(at(*period)), at(0, 24, 48))
         pairs = pair_up(tracks(baseline), tracks(scenario), territory, scope)
         tables = tables_of(pairs, scope, territory.ids, RESIDENTS, len(baseline), has_changes=True)
+        del tables["by_hour"]
         return namedtuple("Tables", tables)(**tables)
 
     return compare
