@@ -1,19 +1,20 @@
-"""The algorithms: one for each command."""
+"""The algorithms: one for each command. Those here start from zones."""
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingException
-
 from .command import Command
-from .dialog import AUTOMATIC, COUNT, DRIVING, LINES, MAP, POINTS, POLYGONS, TABLE, TABLES
+from .dialog import DRIVING, MAP, POINTS, POLYGONS, TABLE
+from .on_records import Analyze, Compare, Fit, Flows
+from .shared_boxes import MODELS, SAVED_MODEL, ask_for_population, ask_for_roads
+from .study import Study
 
-_MODELS = json.loads(Path(__file__).with_name("models.json").read_text(encoding="utf-8"))
-_SAVED_MODEL = "MODEL_FILE", "Or a model from Fit", "JSON (*.json)"
-_SCENARIOS = "TOML (*.toml)"
+_DEPARTURE = "Departure, as 08:00 or 2024-05-13 08:00"
+_DRAWING = (
+    "The scenario is a file, or layers that you have drawn, or both. Draw new roads as lines, a "
+    "site as a point or a polygon, and a line's stops as points in order. You need not save them."
+)
 
 
 class Tessellate(Command):
@@ -32,34 +33,12 @@ class Tessellate(Command):
         self.layer("POINTS", "Points, for Voronoi cells", POINTS)
         self.field("RELEVANCE", "Population: a field of the boundary", "INPUT", numeric=True)
         self.field("POINTS_RELEVANCE", "Or a field of the points", "POINTS", numeric=True)
-        _ask_for_population(self, "Or a population layer")
+        ask_for_population(self, "Or a population layer")
         self.output("Cells", MAP)
 
     def amend(self, given: dict[str, Any]) -> None:
         if "POINTS" in given and given["SHAPE"] == "square":
             del given["SHAPE"]  # That is only the default, and points mean Voronoi cells.
-
-
-def _ask_for_population(dialog: Command, label: str) -> None:
-    dialog.layer("POPULATION", label, POINTS, POLYGONS)
-    dialog.field("COLUMN", "Its field of counts", "POPULATION", numeric=True)
-    dialog.file("POPULATION_FILE", "Or a population raster", "GeoTIFF (*.tif *.tiff)")
-    dialog.box("SPREAD", "How people are spread within a polygon")
-
-
-def _ask_for_roads(dialog: Command, use: str = "", or_times: bool = True) -> None:
-    dialog.layer("ROADS", f"Roads{use}", LINES)
-    dialog.file("ROADS_FILE", "Or roads from OpenStreetMap", "OpenStreetMap (*.pbf *.osm)")
-    if or_times:
-        dialog.box("TRAVEL_TIMES", "Or a table of travel times")
-        dialog.box("TRAVEL_TIMES_UNIT", "Their unit")
-        dialog.advanced("TRAVEL_TIMES_UNIT")
-    for name, label in (("SPEED", "speed"), ("ROAD_CLASS", "class"), ("ONEWAY", "one-way field")):
-        dialog.field(name, f"The roads' {label}, if not found by its name", "ROADS")
-        dialog.advanced(name)
-    dialog.box("SPEED_UNIT", "The unit of the roads' speeds")
-    dialog.box("ONEWAY_CODES", "What one-way codes F, T and N are")
-    dialog.advanced("SPEED_UNIT", "ONEWAY_CODES")
 
 
 class TravelTimes(Command):
@@ -75,21 +54,32 @@ class TravelTimes(Command):
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.layer("INPUT", "Zones or places", POLYGONS, POINTS, optional=False)
         self.box("ID", "Zone id")
-        _ask_for_roads(self, or_times=False)
+        ask_for_roads(self, or_times=False)
         self.box("MODE", "Mode, for times from door to door", unset=DRIVING)
         self.box("TRANSIT", "GTFS feeds, for transit")
-        self.box("DEPART", "Departure, for transit, such as 08:00 or 2024-05-13 08:00")
+        self.box("DEPART", _DEPARTURE)
+        self.field(
+            "RELEVANCE", "Population, for the traffic that a car meets", "INPUT", numeric=True
+        )
         self.output("Travel times", TABLE)
 
 
-class _OnZones(Command):
-    def settings(self, *models: str) -> None:
+class _OnZones(Study):
+    def ask_for_the_rest(self) -> None:
+        """Give a box to each input of the region that has none yet."""
+        for name, flag in self.command_flags().items():
+            if flag["is_of_region"] and self.parameterDefinition(name) is None:
+                self.box(name, flag["help"].split(". ")[0].rstrip("."))
+
+    def zones(self) -> None:
         self.layer("INPUT", "An outline, zones or places", POLYGONS, POINTS, optional=False)
         self.field("RELEVANCE", "Relevance, such as population", "INPUT", numeric=True)
-        _ask_for_population(self, "A population layer")
+
+    def settings(self, *models: str) -> None:
+        ask_for_population(self, "A population layer")
         self.box("ID", "Zone id")
         self.menu("MODEL", "Model", *models)
-        self.file(*_SAVED_MODEL)
+        self.file(*SAVED_MODEL)
         daily = ", for daily" if len(models) > 1 else ""
         usual = "1,000 (up to 100,000 for daily)" if daily else "up to 100,000"
         self.box("AGENTS", f"People, if not {usual}")
@@ -102,16 +92,15 @@ class _OnZones(Command):
         self.box("COMMUTING", f"Flows from home to work{daily}")
         self.box("CARS", f"Cars in each zone{daily}")
         self.box("CARS_PER_PERSON", f"Cars per person{daily}")
-        self.box("MODE_SHARES", f"Shares of trips{daily}, such as car=0.4,transit=0.2")
-        _ask_for_roads(self, daily)
+        self.box("MODE_SHARES", "Shares of trips, as car=0.4,transit=0.2")
+        ask_for_roads(self, daily)
         self.box("TRANSIT", f"Public transport's GTFS feeds{daily}")
+        self.layer("GATEWAYS", f"Gateways, where roads leave{daily}", POINTS)
         self.box("START_TIME", "Start, if not 2025-01-06T00:00")
         self.box("TIMEZONE", f"Time zone{daily}, if not each home's own")
-        self.advanced("START_TIME", "TIMEZONE")
+        self.advanced("CARS_PER_PERSON", "MODE_SHARES", "GATEWAYS", "START_TIME", "TIMEZONE")
         self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
-        for name, flag in self.command_flags().items():
-            if flag["is_of_region"] and self.parameterDefinition(name) is None:
-                self.box(name, flag["help"].split(". ")[0].rstrip("."))
+        self.ask_for_the_rest()
 
 
 class Simulate(_OnZones):
@@ -124,21 +113,25 @@ class Simulate(_OnZones):
         "collective makes its own relevance, and mixed has people who differ.\n"
         "daily gives residents, who sleep at home and go to work. Its relevance is the population, "
         "and its map shows each zone's people at night and at midday, and their trips by mode.\n"
-        "The last three outputs are tables of counts, which are written only if you name them.\n"
+        "The three tables of counts are written only if you name them.\n"
         "To play the tracks, switch on visits or trips and open the Temporal Controller."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.settings(*_MODELS["all"])
-        self.file("SCENARIO", "A scenario, for daily", _SCENARIOS)
+        self.zones()
+        self.settings(*MODELS["all"])
+        self.layer("TRAFFIC_COUNTS", "Traffic counts to tune to, for daily", POINTS)
+        self.field("TRAFFIC_COUNTS_COUNT", "Their vehicles a day", "TRAFFIC_COUNTS", numeric=True)
+        self.ask_for_scenario("A scenario, for daily", folded=True)
         self.box("EVERY", "The counts' slices of time, such as 1h or 1D")
         self.box("WITHIN_ZONES", "Count the trips within one zone too")
         self.box("BY_MODE", "Count the trips between zones by mode, for daily")
-        self.advanced("EVERY", "WITHIN_ZONES", "BY_MODE")
+        self.advanced("TRAFFIC_COUNTS", "TRAFFIC_COUNTS_COUNT", "EVERY", "WITHIN_ZONES", "BY_MODE")
         self.output("Simulation", MAP, TABLE, optional=True)
         self.destination("PRESENCE", "People in each zone", TABLE)
         self.destination("OD", "Trips between zones", TABLE)
         self.destination("MIXING", "Residents of each zone in each zone", TABLE)
+        self.ask_to_keep()
 
 
 class WhatIf(_OnZones):
@@ -146,132 +139,50 @@ class WhatIf(_OnZones):
         "Lets the same residents live with and without a scenario, such as a lockdown or a new "
         "factory, and maps the difference. The relevance is the population. With a bare outline, "
         "that is estimated from GeoNames.\n"
+        f"{_DRAWING}\n"
         "Red is more and blue is fewer. Grey cannot be told from noise, and shrinks as you "
         "simulate more people."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.file("SCENARIO", "Scenario", _SCENARIOS)
+        self.zones()
         self.settings("daily")
+        self.ask_for_scenario("A scenario's file")
+        self.advanced("POPULATION", "COLUMN", "POPULATION_FILE", "SPREAD", "MODEL", "MODEL_FILE")
+        self.advanced("ATTRACTION", "SCHOOLS", "COMMUTING", "CARS", "TRAVEL_TIMES", "BOUNDARY")
         self.map_and_report("Differences")
+        self.ask_to_keep()
 
 
-class _OnRecords(Command):
-    def columns(self, **labels: str) -> None:
-        for name, label in labels.items():
-            self.box(name, f"{label}, if not found by its name")
-
-    def classes(self) -> None:
-        self.box("K", "Top locations, k")
-        self.box("METHOD", "Split by")
-        self.box("WEIGHT", "Rank locations by")
-
-    def records(self, label: str = "Records") -> None:
-        self.layer("INPUT", label, TABLES)
-        self.file("INPUT_FILE", "Or a file of them, which QGIS need not load")
-        self.columns(USER="Person", TIME="Time", LOCATION="Tower or venue id")
-        self.layer("ZONES", "Zones, instead of the records' own locations", POLYGONS, POINTS)
-        self.field("RELEVANCE", "Their population", "ZONES", numeric=True)
-        self.field("ID", "Their id", "ZONES")
-        self.box("TIME_FORMAT", "Time format, such as dayfirst")
-        self.box("TIMEZONE", "Time zone, such as Europe/Rome")
-        self.advanced("TIME_FORMAT", "TIMEZONE")
-
-    def records_or_survey(self, *models: str) -> None:
-        self.records("Records, or a survey's trips")
-        self.box("PEOPLE", "The survey's people")
-        self.menu("MODEL", "Model", AUTOMATIC, *models)
-
-    def reading_flags(self, name: str, parameters: Any) -> set[str]:
-        if name != "INPUT":
-            return super().reading_flags(name, parameters)
-        # A survey's flags would apply to both of its tables.
-        return set() if parameters.get("PEOPLE") else {"layer", "lon", "lat", "crs"}
-
-
-class Analyze(_OnRecords):
+class Access(_OnZones):
     help = (
-        "Sorts the people in call, GPS or check-in records into returners, whose top k locations "
-        "explain their range, and explorers. GPS logs are turned into stops first.\n"
-        "The map names people and holds their tracks. The report does not, and is made to be "
-        "passed around."
+        "Counts what each zone can reach in some minutes from door to door, such as jobs or "
+        "hospitals, and finds the time to the nearest. The relevance is the population.\n"
+        "Transit needs its agencies' GTFS feeds, and a departure. The automatic mode is transit "
+        "if there is a feed, and otherwise car.\n"
+        f"With a scenario, it maps who gains and who loses. {_DRAWING}"
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
-        self.records()
-        self.classes()
-        self.map_and_report("Analysis")
+        self.zones()
+        self.box("ID", "Zone id")
+        self.field("TO", "What to reach: a field of the zones", "INPUT", numeric=True)
+        self.layer("TO_POINTS", "Or a layer of points", POINTS)
+        self.field("AMOUNT", "Their amounts, if not 1 each", "TO_POINTS", numeric=True)
+        self.box("MODE", "Mode")
+        self.box("WITHIN_MINUTES", "Within (minutes)")
+        ask_for_roads(self)
+        self.box("TRANSIT", "Public transport's GTFS feeds")
+        self.box("DEPART", _DEPARTURE)
+        self.box("CARS", "Cars in each zone")
+        self.ask_for_scenario("A scenario's file")
+        self.box("HOURLY", "Also each hour of a span, as 06:00-22:00")
+        ask_for_population(self, "A population layer")
+        self.box("JOBS", "Jobs, for the traffic at the departure")
+        self.advanced("HOURLY", "POPULATION", "COLUMN", "POPULATION_FILE", "JOBS", "TRAVEL_TIMES")
+        self.ask_for_the_rest()
+        self.map_and_report("Access")
+        self.ask_to_keep()
 
 
-class Compare(_OnRecords):
-    help = (
-        "Runs one agent for each observed person, and measures how near the model comes to the "
-        "records. In the scores, 0 is best for rows that begin with ks.\n"
-        "The map is red where the model has too many visits, and blue where too few.\n"
-        "For a travel survey, choose its trips as the records, and its table of people too. Its "
-        "result is a table of scores (.csv). The automatic model is daily for a survey, and "
-        "otherwise d-epr."
-    )
-
-    def initAlgorithm(self, configuration: Any = None) -> None:
-        self.records_or_survey(*_MODELS["all"])
-        self.file(*_SAVED_MODEL)
-        self.classes()
-        self.map_and_report("Residuals, or scores")
-
-    def amend(self, given: dict[str, Any]) -> None:
-        # A survey has no map, which is what QGIS makes of a temporary output.
-        if "PEOPLE" in given and Path(given.get("OUTPUT", "")).name == "OUTPUT.gpkg":
-            given["OUTPUT"] = str(Path(given["OUTPUT"]).with_suffix(".csv"))
-
-
-class Fit(_OnRecords):
-    help = (
-        "Fits a model to observed records, and saves it for Simulate, What if and Compare. The log "
-        "describes the fitted model.\n"
-        "For a travel survey, choose its trips as the records, and its table of people too. The "
-        "automatic model is daily for a survey, and otherwise mixed."
-    )
-
-    def initAlgorithm(self, configuration: Any = None) -> None:
-        self.records_or_survey(*_MODELS["fitted"])
-        self.file("MODEL_FILE", "Or a saved model to start from", "JSON (*.json)")
-        self.output("Fitted model", "JSON (*.json)", shown=False)
-        self.destination("PLACES", "Places to simulate among, which hide people's homes", MAP)
-
-
-class Flows(_OnRecords):
-    help = (
-        "Counts the trips between zones in records, trips or an origin-destination table, and "
-        "draws them as lines.\n"
-        "With gravity or radiation, it fits that model to the counts, and the log has its scores. "
-        "To model flows where you have no records, choose only the zones and their population.\n"
-        "Slices of time, and the people in each zone, are written only as a table (.csv)."
-    )
-
-    def initAlgorithm(self, configuration: Any = None) -> None:
-        self.records("Records, trips or flows")
-        self.box("MODEL", "Count or model", unset=COUNT)
-        _ask_for_roads(self)
-        self.columns(ORIGIN="Origin", DESTINATION="Destination", FLOW="Number of trips")
-        self.box("CONSTRAINT", "Gravity's constraint")
-        self.box("DECAY", "Gravity's decay")
-        self.box("EVERY", "Slices of time, such as 1h or 1D")
-        self.box("OCCUPANCY", "Count the people in each zone, not trips")
-        self.box("BY_MODE", "Count each mode apart, in a table")
-        self.advanced("USER", "TIME", "LOCATION", "ORIGIN", "DESTINATION", "FLOW")
-        self.advanced("CONSTRAINT", "DECAY", "EVERY", "OCCUPANCY", "BY_MODE")
-        self.output("Flows", MAP, TABLE)
-
-    def reading_flags(self, name: str, parameters: Any) -> set[str]:
-        # A trip has two ends, so the point that QGIS draws for it is not what geomob should read.
-        return super().reading_flags(name, parameters) & {"layer"}
-
-    def amend(self, given: dict[str, Any]) -> None:
-        if "INPUT" not in given:
-            if not {"ZONES", "MODEL"} <= given.keys():
-                raise QgsProcessingException("Choose records to count, or zones and a model.")
-            given["INPUT"] = given.pop("ZONES")
-
-
-ALGORITHMS = (Tessellate, TravelTimes, Simulate, WhatIf, Analyze, Compare, Fit, Flows)
+ALGORITHMS = (Tessellate, TravelTimes, Simulate, WhatIf, Access, Analyze, Compare, Fit, Flows)

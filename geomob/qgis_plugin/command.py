@@ -21,7 +21,7 @@ class Command(Dialog):
 
     def reading_flags(self, name: str, parameters: Any) -> set[str]:
         """Return the options with which the command can be told how to read an input."""
-        flag = "LAYER" if name == "INPUT" else f"{name}_LAYER"
+        flag = "LAYER" if name == "INPUT" else f"{STAND_INS.get(name, name)}_LAYER"
         return {"layer"} if flag in self.command_flags() else set()
 
     def amend(self, given: dict[str, Any]) -> None:
@@ -58,10 +58,7 @@ class Command(Dialog):
             self.amend(given)
             outputs = {own: given[own] for own in self._named("fileDestination") if own in given}
             for path in outputs.values():
-                if Path(path).resolve() in self._in_use:
-                    raise core.QgsProcessingException(
-                        f"'{path}' is an input, or is on the map. Choose another name."
-                    )
+                self._require_unused(Path(path))
             arguments = [self.command(), *_spelt(given, self.positional(), values["EXTRA"] or "")]
             feedback.pushCommandInfo(shlex.join(["geomob", *arguments]))
             if feedback.isCanceled() or not run_geomob(arguments, Path(folder, "stop"), feedback):
@@ -77,6 +74,12 @@ class Command(Dialog):
                 title = self.displayName() if name == "OUTPUT" else label
             add_results(path, title, context.project())
         return {}
+
+    def _require_unused(self, output: Path) -> None:
+        if output.resolve() in self._in_use:
+            raise core.QgsProcessingException(
+                f"'{output}' is an input, or is on the map. Choose another name."
+            )
 
     def _named(self, kind: str) -> list[str]:
         return [own.name() for own in self.parameterDefinitions() if own.type() == kind]

@@ -30,6 +30,7 @@ STAND_INS = {
     "POPULATION_FILE": "POPULATION",
     "POINTS_RELEVANCE": "RELEVANCE",
     "ROADS_FILE": "ROADS",
+    "TO_POINTS": "TO",
 }
 
 _FLAGS = json.loads(Path(__file__).with_name("flags.json").read_text(encoding="utf-8"))
@@ -61,11 +62,13 @@ class Dialog(core.QgsProcessingAlgorithm):
     def positional(self) -> list[str]:
         return [name for name, flag in self.command_flags().items() if flag["is_argument"]]
 
+    def tip(self, name: str) -> str:
+        """Return a box's tip, which is the help of its flag."""
+        return "" if name in OWN else str(self.command_flags()[STAND_INS.get(name, name)]["help"])
+
     def add(self, name: str, kind: Any, *described: Any, **settings: Any) -> None:
-        """Add a box, whose tip is the help of its flag."""
         parameter = kind(name, *described, **settings)
-        if name not in OWN:
-            parameter.setHelp(self.command_flags()[STAND_INS.get(name, name)]["help"])
+        parameter.setHelp(self.tip(name))
         self.addParameter(parameter)
 
     def box(self, name: str, label: str, default: Any = None, unset: str = AUTOMATIC) -> None:
@@ -76,9 +79,7 @@ class Dialog(core.QgsProcessingAlgorithm):
             first = default or unset
             self.menu(name, label, first, *[own for own in flag["choices"] if own != first])
         elif kind in ("int", "float"):
-            number = core.QgsProcessingParameterNumber
-            digits = number.Type.Integer if kind == "int" else number.Type.Double
-            self.add(name, number, label, digits, default, default is None, 0)
+            self.number(name, label, kind == "int", default)
         elif kind == "bool":
             self.add(name, core.QgsProcessingParameterBoolean, label, bool(default))
         elif kind == "column":
@@ -94,6 +95,11 @@ class Dialog(core.QgsProcessingAlgorithm):
         else:
             self.text(name, label)
 
+    def number(self, name: str, label: str, is_whole: bool, default: Any = None) -> None:
+        number = core.QgsProcessingParameterNumber
+        digits = number.Type.Integer if is_whole else number.Type.Double
+        self.add(name, number, label, digits, default, default is None, 0)
+
     def layer(self, name: str, label: str, *kinds: Any, optional: bool = True) -> None:
         self.add(
             name, core.QgsProcessingParameterFeatureSource, label, list(kinds), optional=optional
@@ -105,12 +111,9 @@ class Dialog(core.QgsProcessingAlgorithm):
         self.add(name, core.QgsProcessingParameterField, label, None, layer, kind, optional=True)
 
     def file(self, name: str, label: str, *usual: str) -> None:
-        optional = name not in self.positional()
         # Newer QGIS refuses a file that matches no pattern, though geomob may well read it.
         patterns = ";;".join([*usual, "All files (*.*)"])
-        self.add(
-            name, core.QgsProcessingParameterFile, label, optional=optional, fileFilter=patterns
-        )
+        self.add(name, core.QgsProcessingParameterFile, label, optional=True, fileFilter=patterns)
 
     def menu(self, name: str, label: str, *choices: str) -> None:
         self.add(

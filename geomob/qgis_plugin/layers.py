@@ -31,12 +31,28 @@ _HIDDEN = ("visits", "trips")
 _HIDDEN_BESIDE_COMMUTING = ("people", "flows")
 
 
-def save_features(
-    source: Any, origin: dict[str, Any], folder: Path, context: Any, feedback: Any
-) -> str:
-    """Write just what QGIS shows of a layer: its selection, filter, edits and CRS."""
+def features_of(source: Any) -> Any:
+    """Iterate over a layer's features, which it must have."""
     if source.featureCount() == 0:
         raise QgsProcessingException(f"'{source.sourceName()}' has no features, or none selected.")
+    # geomob repairs invalid polygons itself, and counts them.
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    return source.getFeatures(QgsFeatureRequest(), unchecked)
+
+
+def save_features(
+    source: Any,
+    origin: dict[str, Any],
+    folder: Path,
+    context: Any,
+    feedback: Any,
+    features: list[Any] | None = None,
+) -> str:
+    """Write just what QGIS shows of a layer: its selection, filter, edits and CRS.
+
+    Its ``features`` may be given, in the order that they are to have.
+    """
+    rows = features or features_of(source)
     folder.mkdir()
     stored = stored_texts(origin, source.fields(), folder)
     # As text, a time keeps its zone or its lack of one. A GeoPackage would call it UTC.
@@ -60,9 +76,7 @@ def save_features(
     failure = f"'{source.sourceName()}' cannot be copied"
     if writer.hasError():
         raise QgsProcessingException(f"{failure}: {writer.errorMessage()}")
-    # geomob repairs invalid polygons itself, and counts them.
-    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    for feature in source.getFeatures(QgsFeatureRequest(), unchecked):
+    for feature in rows:
         if feedback.isCanceled():
             break
         copy = QgsFeature(fields)

@@ -98,7 +98,7 @@ def test_a_box_takes_its_kind_choices_default_and_tip_from_its_flag(dialogs):
     kinds = {"JOBS": "Field", "COMMUTING": "File", "EVERY": "String", "WITHIN_ZONES": "Boolean"}
     kinds |= {"CARS": "Field", "MODE_SHARES": "String", "TRANSIT": "MultipleLayers"}
     assert {name: boxes["simulate"][name].kind for name in kinds} == kinds
-    assert not boxes["what-if"]["SCENARIO"].settings["optional"]
+    assert boxes["access"]["MODE"].described[0][:2] == ["automatic", "walk"]
     boxes["fit"]["ID"].setHelp.assert_called_once_with("The zones' unique ids.")
 
 
@@ -106,6 +106,15 @@ def test_a_box_takes_its_kind_choices_default_and_tip_from_its_flag(dialogs):
 def test_a_box_cannot_name_a_flag_that_does_not_exist(dialogs, name):
     with pytest.raises(KeyError, match=name):
         dialogs(lambda flags: flags["analyze"].pop(name))
+
+
+def test_every_input_of_the_region_has_a_box_wherever_it_applies(dialogs):
+    boxes, flags = dialogs(), json.loads(FLAGS.read_text(encoding="utf-8"))
+    inputs = {name.upper() for name in KNOWN} | {"TRAFFIC_COUNTS", "SCENARIO", "REPORT"}
+    missing = {
+        command: (inputs & flags[command].keys()) - boxes[command].keys() for command in boxes
+    }
+    assert {command: names for command, names in missing.items() if names} == {}
 
 
 def test_a_new_input_of_the_region_gets_a_box(dialogs):
