@@ -1,3 +1,5 @@
+from .access.counting import accessibility as accessibility
+from .access.map import write_access as write_access
 from .assignment.assigning import assign_traffic as assign_traffic
 from .calibration.comparison import Comparison as Comparison
 from .calibration.comparison import compare as compare

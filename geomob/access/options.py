@@ -6,6 +6,7 @@ from geomob.options import Column, Option
 from geomob.transit.options import ModeOptions
 
 WITHIN_MINUTES = 30
+ACCESS_FORMATS = (".gpkg", ".parquet", ".csv")
 # The inputs of a region that bear on access.
 INPUTS = ("population", "jobs", "cars", "transit", "roads", "travel_times")
 

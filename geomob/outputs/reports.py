@@ -5,6 +5,8 @@ Matplotlib and the models are slow to import, so each is imported only by what n
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.measures.population.analysis import Analysis, Summary
@@ -17,13 +19,13 @@ if TYPE_CHECKING:
     from geomob.what_ifs.result import WhatIf
 
 
-def headlines(analysis: "Summary | WhatIf") -> list[str]:
-    """Put the main results of an analysis or a what-if in plain words, as the commands do.
+def headlines(analysis: "Summary | WhatIf | pd.DataFrame") -> list[str]:
+    """Put the main results of an analysis, a what-if or access in plain words, as the commands do.
 
     Parameters
     ----------
-    analysis : Analysis or WhatIf
-        What ``analyze`` or ``what_if`` returned.
+    analysis : Analysis, WhatIf or GeoDataFrame
+        What ``analyze``, ``what_if`` or ``accessibility`` returned.
 
     Returns
     -------
@@ -35,6 +37,10 @@ def headlines(analysis: "Summary | WhatIf") -> list[str]:
     >>> geomob.headlines(geomob.analyze(visits))[0]
     '100 people made 20,000 visits.'
     """
+    if isinstance(analysis, pd.DataFrame):
+        from geomob.access.words import access_headlines
+
+        return access_headlines(analysis)
     if not isinstance(analysis, Summary):
         from geomob.what_ifs.words import what_if_headlines
 
@@ -44,7 +50,7 @@ def headlines(analysis: "Summary | WhatIf") -> list[str]:
 
 def write_report(
     path: AnyPath,
-    result: "Analysis | Comparison | SurveyComparison | WhatIf",
+    result: "Analysis | Comparison | SurveyComparison | WhatIf | pd.DataFrame",
     *,
     overwrite: bool = False,
 ) -> Written:
@@ -57,8 +63,8 @@ def write_report(
     ----------
     path : path
         An ``.html`` file.
-    result : Analysis, Comparison, SurveyComparison or WhatIf
-        What ``analyze``, ``compare`` or ``what_if`` returned.
+    result : Analysis, Comparison, SurveyComparison, WhatIf or GeoDataFrame
+        What ``analyze``, ``compare``, ``what_if`` or ``accessibility`` returned.
     overwrite : bool
         Whether an existing file may be replaced.
 
@@ -72,6 +78,8 @@ def write_report(
     >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))
     Wrote report.html.
     """
+    from geomob.access.report import access_page
+    from geomob.access.result import is_access
     from geomob.calibration.comparison import Comparison
     from geomob.calibration.days.comparison import SurveyComparison
     from geomob.report.analysis_report import analysis_page
@@ -88,6 +96,8 @@ def write_report(
         page = survey_page(result)
     elif isinstance(result, WhatIf):
         page = what_if_page(result)
+    elif is_access(result):
+        page = access_page(result)
     else:
         raise InputError(
             "A report is made from what analyze or compare returns, or from a what_if."

@@ -19,7 +19,7 @@ class Input:
 
     def __init__(self, name: str, given: Any, territory: Territory) -> None:
         self.name, self.given, self.territory = name, given, territory
-        if KNOWN[name].flag is Path and isinstance(given, str | os.PathLike):
+        if name in KNOWN and KNOWN[name].flag is Path and isinstance(given, str | os.PathLike):
             self.given = existing_file(given).absolute()
 
     @classmethod
