@@ -10,7 +10,6 @@ import geomob
 from geomob.calibration import matching
 from geomob.geo.hilbert import hilbert_keys
 from geomob.models.daily import addresses
-from geomob.roads.closures import Closures
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Territory
 
@@ -51,7 +50,7 @@ def gps_log(visits):
 
 def loads(zones):
     routes, pairs = Routes(Territory(zones), ROADS), np.arange(len(zones) ** 2)
-    return pd.DataFrame(Closures().loads(routes, pairs, np.ones(len(pairs))))
+    return pd.DataFrame(routes.loads(pairs, np.ones(len(pairs))))
 
 
 def results():

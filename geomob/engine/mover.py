@@ -32,6 +32,8 @@ class Mover(ABC):
     are_independent = True
     # The agents' clocks, the most lived by first. A model that knows only UTC has none.
     timezones: Sequence[str] = ()
+    # The agents that a scenario adds, who are numbered after the run's own.
+    new_agents = 0
     # What it adds to the run's record.
     record: Mapping[str, object] = MappingProxyType({})
 

@@ -11,7 +11,6 @@ from geomob.measures.by_mode import has_modes, mode_codes, mode_keys
 from geomob.measures.sums import sums_of
 from geomob.modes import CAR
 from geomob.region.region import Region, files_of, region_of
-from geomob.roads.closures import Closures
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Zones
@@ -73,7 +72,7 @@ def write_flows(
         notes = [package.add_busiest("flows", summed, most, ".", by_mode)]
         package.add_shaded_zones(totals, "inflow", "Totals over all flows.")
         if routes:
-            loads = Closures().loads(routes, *driven)[:, 0]
+            loads = routes.loads(*driven)
             notes.append(package.add_loads(routes, loads, are_cars=by_mode is not None))
         notes += package.finish(territory.frame.total_bounds if routes else None)
     return Written(file, notes=notes)

@@ -60,6 +60,24 @@ def dot(colour: str, size_mm: float, opacity: float = 1) -> Element:
     return _symbol("marker", "SimpleMarker", name="circle", **look)
 
 
+def outlined(colour: str, width_mm: float) -> Element:
+    """A polygon symbol that is only an edge."""
+    return _symbol(
+        "fill", "SimpleFill", style="no", outline_color=_rgba(colour), outline_width=width_mm
+    )
+
+
+def ring(colour: str, edge: str, size_mm: float, edge_mm: float = 0.4) -> Element:
+    """A point symbol with an edge."""
+    look = {"color": _rgba(colour), "outline_color": _rgba(edge), "outline_width": edge_mm}
+    return _symbol("marker", "SimpleMarker", name="circle", size=size_mm, **look)
+
+
+def alike(symbol: Element) -> str:
+    """Draw every feature with one symbol."""
+    return _qml(_renderer("singleSymbol", [symbol]))
+
+
 def _renderer(kind: str, symbols: Sequence[Element], order: str = "", **attributes: str) -> Element:
     """Hold the symbols. Features with a greater ``order``, an expression, are drawn on top."""
     attributes |= {"enableorderby": "1"} if order else {}
@@ -108,20 +126,18 @@ def faded(qml: str) -> str:
 
 def plain_zones(is_points: bool) -> str:
     """Draw every zone alike."""
-    return _qml(_renderer("singleSymbol", [dot(SAND[3], 1.2) if is_points else fill(SAND[1])]))
+    return alike(dot(SAND[3], 1.2) if is_points else fill(SAND[1]))
 
 
 def border() -> str:
     """Draw only the edges of polygons."""
-    edge = {"outline_color": _rgba("#5c5548"), "outline_width": 0.25}
-    return _qml(_renderer("singleSymbol", [_symbol("fill", "SimpleFill", style="no", **edge)]))
+    return alike(outlined("#5c5548", 0.25))
 
 
 def named_towns(most_people: int) -> str:
     """Name the towns that the map's scale parts from larger ones. Small ones need more room."""
     room_mm = f'(7 + 3.5 * log10({most_people} / max("people", 1)))'
-    ring = {"color": _rgba("#ffffff"), "outline_color": _rgba(SLATE), "outline_width": 0.2}
-    marker = _symbol("marker", "SimpleMarker", name="circle", size=0.9, **ring)
+    marker = ring("#ffffff", SLATE, 0.9, 0.2)
     has_room = f'coalesce("apart_km" * 1e6 / @map_scale > {room_mm}, true)'
     labels = Element("labeling", type="rule-based")
     rules, large = SubElement(labels, "rules", key="labels"), most_people // 10

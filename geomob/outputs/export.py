@@ -11,7 +11,7 @@ from geomob.outputs.kinds.map import Map
 from geomob.outputs.loop import write
 from geomob.outputs.options import ANY_VISITS, ExportOptions
 from geomob.outputs.source import Recorded
-from geomob.outputs.traffic import closes_roads
+from geomob.outputs.traffic import changes_roads
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of, tracks_of
 from geomob.region.region import files_of, region_of
@@ -58,13 +58,13 @@ def export(
     file = kind.check(path, options, [*files_of(tessellation, options), source_of(batches)])
     source = Recorded(batches, region, options)
     if kind is Map and "roads" in source.region.inputs:
-        _refuse_closures(batches.attrs)
+        _refuse_changed_roads(batches.attrs)
     return write(source, [kind(file, source, options)])[0]
 
 
-def _refuse_closures(attrs: dict[str, object]) -> None:
-    if closes_roads(attrs):
+def _refuse_changed_roads(attrs: dict[str, object]) -> None:
+    if changes_roads(attrs):
         raise InputError(
-            "These visits were made with some roads closed, which `roads` would show in use. Write "
-            "their map with simulate_to_files."
+            "These visits were made with some roads closed, changed or added, which `roads` would "
+            "not show. Write their map with simulate_to_files."
         )

@@ -20,14 +20,17 @@ from geomob.notices import Notices, realness
 from geomob.records.batches import Batches
 from geomob.records.table import Tracks, check_visits
 from geomob.region.region import Region, region_of
-from geomob.roads.closures import Closures
+from geomob.roads.works.states import Roadworks
 from geomob.simulation.record import Record, RunCheck, run_record
 from geomob.simulation.simulation import Simulation
 from geomob.territory.territory import Territory
 from geomob.written import Written
 
 if TYPE_CHECKING:
+    import geopandas as gpd
     from distributed import Client
+
+    from geomob.traffic.loading import RoadSystem
 
 VISITS_PER_PART = 3_000_000
 
@@ -66,7 +69,8 @@ class Source(ABC):
     region: Region  # whose zones are the visits' own locations if none were given
     workers: int | None
     client: "Client | None"
-    closures = Closures()
+    roadworks = Roadworks()
+    built: "gpd.GeoDataFrame | None" = None  # by a scenario
     people = visits = 0  # so far
     traffic: tuple[pd.DataFrame, list[str]] | None = None  # once an output has worked it out
 
@@ -78,6 +82,11 @@ class Source(ABC):
     def period(self) -> Period:
         """When the visits begin and end, judging by the first batch."""
         return extent_of(self.first)
+
+    @property
+    def road_system(self) -> "RoadSystem":
+        """The roads, ready for vehicles."""
+        return self.region.traffic
 
     @property
     def notices(self) -> Notices:
@@ -120,7 +129,7 @@ class Simulated(Source):
     def __init__(self, run: Simulation, client: "Client | None") -> None:
         self.run, self.attrs, self.client = run, run.attrs, client
         self.region, self.given_zones, self.workers = run.region, run.territory, run.workers
-        self.closures, self.people = run.closures, run.agents
+        self.roadworks, self.built, self.people = run.roadworks, run.built, run.agents
         self.part_size = max(int(VISITS_PER_PART / run.mean_visits), 1)
         self.sample = simulated(run, next(run.batches()))
         self.first, self._record = self.sample.tracks, run_record(run.attrs, run.territory)
@@ -128,6 +137,11 @@ class Simulated(Source):
     def record(self, territory: Territory | None = None, is_final: bool = True) -> Record:
         """A run's record is known before it starts."""
         return self._record
+
+    @property
+    def road_system(self) -> "RoadSystem":
+        """The roads with any new ones."""
+        return self.run.road_system
 
     @cached_property
     def period(self) -> Period:

@@ -21,9 +21,9 @@ from geomob.outputs.source import Simulated, Source, extent_of
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import MICROSECONDS_PER_HOUR, Tracks, as_times
 from geomob.region.region import Region
-from geomob.roads.closures import Closures
 from geomob.scenarios.kinds import KINDS
-from geomob.scenarios.kinds.close_roads import CloseRoads
+from geomob.scenarios.placing import place_scenario
+from geomob.scenarios.roads import ON_ROADS, ChangedRoads
 from geomob.scenarios.scenario import Scenario
 from geomob.traffic.driving import Driving, doubts_of, traffic_in_words, traffic_layer
 from geomob.traffic.periods import Clock
@@ -46,7 +46,7 @@ def road_traffic(
     region : Region
         It has the ``roads``, and any ``gateways``.
     scenario : Scenario or path, optional
-        The one that the visits were made under, if it closes roads.
+        The one that the visits were made under, if it changes roads or builds anything.
     workers : int, optional
         Threads to use. By default, one for each core.
 
@@ -68,25 +68,29 @@ def road_traffic(
     if not isinstance(region, Region) or "roads" not in region.inputs:
         raise InputError("Traffic needs a Region with `roads`, as in Region(zones, roads=...).")
     batches, region = Batches(visits), region.peopled(False)
-    span, closures = extent_of(batches.first), Closures()
+    span, changed = extent_of(batches.first), ChangedRoads()
     if scenario is not None:
-        closures = _closures_of(scenario, region, span)
-    elif closes_roads(batches.attrs):
-        raise InputError("These visits were made with some roads closed. Give their `scenario`.")
-    driving = Driving(region.traffic, clock_of(region, batches.attrs).for_span(span))
+        changed = _roads_under(scenario, region, span)
+    elif changes_roads(batches.attrs):
+        raise InputError(
+            "These visits were made with some roads closed, changed or added. Give their "
+            "`scenario`."
+        )
+    system, works = changed.traffic(region), changed.works
+    driving = Driving(system, clock_of(region, batches.attrs).for_span(span))
 
     def counted(tracks: Tracks) -> tuple[Sums, Period]:
-        return driving.counted(tracks, closures.states), extent_of(tracks)
+        return driving.counted(tracks, works.states), extent_of(tracks)
 
     cars = add_sums([])
     for more, (start, end) in batches.map(counted, workers):
         cars, span = add_sums([cars, more]), (min(span[0], start), max(span[1], end))
-    loaded = driving.loaded(cars, span, closures, lump_of(batches.first), workers)
-    for line in traffic_in_words(region.traffic, loaded, "gateways" not in region.inputs):
+    loaded = driving.loaded(cars, span, works, lump_of(batches.first), workers)
+    for line in traffic_in_words(system, loaded, "gateways" not in region.inputs):
         log.info(line)
     for line in doubts_of(loaded):
         log.warning(line)
-    roads = traffic_layer(region.traffic, loaded)
+    roads = traffic_layer(system, loaded)
     if credit := region.inputs["roads"].routes.credit:
         roads.attrs[CREDIT] = credit
     return roads
@@ -99,7 +103,7 @@ def driving_of(source: Source) -> Driving | None:
         return None
     mover = source.run.mover if isinstance(source, Simulated) else None
     clock = clock_of(region, source.attrs).for_span(source.period)
-    return Driving(region.traffic, clock, getattr(mover, "junctions", None))
+    return Driving(source.road_system, clock, getattr(mover, "junctions", None))
 
 
 def traffic_of(source: Source, driving: Driving, cars: Sums) -> tuple[gpd.GeoDataFrame, list[str]]:
@@ -107,7 +111,7 @@ def traffic_of(source: Source, driving: Driving, cars: Sums) -> tuple[gpd.GeoDat
     if source.traffic is None:
         inputs, system = source.region.inputs, driving.system
         loaded = driving.loaded(
-            cars, source.period, source.closures, lump_of(source.first), source.workers
+            cars, source.period, source.roadworks, lump_of(source.first), source.workers
         )
         roads = traffic_layer(system, loaded)
         roads.attrs = with_credits(roads.attrs, inputs["roads"].routes.credit)
@@ -128,18 +132,16 @@ def lump_of(tracks: Tracks) -> float:
     return 1.0 if tracks.represents is None else float(np.median(tracks.represents))
 
 
-def closes_roads(attrs: dict[str, Any]) -> bool:
-    """Say whether a run's record names a scenario that closes roads."""
+def changes_roads(attrs: dict[str, Any]) -> bool:
+    """Say whether a run's record names a scenario that changes the roads."""
     changes = json.loads(str(attrs.get("scenario") or "{}")).get("change", [])
-    return any(issubclass(KINDS.get(change["kind"], object), CloseRoads) for change in changes)
+    return any(issubclass(KINDS.get(change["kind"], object), ON_ROADS) for change in changes)
 
 
-def _closures_of(scenario: Scenario | AnyPath, region: Region, span: Period) -> Closures:
-    from geomob.scenarios.placing import place_scenario  # Its kernels are slow to import.
-
+def _roads_under(scenario: Scenario | AnyPath, region: Region, span: Period) -> ChangedRoads:
     start, hours = (
         pd.DatetimeIndex(as_times(np.array(span)))[0],
         (span[1] - span[0]) / MICROSECONDS_PER_HOUR,
     )
     options = picked(RunOptions, {"start_time": start, "hours": hours, "agents": 1, "seed": 0})
-    return place_scenario(scenario, Run.checked(region, DailyEPR(), options, None)).closures
+    return place_scenario(scenario, Run.checked(region, DailyEPR(), options, None)).roads

@@ -1,6 +1,6 @@
 """A region: zones, and all that is known of the place."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -85,7 +85,7 @@ class Region(HasZones, Lasting):
         self.timezone = (
             time_zone(self.inputs["timezone"].given).key if "timezone" in self.inputs else None
         )
-        self._made: dict[str, tuple[Hashable, Any]] = {}
+        self._made: dict[str, tuple[object, Any]] = {}
         return self
 
     def _count_people(self) -> None:
@@ -182,7 +182,7 @@ class Region(HasZones, Lasting):
         fewer.inputs = {name: own for name, own in self.inputs.items() if name in names}
         return type(self)(fewer)
 
-    def remembered(self, name: str, key: Hashable, make: Callable[[], Made]) -> Made:
+    def remembered(self, name: str, key: object, make: Callable[[], Made]) -> Made:
         """Make a thing from the region, unless the last one of that name had the same key."""
         last = self._made.get(name)
         if last is None or last[0] != key:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,7 +11,7 @@ import geopandas as gpd
 import numpy as np
 from scipy.spatial import KDTree
 
-from geomob.compiled import Flags, Floats
+from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, log
 from geomob.files import existing_file
 from geomob.geo.index import NOWHERE
@@ -31,6 +31,17 @@ from geomob.transit.week import Week
 STRAIGHT_WALKS = f"With no `roads`, walks are taken as {DETOUR} times the straight line."
 
 _NEAR_KM = 5
+
+
+def week_with(
+    drawn: Sequence[Feed], transit: "Transit | None", territory: Territory
+) -> tuple[Week, Ints]:
+    """Return the journeys that use some new lines, and which of those each stop is on, or -1."""
+    feeds = [*(transit.feeds if transit else ()), *drawn]
+    line = np.arange(len(drawn) - len(feeds), len(drawn)).repeat([len(own.lon) for own in feeds])
+    clock = transit.clock if transit else ZoneInfo(zone_clocks(territory, None)[0][0])
+    is_near = np.concatenate([_near(feed, territory) for feed in feeds])
+    return Week(Lines(feeds), clock, is_near, int((line < 0).sum())), line.clip(-1)
 
 
 class Transit(Input):
@@ -99,13 +110,15 @@ def _feeds(given: Any) -> list[Feed]:
     return [Feed(own) for own in files]
 
 
-def _near(feed: Feed, zones: Territory) -> Flags:
-    """Mark the stops that are in a zone or near one's middle, and refuse a feed with none."""
-    chords, _ = KDTree(unit_vectors(*zones.anchors)).query(unit_vectors(feed.lon, feed.lat))
+def are_near(lon: Floats, lat: Floats, zones: Territory) -> Flags:
+    """Mark the stops that are in a zone, or near one's middle."""
+    chords, _ = KDTree(unit_vectors(*zones.anchors)).query(unit_vectors(lon, lat))
     is_near = chords**2 <= squared_chords(_NEAR_KM)
-    if not zones.is_points:
-        is_near |= zones.index.find(feed.lon, feed.lat) != NOWHERE
-    if not is_near.any():
+    return is_near if zones.is_points else is_near | (zones.index.find(lon, lat) != NOWHERE)
+
+
+def _near(feed: Feed, zones: Territory) -> Flags:
+    if not (is_near := are_near(feed.lon, feed.lat, zones)).any():
         raise InputError(
             f"{feed.name} has no stop in or near the zones. Its stops lie at "
             f"{_extent(feed.lon, feed.lat)}, and the zones at {_extent(*zones.anchors)}. Give "

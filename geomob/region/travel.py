@@ -19,7 +19,7 @@ from geomob.records.trips.table import distinct_end_ids
 from geomob.region.input import Input, file_name
 from geomob.roads.marks import PATH_MARKS
 from geomob.roads.reader import read_roads
-from geomob.roads.routes import ALL_OPEN, Routes, require_few_zones
+from geomob.roads.routes import Routes, require_few_zones
 from geomob.routing.router import Router
 from geomob.territory.matching import keyed_for
 from geomob.travel.reader import as_travel_times, read_travel_times
@@ -96,14 +96,9 @@ class ByRoad(Travel):
     def minutes(self, workers: int | None = None, for_doors: bool = False) -> Array:
         """Find the routes the first time."""
         if self._minutes is None:
-            self._minutes = self.minutes_without(ALL_OPEN, workers, for_doors)
+            self._minutes = self.routes.matrix(workers=workers, for_doors=for_doors).minutes
+            report_missing_routes(self.territory, self._minutes)
         return self._minutes
-
-    def minutes_without(self, shut: Flags, workers: int | None, for_doors: bool = False) -> Array:
-        """Find the minutes with some links shut."""
-        minutes = self.routes.matrix(shut, workers, for_doors).minutes
-        report_missing_routes(self.territory, minutes, " with the roads closed" * bool(shut.any()))
-        return minutes
 
     @cached_property
     def record(self) -> dict[str, object]:

@@ -1,8 +1,10 @@
 """Join points to the nearest spots on the links that a mode may use."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from geomob.compiled import Array, Floats, Ints
+from geomob.compiled import Array, Flags, Floats, Ints
+from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.resources import run_in_threads, spans
 from geomob.roads.network import Network
 from geomob.roads.snapping import TOO_FAR_KM, SpotFinder
@@ -45,14 +47,37 @@ def doors_on(
     network: Network, twins: Twins, minutes: Floats, vectors: Floats, workers: int | None
 ) -> Array:
     """Find the DOOR of each point. Zeros, and points too far from any usable link, have none."""
-    chains, segments = network.chains, network.chains.segments()
-    link_at = np.cumsum(np.bincount(network.first, minlength=len(chains.point))) - 1
+    is_allowed, is_old = np.isfinite(minutes) & ~network.is_new, network.is_old_node
+    doors = _doors_among(network, twins, is_allowed, is_old, vectors, workers)
+    if len(network.sites):
+        reach = LOOSE_END_KM / EARTH_RADIUS_KM
+        own = np.isfinite(KDTree(network.sites).query(vectors, distance_upper_bound=reach)[0])
+        is_allowed = for_sites(network, minutes)
+        doors[own] = _doors_among(network, twins, is_allowed, is_old | True, vectors[own], 1)
+    return doors
+
+
+def for_sites(network: Network, minutes: Floats) -> Flags:
+    """Mark the ways along links, forward and backward, on which a new site may have its door."""
+    return np.isfinite(minutes) & (~network.is_new | network.serves_sites)
+
+
+def door_finder(network: Network, is_allowed: Flags) -> SpotFinder:
+    """Prepare to find the spots of doors, given the ways along links that they may open on."""
+    return SpotFinder(network.chains, network.roads, *network.segments_of(is_allowed), _MOTORWAY_KM)
+
+
+def _doors_among(
+    network: Network,
+    twins: Twins,
+    is_allowed: Flags,
+    is_junction: Flags,
+    vectors: Floats,
+    workers: int | None,
+) -> Array:
+    chains, segments, link_at = network.chains, network.chains.segments(), network.link_of_stops()
     km_to = np.append(0, np.cumsum(np.bincount(segments, chains.km(segments))))
-    forward, backward = np.isfinite(minutes[:, link_at[segments]])
-    direction, is_allowed = forward.astype(np.int64) - backward, forward | backward
-    finder = SpotFinder(
-        chains, network.roads, segments[is_allowed], direction[is_allowed], _MOTORWAY_KM
-    )
+    finder = door_finder(network, is_allowed)
     doors, used = no_doors(len(vectors)), np.flatnonzero(vectors.any(axis=1))
 
     def join(some: slice) -> None:
@@ -62,7 +87,9 @@ def doors_on(
         at = km_to[segment] + along * (km_to[segment + 1] - km_to[segment])
         along = (at - start) / (end - start).clip(1e-12)
         # A door at a junction must not be sent round the block by a rounding error.
-        along = np.where(np.minimum(at - start, end - at) < LOOSE_END_KM, along.round(), along)
+        nearer = np.where(along > 0.5, network.head[link], network.tail[link])
+        is_at_one = (np.minimum(at - start, end - at) < LOOSE_END_KM) & is_junction[nearer]
+        along = np.where(is_at_one, along.round(), along)
         own = no_doors(len(link))
         own["link"] = np.where(off_km <= TOO_FAR_KM, twins.main[link], NO_LINK)
         own["along"], own["km"] = np.where(twins.is_turned[link], 1 - along, along), off_km

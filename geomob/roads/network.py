@@ -15,6 +15,7 @@ from geomob.io.table import Table
 from geomob.modes import BIKE, BIKE_KMH, CAR, PASSENGER, WALK, WALK_KMH
 from geomob.roads.columns.cells import each, words
 from geomob.roads.columns.driving import DIRECTIONS
+from geomob.roads.layout import Layout
 from geomob.roads.marks import walked_and_pushed, ways_in
 from geomob.roads.tracing import Chains, are_ends
 
@@ -25,7 +26,7 @@ PUSHING_KMH, CARRYING_KMH = 4.0, 2.0
 
 
 class Graph(NamedTuple):
-    """The quickest open link from each node to each neighbour, in compressed rows."""
+    """The quickest link from each node to each neighbour, in compressed rows."""
 
     first: Array
     head: Array
@@ -52,7 +53,8 @@ class Network:
         is_node = np.bincount(chains.point, minlength=len(chains.vectors)) > 1
         is_node[chains.point[are_ends(chains.line)]] = is_node[kept_points] = True
         node_of_point = np.cumsum(is_node) - 1
-        self.vectors, self.kept_nodes = chains.vectors[is_node], node_of_point[kept_points]
+        self.points, self.kept_nodes = np.flatnonzero(is_node), node_of_point[kept_points]
+        self.vectors = chains.vectors[self.points]
 
         stops = np.flatnonzero(is_node[chains.point])
         is_link = np.diff(chains.line[stops]) == 0
@@ -63,6 +65,10 @@ class Network:
         segments = chains.segments()
         link = np.searchsorted(self.first, segments, side="right") - 1
         self.km = np.bincount(link, chains.km(segments), len(self.road)).astype(np.float64)
+        # Doors stay as they were among a scenario's new links and nodes, but for its own sites'.
+        self.is_old_node = np.ones(len(self.points), np.bool_)
+        self.is_new = self.serves_sites = np.zeros(len(self.road), np.bool_)
+        self.sites: Floats = np.empty((0, 3))
 
     @cached_property
     def _direction(self) -> Ints:
@@ -81,8 +87,13 @@ class Network:
             minutes = np.where(np.isnan(afloat), minutes, afloat)
         return np.where(kmh > 0, minutes.clip(1e-9), np.inf)
 
-    def graph(self, is_open: Flags) -> Graph:
-        """Lay out the open links for routing."""
+    def slowing(self, layout: Layout) -> Floats:
+        """Return the factor that a layout's speeds put on the car's minutes along each link."""
+        return np.nan_to_num(self.roads["kmh"].to_numpy()[self.road] / layout.kmh, nan=1)
+
+    def graph(self) -> Graph:
+        """Lay out the links for routing."""
+        is_open = np.ones(len(self.road), np.bool_)
         tail, head, link = _edges(self.tail, self.head, self._direction, is_open)
         minutes = (60 * self.km / self.roads["kmh"].to_numpy()[self.road])[link].clip(1e-9)
         pair = tail * len(self.vectors) + head
@@ -107,6 +118,17 @@ class Network:
     def _ends_of(self, links: Flags | Ints) -> Flags:
         ends = np.append(self.tail[links], self.head[links])
         return np.bincount(ends, minlength=len(self.vectors)) > 0
+
+    def link_of_stops(self) -> Ints:
+        """Return the link that goes on from each stop of the chains."""
+        return np.cumsum(np.bincount(self.first, minlength=len(self.chains.point))) - 1
+
+    def segments_of(self, is_allowed: Flags) -> tuple[Ints, Ints]:
+        """List the segments of some ways along links, and whether each is 1, -1 or 0 for both."""
+        segments = self.chains.segments()
+        forward, backward = is_allowed[:, self.link_of_stops()[segments]]
+        is_used = forward | backward
+        return segments[is_used], (forward.astype(np.int64) - backward)[is_used]
 
     def lines(self, links: Ints) -> Array:
         """Draw some links, in degrees."""

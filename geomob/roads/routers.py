@@ -11,6 +11,7 @@ from geomob.modes import CAR, MODE_NAMES, PASSENGER
 from geomob.resources import in_threads, require_memory
 from geomob.roads.doors import doors_on, no_doors
 from geomob.roads.layers import MOST_JUNCTIONS, Layer, Ways, edges_of
+from geomob.roads.layout import Layout
 from geomob.roads.network import Network
 from geomob.roads.snapping import TOO_FAR_KM
 from geomob.routing.between_nodes import by_labels, by_searches
@@ -36,7 +37,9 @@ _OPEN_TO_CARS = CAR, 0.0, b"", b""
 class Routers:
     """The maker of routers. It keeps each mode's last open layer, and the last closed ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, for_paths: "Routers | None" = None) -> None:
+        """``for_paths`` is another maker, whose network of walkers and cyclists is the same."""
+        self._for_paths = for_paths
         self._lock = threading.Lock()
         self._layers: dict[_Key, Layer] = {}
 
@@ -78,31 +81,36 @@ class Routers:
         return router._replace(layer=layer, vectors=vectors, doors=doors, walk_kmh=float(walk_kmh))
 
     def between(
-        self, network: Network, nodes: Ints, shut: Flags, for_doors: bool, workers: int
+        self, network: Network, nodes: Ints, layout: Layout, for_doors: bool, workers: int
     ) -> Array:
         """Return the car's minutes and km between some nodes, by whichever way is the quicker.
 
         ``for_doors`` says that a router will follow, which needs the open layer anyway.
         """
         junctions, minutes = len(network.vectors), network.minutes(CAR)
+        shut, slowing, is_changed = layout.shut, network.slowing(layout), any(layout.key)
         is_free = for_doors or _OPEN_TO_CARS in self._layers
         is_worth = len(nodes) >= _WORTH_A_LAYER and (
             is_free or len(nodes) * junctions >= _WORTH_COMPILING
         )
-        if junctions > MOST_JUNCTIONS or not (is_worth or (is_free and not shut.any())):
+        if junctions > MOST_JUNCTIONS or not (is_worth or (is_free and not is_changed)):
             announce_searches(len(nodes), junctions, workers)
-            edges = edges_of(network, costs_of(np.where(shut, np.inf, minutes), network.km))
+            costs = costs_of(np.where(shut, np.inf, minutes * slowing), network.km)
+            edges = edges_of(network, costs)
             return by_searches(junctions, *edges, nodes, workers)
         ways = Ways(network, minutes)
         with self._lock:
             self._build([_OPEN_TO_CARS], {CAR: ways}, workers)
             layer = self._layers[_OPEN_TO_CARS]
-        if shut.any():
+        if is_changed:
             _require_room([(junctions, _PASSING_ENTRIES)])
-            layer = ways.layer(_PASSING_ENTRIES, shut, layer)
+            layer = ways.layer(_PASSING_ENTRIES, shut, layer, slowing)
         return by_labels(layer.labels, layer.rank[nodes], workers)
 
     def _build(self, keys: list[_Key], ways: dict[int, Ways], workers: int | None) -> None:
+        if self._for_paths:
+            theirs = self._for_paths._layers
+            self._layers |= {key: theirs[key] for key in keys if key[0] != CAR and key in theirs}
         closed = [key for key in keys if any(key[2:])]
         speeds = {mode: walk_kmh for mode, walk_kmh, *_ in keys}
         for key in set(self._layers) - set(keys):

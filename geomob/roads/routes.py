@@ -14,6 +14,7 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.projection import WGS84
 from geomob.modes import BIKE, CAR, PASSENGER, TRANSIT, WALK
 from geomob.resources import require_memory, worker_count
+from geomob.roads.layout import AS_GIVEN, Layout
 from geomob.roads.marks import for_cars
 from geomob.roads.network import Network
 from geomob.roads.paths import paths_of
@@ -25,8 +26,6 @@ from geomob.routing.loading import add_loads
 from geomob.routing.router import Router
 from geomob.territory.territory import Territory
 
-# Which links are shut, for a network of any size.
-ALL_OPEN: Flags = np.zeros((), np.bool_)
 DECIMALS = 4  # of the minutes and km in a table of times
 MOST_ZONES = 10_000
 MOST_ZONES_TIMES_NODES = 2 * 10**10
@@ -54,7 +53,7 @@ def require_few_zones(zones: int, matrices: int = 1) -> None:
 
 
 class Routes:
-    """A territory on its network. ``shut`` marks links of the network, and by default none."""
+    """A territory on its network."""
 
     def __init__(self, territory: Territory, roads: Roads) -> None:
         require_few_zones(len(territory))
@@ -131,17 +130,17 @@ class Routes:
         return with_detours(self.territory, self.network, self._terminals, ~shut)
 
     def matrix(
-        self, shut: Flags = ALL_OPEN, workers: int | None = None, for_doors: bool = False
+        self, layout: Layout = AS_GIVEN, workers: int | None = None, for_doors: bool = False
     ) -> Matrix:
         """Return the time and the length of the quickest routes.
 
         ``for_doors`` says that a router will follow. The result is the same, but they share work.
         """
         workers = worker_count(workers)
-        node, access_km = self._terminals_with(shut)
+        node, access_km = self._terminals_with(layout.shut)
         nodes, row = np.unique(node.clip(0), return_inverse=True)
         access_km = np.where(node == NOWHERE, np.inf, access_km).astype(np.float32)
-        found = self._routers.between(self.network, nodes, shut, for_doors, workers)
+        found = self._routers.between(self.network, nodes, layout, for_doors, workers)
         minutes, km = (own[np.ix_(row, row)] for own in found)
         for total, access in ((minutes, access_km * np.float32(60 / ACCESS_KMH)), (km, access_km)):
             total += access
@@ -150,25 +149,19 @@ class Routes:
         # As in a saved table, so that both rank the zones alike where two all but tie.
         return Matrix(minutes.round(DECIMALS, out=minutes), km)
 
-    def add_loads(
-        self,
-        loads: Floats,
-        pairs: Ints,
-        amounts: Floats,
-        column: Ints,
-        shut: Flags,
-        workers: int | None = None,
-    ) -> None:
-        """Add to each link's row the amounts of the pairs ``origin * zones + destination``."""
-        workers = worker_count(workers)
-        graph = self.network.graph(np.broadcast_to(~shut, len(self.network.road)))
+    def loads(self, pairs: Ints, amounts: Floats, workers: int | None = None) -> Floats:
+        """Put the amounts of the pairs ``origin * zones + destination`` on their routes' links."""
+        workers, loads = worker_count(workers), np.zeros((len(self.network.road), 1))
+        graph = self.network.graph()
         junctions = len(self.network.vectors)
         announce_searches(len(self.territory), junctions, workers)
         origin, destination = np.divmod(pairs, len(self.territory))
-        by_zone = Demand(origin, destination, amounts, column)
-        demand = between_doors(by_zone, self._doors, self._terminals_with(shut).node, graph)
+        by_zone = Demand(origin, destination, amounts)
+        demand = between_doors(by_zone, self._doors, self._terminals.node, graph)
         tail = np.arange(junctions).repeat(np.diff(graph.first))
-        add_loads(junctions, tail, graph.head, graph.minutes, *demand, loads, workers, graph.link)
+        edges, column = (tail, graph.head, graph.minutes), np.zeros_like(demand.origin)
+        add_loads(junctions, *edges, *demand, column, loads, workers, graph.link)
+        return loads[:, 0]
 
     @cached_property
     def _doors(self) -> Ints:

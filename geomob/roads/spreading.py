@@ -18,12 +18,11 @@ _ROWS_AT_MOST = 5_000_000
 
 
 class Demand(NamedTuple):
-    """Amounts that go from zone to zone, or from node to node, each in a column of the result."""
+    """Amounts that go from zone to zone, or from node to node."""
 
     origin: Ints
     destination: Ints
     amount: Floats
-    column: Ints
 
 
 def doors_of(territory: Territory, network: Network, nodes: Ints) -> Ints:
@@ -58,5 +57,4 @@ def between_doors(by_zone: Demand, doors: Ints, nodes: Ints, graph: Graph) -> De
         doors[kept.origin].repeat(count, axis=1).ravel(),
         np.tile(doors[kept.destination], count).ravel(),
         kept.amount.repeat(count**2) / count**2,
-        kept.column.repeat(count**2),
     )

@@ -2,17 +2,26 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable
 from datetime import date
 from typing import Any
 
+import geopandas as gpd
 import pandas as pd
 
 from geomob.errors import InputError, require_between, require_choice
+from geomob.files import AnyPath, existing_file
+from geomob.geo.projection import WGS84, reproject
+from geomob.io.gis.layers import as_features, read_rows
 from geomob.modes import CAR, MODE_NAMES
 from geomob.records.table import ACTIVITIES
 
 AWAY_FROM_HOME = tuple(ACTIVITIES.categories[1:])
+DAY_MINUTES = 24 * 60
+
+_TIME = r"((?:[01]?\d|2[0-3]):[0-5]\d|24:00)"
+_HOURS = re.compile(rf"{_TIME} *[-–] *{_TIME}")
 
 
 def key(check: Callable[[str, Any], object]) -> Any:
@@ -30,6 +39,9 @@ def between(least: float, most: float) -> Callable[[str, float], float]:
     return check
 
 
+as_kmh, as_lanes = between(1, 400), between(1, 20)
+
+
 def as_text(name: str, value: object) -> str:
     """Take text."""
     if not isinstance(value, str):
@@ -42,6 +54,16 @@ def as_file(name: str, value: object) -> object:
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"`{name}` must name a file.")
     return value
+
+
+def features_in(path: AnyPath | None, what: str) -> gpd.GeoDataFrame:
+    """Read the shapes of the file that a key names, in degrees and in their order."""
+    file = existing_file(path or "")
+    features = as_features(read_rows(file, None, None, what), file, {})
+    features = features[features.geometry.notna() & ~features.is_empty]
+    return features.set_geometry(
+        reproject(features.geometry.to_numpy(), features.crs, WGS84), crs=WGS84
+    )
 
 
 def as_list(name: str, values: Any) -> tuple[object, ...]:
@@ -66,6 +88,27 @@ def as_modes(name: str, values: object) -> tuple[str, ...]:
     for mode in modes:
         require_choice(name, mode, MODE_NAMES[: CAR + 1])
     return modes
+
+
+def as_count(name: str, value: float) -> float:
+    """Take a number of people or jobs."""
+    require_between(name, value, 0, 1e9)
+    if isinstance(value, float) and 0 < value < 1000:  # 2.500 is read as 2.5.
+        raise InputError(f"`{name}` must be a whole number, with no mark between its thousands.")
+    return value
+
+
+def as_hours(name: str, value: object) -> str:
+    """Take the hours of a day, which may run past midnight."""
+    found = _HOURS.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not found or len({minutes % DAY_MINUTES for minutes in minutes_in(str(value))}) == 1:
+        raise InputError(f'`{name}` must be two different times, like "22:00-05:00", not {value}.')
+    return "-".join(time.zfill(5) for time in found.groups())
+
+
+def minutes_in(hours: str) -> list[int]:
+    """Return when such hours start and end, in minutes from midnight."""
+    return [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", hours)]
 
 
 def as_time(name: str, value: object) -> pd.Timestamp:

@@ -1,81 +1,84 @@
 """The daily model under a scenario: its residents plan their days, and then amend them."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats, Ints
-from geomob.engine.randomness import CHANGES, stream_key, uniforms
+from geomob.engine.mover import Batch
+from geomob.engine.randomness import CHANGES, stream_key
 from geomob.engine.run import Run
-from geomob.engine.site_tree import up_the_tree
-from geomob.geo.sphere import squared_chords
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.day_loop import World
-from geomob.models.daily.modes.choice import Choosing, Outing
+from geomob.models.daily.modes.congestion import Sample, empty_slowing
 from geomob.models.daily.modes.ways import Ways
-from geomob.models.daily.mover import DailyMover
-from geomob.models.daily.residents import Residents
-from geomob.models.daily.rows import OTHER, People, Rows
-from geomob.models.daily.week import WORK_DAY
-from geomob.records.table import ACTIVITIES, MICROSECONDS_PER_MINUTE
-from geomob.roads.closures import RoadStates
-from geomob.scenarios.amending.days import amend
-from geomob.scenarios.amending.race import Room
-from geomob.scenarios.amending.sites import NO_TEAM, Sites
-from geomob.scenarios.amending.weighing import (
-    ANY_DISTANCE,
-    FROM,
-    LIVES,
-    NOT_TO,
-    TO,
-    Gains,
-    Nodes,
-    Rules,
-    Setting,
-)
-from geomob.scenarios.keys import AWAY_FROM_HOME
-from geomob.scenarios.kinds.kind import Rule, Zones
-from geomob.scenarios.placing import Placement, Span
-from geomob.scenarios.scenario import naming
+from geomob.models.daily.mover import TRIAL_AGENTS, TRIAL_DAYS, DailyMover, junctions_of
+from geomob.models.daily.rows import Rows
+from geomob.region.transit import week_with
+from geomob.scenarios.amending.addresses import Added
+from geomob.scenarios.amending.amendments import Amendments, Changes, minutes_since
+from geomob.scenarios.amending.newcomers import Newcomers, homes_of
+from geomob.scenarios.amending.sites import Sites
+from geomob.scenarios.amending.states import States
+from geomob.scenarios.placing import Placement
+from geomob.transit.rides import NO_RIDES, Rides
 
 
 class ChangedMover(DailyMover):
-    """Lives the days that a scenario allows."""
+    """Lives the days that a scenario allows. A batch has only newcomers, or none."""
 
     def __init__(self, model: DailyEPR, run: Run, placement: Placement) -> None:
         super().__init__(model, run)
-        self._amendments = None
-        if placement.spans:
-            world = self._world()
-            self._amendments = _Amendments(
-                placement, run, self.residents, world, self._choosing(world), self._changed_ways
-            )
+        self._placement, self._changed_ways = placement, self._ways
+        self._amendments: Amendments | None = None
+        if not placement.spans:
+            return
+        residents, has_traffic = self.residents, "roads" in run.region.inputs
+        sites = Sites(placement.spans, placement.moments, run.territory, residents)
+        homes = homes_of(placement.estates, residents)
+        self._addresses = Added.after(residents.addresses, sites.addresses, homes)
+        self._first_home = len(self._addresses.zone) - len(homes.zone)
+        self._changes = Changes.of(placement, sites, self._addresses, residents)
+        self._newcomers = self._newcomers_among(run.agents)
+        self.new_agents = len(self._newcomers.home)
+        if self.new_agents:
+            self.record = {**self.record, "new_agents": self.new_agents}
 
-    def _changed_ways(self, sites: Sites, placement: Placement) -> Ways:
-        """Add any new sites to the addresses, and send the sample's cars round any closures."""
-        if not (len(sites.zone) or placement.shut):
-            return self._ways
-        vectors, zone, group = self._points
-        points = (
-            np.vstack([vectors, sites.vectors]),
-            np.append(zone, sites.zone),
-            np.append(group, sites.group),
+        states, self._slowings = States.of(placement, has_traffic), []
+        if has_traffic:
+            key = residents.addresses, repr(model.parameters()), placement.record, run.start_time
+            found = run.region.remembered("queues", key, lambda: self._queues_in(states))
+            states, kept = states.merged([own.tobytes() for own in found])
+            self._slowings = [found[state] for state in kept]
+        self._changed_ways = self._ways_in(states, self._slowings)
+        self._states = states
+        self._amendments = self._amending(
+            self._changes, states, self._world(), self._changed_ways, run.seed
         )
-        conditions = self._conditions._replace(shut=[{}, *placement.shut])
-        if closed := placement.closures.shut[1:]:
-            usual = conditions.slowing[0]
-            slowing = [
-                self._sample.slowing(own, self.run.workers, usual) if own.any() else usual
-                for own in closed
-            ]
-            conditions = conditions._replace(slowing=[usual, *slowing])
-        return self._ways_under(conditions, points)
 
     @property
     def junctions(self) -> Ints:
-        """The junction of each address, and then of each new site."""
-        return self._junctions_of(self._amendments.ways if self._amendments else self._ways)
+        """The junction of each address, and then of each new one, on the scenario's roads."""
+        return junctions_of(self._changed_ways, self._placement.roads.traffic(self.run.region))
+
+    @property
+    def slowing(self) -> Floats:
+        """The factors on the scenario's roads, once its first changes hold."""
+        return self._slowings[self._states.after[1]] if self._amendments else super().slowing
+
+    def starts(self, agents: slice) -> Ints:
+        """Return the home zones of some agents."""
+        if agents.start < self.run.agents:
+            return super().starts(agents)
+        return self._addresses.zone[self._newcomers.among(agents).home]
+
+    def residents_of(self, batch: Batch) -> pd.DataFrame:
+        """Draw a table with a row for each agent."""
+        if batch.agents.start < self.run.agents:
+            return super().residents_of(batch)
+        newcomers = self._newcomers.among(batch.agents)
+        return newcomers.table(self.residents, self._addresses, self.run.seed)
 
     def baseline_of(self, residents: pd.DataFrame) -> pd.DataFrame:
         """Live the days as planned."""
@@ -85,128 +88,80 @@ class ChangedMover(DailyMover):
         """Live the days as amended."""
         if not self._amendments:
             return self.baseline_of(residents)
-        people = self._people(residents)
-        rows = self._amendments.amended(people, self._travelled(people))
-        return self._as_visits(rows, residents, self._amendments)
+        people, agents = self._people(residents), residents.index
+        if agents.start < self.run.agents:
+            rows = self._amendments.amended(people, self._travelled(people))
+        else:
+            new = self._newcomers.among(slice(agents.start, agents.stop))
+            rows = self._amendments.amended(people, self._travelled(people), new)
+            rows = new.moved_in(rows, minutes_since(new.start, self._placement.start))
+        return self._as_visits(rows, residents, self._addresses)
 
+    def _newcomers_among(self, agents: int) -> Newcomers:
+        each = self.residents.by_zone.sum() / agents
+        return Newcomers.of(self._placement.estates, agents, self._first_home, each)
 
-class _Amendments:
-    """Amends plans. ``lon``, ``lat`` and ``zone`` are the addresses', with any new sites last."""
+    def _amending(
+        self, changes: Changes, states: States, world: World, ways: Ways, seed: int
+    ) -> Amendments:
+        if detours := self._placement.detours:
+            world = world._replace(blocks=world.blocks._replace(costs=detours))
+        choosing = self._choosing(world)._replace(ways=ways)
+        return Amendments(changes, states, world, choosing, stream_key(seed, CHANGES))
 
-    def __init__(
-        self,
-        placement: Placement,
-        run: Run,
-        residents: Residents,
-        world: World,
-        choosing: Choosing,
-        ways_for: Callable[[Sites, Placement], Ways],
-    ) -> None:
-        if placement.detours:
-            world = world._replace(blocks=world.blocks._replace(costs=placement.detours))
-        spans, addresses = placement.spans, residents.addresses
-        rules = _rules_of(spans, placement.start, residents.attraction)
-        moments = np.unique([(span.start, span.end) for span in spans])
-        self._sites = sites = Sites(spans, moments, run.territory, residents)
-        self.lon = np.append(addresses.lon, sites.lon)
-        self.lat = np.append(addresses.lat, sites.lat)
-        self.zone, old = np.append(addresses.zone, sites.zone), np.arange(len(addresses.zone))
-        edges, states = placement.closures.states
-        minutes = _minutes(moments, placement.start)
-        self.ways = ways = ways_for(sites, placement)
-        self._choosing = choosing._replace(ways=ways)
-        self._setting = Setting(
-            world=world._replace(joins=ways.joins),
-            rules=rules,
-            gains=_gains_of(rules, minutes, residents),
-            stand_in=np.append(old, sites.stand_in),
-            roads=RoadStates(_minutes(edges, placement.start), states),
-            moments=minutes,
-            team_site=len(old) + sites.site,
-            team_works=sites.works,
-            key=stream_key(run.seed, CHANGES),
+    def _ways_in(self, states: States, slowing: Sequence[Floats]) -> Ways:
+        """Join all the addresses to the roads and the lines, in each state."""
+        roads, addresses = self._placement.roads, self._addresses
+        if len(states.layout) == 1 and len(addresses.zone) == len(self._points[1]):
+            return self._ways
+        conditions = self._conditions._replace(
+            shut=[roads.shut[layout] for layout in states.layout],
+            slowing=slowing,
+            routes=roads.extended,
+            new_rides=self._new_rides(states),
         )
+        return self._ways_under(conditions, (addresses.vectors, addresses.zone, addresses.group))
 
-    def amended(self, people: People, plan: Rows) -> Rows:
-        """Return what some agents do in place of their plan, which ends at home."""
-        setting = self._setting
-        teams, workers = np.full(len(people.home), NO_TEAM), np.flatnonzero(people.kind == WORK_DAY)
-        if len(setting.team_site):
-            shares = uniforms(setting.key, people.first + workers, 1)[0]
-            teams[workers] = self._sites.teams_of(people.home[workers], shares)
-        # Each moment may send each agent home once, and let them out once.
-        rows = Rows.empty(len(plan.user) + 1 + 2 * len(people.home) * len(setting.moments))
-        count = amend(
-            setting,
-            Room.of(setting),
-            self._choosing,
-            Outing.of(self._choosing.ways),
-            people,
-            teams,
-            plan,
-            rows,
+    def _new_rides(self, states: States) -> Rides:
+        run, vectors, lines = self.run, self._addresses.vectors, [*self._placement.lines.values()]
+        if not lines:
+            return NO_RIDES
+
+        def found() -> tuple[Rides, Ints]:
+            inputs = run.region.inputs
+            week, line = week_with(lines, inputs.get("transit"), run.territory)
+            return week.rides(vectors, range(7), inputs.get("roads"), run.workers), line
+
+        key = [own.sha256 for own in lines], hash(vectors.tobytes())
+        rides, line = run.region.remembered("new rides", key, found)
+        return rides._replace(is_idle=np.ascontiguousarray((line >= 0) & ~states.runs[:, line]))
+
+    def _queues_in(self, states: States) -> list[Floats]:
+        """Let the sample live under each state's changes, and find how that slows the roads."""
+        run, roads = self.run, self._placement.roads
+        traffic, layouts = (
+            roads.traffic(run.region),
+            [roads.works.layouts[own] for own in states.layout],
         )
-        return rows.first(count)
+        usual = roads.extended.carried(super().slowing) if roads.extended else super().slowing
+        # As in the baseline, the sample chooses by the times on empty roads.
+        ways = self._ways_in(states, [empty_slowing(traffic.ways.network, own) for own in layouts])
+        junctions, world = junctions_of(ways, traffic), self._trial()[0]
+        new = self._newcomers_among(TRIAL_AGENTS)
+        lump = self.residents.by_zone.sum() / TRIAL_AGENTS
 
+        def slowing_in(state: int) -> Floats:
+            passed = states.passed(state)
+            changes = self._changes.held_after(passed)
+            amendments = self._amending(changes, states.always(state), world, ways, 0)
+            rows = amendments.amended(self._sampled_people, self._sampled_days)
+            if (has_come := new.start <= self._placement.moments[passed - 1]).any():
+                people = self._people(new.table(self.residents, self._addresses, 0))
+                people = people._replace(clock=0 * people.clock)
+                more = amendments.amended(people, self._travelled(people, world), new)
+                rows = Rows._make(map(np.concatenate, zip(rows, more, strict=True)))
+            represents = np.append(np.full(TRIAL_AGENTS, lump), new.represents * has_come)
+            sample = Sample.of(traffic, rows, junctions, TRIAL_DAYS, represents)
+            return sample.slowing(layouts[state], run.workers, usual)
 
-def _minutes(times: Ints | list[int], start: int) -> Floats:
-    return (np.array(times, np.int64) - start) / MICROSECONDS_PER_MINUTE
-
-
-def _rules_of(spans: list[Span], start: int, attraction: Floats) -> Rules:
-    rules: list[Rule] = []
-    owners: list[Span] = []
-    for span in spans:
-        with naming(span.number, span.change.kind):
-            rules += span.change.rules(Zones(span.part, span.whole, attraction))
-        owners += [span] * (len(rules) - len(owners))
-    marks = np.empty((len(rules), len(attraction)), np.uint8)
-    activities = np.empty((len(rules), len(ACTIVITIES.categories)), np.bool_)
-    for row, rule in enumerate(rules):
-        covered = rule.activities or AWAY_FROM_HOME
-        assert rule.weight >= 0 and set(covered) <= set(AWAY_FROM_HOME), rule
-        # People could otherwise be sent home after every trip, and overrun their rows.
-        assert rule.origins is None or not rule.sends_home, rule
-        homes, origins, ends = (
-            True if own is None else own for own in (rule.homes, rule.origins, rule.destinations)
-        )
-        marks[row] = LIVES * homes + FROM * origins + np.where(ends, TO, NOT_TO)
-        activities[row] = ACTIVITIES.categories.isin(covered)
-    shares, limits = [span.change.share for span in owners], [rule.beyond_km for rule in rules]
-    return Rules(
-        weight=np.array([rule.weight for rule in rules], np.float64),
-        start=_minutes([span.start for span in owners], start),
-        end=_minutes([span.end for span in owners], start),
-        share=np.array([1 if share is None else share for share in shares], np.float64),
-        marks=marks,
-        activities=activities,
-        beyond=np.array([ANY_DISTANCE if km is None else squared_chords(km) for km in limits]),
-        sends_home=np.array([rule.sends_home and not rule.weight for rule in rules], np.bool_),
-        is_everywhere=np.array([(own & TO).all() for own in marks], np.bool_),
-    )
-
-
-def _gains_of(rules: Rules, moments: Floats, residents: Residents) -> Gains:
-    rising = (rules.weight > 1) & rules.activities[:, OTHER] & (rules.share > 0)
-    none = np.ones(rules.marks.shape[1])
-    states, state = {none.tobytes(): 0}, [0]
-    for moment in moments:
-        holding = rising & (rules.start <= moment) & (moment < rules.end)
-        factors = np.where(rules.marks[holding] & TO, rules.weight[holding, None], 1.0)
-        state.append(states.setdefault(factors.prod(axis=0).tobytes(), len(states)))
-    factor = np.array([np.frombuffer(own) for own in states])
-    mass = np.array([residents.addresses.mass_of(residents.attraction * own) for own in factor])
-    return Gains(np.array(state), factor, mass, _nodes_of(rules, factor.max(axis=0), residents))
-
-
-def _nodes_of(rules: Rules, greatest: Floats, residents: Residents) -> Nodes:
-    blocks, mass = residents.addresses.blocks, residents.pulls[-1].mass
-    zone, attracts = residents.addresses.zone[:: blocks.size], mass[len(mass) // 2 :] > 0
-    marks = up_the_tree((rules.marks[:, zone] * attracts).T, np.bitwise_or)
-    boxes = np.empty((0, 6))
-    if (rules.beyond != ANY_DISTANCE).any():
-        doors = blocks.vectors.reshape(-1, blocks.size, 3)
-        boxes = np.hstack([doors.min(axis=1), -doors.max(axis=1)])
-        boxes = up_the_tree(np.where(attracts[:, None], boxes, np.inf), np.minimum)
-    greatest = up_the_tree(greatest[zone] * attracts, np.maximum)
-    return Nodes(np.ascontiguousarray(marks.T), greatest, boxes)
+        return [usual, *map(slowing_in, range(1, len(layouts)))]

@@ -28,16 +28,18 @@ class Change(_AllKeys):  # type: ignore[misc]
 
     Parameters
     ----------
-    kind : {"stay_home", "close", "limit", "attract", "close_roads"}
-        The zones' residents give up activities; nobody crosses the zones' edge except to go home;
-        their residents keep near home; the zones, or a new site, draw more people; or the roads
-        that ``where``, ``area`` and ``zones`` pick together are shut.
+    kind : str
+        "stay_home", "close", "limit" and "attract" change what people may or want to do.
+        "new_homes" and "move_jobs" place people and their work. "close_roads", "change_roads",
+        "new_roads" and "new_line" change their ways.
     zones : list, optional
         Ids or names. With neither this nor ``where``, the change holds everywhere.
     where : str, optional
-        An SQL condition on the zones' columns or, for ``close_roads``, on the roads'.
+        An SQL condition on the zones' columns or, if it picks roads, on the roads'.
     start, end : str or date or datetime, optional
         On each zone's own clock. A date is its first midnight. By default, those of the run.
+    daily : str, optional
+        The hours of each day in which it holds, such as "22:00-05:00". By default, all.
     share : float, optional
         Of the people, who comply. By default, all.
     activities : list of {"work", "school", "other"}, optional
@@ -46,10 +48,22 @@ class Change(_AllKeys):  # type: ignore[misc]
         For ``limit``: the furthest that anybody goes from home, in a straight line.
     factor : float
         For ``attract``: multiplies the zones' pull on trips to other places than work and school.
-    jobs, lon, lat : float
-        For ``attract``: the workers of a new site, at a point or else in the middle of one zone.
+    jobs, people : int
+        The workers of a site, for ``attract`` and ``move_jobs``, or the residents of ``new_homes``.
+    lon, lat : float
+        The point of a site or of new homes, in place of ``zones``.
+    from_zones : list
+        For ``move_jobs``: the zones that the jobs leave.
     area : path
-        For ``close_roads``: a GIS file of polygons, such as a flood.
+        A GIS file of polygons, which hold the new homes, or the roads to close or change.
+    lines, stops : path
+        A GIS file of the ``new_roads``, or of a ``new_line``'s points in their order.
+    kmh, lanes : float
+        The speed of new or changed roads or of a line, and the lanes in both directions together.
+    every_minutes : float
+        How often a ``new_line`` runs.
+    modes : list of {"walk", "bike", "car"}, optional
+        Whom roads are closed to, or built for. By default, all.
 
     Examples
     --------
@@ -90,6 +104,7 @@ class Change(_AllKeys):  # type: ignore[misc]
 
     def __str__(self) -> str:
         text = self.meaning().sentence()
+        text += f", daily {self.daily}" if self.daily else ""
         for word, time in (("from", self.start), ("until", self.end)):
             text += f", {word} {str(time).removesuffix(' 00:00:00')}" if time else ""
         return text + ("." if self.share in (None, 1) else f"; {100 * self.share:g}% comply.")

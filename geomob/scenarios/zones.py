@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Flags, Ints
+from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, listing
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import haversine_km
@@ -48,6 +48,13 @@ def zone_of_site(territory: Territory, lon: float, lat: float) -> int:
             "not, add it to the places, with a relevance of 0."
         )
     return int(row)
+
+
+def zones_holding(territory: Territory, lon: Floats, lat: Floats) -> Ints:
+    """Return the zones that some points lie in or, if zones are places, near. Else NOWHERE."""
+    rows = territory.index.find(lon, lat)
+    km = haversine_km(lon, lat, *(axis[rows] for axis in territory.anchors))
+    return np.where(territory.is_points & (km > _FURTHEST_SITE_KM), NOWHERE, rows)
 
 
 def _rows_named(zones: pd.DataFrame, names: pd.Series) -> Ints:

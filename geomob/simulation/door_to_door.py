@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -14,15 +14,20 @@ from geomob.errors import InputError, log, require_between, require_choice, requ
 from geomob.geo.sphere import unit_vectors
 from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.models.daily.modes.congestion import layer_by_hour
+from geomob.models.daily.mover import DailyMover
 from geomob.modes import MODE_NAMES
 from geomob.options import picked
 from geomob.region.region import Region
 from geomob.region.transit import STRAIGHT_WALKS
 from geomob.routing.matrices import matrix
-from geomob.scenarios.scenario import Change
+from geomob.scenarios.placing import place_at_once, place_scenario
+from geomob.scenarios.roads import InForce
+from geomob.scenarios.scenario import Change, Scenario
 from geomob.settlement.towns import say_estimate
+from geomob.simulation.simulation import Simulation
 from geomob.transit.departure import moment_of, parsed
 from geomob.transit.matrix import transit_matrix
+from geomob.transit.timetable import Lines
 from geomob.transit.walks import Walking
 
 ONLY_FOR = dict.fromkeys(("transit", "window_minutes", "max_rides"), ("transit",)) | {
@@ -45,8 +50,7 @@ def door_to_door(
     The destinations are the zones, unless that is turned off, and then any unit vectors. A zone is
     0 from itself. ``options`` come from ``with_moment``, and ``changes`` are all in force.
     """
-    if changes:
-        raise InputError("Times from door to door cannot heed a scenario's changes.")
+    placed = place_at_once(changes, region)
     points, roads = unit_vectors(*region.territory.anchors), region.inputs.get("roads")
     zones, walk_kmh = len(points), options["walk_kmh"]
     if to_points is not None:
@@ -55,14 +59,17 @@ def door_to_door(
     if options["mode"] == "transit":
         if roads is None:
             log.info(STRAIGHT_WALKS)
-        lines = region.inputs["transit"].lines
-        walking = Walking(lines.vectors, points, roads, walk_kmh, workers)
+        transit = region.inputs["transit"]
+        lines = Lines([*transit.feeds, *placed.lines.values()]) if placed.lines else transit.lines
+        walking = Walking(
+            lines.vectors, points, roads and InForce(placed.roads, region), walk_kmh, workers
+        )
         search = options["depart"], options["window_minutes"], options["max_rides"]
         return transit_matrix(lines, walking, starts, ends, *search, workers)
     mode, depart = MODE_NAMES.index(options["mode"]), options["depart"]
-    slowing = None if depart is None else _slowing_at(depart, region, workers)
-    router = region.inputs["roads"].router(points, (mode,), [{}], walk_kmh, workers, [slowing])
-    minutes, km = matrix(router._replace(layer=router.layer[1:]), mode, starts, ends, workers)
+    slowing = None if depart is None else _slowing_at(depart, region, changes, workers)
+    router = InForce(placed.roads, region).router(points, (mode,), walk_kmh, workers, slowing)
+    minutes, km = matrix(router, mode, starts, ends, workers)
     if to_zones:
         minutes[starts, starts] = km[starts, starts] = 0
     return minutes, km
@@ -103,7 +110,7 @@ def with_moment(region: Region, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _slowing_at(
-    depart: dt.datetime | dt.time, region: Region, workers: int | None
+    depart: dt.datetime | dt.time, region: Region, changes: Sequence[Change], workers: int | None
 ) -> Floats | None:
     """Return how the default residents' traffic slows each link. A time alone is on a weekday."""
     if isinstance(depart, dt.datetime) and depart.tzinfo:
@@ -116,4 +123,6 @@ def _slowing_at(
     run = Run.checked(region, model, picked(RunOptions, {"seed": 0, "workers": workers}), None)
     if run.is_estimated:
         say_estimate(run.territory.relevance.sum())
-    return model.mover(run).slowing[layer - 1]
+    timeless = Scenario([Change(**vars(own.meaning().timeless)) for own in changes])
+    placed = place_scenario(timeless, run) if changes else None
+    return cast(DailyMover, Simulation(model, run, placed).mover).slowing[layer]

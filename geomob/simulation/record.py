@@ -32,6 +32,7 @@ _OWN_INPUTS = (
     "homes",
     "homes_sha256",
     "transit_times",
+    "new_agents",
     CREDIT,
     IS_REAL,
 )
@@ -91,6 +92,7 @@ class RunCheck:
     def __init__(self, attrs: Record) -> None:
         self._run, self._people = _run_of(attrs), 0
         self._is_one_run, self._is_whole_so_far = bool(self._run), True
+        self._agents = self._run.get("agents", 0) + self._run.get("new_agents", 0)
         self._steps = np.array(json.loads(self._run.get("steps") or "[]"))
 
     def add(self, tracks: Tracks) -> None:
@@ -103,9 +105,9 @@ class RunCheck:
     def _are_whole_agents(self, tracks: Tracks, numbers: Ints) -> bool:
         run, firsts = self._run, tracks.offsets[:-1]
         start = pd.Timestamp(run["start_time"]).as_unit("us").asm8.view(np.int64)
-        if numbers[-1] >= run["agents"] or not np.array_equal(tracks.users, numbers):
+        if numbers[-1] >= self._agents or not np.array_equal(tracks.users, numbers):
             return False
-        if (tracks.time[firsts] != start).any():
+        if (tracks.time[firsts] != start)[numbers < run["agents"]].any():
             return False
         if run["hours"] is None:
             steps = self._steps[numbers] if self._steps.ndim else self._steps
@@ -132,6 +134,6 @@ class RunCheck:
         """Return the record of the batches taken. Part of a run says what it is ``taken_from``."""
         if not self._is_one_run:
             return run_record({}, territory)
-        if self._is_whole_so_far and self._people == self._run["agents"]:
+        if self._is_whole_so_far and self._people == self._agents:
             return self.claimed_record(territory)
         return run_record({"agents": self._people}, territory) | _as_text({"taken_from": self._run})

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -16,13 +17,14 @@ from geomob.errors import InputError
 from geomob.models.table import as_model
 from geomob.notices import CREDIT, IS_REAL, with_credits
 from geomob.resources import require_memory, spans
-from geomob.roads.closures import Closures
+from geomob.roads.works.states import Roadworks
 from geomob.settlement.towns import say_estimate
 from geomob.simulation.options import SimulationOptions
 from geomob.territory.territory import Territory, Zones
 
 if TYPE_CHECKING:
     from geomob.scenarios.placing import Placement
+    from geomob.traffic.loading import RoadSystem
 
 VISITS_PER_BATCH = 250_000
 
@@ -55,7 +57,9 @@ class Simulation:
         self.mover: Mover = _changed_mover(model, run, placed) if placed else model.mover(run)
         # The time zone of most residents, or None for a model that knows only UTC.
         self.clock = next(iter(self.mover.timezones), None)
-        self.closures = placed.closures if placed else Closures()
+        self.agents += self.mover.new_agents
+        self.roadworks = placed.roads.works if placed else Roadworks()
+        self.built = placed.built if placed else None
         self.change_periods = placed.periods if placed else []
         self.mean_visits = self.mover.mean_visits
         self.expected_visits = self.agents * self.mean_visits
@@ -91,6 +95,11 @@ class Simulation:
                 "`scheduler`."
             )
         return simulation
+
+    @property
+    def road_system(self) -> "RoadSystem":
+        """The roads with any new ones, ready for vehicles."""
+        return self.placed.roads.traffic(self.region) if self.placed else self.region.traffic
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         # A cluster's worker builds the tables sooner than it could fetch them.
@@ -130,7 +139,12 @@ class Simulation:
         """Cut the agents, or a span of them, into batches small enough to recycle memory."""
         agents = agents or slice(0, self.agents)
         size = max(int(VISITS_PER_BATCH / self.mean_visits), 1)
-        for block in spans(agents.stop, size * max(_STARTS_AT_ONCE // size, 1), agents.start):
+        # Those whom a scenario adds have batches of their own.
+        newcomer = min(max(self.run.agents, agents.start), agents.stop)
+        at_once = size * max(_STARTS_AT_ONCE // size, 1)
+        for block in chain(
+            spans(newcomer, at_once, agents.start), spans(agents.stop, at_once, newcomer)
+        ):
             starts = self.mover.starts(block)
             for span in spans(block.stop, size, block.start):
                 yield Batch(span, starts[span.start - block.start : span.stop - block.start])

@@ -15,7 +15,9 @@ from geomob.io.table import Table
 from geomob.modes import CAR
 from geomob.roads.columns.cells import each, find, words_in
 from geomob.roads.columns.classes import CLASS_KMH, class_name
+from geomob.roads.columns.usual import LANES
 from geomob.roads.doors import Twins, doors_on
+from geomob.roads.layout import Layout
 from geomob.roads.routes import Routes
 from geomob.routing.router import NO_LINK
 
@@ -36,7 +38,7 @@ class Carriageways:
     """Arrays follow the directions. ``link`` is each one's stretch in the network."""
 
     def __init__(self, routes: Routes) -> None:
-        self._routes, self.network = routes, routes.network
+        self.routes, self.network = routes, routes.network
         network, minutes = routes.network, routes.network.minutes(CAR)
         self.link, self.is_back = np.nonzero(np.isfinite(minutes).T)
         ends = np.array([network.tail, network.head])
@@ -44,7 +46,10 @@ class Carriageways:
         self.minutes, self.km = minutes[self.is_back, self.link], network.km[self.link]
         self.nodes, road = len(network.vectors), network.road[self.link]
         rank, is_ramp, has_class = _ranks(network.roads)
-        self.capacity = _capacities(network.roads, rank, is_ramp)[self.is_back, road]
+        lanes, is_two_way = _lanes(network.roads)
+        lanes = np.where(lanes > 0, lanes, np.where(is_ramp, 1, _LANES[rank]))
+        self._lanes, self._is_two_way = lanes[self.is_back, road], is_two_way[road]
+        self.capacity = _capacities(network.roads, lanes, rank, is_ramp)[self.is_back, road]
         self.curve = np.where(
             rank[road] == MOTORWAY, *np.array([_MOTORWAY_CURVE, _STREET_CURVE])[..., None]
         )
@@ -59,6 +64,16 @@ class Carriageways:
     def are_open(self, shut: Flags) -> Flags:
         """Mark the directions of the stretches that are not shut."""
         return ~np.broadcast_to(shut, len(self.network.km))[self.link]
+
+    def minutes_in(self, layout: Layout) -> Floats:
+        """Return the minutes on empty roads, at a layout's speeds."""
+        return self.minutes * self.network.slowing(layout)[self.link]
+
+    def capacity_in(self, layout: Layout) -> Floats:
+        """Return the vehicles an hour, which are in proportion to any lanes that a layout sets."""
+        lanes = np.broadcast_to(layout.lanes, len(self.network.km))[self.link]
+        each_way = np.maximum(lanes / (1 + self._is_two_way), 1)
+        return self.capacity * np.nan_to_num(each_way / self._lanes, nan=1)
 
     def matrix(self, costs: Floats, is_open: Flags | None = None) -> csr_array:
         """Lay out the least cost from each junction to each neighbour, as scipy takes it."""
@@ -95,7 +110,7 @@ class Carriageways:
     def layer(self, measures: pd.DataFrame) -> gpd.GeoDataFrame:
         """Draw each direction the way that it is driven, with some measures."""
         table = measures.assign(from_node=self.tail, to_node=self.head)
-        drawn = self._routes.layer(self.link, table).drop(columns="drive_direction")
+        drawn = self.routes.layer(self.link, table).drop(columns="drive_direction")
         lines = drawn.geometry.to_numpy()
         return drawn.set_geometry(
             np.where(self.is_back, shapely.reverse(lines), lines), crs=drawn.crs
@@ -124,10 +139,9 @@ def _numbers(table: Table, *names: str) -> Floats:
     return texts.str.extract(r"(-?\d+\.?\d*)")[0].astype("Float64").to_numpy(float, na_value=np.nan)
 
 
-def _capacities(roads: gpd.GeoDataFrame, rank: Ints, is_ramp: Flags) -> Floats:
+def _capacities(roads: gpd.GeoDataFrame, lanes: Floats, rank: Ints, is_ramp: Flags) -> Floats:
     """Return the vehicles an hour forward, and in a second row backward."""
-    table, lanes = Table(roads), _lanes(roads)
-    lanes = np.where(lanes > 0, lanes, np.where(is_ramp, 1, _LANES[rank]))
+    table = Table(roads)
     capacity = lanes * np.where(is_ramp & (rank <= TRUNK), _PER_RAMP_LANE, _PER_LANE[rank])
     given = _numbers(table, "capacity")
     if (given < 0).any():
@@ -140,15 +154,15 @@ def _capacities(roads: gpd.GeoDataFrame, rank: Ints, is_ramp: Flags) -> Floats:
     return np.where(roads["is_ferry"].to_numpy(), np.inf, capacity)
 
 
-def _lanes(roads: gpd.GeoDataFrame) -> Floats:
-    """Return the cars' lanes in each direction, or NaN. A two-way road's total is halved."""
+def _lanes(roads: gpd.GeoDataFrame) -> tuple[Floats, Flags]:
+    """Return the cars' lanes each way, or NaN, and the two-way roads, whose total is halved."""
     table, direction = Table(roads), roads["drive_direction"].to_numpy()
     # A line whose two directions differ in speed has a row for each.
     is_pair = (direction[:-1] == "forward") & (direction[1:] == "backward")
     shapes = roads.geometry.to_numpy()
     is_pair[is_pair] = shapely.equals_exact(shapes[:-1][is_pair], shapes[1:][is_pair])
     is_two_way = (direction == "both") | np.append(is_pair, False) | np.append(False, is_pair)
-    total = _numbers(table, "lanes", "num_lanes", "nlanes")
+    total = _numbers(table, *LANES)
     total = total - np.nan_to_num(_numbers(table, "lanes_bus", "lanes_psv"))
     own = np.array([_numbers(table, f"lanes_{way}") for way in ("forward", "backward")])
     rest = np.where(np.isnan(own[::-1]), total / 2, total - own[::-1])
@@ -156,4 +170,4 @@ def _lanes(roads: gpd.GeoDataFrame) -> Floats:
     for way, name in enumerate(("forward", "backward")):
         buses = _numbers(table, f"lanes_bus_{name}", f"lanes_psv_{name}")
         lanes[way] -= np.nan_to_num(buses)
-    return np.where(np.isnan(lanes), np.nan, np.maximum(lanes, 1))
+    return np.where(np.isnan(lanes), np.nan, np.maximum(lanes, 1)), is_two_way

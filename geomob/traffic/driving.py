@@ -13,9 +13,9 @@ from geomob.measures.by_mode import driven, has_modes
 from geomob.measures.sums import Sums
 from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
-from geomob.roads.closures import Closures, RoadStates
+from geomob.roads.works.states import RoadStates, Roadworks
 from geomob.traffic.loading import GAP, Loaded, RoadSystem
-from geomob.traffic.periods import BUSY_HOURS, HOURS, PEAKS, WHOLE, Clock
+from geomob.traffic.periods import BUSY_HOURS, HOURS, OFF_PEAK, PEAKS, WHOLE, Clock
 
 
 class Driving(NamedTuple):
@@ -46,14 +46,14 @@ class Driving(NamedTuple):
         self,
         cars: Sums,
         span: tuple[int, int],
-        closures: Closures,
+        works: Roadworks,
         lump: float,
         workers: int | None,
         gap: float = GAP,
     ) -> Loaded:
         """Bring what was counted over a span of time to equilibrium."""
-        days = self.clock.days_in(span, closures.states)
-        return self.system.loaded(self.system.cars(*cars), days, closures.shut, lump, workers, gap)
+        days = self.clock.days_in(span, works.states)
+        return self.system.loaded(self.system.cars(*cars), days, works.layouts, lump, workers, gap)
 
 
 def measures_of(system: RoadSystem, loaded: Loaded) -> pd.DataFrame:
@@ -65,15 +65,16 @@ def measures_of(system: RoadSystem, loaded: Loaded) -> pd.DataFrame:
         an_hour = known * loaded.vehicles[period] / BUSY_HOURS[period]
         columns[f"{name}_vehicles_per_hour"] = an_hour
         columns[f"{name}_kmh"] = known * 60 * ways.km / loaded.minutes[period]
-        columns[f"{name}_capacity_share"] = an_hour / ways.capacity
-    columns["hours_lost_per_day"] = hours_lost(system, loaded)
-    columns["capacity_per_hour"] = np.where(np.isinf(ways.capacity), np.nan, ways.capacity)
+        columns[f"{name}_capacity_share"] = an_hour / loaded.capacity[period]
+    columns["hours_lost_per_day"] = hours_lost(loaded)
+    capacity = loaded.capacity[:OFF_PEAK].mean(axis=0)
+    columns["capacity_per_hour"] = np.where(np.isinf(capacity), np.nan, capacity)
     return pd.DataFrame(columns).round(4)
 
 
-def hours_lost(system: RoadSystem, loaded: Loaded) -> Floats:
+def hours_lost(loaded: Loaded) -> Floats:
     """Return the hours a day that each carriageway's vehicles lose, against an empty road."""
-    return (loaded.vehicles * (loaded.minutes - system.ways.minutes)).sum(axis=0).clip(0) / 60
+    return (loaded.vehicles * (loaded.minutes - loaded.empty_minutes)).sum(axis=0).clip(0) / 60
 
 
 def traffic_in_words(system: RoadSystem, loaded: Loaded, is_assumed: bool) -> list[str]:
@@ -81,11 +82,11 @@ def traffic_in_words(system: RoadSystem, loaded: Loaded, is_assumed: bool) -> li
     ways, vehicles = system.ways, loaded.vehicles.sum(axis=0)
     km, is_full = (
         vehicles @ ways.km,
-        (loaded.vehicles[:2] / HOURS[:2, None] > ways.capacity).any(axis=0),
+        (loaded.vehicles[:2] / HOURS[:2, None] > loaded.capacity[:2]).any(axis=0),
     )
     lines = [
         f"In a day, vehicles travel {km:,.0f} km on the roads and lose "
-        f"{hours_lost(system, loaded).sum():,.0f} hours in traffic. At a peak, "
+        f"{hours_lost(loaded).sum():,.0f} hours in traffic. At a peak, "
         f"{ways.km[is_full].sum():,.1f} km of carriageway are over their capacity."
     ]
     if count := system.gateway_count:

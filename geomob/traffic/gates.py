@@ -62,6 +62,13 @@ class Gates(NamedTuple):
         gate, km = np.where(gate < 0, own, gate), np.nan_to_num(km, posinf=0)
         return cls(chosen, np.bincount(gate, people, ways.nodes)[chosen], gate, km, vectors)
 
+    def renumbered(self, junction: Ints, vectors: Floats, sites: Ints) -> Self:
+        """Take to a network with more junctions. Those, and the ones of ``sites``, are gates."""
+        of_junction, km = np.arange(len(vectors)), np.zeros(len(vectors))
+        of_junction[junction], km[junction] = junction[self.of_junction], self.km
+        of_junction[sites], km[sites] = sites, 0
+        return type(self)(junction[self.junctions], self.people, of_junction, km, vectors)
+
     def ends_of(self, origin: Ints, destination: Ints) -> tuple[Ints, Ints, Flags]:
         """Return the junctions between which some trips are routed, and mark the short ones."""
         apart = arcs_km(((self.vectors[origin] - self.vectors[destination]) ** 2).sum(axis=1))

@@ -1,7 +1,8 @@
 """Count the cars between junctions, and bring them and those from outside to equilibrium."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from geomob.assignment.equilibrium import Links, equilibrium
 from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.measures.sums import Sums, sums_of
+from geomob.roads.layout import Layout
+from geomob.roads.works.extending import Extended
 from geomob.routing.loading import add_loads
 from geomob.traffic.carriageways import NO_JUNCTION, Carriageways
 from geomob.traffic.gates import Gates
@@ -48,6 +51,8 @@ class Loaded(NamedTuple):
     vehicles: Floats
     minutes: Floats
     unsettled: Floats  # the equilibrium's own error in the vehicles
+    empty_minutes: Floats
+    capacity: Floats  # vehicles an hour
     unrouted: float  # vehicles a day
     gap: float
     days: Floats  # by period, how many the run had
@@ -60,6 +65,19 @@ class RoadSystem:
         """``people`` live or work at each junction."""
         self.ways, self.gates = ways, Gates.of(ways, people)
         self.outside, self.gateway_count = Outside.of(gateways, ways, self.gates), len(gateways)
+
+    def extended(self, routes: Extended) -> Self:
+        """Return it on roads that a scenario adds to, with the same gates and outside traffic."""
+        twin, junction, outside = copy(self), routes.node_of, self.outside
+        twin.ways = ways = Carriageways(routes)
+        sites = ways.junctions_at(routes.network.sites)
+        twin.gates = self.gates.renumbered(
+            junction, routes.network.vectors, sites[sites != NO_JUNCTION]
+        )
+        twin.outside = outside._replace(
+            origin=junction[outside.origin], destination=junction[outside.destination]
+        )
+        return twin
 
     def keys(self, origin: Ints, destination: Ints, state: Ints, period: Ints) -> Ints:
         """Key trips between junctions, or give -1 to those that load no road on a working day."""
@@ -87,7 +105,7 @@ class RoadSystem:
         self,
         cars: Cars,
         days: Floats,
-        shut: Sequence[Flags],
+        layouts: Sequence[Layout],
         lump: float,
         workers: int | None,
         gap: float = GAP,
@@ -96,38 +114,41 @@ class RoadSystem:
 
         ``lump`` is how many people one trip stands for.
         """
-        vehicles, minutes, unsettled = np.zeros((3, PERIOD_COUNT, len(self.ways)))
+        means = np.zeros((5, PERIOD_COUNT, len(self.ways)))
         unrouted = worst = 0.0
         for state, period in np.argwhere(days > 0).tolist():
             own = cars.only((cars.state == state) & (cars.period == period))
             own = own._replace(trips=own.trips / days[state, period])
             lumps = lump / max(days[state, period], 1)
-            found = self._in_period(own, period, shut[state], lumps, workers, gap)
+            found = self._in_period(own, period, layouts[state], lumps, workers, gap)
             share = days[state, period] / days[:, period].sum()
-            for total, part in zip((vehicles, minutes, unsettled), found[:3], strict=True):
-                total[period] += share * part
+            means[:, period] += share * np.array(found[: len(means)])
             unrouted, worst = unrouted + share * found.unrouted, max(worst, found.gap)
-        minutes[days.sum(axis=0) == 0] = self.ways.minutes
-        return Loaded(vehicles, minutes, unsettled, unrouted, worst, days.sum(axis=0))
+        loaded = Loaded._make([*means, unrouted, worst, days.sum(axis=0)])
+        unseen = loaded.days == 0
+        loaded.minutes[unseen] = loaded.empty_minutes[unseen] = self.ways.minutes
+        loaded.capacity[unseen] = self.ways.capacity
+        return loaded
 
     def _in_period(
-        self, cars: Cars, period: int, shut: Flags, lump: float, workers: int | None, gap: float
+        self, cars: Cars, period: int, layout: Layout, lump: float, workers: int | None, gap: float
     ) -> Loaded:
-        ways, outside, is_open = self.ways, self.outside, self.ways.are_open(shut)
+        ways, outside, is_open = self.ways, self.outside, self.ways.are_open(layout.shut)
+        empty, an_hour = ways.minutes_in(layout), ways.capacity_in(layout)
         short, long = cars.only(cars.is_short), cars.only(~cars.is_short)
         fixed = np.zeros((len(ways), 1))
         unrouted = self.add_loads(
-            short, np.zeros(len(short.trips), np.int64), ways.minutes, shut, fixed, workers
+            short, np.zeros(len(short.trips), np.int64), layout, fixed, workers
         )
         is_gathered = self.gates.km.any()
         least = _FEWEST_LUMPS * lump + is_gathered * long.trips.sum() / len(self.gates.junctions)
-        capacity = np.maximum(ways.capacity * BUSY_HOURS[period], least).clip(max=1e12)
+        capacity = np.maximum(an_hour * BUSY_HOURS[period], least).clip(max=1e12)
         links = Links(
-            ways.tail[is_open], ways.head[is_open], ways.minutes[is_open], capacity[is_open],
+            ways.tail[is_open], ways.head[is_open], empty[is_open], capacity[is_open],
             ways.curve[0, is_open], ways.curve[1, is_open], np.zeros(is_open.sum()),
             fixed[is_open, 0],
         )  # fmt: skip
-        moved = self._moved(shut)
+        moved = self._moved(layout.shut)
         amounts = np.append(long.trips, outside.in_period(period))
         origin = np.append(
             moved[long.origin],
@@ -140,7 +161,7 @@ class RoadSystem:
         found = equilibrium(
             links, ways.nodes, origin, destination, amounts, gap, _MOST_ROUNDS, workers=workers
         )
-        vehicles, minutes, unsettled = fixed[:, 0], ways.minutes.copy(), np.zeros(len(ways))
+        vehicles, minutes, unsettled = fixed[:, 0], empty.copy(), np.zeros(len(ways))
         vehicles[is_open] += found.vehicles
         minutes[is_open] = np.minimum(found.minutes, MOST_SLOWING * links.minutes)
         unsettled[is_open] = found.unsettled
@@ -148,6 +169,8 @@ class RoadSystem:
             vehicles,
             minutes,
             unsettled,
+            empty,
+            an_hour,
             unrouted + amounts[found.is_unrouted].sum(),
             found.gap,
             np.ones(1),
@@ -157,13 +180,13 @@ class RoadSystem:
         self,
         cars: Cars,
         column: Ints,
-        minutes: Floats,
-        shut: Flags,
+        layout: Layout,
         loads: Floats,
         workers: int | None,
     ) -> float:
         """Add trips to columns of the loads, on their quickest routes. Return those with none."""
-        ways, is_open, moved = self.ways, self.ways.are_open(shut), self._moved(shut)
+        ways, minutes = self.ways, self.ways.minutes_in(layout)
+        is_open, moved = ways.are_open(layout.shut), self._moved(layout.shut)
         found = np.zeros((is_open.sum(), loads.shape[1]))
         is_lost = add_loads(
             ways.nodes, ways.tail[is_open], ways.head[is_open], minutes[is_open],
@@ -197,5 +220,5 @@ class RoadSystem:
         none = np.zeros(len(outside.kind), np.int64)
         cars = Cars(none, none, none > 0, outside.origin, outside.destination, vehicles)
         if len(none):
-            self.add_loads(cars, gateway, self.ways.minutes, np.zeros((), np.bool_), loads, workers)
+            self.add_loads(cars, gateway, Layout(self.ways.network.is_new), loads, workers)
         return loads.T

@@ -8,7 +8,7 @@ import pandas as pd
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.records.table import MICROSECONDS_PER_HOUR, as_times
-from geomob.roads.closures import RoadStates
+from geomob.roads.works.states import RoadStates
 
 MORNING, EVENING, OFF_PEAK = range(3)
 PERIOD_COUNT, DAY_OFF = 3, -1
@@ -59,5 +59,5 @@ class Clock(NamedTuple):
 
     def for_span(self, span: tuple[int, int]) -> "Clock":
         """Count the days of rest too, if a span of time has no whole working day."""
-        has_one = (self.days_in(span, RoadStates.always_open()) >= WHOLE).all()
+        has_one = (self.days_in(span, RoadStates.always()) >= WHOLE).all()
         return self if has_one else self._replace(kinds=(0,) * 7)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
 from geomob.geo.sphere import squared_chord, vector_at
 from geomob.transit.calls import DAY
 from geomob.transit.timetable import NEVER, NO_TIMETABLE, Timetable, next_run
@@ -45,6 +45,7 @@ class Rides(NamedTuple):
     points: Floats  # unit vectors
     addresses: Array  # each point's hub, or NONE, and the walk to it
     walk_kmh: float
+    is_idle: Flags  # by state of a scenario and by stop; empty if all lines always run
 
 
 NO_RIDES = Rides(
@@ -58,6 +59,7 @@ NO_RIDES = Rides(
     np.zeros((0, 3)),
     np.zeros(0, ADDRESS),
     0.0,
+    np.zeros((0, 0), np.bool_),
 )
 
 
@@ -68,7 +70,9 @@ def has_feed(rides: Rides) -> bool:
 
 
 @kernel
-def ride(rides: Rides, a: int, b: int, weekday: int, minute: float) -> tuple[float, float]:
+def ride(
+    rides: Rides, a: int, b: int, weekday: int, minute: float, state: int
+) -> tuple[float, float]:
     """Return the minutes and km from door to door with at least one ride, or infinity."""
     kind = rides.kind_of_day[weekday]
     if kind == NONE or rides.addresses[a]["hub"] == NONE or rides.addresses[b]["hub"] == NONE:
@@ -87,7 +91,7 @@ def ride(rides: Rides, a: int, b: int, weekday: int, minute: float) -> tuple[flo
         ending = rides.endings[kind, start, end, sample]
         if ending["calls"]:
             first = rides.first_boarding[kind, start, sample]
-            arrival, km = _follow(rides, a, b, first, ending, leaves)
+            arrival, km = _follow(rides, a, b, first, ending, leaves, state)
             if arrival < best:
                 best, best_km = arrival, km
     return (best - leaves) / 60, best_km
@@ -95,7 +99,7 @@ def ride(rides: Rides, a: int, b: int, weekday: int, minute: float) -> tuple[flo
 
 @inlined
 def _follow(
-    rides: Rides, a: int, b: int, first: int, ending: Array, leaves: float
+    rides: Rides, a: int, b: int, first: int, ending: Array, leaves: float, state: int
 ) -> tuple[float, float]:
     """Return the arrival by one journey's stops, and its km."""
     table, boardings = rides.table, rides.boardings
@@ -113,7 +117,7 @@ def _follow(
         else:
             time, km = time + boarding["seconds"], km + boarding["km"]
         time, ridden_km = _direct(table, start, end, time)
-        if time == NEVER:
+        if time == NEVER or (len(rides.is_idle) and rides.is_idle[state, start]):
             return np.inf, np.inf
         km, done = km + ridden_km, own
     walk = _walk(rides, b, end, int(ending["seconds"]))

@@ -15,7 +15,16 @@ from geomob.resources import in_threads, require_memory, spans
 from geomob.transit.calendar import WEEKDAYS
 from geomob.transit.calls import DAY
 from geomob.transit.departure import seconds_behind
-from geomob.transit.rides import ADDRESS, BOARDING, ENDING, MOST_RIDES, NONE, SAMPLES, Rides
+from geomob.transit.rides import (
+    ADDRESS,
+    BOARDING,
+    ENDING,
+    MOST_RIDES,
+    NO_RIDES,
+    NONE,
+    SAMPLES,
+    Rides,
+)
 from geomob.transit.scan import Labels, clear, scan
 from geomob.transit.tables import SMALLER
 from geomob.transit.timetable import NEVER, Lines, Timetable
@@ -36,13 +45,19 @@ class _Ways(NamedTuple):
     table: Timetable
     changes: Walks
     walks: Walks  # between each hub and the stops around it
+    first_needed: int
 
 
 class Week:
-    """``is_near`` marks the stops that people of the region may walk to."""
+    """``is_near`` marks the stops that people of the region may walk to.
 
-    def __init__(self, lines: Lines, clock: ZoneInfo, is_near: Flags) -> None:
-        self._stops, self._rules = lines.vectors, lines.rules
+    Only those journeys are kept that board at a stop from ``first_needed`` on.
+    """
+
+    def __init__(
+        self, lines: Lines, clock: ZoneInfo, is_near: Flags, first_needed: int = 0
+    ) -> None:
+        self._stops, self._rules, self._first_needed = lines.vectors, lines.rules, first_needed
         days = [
             (number, day, DAY * count + seconds_behind(feed, day, clock))
             for number, feed in enumerate(lines.feeds)
@@ -83,6 +98,7 @@ class Week:
             vectors,
             self._addresses(walking, vectors),
             WALK_KMH,
+            NO_RIDES.is_idle,
         )
 
     def _ways_by(self, walking: Walking) -> _Ways:
@@ -90,7 +106,7 @@ class Week:
         pairs = walking.within(self._hubs, stops, STOP_MINUTES)
         pairs["from"] = np.searchsorted(self._hubs, pairs["from"])
         walks = Walks.of(pairs, len(self._hubs))
-        return _Ways(self._table, walking.changes(stops, self._rules), walks)
+        return _Ways(self._table, walking.changes(stops, self._rules), walks, self._first_needed)
 
     def _addresses(self, walking: Walking, vectors: Floats) -> Array:
         """Find each point's nearest hub on foot. Most are found by a short search."""
@@ -200,7 +216,7 @@ def _find(
                     arrival = arrivals[np.uint32(walks.end[walk])]
                     if arrival + walks.seconds[walk] < best and arrival < until:
                         best, last = arrival + walks.seconds[walk], walk
-                if last != NONE:
+                if last != NONE and _is_needed(ways, labels, walks.end[last]):
                     stop, ending = walks.end[last], endings[row, hub, sample]
                     ride = labels.rides[stop]
                     count = _note(ways, labels, ride, stop, known, own, count)
@@ -212,6 +228,16 @@ def _find(
                     known[ride, own[noted]["call"]] = NONE
             counts[row, sample] = count
             used += count
+
+
+@inlined
+def _is_needed(ways: _Ways, labels: Labels, stop: int) -> bool:
+    for ride in range(labels.rides[stop], -1, -1):
+        at = ways.table.stop[labels.boarded[ride, stop]]
+        if at >= ways.first_needed:
+            return True
+        stop = labels.came_from[ride, at]
+    return False
 
 
 @inlined

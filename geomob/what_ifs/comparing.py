@@ -30,7 +30,7 @@ from geomob.territory.territory import Zones
 from geomob.traffic.driving import Driving
 from geomob.traffic.periods import Clock
 from geomob.what_ifs.amounts import Scope
-from geomob.what_ifs.pairing import Pairs, pair_up
+from geomob.what_ifs.pairing import Pairs, add_pairs, pair_newcomers, pair_up
 from geomob.what_ifs.result import WhatIf, tables_of
 from geomob.what_ifs.roads import Futures, count_cars, road_changes
 
@@ -80,16 +80,25 @@ def what_if(
     if roads:
         clock = Clock(run.region.clocks[0][0], WEEKENDS[cast(DailyEPR, run.model).weekend])
         junctions = cast(ChangedMover, run.mover).junctions
-        driving = Driving(run.region.traffic, clock.for_span(scope.period), junctions)
+        driving = Driving(run.road_system, clock.for_span(scope.period), junctions)
     job = run, scope, driving
     pairs: Pairs = {}
+    newcomers: Pairs = {}
+    agents = run.run.agents
     for done, more, trips in in_parallel(
         _compare, job, run.batches(), run.workers, options["client"]
     ):
-        pairs = {name: own.plus(more[name]) for name, own in pairs.items()} or more
+        if done <= agents:
+            pairs = add_pairs(pairs, more)
+        else:
+            newcomers = add_pairs(newcomers, more)
         cars = cars.plus(trips) if trips else cars
         if progress:
             progress(done, run.agents)
+    fixed = {
+        name: own.of_fixed_number(run.agents - agents, agents) for name, own in newcomers.items()
+    }
+    pairs, added = add_pairs(pairs, fixed), sum(own.total for own in run.placed.estates)
 
     residents, has_changes = cast(ChangedMover, run.mover).residents.by_zone, bool(scenario.changes)
     zones, outline = run.territory.frame, outline_of(run.region)
@@ -97,17 +106,15 @@ def what_if(
         cells, people = pairs.pop(("cells", "residents")).baseline
         residents = np.bincount(cells, people, len(scope.cells)).astype(np.float64)
         zones = scope.cells.frame.assign(relevance=residents)
-    tables = tables_of(pairs, scope, zones.index, residents, run.agents, has_changes)
+    tables = tables_of(pairs, scope, zones.index, residents, agents, has_changes, added)
     attrs = with_credits(run.attrs, zones.attrs.get(CREDIT))
     for table in tables.values():
         table.attrs = credit_in(attrs)
     first, last, end = scope.local(np.append(scope.period, scope.edges[-1]))
     loaded = None
     if roads and driving:
-        lump = run.territory.relevance.sum() / run.agents
-        loaded, totals = road_changes(
-            driving, cars, roads.routes, run.closures, scope.period, lump, run.workers
-        )
+        lump = run.territory.relevance.sum() / agents
+        loaded, totals = road_changes(driving, cars, run.roadworks, scope.period, lump, run.workers)
         totals = totals.assign(agents=tables["totals"]["agents"].max())
         tables["totals"] = pd.concat([tables["totals"], totals]).rename_axis(
             tables["totals"].index.name
@@ -115,9 +122,9 @@ def what_if(
         tables["totals"].attrs = credit_in(attrs)
     return WhatIf(
         **tables, period=(first, last), end=end, scenario=scenario,
-        tessellation=zones, agents=run.agents, seed=run.seed, roads=loaded,
+        tessellation=zones, agents=agents, seed=run.seed, roads=loaded,
         record=run_record(attrs, run.territory), outline=outline.frame if outline else None,
-        is_estimated=run.run.is_estimated,
+        is_estimated=run.run.is_estimated, built=run.built,
     )  # fmt: skip
 
 
@@ -145,8 +152,13 @@ def _compare(
     run, scope, driving = job
     mover = cast(ChangedMover, run.mover)
     residents = mover.residents_of(batch)
-    baseline, changed = map(
-        check_visits, (mover.baseline_of(residents), mover.visits_of(residents))
+    changed, baseline = check_visits(mover.visits_of(residents)), None
+    if batch.agents.start < run.run.agents:
+        baseline = check_visits(mover.baseline_of(residents))
+        pairs = pair_up(baseline, changed, run.territory, scope)
+    else:
+        pairs = pair_newcomers(changed, run.territory, scope)
+    on_roads = driving and count_cars(
+        driving, baseline, changed, run.roadworks.states, scope.period
     )
-    on_roads = driving and count_cars(driving, baseline, changed, run.closures.states, scope.period)
-    return batch.agents.stop, pair_up(baseline, changed, run.territory, scope), on_roads
+    return batch.agents.stop, pairs, on_roads

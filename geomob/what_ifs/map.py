@@ -6,6 +6,7 @@ import pandas as pd
 from geomob.errors import counted
 from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.maps import styles
+from geomob.maps.built import add_built
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.maps.outlines import add_outline
 from geomob.modes import MODE_NAMES
@@ -25,7 +26,7 @@ def write_what_if(
 ) -> Written:
     """Write a GeoPackage of the ``zones`` and ``flows``: gains red, losses blue and noise grey.
 
-    If the what-if had ``roads``, so has the map. That of an ``outline`` names its ``towns``.
+    It has any ``roads``, and what the scenario builds. That of an ``outline`` names its ``towns``.
 
     Parameters
     ----------
@@ -63,6 +64,7 @@ def write_what_if(
             package.add_roads(roads, text, styles.changes("trips_per_day", roads, "road"))
         if result.outline is not None:
             add_outline(package, Territory(result.outline))
+        add_built(package, result.built)
         package.add("totals", result.totals.reset_index())
         package.describe("totals", "Both futures for everybody, with the trips by each mode.")
         package.add_run(result.record, "The scenario, settings and versions that made this file.")

@@ -24,6 +24,12 @@ class Paired(NamedTuple):
         """Add another batch."""
         return Paired(*map(add_sums, zip(self, other, strict=True)))
 
+    def of_fixed_number(self, count: int, others: int) -> "Paired":
+        """Take out of so many newcomers' squares the doubt of how many they are, which is none."""
+        keys, difference = self.difference
+        excess = Sums(keys, difference**2 * (1 / count - 1 / others))
+        return self._replace(squares=self.squares.less(excess))
+
 
 Pairs: TypeAlias = dict[Measure, Paired]
 
@@ -54,6 +60,23 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
     if scope.cells:
         pairs["cells", "residents"] = Paired(sums_of(homes, people), nobody, nobody, nobody)
     return pairs
+
+
+def pair_newcomers(scenario: Tracks, territory: Territory, scope: Scope) -> Pairs:
+    """Measure agents whom the baseline lacks, so that all they do is a difference."""
+    legs = Legs.of(scenario, scope.cells or territory, int(scope.edges[-1]), scope.cells is None)
+    people, pairs = np.asarray(scenario.represents), {}
+    for measure, own in amounts_of(legs, scope).items():
+        # A share of the time has no meaning for those who were not there.
+        if measure[1] != "home_share":
+            agent, key, d = _differences(own.only(np.empty(0, np.int64)), own)
+            pairs[measure] = _paired(add_sums([]), key, d * people[agent] / _at(own.per, key))
+    return pairs
+
+
+def add_pairs(one: Pairs, other: Pairs) -> Pairs:
+    """Add up the measures that either has."""
+    return one | {name: one[name].plus(own) if name in one else own for name, own in other.items()}
 
 
 def _find_touched(baseline: Tracks, scenario: Tracks) -> Flags:

@@ -19,7 +19,7 @@ from geomob.measures.by_mode import MODE_WORDS
 from geomob.notices import CREDIT
 from geomob.report.charts.plotting import GREY, PURPLE, labelled
 from geomob.report.page import Page
-from geomob.roads.closures import road_names
+from geomob.roads.works.picking import road_names
 from geomob.settlement.towns import ESTIMATED_FROM
 from geomob.territory.territory import Territory
 from geomob.what_ifs.intervals import FEWEST_AGENTS

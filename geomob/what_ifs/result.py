@@ -42,7 +42,9 @@ class WhatIf:
         By ``hour`` and ``zone``: the ``people`` present as that hour strikes on a weekday, for the
         hours that the period has. There is none for over 20,000 zones.
     roads : GeoDataFrame or None
-        Given roads: each stretch that is used or ``closed``, with its cars as ``trips_per_day``.
+        Given roads: each stretch that is used, new or ``closed``, with its cars as
+        ``trips_per_day``. The totals then have ``vehicle_km_per_day``, ``vehicle_hours_per_day``
+        and ``hours_lost_per_day``.
     period : tuple of Timestamp
         From the first change's start to the last one's end. The other tables average over it.
     end : Timestamp
@@ -54,6 +56,9 @@ class WhatIf:
         The polygons that were given, if they were only one, or a few with no counts.
     is_estimated : bool
         Whether the population is an estimate from GeoNames, and no count.
+    built : GeoDataFrame or None
+        The scenario's new homes, sites, roads and stops, and where its roads join: a row for each,
+        with ``what`` it is and a ``label``.
     record : dict
         The settings and versions, as a map's ``run`` table holds them.
     """
@@ -73,10 +78,17 @@ class WhatIf:
     record: dict[str, object] = field(repr=False)
     outline: gpd.GeoDataFrame | None = field(default=None, repr=False)
     is_estimated: bool = False
+    built: gpd.GeoDataFrame | None = field(default=None, repr=False)
 
 
 def tables_of(
-    pairs: Pairs, scope: Scope, ids: pd.Index, residents: Floats, agents: int, has_changes: bool
+    pairs: Pairs,
+    scope: Scope,
+    ids: pd.Index,
+    residents: Floats,
+    agents: int,
+    has_changes: bool,
+    newcomers: float = 0,
 ) -> dict[str, pd.DataFrame]:
     """Lay out all the agents' sums for a ``WhatIf``. ``ids`` and ``residents`` are by zone."""
     flows = pairs["flows", "trips_per_day"]
@@ -90,8 +102,8 @@ def tables_of(
         keys["by_hour"] = np.flatnonzero(~np.isnan(scope.hours.struck))
     # With given starts, only the zones that have agents are simulated.
     population = min(pairs["zones", "people"].baseline.amounts.sum(), residents.sum())
-    most = dict.fromkeys(("people", "people_midday", "people_changed"), population)
-    most |= {"residents_changed": residents, "home_share": 1}
+    most = dict.fromkeys(("people", "people_midday"), population + newcomers)
+    most |= {"people_changed": population, "residents_changed": residents, "home_share": 1}
     found: dict[str, dict[str, pd.DataFrame]] = {table: {} for table in keys}
     for (table, name), paired in pairs.items():
         if name == "residents_changed":

@@ -16,8 +16,7 @@ from geomob.compiled import Floats
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
-from geomob.roads.closures import Closures, RoadStates
-from geomob.roads.routes import Routes
+from geomob.roads.works.states import RoadStates, Roadworks
 from geomob.traffic.driving import Driving, hours_lost, measures_of
 from geomob.traffic.loading import Loaded
 from geomob.traffic.periods import OFF_PEAK, PEAKS
@@ -45,9 +44,9 @@ class Futures(NamedTuple):
 
 
 def count_cars(
-    driving: Driving, baseline: Tracks, scenario: Tracks, states: RoadStates, period: Period
+    driving: Driving, baseline: Tracks | None, scenario: Tracks, states: RoadStates, period: Period
 ) -> Futures:
-    """Count the cars that set off in a period."""
+    """Count the cars that set off in a period. Newcomers have no baseline."""
 
     def counted(tracks: Tracks, states: RoadStates) -> Sums:
         trips, keys = driving.keyed(tracks, states)
@@ -57,7 +56,8 @@ def count_cars(
             np.where(counts, keys * _GROUPS + group, -1), trips.represents
         )
 
-    return Futures(counted(baseline, RoadStates.always_open()), counted(scenario, states))
+    before = add_sums([]) if baseline is None else counted(baseline, RoadStates.always())
+    return Futures(before, counted(scenario, states))
 
 
 def _share_of_a_day(days: Floats, period: Period) -> Floats:
@@ -67,39 +67,37 @@ def _share_of_a_day(days: Floats, period: Period) -> Floats:
 
 
 def _future(
-    driving: Driving, cars: Sums, closures: Closures, period: Period, lump: float, workers: int
+    driving: Driving, cars: Sums, works: Roadworks, period: Period, lump: float, workers: int
 ) -> tuple[Loaded, Floats]:
     """Return the equilibrium, and each group's vehicles a day on the routes of empty roads."""
     system, (keys, group) = driving.system, np.divmod(cars.keys, _GROUPS)
-    loaded = driving.loaded(Sums(keys, cars.amounts), period, closures, lump, workers, _GAP)
-    days = driving.clock.days_in(period, closures.states).sum(axis=0)
+    loaded = driving.loaded(Sums(keys, cars.amounts), period, works, lump, workers, _GAP)
+    days = driving.clock.days_in(period, works.states).sum(axis=0)
     found, groups = system.cars(keys, cars.amounts), np.zeros((len(system.ways), _GROUPS))
     found = found._replace(
         trips=found.trips * (_share_of_a_day(days, period) / days.clip(1e-9))[found.period]
     )
     for state in np.unique(found.state).tolist():
         own = found.state == state
-        system.add_loads(
-            found.only(own), group[own], system.ways.minutes, closures.shut[state], groups, workers
-        )
+        system.add_loads(found.only(own), group[own], works.layouts[state], groups, workers)
     return loaded, groups
 
 
 def road_changes(
     driving: Driving,
     futures: Futures,
-    routes: Routes,
-    closures: Closures,
+    works: Roadworks,
     period: Period,
     lump: float,
     workers: int,
 ) -> tuple[gpd.GeoDataFrame, pd.DataFrame]:
-    """Give each stretch that is used or closed its vehicles a day, and the totals for all roads."""
+    """Give each stretch that is used, closed or new its vehicles a day, and total them."""
     system, ways = driving.system, driving.system.ways
-    before, groups_before = _future(driving, futures.baseline, Closures(), period, lump, workers)
+    before, groups_before = _future(driving, futures.baseline, works.undone, period, lump, workers)
     after, groups = before, groups_before
-    if closures.shut[1:] or not all(map(np.array_equal, *futures)):
-        after, groups = _future(driving, futures.scenario, closures, period, lump, workers)
+    is_rerouted = len(works.layouts) > 1
+    if is_rerouted or not all(map(np.array_equal, *futures)):
+        after, groups = _future(driving, futures.scenario, works, period, lump, workers)
     groups, share = (groups - groups_before).round(6), _share_of_a_day(before.days, period)
     baseline, scenario = share @ before.vehicles, share @ after.vehicles
     root = np.sqrt(max(before.gap, after.gap)) * np.maximum(baseline, scenario)
@@ -112,14 +110,15 @@ def road_changes(
         return sums
 
     closed = np.zeros(len(ways.network.km), np.bool_)
-    for shut in closures.shut:
-        closed |= shut
-    links = np.flatnonzero((by_link(baseline + scenario) > 0) | closed)
+    for layout in works.layouts:
+        closed |= layout.shut & ~ways.network.is_new
+    links = np.flatnonzero((by_link(baseline + scenario) > 0) | closed | ways.network.is_new)
     was, now, by_group, error = (
         by_link(own)[links] for own in (baseline, scenario, groups, unsettled)
     )
-    rows = _compared(was, now, by_group, error, is_rerouted=bool(closures.shut[1:]))
+    rows = _compared(was, now, by_group, error, is_rerouted)
     rows["clear"] |= closed[links] & (rows["difference"] < 0)
+    rows["clear"] |= ways.network.is_new[links] & (rows["difference"] > 0)
     table = rows.add_prefix("trips_per_day_").assign(closed=closed[links])
     for name, loaded in (("baseline", before), ("scenario", after)):
         peaks = measures_of(system, loaded).groupby(ways.link)
@@ -129,29 +128,31 @@ def road_changes(
             table[f"{peak}_capacity_share_{name}"] = fullest.to_numpy()
 
     lost = [
-        hours_lost(system, own._replace(vehicles=share[:, None] * own.vehicles))
-        for own in (before, after)
+        hours_lost(own._replace(vehicles=share[:, None] * own.vehicles)) for own in (before, after)
     ]
     # One more vehicle also delays all the others on its road.
-    each = np.array([ways.km, (1 + ways.curve[1]) * sum(lost) / (baseline + scenario).clip(1)])
+    delay = (1 + ways.curve[1]) * sum(lost) / (baseline + scenario).clip(1)
+    each = np.array([ways.km, delay, delay + ways.minutes / 60])
     levels = [
-        np.array([vehicles @ ways.km, own.sum()])
-        for vehicles, own in zip((baseline, scenario), lost, strict=True)
+        np.array(
+            [vehicles @ ways.km, own.sum(), share @ (one.vehicles * one.minutes).sum(axis=1) / 60]
+        )
+        for vehicles, own, one in zip((baseline, scenario), lost, (before, after), strict=True)
     ]
     errors = np.sqrt(each**2 @ unsettled**2)
-    totals = _compared(
-        levels[0], levels[1], each @ groups, errors, is_rerouted=bool(closures.shut[1:])
-    )
+    totals = _compared(levels[0], levels[1], each @ groups, errors, is_rerouted)
     totals["clear"] = (totals["low"] > 0) | (totals["high"] < 0)
-    roads = routes.layer(links, table)
+    roads = ways.routes.layer(links, table)
     roads.attrs[CUT_OFF] = float(max(after.unrouted - before.unrouted, 0) * share[OFF_PEAK])
-    return roads, totals.set_axis(["vehicle_km_per_day", "hours_lost_per_day"])
+    return roads, totals.set_axis(
+        ["vehicle_km_per_day", "hours_lost_per_day", "vehicle_hours_per_day"]
+    )
 
 
 def _compared(
     baseline: Floats, scenario: Floats, groups: Floats, unsettled: Floats, is_rerouted: bool
 ) -> pd.DataFrame:
-    """A change that no closure explains must show in most of the groups."""
+    """A change that no change to the roads explains must show in most of the groups."""
     difference, error = (
         (scenario - baseline).round(4),
         groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS),

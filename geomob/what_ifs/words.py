@@ -53,6 +53,7 @@ def what_if_headlines(result: WhatIf) -> list[str]:
     rate = Rate.of(result)
     at_rate = rate.applied(totals)
     return [
+        *_on_newcomers(result),
         f"The days of about {about} people change ({low} to {high}), judging by "
         f"{changed['agents']:,} of {result.agents:,} agents.",
         f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} ({start.tz}), "
@@ -68,6 +69,12 @@ def what_if_headlines(result: WhatIf) -> list[str]:
             for line in _extremes(title, rows)
         ),
     ]
+
+
+def _on_newcomers(result: WhatIf) -> list[str]:
+    people = sum(own.people or 0 for own in result.scenario.changes)
+    text = f"The new homes add {people:,.0f} residents, whose own travel counts as a difference."
+    return [text] * bool(people)
 
 
 def _on_modes(result: WhatIf) -> list[str]:
@@ -87,12 +94,16 @@ def _on_roads(result: WhatIf) -> list[str]:
             _sentence(f"{text} {rate.words}", rate.applied(result.totals).loc[f"{name}_per_day"])
             for name, text in (
                 ("vehicle_km", "Vehicle-km"),
+                ("vehicle_hours", "Vehicle-hours"),
                 ("hours_lost", "Hours lost in traffic"),
             )
         ),
         f"Traffic changes clearly on {roads['clear'].sum():,} of {len(roads):,} stretches of road. "
         "It includes the vehicles from outside.",
     ]
+    if "is_new" in result.roads:
+        busiest = roads["scenario"][result.roads["is_new"].to_numpy(np.bool_)].max()
+        lines.append(f"The busiest new road carries {rounded(busiest)} vehicles {rate.words}.")
     if (cut_off := rate.days * result.roads.attrs.get(CUT_OFF, 0)) >= 1:
         lines.append(
             f"The closures leave {rounded(cut_off)} vehicles {rate.words} with no route, as at a "

@@ -13,6 +13,7 @@ import geomob
 from geomob.geo.sphere import unit_vectors
 from geomob.modes import BIKE, CAR, PARKING_MINUTES, PASSENGER, TRANSIT, WALK
 from geomob.roads import layers, routers
+from geomob.roads.layout import Layout
 from geomob.roads.routes import Routes
 from geomob.routing.matrices import matrix, pairs_within
 from geomob.routing.parts import parts_of
@@ -179,11 +180,11 @@ def test_the_zones_matrix_is_the_same_by_searches_and_by_labels(monkeypatch, sha
     zones = towns(**{f"z{x}{y}": (x, y) for x in range(5) for y in range(5)})
     routes = Routes(Territory(zones), roads.given)
     shut = np.random.default_rng(2).random(len(routes.network.km)) < share_shut
-    searched = routes.matrix(shut)
+    searched = routes.matrix(Layout(shut))
     monkeypatch.setattr(routers, "_WORTH_A_LAYER", 0)
     monkeypatch.setattr(routers, "_PASSING_ENTRIES", 100)
     monkeypatch.delattr(routers, "by_searches")
-    assert np.array_equal(routes.matrix(shut, for_doors=True), searched)
+    assert np.array_equal(routes.matrix(Layout(shut), for_doors=True), searched)
 
 
 def test_the_zones_matrix_and_a_router_share_the_cars_layer(monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 from support import at_sea, districts, lines, saved, times_table, trips_of
 
 import geomob
-from geomob.roads import closures
+from geomob.roads.works import states
 
 BANKS = districts(A=(0, 0, 2, 2), B=(3, 0, 5, 2))
 BRIDGE, DETOUR = [(1, 1), (4, 1)], [(1, 1), (1, 7), (4, 7), (4, 1)]
@@ -137,7 +137,7 @@ def test_refusals(keys, options, message):
 
 
 def test_too_many_sets_of_closed_roads(monkeypatch):
-    monkeypatch.setattr(closures, "MOST_STATES", 0)
+    monkeypatch.setattr(states, "MOST_STATES", 0)
     with pytest.raises(geomob.TooLargeError, match="start and end together"):
         visits(closing(where="name = 'bridge'"))
 

@@ -9,11 +9,16 @@ from timetables import WEEK, feed, points, street, times
 
 import geomob
 from geomob.geo.sphere import KM_PER_DEGREE, unit_vectors
+from geomob.transit import rides as riding
 from geomob.transit import week
-from geomob.transit.rides import NO_RIDES, has_feed, ride
+from geomob.transit.rides import NO_RIDES, has_feed
 
 FREQUENCIES = "trip_id,start_time,end_time,headway_secs\n"
 NOTHING = (np.inf, np.inf)
+
+
+def ride(rides, a, b, weekday, minute):
+    return riding.ride(rides, a, b, weekday, minute, 0)
 
 
 def vectors(*km):

@@ -7,7 +7,7 @@ from support import at_sea, lines, saved, towns, trips_of
 
 import geomob
 from geomob.report.page import Page
-from geomob.roads.closures import road_names
+from geomob.roads.works.picking import road_names
 from geomob.what_ifs.report import what_if_page
 
 

@@ -32,6 +32,7 @@ class Stays(NamedTuple):
     home: Ints  # of each person
     represents: Floats
     zone_count: int
+    starts_are_exact: bool  # as those of simulated residents are, some of whom may move in later
 
     @classmethod
     def of(cls, batch: Zoned) -> Self:
@@ -48,6 +49,7 @@ class Stays(NamedTuple):
             home=zones[home_places(tracks, batch.places)],
             represents=tracks.weights,
             zone_count=zone_count,
+            starts_are_exact={"activity", "represents", "route_km"} <= set(tracks.frame),
         )
         _join(tracks.offsets, tracks.time, known_until, zones.take(batch.places.of_row), stays)
         used = slice(stays.offsets[-1])
@@ -76,7 +78,8 @@ class Stays(NamedTuple):
     def _filling(self, period: Period) -> Self:
         """Stretch first and last visits to the period's ends, unless a long silence parts them."""
         until = self.until.copy()
-        for rows, end in zip((self.offsets[:-1], self.offsets[1:] - 2), period, strict=True):
+        ends = [(self.offsets[:-1], period[0]), (self.offsets[1:] - 2, period[1])]
+        for rows, end in ends[self.starts_are_exact :]:
             until[rows[np.abs(until[rows] - end) <= LONGEST_SILENCE]] = end
         return self._replace(until=until)
 
@@ -113,6 +116,8 @@ def _spend(
 ) -> int:
     """Add one person's time up to ``end``. List the zones that it is the first time in."""
     stay, people = np.uint64(sweep.stay[turn]), stays.represents[np.uint64(sweep.people[turn])]
+    if stays.starts_are_exact:
+        now = max(now, stays.until[stays.offsets[sweep.people[turn]]])
     while now < end:
         until, zone = min(stays.until[stay], end), np.uint64(stays.zone[stay])
         spent = people * (until - now)

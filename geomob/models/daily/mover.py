@@ -20,7 +20,7 @@ from geomob.models.daily.destinations import new_scratch
 from geomob.models.daily.local_days import days_of
 from geomob.models.daily.memory import new_memory
 from geomob.models.daily.modes.choice import Choosing, Outing
-from geomob.models.daily.modes.congestion import Sample
+from geomob.models.daily.modes.congestion import Sample, sample_minutes
 from geomob.models.daily.modes.gathering import Conditions, transit_times_of, ways_of
 from geomob.models.daily.modes.laws import laws_of
 from geomob.models.daily.modes.shares import Trial, shifts_for
@@ -33,20 +33,24 @@ from geomob.models.daily.week import week_of
 from geomob.modes import CAR
 from geomob.records.calendar import on_clock
 from geomob.records.table import ACTIVITIES, MODES
-from geomob.roads.routes import ALL_OPEN
+from geomob.roads.layout import AS_GIVEN
+from geomob.traffic.loading import RoadSystem
 
 # From Monday's midnight to the small hours of Friday.
-_TRIAL_AGENTS, _TRIAL_DAYS = 10_000, 4
-_TRIAL_HOURS = 4 + 24 * _TRIAL_DAYS
+TRIAL_AGENTS, TRIAL_DAYS = 10_000, 4
+_TRIAL_HOURS = sample_minutes(TRIAL_DAYS) / 60
 _WIDEST_LOG_FACTOR = 5
 
 
 class Points(Protocol):
     """Where each address is."""
 
-    lon: Floats
-    lat: Floats
-    zone: Ints
+    @property
+    def lon(self) -> Floats: ...
+    @property
+    def lat(self) -> Floats: ...
+    @property
+    def zone(self) -> Ints: ...
 
 
 class DailyMover(Mover):
@@ -113,9 +117,9 @@ class DailyMover(Mover):
         rows = self._travelled(self._people(residents))
         return self._as_visits(rows, residents, self.residents.addresses)
 
-    def _travelled(self, people: People) -> Rows:
+    def _travelled(self, people: People, world: World | None = None) -> Rows:
         """Plan some people's days and make their trips, to the end of any last outing."""
-        world = self._world()
+        world = world or self._world()
         rows = planned(world, people)
         travel(self._choosing(world), people, Outing.of(self._ways), rows)
         return rows
@@ -127,35 +131,30 @@ class DailyMover(Mover):
     @property
     def junctions(self) -> Ints:
         """The junction of each address on the region's roads."""
-        return self._junctions_of(self._ways)
+        return junctions_of(self._ways, self.run.region.traffic)
 
     @property
     def slowing(self) -> Floats:
-        """The factor on each road's time in the residents' own traffic, by period and direction."""
+        """The factor on each road's time in the residents' own traffic, by layer and direction."""
         return self._conditions.slowing[0]
-
-    def _junctions_of(self, ways: Ways) -> Ints:
-        assert ways.networks
-        return self.run.region.traffic.ways.junctions_of(ways.networks.router.doors[CAR])
 
     def _congest(self) -> None:
         """Slow the roads by the traffic of a fixed sample, which then keeps to any given shares."""
         region, key = self.run.region, (self.residents.addresses, repr(self._model.parameters()))
 
-        def sampled() -> tuple[Sample, Floats]:
+        def sampled() -> tuple[People, Rows, Floats]:
             world, people = self._trial()
-            rows = planned(world, people)
-            travel(self._choosing(world), people, Outing.of(self._ways), rows)
-            rows, lump = (
-                rows.first(cut_at(world.minutes, rows)),
-                self.residents.by_zone.sum() / _TRIAL_AGENTS,
+            rows, junctions = (
+                self._travelled(people, world),
+                junctions_of(self._ways, region.traffic),
             )
-            sample = Sample.of(
-                region.traffic, rows, self._junctions_of(self._ways), _TRIAL_DAYS, lump
-            )
-            return sample, sample.slowing(ALL_OPEN, self.run.workers)
+            represents = np.full(TRIAL_AGENTS, self.residents.by_zone.sum() / TRIAL_AGENTS)
+            sample = Sample.of(region.traffic, rows, junctions, TRIAL_DAYS, represents)
+            return people, rows, sample.slowing(AS_GIVEN, self.run.workers)
 
-        self._sample, slowing = region.remembered("congestion", key, sampled)
+        self._sampled_people, self._sampled_days, slowing = region.remembered(
+            "congestion", key, sampled
+        )
         self._conditions = self._conditions._replace(slowing=[slowing])
         self._ways = self._ways_under(self._conditions, self._points)
         if shares := self._model.mode_shares:
@@ -220,7 +219,7 @@ class DailyMover(Mover):
 
     def _trips_a_day_with(self, eagerness: float) -> float:
         self._rules = rules_of(self._model, self._week, eagerness)
-        return len(self._trial_trips_km()) / _TRIAL_AGENTS / _TRIAL_DAYS
+        return len(self._trial_trips_km()) / TRIAL_AGENTS / TRIAL_DAYS
 
     def _meet(self, shares: dict[str, float]) -> None:
         """Bring the modes to some shares. If nothing says how many cars there are, these do."""
@@ -238,7 +237,7 @@ class DailyMover(Mover):
     def _trial(self) -> tuple[World, People]:
         """Return some weekdays and their agents, the same whatever the run's seed and length."""
         addresses = self.residents.addresses
-        homes = addresses.zone[addresses.spread_by(self.residents.by_zone, _TRIAL_AGENTS, 0)]
+        homes = addresses.zone[addresses.spread_by(self.residents.by_zone, TRIAL_AGENTS, 0)]
         people = self._people(self.residents.table(0, homes, 0))
         days = days_of(DEFAULT_START.tz_localize("UTC"), _TRIAL_HOURS, ["UTC"], self._model.weekend)
         world = self._world()._replace(
@@ -255,6 +254,12 @@ class DailyMover(Mover):
         rows = rows.first(cut_at(_TRIAL_HOURS * 60.0, rows))
         steps = np.diff(self._ways.joins.vectors[rows.address], axis=0)
         return arcs_km((steps**2).sum(axis=1))[np.diff(rows.user) == 0]
+
+
+def junctions_of(ways: Ways, traffic: RoadSystem) -> Ints:
+    """Return the junction of each address."""
+    assert ways.networks
+    return traffic.ways.junctions_of(ways.networks.router.doors[CAR])
 
 
 def hours_of(run: Run) -> float:

@@ -124,8 +124,8 @@ class Residents:
         )
         report_jobs(self._run.territory, jobs, filled, self.workers_by_zone().sum())
 
-    def table(self, first: int, zones: Ints, seed: int) -> pd.DataFrame:
-        """Draw a row for each of some consecutive agents, given the zones that they live in.
+    def table(self, first: int, zones: Ints, seed: int, homes: Ints | None = None) -> pd.DataFrame:
+        """Draw a row for each of some consecutive agents, given their zones and any homes.
 
         ``home`` and ``main``, the workplace or school, are addresses. Zones are the territory's
         rows. Somebody with neither work nor school has NO_ADDRESS, which is NOWHERE.
@@ -133,22 +133,18 @@ class Residents:
         agents = first + np.arange(len(zones))
         key = stream_key(seed, TRAITS)
         door, (lot, employer, means) = dealt(key, agents, 1), uniforms(key, agents, 3)
-        homes = self._schools.away_from(self.addresses.in_zones(zones, door))
+        homes = self.addresses.in_zones(zones, door) if homes is None else homes
+        homes = self._schools.away_from(homes)
         works = self._worker_shares(zones)
         studies = self._shares[SCHOOL_DAY] * (1 - works) / max(1 - self._shares[WORK_DAY], 1e-9)
         kind = (lot >= works).astype(np.int64) + (lot >= works + studies)
-        main, key = np.full(len(agents), NO_ADDRESS), stream_key(seed, WORKPLACES)
-        for plan in (WORK_DAY, SCHOOL_DAY):
-            theirs = key, agents[kind == plan], homes[kind == plan]
-            if plan == WORK_DAY and self._commuting:
-                found = self._commuting.workplaces(self.addresses, self.work_reach, *theirs)
-            else:
-                found = draw_addresses(self.addresses.blocks, self.pulls[plan], *theirs)
-            if plan == WORK_DAY:
-                found = employers(self.addresses, theirs[-1], found, employer[kind == plan])
-            else:
-                found = self._schools.nearest(theirs[-1], found)
-            main[kind == plan] = found
+        main, own = np.full(len(agents), NO_ADDRESS), kind == WORK_DAY
+        found = self.workplaces(agents[own], homes[own], seed)
+        main[own] = employers(self.addresses, homes[own], found, employer[own])
+        own, key = kind == SCHOOL_DAY, stream_key(seed, WORKPLACES)
+        blocks, pull = self.addresses.blocks, self.pulls[SCHOOL_DAY]
+        found = draw_addresses(blocks, pull, key, agents[own], homes[own])
+        main[own] = self._schools.nearest(homes[own], found)
         columns = {
             "role": pd.Categorical.from_codes(kind, dtype=ROLES, validate=False),
             "home": homes,
@@ -162,6 +158,13 @@ class Residents:
         return pd.DataFrame(
             columns, pd.RangeIndex(first, first + len(zones), name="user"), copy=False
         )
+
+    def workplaces(self, agents: Ints, homes: Ints, seed: int) -> Ints:
+        """Draw an address in the block where each of some workers has a job."""
+        theirs = stream_key(seed, WORKPLACES), agents, homes
+        if self._commuting:
+            return self._commuting.workplaces(self.addresses, self.work_reach, *theirs)
+        return draw_addresses(self.addresses.blocks, self.pulls[WORK_DAY], *theirs)
 
     def workers_by_zone(self) -> Floats:
         """Return how many of each zone's residents have a workplace."""

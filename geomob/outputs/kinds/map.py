@@ -13,6 +13,7 @@ from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
 from geomob.geo.index import NOWHERE
 from geomob.maps import styles
+from geomob.maps.built import add_built
 from geomob.maps.day_and_night import DayAndNight
 from geomob.maps.layers import (
     DEFAULT_FLOW_LINES,
@@ -75,7 +76,7 @@ class MapPart(NamedTuple):
     tally: Tally
     flows: Sums
     day_and_night: DayAndNight | None
-    road_trips: Sums  # by the state of the roads as they set off
+    road_trips: Sums  # between zones or, if there is traffic, as its system keys them
     by_mode: ByMode | None
 
 
@@ -89,12 +90,10 @@ class Map(FileOutput):
         super().__init__(file, source, options)
         self.drawn, region, first = Drawn.of(options), source.region, source.first
         self.territory, self._routes = region.territory, region.routes
-        self.road_states = source.closures.states if self._routes else None
+        self.road_states, self.is_routed = source.roadworks.states, bool(self._routes)
         self.clocks = Clocks(*region.clocks) if "activity" in first.frame else None
         self.has_modes = has_modes(first.frame)
         self.driving = driving_of(source)
-        if self.driving:
-            self.road_states = source.closures.states
         self.outline: Territory | None = None
         self.cells: Cells | None = None
         self.addresses: tuple[Floats, Floats] | None = None
@@ -170,15 +169,13 @@ class Map(FileOutput):
     def part_of(self, batch: Zoned, residents: pd.DataFrame | None = None) -> MapPart:
         """Total visits that are in their zones."""
         on_roads = add_sums([])
-        if self.driving and self.road_states:
+        if self.driving:
             on_roads = self.driving.counted(batch.tracks, self.road_states)
-        elif self.road_states:
+        elif self.is_routed:
             zones = batch.zone_of_visit()
             trips = Trips.between(batch.tracks, zones)
             trips = driven(trips) if self.has_modes else trips
-            on_roads = sums_of(
-                self.road_states.keys(trips, zones, batch.zone_count), trips.represents
-            )
+            on_roads = sums_of(trips.pairs(zones, batch.zone_count), trips.represents)
         if self.cells:
             batch = self.cells.holding(batch)
         if self.addresses and residents is not None:
@@ -253,9 +250,10 @@ class Map(FileOutput):
         if self.driving:
             notes += self._write_traffic(self.driving)
         elif self._routes:
-            loads = source.closures.loads(self._routes, *self._road_trips, workers=source.workers)
+            loads = self._routes.loads(*self._road_trips, source.workers)
             days = run["hours"] / 24 if isinstance(run.get("hours"), float) else None
-            notes.append(package.add_loads(self._routes, loads[:, 0], self.has_modes, days))
+            notes.append(package.add_loads(self._routes, loads, self.has_modes, days))
+        add_built(package, source.built)
         package.add_run(run | classing, "The settings and versions that made this file.")
         notices = package.finish(territory.frame.total_bounds)
         if totals.share_outside:

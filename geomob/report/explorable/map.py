@@ -22,7 +22,7 @@ from geomob.notices import CREDIT
 from geomob.report.explorable.measures import Measure, shading
 from geomob.report.explorable.names import place_names
 from geomob.report.explorable.shapes import RADIUS, Plane
-from geomob.roads.closures import road_names
+from geomob.roads.works.picking import road_names
 from geomob.settlement.towns import GEONAMES
 from geomob.territory.naming import zone_labels
 from geomob.territory.territory import Territory

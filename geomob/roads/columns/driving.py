@@ -24,8 +24,8 @@ FORWARD, BACKWARD, BOTH = 0, 1, slice(None)
 DIRECTIONS = {"forward": 1, "backward": -1, "both": 0}
 
 BOARDING_HOURS = 0.25
+SHARE_OF_LIMIT = 0.8
 
-_SHARE_OF_LIMIT = 0.8
 _MOST_NAMED = 12
 _SAID_LAST = {"speed": 1, "speed limit": 2, "class": 3, "one-way": 4}
 
@@ -119,7 +119,7 @@ class Driving:
 
     def speeds(self) -> Floats:
         """Return the km/h in each direction, which is 0 where cars may not go."""
-        kmh = _SHARE_OF_LIMIT * self.limit_kmh
+        kmh = SHARE_OF_LIMIT * self.limit_kmh
         kmh = np.minimum(np.where(kmh > 0, kmh, self.class_kmh), self.top_kmh)
         if self.is_ferry.any():
             km = lengths_km(self.lines.geometry[self.is_ferry])

@@ -28,8 +28,9 @@ CLASSES = (
 SPEEDS = (
     "kmh", "speed_kmh", "speed_kph", "kph", "speed", "avg_speed", "free_speed", "speed_mph", "mph",
 )  # fmt: skip
+LANES = ("lanes", "num_lanes", "nlanes")
+LIMITS = ("maxspeed", "speed_limit", "speed_limit_kmh", "speed_limit_kph", "speed_limit_mph")
 
-_LIMITS = ("maxspeed", "speed_limit", "speed_limit_kmh", "speed_limit_kph", "speed_limit_mph")
 _UNITS = ("speed_units", "speed_unit", "speed_uom")
 _HOURS_PER = {"minutes": 1 / 60, "seconds": 1 / 3600}
 _ENDLESS = 10**6  # Routers that have no way to close a road give it such a cost.
@@ -97,7 +98,7 @@ def speeds_in(driving: Driving, name: str, unit: str | None = None) -> Floats:
 def read_limits(driving: Driving, unit: str | None = None) -> None:
     """Read the speed limits, and then those that hold in one direction only."""
     for direction, usual, what in (
-        (BOTH, _LIMITS, "speed limit"),
+        (BOTH, LIMITS, "speed limit"),
         (FORWARD, ["maxspeed_forward"], "limit forward"),
         (BACKWARD, ["maxspeed_backward"], "limit backward"),
     ):

@@ -68,7 +68,7 @@ def place_of_errand(
             has_gains |= rules.weight[rule] > 1
     open_keyed_stream(stream, setting.key, agent.number, address, 0)
     homeward = setting.world.rules.homeward
-    origin = agent.home if uniform(stream) < homeward else setting.stand_in[here]
+    origin = setting.stand_in[agent.home if uniform(stream) < homeward else here]
     errand = Errand(agent, here, origin, time, room.binding[:count])
 
     # First the losses: a place whose weight is below 1 is kept with that chance.

@@ -37,7 +37,7 @@ class Move(NamedTuple):
     step: int
     row: int
     time: float
-    state: int  # of the roads
+    state: int  # of travel
     last: int  # the row at which an outing that it begins would end
     keeps_places: bool  # whether that outing goes where the plan's does
 
@@ -86,25 +86,27 @@ def _planned_mode(plan: Rows, step: int) -> int:
 
 @inlined
 def _choose(
-    choosing: Choosing,
-    outing: Outing,
-    traveller: Traveller,
-    rows: Rows,
-    span: tuple[int, int],
-    state: int,
-    is_planned: bool,
-) -> bool:
-    """Weigh the modes of a sketched outing, and say whether there is reason to choose again."""
+    choosing: Choosing, outing: Outing, traveller: Traveller, plan: Rows, rows: Rows, move: Move
+) -> tuple[int, bool]:
+    """Return the mode of a sketched outing, and whether that is the plan's."""
+    planned, state = _planned_mode(plan, move.step), move.state
+    is_planned = move.keeps_places and planned != NO_MODE
     if is_planned and state == 0:
-        return False
-    # A planned one is first weighed with all roads open, to see whether the closures matter.
+        return planned, True
+    # A planned one is first weighed with no change, to see whether the changes matter.
     usual = minutes = math.nan
+    before = mode = NO_MODE
     for own in range(0 if is_planned else state, state + 1, max(state, 1)):
-        weigh_outing(choosing, outing, traveller, rows, span, own)
-        usual, minutes = minutes, 0.0
-        for mode in range(MODE_COUNT):
-            minutes += min(outing.minutes[mode], 1e6)
-    return not abs(minutes - usual) < _SAME_MINUTES
+        weigh_outing(choosing, outing, traveller, rows, (move.row, move.last), own)
+        drawn = mode_of_outing(choosing, outing, traveller.number, plan.address[move.step + 1])
+        usual, minutes, before, mode = minutes, 0.0, mode, drawn
+        for option in range(MODE_COUNT):
+            minutes += min(outing.minutes[option], 1e6)
+    if abs(minutes - usual) < _SAME_MINUTES or (
+        mode == before and outing.minutes[planned] < math.inf
+    ):
+        return planned, True
+    return mode, mode == planned
 
 
 @inlined
@@ -133,10 +135,7 @@ def make_trip(
     ways, options, time = choosing.ways, outing.options, move.time
     origin, address = rows.address[row], rows.address[row + 1]
     if rows.activity[row] == HOME:
-        chosen[0] = planned = _planned_mode(plan, step)
-        if _choose(choosing, outing, traveller, rows, (row, move.last), state, move.keeps_places):
-            chosen[0] = mode_of_outing(choosing, outing, traveller.number, plan.address[step + 1])
-        chosen[1] = chosen[0] == planned
+        chosen[0], chosen[1] = _choose(choosing, outing, traveller, plan, rows, move)
     is_planned = origin == plan.address[step] and address == plan.address[step + 1]
     mode, arrival, km = plan.mode[step + 1], plan.arrival[step + 1], plan.route_km[step + 1]
     if not (is_planned and chosen[1] and state == 0 and time == plan.departure[step]):

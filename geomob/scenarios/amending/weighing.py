@@ -9,7 +9,7 @@ from geomob.models.daily.day_loop import World, has_way
 from geomob.models.daily.modes.joins import can_go
 from geomob.models.daily.trip_costs import felt_band
 from geomob.modes import BIKE, CAR, NO_MODE
-from geomob.roads.closures import RoadStates
+from geomob.roads.works.states import RoadStates
 
 # A zone's marks: a rule covers its residents, trips from it, and trips to it or not.
 LIVES, FROM, TO, NOT_TO = 1, 2, 4, 8
@@ -48,13 +48,14 @@ class Gains(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """All that a run's agents share. In the world's joins, any new sites follow the addresses."""
+    """All that a run's agents share. In the world's joins, any new addresses follow the old."""
 
     world: World
     rules: Rules
     gains: Gains
     stand_in: Ints  # the nearest address that has a block, from which errands are drawn
-    roads: RoadStates
+    roads: RoadStates  # of travel
+    layout: Ints  # of the roads, in each such state
     moments: Floats  # when anything starts or ends, in order
     team_site: Ints  # the address of each team of a new site
     team_works: Flags  # by team: whether it works there before each moment, and after the last
@@ -112,7 +113,7 @@ def moments_passed(setting: Setting, time: float) -> int:
 
 @inlined
 def state_at(setting: Setting, time: float) -> int:
-    """Return the state of the roads."""
+    """Return the state of travel."""
     passed = 0
     for edge in setting.roads.edges:
         passed += edge <= time
@@ -140,10 +141,10 @@ def can_visit(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bo
 @inlined
 def road_factor(setting: Setting, agent: Agent, origin: int, address: int, time: float) -> float:
     """Return how much a detour weakens a place's pull on errands."""
-    blocks, state = setting.world.blocks, state_at(setting, time)
+    blocks, layout = setting.world.blocks, setting.layout[state_at(setting, time)]
     if not can_visit(setting, agent, origin, address, time):
         return 0.0
-    if state == 0:
+    if layout == 0:
         return 1.0
     chord2 = squared_chord(
         vector_at(setting.world.joins.vectors, origin),
@@ -152,7 +153,7 @@ def road_factor(setting: Setting, agent: Agent, origin: int, address: int, time:
     by_band = setting.world.pull.by_band[blocks.level[setting.stand_in[origin] // blocks.size]]
     a, b = setting.world.joins.group[origin], setting.world.joins.group[address]
     usual = by_band[felt_band(blocks.costs, 0, a, b, chord2)]
-    return by_band[felt_band(blocks.costs, state, a, b, chord2)] / usual if usual else 1.0
+    return by_band[felt_band(blocks.costs, layout, a, b, chord2)] / usual if usual else 1.0
 
 
 @kernel

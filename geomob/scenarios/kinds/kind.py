@@ -1,13 +1,23 @@
 """What all kinds of change share, and the rules and sites that a kind may become."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
-from typing import ClassVar, NamedTuple, dataclass_transform
+from dataclasses import dataclass, replace
+from datetime import date, time
+from typing import ClassVar, NamedTuple, Self, dataclass_transform
 
 from geomob.compiled import Flags, Floats
 from geomob.errors import InputError
-from geomob.scenarios.keys import as_activities, as_list, as_text, as_time, between, key
+from geomob.scenarios.keys import (
+    DAY_MINUTES,
+    as_activities,
+    as_hours,
+    as_list,
+    as_text,
+    as_time,
+    between,
+    key,
+    minutes_in,
+)
 from geomob.territory.territory import Territory
 
 
@@ -41,6 +51,14 @@ class Site(NamedTuple):
     jobs: float
     lon: float | None = None
     lat: float | None = None
+    from_zones: Sequence[str | int] | None = None  # where all its workers worked before
+
+    def point_in(self, zones: Flags, territory: Territory) -> tuple[float, float, int]:
+        """Return its longitude, latitude and zone, given the change's zones."""
+        zone, lon, lat = int(zones.argmax()), self.lon, self.lat
+        if lon is None or lat is None:
+            lon, lat = (axis[zone] for axis in territory.anchors)
+        return float(lon), float(lat), zone
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -55,12 +73,14 @@ class Kind(_Keys):
     """What a ``Change`` means. A kind adds its keys, its ``sentence`` and what it becomes."""
 
     needs_zones: ClassVar[bool] = False
+    lacks: ClassVar[tuple[str, ...]] = ()  # among the keys that kinds share
 
     kind: str
     zones: Sequence[str | int] | None = key(as_list)
     where: str | None = key(as_text)
     start: str | date | None = key(as_time)
     end: str | date | None = key(as_time)
+    daily: str | None = key(as_hours)
     share: float | None = key(between(0, 1))
 
     def sentence(self) -> str:
@@ -78,6 +98,17 @@ class Kind(_Keys):
     def rules(self, zones: Zones) -> list[Rule]:
         """Return the weights that it puts on trips."""
         return []
+
+    def holds_at(self, time_of_day: time) -> bool:
+        """Say whether a time lies within any ``daily`` hours."""
+        start, end = minutes_in(self.daily or "00:00-24:00")
+        since = (60 * time_of_day.hour + time_of_day.minute - start) % DAY_MINUTES
+        return since < ((end - start) % DAY_MINUTES or DAY_MINUTES)
+
+    @property
+    def timeless(self) -> Self:
+        """The same change, for the whole run."""
+        return replace(self, start=None, end=None, daily=None)
 
     @property
     def site(self) -> Site | None:
@@ -98,7 +129,7 @@ class Kind(_Keys):
     def place(self) -> str:
         """Its zones, in words."""
         if self.zones:
-            return _in_words([str(zone) for zone in self.zones])
+            return in_words([str(zone) for zone in self.zones])
         return f"the zones where {self.where}" if self.where is not None else "any zone"
 
     def check(self) -> None:
@@ -109,6 +140,10 @@ class Kind(_Keys):
             f"Give the `zones` to {self.kind}, or `where`.": (
                 self.needs_zones and not (self.site or self.has_zones)
             ),
+            **{
+                f"`{name}` does not apply to {self.kind}.": getattr(self, name) is not None
+                for name in self.lacks
+            },
         }
         if fault := next((message for message, is_so in faults.items() if is_so), None):
             raise InputError(fault)
@@ -127,9 +162,9 @@ class Restriction(Kind):
     def trips(self, lead: str) -> str:
         """Return words such as ' on trips to work', or none if it covers all trips."""
         goals = [own.replace("other", "other places") for own in self.activities or ()]
-        return f" {lead} trips to {_in_words(goals)}" if goals else ""
+        return f" {lead} trips to {in_words(goals)}" if goals else ""
 
 
-def _in_words(names: Sequence[str], most: int = 5) -> str:
+def in_words(names: Sequence[str], most: int = 5) -> str:
     *others, last = names if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
     return f"{', '.join(others)} and {last}" if others else last

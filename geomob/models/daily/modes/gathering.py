@@ -13,19 +13,22 @@ from geomob.models.daily.modes.joins import Joins
 from geomob.models.daily.modes.laws import Laws
 from geomob.models.daily.modes.ways import MODE_COUNT, NO_TABLE, Networks, Ways
 from geomob.models.daily.trip_costs import TripCosts
-from geomob.modes import CAR, PASSENGER, TRANSIT
+from geomob.modes import BIKE, CAR, PASSENGER, TRANSIT, WALK, WALK_KMH
 from geomob.region.region import Region
+from geomob.roads.routes import Routes
 from geomob.routing.parts import parts_of
-from geomob.routing.router import NO_ROUTER
-from geomob.transit.rides import NO_RIDES, NONE
+from geomob.routing.router import NO_ROUTER, Router
+from geomob.transit.rides import NO_RIDES, NONE, Rides
 
 
 class Conditions(NamedTuple):
-    """The states of the roads, of which the first has them all open."""
+    """The states of the roads and the lines, of which the first has no change."""
 
     kinds: Sequence[int]  # of the days of the week
     shut: Sequence[Mapping[int, Flags]] = ({},)  # by state, the links of each mode's network
     slowing: Sequence[Floats] = ()  # by state, as a ``Sample`` gives it, or none on empty roads
+    routes: Routes | None = None  # in place of the region's
+    new_rides: Rides = NO_RIDES
 
 
 def ways_of(
@@ -51,23 +54,28 @@ def ways_of(
 
 
 def _networks_of(run: Run, vectors: Floats, conditions: Conditions) -> Networks | None:
-    region, (kinds, shut, slowing) = run.region, conditions
+    region, (kinds, shut, slowing, routes, new_rides) = run.region, conditions
     roads, transit = region.inputs.get("roads"), region.inputs.get("transit")
-    if not (roads or transit):
+    if not (roads or transit or len(new_rides.stops)):
         return None
     points, states = hash(vectors.tobytes()), [state for state in shut for _ in range(LAYERS)]
-    factors = [own for by_period in slowing for own in (None, *by_period)] or [None] * len(states)
+    factors = [own for by_layer in slowing for own in by_layer]
     closed = (tuple((mode, links.tobytes()) for mode, links in state.items()) for state in shut)
+
+    def routed(routes: Routes) -> Router:
+        router = routes.router(vectors, (WALK, BIKE, CAR), states, WALK_KMH, run.workers, factors)
+        return router._replace(layer=router.layer[1:])
+
     router = roads and region.remembered(
-        f"router {len(shut) > 1} {bool(slowing)}",
-        (points, *closed, *(hash(own.tobytes()) for own in slowing)),
-        lambda: roads.router(vectors, shut=states[1:], slowing=factors[1:], workers=run.workers),
+        f"router {len(shut) > 1 or bool(routes)} {bool(slowing)}",
+        (routes, points, *closed, *(hash(own.tobytes()) for own in slowing)),
+        lambda: routed(routes or roads.routes),
     )
     rides = transit and region.remembered(
         "rides", points, lambda: transit.rides(vectors, range(7), roads, run.workers)
     )
     layer = LAYERS * np.arange(len(shut))[:, None, None] + layer_by_hour(kinds)
-    return Networks(router or NO_ROUTER, rides or NO_RIDES, layer)
+    return Networks(router or NO_ROUTER, rides or NO_RIDES, new_rides, layer)
 
 
 def _tables_of(region: Region) -> dict[int, Array]:

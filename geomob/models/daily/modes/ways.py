@@ -38,6 +38,7 @@ class Networks(NamedTuple):
 
     router: Router
     rides: Rides
+    new_rides: Rides  # those that use a scenario's new lines
     layer: Ints  # by state of the roads, weekday and hour: the state of the router
 
 
@@ -93,7 +94,7 @@ def _follow_networks(
         return
     a, b, router = leg.origin, leg.destination, networks.router
     if has_feed(networks.rides) and wanted >> TRANSIT & 1:
-        minutes, km = ride(networks.rides, a, b, leg.weekday, leg.minute)
+        minutes, km = ride(networks.rides, a, b, leg.weekday, leg.minute, leg.state)
         _set_exactly(options, int(np.int64(TRANSIT)), minutes, km)
         wanted -= 1 << TRANSIT
     if not are_near_roads(joins, a, b):
@@ -113,6 +114,16 @@ def _follow_networks(
                 options.by_law[own] *= math.sqrt(km / max(options.km[own], 1e-6))
                 options.known[own], options.km[own] = max(options.known[own], minutes), km
         wanted &= ~(1 << mode)
+
+
+@kernel
+def _try_new_lines(networks: Networks | None, options: Options, leg: Leg) -> None:
+    """Take a new line only where it beats the usual ride, so that no other trip changes."""
+    if networks is not None and has_feed(networks.new_rides):
+        a, b = leg.origin, leg.destination
+        minutes, km = ride(networks.new_rides, a, b, leg.weekday, leg.minute, leg.state)
+        if minutes < max(options.known[TRANSIT], options.by_law[TRANSIT]):
+            _set_exactly(options, int(np.int64(TRANSIT)), minutes, km)
 
 
 @inlined
@@ -161,6 +172,8 @@ def find_options(ways: Ways, options: Options, leg: Leg, wanted: int) -> float:
             _follow_tables(ways, options, joins.zone[a], joins.zone[b], km)
         if len(joins.parts) or len(joins.has_stop):
             _follow_networks(ways.networks, joins, options, leg, wanted & ~too_far)
+        if leg.state and wanted >> TRANSIT & 1:
+            _try_new_lines(ways.networks, options, leg)
     for mode in (WALK, BIKE):
         if too_far >> mode & 1:
             options.known[mode] = math.inf

@@ -1,0 +1,65 @@
+"""A line of public transport opens."""
+
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from geomob.errors import InputError, TooLargeError
+from geomob.files import AnyPath
+from geomob.io.table import Table
+from geomob.io.text.values import to_numbers
+from geomob.region.transit import are_near
+from geomob.scenarios.keys import as_file, as_kmh, between, features_in, key
+from geomob.scenarios.kinds.kind import Kind
+from geomob.territory.territory import Territory
+from geomob.transit.drawn import DrawnLine
+
+MOST_STOPS = 500
+
+_ORDERS = ["stop_sequence", "sequence", "order"]
+
+
+class NewLine(Kind):
+    lacks = ("zones", "where", "share")
+
+    stops: AnyPath | None = key(as_file)
+    every_minutes: float | None = key(between(1, 720))
+    kmh: float | None = key(as_kmh)
+
+    def faults(self) -> dict[str, object]:
+        return {
+            "Give the line's `stops`, a GIS file of points in their order.": self.stops is None,
+            "Say how often it runs, as `every_minutes`.": self.every_minutes is None,
+            "Give its `kmh`, which is its mean speed with its stops.": self.kmh is None,
+        }
+
+    def sentence(self) -> str:
+        return (
+            f"A new line calls at the stops in {Path(self.stops or '').name}, every "
+            f"{self.every_minutes:g} minutes at {self.kmh:g} km/h"
+        )
+
+    def points(self) -> gpd.GeoDataFrame:
+        """Read its stops, in the order of any column for that, or else of their rows."""
+        stops = features_in(self.stops, "stops")
+        if (name := Table(stops).first(*_ORDERS)) is not None:
+            order = to_numbers(stops[name])
+            if np.isnan(order).any() or len(set(order)) < len(order):
+                raise InputError(f"Each of its `stops` needs a number of its own in '{name}'.")
+            stops = stops.iloc[np.argsort(order)]
+        stops = stops.explode()
+        if (stops.geom_type != "Point").any() or stops.geometry.nunique() < 2:
+            raise InputError("Its `stops` must be points, and at least two.")
+        if len(stops) > MOST_STOPS:
+            raise TooLargeError(f"A line has at most {MOST_STOPS} `stops`, not {len(stops):,}.")
+        return stops
+
+    def line(self, territory: Territory) -> DrawnLine:
+        """Make its timetable."""
+        assert self.every_minutes and self.kmh
+        lon, lat = shapely.get_coordinates(self.points().geometry).T
+        if not are_near(lon, lat, territory).any():
+            raise InputError("None of its `stops` is in or near the zones. Check the file's CRS.")
+        return DrawnLine(lon, lat, self.every_minutes, self.kmh)
