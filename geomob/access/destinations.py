@@ -112,6 +112,11 @@ def _at_points(to: Any, amount: str | None, zones: Territory) -> Destinations:
     if amount is not None:
         unit = Table(features).resolve("amount", amount)
         amounts = as_relevance(features[unit], features)
+        if blank := np.isnan(amounts).sum():
+            raise InputError(
+                f"'{unit}' is blank for {blank:,} of the {len(amounts):,} points of {name}. Fill "
+                "it in, or leave those points out."
+            )
         check_relevance(pd.Series(amounts, features.index, name=unit), "points", "amount")
     names = next((features[own] for own in features if holds_names(features[own])), None)
     table = {"name": "" if names is None else names.fillna("").to_numpy(), "amount": amounts}

@@ -129,8 +129,8 @@ def _levels(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]
         _reaching_nothing(reached, who),
     ]
     if any(nearest):
-        away = ["no route" if np.isinf(own) else f"{own:,.1f} minutes" for own in nearest]
-        lines.append(f"To the nearest, the typical {who.one} has {away[0]}{today(away)}.")
+        away = ["no route" if np.isinf(own) else f"a trip of {own:,.1f} minutes" for own in nearest]
+        lines.append(f"The typical {who.one} has {away[0]} to the nearest{today(away)}.")
     if "own_amount" in access:
         is_own = (reached[0] > 0) & (reached[0] == access["own_amount"].to_numpy())
         if who.weights[is_own].sum() > _LARGE_SHARE * who.weights.sum():

@@ -124,6 +124,7 @@ def test_the_frame_behaves_like_any_other():
         ({"to": STREET}, "has lines"),
         ({"to": clinics(900)}, "892 km from the zones"),
         ({"to": clinics(1, beds=[-1]), "amount": "beds"}, "negative 'beds'"),
+        ({"to": clinics(1, 2, beds=[1, None]), "amount": "beds"}, "blank for 1 of the 2 points"),
         ({"amount": "jobs"}, "`amount` is for a layer of points"),
         ({"to": "relevance", "jobs": "jobs"}, "`jobs` applies only"),
         ({"within_minutes": -1}, "`within_minutes` must be between"),
