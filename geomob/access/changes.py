@@ -2,6 +2,9 @@
 
 import datetime as dt
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -13,6 +16,8 @@ from geomob.errors import InputError, log
 from geomob.files import AnyPath
 from geomob.geo.sphere import unit_vectors
 from geomob.region.region import Region
+from geomob.scenarios.homes import people_by_zone
+from geomob.scenarios.kinds.new_homes import NewHomes
 from geomob.scenarios.scenario import Change, Scenario, load_scenario, naming
 from geomob.scenarios.zones import zones_picked
 
@@ -103,41 +108,67 @@ def in_force(
 
     def holds(change: Change) -> bool:
         if not isinstance(depart, dt.datetime):
-            return True
+            return change.meaning().holds_at(depart)
         now = local(depart)
         has_begun = change.start is None or local(change.start) <= now
-        return has_begun and (change.end is None or now < local(change.end))
+        has_ended = change.end is not None and local(change.end) <= now
+        return has_begun and not has_ended and change.meaning().holds_at(now.time())
 
     return {number: change for number, change in changes.items() if holds(change)}
 
 
+@contextmanager
+def numbered(changes: dict[int, Change]) -> Iterator[list[Change]]:
+    """Hand some changes on as a list, and let an error give the number that the scenario has."""
+    try:
+        yield list(changes.values())
+    except InputError as error:
+        numbers = list(changes)
+        text = re.sub(
+            r"(?<=^Change )\d+", lambda own: str(numbers[int(own[0]) - 1] + 1), str(error)
+        )
+        raise type(error)(text) from None
+
+
+def newcomers(changes: dict[int, Change], region: Region) -> Floats:
+    """Return how many people the changes add to each zone."""
+    people = np.zeros(len(region.territory))
+    for number, change in changes.items():
+        if isinstance(homes := change.meaning(), NewHomes):
+            with naming(number, change.kind):
+                people += people_by_zone(homes, region.territory)
+    return people
+
+
 class Sites:
-    """Where changes put jobs. Amounts are for the destinations, and then for the ``vectors``."""
+    """Where changes put jobs or people: at the destinations, or at more ``vectors`` after them."""
 
     def __init__(
         self, changes: dict[int, Change], to: Destinations, region: Region, by_zone: bool
     ) -> None:
-        self._to, self._territory = to, region.territory
+        self._to, self._region, self._territory = to, region, region.territory
         self._column: dict[int, int] = {}
         points: list[tuple[float, float]] = []
         for number, change in changes.items():
-            if not (to.are_jobs and change.jobs is not None):
+            if not (to.are_jobs and (site := change.meaning().site)):
                 continue
             with naming(number, change.kind):
                 picked = zones_picked(self._territory, change.zones, change.where)
-                zone = int(change.meaning().zones_in(self._territory, picked).argmax())
+                zones = change.meaning().zones_in(self._territory, picked)
+            lon, lat, zone = site.point_in(zones, self._territory)
             # A table has times only to zones. A site with no point stands at its zone's.
             if to.points is None and (by_zone or change.lon is None):
                 self._column[number] = zone
                 continue
             self._column[number] = len(to.amounts) + len(points)
-            lon, lat = (axis[zone] for axis in self._territory.anchors)
-            points.append((lon, lat) if change.lon is None else (change.lon, change.lat))
+            points.append((lon, lat))
         self.vectors = unit_vectors(*np.reshape(points, (-1, 2)).T)
 
     def amounts(self, changes: dict[int, Change]) -> Floats:
         """Return how much each destination has while some of the changes hold."""
         amounts = np.append(self._to.amounts, np.zeros(len(self.vectors)))
+        if self._to.are_people and not self._to.are_jobs:
+            amounts += newcomers(changes, self._region)
         for number in sorted(changes.keys() & self._column.keys()):
             change = changes[number]
             if change.kind == "move_jobs":

@@ -9,7 +9,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.access.changes import Travelling, bearing, in_force, is_timed, scenario_of
+from geomob.access.changes import (
+    Travelling,
+    bearing,
+    in_force,
+    is_timed,
+    newcomers,
+    numbered,
+    scenario_of,
+)
 from geomob.access.checks import checked_travelling, hours_in
 from geomob.access.destinations import Destinations, To, destinations_of
 from geomob.access.options import INPUTS, AccessOptions
@@ -24,6 +32,7 @@ from geomob.options import changed, with_options
 from geomob.region.region import Region, files_of, region_of
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
+from geomob.scenarios.placing import built_in
 from geomob.scenarios.scenario import Change, Scenario
 from geomob.simulation.door_to_door import ONLY_FOR, with_moment
 from geomob.simulation.record import run_record
@@ -105,17 +114,21 @@ def accessibility(
     def count(hour: int | None) -> tuple[Reach, Reach]:
         # The busy day that a time alone is given says nothing of a change's dates.
         holding = in_force(changes, _at(asked, hour), region)
-        return counter.both(_at(chosen["depart"], hour), holding, counter.sites.amounts(holding))
+        return counter.both(_at(chosen["depart"], hour), holding)
 
     holding = in_force(changes, asked, region)
     _say_times(changes, holding, asked)
+    amounts, more = counter.sites.amounts(holding), newcomers(holding, region)
+    if people is None and more.any():
+        raise InputError("The scenario adds people, so give the zones' own as `relevance`.")
+    with numbered(changes if chosen["hourly"] else holding) as listed:
+        built = built_in(region, listed) if listed else None  # Its faults come before any search.
     before, after = count(None)
     columns = _columns(before, after, scenario is not None)
     if people is not None:
-        columns["people"] = people
+        columns["people"] = people + more
         columns |= {"people_baseline": people} if scenario else {}
         columns["people_without_car"] = columns["people"] * shares_without_car(region, people)
-    amounts = counter.sites.amounts(holding)
     if goal.points is None:
         columns["own_amount"] = amounts[: len(region.territory)]
     hours = hours_in(chosen["hourly"]) if chosen["hourly"] else range(0)
@@ -138,7 +151,7 @@ def accessibility(
         scenario.name if scenario else None,
         [str(own) for own in sources if own],
         goal.points,
-        None,
+        built,
     )
     return _frame(region, columns, about)
 

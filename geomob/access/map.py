@@ -10,6 +10,7 @@ from geomob.errors import counted
 from geomob.files import AnyPath, check_output, staged
 from geomob.io.table_writers import to_arrow, write_tables
 from geomob.maps import access_styles as styles
+from geomob.maps.built import add_built
 from geomob.maps.layers import MapFile
 from geomob.notices import Notices
 from geomob.territory.territory import Territory
@@ -20,8 +21,8 @@ def write_access(path: AnyPath, access: gpd.GeoDataFrame, *, overwrite: bool = F
     """Write what each zone reaches, as a map that is styled for QGIS or as a table.
 
     The map's ``zones`` are shaded by what they reach or, with a scenario, by their gain or loss.
-    The other columns have styles under Load Style. Any ``destinations`` and what is ``built`` are
-    drawn on top.
+    The other columns have styles under Load Style. Any ``destinations`` are drawn on top, with
+    what the scenario builds.
 
     Parameters
     ----------
@@ -82,5 +83,6 @@ def _write_map(package: MapFile, access: gpd.GeoDataFrame, asked: Asked) -> None
         package.add("destinations", points[["name", "amount"]], shapes)
         text = f"The {counted(len(points), 'point')} of {asked.record['to']}."
         package.describe("destinations", text, styles.destinations(len(points)))
+    add_built(package, asked.built)
     package.add_run(asked.record, "The options, inputs and versions that made this file.")
     package.finish(access.total_bounds)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geomob.access.changes import Sites, Travelling
+from geomob.access.changes import Sites, Travelling, numbered
 from geomob.access.destinations import Destinations
 from geomob.compiled import Array, Floats
 from geomob.geo.sphere import unit_vectors
@@ -61,17 +61,18 @@ class Counter:
         require_memory(size, "The times to all the points", "Add them up in a column of the zones.")
 
     def both(
-        self, depart: dt.datetime | dt.time | None, changes: dict[int, Change], amounts: Floats
+        self, depart: dt.datetime | dt.time | None, changes: dict[int, Change]
     ) -> tuple[Reach, Reach]:
-        """Return the baseline's reach, and that of some ``amounts`` under some changes."""
+        """Return the baseline's reach, and that under some of the changes."""
         within, minutes = self._options["within_minutes"], self._minutes(depart, [])
         before = reach_of(minutes, self.sites.amounts({}), within)
         if not changes:
             return before, before
-        if on_the_way := [own for own in changes.values() if self._travelling.heeds(own)]:
+        if any(map(self._travelling.heeds, changes.values())):
             del minutes
-            minutes = self._minutes(depart, on_the_way)
-        after = reach_of(minutes, amounts, within)
+            with numbered(changes) as listed:
+                minutes = self._minutes(depart, listed)
+        after = reach_of(minutes, self.sites.amounts(changes), within)
         # Jobs that move within a zone's reach may add up differently in the last bit.
         is_same = np.isclose(after.amount, before.amount, rtol=1e-12, atol=0)
         return before, after._replace(amount=np.where(is_same, before.amount, after.amount))

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
-from geomob.maps.styles import GAINS, LOSSES, SLATE, class_edges, classed, dot, fill, ringed
+from geomob.maps.styles import GAINS, LOSSES, SLATE, alike, class_edges, classed, dot, fill, ring
 
 GREENS = ("#eeeea4", "#bfe0a0", "#83cab0", "#48a9b5", "#2477a8", "#1f3f82")
 NOTHING = "#d9d9d9"
@@ -52,7 +52,7 @@ def gained(field: str, values: pd.DataFrame, is_points: bool, unit: str) -> str:
 def destinations(count: int) -> str:
     """Mark the points, smaller if there are many."""
     size = float(np.interp(np.log10(count), [1.5, 4], [2.2, 0.6]))
-    return classed({"destination": ("TRUE", ringed(SLATE, size))})
+    return alike(ring(SLATE, "#ffffff", size, size / 8))
 
 
 def _steps(

@@ -113,12 +113,6 @@ def classed(classes: dict[str, tuple[str, Element]], order: str = "") -> str:
     return _qml(_by_rules(classes, order))
 
 
-def ringed(colour: str, size_mm: float) -> Element:
-    """A point symbol with a white edge, which shows on any shade."""
-    edge = {"outline_color": _rgba("#ffffff"), "outline_width": size_mm / 8}
-    return _symbol("marker", "SimpleMarker", color=_rgba(colour), size=size_mm, **edge)
-
-
 def faded(qml: str) -> str:
     """Make a style pale, so that another layer stands out on it."""
     return qml.replace(' alpha="1"', ' alpha="0.4"')
