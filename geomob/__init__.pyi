@@ -76,6 +76,7 @@ from .models.mixed import MixedEPR as MixedEPR
 from .models.table import load_model as load_model
 from .outputs.analysing import analyze_to_files as analyze_to_files
 from .outputs.export import export as export
+from .outputs.reports import explore as explore
 from .outputs.reports import headlines as headlines
 from .outputs.reports import write_report as write_report
 from .outputs.simulating import simulate_to_files as simulate_to_files

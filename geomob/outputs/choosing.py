@@ -61,7 +61,8 @@ def _require_apart(chosen: list[Chosen]) -> None:
     """Refuse a run with no output, or with two of one name."""
     if not chosen:
         raise InputError(
-            "Give an `output` file, a `dataset` folder, or a file for `presence`, `od` or `mixing`."
+            "Give an `output` file, a `report`, a `dataset` folder, or a file for `presence`, `od` "
+            "or `mixing`."
         )
     seen: dict[str, Chosen] = {}
     for own in chosen:

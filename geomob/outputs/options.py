@@ -112,6 +112,10 @@ class FileOptions(SimulationOptions, Drawing, total=False):
             short="-o",
         ),
     ]
+    report: Annotated[
+        AnyPath | None,
+        File("A page to pass around (.html), with maps to explore.", by="report:Report"),
+    ]
     dataset: Annotated[
         AnyPath | None,
         File("A folder of every visit, in Parquet parts. A run resumes it.", by="dataset:Dataset"),

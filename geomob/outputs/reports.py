@@ -14,8 +14,12 @@ from geomob.report.words import analysis_headlines
 from geomob.written import Written
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from geomob.calibration.comparison import Comparison
     from geomob.calibration.days.comparison import SurveyComparison
+    from geomob.report.page import Page
+    from geomob.territory.territory import Zones
     from geomob.what_ifs.result import WhatIf
 
 
@@ -78,28 +82,68 @@ def write_report(
     >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))
     Wrote report.html.
     """
-    from geomob.access.report import access_page
+    return _page_of(result).write(path, overwrite)
+
+
+def explore(
+    result: "WhatIf | pd.DataFrame | Iterable[pd.DataFrame]", tessellation: "Zones | None" = None
+) -> "Page":
+    """Show a report's answer and its maps in a notebook, with no network and no setup.
+
+    Parameters
+    ----------
+    result : WhatIf, GeoDataFrame, DataFrame or iterable of DataFrame
+        What ``what_if``, ``accessibility``, ``simulate`` or ``simulate_batches`` returned.
+    tessellation : GeoDataFrame or Region, optional
+        Only for visits: the zones that they were simulated in. A region's roads get their traffic.
+
+    Returns
+    -------
+    object
+        It is shown if it ends a cell, or is given to IPython's ``display``.
+
+    Examples
+    --------
+    >>> geomob.explore(visits, zones)
+    <Maps to show in a notebook: How people move: tuscany.shp>
+    """
     from geomob.access.result import is_access
+    from geomob.what_ifs.result import WhatIf
+
+    if isinstance(result, WhatIf) or is_access(result):
+        if tessellation is not None:
+            raise InputError("This result has its own zones. Leave out the `tessellation`.")
+        return _page_of(result)
+    from geomob.outputs.kinds.report import page_of_visits
+
+    return page_of_visits(result, tessellation)
+
+
+def _page_of(result: object) -> "Page":
+    from geomob.access.result import is_access
+    from geomob.what_ifs.result import WhatIf
+
+    if is_access(result):
+        from geomob.access.report import access_page
+
+        return access_page(result)
+    if isinstance(result, WhatIf):
+        from geomob.what_ifs.report import what_if_page
+
+        return what_if_page(result)
     from geomob.calibration.comparison import Comparison
     from geomob.calibration.days.comparison import SurveyComparison
     from geomob.report.analysis_report import analysis_page
     from geomob.report.comparison_report import comparison_page
     from geomob.report.survey_report import survey_page
-    from geomob.what_ifs.report import what_if_page
-    from geomob.what_ifs.result import WhatIf
 
     if isinstance(result, Analysis):
-        page = analysis_page(result)
-    elif isinstance(result, Comparison):
-        page = comparison_page(result)
-    elif isinstance(result, SurveyComparison):
-        page = survey_page(result)
-    elif isinstance(result, WhatIf):
-        page = what_if_page(result)
-    elif is_access(result):
-        page = access_page(result)
-    else:
-        raise InputError(
-            "A report is made from what analyze or compare returns, or from a what_if."
-        )
-    return page.write(path, overwrite)
+        return analysis_page(result)
+    if isinstance(result, Comparison):
+        return comparison_page(result)
+    if isinstance(result, SurveyComparison):
+        return survey_page(result)
+    raise InputError(
+        "A report is made from what analyze or compare returns, or from a what_if or "
+        "accessibility. For that of a simulation, give simulate_to_files a `report`."
+    )

@@ -56,7 +56,7 @@ def inputs_of(
     """Say what stands behind each input of the daily model, under a key to pick it by.
 
     The keys are population, homes, jobs, attraction, schools, cars, roads, gateways (if there are
-    roads), transit, week and modes.
+    roads), transit, week and modes. Another model has only population, week and roads.
     """
     parameters = record.get("parameters") or {}
     parameters = json.loads(parameters) if isinstance(parameters, str) else parameters
@@ -73,6 +73,8 @@ def inputs_of(
         ]
         return f"Set by hand: {', '.join(found)}." if found else ""
 
+    if record.get("model", "daily") != "daily":
+        return _of_papers_model(record, zones, is_estimated)
     column = "The zones' column '{}'."
     rows = {
         "population": _population(record, zones, is_estimated),
@@ -130,6 +132,18 @@ def checks_of(record: Mapping[str, Any]) -> list[str]:
     return [CHECKED[name] for name in names if name not in wanted or record.get(wanted[name])]
 
 
+def _of_papers_model(
+    record: Mapping[str, Any], zones: pd.DataFrame, is_estimated: bool
+) -> dict[str, Basis]:
+    numbers = json.loads(record.get("parameters") or "{}")
+    listed = ", ".join(f"{key} = {own:g}" for key, own in numbers.items() if type(own) is float)
+    return {
+        "population": _population(record, zones, is_estimated)._replace(name="Relevance of places"),
+        "week": Basis("Habits", "assumed", f"The laws of '{record['model']}'. {listed}".strip()),
+        "roads": Basis("Travel", "assumed", "Moves follow straight lines, and take no time."),
+    }
+
+
 def _either(name: str, given: str | None, assumed: str) -> Basis:
     return Basis(name, "given", given) if given else Basis(name, "assumed", assumed)
 
@@ -139,7 +153,7 @@ def _population(record: Mapping[str, Any], zones: pd.DataFrame, is_estimated: bo
         return Basis("Population", "assumed", "None was given, so every place counts alike.")
     people = zones["relevance"].sum()
     if is_estimated or holds_estimate(zones):
-        about = f"About {float(f'{people:.3g}'):,.0f}, an estimate from {ESTIMATED_FROM}."
+        about = f"About {float(f'{people:.3g}'):,.0f}. It is an estimate, from {ESTIMATED_FROM}."
         return Basis("Population", "estimated", f"{about} Every number of people rests on it.")
     source = record.get("population") or record.get("input")
     return Basis("Population", "given", f"{people:,.0f} in all, from {source or 'the zones'}.")

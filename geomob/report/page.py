@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Iterable, Sequence
-from html import escape
+from html import escape, unescape
 from typing import TYPE_CHECKING, NamedTuple
 
 import geopandas as gpd
@@ -180,6 +180,9 @@ class Page:
             "</body></html>\n",
         ]
         return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Maps to show in a notebook: {unescape(self._title)}>"
 
     def _repr_html_(self) -> str:
         """Show the answer and the maps in a notebook, in a frame that keeps their script apart."""

@@ -13,6 +13,7 @@ from geomob.roads.works.states import RoadStates
 MORNING, EVENING, OFF_PEAK = range(3)
 PERIOD_COUNT, DAY_OFF = 3, -1
 PEAKS = ("am", "pm")
+PEAK_WORDS = {"am": "07:00 to 09:00", "pm": "16:00 to 18:00"}
 PERIOD_OF_HOUR = np.array(
     [OFF_PEAK] * 7 + [MORNING] * 2 + [OFF_PEAK] * 7 + [EVENING] * 2 + [OFF_PEAK] * 6
 )

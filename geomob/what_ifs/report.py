@@ -7,22 +7,19 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from pyproj import CRS
 
-from geomob.compiled import Floats
-from geomob.geo.projection import WGS84, local_projection, reproject
-from geomob.geo.sphere import centre_of
 from geomob.measures.by_mode import MODE_WORDS
-from geomob.notices import CREDIT
+from geomob.notices import CREDIT, IS_REAL
 from geomob.report.charts.plotting import GREY, PURPLE, labelled
-from geomob.report.page import Page
+from geomob.report.explorable.names import place_labels
+from geomob.report.inputs import checks_of, inputs_of
+from geomob.report.page import REAL_PLACES, Page
 from geomob.roads.works.picking import road_names
-from geomob.settlement.towns import ESTIMATED_FROM
 from geomob.territory.territory import Territory
+from geomob.what_ifs.answer import what_if_answer
 from geomob.what_ifs.intervals import FEWEST_AGENTS
+from geomob.what_ifs.report_maps import add_maps
 from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.words import (
     Rate,
@@ -44,19 +41,33 @@ _COURSES = {
 }
 _ZONES_LISTED = 10
 _NOISE, _FEWER, _MORE = "#e4e4e4", "#5ba3cf", "#ec8562"
-# No shade is pale, so that the least clear change still differs from noise.
-_SHADES = LinearSegmentedColormap.from_list(
-    "", [(0, "#2166ac"), (0.5, "#b5d7e8"), (0.5, "#fbcdb5"), (1, "#b2182b")]
-)
 
 
 def what_if_page(result: WhatIf) -> Page:
-    """Lay out the scenario, what it changes, when and where."""
+    """Lay out the answer, the scenario, and what it changes: where, by which modes and when."""
     title = f"What if: {result.scenario.name}" if result.scenario.name else "What if"
     page = Page(title, cast("str | None", result.record.get(CREDIT)))
+    if result.record.get(IS_REAL):
+        page.answer(f"This report has no figures. {REAL_PLACES}")
+        return page
+    measures = zone_measures(result)
+    if result.outline is None:
+        labels = place_labels(Territory(result.tessellation))
+        measures = {text: rows.set_axis(labels) for text, rows in measures.items()}
+    text, people = next(iter(measures.items()))
+    page.answer(what_if_answer(result, people, "At midday" if "midday" in text else "On average"))
     page.items(map(str, result.scenario.changes))
+
+    page.section("Where", "Red is more and blue is fewer. Grey cannot be told from noise.")
+    add_maps(page, result, measures)
     page.section("What changes")
-    page.items([*_on_estimate(result), *what_if_headlines(result)])
+    page.items(what_if_headlines(result))
+    if result.roads is not None:
+        _list_roads(page, result, result.roads)
+    for text, rows in measures.items():
+        if rows["clear"].any():
+            page.section(text, "The zones with the largest clear changes.")
+            page.table(_largest(rows))
     _add_modes(page, result)
     page.section(
         "When",
@@ -67,38 +78,17 @@ def what_if_page(result: WhatIf) -> Page:
         label = text.format(step=_step_name(result))
         page.figure(partial(_course, result, name, label), f"{label}.")
 
-    page.section("Where", "Red is more and blue is fewer. Grey cannot be told from noise.")
-    territory, measures = Territory(result.tessellation), zone_measures(result)
-    plane = local_projection("laea", *centre_of(*territory.anchors))
-    shapes = gpd.GeoSeries(reproject(territory.shapes, WGS84, plane))
-    for text, rows in measures.items():
-        page.figure(partial(_map, shapes, rows), f"{text}.")
-    if result.roads is not None and len(result.roads):
-        _add_roads(page, result, result.roads, plane)
-    for text, rows in measures.items():
-        if rows["clear"].any():
-            page.section(text, "The zones with the largest clear changes.")
-            page.table(_largest(rows))
-
     page.section(
         "How sure this is",
         f"The same {result.agents:,} agents lived both futures, with seed {result.seed}. The "
         "intervals say how much another draw of agents could differ, and more agents narrow them. "
-        "They do not say how far the model is from real people. A change is clear if at least "
-        f"{FEWEST_AGENTS} agents make it, and it is so large that about one in twenty of the zones "
-        "so marked would be noise.",
+        "They do not say how far the model is from real people, or allow for errors in its inputs. "
+        f"A change is clear if at least {FEWEST_AGENTS} agents make it, and it is so large that "
+        "about one in twenty of the zones so marked would be noise.",
     )
+    rows = inputs_of(result.record, result.tessellation, result.is_estimated)
+    page.inputs(rows.values(), checks_of(result.record))
     return page
-
-
-def _on_estimate(result: WhatIf) -> list[str]:
-    if not result.is_estimated:
-        return []
-    return [
-        f"The population of about {rounded(result.tessellation['relevance'].sum())} is an "
-        f"estimate, from {ESTIMATED_FROM}. Every number of people, trips or kilometres here rests "
-        "on it, and the intervals leave out its error."
-    ]
 
 
 def _add_modes(page: Page, result: WhatIf) -> None:
@@ -152,12 +142,8 @@ def _course(result: WhatIf, name: str, label: str, ax: Axes) -> None:
     ax.yaxis.set_major_formatter("{x:,.10g}")
 
 
-def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) -> None:
-    rows = road_measure(result).assign(closed=roads["closed"])
-    lines = gpd.GeoSeries(reproject(roads.geometry.to_numpy(), WGS84, plane), roads.index)
-    caption = f"Cars {Rate.of(result).words} on each road, in both directions together."
-    caption += " Closed roads are black." * bool(rows["closed"].any())
-    page.figure(partial(_road_map, lines, rows), caption, wide=True)
+def _list_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame) -> None:
+    rows = road_measure(result)
     names = road_names(roads).fillna("(no name)")
     # A road's stretches carry the same trips, so the one that changes most speaks for it.
     most = clear_changes(rows.assign(name=names)).drop_duplicates("name")
@@ -165,43 +151,6 @@ def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, plane: CRS) 
         if len(some := most[sign * most["difference"] > 0]):
             page.section(f"Roads that {way} cars", "Each at the stretch where it changes most.")
             page.table(_largest(some.set_index("name")))
-
-
-def _legend(change: Floats, ax: Axes) -> ScalarMappable:
-    """Shade gains and losses alike, and show only as much of the scale as is used."""
-    scale = ScalarMappable(CenteredNorm(halfrange=abs(change).max()), _SHADES)
-    bar = ax.figure.colorbar(scale, ax=ax, shrink=0.7, format="{x:,.10g}")
-    bar.ax.set_ylim(change.min(initial=0), change.max(initial=0))
-    return scale
-
-
-def _road_map(lines: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
-    lines.plot(ax=ax, color="#cfcfcf", linewidth=0.4, aspect="equal")
-    change = clear_changes(rows[~rows["closed"]])["difference"][::-1]
-    if len(change):
-        scale = _legend(change.to_numpy(), ax)
-        widths = 0.5 + 3.5 * change.abs().to_numpy() / change.abs().max()
-        look = {"color": scale.to_rgba(change.to_numpy()), "linewidth": widths}
-        lines[change.index].plot(ax=ax, aspect="equal", capstyle="round", **look)
-    if rows["closed"].any():
-        lines[rows["closed"]].plot(ax=ax, color="black", linewidth=2, aspect="equal")
-    # The view is of the larger changes, as slight ones reach all over the network.
-    large = change.index[change.abs() >= change.abs().max() / 10]
-    if len(seen := lines[rows["closed"] | rows.index.isin(large)]):
-        west, south, east, north = seen.total_bounds
-        margin = 0.15 * max(east - west, north - south) + 500
-        ax.set(xlim=(west - margin, east + margin), ylim=(south - margin, north + margin))
-    ax.set_axis_off()
-
-
-def _map(shapes: gpd.GeoSeries, rows: pd.DataFrame, ax: Axes) -> None:
-    clear, look = rows["clear"].to_numpy(), {"markersize": 6, "linewidth": 0.2, "aspect": "equal"}
-    shapes.plot(ax=ax, color=_NOISE, edgecolor="white", **look)
-    if clear.any():
-        change = rows["difference"].to_numpy()[clear]
-        scale = _legend(change, ax)
-        shapes[clear].plot(ax=ax, color=scale.to_rgba(change), edgecolor="white", **look)
-    ax.set_axis_off()
 
 
 def _largest(rows: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@ import pandas as pd
 import pyogrio
 import pytest
 from matplotlib.figure import Figure
+from reports_support import answer_in, maps_in
 from support import at_sea, lines, saved, towns, trips_of
 
 import geomob
@@ -63,13 +64,38 @@ def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
     assert list(ax.lines[-1].get_ydata()[:-1]) == pytest.approx(-lost)
 
 
-def test_a_map_of_residents_has_no_negative_count_in_its_legend(rush_hour, monkeypatch):
-    drawings = []
-    monkeypatch.setattr(Page, "figure", lambda page, *own, **options: drawings.append(own))
-    what_if_page(rush_hour)
-    (draw,) = (draw for draw, caption in drawings if caption.startswith("Residents"))
-    draw((figure := Figure()).subplots())
-    assert figure.axes[-1].get_ylim() == (0, rush_hour.zones["residents_changed_difference"].max())
+def test_the_maps_hold_the_differences_of_the_roads_the_zones_and_the_hours(rush_hour):
+    roads, zones, hours = maps_in(what_if_page(rush_hour).html())
+    vehicles = dict(zip(roads["roads"]["labels"], roads["measures"][0]["values"][0], strict=True))
+    lost = rush_hour.roads.query("closed")["trips_per_day_difference"].item() / 8
+    assert vehicles["High St"] == pytest.approx(lost, 0.005) and vehicles["<Lane>"] > 0
+    assert [own["labels"] for own in roads["built"]] == [["High St is closed"]]
+
+    (changed,) = (own for own in zones["measures"] if own["title"].startswith("Residents whose"))
+    residents = rush_hour.zones["residents_changed_difference"]
+    assert changed["values"] == [pytest.approx(list(residents), 0.005)]
+    by_hour = hours["measures"][0]
+    assert [hour for hour, row in enumerate(by_hour["values"]) if None not in row] == [7, 8, 9]
+    expected = rush_hour.by_hour.loc[8, "people_difference"]
+    assert by_hour["values"][8] == pytest.approx(list(expected), 0.005)
+    assert by_hour["hour"] in (7, 8, 9)
+
+
+def test_the_answer_names_the_roads_that_gain_and_lose(rush_hour):
+    answer = answer_in(what_if_page(rush_hour).html())
+    assert "falls most on High St" in answer and "rises most on <Lane>" in answer
+    assert answer.count(". ") == 2 and "a day" not in answer
+
+
+def test_the_answer_to_a_lockdown_is_that_all_trips_end():
+    scenario = geomob.Scenario([geomob.Change(kind="stay_home")])
+    zones, run = towns(A=(0, 0), B=(3, 0)), {"agents": 500, "hours": 24, "seed": 1}
+    result = geomob.what_if(zones, "daily", scenario, **run)
+    trips = geomob.trip_table(geomob.simulate(zones, "daily", **run))
+    movers, driven = 4 * trips["user"].nunique(), 4 * (trips["mode"] == "car").sum()
+    answer = answer_in(what_if_page(result).html())
+    assert f"people change, or {movers / 2000:.0%} of the residents" in answer
+    assert f"{float(f'{driven:.2g}'):,.0f} fewer trips as a car's driver (-100%)" in answer
 
 
 def test_no_road_is_said_to_lose_more_trips_than_it_had(rush_hour):

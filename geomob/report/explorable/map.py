@@ -20,16 +20,18 @@ from geomob.compiled import Array
 from geomob.geo.projection import WGS84
 from geomob.notices import CREDIT
 from geomob.report.explorable.measures import Measure, shading
-from geomob.report.explorable.names import place_names
+from geomob.report.explorable.names import names_along, place_labels, place_names
 from geomob.report.explorable.shapes import RADIUS, Plane
 from geomob.roads.works.picking import road_names
 from geomob.settlement.towns import GEONAMES
-from geomob.territory.naming import zone_labels
+from geomob.territory.naming import zone_names
 from geomob.territory.territory import Territory
 
 MOST_ZONES = 100_000
+BOTH_WAYS = "Both directions count together, but each side of a divided road is apart."
 
 _ROAD_DEGREES = 3e-5  # A road's bends of under about three metres are left out.
+_MOST_MAIN_ROADS, _NAMED_FIRST = 5000, 3
 _LEAST_SPAN, _MARGIN = 2000, 0.04
 # The legend's words, the colour and the marker of each thing that may be drawn on top.
 _BUILT = {
@@ -38,6 +40,7 @@ _BUILT = {
     "changed road": ("changed road", "#d99a00", "circle"),
     "line": ("new line", "#8e24aa", "circle"),
     "join": ("where it joins", "#00a03c", "circle"),
+    "destination": ("destination", "#1d2733", "circle"),
     "stop": ("stop", "#8e24aa", "circle"),
     "homes": ("new homes", "#00897b", "square"),
     "jobs": ("new jobs", "#37474f", "diamond"),
@@ -57,6 +60,13 @@ def scripts() -> list[str]:
 def style() -> str:
     """Return the style of a page that has maps."""
     return (files(__package__) / "maps.css").read_text("utf-8")
+
+
+def main_roads(roads: gpd.GeoDataFrame | None, traffic: str) -> gpd.GeoDataFrame | None:
+    """Keep the busiest stretches by some column, to find one's way by on a map of zones."""
+    if roads is None:
+        return None
+    return roads.nlargest(min(len(roads) // 3, _MOST_MAIN_ROADS), traffic)
 
 
 class Store:
@@ -85,20 +95,20 @@ class Ground:
     def __init__(self, zones: gpd.GeoDataFrame, labels: Sequence[str] | None, store: Store) -> None:
         self.territory, self._store = Territory(zones), store
         self.plane = Plane.around(self.territory.shapes)
-        self._labels = zone_labels(self.territory.frame) if labels is None else labels
+        self._labels = place_labels(self.territory) if labels is None else labels
         self._names, has_towns = place_names(self.territory, self.plane)
         self.credits = [zones.attrs.get(CREDIT), GEONAMES if has_towns else None]
 
     @cached_property
     def _id(self) -> str:
-        plane, land = self.plane, self.plane.land()
+        plane = self.plane
         return self._store.keep(
             {
                 "zones": plane.packed(self.territory.shapes),
                 "labels": list(map(str, self._labels)),
                 "is_points": self.territory.is_points,
                 "names": self._names,
-                "land": None if land is None else plane.packed(land),
+                "backdrop": plane.backdrop(),
                 "radius": RADIUS,
             }
         )
@@ -115,12 +125,9 @@ class Ground:
         """Store a map's data, and return its place in the page."""
         shadings = [shading(own, len(self.territory), False) for own in measures]
         content: dict[str, Any] = {"ground": self._id, "roads": None, "measures": shadings}
+        content["named_first"] = self._most_changed(shadings[0]) if shadings else []
         if roads is not None and len(roads):
-            lines = shapely.simplify(_in_degrees(roads), _ROAD_DEGREES, preserve_topology=False)
-            names = road_names(roads).fillna("A road with no name").tolist()
-            content["roads"] = self._store.keep(
-                {"lines": self.plane.packed(lines), "labels": names}
-            )
+            content["roads"] = self._roads_id(roads)
             shadings += [shading(own, len(roads), True) for own in road_measures]
         content |= {
             "built": [] if built is None else self._layers(built),
@@ -134,6 +141,26 @@ class Ground:
             f'<div class="legend"></div><figcaption>{escape(caption)}</figcaption></figure>'
         )
 
+    def _roads_id(self, roads: gpd.GeoDataFrame) -> str:
+        lines = shapely.simplify(_in_degrees(roads), _ROAD_DEGREES, preserve_topology=False)
+        names = road_names(roads)
+        return self._store.keep(
+            {
+                "lines": self.plane.packed(lines),
+                "labels": names.fillna("A road with no name").tolist(),
+                "names": names_along(lines, names, self.plane),
+            }
+        )
+
+    def _most_changed(self, shaded: dict[str, Any]) -> list[str]:
+        """Name the zones in which a measure changes most, as a reader looks for those."""
+        if not shaded["is_change"]:
+            return []
+        sizes = np.abs(np.nan_to_num(np.array(shaded["values"], np.float64)))
+        sizes = (sizes * (np.array(shaded["class_of"]) > 0)).max(axis=0)
+        rows = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _NAMED_FIRST)]
+        return zone_names(self.territory.frame).iloc[rows].dropna().tolist()
+
     def _layers(self, built: gpd.GeoDataFrame) -> list[dict[str, Any]]:
         """Part what was built by its kind and its dimension, with the points on top."""
         shapes, layers = _in_degrees(built), []
@@ -143,6 +170,7 @@ class Ground:
             words, colour, marker = _BUILT.get(what, (what, "#000000", "circle"))
             layers.append(
                 {"title": words, "colour": colour, "marker": marker, "dimension": int(dimension)}
+                | {"carries_traffic": what in ("road", "changed road")}
                 | {"shapes": self.plane.packed(shapes[rows])}
                 | {"labels": table["label"].iloc[rows].astype(str).tolist()}
             )

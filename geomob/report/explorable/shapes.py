@@ -8,7 +8,7 @@ import shapely
 from geomob.compiled import Array, Floats, Ints
 from geomob.geo.polygons import western_edge
 from geomob.geo.sphere import EARTH_RADIUS_KM
-from geomob.geo.world import land
+from geomob.geo.world import lakes, land
 
 RADIUS = 1000 * EARTH_RADIUS_KM
 MOST_VERTICES = 400_000
@@ -16,7 +16,7 @@ MOST_VERTICES = 400_000
 _METRES_PER_DEGREE, _FURTHEST_LATITUDE = np.radians(RADIUS), 85
 _FINEST_METRES, _STEPS_ACROSS = 2, 100_000
 # The built-in coast is true to a kilometre or two, so it would mislead on the map of a city.
-_LEAST_METRES_WITH_LAND, _LAND_STEPS_ACROSS = 80_000, 3000
+_LEAST_METRES_WITH_LAND, _LAND_STEPS_ACROSS, _LAND_MARGIN = 80_000, 3000, 1.5
 
 
 class Plane(NamedTuple):
@@ -46,11 +46,16 @@ class Plane(NamedTuple):
         x = (lon - self.middle - 360 * turns) * _METRES_PER_DEGREE
         return np.column_stack([x, _northing(lat)])
 
-    def window(self, margin: float) -> list[tuple[float, float, float, float]]:
-        """Return boxes in degrees that cover the zones, and so many of their spans around them."""
+    def reach(self, margin: float) -> list[float]:
+        """Return the box, with so many of its spans around it."""
         more = margin * self.span
-        half = min((self.box[2] + more) / _METRES_PER_DEGREE, 180)
-        ends = np.array([self.box[1] - more, self.box[3] + more])
+        half = min(self.box[2] + more, 180 * float(_METRES_PER_DEGREE))
+        return [-half, self.box[1] - more, half, self.box[3] + more]
+
+    def window(self, margin: float) -> list[tuple[float, float, float, float]]:
+        """Return that in degrees, as two boxes if it crosses 180°."""
+        _, low, east, high = self.reach(margin)
+        half, ends = east / _METRES_PER_DEGREE, np.array([low, high])
         south, north = np.degrees(np.arctan(np.sinh(ends / RADIUS))).tolist()
         middles = (self.middle + turn for turn in (-360, 0, 360))
         return [(own - half, south, own + half, north) for own in middles if abs(own) - half < 180]
@@ -82,14 +87,18 @@ class Plane(NamedTuple):
             "y": y.tolist(),
         }
 
-    def land(self) -> Array | None:
-        """Return the land around the zones, unless they are too small for its rough coast."""
+    def backdrop(self) -> dict[str, Any] | None:
+        """Lay out the land and the water, unless the zones are too small for a rough coast."""
         if self.span < _LEAST_METRES_WITH_LAND:
             return None
-        pieces = np.concatenate([shapely.clip_by_rect(land(), *own) for own in self.window(1.5)])
-        step = self.span / _METRES_PER_DEGREE / _LAND_STEPS_ACROSS
+        layers = {"land": self._packed_near(land()), "lakes": self._packed_near(lakes())}
+        return layers | {"sea": self.reach(_LAND_MARGIN)}
+
+    def _packed_near(self, polygons: Array) -> dict[str, Any]:
+        boxes, step = self.window(_LAND_MARGIN), self.span / _METRES_PER_DEGREE / _LAND_STEPS_ACROSS
+        pieces = np.concatenate([shapely.clip_by_rect(polygons, *own) for own in boxes])
         pieces = shapely.simplify(shapely.get_parts(pieces), step, preserve_topology=False)
-        return pieces[shapely.area(pieces) > 4 * step**2]
+        return self.packed(pieces[shapely.area(pieces) > 4 * step**2])
 
 
 def _northing(lat: Floats) -> Floats:

@@ -1,0 +1,109 @@
+"""The two or three sentences with which a what-if's report opens."""
+
+import pandas as pd
+
+from geomob.measures.by_mode import MODE_WORDS
+from geomob.roads.works.picking import road_names
+from geomob.what_ifs.result import WhatIf
+from geomob.what_ifs.words import Rate, clear_changes, road_measure, rounded, trips_by_mode
+
+_ON_ROADS = {"vehicle_km_per_day": "vehicle-km", "hours_lost_per_day": "hours lost in traffic"}
+# A change is worth a place in the answer if it is this much of its baseline, or of the largest.
+_OF_BASELINE, _OF_LARGEST = 0.001, 0.2
+
+
+def what_if_answer(result: WhatIf, people: pd.DataFrame, when: str) -> str:
+    """Say who is touched, how travel changes, and where. ``people`` is a measure of the zones."""
+    if not result.scenario.changes:
+        return "The scenario has no changes, so nothing differs."
+    where = _on_roads(result) or _on_zones(people, when)
+    return " ".join(filter(None, [_who(result), _on_travel(result), where]))
+
+
+def _about(number: float) -> str:
+    return rounded(float(f"{abs(number):.2g}"))
+
+
+def _more(number: float) -> str:
+    return f"{_about(number)} {'more' if number > 0 else 'fewer'}"
+
+
+def _percent(share: float, sign: str = "") -> str:
+    return f"{share:{sign}.{int(abs(share) < 0.0995)}%}"
+
+
+def _who(result: WhatIf) -> str:
+    changed = result.totals.at["people_changed", "difference"]
+    share = changed / result.zones["people_baseline"].sum()
+    newcomers = sum(own.people or 0 for own in result.scenario.changes)
+    whose = "today's residents" if newcomers else "the residents"
+    if share > 0.995:
+        days = f"the days of nearly all {whose} change"
+    elif changed:
+        part = _percent(share) if share >= 0.001 else "under 0.1%"
+        days = f"the days of about {_about(changed)} people change, or {part} of {whose}"
+    else:
+        days = f"the days of {whose} do not change"
+    text = f"{newcomers:,.0f} more people live here, and {days}." if newcomers else f"{days}."
+    return text[0].upper() + text[1:]
+
+
+def _on_travel(result: WhatIf) -> str:
+    """Take the modes that change most, and then the time that travel takes."""
+    rate, modes = Rate.of(result), clear_changes(trips_by_mode(result))
+    totals, sizes = rate.applied(result.totals), modes["difference"].abs()
+    modes = modes[sizes >= _OF_LARGEST * sizes.max()].head(2)
+    rows = {f"trips {MODE_WORDS[mode]}": row for mode, row in modes.iterrows()}
+    others = {"hours_per_day": "hours of travel"} | _ON_ROADS
+    rows |= {others[name]: totals.loc[name] for name in others if name in totals.index}
+    parts = [
+        f"{_more(row['difference'])} {words}"
+        + (f" ({_percent(row['difference'] / row['baseline'], '+')})" if row["baseline"] else "")
+        for words, row in rows.items()
+        if row["clear"] and abs(row["difference"]) >= _OF_BASELINE * row["baseline"]
+    ][:3]
+    if not parts:
+        return "Travel as a whole hardly changes."
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"{'Each day' if rate.days == 1 else 'In that time'} there are about {listed}."
+
+
+def _extremes(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep the largest clear change, and the largest the other way unless it is slight."""
+    clear = clear_changes(rows)
+    sizes = clear["difference"].abs()
+    return clear[
+        ~(clear["difference"] > 0).duplicated().to_numpy()
+        & (sizes >= _OF_LARGEST * sizes.max()).to_numpy()
+    ]
+
+
+def _on_roads(result: WhatIf) -> str:
+    """Tell of the roads if the scenario is about them."""
+    roads = result.roads
+    if roads is None:
+        return ""
+    is_new = roads.get("is_new", pd.Series(False, roads.index)).astype(bool)
+    is_changed = result.built is not None and (result.built["what"] == "changed road").any()
+    if not (is_new.any() or is_changed or roads["closed"].any()):
+        return ""
+    rows, words = road_measure(result).assign(name=road_names(roads)), Rate.of(result).words
+    parts = []
+    if is_new.any():
+        busiest = _about(rows["scenario"][is_new].max())
+        parts.append(f"The new road carries up to {busiest} vehicles {words}")
+    for _, row in _extremes(rows[~is_new]).iterrows():
+        name = "a road with no name" if pd.isna(row["name"]) else row["name"]
+        way = "rises" if row["difference"] > 0 else "falls"
+        amount = _about(row["difference"]) + ("" if parts else f" vehicles {words}")
+        subject = "it" if len(parts) > is_new.any() else "traffic" if parts else "Traffic"
+        parts.append(f"{subject} {way} most on {name}, by {amount}")
+    return "; ".join(parts) + "." * bool(parts)
+
+
+def _on_zones(people: pd.DataFrame, when: str) -> str:
+    parts = [
+        f"{_more(row['difference'])}{' people' * (not number)} in {zone}"
+        for number, (zone, row) in enumerate(_extremes(people).iterrows())
+    ]
+    return f"{when} there are about {', and '.join(parts)}." if parts else ""
