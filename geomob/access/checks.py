@@ -6,7 +6,7 @@ from typing import Any
 
 from geomob.access.changes import Travelling, is_timed
 from geomob.errors import InputError, listing, require_between, require_choice
-from geomob.modes import CAR, MODE_NAMES
+from geomob.modes import CAR, MODE_NAMES, PASSENGER
 from geomob.options import refuse
 from geomob.region.region import Region
 from geomob.scenarios.scenario import Scenario
@@ -45,6 +45,8 @@ def checked_travelling(
     else:
         require_used(options, named, inputs)
     meets_traffic = has_clock and mode != "transit" and "depart" in options
+    if "gateways" in named and not meets_traffic:
+        raise InputError("`gateways` applies only to a car that is given `depart`.")
     return Travelling(mode, "roads" in inputs, is_by_table, meets_traffic)
 
 
@@ -55,7 +57,7 @@ def shared_out(
     for mode in modes:
         require_choice("mode", mode, MODE_NAMES)
     users = ONLY_FOR | {"depart": MODE_NAMES if needs_depart(scenario) else ONLY_FOR["depart"]}
-    users["hourly"] = users["depart"]
+    users |= {"hourly": users["depart"], "gateways": MODE_NAMES[CAR : PASSENGER + 1]}
     takers = {name: set(users.get(name, modes)) & set(modes) or set(modes) for name in given}
     if not modes:
         return {None: list(given)}

@@ -54,6 +54,7 @@ def accessibility(
     population: pd.DataFrame | AnyPath | None = None,
     jobs: str | None = None,
     cars: str | None = None,
+    gateways: pd.DataFrame | AnyPath | None = None,
     workers: int | None = None,
     **options: Unpack[AccessOptions],
 ) -> gpd.GeoDataFrame:
@@ -70,7 +71,7 @@ def accessibility(
         A column of the zones, or a layer of points. By default, the region's ``jobs``.
     scenario : Scenario or path, optional
         Changes to compare with the baseline. All hold, unless ``depart`` is outside their times.
-    roads, transit, travel_times, population, jobs, cars : optional
+    roads, transit, travel_times, population, jobs, cars, gateways : optional
         As in ``Region``, whose own are the default.
     workers : int, optional
         Threads to use. By default, one for each core.
@@ -92,7 +93,7 @@ def accessibility(
     [370.0, 370.0]
     """
     keywords = {"roads": roads, "transit": transit, "travel_times": travel_times}
-    keywords |= {"population": population, "jobs": jobs, "cars": cars}
+    keywords |= {"population": population, "jobs": jobs, "cars": cars, "gateways": gateways}
     named = [name for name, value in keywords.items() if value is not None]
     sources = [*files_of(region, keywords), source_of(scenario)]
     region, scenario = region_of(region, keywords), scenario_of(scenario)
@@ -205,8 +206,10 @@ def _record(
         notices = notices.including(goal.points.attrs)
     if not region.territory.has_relevance and "population" in region.inputs:
         notices = notices.including(region.peopled(False).attrs)
-    for name in INPUTS:
-        if name in region.inputs and name not in unused:
+    if not travelling.meets_traffic:  # Residents' traffic depends on all that a region knows.
+        unused |= region.inputs.keys() - set(INPUTS) | {"gateways"}
+    for name in region.inputs:
+        if name not in unused:
             record |= region.inputs[name].record
             notices = notices.including(record)
     if scenario:

@@ -8,7 +8,7 @@ from geomob.transit.options import ModeOptions
 WITHIN_MINUTES = 30
 ACCESS_FORMATS = (".gpkg", ".parquet", ".csv")
 # The inputs of a region that bear on access.
-INPUTS = ("population", "jobs", "cars", "transit", "roads", "travel_times")
+INPUTS = ("population", "jobs", "cars", "transit", "roads", "gateways", "travel_times")
 
 
 class AccessOptions(ModeOptions, total=False):

@@ -208,8 +208,8 @@ def _basis(access: gpd.GeoDataFrame, asked: Asked) -> list[Basis]:
     if "walk_kmh" in record:
         rows.append(Basis("Walking", "assumed", f"{record['walk_kmh']:g} km/h, on the flat."))
     if asked.meets_traffic:
-        words = "From simulated residents with geomob's own habits, and traffic from outside."
-        rows.append(Basis("Congestion", "estimated", words))
+        words = "From simulated residents with geomob's own habits."
+        rows += [Basis("Congestion", "estimated", words), usual["gateways"]]
     elif record["mode"] in ("car", "passenger") and "roads_sha256" in record:
         rows.append(Basis("Congestion", "assumed", "None: the roads are empty."))
     if people is not None and "cars" not in record:

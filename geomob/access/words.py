@@ -119,7 +119,7 @@ def _levels(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]
 
     typical, total = [amount(who.typical(own)) for own in reached], asked.totals[-1]
     low, high = (amount(who.typical(reached[0], share=share)) for share in (0.1, 0.9))
-    opening = "With the scenario, the" if asked.changes else "The"
+    opening = "After the changes, the" if asked.changes else "The"
     lines = [
         f"{opening} typical {who.one} reaches {typical[0]} of the {amount(total)} {things(asked)} "
         f"({percent(who.typical(reached[0]) / total)}){today(typical)}"
@@ -159,16 +159,17 @@ def _reaching_nothing(reached: list[Floats], who: Residents) -> str:
 def _gains(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]:
     gain, before = (access[f"reachable_{end}"].to_numpy() for end in ("difference", "baseline"))
     lines = [
-        f"The scenario brings a gain to {who.count(gain > 0)} and a loss to {who.count(gain < 0)}, "
-        f"in how many of the {amount(asked.totals[-1])} {things(asked)} they reach {trip(asked)}"
-        f"{leaving(asked)}."
+        f"With the scenario, {who.count(gain > 0)} can reach more {things(asked)} {trip(asked)}"
+        f"{leaving(asked)}, and {who.count(gain < 0)} can reach fewer."
     ]
+    if asked.changes and not gain.any():
+        lines.append("A longer or a shorter time limit may show a difference.")
     for word, size in (("gain", gain), ("loss", -gain)):
         if who.weights[size > 0].any():
             large = who.count(size > _LARGE_SHARE * before)
             lines.append(
-                f"The typical {word} is {amount(who.typical(size, size > 0))} {things(asked)}. It "
-                f"is over a tenth of today's for {large}."
+                f"The typical {word} is {amount(who.typical(size, size > 0))}, and for {large} it "
+                "is over a tenth of what they reach today."
             )
     now, then = (access[f"nearest_minutes{end}"].fillna(1e9) for end in ("", "_baseline"))
     nearer, further = ((own >= _NOTICED_MINUTES).to_numpy() for own in (then - now, now - then))
@@ -198,7 +199,7 @@ def _without_cars(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> lis
     if asked.changes is not None:
         gain = access["reachable_difference"].to_numpy()
         gains, losses = (who.count(own, who.carless) for own in (gain > 0, gain < 0))
-        text += f" Among them, there is a gain for {gains} and a loss for {losses}."
+        text += f" Of them, {gains} can reach more, and {losses} fewer."
     elif "cars" in asked.record and not is_driven:
         text += f" They typically reach {amount(quantile(reached, who.carless))}."
         if who.carless[reached == 0].any():

@@ -30,7 +30,7 @@ def test_an_empty_scenario_changes_nothing():
     access = under()
     assert access["reachable"].tolist() == access["reachable_baseline"].tolist() == TODAY
     assert not access.filter(like="difference").to_numpy().any()
-    assert "a gain to nobody and a loss to nobody" in geomob.headlines(access)[0]
+    assert geomob.headlines(access)[0].count("nobody") == 2
 
 
 def test_a_site_is_a_destination_at_its_own_point():
@@ -100,7 +100,8 @@ def test_moved_jobs_leave_in_proportion_and_keep_the_total():
     assert access["reachable_difference"].tolist() == [-25, -100, -75, 100]
     assert not under(move, within_minutes=90)["reachable_difference"].any()
     words = geomob.headlines(access)[0]
-    assert "a gain to 400 people (40%) and a loss to 600 people (60%)" in words
+    assert "400 people (40%) can reach more" in words
+    assert "600 people (60%) can reach fewer" in words
     by_points = under(move, to=ROW, amount="jobs")
     assert by_points["reachable"].tolist() == access["reachable"].tolist()
 

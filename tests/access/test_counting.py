@@ -127,6 +127,7 @@ def test_the_frame_behaves_like_any_other():
         ({"to": clinics(1, 2, beds=[1, None]), "amount": "beds"}, "blank for 1 of the 2 points"),
         ({"amount": "jobs"}, "`amount` is for a layer of points"),
         ({"to": "relevance", "jobs": "jobs"}, "`jobs` applies only"),
+        ({"gateways": pd.DataFrame()}, "`gateways` applies only"),
         ({"within_minutes": -1}, "`within_minutes` must be between"),
         ({"depart": "08:00"}, "`depart` applies only"),
         ({"hourly": "06:00-09:00"}, "`hourly` adds to the count at `depart`"),

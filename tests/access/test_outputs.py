@@ -42,10 +42,12 @@ def test_headlines_weigh_zones_by_their_people():
 def test_headlines_say_who_gains_with_and_without_a_car():
     access = geomob.accessibility(ROW, "jobs", cars="cars", scenario=factory(), **ON_FOOT)
     words = " ".join(geomob.headlines(access))
-    assert words.startswith("The scenario brings a gain to 400 people (40%) and a loss to nobody")
-    assert "The typical gain is 50 jobs." in words
+    assert words.startswith(
+        "With the scenario, 400 people (40%) can reach more jobs within 30 minutes on foot, and "
+        "nobody can reach fewer. The typical gain is 50,"
+    )
     assert "Every resident can reach some. Today 400 people (40%) cannot." in words
-    assert "a gain for 170 people (26%) and a loss for nobody" in words
+    assert "170 people (26%) can reach more, and nobody fewer" in words
     assert "assumed" not in words
 
 
@@ -101,7 +103,7 @@ def test_the_report_opens_with_the_answer_and_keeps_text_as_text():
     zones = ROW.assign(name=["Ash", "Birch", "Cedar", MARKUP], relevance=[100, 200, 300, 3])
     access = geomob.accessibility(zones, "jobs", scenario=factory(MARKUP), **ON_FOOT)
     page = geomob.write_report("a.html", access).path.read_text(encoding="utf-8")
-    assert '<p class="answer">The scenario brings a gain to under five people and' in page
+    assert '<p class="answer">With the scenario, under five people can reach more' in page
     assert MARKUP not in page
     assert "<td>under 5</td>" in page
     assert '<th>Cars</th><td class="assumed">' in page
