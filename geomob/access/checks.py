@@ -1,14 +1,16 @@
 """Choose the mode, and refuse the options that could have no effect."""
 
-import datetime as dt
+import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from geomob.access.changes import Travelling, is_timed
 from geomob.errors import InputError, listing, require_between, require_choice
-from geomob.modes import CAR, MODE_NAMES, PASSENGER
+from geomob.modes import CAR, MODE_NAMES
 from geomob.options import refuse
 from geomob.region.region import Region
+from geomob.scenarios.keys import as_hours, minutes_in
 from geomob.scenarios.scenario import Scenario
 from geomob.simulation.door_to_door import ONLY_FOR, require_used
 from geomob.transit.departure import parsed
@@ -56,8 +58,8 @@ def shared_out(
     """Hand each mode the options that it uses. One that none uses goes to all, to be refused."""
     for mode in modes:
         require_choice("mode", mode, MODE_NAMES)
-    users = ONLY_FOR | {"depart": MODE_NAMES if needs_depart(scenario) else ONLY_FOR["depart"]}
-    users |= {"hourly": users["depart"], "gateways": MODE_NAMES[CAR : PASSENGER + 1]}
+    timed = MODE_NAMES if needs_depart(scenario) else ONLY_FOR["depart"]
+    users = {**ONLY_FOR, "depart": timed, "hourly": timed, "gateways": ("car", "passenger")}
     takers = {name: set(users.get(name, modes)) & set(modes) or set(modes) for name in given}
     if not modes:
         return {None: list(given)}
@@ -69,13 +71,12 @@ def needs_depart(scenario: Scenario | None) -> bool:
     return scenario is not None and any(map(is_timed, scenario.changes))
 
 
-def hours_in(span: object) -> range:
+def hours_in(span: str) -> range:
     """Return the full hours within `hourly`, with both its ends."""
-    try:
-        first, last = (dt.time.fromisoformat(own.strip().zfill(5)) for own in str(span).split("-"))
-        hours = range(first.hour + (first > dt.time(first.hour)), last.hour + 1)
-    except (ValueError, TypeError):
-        hours = range(0)
+    hours = range(0)
+    with suppress(InputError):
+        first, last = minutes_in(span if span == "00:00-24:00" else as_hours("hourly", span))
+        hours = range(math.ceil(first / 60), min(last // 60 + 1, 24))
     if len(hours) < 2:
         raise InputError(
             f'`hourly` must hold two or more full hours of one day, as "06:00-22:00" does, not '

@@ -142,6 +142,7 @@ def accessibility(
     sources += [source_of(to), *(scenario.files() if scenario else ())]
     about = Asked(
         _record(region, goal, travelling, chosen, scenario),
+        list(columns),
         goal.unit,
         [float(goal.amounts.sum()), float(amounts.sum())],
         list(hours),

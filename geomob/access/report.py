@@ -50,7 +50,8 @@ def access_page(access: gpd.GeoDataFrame) -> Page:
         page.items([*asked.changes, *idle])
     if asked.hours:
         page.section("Through the day")
-        page.map(access, _by_hour(access, asked), "The same, leaving at each full hour.", **drawn)
+        hours = f"each full hour from {asked.hours[0]:02}:00 to {asked.hours[-1]:02}:00"
+        page.map(access, _by_hour(access, asked), f"The same, leaving at {hours}.", **drawn)
     who = Residents(access)
     if who.weights.any():
         page.section("How evenly it is shared")

@@ -15,6 +15,7 @@ class Asked(NamedTuple):
     """What was counted. It is kept as text, since pandas copies, compares and saves ``attrs``."""
 
     record: dict[str, Any]  # the options, the inputs and the versions
+    columns: list[str]
     unit: str | None
     totals: list[float]  # of all destinations: in the baseline, and with the scenario
     hours: list[int]
@@ -36,9 +37,11 @@ class Asked(NamedTuple):
     @classmethod
     def of(cls, access: pd.DataFrame) -> Self:
         """Read it from a result."""
-        if not (is_access(access) and isinstance(access, gpd.GeoDataFrame)):
+        stored = json.loads(access.attrs[KEY]) if is_access(access) else {}
+        if not (stored and isinstance(access, gpd.GeoDataFrame)) or {*stored["columns"]} - {
+            *access
+        }:
             raise InputError("Give the frame that accessibility returned, with all its columns.")
-        stored = json.loads(access.attrs[KEY])
         for name in ("points", "built"):
             stored[name] = stored[name] and gpd.GeoDataFrame.from_features(stored[name], crs=4326)
         return cls(**stored)
@@ -46,7 +49,7 @@ class Asked(NamedTuple):
 
 def is_access(result: object) -> bool:
     """Say whether something came from ``accessibility``."""
-    return isinstance(result, pd.DataFrame) and KEY in result.attrs and "reachable" in result
+    return isinstance(result, pd.DataFrame) and KEY in result.attrs
 
 
 def at_hour(hour: int) -> str:

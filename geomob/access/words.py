@@ -125,7 +125,9 @@ def _levels(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]
         f"({percent(who.typical(reached[0]) / total)}){today(typical)}"
         + (f" {trip(asked)}{leaving(asked)}." if asked.changes is None else "."),
         f"The worst served tenth reach {low}{' or fewer' * (low != '0')}, and the best served "
-        f"tenth {high} or more.",
+        f"tenth {high} or more."
+        if high != "0"
+        else "So do at least nine in ten.",
         _reaching_nothing(reached, who),
     ]
     if any(nearest):
@@ -144,6 +146,8 @@ def _levels(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]
         lines.append(
             f"Over the hours, the typical {who.one} reaches from {amount(hourly[worst])} at "
             f"{worst:02}:00 to {amount(hourly[best])} at {best:02}:00."
+            if worst != best
+            else f"The typical {who.one} reaches as many at each of the hours counted."
         )
     return lines
 

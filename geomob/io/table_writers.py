@@ -50,6 +50,8 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     check_output(path, overwrite=overwrite, formats=TABLE_FORMATS)
     if "mode" in table.attrs and "minutes" in table and "mode" not in table:
         table = table.assign(mode=table.attrs["mode"])  # Or the times would be read as the car's.
+    shapes = [name for name, kind in table.dtypes.items() if kind.name == "geometry"]
+    table = table.drop(columns=shapes) if shapes else table
     columns = to_arrow(table.reset_index(drop=not any(table.index.names)))
     names, notices = columns.column_names, Notices().including(table.attrs)
     if "user" in names:
@@ -57,7 +59,8 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     with staged(path, overwrite=overwrite) as draft:
         write_tables(draft, [columns], notices=notices)
     content = ",".join(names) if len(names) <= _MOST_NAMES else counted(len(names), "column")
-    return Written(Path(path), f"{counted(len(table), 'row')} of {content}", notices.sentences())
+    notes = ["The shapes are left out."] * bool(shapes) + notices.sentences()
+    return Written(Path(path), f"{counted(len(table), 'row')} of {content}", notes)
 
 
 def to_arrow(frame: pd.DataFrame) -> pa.Table:

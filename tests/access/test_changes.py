@@ -91,6 +91,8 @@ def test_each_hour_has_the_changes_that_hold_then():
     assert access.filter(regex="^reachable.*difference").loc["D"].tolist() == [0, 0, 5, 0]
     page = geomob.write_report("a.html", access).path.read_text(encoding="utf-8")
     assert "Through the day" in page
+    whole_day = under(site, depart="08:30", hourly="00:00-24:00")
+    assert len(whole_day.filter(regex=r"^reachable_at_\d+$").columns) == 24
 
 
 def test_moved_jobs_leave_in_proportion_and_keep_the_total():

@@ -110,6 +110,8 @@ def test_the_region_s_jobs_are_the_default_and_the_car_is_the_usual_mode():
 def test_the_frame_behaves_like_any_other():
     access = accessibility(ROW, clinics(1), **ON_FOOT)
     access.to_parquet("plain.parquet")
+    assert geomob.write_table("plain.csv", access).notes == ["The shapes are left out."]
+    assert pd.read_csv("plain.csv", index_col="zone")["reachable"].tolist() == [1, 1, 1, 0]
     assert len(pd.concat([access, access.copy()])) == 8
     assert geomob.headlines(access.loc[["A", "B"]])[2] == "Every resident can reach some."
 

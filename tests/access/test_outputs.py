@@ -80,8 +80,9 @@ def test_no_input_is_replaced_and_no_other_frame_is_taken():
     access = geomob.accessibility(ROW, "clinics.gpkg", **ON_FOOT)
     with pytest.raises(geomob.OutputExistsError, match="is an input"):
         geomob.write_access("clinics.gpkg", access, overwrite=True)
-    with pytest.raises(geomob.InputError, match="the frame that accessibility returned"):
-        geomob.write_access("a.gpkg", ROW)
+    for other in (ROW, access.drop(columns="nearest_minutes"), access.drop(columns="geometry")):
+        with pytest.raises(geomob.InputError, match="the frame that accessibility returned"):
+            geomob.write_access("a.gpkg", other)
 
 
 def test_qgis_draws_the_map(qgis_python):
