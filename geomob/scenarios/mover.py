@@ -104,7 +104,7 @@ class ChangedMover(DailyMover):
     def _amending(
         self, changes: Changes, states: States, world: World, ways: Ways, seed: int
     ) -> Amendments:
-        if detours := self._placement.detours:
+        if detours := self._placement.distances.further:
             world = world._replace(blocks=world.blocks._replace(costs=detours))
         choosing = self._choosing(world)._replace(ways=ways)
         return Amendments(changes, states, world, choosing, stream_key(seed, CHANGES))

@@ -17,10 +17,10 @@ from geomob.errors import InputError, TooLargeError
 from geomob.files import AnyPath
 from geomob.geo.sphere import haversine_km
 from geomob.models.daily.mover import hours_of, local_start
-from geomob.models.daily.trip_costs import TripCosts
 from geomob.records.table import MICROSECONDS_PER_DAY, as_times, microseconds_of
 from geomob.region.region import Region
 from geomob.scenarios.built import built_by
+from geomob.scenarios.distances import Distances, distances_under
 from geomob.scenarios.homes import Estate, estate_of
 from geomob.scenarios.kinds.kind import Kind
 from geomob.scenarios.kinds.new_homes import NewHomes
@@ -47,7 +47,7 @@ class Placement(NamedTuple):
     lines: dict[Kind, DrawnLine]  # by their changes, with no times
     built: gpd.GeoDataFrame | None
     start: int  # of the run
-    detours: TripCosts | None = None  # in each state of the roads, if it changes any
+    distances: Distances = Distances()
 
     @property
     def moments(self) -> Ints:
@@ -87,7 +87,7 @@ def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
     placed = _placed(
         scenario, changes, run.region, (first, first + run_microseconds(hours_of(run)))
     )
-    return placed._replace(detours=placed.roads.detours(run.region, run.workers))
+    return placed._replace(distances=distances_under(placed.roads, run.region, run.workers))
 
 
 def place_at_once(changes: Sequence[Change], region: Region) -> Placement:

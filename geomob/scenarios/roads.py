@@ -14,12 +14,11 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, log
 from geomob.geo.sphere import unit_vectors
 from geomob.models.daily.modes.congestion import empty_slowing
-from geomob.models.daily.trip_costs import TripCosts, by_time
 from geomob.modes import CAR
 from geomob.region.input import sha256_of
 from geomob.region.region import Region
 from geomob.roads.layout import AS_GIVEN, Layout
-from geomob.roads.routes import Routes, require_few_zones
+from geomob.roads.routes import Routes
 from geomob.roads.works.extending import Extended, UnjoinedError
 from geomob.roads.works.picking import by_network, links_in_words
 from geomob.roads.works.states import Roadworks, Work
@@ -32,7 +31,6 @@ from geomob.scenarios.scenario import naming
 from geomob.scenarios.timing import Clocks, Span
 from geomob.scenarios.zones import zones_picked
 from geomob.traffic.loading import RoadSystem
-from geomob.travel.times import report_missing_routes
 
 ON_ROADS = OnRoads, NewRoads
 
@@ -54,25 +52,6 @@ class ChangedRoads(NamedTuple):
         if not (routes := self.extended):
             return region.traffic
         return region.remembered("traffic", routes, lambda: region.traffic.extended(routes))
-
-    def detours(self, region: Region, workers: int | None) -> TripCosts | None:
-        """Return how far apart the zones feel in each state, if there are several."""
-        layouts, territory = self.works.layouts, region.territory
-        if len(layouts) == 1 or not region.travel:
-            return None
-
-        def minutes_in(layout: Layout) -> Floats:
-            minutes = self.routes(region).matrix(layout, workers).minutes
-            if (layout.shut & ~layouts[0].shut).any():
-                report_missing_routes(territory, minutes, " with the roads closed")
-            return minutes
-
-        def routed() -> TripCosts:
-            require_few_zones(len(territory), len(layouts))
-            usual = region.inputs["roads"].minutes(workers, for_doors=True)
-            return by_time(territory, [usual, *map(minutes_in, layouts[1:])])
-
-        return region.remembered("detours", (self.extended, [own.key for own in layouts]), routed)
 
 
 class InForce(NamedTuple):

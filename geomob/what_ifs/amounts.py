@@ -16,11 +16,19 @@ from geomob.measures.population.day_and_night import Clocks, times_struck
 from geomob.measures.slicing import Period
 from geomob.modes import MODE_NAMES
 from geomob.records.calendar import slice_of
-from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_HOUR, Tracks, as_times
+from geomob.records.table import (
+    MICROSECONDS_PER_DAY,
+    MICROSECONDS_PER_HOUR,
+    MICROSECONDS_PER_MINUTE,
+    Tracks,
+    as_times,
+)
 from geomob.records.trips.from_visits import Trips
 from geomob.territory.territory import Territory
 
 Measure: TypeAlias = tuple[str, str]  # a table of the result, and a name in it
+
+MINUTES: Measure = "zones", "minutes_per_resident"
 
 
 class Legs(NamedTuple):
@@ -159,6 +167,9 @@ def _travel(legs: Legs, scope: Scope) -> dict[Measure, Amounts]:
     on_the_way = trips.arrival - departure[counts]
     amounts["totals", "hours_per_day"] = Amounts(
         agent, everybody, on_the_way, MICROSECONDS_PER_HOUR * days
+    )
+    amounts[MINUTES] = Amounts(
+        agent, trips.at_origin(legs.home), on_the_way, MICROSECONDS_PER_MINUTE * days
     )
     modes = modes_of(trips)
     for number, mode in enumerate(MODE_NAMES):

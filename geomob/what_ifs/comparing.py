@@ -30,7 +30,7 @@ from geomob.territory.territory import Zones
 from geomob.traffic.driving import Driving
 from geomob.traffic.periods import Clock
 from geomob.what_ifs.amounts import Scope
-from geomob.what_ifs.pairing import Pairs, add_pairs, pair_newcomers, pair_up
+from geomob.what_ifs.pairing import RESIDENTS, Pairs, add_pairs, pair_newcomers, pair_up
 from geomob.what_ifs.result import WhatIf, tables_of
 from geomob.what_ifs.roads import Futures, count_cars, road_changes
 
@@ -103,7 +103,7 @@ def what_if(
     residents, has_changes = cast(ChangedMover, run.mover).residents.by_zone, bool(scenario.changes)
     zones, outline = run.territory.frame, outline_of(run.region)
     if scope.cells:
-        cells, people = pairs.pop(("cells", "residents")).baseline
+        cells, people = pairs[RESIDENTS].baseline
         residents = np.bincount(cells, people, len(scope.cells)).astype(np.float64)
         zones = scope.cells.frame.assign(relevance=residents)
     tables = tables_of(pairs, scope, zones.index, residents, agents, has_changes, added)

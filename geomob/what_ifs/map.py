@@ -11,10 +11,16 @@ from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.maps.outlines import add_outline
 from geomob.modes import MODE_NAMES
 from geomob.territory.territory import Territory
+from geomob.what_ifs.amounts import MINUTES
 from geomob.what_ifs.result import WhatIf
+from geomob.what_ifs.words import changes_only_ways
 from geomob.written import Written
 
-_SHADED_BY = {"people_midday": "people at midday", "arriving_trips_per_day": "daily arrivals"}
+_SHADED_BY = {
+    "people_midday": "people at midday",
+    "arriving_trips_per_day": "daily arrivals",
+    "minutes_per_resident": "minutes of travel for a resident in a day",
+}
 
 
 def write_what_if(
@@ -58,7 +64,7 @@ def write_what_if(
     with staged(path, overwrite=overwrite, inputs=[source_of(territory.frame)]) as draft:
         package = MapFile(draft, territory)
         _write_flows(package, drawn, len(flows))
-        _write_zones(package, result.zones)
+        _write_zones(package, result.zones, changes_only_ways(result.scenario))
         if (roads := result.roads) is not None:
             text = "The scenario's cars a day in both directions, less the baseline's."
             package.add_roads(roads, text, styles.changes("trips_per_day", roads, "road"))
@@ -84,13 +90,19 @@ def _write_flows(package: MapFile, flows: pd.DataFrame, count: int) -> None:
     package.describe("flows", "The scenario's trips a day, less the baseline's.", style)
 
 
-def _write_zones(package: MapFile, zones: pd.DataFrame) -> None:
+def _write_zones(package: MapFile, zones: pd.DataFrame, is_of_ways: bool) -> None:
     package.add_zones("zones", zones)
     shape = "point" if package.territory.is_points else "polygon"
     # A new site shows best in the people. In a lockdown, those kept in and those kept out cancel.
-    measure = max(_SHADED_BY, key=lambda name: zones[f"{name}_clear"].sum())
+    clear = {
+        name: zones[f"{name}_clear"].sum() * (name != MINUTES[1] or is_of_ways)
+        for name in _SHADED_BY
+    }
+    measure = max(clear, key=clear.__getitem__)
     text = f"The scenario's {_SHADED_BY[measure]}, less the baseline's."
     package.describe("zones", text, styles.changes(measure, zones, shape))
+    for other in [own for own in _SHADED_BY if own != measure]:
+        package.offer_style("zones", _SHADED_BY[other], styles.changes(other, zones, shape))
     for mode in MODE_NAMES:
         style = styles.changes(f"resident_{mode}_trips_per_day", zones, shape)
         package.offer_style("zones", f"{mode} trips", style)

@@ -7,9 +7,9 @@ import numpy as np
 from geomob.compiled import Flags, Floats, Ints
 from geomob.measures.by_mode import mode_codes
 from geomob.measures.sums import Sums, add_sums, sums_of
-from geomob.records.table import Tracks, check_visits
+from geomob.records.table import MICROSECONDS_PER_MINUTE, Tracks, check_visits
 from geomob.territory.territory import Territory
-from geomob.what_ifs.amounts import Amounts, Legs, Measure, Scope, amounts_of
+from geomob.what_ifs.amounts import MINUTES, Amounts, Legs, Measure, Scope, amounts_of
 
 
 class Paired(NamedTuple):
@@ -33,6 +33,8 @@ class Paired(NamedTuple):
 
 Pairs: TypeAlias = dict[Measure, Paired]
 
+RESIDENTS: Measure = "zones", "residents"  # whom the agents stand for, which is in no table
+
 
 def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Scope) -> Pairs:
     """Compare the same agents in two futures. Only those who differ are measured twice."""
@@ -44,21 +46,26 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
     twins = twins._replace(agent=np.flatnonzero(touched)[twins.agent])
     before, after = amounts_of(legs, scope), amounts_of(twins, scope)
 
-    pairs = {}
+    pairs, nobody = {}, add_sums([])
     for measure, own in before.items():
         was = sums_of(own.key, own.amount * people[own.agent])
         was = Sums(was.keys, was.amounts / _at(own.per, was.keys))
         lost = own.only(np.flatnonzero(touched[own.agent]))
         agent, key, d = _differences(lost, after[measure])
         pairs[measure] = _paired(was, key, d * people[agent] / _at(own.per, key))
+        if measure == MINUTES:  # A minute a day is noticed, or a minute in a shorter period.
+            for way, sign in (("less", -1), ("more", 1)):
+                whose = agent[sign * d >= np.maximum(own.per, MICROSECONDS_PER_MINUTE)]
+                pairs["totals", f"people_travelling_{way}"] = _paired(
+                    nobody, 0 * whose, people[whose]
+                )
 
     homes = legs.home[baseline.offsets[:-1]]
-    theirs, nobody = homes[touched], add_sums([])
+    theirs = homes[touched]
     pairs["totals", "people_changed"] = _paired(nobody, np.zeros_like(theirs), people[touched])
     # Its baseline counts each zone's agents, of whom those who differ are a share.
     pairs["zones", "residents_changed"] = _paired(sums_of(homes), theirs, people[touched])
-    if scope.cells:
-        pairs["cells", "residents"] = Paired(sums_of(homes, people), nobody, nobody, nobody)
+    pairs[RESIDENTS] = Paired(sums_of(homes, people), nobody, nobody, nobody)
     return pairs
 
 
@@ -67,8 +74,8 @@ def pair_newcomers(scenario: Tracks, territory: Territory, scope: Scope) -> Pair
     legs = Legs.of(scenario, scope.cells or territory, int(scope.edges[-1]), scope.cells is None)
     people, pairs = np.asarray(scenario.represents), {}
     for measure, own in amounts_of(legs, scope).items():
-        # A share of the time has no meaning for those who were not there.
-        if measure[1] != "home_share":
+        # The means are of the same people in both futures.
+        if measure[1] != "home_share" and measure != MINUTES:
             agent, key, d = _differences(own.only(np.empty(0, np.int64)), own)
             pairs[measure] = _paired(add_sums([]), key, d * people[agent] / _at(own.per, key))
     return pairs

@@ -8,9 +8,9 @@ import pandas as pd
 
 from geomob.compiled import Floats, Ints
 from geomob.scenarios.scenario import Scenario
-from geomob.what_ifs.amounts import Scope
+from geomob.what_ifs.amounts import MINUTES, Scope
 from geomob.what_ifs.intervals import AMOUNTS, estimate, estimate_residents, within_bounds
-from geomob.what_ifs.pairing import Pairs
+from geomob.what_ifs.pairing import RESIDENTS, Pairs
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,12 +27,14 @@ class WhatIf:
     totals : DataFrame
         A row each for ``home_share``, ``trips_per_day``, ``km_per_day`` by route, the
         ``hours_per_day`` that all people spend on trips, each mode's trips such as
-        ``car_trips_per_day``, and ``people_changed``.
+        ``car_trips_per_day``, and ``people_changed``. ``people_travelling_less`` and
+        ``people_travelling_more`` count those whose trips differ by a minute a day or more.
     zones : DataFrame
         By ``zone``: the ``people`` present on average and ``people_midday`` on weekdays;
         ``arriving_trips_per_day`` and ``arriving_km_per_day``, of the trips that end there; and
         ``resident_trips_per_day``, ``resident_km_per_day``, each mode's trips such as
-        ``resident_car_trips_per_day``, and ``residents_changed``.
+        ``resident_car_trips_per_day``, ``residents_changed``, and the ``minutes_per_resident``
+        that trips take in a day. Only the means and the counts of people leave out newcomers.
     flows : DataFrame
         ``origin`` and ``destination``, which may be the same, ``trips_per_day`` and ``km_per_day``.
     over_time : DataFrame
@@ -105,13 +107,18 @@ def tables_of(
     most = dict.fromkeys(("people", "people_midday"), population + newcomers)
     most |= {"people_changed": population, "residents_changed": residents, "home_share": 1}
     found: dict[str, dict[str, pd.DataFrame]] = {table: {} for table in keys}
+    simulated = pairs[RESIDENTS].baseline.at(keys["zones"])
     for (table, name), paired in pairs.items():
+        if (table, name) == RESIDENTS:
+            continue
         if name == "residents_changed":
             rows = estimate_residents(paired, residents)
         else:
             rows = estimate(paired, keys[table], agents, population)
         if name == "home_share":
             rows[AMOUNTS] /= population
+        elif (table, name) == MINUTES:
+            rows[AMOUNTS] /= np.where(simulated > 0, simulated, residents.clip(1))[:, None]
         rows = found[table][name] = within_bounds(rows, most.get(name, np.inf))
         # Without a change, or before the first, there is no doubt that nothing differs.
         if not has_changes:

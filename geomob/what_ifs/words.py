@@ -9,6 +9,9 @@ from scipy.spatial import KDTree
 from geomob.geo.sphere import arcs_km, unit_vectors
 from geomob.measures.by_mode import MODE_WORDS, on_timetables
 from geomob.modes import MODE_NAMES
+from geomob.scenarios.kinds.new_line import NewLine
+from geomob.scenarios.roads import ON_ROADS
+from geomob.scenarios.scenario import Scenario
 from geomob.territory.naming import zone_labels
 from geomob.territory.territory import Territory
 from geomob.what_ifs.intervals import AMOUNTS
@@ -56,6 +59,7 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         *_on_newcomers(result),
         f"The days of about {about} people change ({low} to {high}), judging by "
         f"{changed['agents']:,} of {result.agents:,} agents.",
+        *_on_minutes(result),
         f"The figures below cover {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} ({start.tz}), "
         "and have 95% intervals.",
         *(_sentence(f"{text} {rate.words}", at_rate.loc[name]) for name, text in travel.items()),
@@ -75,6 +79,15 @@ def _on_newcomers(result: WhatIf) -> list[str]:
     people = sum(own.people or 0 for own in result.scenario.changes)
     text = f"The new homes add {people:,.0f} residents, whose own travel counts as a difference."
     return [text] * bool(people)
+
+
+def _on_minutes(result: WhatIf) -> list[str]:
+    less, more = (result.totals.loc[f"people_travelling_{way}"] for way in ("less", "more"))
+    text = (
+        f"About {rounded(less['difference'])} of them travel at least a minute less "
+        f"{Rate.of(result).words}, and {rounded(more['difference'])} at least a minute more."
+    )
+    return [text] * bool(less["agents"] + more["agents"])
 
 
 def _on_modes(result: WhatIf) -> list[str]:
@@ -120,6 +133,11 @@ def _on_roads(result: WhatIf) -> list[str]:
     return lines
 
 
+def changes_only_ways(scenario: Scenario) -> bool:
+    """Say whether it is about roads and lines alone, so that it shows best in people's minutes."""
+    return all(isinstance(own.meaning(), (*ON_ROADS, NewLine)) for own in scenario.changes)
+
+
 def trips_by_mode(result: WhatIf) -> pd.DataFrame:
     """Return a row of the totals for each mode."""
     rows = result.totals.loc[[f"{mode}_trips_per_day" for mode in MODE_NAMES]]
@@ -134,6 +152,9 @@ def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
     return {
         title: measure_of(zones, "people_midday" if has_midday else "people"),
         f"Arrivals {rate.words}": rate.applied(measure_of(zones, "arriving_trips_per_day")),
+        f"A resident's minutes of travel {rate.words}": rate.applied(
+            measure_of(zones, "minutes_per_resident")
+        ),
         RESIDENTS: measure_of(zones, "residents_changed").assign(
             most=Territory(result.tessellation).relevance
         ),

@@ -94,10 +94,11 @@ def test_a_dead_end_is_named(caplog):
 
 
 def test_nothing_differs_before_a_road_opens_nor_for_those_who_never_use_it():
-    before, after = visits(), visits(bridge(start=NOON))
+    wide = ROADS.assign(capacity=1e6)  # Other queues would touch everybody who drives.
+    before, after = visits(roads=wide), visits(bridge(start=NOON), roads=wide)
     trips = [trips_of(own).drop(columns="duration") for own in (before, after)]
     assert_frame_equal(*(own[own["left"] < NOON].reset_index(drop=True) for own in trips))
-    crossing = trips[0].query("origin != zone")["user"]
+    crossing = pd.concat(trips).query("origin != zone")["user"]
     stayers = [own[~own["user"].isin(crossing)].reset_index(drop=True) for own in (before, after)]
     assert stayers[0]["user"].nunique() > 100
     assert_frame_equal(*stayers)
@@ -113,7 +114,7 @@ def test_the_maps_show_the_new_road_its_traffic_and_its_joins():
     new = result.roads.query("is_new and km > 1").iloc[0]
     assert new["trips_per_day_baseline"] == 0 and new["trips_per_day_clear"] and not new["closed"]
     assert new["trips_per_day_scenario"] == pytest.approx(cars["represents"].sum() / 3, 0.02)
-    assert result.totals.loc["vehicle_hours_per_day", "high"] < 0
+    assert result.roads.query("name == 'detour'")["trips_per_day_scenario"].min() == 0
     geomob.write_what_if("w.gpkg", result)
     geomob.simulate_to_files(BANKS, "daily", roads=ROADS, scenario=scenario, output="s.gpkg", **RUN)
     for file in ("w.gpkg", "s.gpkg"):
@@ -203,3 +204,37 @@ def test_a_scenario_file_finds_its_lines_and_records_them():
         found = geomob.simulate(BANKS, "daily", roads=ROADS, scenario=file, agents=5, hours=1)
         hashes.add(found.attrs["scenario_sha256"])
     assert len(hashes) == 2 and np.isin(found["zone"], ["A", "B"]).all()
+
+
+def errands_across(found):
+    errands = trips_of(found).query("activity == 'other'")
+    return (errands["zone"] != errands["home"]).mean()
+
+
+@pytest.mark.parametrize("roads", [ROADS, lines([(1, 0), (1, 2)], [(4, 0), (4, 2)], speed=60)])
+def test_a_bridge_draws_as_many_errands_across_as_if_it_had_always_been_there(roads):
+    always = pd.concat([roads, lines([(1, 1), (4, 1)], speed=60)])
+    expected, was = (errands_across(visits(roads=own)) for own in (always, roads))
+    assert expected > 3 * was
+    assert errands_across(visits(bridge(), roads=roads)) == pytest.approx(expected, 0.25)
+
+
+def test_a_what_if_says_who_saves_time():
+    faster = Change(kind="change_roads", where="name = 'detour'", kmh=61)
+    result = geomob.what_if(BANKS, "daily", Scenario([faster]), roads=ROADS, **RUN)
+    was, now = (
+        trips_of(own).groupby(["home", "user"], observed=True)["minutes"].sum() / 3
+        for own in (visits(), visits(faster))
+    )
+    each, homes = 20_000 / 1500, visits().groupby("user")["zone"].first().value_counts()
+    found = result.totals["difference"]
+    assert found["people_travelling_more"] == pytest.approx(
+        each * (now - was >= 1).sum(), abs=2 * each
+    )
+    assert found["people_travelling_less"] == pytest.approx(
+        each * (was - now >= 1).sum(), abs=2 * each
+    )
+    mean = now.groupby("home", observed=True).sum() / homes
+    assert result.zones["minutes_per_resident_scenario"].tolist() == pytest.approx(
+        mean[["A", "B"]].tolist()
+    )

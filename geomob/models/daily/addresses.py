@@ -117,6 +117,10 @@ class Addresses:
             with_felt_bands(self._tree, costs, group), vectors, size, level, group, costs
         )
 
+    def tree_under(self, costs: TripCosts) -> SiteTree:
+        """Return the gravity tree for other costs between the same groups."""
+        return with_felt_bands(self._tree, costs, self.blocks.group)
+
     def _blocks_on(self, pieces: Pieces, weights: Floats) -> tuple[Ints, Ints]:
         """Share out whole blocks among their zone's pieces, so that none spans the sea."""
         blocks = np.flatnonzero(np.isin(self._zone_of_block, pieces.zone))

@@ -51,8 +51,6 @@ def by_sea(sea_km: float) -> TripCosts:
 def by_time(territory: Territory, by_state: list[Array]) -> TripCosts:
     """Stretch the distance between two zones to what a car usually covers in their minutes."""
     minutes = np.array(by_state).clip(_LEAST_MINUTES)
-    # A zone whose own street is shut may have moved to a better one.
-    np.maximum(minutes, minutes[0], out=minutes)
     minutes[np.isinf(minutes.transpose(0, 2, 1))] = np.inf
     stretch2, (lon, lat) = np.empty_like(minutes), territory.anchors
     for rows in spans(len(lon), 256):

@@ -19,6 +19,7 @@ from geomob.scenarios.amending.addresses import Added
 from geomob.scenarios.amending.days import amend
 from geomob.scenarios.amending.newcomers import Newcomers
 from geomob.scenarios.amending.race import Room
+from geomob.scenarios.amending.shortcuts import Shortcuts
 from geomob.scenarios.amending.sites import NO_TEAM, Sites, Workers
 from geomob.scenarios.amending.states import States
 from geomob.scenarios.amending.weighing import (
@@ -49,6 +50,7 @@ class Changes(NamedTuple):
     team_works: Flags
     addresses: Added
     first_site: int
+    shortcuts: Shortcuts
 
     @classmethod
     def of(cls, placement: Placement, sites: Sites, addresses: Added, residents: Residents) -> Self:
@@ -56,7 +58,9 @@ class Changes(NamedTuple):
         rules = _rules_of(placement.spans, placement.start, residents.attraction)
         moments = minutes_since(placement.moments, placement.start)
         gains, first_site = _gains_of(rules, moments, residents), len(residents.addresses.zone)
-        return cls(rules, gains, moments, sites, sites.works, addresses, first_site)
+        layouts = len(placement.roads.works.layouts)
+        shortcuts = Shortcuts.of(dict(placement.distances.nearer), layouts, residents.addresses)
+        return cls(rules, gains, moments, sites, sites.works, addresses, first_site, shortcuts)
 
     def held_after(self, passed: int) -> Self:
         """Return those that hold once so many moments have passed, as if they always did."""
@@ -85,6 +89,7 @@ class Amendments:
             stand_in=changes.addresses.stand_in,
             roads=RoadStates(changes.moments[changing], states.after[np.append(0, changing + 1)]),
             layout=states.layout,
+            shortcuts=changes.shortcuts,
             moments=changes.moments,
             team_site=changes.first_site + changes.sites.site,
             team_works=changes.team_works,

@@ -5,9 +5,11 @@ import math
 from geomob.compiled import Floats, inlined, kernel
 from geomob.engine.randomness import open_keyed_stream, uniform
 from geomob.geo.sphere import squared_chord, squared_chords, vector_at
+from geomob.models.daily.addresses import Blocks
 from geomob.models.daily.destinations import NO_ADDRESS, Pull, draw_address
 from geomob.models.daily.rows import OTHER
 from geomob.scenarios.amending.race import Errand, Room, race, weight_for
+from geomob.scenarios.amending.shortcuts import NO_SHORTCUT, blocks_with, pull_between
 from geomob.scenarios.amending.weighing import (
     ANY_DISTANCE,
     Agent,
@@ -15,6 +17,7 @@ from geomob.scenarios.amending.weighing import (
     binds,
     is_joined,
     moments_passed,
+    state_at,
 )
 
 # Nobody drives further than this because the shops nearer by are shut.
@@ -25,13 +28,15 @@ _QUICK_TRIES = 12
 
 
 @kernel
-def _draw(setting: Setting, room: Room, errand: Errand, state: int) -> tuple[int, float]:
+def _draw(
+    setting: Setting, room: Room, errand: Errand, state: int, blocks: Blocks
+) -> tuple[int, float]:
     """Return a place, and a height that is even up to its weight. State 0 ignores all gains."""
     world, gains = setting.world, setting.gains
     scratch, taken = room.scratch, (errand.agent.home, errand.agent.main)
     pull = Pull(gains.mass[state], world.pull.by_band, world.pull.within_block)
     for _ in range(_QUICK_TRIES):
-        address = draw_address(world.blocks, pull, scratch, errand.origin, taken)
+        address = draw_address(blocks, pull, scratch, errand.origin, taken)
         height = uniform(scratch.stream) * gains.factor[state, setting.world.joins.zone[address]]
         if height < weight_for(setting, errand, address):
             return address, height
@@ -70,16 +75,26 @@ def place_of_errand(
     homeward = setting.world.rules.homeward
     origin = setting.stand_in[agent.home if uniform(stream) < homeward else here]
     errand = Errand(agent, here, origin, time, room.binding[:count])
+    blocks = setting.world.blocks
 
     # First the losses: a place whose weight is below 1 is kept with that chance.
     weight = weight_for(setting, errand, address) if is_on_course else 0.0
     if not (is_on_course and uniform(stream) < weight):
-        address, _ = _draw(setting, room, errand, setting.gains.state[0])
+        address, _ = _draw(setting, room, errand, setting.gains.state[0], blocks)
         if address == NO_ADDRESS or _is_too_far(setting.world.joins.vectors, origin, address):
             return NO_ADDRESS
-    if not has_gains:
-        return address
     # Then the gains: of a draw under the full weights, the part above 1 is new.
-    state = setting.gains.state[moments_passed(setting, time)]
-    rival, height = _draw(setting, room, errand, state)
-    return rival if height > 1 else address
+    state = setting.gains.state[moments_passed(setting, time) * has_gains]
+    if has_gains:
+        rival, height = _draw(setting, room, errand, state, blocks)
+        address = rival if height > 1 else address
+    row = setting.shortcuts.row[setting.layout[state_at(setting, time)]]
+    if row == NO_SHORTCUT:
+        return address
+    # And so for shortcuts: of a draw with them, the part above a place's usual pull is new.
+    nearer, pull = blocks_with(setting.shortcuts, row, blocks), setting.world.pull
+    rival, _ = _draw(setting, room, errand, state, nearer)
+    if rival == NO_ADDRESS:
+        return address
+    height = uniform(stream) * pull_between(nearer, pull, origin, rival)
+    return rival if height > pull_between(blocks, pull, origin, rival) else address

@@ -10,6 +10,7 @@ from geomob.models.daily.modes.joins import can_go
 from geomob.models.daily.trip_costs import felt_band
 from geomob.modes import BIKE, CAR, NO_MODE
 from geomob.roads.works.states import RoadStates
+from geomob.scenarios.amending.shortcuts import Shortcuts
 
 # A zone's marks: a rule covers its residents, trips from it, and trips to it or not.
 LIVES, FROM, TO, NOT_TO = 1, 2, 4, 8
@@ -56,6 +57,7 @@ class Setting(NamedTuple):
     stand_in: Ints  # the nearest address that has a block, from which errands are drawn
     roads: RoadStates  # of travel
     layout: Ints  # of the roads, in each such state
+    shortcuts: Shortcuts
     moments: Floats  # when anything starts or ends, in order
     team_site: Ints  # the address of each team of a new site
     team_works: Flags  # by team: whether it works there before each moment, and after the last

@@ -46,10 +46,10 @@ def can_go(joins: Joins, costs: TripCosts, state: int, vehicle: int, a: int, b: 
     """Say whether somebody with a car, a bike or NO_MODE can get from a to b, and back."""
     if not (len(costs.stretch2) or len(joins.parts)) or a == b:
         return True
-    if not has_route(costs, joins.group[a], joins.group[b]):
-        return False
-    if not are_near_roads(joins, a, b):
-        return True
+    had_route = has_route(costs, joins.group[a], joins.group[b])
+    # A scenario's new road may join what no road did.
+    if not (are_near_roads(joins, a, b) and (had_route or state)):
+        return had_route
     parts = joins.parts
     own = BIKE if vehicle == BIKE and parts[0, BIKE, a] != OFF_ROADS else CAR
     if parts[state, own, a] == parts[state, own, b] != NO_PART:
