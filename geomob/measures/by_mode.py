@@ -30,7 +30,9 @@ _NO_TIMETABLE = (
 
 
 def on_timetables(record: Mapping[str, object]) -> list[str]:
-    """Warn of a run whose public transport follows no timetable."""
+    """Warn of a run whose public transport follows no timetable, or one for part of the day."""
+    if hours := record.get("transit_hours"):
+        return [f"{hours}. At other hours its riders go by other modes, or by any new line."]
     return [_NO_TIMETABLE] * (record.get("transit_times") == "law")
 
 

@@ -31,6 +31,7 @@ from geomob.transit.week import Week
 STRAIGHT_WALKS = f"With no `roads`, walks are taken as {DETOUR} times the straight line."
 
 _NEAR_KM = 5
+_SHORT_DAY_SECONDS = 8 * 3600
 
 
 def week_with(
@@ -96,7 +97,19 @@ class Transit(Input):
         """The feeds' names, a hash of their timetables, and the dates that stand for the week."""
         sha256 = hashlib.sha256("".join(feed.sha256 for feed in self.feeds).encode()).hexdigest()
         names = ", ".join(feed.name for feed in self.feeds)
-        return {"transit": names, "transit_sha256": sha256, "transit_days": self._typical_days}
+        record = {"transit": names, "transit_sha256": sha256, "transit_days": self._typical_days}
+        short = "; ".join(filter(None, map(_short_day, self.feeds)))
+        return {**record, "transit_hours": short} if short else {**record}
+
+
+def _short_day(feed: Feed) -> str:
+    """Give a feed's hours if they are only part of a weekday, as those of a cut one are."""
+    days = [day for day in feed.calendar.typical_days()[:5] if day is not None]
+    starts = feed.run_start[feed.runs_on(days[0])] if days else ()
+    if not len(starts) or np.ptp(starts) >= _SHORT_DAY_SECONDS:
+        return ""
+    first, last = (f"{own // 3600:02}:{own // 60 % 60:02}" for own in (min(starts), max(starts)))
+    return f"{feed.name} has departures only from {first} to {last}"
 
 
 def _feeds(given: Any) -> list[Feed]:

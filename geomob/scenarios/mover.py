@@ -5,20 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Floats, Ints
+from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.mover import Batch
 from geomob.engine.randomness import CHANGES, stream_key
 from geomob.engine.run import Run
+from geomob.measures.by_mode import modes_of
 from geomob.models.daily import DailyEPR
 from geomob.models.daily.day_loop import World
 from geomob.models.daily.modes.congestion import Sample, empty_slowing
 from geomob.models.daily.modes.ways import Ways
 from geomob.models.daily.mover import TRIAL_AGENTS, TRIAL_DAYS, DailyMover, junctions_of
 from geomob.models.daily.rows import Rows
+from geomob.modes import TRANSIT
+from geomob.records.trips.from_visits import Trips
 from geomob.region.transit import week_with
 from geomob.scenarios.amending.addresses import Added
 from geomob.scenarios.amending.amendments import Amendments, Changes, minutes_since
 from geomob.scenarios.amending.newcomers import Newcomers, homes_of
+from geomob.scenarios.amending.riders import mark_riders
 from geomob.scenarios.amending.sites import Sites
 from geomob.scenarios.amending.states import States
 from geomob.scenarios.placing import Placement
@@ -96,6 +100,26 @@ class ChangedMover(DailyMover):
             rows = self._amendments.amended(people, self._travelled(people), new)
             rows = new.moved_in(rows, minutes_since(new.start, self._placement.start))
         return self._as_visits(rows, residents, self._addresses)
+
+    def on_new_lines(self, trips: Trips, residents: pd.DataFrame) -> Flags:
+        """Mark those of some residents' amended trips that ride a new line."""
+        assert self._changed_ways.networks
+        tracks, is_rider = trips.tracks, modes_of(trips) == TRANSIT
+        trips = trips.only(is_rider)
+        passed = np.searchsorted(self._placement.moments, trips.departure, side="right")
+        clocks = self._people(residents).clock[trips.at_origin(tracks.person)]
+        ends = trips.ends(tracks.frame["location"].to_numpy())
+        found = np.empty(len(trips), np.bool_)
+        mark_riders(
+            self._changed_ways.networks.new_rides,
+            self._days,
+            np.array([*ends, clocks, self._states.after[passed]], np.int64),
+            minutes_since(trips.departure, self._placement.start),
+            trips.at_destination(tracks.frame["route_km"].to_numpy(np.float64)),
+            found,
+        )
+        is_rider[is_rider.copy()] = found
+        return is_rider
 
     def _newcomers_among(self, agents: int) -> Newcomers:
         each = self.residents.by_zone.sum() / agents

@@ -32,6 +32,8 @@ _OWN_INPUTS = (
     "homes",
     "homes_sha256",
     "transit_times",
+    "transit_days",
+    "transit_hours",
     "new_agents",
     CREDIT,
     IS_REAL,

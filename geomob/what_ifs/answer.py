@@ -5,9 +5,18 @@ import pandas as pd
 from geomob.measures.by_mode import MODE_WORDS
 from geomob.roads.works.picking import road_names
 from geomob.what_ifs.result import WhatIf
-from geomob.what_ifs.words import Rate, clear_changes, road_measure, rounded, trips_by_mode
+from geomob.what_ifs.words import (
+    Rate,
+    changes_only_ways,
+    clear_changes,
+    on_new_lines,
+    road_measure,
+    rounded,
+    trips_by_mode,
+)
 
 _ON_ROADS = {"vehicle_km_per_day": "vehicle-km", "hours_lost_per_day": "hours lost in traffic"}
+_PEOPLE = ["people_changed", "people_travelling_less", "people_travelling_more"]
 # A change is worth a place in the answer if it is this much of its baseline, or of the largest.
 _OF_BASELINE, _OF_LARGEST = 0.001, 0.2
 
@@ -16,8 +25,9 @@ def what_if_answer(result: WhatIf, people: pd.DataFrame, when: str) -> str:
     """Say who is touched, how travel changes, and where. ``people`` is a measure of the zones."""
     if not result.scenario.changes:
         return "The scenario has no changes, so nothing differs."
+    line = _on_line(result)
     where = _on_roads(result) or _on_zones(people, when)
-    return " ".join(filter(None, [_who(result), _on_travel(result), where]))
+    return " ".join(filter(None, [line or _who(result), _on_travel(result), where]))
 
 
 def _about(number: float) -> str:
@@ -33,11 +43,17 @@ def _percent(share: float, sign: str = "") -> str:
 
 
 def _who(result: WhatIf) -> str:
-    changed = result.totals.at["people_changed", "difference"]
+    changed, less, more = result.totals.loc[_PEOPLE, "difference"]
     share = changed / result.zones["people_baseline"].sum()
     newcomers = sum(own.people or 0 for own in result.scenario.changes)
     whose = "today's residents" if newcomers else "the residents"
-    if share > 0.995:
+    # Other queues shift most drivers' days by some seconds, which nobody would call a change.
+    if result.roads is not None and less + more:
+        days = (
+            f"about {_about(less)} of {whose} travel at least a minute less "
+            f"{Rate.of(result).words}, and {_about(more)} at least a minute more"
+        )
+    elif share > 0.995:
         days = f"the days of nearly all {whose} change"
     elif changed:
         part = _percent(share) if share >= 0.001 else "under 0.1%"
@@ -46,6 +62,15 @@ def _who(result: WhatIf) -> str:
         days = f"the days of {whose} do not change"
     text = f"{newcomers:,.0f} more people live here, and {days}." if newcomers else f"{days}."
     return text[0].upper() + text[1:]
+
+
+def _on_line(result: WhatIf) -> str:
+    if (riders := on_new_lines(result)) is None:
+        return ""
+    text = (
+        f"The new line carries about {_about(riders['difference'])} trips {Rate.of(result).words}."
+    )
+    return text if changes_only_ways(result.scenario) else f"{_who(result)} {text}"
 
 
 def _on_travel(result: WhatIf) -> str:

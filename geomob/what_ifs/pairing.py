@@ -7,7 +7,8 @@ import numpy as np
 from geomob.compiled import Flags, Floats, Ints
 from geomob.measures.by_mode import mode_codes
 from geomob.measures.sums import Sums, add_sums, sums_of
-from geomob.records.table import MICROSECONDS_PER_MINUTE, Tracks, check_visits
+from geomob.records.table import MICROSECONDS_PER_DAY, MICROSECONDS_PER_MINUTE, Tracks, check_visits
+from geomob.records.trips.from_visits import Trips
 from geomob.territory.territory import Territory
 from geomob.what_ifs.amounts import MINUTES, Amounts, Legs, Measure, Scope, amounts_of
 
@@ -79,6 +80,15 @@ def pair_newcomers(scenario: Tracks, territory: Territory, scope: Scope) -> Pair
             agent, key, d = _differences(own.only(np.empty(0, np.int64)), own)
             pairs[measure] = _paired(add_sums([]), key, d * people[agent] / _at(own.per, key))
     return pairs
+
+
+def pair_riders(trips: Trips, scope: Scope) -> Pairs:
+    """Count the trips on new lines, which the baseline has none of."""
+    start, end = scope.period
+    trips = trips.only((start <= trips.departure) & (trips.departure < end))
+    agents, people = sums_of(trips.at_origin(trips.tracks.person), trips.represents)
+    a_day = people * MICROSECONDS_PER_DAY / (end - start)
+    return {("totals", "new_line_trips_per_day"): _paired(add_sums([]), 0 * agents, a_day)}
 
 
 def add_pairs(one: Pairs, other: Pairs) -> Pairs:

@@ -28,7 +28,8 @@ class WhatIf:
         A row each for ``home_share``, ``trips_per_day``, ``km_per_day`` by route, the
         ``hours_per_day`` that all people spend on trips, each mode's trips such as
         ``car_trips_per_day``, and ``people_changed``. ``people_travelling_less`` and
-        ``people_travelling_more`` count those whose trips differ by a minute a day or more.
+        ``people_travelling_more`` count those whose trips differ by a minute a day or more. With
+        a new line, ``new_line_trips_per_day`` are the trips that ride it.
     zones : DataFrame
         By ``zone``: the ``people`` present on average and ``people_midday`` on weekdays;
         ``arriving_trips_per_day`` and ``arriving_km_per_day``, of the trips that end there; and

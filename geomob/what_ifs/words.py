@@ -95,7 +95,19 @@ def _on_modes(result: WhatIf) -> list[str]:
     for mode, row in trips_by_mode(result).iterrows():
         levels = " to ".join(both_futures(row)[: 1 + bool(row["clear"])])
         lines.append(f"Trips {rate.words} {MODE_WORDS[mode]}: {_change(row)}, from {levels}.")
+    if (riders := on_new_lines(result)) is not None:
+        lines.append(
+            f"Trips {rate.words} on the new line: {rounded(riders['difference'])} "
+            f"({interval(riders)}). Those who change to it from a quicker mode prefer it, but add "
+            "to the hours of travel."
+        )
     return lines + on_timetables(result.record)
+
+
+def on_new_lines(result: WhatIf) -> pd.Series | None:
+    """Return the trips that ride the scenario's new lines, if it has any."""
+    name, totals = "new_line_trips_per_day", Rate.of(result).applied(result.totals)
+    return totals.loc[name] if name in totals.index else None
 
 
 def _on_roads(result: WhatIf) -> list[str]:

@@ -87,3 +87,16 @@ def test_a_line_with_daily_hours_takes_riders_only_in_them():
 def test_refusals(kms, keys, message):
     with pytest.raises(geomob.InputError, match=message):
         visits(line(*kms, **keys))
+
+
+def test_a_what_if_counts_the_lines_riders_and_says_that_a_feed_is_short():
+    trains = (f"{a} {hour}:00, {b} {hour}:10" for hour in range(10, 18) for a, b in ("BC", "CB"))
+    run = RUN | {"transit": feed(*trains, at=AT)}
+    change, model = line(0, 12), geomob.DailyEPR(cars_per_person=0.1)
+    result = geomob.what_if(TOWNS, model, Scenario([change]), **run)
+    rides = trips_of(visits(change, **run)).query("mode == 'transit' and origin != zone")
+    on_line = rides[(rides["origin"] == "A") | (rides["zone"] == "A")]
+    assert 0 < len(on_line) < len(rides)
+    found = result.totals.loc["new_line_trips_per_day", "difference"]
+    assert found == pytest.approx(on_line["represents"].sum() / 2, 0.02)
+    assert "only from 10:00 to 17:00" in " ".join(geomob.headlines(result))

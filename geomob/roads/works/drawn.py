@@ -18,6 +18,7 @@ MOST_LINES = 2000
 
 _DIRECTIONS = {CAR: "drive_direction", WALK: "walk_direction", BIKE: "bike_direction"}
 _ANY_STREET_KMH = 30
+_LABELS = ["id", "fid", "name"]
 
 
 def drawn_roads(
@@ -36,6 +37,8 @@ def drawn_roads(
     lines = lines.set_geometry(shapes, crs=lines.crs)[shapely.length(shapes) > 0]
     if modes and CAR not in modes:
         kmh = _ANY_STREET_KMH
+    if kmh and list(lines.drop(columns=_LABELS, errors="ignore")) == [lines.active_geometry_name]:
+        lines = lines.assign(drive_direction="both", is_ferry=False)  # There is nothing to read.
     try:
         roads = read_roads(lines.assign(kmh=kmh), speed="kmh") if kmh else read_roads(lines)
     except InputError as error:
