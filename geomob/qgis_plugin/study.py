@@ -80,7 +80,7 @@ class Study(Command):
         own, kept = self._own_scenario(parameters, context), drawn.get(_KEPT)
         title = " and ".join({drawn[name].sourceName(): 0 for name in _LAYERS if name in drawn})
         with tempfile.TemporaryDirectory() as temporary:
-            draft = Path(temporary, kept.name if kept else "new.toml")
+            draft = Path(temporary, kept.name if kept else "drawn.toml")
 
             def copied(name: str, what: str) -> str:
                 layer, folder = drawn[name], draft.with_name(name)
