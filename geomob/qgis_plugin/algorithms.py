@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .command import Command
-from .dialog import DRIVING, MAP, POINTS, POLYGONS, TABLE
+from .dialog import DRIVING, MAP, PAGE, POINTS, POLYGONS, TABLE
 from .on_records import Analyze, Compare, Fit, Flows
 from .shared_boxes import MODELS, SAVED_MODEL, ask_for_population, ask_for_roads
 from .study import Study
@@ -113,7 +113,7 @@ class Simulate(_OnZones):
         "collective makes its own relevance, and mixed has people who differ.\n"
         "daily gives residents, who sleep at home and go to work. Its relevance is the population, "
         "and its map shows each zone's people at night and at midday, and their trips by mode.\n"
-        "The three tables of counts are written only if you name them.\n"
+        "The report and the three tables of counts are written only if you name them.\n"
         "To play the tracks, switch on visits or trips and open the Temporal Controller."
     )
 
@@ -128,6 +128,7 @@ class Simulate(_OnZones):
         self.box("BY_MODE", "Count the trips between zones by mode, for daily")
         self.advanced("TRAFFIC_COUNTS", "TRAFFIC_COUNTS_COUNT", "EVERY", "WITHIN_ZONES", "BY_MODE")
         self.output("Simulation", MAP, TABLE, optional=True)
+        self.destination("REPORT", "Report", PAGE)
         self.destination("PRESENCE", "People in each zone", TABLE)
         self.destination("OD", "Trips between zones", TABLE)
         self.destination("MIXING", "Residents of each zone in each zone", TABLE)

@@ -21,16 +21,16 @@ _KEPT = "KEPT_SCENARIO"
 # These boxes set no flag. Each but the last is a layer, or begins with the name of its layer.
 _TIPS = {
     "NEW_ROADS": "Lines, which join the roads where their ends come within 100 m.",
-    "NEW_ROADS_KMH": "The speed on the new roads, when they are empty.",
+    "NEW_ROADS_KMH": "The cars' speed on an empty road. Default: a field of speeds or classes.",
     "NEW_ROADS_LANES": "The lanes of both directions together.",
     "NEW_ROADS_PATH": "Only walkers and cyclists may use them.",
     "NEW_SITE": "Points share the residents and jobs evenly, and polygons by their area.",
     "NEW_SITE_PEOPLE": "The people who move into the region, to live at the site.",
     "NEW_SITE_JOBS": "The workers who leave their old workplaces for the site.",
     "NEW_SITE_FROM": "Ids or names, with commas between. Default: anywhere, but mostly nearby.",
-    "NEW_STOPS": "Points, in the order in which they were drawn. The line runs both ways.",
+    "NEW_STOPS": "Points, in the order of any field 'order', or else as they were drawn.",
     "NEW_STOPS_MINUTES": "The time from one run to the next, in each direction.",
-    "NEW_STOPS_KMH": "The line's speed.",
+    "NEW_STOPS_KMH": "The line's mean speed, counting its stops.",
     _KEPT: "A scenario's file to run again. Copies of the drawn layers are saved beside it.",
 }
 _LAYERS = ("NEW_ROADS", "NEW_SITE", "NEW_STOPS")
@@ -78,7 +78,8 @@ class Study(Command):
                 )
             return super().processAlgorithm(others, context, feedback)
         own, kept = self._own_scenario(parameters, context), drawn.get(_KEPT)
-        title = " and ".join({drawn[name].sourceName(): 0 for name in _LAYERS if name in drawn})
+        *first, last = dict.fromkeys(drawn[name].sourceName() for name in _LAYERS if name in drawn)
+        title = f"{', '.join(first)} and {last}" if first else last
         with tempfile.TemporaryDirectory() as temporary:
             draft = Path(temporary, kept.name if kept else "drawn.toml")
 

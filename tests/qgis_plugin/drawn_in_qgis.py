@@ -67,15 +67,28 @@ def scenarios():
 
 def studies():
     given = {"INPUT": "towns.gpkg", "AGENTS": 500, "HOURS": 24, "SEED": 1, "ROADS": "roads.gpkg"}
-    factory = {"NEW_SITE": drawn("factory", "Point", ["POINT(10.4 43.7)"]), "NEW_SITE_JOBS": 5000}
+    site = drawn("factory", "Point", ["POINT(10.4 43.7)"])
+    factory = {"NEW_SITE": site, "NEW_SITE_JOBS": 5000}
     at_sea = drawn("at sea", "Point", ["POINT(9 43)"])
     kept = str(FOLDER / "kept.toml")
+    bypass = drawn("bypass", "LineString", ["LINESTRING(10.4003 43.7,10.48 43.75,10.5 43.8403)"])
+    estate = drawn("estate", "Polygon", ["POLYGON((10.5 43.83,10.51 43.83,10.5 43.84,10.5 43.83))"])
+    stops = drawn("stops", "Point", ["POINT(10.4 43.7)", "POINT(10.44 43.76)", "POINT(10.5 43.84)"])
+    road = {"NEW_ROADS": bypass, "NEW_ROADS_KMH": 90}
+    line = {"NEW_STOPS": stops, "NEW_STOPS_MINUTES": 5, "NEW_STOPS_KMH": 60}
+    near = {"INPUT": "towns.gpkg", "ROADS": "roads.gpkg"}
     return {
         "drawn": run(
             "whatif", "drawn.gpkg", SCENARIO="plans/flood.toml", KEPT_SCENARIO=kept,
             **factory, **given
         ),
         "kept": run("whatif", "kept.gpkg", SCENARIO=kept, **given),
+        "built": run(
+            "whatif", "built.gpkg", NEW_SITE=estate, NEW_SITE_PEOPLE=8000, NEW_SITE_JOBS=2000,
+            NEW_SITE_FROM="Pisa", TRANSIT=["feed.zip"], **road, **line, **given,
+        ),
+        "access": run("access", "access.gpkg", TO="population", WITHIN_MINUTES=35, **road, **near),
+        "nearest": run("access", "nearest.gpkg", TO_POINTS=site, MODE="bike", **near),
         "refused": run(
             "whatif", "failed.gpkg", NEW_SITE=at_sea, NEW_SITE_JOBS=5, KEPT_SCENARIO="failed.toml",
             **given,

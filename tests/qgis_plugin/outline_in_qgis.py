@@ -12,7 +12,7 @@ def main():
     )
     given = {"INPUT": land, "HOURS": 14, "SEED": 1}
     outcomes = {
-        "bare": run("simulate", "bare.gpkg", MODEL="daily", AGENTS=300, **given),
+        "bare": run("simulate", "bare.gpkg", MODEL="daily", AGENTS=300, REPORT="a.html", **given),
         "known": run(
             "simulate", "known.gpkg", MODEL="daily", POPULATION=people, COLUMN="heads",
             SCHOOLS=schools, **given,

@@ -1,3 +1,4 @@
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -18,6 +19,10 @@ def write_inputs(tuscany):
     corners = [(10.4, 43.7), (10.44, 43.76), (10.5, 43.84)]
     lines = shapely.linestrings([corners[:2], corners[1:]])
     gpd.GeoDataFrame({"speed": [30, 30]}, geometry=lines, crs=4326).to_file("roads.gpkg")
+    shutil.copytree("sample_data/invented_gtfs", "feed")
+    stops = pd.read_csv("feed/stops.txt")  # Its railways move west, to these towns.
+    stops.assign(stop_lon=stops["stop_lon"] - 0.7).to_csv("feed/stops.txt", index=False)
+    shutil.make_archive("feed", "zip", "feed")
     Path("plans").mkdir()
     gpd.GeoSeries([shapely.Point(corners[2]).buffer(0.01)], crs=4326).to_file("plans/water.gpkg")
     Path("plans/flood.toml").write_text('[[change]]\nkind = "close_roads"\narea = "water.gpkg"')
@@ -37,7 +42,7 @@ def check_what_is_written():
 
     moved = {"kind": "move_jobs", "from_zones": ["Pisa", "Elba, east", "007"]}
     assert scenario("all") == {
-        "name": 'The "new"\\ road and fields and stops',
+        "name": 'The "new"\\ road, fields and stops',
         "change": [
             {"kind": "new_roads", "lines": "all_roads.gpkg", "kmh": 80, "lanes": 4},
             {"kind": "new_homes", "people": 8000, "area": "all_homes.gpkg"},
@@ -54,6 +59,26 @@ def check_what_is_written():
     assert scenario("path")["change"] == [
         {"kind": "new_roads", "lines": "path_roads.gpkg", "modes": ["walk", "bike"]}
     ]
+
+
+def result(name, layer):
+    return pyogrio.read_dataframe(FOLDER / f"{name}.gpkg", layer=layer)
+
+
+def check_what_is_built(seen):
+    shown = {name: count for name, is_shown, count, _ in seen["built"]["layers"] if is_shown}
+    built = {"new_areas": 1, "new_lines": 2, "new_points": 4, "joins": 2}
+    assert shown.items() >= built.items()
+    assert result("built", "zones")["people_difference"].sum() == pytest.approx(8000, rel=0.02)
+
+    access = result("access", "zones").set_index("name")
+    towns = geomob.read_tessellation("towns.gpkg")
+    today = geomob.accessibility(towns, "population", roads="roads.gpkg", within_minutes=35)
+    assert list(access["reachable_baseline"]) == list(today["reachable"])
+    lucca = towns.set_index("name").loc["Lucca", "population"]
+    assert access.loc["Pisa", "reachable_difference"] == lucca
+    assert [own[0] for own in seen["nearest"]["layers"]] == ["destinations", "zones"]
+    assert result("nearest", "zones").set_index("name")["nearest_minutes"].idxmin() == "Pisa"
 
 
 def test_a_study_of_what_is_drawn_in_real_qgis(use_plugin, tuscany):
@@ -80,11 +105,10 @@ def test_a_study_of_what_is_drawn_in_real_qgis(use_plugin, tuscany):
     assert not [*Path().glob("failed*"), *FOLDER.glob("failed*")]
     assert {name: own["error"] for name, own in seen.items() if "error" in own} == {}
     assert scenario(FOLDER / "kept")["name"] == "flood, with factory"
-    drawn, kept = (
-        pyogrio.read_dataframe(FOLDER / f"{name}.gpkg", layer="zones") for name in ("drawn", "kept")
-    )
+    drawn, kept = result("drawn", "zones"), result("kept", "zones")
     pd.testing.assert_frame_equal(drawn, kept)
     assert drawn.set_index("name").loc["Pisa", "people_midday_difference"] > 0
-    roads = pyogrio.read_dataframe(FOLDER / "drawn.gpkg", layer="roads").to_crs(4326)
+    roads = result("drawn", "roads").to_crs(4326)
     assert list(roads["closed"]) == list(roads.intersects(shapes("plans/water")[0]))
     assert roads["closed"].any()
+    check_what_is_built(seen)

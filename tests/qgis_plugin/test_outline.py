@@ -19,6 +19,7 @@ def test_a_bare_outline_in_real_qgis(use_plugin):
     for name, lines in {"bare": "commuting", "what if": "flows"}.items():
         shown = [layer for layer, is_shown, *_ in seen[name]["layers"] if is_shown]
         assert shown == ["towns", lines, "outline", "zones"]
+    assert '<figure class="map' in Path(seen["bare"]["results"]["REPORT"]).read_text("utf-8")
     known, even = (
         pyogrio.read_dataframe(FOLDER / f"{name}.gpkg", layer="run").iloc[0]
         for name in ("known", "even")

@@ -69,4 +69,4 @@ def test_what_cannot_be_added_to_is_refused(text, remedy):
 
 def test_the_plugin_knows_every_key_that_names_a_file():
     keys = [key for kind in KINDS.values() for key in fields(kind)]
-    assert {key.name for key in keys if key.metadata.get("check") is as_file} <= set(FILE_KEYS)
+    assert {key.name for key in keys if key.metadata.get("check") is as_file} == set(FILE_KEYS)
