@@ -82,6 +82,10 @@ def save_features(
         copy = QgsFeature(fields)
         copy.setGeometry(feature.geometry())
         copy.setAttributes(feature.attributes())
+        # Until a feature is saved, older QGIS fills its key with a word, such as Autogenerate.
+        for field in fields if feature.id() < 0 else ():
+            if field.isNumeric() and isinstance(feature[field.name()], str):
+                copy[field.name()] = None
         for name in texts:
             copy[name] = _as_text(stored.get(name, {}).get(feature.id(), feature[name]))
         if not writer.addFeature(copy):

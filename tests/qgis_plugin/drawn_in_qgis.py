@@ -60,6 +60,11 @@ def scenarios():
     stops.selectByIds([own.id() for own in stops.getFeatures() if own.id() != 2])
     some = core.QgsProcessingFeatureSourceDefinition(stops.id(), True)
     errors["some"] = written("some", NEW_STOPS=some, NEW_SITE=some, NEW_SITE_PEOPLE=102, **line)
+    stored = core.QgsVectorLayer("one stop.gpkg", "stored", "ogr")
+    stored.startEditing()
+    for shape in map(core.QgsGeometry.fromWkt, STOPS[1:]):
+        assert stored.addFeature(core.QgsVectorLayerUtils.createFeature(stored, shape))
+    errors["stored"] = written("stored", NEW_STOPS=stored, **line)
     road.setCrs(core.QgsCoordinateReferenceSystem())
     errors["no crs"] = written("failed", NEW_ROADS=road)
     return errors

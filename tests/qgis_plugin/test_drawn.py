@@ -19,6 +19,7 @@ def write_inputs(tuscany):
     corners = [(10.4, 43.7), (10.44, 43.76), (10.5, 43.84)]
     lines = shapely.linestrings([corners[:2], corners[1:]])
     gpd.GeoDataFrame({"speed": [30, 30]}, geometry=lines, crs=4326).to_file("roads.gpkg")
+    gpd.GeoSeries([shapely.Point(10.5, 43.7)], crs=4326).to_file("one stop.gpkg")
     shutil.copytree("sample_data/invented_gtfs", "feed")
     stops = pd.read_csv("feed/stops.txt")  # Its railways move west, to these towns.
     stops.assign(stop_lon=stops["stop_lon"] - 0.7).to_csv("feed/stops.txt", index=False)
@@ -51,7 +52,8 @@ def check_what_is_written():
             {"kind": "new_line", "stops": "all_stops.gpkg", "every_minutes": 7.5, "kmh": 20},
         ],
     }
-    assert list(shapes("all_stops").x) == pytest.approx([10.5, 10.1, 10.4, 10.2, 10.6, 10.3])
+    for name in ("all_stops", "stored_stops"):
+        assert list(shapes(name).x) == pytest.approx([10.5, 10.1, 10.4, 10.2, 10.6, 10.3])
     assert list(shapes("some_stops").x) == pytest.approx([10.5, 10.4, 10.2, 10.6, 10.3])
     assert list(shapes("all_homes").total_bounds) == pytest.approx([10, 43, 11.3, 43.1])
     assert list(shapes("all_roads").total_bounds[1::2]) == pytest.approx([43, 43.1], abs=1e-3)
