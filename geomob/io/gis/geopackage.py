@@ -27,7 +27,8 @@ from geomob.resources import spans
 ROWS_PER_WRITE = 200_000
 
 _TOP_TO_BOTTOM = (
-    "towns", "roads", "people", "commuting", "flows", "visits", "trips", "outline",
+    "joins", "new_points", "towns", "roads", "new_lines", "new_areas",
+    "people", "commuting", "flows", "visits", "trips", "outline",
     "destinations", "zones", "residuals", "scores", "totals", "run", "layer_styles",
 )  # fmt: skip
 
