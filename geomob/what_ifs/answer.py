@@ -57,7 +57,8 @@ def _who(result: WhatIf) -> str:
         days = f"the days of nearly all {whose} change"
     elif changed:
         part = _percent(share) if share >= 0.001 else "under 0.1%"
-        days = f"the days of about {_about(changed)} people change, or {part} of {whose}"
+        days = f"the days of about {_about(changed)} people ({part} of {whose}) change"
+        days += ", if only by a trip's time" * (result.roads is not None)
     else:
         days = f"the days of {whose} do not change"
     text = f"{newcomers:,.0f} more people live here, and {days}." if newcomers else f"{days}."

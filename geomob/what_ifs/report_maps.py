@@ -53,13 +53,13 @@ def _change(title: str, rows: pd.DataFrame) -> Measure:
 
 
 def _hourly(by_hour: pd.DataFrame, zones: pd.Index) -> Measure:
-    """The slider starts at the hour that changes most, or else nearest to midday."""
+    """The slider starts at the hour that changes most widely, or else nearest to midday."""
     every = pd.MultiIndex.from_product([range(HOURS), zones])
     rows = measure_of(by_hour, "people").astype(float).reindex(every)
     difference, baseline, clear = (
         rows[name].to_numpy().reshape(HOURS, -1) for name in ("difference", "baseline", "clear")
     )
-    sizes = np.abs(np.where(clear == 1, difference, 0)).sum(axis=1)
+    sizes = np.sqrt(np.abs(np.where(clear == 1, difference, 0))).sum(axis=1)
     from_midday = np.abs(np.arange(HOURS) - _MIDDAY)
     hour = np.lexsort((from_midday, -sizes.round(), np.isnan(baseline).all(axis=1)))[0]
     return Measure(

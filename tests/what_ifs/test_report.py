@@ -94,7 +94,7 @@ def test_the_answer_to_a_lockdown_is_that_all_trips_end():
     trips = geomob.trip_table(geomob.simulate(zones, "daily", **run))
     movers, driven = 4 * trips["user"].nunique(), 4 * (trips["mode"] == "car").sum()
     answer = answer_in(what_if_page(result).html())
-    assert f"people change, or {movers / 2000:.0%} of the residents" in answer
+    assert f"people ({movers / 2000:.0%} of the residents) change." in answer
     assert f"{float(f'{driven:.2g}'):,.0f} fewer trips as a car's driver (-100%)" in answer
 
 
