@@ -23,7 +23,7 @@ def seconds_to_draw(file):
         tab = browser.new_context(offline=True).new_page()
         began = time.perf_counter()
         tab.goto(file.as_uri())
-        tab.locator("figure.map:not(.drawn)").last.wait_for(state="detached")
+        tab.locator("figure:not(.drawn)").last.wait_for(state="detached")
         tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         return time.perf_counter() - began
 

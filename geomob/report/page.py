@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape, unescape
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +12,9 @@ import pandas as pd
 import geomob
 from geomob.files import FORMAT_VERSION, AnyPath, check_output, staged
 from geomob.notices import CREDIT, IS_REAL, with_credits
-from geomob.report.explorable.map import MOST_ZONES, Ground, Store, scripts, style
+from geomob.report.explorable.course import course_html
+from geomob.report.explorable.embedding import Store, scripts, style
+from geomob.report.explorable.map import MOST_ZONES, Ground
 from geomob.report.explorable.measures import Measure
 from geomob.report.inputs import Basis
 from geomob.written import Written
@@ -142,6 +144,11 @@ class Page:
         self._credits += [*ground.credits, None if roads is None else roads.attrs.get(CREDIT)]
         self._add_explorable(ground.html(caption, measures, roads, road_measures, built, focus))
 
+    def courses(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        """Chart each table's ``difference``, ``low`` and ``high`` in steps between its times."""
+        charts = [course_html(*own, self._store) for own in tables.items()]
+        self._parts.append(f'<div class="figures">{"".join(charts)}</div>')
+
     def inputs(self, rows: Iterable[Basis], checks: Iterable[str]) -> None:
         """Add the box of what was given, estimated or assumed, and of what has been checked."""
         self._parts.append('<aside class="inputs"><h2>What this rests on</h2><table>')
@@ -165,7 +172,7 @@ class Page:
             '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
             f'<meta name="geomob-format-version" content="{FORMAT_VERSION}">'
         )
-        if self._grounds:
+        if self._store.pieces:
             head += f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         lines = [
             f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
@@ -176,7 +183,7 @@ class Page:
             + (f" Credit: {escape(credit)}." if credit else "")
             + "</footer>",
             *self._store.html(),
-            *(f"<script>{script}</script>" for script in (scripts() if self._grounds else ())),
+            *(f"<script>{script}</script>" for script in (scripts() if self._store.pieces else ())),
             "</body></html>\n",
         ]
         return "\n".join(lines)

@@ -9,6 +9,7 @@ from geomob.what_ifs.words import (
     Rate,
     changes_only_ways,
     clear_changes,
+    measure_of,
     on_new_lines,
     road_measure,
     rounded,
@@ -26,7 +27,7 @@ def what_if_answer(result: WhatIf, people: pd.DataFrame, when: str) -> str:
     if not result.scenario.changes:
         return "The scenario has no changes, so nothing differs."
     line = _on_line(result)
-    where = _on_roads(result) or _on_zones(people, when)
+    where = _on_roads(result) or _on_takers(result, people.index) or _on_zones(people, when)
     return " ".join(filter(None, [line or _who(result), _on_travel(result), where]))
 
 
@@ -58,10 +59,9 @@ def _who(result: WhatIf) -> str:
     elif changed:
         part = _percent(share) if share >= 0.001 else "under 0.1%"
         days = f"the days of about {_about(changed)} people ({part} of {whose}) change"
-        days += ", if only by a trip's time" * (result.roads is not None)
     else:
         days = f"the days of {whose} do not change"
-    text = f"{newcomers:,.0f} more people live here, and {days}." if newcomers else f"{days}."
+    text = f"{newcomers:,.0f} more people live here; {days}." if newcomers else f"{days}."
     return text[0].upper() + text[1:]
 
 
@@ -72,6 +72,17 @@ def _on_line(result: WhatIf) -> str:
         f"The new line carries about {_about(riders['difference'])} trips {Rate.of(result).words}."
     )
     return text if changes_only_ways(result.scenario) else f"{_who(result)} {text}"
+
+
+def builds(result: WhatIf, *what: str) -> bool:
+    """Say whether the scenario builds any of some things."""
+    return result.built is not None and bool(result.built["what"].isin(what).any())
+
+
+def is_about_roads(result: WhatIf) -> bool:
+    """Say whether it builds, changes or closes roads."""
+    roads = result.roads
+    return roads is not None and (builds(result, "road", "changed road") or roads["closed"].any())
 
 
 def _on_travel(result: WhatIf) -> str:
@@ -107,12 +118,9 @@ def _extremes(rows: pd.DataFrame) -> pd.DataFrame:
 def _on_roads(result: WhatIf) -> str:
     """Tell of the roads if the scenario is about them."""
     roads = result.roads
-    if roads is None:
+    if roads is None or not is_about_roads(result):
         return ""
     is_new = roads.get("is_new", pd.Series(False, roads.index)).astype(bool)
-    is_changed = result.built is not None and (result.built["what"] == "changed road").any()
-    if not (is_new.any() or is_changed or roads["closed"].any()):
-        return ""
     rows, words = road_measure(result).assign(name=road_names(roads)), Rate.of(result).words
     parts = []
     if is_new.any():
@@ -125,6 +133,19 @@ def _on_roads(result: WhatIf) -> str:
         subject = "it" if len(parts) > is_new.any() else "traffic" if parts else "Traffic"
         parts.append(f"{subject} {way} most on {name}, by {amount}")
     return "; ".join(parts) + "." * bool(parts)
+
+
+def _on_takers(result: WhatIf, labels: pd.Index) -> str:
+    if not builds(result, "line"):
+        return ""
+    rate, rows = Rate.of(result), measure_of(result.zones, "resident_transit_trips_per_day")
+    gains = clear_changes(rate.applied(rows).set_axis(labels)).query("difference > 0")
+    if gains.empty:
+        return ""
+    return (
+        f"The residents of {gains.index[0]} take it up most, with about "
+        f"{_more(gains['difference'].iloc[0])} trips by public transport {rate.words}."
+    )
 
 
 def _on_zones(people: pd.DataFrame, when: str) -> str:

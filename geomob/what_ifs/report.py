@@ -1,17 +1,13 @@
 """The report of a what-if."""
 
-from functools import partial
 from typing import cast
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from geomob.measures.by_mode import MODE_WORDS
 from geomob.notices import CREDIT, IS_REAL
-from geomob.report.charts.plotting import GREY, PURPLE, labelled
 from geomob.report.explorable.names import place_labels
 from geomob.report.inputs import checks_of, inputs_of
 from geomob.report.page import REAL_PLACES, Page
@@ -40,7 +36,6 @@ _COURSES = {
     "home_share": "Time at home, in points",
 }
 _ZONES_LISTED = 10
-_NOISE, _FEWER, _MORE = "#e4e4e4", "#5ba3cf", "#ec8562"
 
 
 def what_if_page(result: WhatIf) -> Page:
@@ -74,9 +69,8 @@ def what_if_page(result: WhatIf) -> Page:
         "The scenario less the baseline, with its 95% interval as a band. Times are in "
         f"{result.end.tz}.",
     )
-    for name, text in _COURSES.items():
-        label = text.format(step=_step_name(result))
-        page.figure(partial(_course, result, name, label), f"{label}.")
+    step = _step_name(result)
+    page.courses({text.format(step=step): _course(result, name) for name, text in _COURSES.items()})
 
     page.section(
         "How sure this is",
@@ -103,18 +97,6 @@ def _add_modes(page: Page, result: WhatIf) -> None:
     table["Difference"] = [rounded(own, "+") for own in rows["difference"]]
     table["95% interval"] = rows.apply(interval, axis=1)
     page.table(table)
-    caption = f"The change in trips {rate.words}, with its 95% interval. Grey may be noise."
-    page.figure(partial(_mode_changes, rows), caption)
-
-
-def _mode_changes(rows: pd.DataFrame, ax: Axes) -> None:
-    reach = np.abs(rows[["low", "high"]].sub(rows["difference"], axis=0).to_numpy(np.float64).T)
-    colours = np.where(rows["clear"], np.where(rows["difference"] > 0, _MORE, _FEWER), _NOISE)
-    labelled(ax, "Scenario less baseline", "").axvline(0, color=GREY, linewidth=0.6)
-    ax.barh(rows.index, rows["difference"], xerr=reach, color=colours, ecolor=GREY, capsize=2)
-    ax.invert_yaxis()
-    ax.locator_params(axis="x", nbins=3)
-    ax.xaxis.set_major_formatter("{x:,.10g}")
 
 
 def _step_days(result: WhatIf) -> pd.Series:
@@ -128,18 +110,12 @@ def _step_name(result: WhatIf) -> str:
     return {1: "hour", 24: "day", 168: "week"}.get(hours, "step")
 
 
-def _course(result: WhatIf, name: str, label: str, ax: Axes) -> None:
+def _course(result: WhatIf, name: str) -> pd.DataFrame:
     rows = measure_of(result.over_time, name)[["difference", "low", "high"]]
     rows = rows.mul(100 if name == "home_share" else _step_days(result), axis=0)
     # Each step lasts until the next, so the last needs an end.
     rows.loc[result.end] = rows.iloc[-1]
-    time = pd.DatetimeIndex(rows.index).tz_localize(None)
-    labelled(ax, "", label).axhline(0, color=GREY, linewidth=0.6)
-    ax.fill_between(time, rows["low"], rows["high"], step="post", color=PURPLE, alpha=0.2, lw=0)
-    ax.step(time, rows["difference"], where="post", color=PURPLE)
-    ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=3, maxticks=8))
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
-    ax.yaxis.set_major_formatter("{x:,.10g}")
+    return rows
 
 
 def _list_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame) -> None:

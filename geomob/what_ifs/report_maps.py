@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from geomob.measures.by_mode import MODE_WORDS
+from geomob.modes import TRANSIT
 from geomob.report.explorable.map import BOTH_WAYS, main_roads
 from geomob.report.explorable.measures import HOURS, Measure
 from geomob.report.page import Page
 from geomob.roads.works.picking import road_names
 from geomob.traffic.periods import PEAK_WORDS
+from geomob.what_ifs.answer import builds, is_about_roads
 from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.words import RESIDENTS, Rate, measure_of, road_measure
 
@@ -26,9 +28,10 @@ def add_maps(page: Page, result: WhatIf, measures: dict[str, pd.DataFrame]) -> N
     """Map any roads, the zones' ``measures`` with their modes, and the hours."""
     zones, roads, rate = result.tessellation, result.roads, Rate.of(result)
     shared: dict[str, Any] = {"labels": measures[RESIDENTS].index, "built": _on_top(result)}
-    if roads is not None and len(roads):
+    is_led_by_roads = is_about_roads(result)
+    if roads is not None and len(roads) and is_led_by_roads:
         _add_roads(page, result, roads, shared)
-    shared["roads"] = main_roads(roads, "trips_per_day_baseline")
+    backdrop: dict[str, Any] = shared | {"roads": main_roads(roads, "trips_per_day_baseline")}
 
     by_mode = {
         f"Residents' trips {rate.words} {words}": rate.applied(
@@ -37,14 +40,20 @@ def add_maps(page: Page, result: WhatIf, measures: dict[str, pd.DataFrame]) -> N
         for mode, words in MODE_WORDS.items()
     }
     # Paper shows only the first, so that is one with something to show.
-    ordered = sorted((measures | by_mode).items(), key=lambda own: not own[1]["clear"].any())
-    page.map(zones, [_change(*own) for own in ordered], "The scenario less the baseline.", **shared)
+    leading = dict(list(by_mode.items())[TRANSIT:] if builds(result, "line") else [])
+    every = (leading | measures | by_mode).items()
+    ordered = sorted(every, key=lambda own: not own[1]["clear"].any())
+    page.map(
+        zones, [_change(*own) for own in ordered], "The scenario less the baseline.", **backdrop
+    )
     if result.by_hour is not None and len(result.by_hour):
         caption = (
             "The scenario less the baseline as each hour strikes, while the changes last. It is "
             "the mean from Monday to Friday, or that of the weekend if they have no such hour."
         )
-        page.map(zones, [_hourly(result.by_hour, zones.index)], caption, **shared)
+        page.map(zones, [_hourly(result.by_hour, zones.index)], caption, **backdrop)
+    if roads is not None and len(roads) and not is_led_by_roads:
+        _add_roads(page, result, roads, shared)
 
 
 def _change(title: str, rows: pd.DataFrame) -> Measure:

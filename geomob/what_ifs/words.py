@@ -168,7 +168,7 @@ def zone_measures(result: WhatIf) -> dict[str, pd.DataFrame]:
             measure_of(zones, "minutes_per_resident")
         ),
         RESIDENTS: measure_of(zones, "residents_changed").assign(
-            most=Territory(result.tessellation).relevance
+            most=result.tessellation["relevance"].to_numpy(np.float64)
         ),
     }
 

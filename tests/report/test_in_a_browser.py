@@ -46,7 +46,7 @@ def opened(browser):
         tab.on("pageerror", faults.append)
         tab.on("dialog", lambda own: (faults.append(own.message), own.dismiss()))
         tab.goto(address)
-        expect(tab.locator("figure.map:not(.drawn)")).to_have_count(0, timeout=60_000)
+        expect(tab.locator("figure:not(.drawn)")).to_have_count(0, timeout=60_000)
         return tab
 
     yield open_file
@@ -94,7 +94,7 @@ def write_access():
 def test_a_report_zooms_answers_the_pointer_and_moves_the_hour(write, opened):
     write()
     tab, maps = opened("r.html"), maps_in(Path("r.html").read_text("utf-8"))
-    assert len(maps) == tab.locator("figure.drawn").count() > 0
+    assert len(maps) == tab.locator("figure.map").count() > 0
     for figure, data in zip(tab.locator("figure.map").all(), maps, strict=True):
         measure, readout = data["measures"][0], figure.locator(".readout div")
         if measure["on_roads"]:
@@ -150,7 +150,7 @@ def test_a_phone_scrolls_past_a_map_and_taps_it_and_paper_has_it(opened):
     write_what_if()
     tab = opened("r.html", **PHONE)
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
-    figure = tab.locator("figure.map").nth(1)
+    figure = tab.locator("figure.map").first
     figure.locator(".frame").tap()
     expect(figure.locator(".readout div").first).to_have_text(NASTY)
 

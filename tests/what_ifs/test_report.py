@@ -1,13 +1,13 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
-from matplotlib.figure import Figure
-from reports_support import answer_in, maps_in
+from reports_support import answer_in, data_in, maps_in
 from support import at_sea, lines, saved, towns, trips_of
 
 import geomob
-from geomob.report.page import Page
 from geomob.roads.works.picking import road_names
 from geomob.what_ifs.report import what_if_page
 
@@ -47,21 +47,18 @@ def test_a_road_goes_by_its_name_or_else_its_number():
 
 
 @pytest.mark.parametrize(("every", "step"), [("1h", "hour"), ("5h", "step"), ("1D", "day")])
-def test_a_chart_shows_the_count_in_each_step(every, step, monkeypatch):
+def test_a_chart_shows_the_count_in_each_step(every, step):
     zones, run = towns(A=(0, 0), B=(3, 0)), {"agents": 200, "hours": 48, "seed": 1}
     scenario = geomob.Scenario([geomob.Change(kind="stay_home")])
     result = geomob.what_if(zones, "daily", scenario, every=every, **run)
-    drawings = []
-    monkeypatch.setattr(Page, "figure", lambda page, *own, **options: drawings.append(own))
-    what_if_page(result)
-    draw, caption = drawings[1]  # The first is of the modes.
-    draw(ax := Figure().subplots())
+    page = what_if_page(result).html()
+    key, caption = re.search(r'data-course="(.+?)".*?<figcaption>(.*?)<', page).groups()
 
     trips = trips_of(geomob.simulate(zones, "daily", **run))
     steps = result.over_time.index.searchsorted(trips["left"], "right") - 1
     lost = np.bincount(steps, trips["represents"], len(result.over_time))
-    assert caption == f"Trips in each {step}." == f"{ax.get_ylabel()}."
-    assert list(ax.lines[-1].get_ydata()[:-1]) == pytest.approx(-lost)
+    assert caption == f"Trips in each {step}."
+    assert data_in(page)[key]["difference"] == pytest.approx(-lost)
 
 
 def test_the_maps_hold_the_differences_of_the_roads_the_zones_and_the_hours(rush_hour):

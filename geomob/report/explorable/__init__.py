@@ -1,1 +1,1 @@
-"""Maps that zoom and pan. Python prepares their data, and BokehJS draws them in the browser."""
+"""Maps and charts. Python prepares their data, and BokehJS draws them in the browser."""

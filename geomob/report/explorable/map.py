@@ -1,15 +1,8 @@
 """One map of a page: its layers, and the HTML that the script fills."""
 
-import base64
-import gzip
-import hashlib
-import json
 from collections.abc import Sequence
 from functools import cached_property
 from html import escape
-from importlib.resources import files
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
@@ -19,6 +12,7 @@ import shapely
 from geomob.compiled import Array
 from geomob.geo.projection import WGS84
 from geomob.notices import CREDIT
+from geomob.report.explorable.embedding import Store
 from geomob.report.explorable.measures import Measure, shading
 from geomob.report.explorable.names import names_along, place_labels, place_names
 from geomob.report.explorable.shapes import RADIUS, Plane
@@ -47,46 +41,11 @@ _BUILT = {
 }
 
 
-def scripts() -> list[str]:
-    """Return BokehJS, and our script. Bokeh itself is slow to import, and is not needed."""
-    spec = find_spec("bokeh")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("A report's maps need Bokeh. Run: pip install bokeh")
-    folder = Path(spec.origin).parent / "server" / "static" / "js"
-    own = [folder / "bokeh.min.js", folder / "bokeh-api.min.js", files(__package__) / "maps.js"]
-    return [file.read_text("utf-8") for file in own]
-
-
-def style() -> str:
-    """Return the style of a page that has maps."""
-    return (files(__package__) / "maps.css").read_text("utf-8")
-
-
 def main_roads(roads: gpd.GeoDataFrame | None, traffic: str) -> gpd.GeoDataFrame | None:
     """Keep the busiest stretches by some column, to find one's way by on a map of zones."""
     if roads is None:
         return None
     return roads.nlargest(min(len(roads) // 3, _MOST_MAIN_ROADS), traffic)
-
-
-class Store:
-    """A page's data, each piece once. It is packed, so no text in it can be taken for markup."""
-
-    def __init__(self) -> None:
-        self.pieces: dict[str, str] = {}
-
-    def keep(self, content: object) -> str:
-        """Store plain values, and return their id."""
-        text = json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
-        key = "data-" + hashlib.sha256(text).hexdigest()[:16]
-        if key not in self.pieces:
-            self.pieces[key] = base64.b64encode(gzip.compress(text, 4, mtime=0)).decode()
-        return key
-
-    def html(self) -> list[str]:
-        """Embed every piece."""
-        tag = '<script type="application/gzip" id="{}">{}</script>'
-        return [tag.format(*piece) for piece in self.pieces.items()]
 
 
 class Ground:
