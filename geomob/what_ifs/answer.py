@@ -5,6 +5,7 @@ import pandas as pd
 from geomob.measures.by_mode import MODE_WORDS
 from geomob.roads.works.picking import road_names
 from geomob.what_ifs.result import WhatIf
+from geomob.what_ifs.roads import CUT_OFF
 from geomob.what_ifs.words import (
     Rate,
     changes_only_ways,
@@ -132,6 +133,8 @@ def _on_roads(result: WhatIf) -> str:
         amount = _about(row["difference"]) + ("" if parts else f" vehicles {words}")
         subject = "it" if len(parts) > is_new.any() else "traffic" if parts else "Traffic"
         parts.append(f"{subject} {way} most on {name}, by {amount}")
+    if (cut_off := Rate.of(result).days * roads.attrs.get(CUT_OFF, 0)) >= 1:
+        parts.append(f"{'about' if parts else 'About'} {_about(cut_off)} vehicles have no route")
     return "; ".join(parts) + "." * bool(parts)
 
 

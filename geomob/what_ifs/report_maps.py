@@ -18,7 +18,7 @@ from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.words import RESIDENTS, Rate, measure_of, road_measure
 
 _DETAILS = {"Baseline": "baseline", "95% interval, low end": "low", "High end": "high"}
-_MIDDAY = 12
+_LESS, _MIDDAY = "The scenario less the baseline.", 12
 # Slight changes reach all over a network, so the first view is of those with this much of the most.
 _OF_LARGEST = 0.15
 _LEAST_KMH = 2
@@ -43,9 +43,7 @@ def add_maps(page: Page, result: WhatIf, measures: dict[str, pd.DataFrame]) -> N
     leading = dict(list(by_mode.items())[TRANSIT:] if builds(result, "line") else [])
     every = (leading | measures | by_mode).items()
     ordered = sorted(every, key=lambda own: not own[1]["clear"].any())
-    page.map(
-        zones, [_change(*own) for own in ordered], "The scenario less the baseline.", **backdrop
-    )
+    page.map(zones, [_change(*own) for own in ordered], _LESS, **backdrop)
     if result.by_hour is not None and len(result.by_hour):
         caption = (
             "The scenario less the baseline as each hour strikes, while the changes last. It is "
@@ -109,7 +107,7 @@ def _add_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame, shared: dict
                 blank=f"under {_LEAST_KMH} km/h either way",
             )
         )
-    caption = f"The scenario less the baseline. {BOTH_WAYS}"
+    caption = f"{_LESS} {BOTH_WAYS}"
     caption += " Closed roads are black." * bool(roads["closed"].any())
     seen = [roads.geometry[(sizes > 0) & (sizes >= _OF_LARGEST * sizes.max())]]
     if len(seen[0]) and shared["built"] is not None:

@@ -56,6 +56,7 @@ def test_batches_change_nothing_and_a_notebook_has_the_same_maps(monkeypatch):
     assert maps_in(report_of(ZONES, "daily", output="v.parquet", **RUN)) == whole
     batches = geomob.simulate_batches(ZONES, "daily", **RUN)
     assert maps_in(geomob.explore(batches, ZONES).html()) == whole
+    assert maps_in(geomob.explore(geomob.read_visits("v.parquet"), ZONES).html()) == whole
 
 
 def test_a_map_and_a_report_share_one_equilibrium(monkeypatch):
@@ -106,6 +107,8 @@ def test_real_people_and_their_places_are_refused(visits, tuscany):
         geomob.explore(records, tuscany)
     with pytest.raises(geomob.InputError, match="Give the zones"):
         geomob.explore(visits)
+    with pytest.raises(geomob.InputError, match="Nobody lives in these zones"):
+        geomob.explore(visits, outline(0, 0, 1, 1, relevance=1.0))
 
 
 def test_a_report_is_html(command):

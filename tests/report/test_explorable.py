@@ -43,7 +43,7 @@ def test_gains_and_losses_are_classed_alike_and_noise_is_grey():
 
 def test_values_keep_three_digits():
     values = [123456, 0.012345, -9.876, np.nan]
-    assert shading(Measure("", values), 4, False)["values"] == [[123000, 0.012, -9.88, None]]
+    assert shading(Measure("", values), 4, False)["values"] == [[123000, 0.0123, -9.88, None]]
 
 
 def test_a_coarse_grid_opens_no_gap_between_zones(monkeypatch):

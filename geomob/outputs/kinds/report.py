@@ -65,7 +65,8 @@ class Overview(Output):
         self.hours = None
         if len(self.territory) <= MOST_ZONES_BY_HOUR:
             self.hours = Hours.of(Clocks(names, np.append(of_zone, 0)), source.period)
-        self.end = None if source.attrs["hours"] is None else source.period[1]
+        has_end = self.has_days or source.attrs.get("hours") is not None
+        self.end = source.period[1] if has_end else None
         self._sums = Counted(*[add_sums([])] * len(Counted._fields))
 
     def measure(self, batch: Batch) -> Counted:
@@ -105,6 +106,11 @@ class Overview(Output):
     def add(self, measure: Counted) -> None:
         """Count some agents in the totals."""
         (self._sums,) = self.joined([self._sums, measure])
+
+    @property
+    def is_all_outside(self) -> bool:
+        """Whether no agent's home is in a zone."""
+        return not (self._sums.agents.keys < len(self.territory)).any()
 
     def page(self) -> Page:
         """Lay out what was counted."""
@@ -182,4 +188,6 @@ def page_of_visits(visits: Visits, zones: Zones | None) -> Page:
         region = region.peopled(False)
     source = Recorded(batches, region, {"workers": None})
     write(source, [overview := Overview(source)])
+    if overview.is_all_outside:
+        raise InputError("Nobody lives in these zones. Give those that the visits were made in.")
     return overview.page()

@@ -15,12 +15,17 @@ function unpacked({ step, paths, vertices, x, y }) {
     const ownX = [],
       ownY = [];
     for (const end = path + count; path < end; path++) {
-      if (ownX.length) (ownX.push(NaN), ownY.push(NaN));
+      if (ownX.length) {
+        ownX.push(NaN);
+        ownY.push(NaN);
+      }
       for (const last = vertex + vertices[path]; vertex < last; vertex++) {
-        (ownX.push((east += x[vertex]) * step), ownY.push((north += y[vertex]) * step));
+        ownX.push((east += x[vertex]) * step);
+        ownY.push((north += y[vertex]) * step);
       }
     }
-    (xs.push(ownX), ys.push(ownY));
+    xs.push(ownX);
+    ys.push(ownY);
   }
   return { xs, ys };
 }

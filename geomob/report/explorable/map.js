@@ -57,6 +57,15 @@ async function drawMap(figure) {
         line_width: 0.5,
       });
 
+  // Where points crowd, those of the stronger classes are drawn again, on top.
+  if (ground.is_points) {
+    const glyph = zoneLayer.glyph.clone(),
+      { data_source } = zoneLayer;
+    glyph.size = { field: "top" };
+    data_source.data.top = data_source.data.width.map(() => 0);
+    plot.add_renderers(new Bokeh.GlyphRenderer({ data_source, glyph }));
+  }
+
   const choice = element(
     "select",
     { ariaLabel: "What the map shows" },
@@ -114,7 +123,9 @@ async function drawMap(figure) {
     const classOf = measure?.on_roads === onRoads && now(measure.class_of);
     for (let row = 0; row < data.colour.length; row++) {
       const own = classOf ? measure.classes[classOf[row]] : plain;
-      ((data.colour[row] = own.colour), (data.width[row] = widthOf(own.strength)));
+      data.colour[row] = own.colour;
+      data.width[row] = widthOf(own.strength);
+      if (data.top) data.top[row] = own.strength >= 0.5 ? data.width[row] : 0;
     }
     layer.data_source.change.emit();
   }
@@ -136,9 +147,12 @@ async function drawMap(figure) {
     figure.querySelector(".legend").replaceChildren(...legendOf(chosen(), built));
     shade();
   }
-  (choice.addEventListener("change", choose), slider.addEventListener("input", shade));
+  choice.addEventListener("change", choose);
+  slider.addEventListener("input", shade);
   fit(plot, view, size());
-  (choose(), placeNames(), measureScale());
+  choose();
+  placeNames();
+  measureScale();
 
   let timer;
   function settle() {
@@ -147,7 +161,10 @@ async function drawMap(figure) {
   }
   for (const range of [plot.x_range, plot.y_range]) {
     range.change.connect(() => {
-      (hideReadout(), measureScale(), clearTimeout(timer), (timer = setTimeout(settle, 120)));
+      hideReadout();
+      measureScale();
+      clearTimeout(timer);
+      timer = setTimeout(settle, 120);
     });
   }
   await showIn(figure, plot);

@@ -17,7 +17,7 @@ _AMOUNTS = ("#fff7d6", "#fee39a", "#fdc265", "#f9973f", "#e8642c", "#bf3430", "#
 _ON_ROADS = ("#a9c5b8", "#6db3a8", "#3a93ae", "#3468ad", "#55399b", "#7a1670", "#3d0a2e")
 _BLANK, _BLANK_ROAD = "#e4e4e4", "#c4c4c4"
 _QUANTILES, _PARTS_OF_LARGEST = (0.2, 0.4, 0.6, 0.78, 0.9, 0.97), (15, 3)
-_DIGITS = 3
+_DIGITS, _MOST_DECIMALS = 3, 6
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _amounts(
         breaks = class_edges(values[values != 0], _QUANTILES)[1:-1]
     limits = [f"{limit:,.10g}" for limit in breaks]
     labels = [f"{low} to {high}" for low, high in pairwise(limits)]
-    labels = [f"up to {limits[0]}", *labels, f"over {limits[-1]}"] if limits else ["any"]
+    labels = [f"up to {limits[0]}", *labels, f"over {limits[-1]}"] if limits else ["all"]
     steps = np.linspace(0, 1, len(labels)) if limits else np.array([0.3])
     return np.searchsorted(breaks, values), [
         _Class(label, colours[round(step * (len(colours) - 1))], step**2)
@@ -111,7 +111,7 @@ def _listed(values: Floats) -> list[list[float | None]]:
     """Keep no more digits than a simulation can stand behind, which also keeps the file small."""
     known = np.isfinite(values)
     plain = np.where(known, values, 0)
-    decimals = (_DIGITS - 1 - np.floor(np.log10(np.abs(plain).clip(1e-3)))).clip(max=_DIGITS)
+    decimals = (_DIGITS - 1 - np.floor(np.log10(np.abs(plain).clip(1e-9)))).clip(max=_MOST_DECIMALS)
     up, down = 10 ** decimals.clip(0), 10 ** (-decimals).clip(0)
     short = (np.rint(plain * up / down) * down / up + 0).astype(object)
     short[~known] = None

@@ -53,7 +53,9 @@ function addNames(plot, size, [places, roads], first) {
       if (taken.some(meets)) continue;
       taken.push({ x, y, half });
       const lift = leading.includes(i) ? NAME_PX / perMetre : 0; // so as not to hide its zone
-      (data.x.push(names.x[i]), data.y.push(names.y[i] + lift), data.text.push(names.text[i]));
+      data.x.push(names.x[i]);
+      data.y.push(names.y[i] + lift);
+      data.text.push(names.text[i]);
       data.style.push(needsRoom ? "italic" : "normal");
     }
     source.data = data;

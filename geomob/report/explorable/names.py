@@ -78,7 +78,10 @@ def names_along(lines: Array, names: pd.Series, plane: Plane) -> dict[str, Any]:
     table["room"] = RADIUS * np.radians(shapely.length(lines[table.index])) * _OF_A_ROAD
     roads = table.groupby("text")
     off_centre = np.hypot(*(table[axis] - roads[axis].transform("median") for axis in "xy"))
-    table = table.assign(room=roads["room"].transform("sum")).iloc[np.argsort(off_centre)]
+    table = table.assign(room=roads["room"].transform("sum"), off_centre=off_centre)
+    # Many streets far apart may share a name, such as Church Lane.
+    is_one_road = table.groupby("text")["off_centre"].transform("median") < table["room"] / 2
+    table = table[is_one_road].sort_values("off_centre", kind="stable")
     return _laid_out(table.drop_duplicates("text").nlargest(_MOST_ROADS, "room"))
 
 

@@ -21,7 +21,10 @@ function element(tag, properties, ...children) {
 }
 
 const inWords = (value, isSigned) =>
-  value.toLocaleString("en", { signDisplay: isSigned ? "exceptZero" : "auto" });
+  value.toLocaleString("en", {
+    maximumFractionDigits: 6,
+    signDisplay: isSigned ? "exceptZero" : "auto",
+  });
 
 // Paper has another width, and Bokeh would not redraw in time. So it gets a copy, with no toolbar.
 async function showIn(figure, plot) {
@@ -32,7 +35,8 @@ async function showIn(figure, plot) {
     const { canvas } = shown.export("png"),
       copy = element("canvas");
     const hidden = plot.toolbar_location ? 1 - plot.inner_height / frame.clientHeight : 0;
-    ((copy.width = canvas.width), (copy.height = canvas.height * (1 - hidden)));
+    copy.width = canvas.width;
+    copy.height = canvas.height * (1 - hidden);
     copy.getContext("2d").drawImage(canvas, 0, copy.height - canvas.height);
     frame.querySelector(":scope > canvas")?.remove();
     frame.append(copy);

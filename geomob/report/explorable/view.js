@@ -8,6 +8,7 @@ function addScaleBar(plot, radius) {
     new Bokeh.ScaleBar({
       range,
       unit: "m",
+      dimensional: new Bokeh.MetricLength({ include: ["m", "km"] }),
       location: "bottom_left",
       bar_length: 0.15,
       margin: 6,
@@ -78,7 +79,8 @@ function addReadout(plot, frame, describers) {
   function show({ sx, sy }) {
     const lines = layers
       .map((layer) => {
-        const row = layer.data_source.inspected.indices.at(-1);
+        const { inspected, data } = layer.data_source;
+        const row = [...inspected.indices].sort((a, b) => data.width[a] - data.width[b]).at(-1);
         return row === undefined ? null : describers.get(layer)(row);
       })
       .findLast(Boolean);
