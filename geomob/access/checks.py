@@ -26,6 +26,7 @@ def checked_travelling(
     require_between("within_minutes", options.get("within_minutes", 0), 0, _MOST_MINUTES)
     tabled = [*inputs["travel_times"].by_mode()] if "travel_times" in inputs else []
     usual = MODE_NAMES[tabled[0] if len(tabled) == 1 else CAR]
+    has_line = scenario is not None and any(own.kind == "new_line" for own in scenario.changes)
     mode = options.setdefault("mode", "transit" if "transit" in inputs else usual)
     is_by_table = MODE_NAMES.index(mode) in tabled
 
@@ -45,7 +46,7 @@ def checked_travelling(
             f"is {mode}. Name the mode that they time, in `mode` or in `travel_times_mode`."
         )
     else:
-        require_used(options, named, inputs)
+        require_used(options, named, [*inputs, *["transit"] * has_line])
     meets_traffic = has_clock and mode != "transit" and "depart" in options
     if "gateways" in named and not meets_traffic:
         raise InputError("`gateways` applies only to a car that is given `depart`.")

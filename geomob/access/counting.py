@@ -104,6 +104,8 @@ def accessibility(
         raise InputError("`jobs` applies only if it is `to`, or to a car that is given `depart`.")
     if travelling.is_by_table and goal.points is not None:
         raise InputError("`travel_times` reach only zones. Give a column as `to`, or `roads`.")
+    if travelling.mode == "transit" and not (travelling.is_by_table or "transit" in region.inputs):
+        log.warning("With no `transit`, the new line is the only one, and today everybody walks.")
 
     people = residents_of(region)
     changes = bearing(scenario, travelling, goal) if scenario else {}

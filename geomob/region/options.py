@@ -150,11 +150,11 @@ class RegionOptions(TypedDict, total=False):
     gateways: Annotated[
         "pd.DataFrame | AnyPath | None",
         Known(
-            "Points where roads leave the region, with their `vehicles` a day in both directions.",
+            "Points where roads leave the region, with their 'vehicles' a day in both directions.",
             Path,
             by="gateways:Gateways",
             takes="path or DataFrame",
-            more="A column `through` says how many of those only pass. By default they are found "
+            more="A column 'through' says how many of those only pass. By default they are found "
             "on the `roads`, and their traffic is assumed by class. A table with no rows has none.",
             heading=TRAVEL,
         ),

@@ -38,11 +38,11 @@ def week_with(
     drawn: Sequence[Feed], transit: "Transit | None", territory: Territory
 ) -> tuple[Week, Ints]:
     """Return the journeys that use some new lines, and which of those each stop is on, or -1."""
-    feeds = [*(transit.feeds if transit else ()), *drawn]
-    line = np.arange(len(drawn) - len(feeds), len(drawn)).repeat([len(own.lon) for own in feeds])
+    lines = Lines(transit.feeds if transit else (), drawn)
+    line = np.arange(-1, len(drawn)).repeat([lines.first_drawn, *(len(own.lon) for own in drawn)])
+    is_near = np.concatenate([_near(feed, territory) for feed in lines.feeds])
     clock = transit.clock if transit else ZoneInfo(zone_clocks(territory, None)[0][0])
-    is_near = np.concatenate([_near(feed, territory) for feed in feeds])
-    return Week(Lines(feeds), clock, is_near, int((line < 0).sum())), line.clip(-1)
+    return Week(lines, clock, is_near), line
 
 
 class Transit(Input):

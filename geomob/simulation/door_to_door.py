@@ -9,7 +9,7 @@ import numpy as np
 
 from geomob.compiled import Array, Floats
 from geomob.engine.options import RunOptions
-from geomob.engine.run import Run
+from geomob.engine.run import DEFAULT_START, Run
 from geomob.errors import InputError, log, require_between, require_choice, require_whole
 from geomob.geo.sphere import unit_vectors
 from geomob.models.daily import WEEKENDS, DailyEPR
@@ -21,11 +21,12 @@ from geomob.region.region import Region
 from geomob.region.transit import STRAIGHT_WALKS
 from geomob.routing.matrices import matrix
 from geomob.scenarios.placing import place_at_once, place_scenario
-from geomob.scenarios.roads import InForce
+from geomob.scenarios.roads import ChangedRoads, InForce
 from geomob.scenarios.scenario import Change, Scenario
 from geomob.settlement.towns import say_estimate
 from geomob.simulation.simulation import Simulation
 from geomob.transit.departure import moment_of, parsed
+from geomob.transit.feed import Feed
 from geomob.transit.matrix import transit_matrix
 from geomob.transit.timetable import Lines
 from geomob.transit.walks import Walking
@@ -50,29 +51,35 @@ def door_to_door(
     The destinations are the zones, unless that is turned off, and then any unit vectors. A zone is
     0 from itself. ``options`` come from ``with_moment``, and ``changes`` are all in force.
     """
-    placed = place_at_once(changes, region)
-    points, roads = unit_vectors(*region.territory.anchors), region.inputs.get("roads")
+    placed = place_at_once(changes, region) if changes else None
+    points = unit_vectors(*region.territory.anchors)
+    roads = InForce(placed.roads if placed else ChangedRoads(), region)
     zones, walk_kmh = len(points), options["walk_kmh"]
     if to_points is not None:
         points = np.concatenate([points, to_points])
     starts, ends = np.arange(zones), np.arange(0 if to_zones else zones, len(points))
     if options["mode"] == "transit":
-        if roads is None:
+        if not (streets := "roads" in region.inputs and roads):
             log.info(STRAIGHT_WALKS)
-        transit = region.inputs["transit"]
-        lines = Lines([*transit.feeds, *placed.lines.values()]) if placed.lines else transit.lines
-        walking = Walking(
-            lines.vectors, points, roads and InForce(placed.roads, region), walk_kmh, workers
-        )
-        search = options["depart"], options["window_minutes"], options["max_rides"]
-        return transit_matrix(lines, walking, starts, ends, *search, workers)
-    mode, depart = MODE_NAMES.index(options["mode"]), options["depart"]
-    slowing = None if depart is None else _slowing_at(depart, region, changes, workers)
-    router = InForce(placed.roads, region).router(points, (mode,), walk_kmh, workers, slowing)
-    minutes, km = matrix(router, mode, starts, ends, workers)
+        if lines := _lines(region, [*placed.lines.values()] if placed else []):
+            walking = Walking(lines.vectors, points, streets, walk_kmh, workers)
+            search = options["depart"], options["window_minutes"], options["max_rides"]
+            return transit_matrix(lines, walking, starts, ends, *search, workers)
+        minutes, km = Walking(points[:0], points, streets, walk_kmh, workers).matrix(starts, ends)
+    else:
+        mode, depart = MODE_NAMES.index(options["mode"]), options["depart"]
+        slowing = None if depart is None else _slowing_at(depart, region, changes, workers)
+        router = roads.router(points, (mode,), walk_kmh, workers, slowing)
+        minutes, km = matrix(router, mode, starts, ends, workers)
     if to_zones:
         minutes[starts, starts] = km[starts, starts] = 0
     return minutes, km
+
+
+def _lines(region: Region, drawn: Sequence[Feed]) -> Lines | None:
+    """A place whose first line is a scenario's has none without it, and people walk."""
+    transit = region.inputs.get("transit")
+    return Lines(transit.feeds if transit else (), drawn) if drawn else transit and transit.lines
 
 
 def require_used(
@@ -105,8 +112,12 @@ def with_moment(region: Region, options: Mapping[str, Any]) -> dict[str, Any]:
         return dict(options)
     if options["mode"] != "transit":
         return {**options, "depart": parsed(options["depart"])}
-    transit = region.inputs["transit"]
-    return {**options, "depart": moment_of(parsed(options["depart"]), transit.feeds, transit.clock)}
+    depart = parsed(options["depart"])
+    if transit := region.inputs.get("transit"):
+        return {**options, "depart": moment_of(depart, transit.feeds, transit.clock)}
+    if isinstance(depart, dt.time):  # A new line is the same on every day.
+        depart = dt.datetime.combine(DEFAULT_START, depart)
+    return {**options, "depart": moment_of(depart, [], ZoneInfo(region.clocks[0][0]))}
 
 
 def _slowing_at(

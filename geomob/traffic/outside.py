@@ -126,5 +126,5 @@ def _passing(points: Floats, minutes: Floats, wanted: Floats) -> Floats:
     excess = (flows.sum(axis=1) / wanted.clip(1e-30)).clip(1)
     flows /= np.maximum.outer(excess, excess)
     if (lost := 1 - flows.sum() / max(wanted.sum(), 1e-30)) > 0.1 and wanted.any():
-        log.warning(f"{lost:.0%} of the `through` traffic has no other gateway, so it ends here.")
+        log.warning(f"{lost:.0%} of the through traffic has no other gateway, so it ends here.")
     return flows

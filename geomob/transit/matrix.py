@@ -59,8 +59,12 @@ def transit_matrix(
     table = lines.timetable(*lines.runs(days, until))
     stops, points = np.unique(table.stop).astype(np.int64), len(starts)
     starts, ends = walking.first_point + starts, walking.first_point + ends
-    access = _stop_walks(walking, starts, stops, "from")
-    egress = _stop_walks(walking, ends, stops, "to")
+    # A new stop must not put an old one out of reach, or its line could seem to do harm.
+    kinds = [
+        own for own in np.split(stops, [np.searchsorted(stops, lines.first_drawn)]) if len(own)
+    ]
+    access = _walks_of(walking, starts, kinds or [stops], "from")
+    egress = _walks_of(walking, ends, kinds or [stops], "to")
     if far := int((np.diff(access.first) == 0).sum()):
         log.warning(
             f"{counted(far, 'zone')} of {points:,} can reach no stop with service on foot within "
@@ -90,8 +94,16 @@ def transit_matrix(
     return minutes, km
 
 
-def _stop_walks(walking: Walking, points: Ints, stops: Ints, end: str) -> Walks:
-    """Find the walks between each point, at one ``end``, and stops not much beyond its nearest."""
+def _walks_of(walking: Walking, points: Ints, stops: list[Ints], end: str) -> Walks:
+    """Lay out the walks between each point, at one ``end``, and each of some sets of stops."""
+    found = [pairs for own in stops for pairs in _stop_walks(walking, points, own, end)]
+    pairs = pd.concat([own for own in found if len(own)] or found[:1])
+    pairs[end] -= points[0]
+    return Walks.of(pairs, len(points), end)
+
+
+def _stop_walks(walking: Walking, points: Ints, stops: Ints, end: str) -> list[pd.DataFrame]:
+    """Find the walks to the stops that are not much beyond each point's nearest."""
     found, lacking = [], points
     for minutes in _SEARCHED_MINUTES:
         pairs = walking.within(*((lacking, stops) if end == "from" else (stops, lacking)), minutes)
@@ -99,9 +111,7 @@ def _stop_walks(walking: Walking, points: Ints, stops: Ints, end: str) -> Walks:
         is_whole = (reach <= 60 * minutes) | (minutes == FAR_STOP_MINUTES)
         found.append(pairs[is_whole & (pairs["seconds"] <= reach)])
         lacking = np.setdiff1d(lacking, found[-1][end])
-    pairs = pd.concat([own for own in found if len(own)] or found[:1])
-    pairs[end] -= points[0]
-    return Walks.of(pairs, len(points), end)
+    return found
 
 
 @kernel

@@ -54,8 +54,10 @@ def next_run(table: Timetable, queue: int, length: int, position: int, time: int
 class Lines:
     """The stops and lines of several feeds, numbered together so that no ids can clash."""
 
-    def __init__(self, feeds: Sequence[Feed]) -> None:
-        self.feeds = feeds
+    def __init__(self, given: Sequence[Feed], drawn: Sequence[Feed] = ()) -> None:
+        """The stops of any lines that were ``drawn`` come last, from ``first_drawn`` on."""
+        self.feeds = feeds = [*given, *drawn]
+        self.first_drawn = sum(len(own.lon) for own in given)
         self.vectors = np.concatenate([unit_vectors(own.lon, own.lat) for own in feeds])
         stops = np.cumsum([0, *(len(own.lon) for own in feeds)])
         self._trips = np.cumsum([0, *(len(own.first_call) - 1 for own in feeds)])

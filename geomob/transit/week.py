@@ -45,19 +45,18 @@ class _Ways(NamedTuple):
     table: Timetable
     changes: Walks
     walks: Walks  # between each hub and the stops around it
-    first_needed: int
+    first_needed: int  # A journey must board at this stop or a later one.
 
 
 class Week:
     """``is_near`` marks the stops that people of the region may walk to.
 
-    Only those journeys are kept that board at a stop from ``first_needed`` on.
+    If some lines were drawn, only the journeys that use one are kept.
     """
 
-    def __init__(
-        self, lines: Lines, clock: ZoneInfo, is_near: Flags, first_needed: int = 0
-    ) -> None:
-        self._stops, self._rules, self._first_needed = lines.vectors, lines.rules, first_needed
+    def __init__(self, lines: Lines, clock: ZoneInfo, is_near: Flags) -> None:
+        self._stops, self._rules = lines.vectors, lines.rules
+        self._first_needed = lines.first_drawn if lines.first_drawn < len(lines.vectors) else 0
         days = [
             (number, day, DAY * count + seconds_behind(feed, day, clock))
             for number, feed in enumerate(lines.feeds)

@@ -100,3 +100,18 @@ def test_a_what_if_counts_the_lines_riders_and_says_that_a_feed_is_short():
     found = result.totals.loc["new_line_trips_per_day", "difference"]
     assert found == pytest.approx(on_line["represents"].sum() / 2, 0.02)
     assert "only from 10:00 to 17:00" in " ".join(geomob.headlines(result))
+
+
+def test_a_first_line_is_compared_with_walking():
+    found = geomob.accessibility(
+        TOWNS, "relevance", mode="transit", depart="08:00", scenario=Scenario([line(0, 12)])
+    )
+    assert found["reachable_baseline"].tolist() == [3000] * 3
+    assert found["reachable"].tolist() == [6000, 6000, 3000]
+
+
+def test_a_new_stop_nearby_puts_no_old_one_out_of_reach():
+    region = geomob.Region(points({"home": -2.5, "B": 12}), transit=feed("A 09:00, B 09:10", at=AT))
+    options = {"mode": "transit", "walk_kmh": 4.5, "window_minutes": 1, "max_rides": 3}
+    options = with_moment(region, options | {"depart": f"{MONDAY} 08:00"})
+    assert door_to_door(region, options, changes=[line(-2.5, -20)])[0][0, 1] == 70

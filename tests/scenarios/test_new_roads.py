@@ -180,7 +180,7 @@ def test_a_lockdown_shortens_the_queues_of_those_who_still_go():
     ("keys", "message"),
     [
         ({"kind": "new_roads"}, "Give the new roads as `lines`"),
-        ({"kind": "new_roads", "lines": "new.gpkg"}, "Give its 'kmh'"),
+        ({"kind": "new_roads", "lines": "new.gpkg"}, "Give its 'kmh', the speed of cars"),
         ({"kind": "new_roads", "lines": "new.gpkg", "zones": "A"}, "`zones` does not apply"),
         ({"kind": "new_roads", "lines": "new.gpkg", "modes": "walk", "kmh": 5}, "those of cars"),
         ({"kind": "new_roads", "lines": "dots.gpkg", "kmh": 50}, "has no lines"),

@@ -37,12 +37,16 @@ def drawn_roads(
     lines = lines.set_geometry(shapes, crs=lines.crs)[shapely.length(shapes) > 0]
     if modes and CAR not in modes:
         kmh = _ANY_STREET_KMH
-    if kmh and list(lines.drop(columns=_LABELS, errors="ignore")) == [lines.active_geometry_name]:
+    if set(lines) <= {lines.active_geometry_name, *Table(lines).named(_LABELS)}:
+        if not kmh:
+            raise InputError("Give its `kmh`, the speed of cars on the new roads.")
         lines = lines.assign(drive_direction="both", is_ferry=False)  # There is nothing to read.
     try:
         roads = read_roads(lines.assign(kmh=kmh), speed="kmh") if kmh else read_roads(lines)
     except InputError as error:
-        raise error if kmh else InputError(f"Give its `kmh`. {error}") from None
+        raise (
+            error if kmh else InputError(f"Give its `kmh`, as its lines give none. {error}")
+        ) from None
     for mode, name in _DIRECTIONS.items() if modes else ():
         own = roads[name].mask(roads[name] == CLOSED, "both")
         roads[name] = own if mode in (modes or ()) else CLOSED
