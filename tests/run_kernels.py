@@ -9,8 +9,9 @@ import pandas as pd
 import geomob
 from geomob.calibration import matching
 from geomob.geo.hilbert import hilbert_keys
-from geomob.models.daily import addresses
+from geomob.models.daily import addresses, mover
 from geomob.roads.routes import Routes
+from geomob.scenarios import mover as changed_mover
 from geomob.territory.territory import Territory
 
 SAMPLE_DATA = Path(__file__).parents[1] / "sample_data"
@@ -28,6 +29,12 @@ DEMAND = pd.DataFrame({"origin": [1, 2], "destination": 3, "flow": [30, 5]})
 FEED = SAMPLE_DATA / "invented_gtfs"
 CLOSED = geomob.Scenario(
     [geomob.Change(kind="close_roads", zones=["Prato"], start="2025-01-06T11:00", end="2025-01-07")]
+)
+BUILT = geomob.Scenario(
+    [
+        *geomob.load_scenario(SAMPLE_DATA / "growth.toml").changes,
+        geomob.Change(kind="new_line", stops=FEED / "stops.txt", every_minutes=60, kmh=90),
+    ]
 )
 MEASURES = (
     geomob.centres,
@@ -56,6 +63,7 @@ def loads(zones):
 def results():
     matching._ROUNDS, matching._VISITS_PER_TRIAL, matching._FEWEST_AGENTS = 1, 500, 20
     addresses.FEWEST_BLOCKS = addresses.MOST_BLOCKS = 20
+    mover.TRIAL_AGENTS = changed_mover.TRIAL_AGENTS = 200
     zones = geomob.read_tessellation(SAMPLE_DATA / "tuscany.shp", relevance="population")
     zones = zones.nlargest(40, "relevance").set_index("name")
     models = {
@@ -78,6 +86,9 @@ def results():
         "closed roads": geomob.simulate(
             zones, "daily", agents=40, hours=60, seed=1, roads=ROADS, scenario=CLOSED
         ),
+        "built": geomob.what_if(
+            zones, "daily", BUILT, agents=40, hours=24, seed=1, roads=ROADS
+        ).totals,
         "by hour": geomob.what_if(towns, "daily", CHANGES, agents=20, hours=30, seed=1).by_hour,
         "loads": loads(zones),
         "assigned": geomob.assign_traffic(LINKS, DEMAND),

@@ -83,7 +83,10 @@ def test_roads_with_a_scenario_give_what_threads_give(client, tuscany, monkeypat
     changes = [
         geomob.Change(kind="close_roads", area="flood.gpkg", start="2025-01-07"),
         geomob.Change(kind="stay_home", zones="Prato", share=0.5),
+        geomob.Change(kind="new_roads", lines="bypass.geojson", kmh=90),
+        geomob.Change(kind="new_homes", people=8000, area="flood.gpkg"),
     ]
+    shutil.copy("sample_data/invented_bypass.geojson", "bypass.geojson")
     run = {"scenario": geomob.Scenario(changes), "agents": 1000, "hours": 48, "seed": 1}
 
     def results(name, **where):

@@ -10,7 +10,6 @@ from geomob.compiled import Flags, Floats, Ints
 from geomob.engine.starts import scatter_in
 from geomob.errors import InputError, TooLargeError, log
 from geomob.geo.polygons import area_km2
-from geomob.io.tessellations import read_tessellation
 from geomob.region.region import Region
 from geomob.scenarios.kinds.new_homes import NewHomes
 from geomob.scenarios.timing import Span
@@ -61,8 +60,7 @@ def estate_of(
             f"Its {people:,.0f} `people` are over {_MOST_GROWTH} times the zones' "
             f"{territory.relevance.sum():,.0f} residents. Is the relevance their population?"
         )
-    if change.area:
-        area = Territory(read_tessellation(change.area))
+    if (area := change.polygons()) is not None:
         sizes = np.ones(len(area)) if area.is_points else area_km2(area.shapes)
         lon, lat, _, shares = _doors_in(area, sizes, None)
         zone, outline = zones_holding(territory, lon, lat), area.shapes

@@ -7,13 +7,9 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-import geopandas as gpd
 import pandas as pd
 
 from geomob.errors import InputError, require_between, require_choice
-from geomob.files import AnyPath, existing_file
-from geomob.geo.projection import WGS84, reproject
-from geomob.io.gis.layers import as_features, read_rows
 from geomob.modes import CAR, MODE_NAMES
 from geomob.records.table import ACTIVITIES
 
@@ -49,21 +45,16 @@ def as_text(name: str, value: object) -> str:
     return value
 
 
+def as_crs(name: str, value: object) -> str:
+    """Take a CRS, or its EPSG number."""
+    return f"EPSG:{value}" if isinstance(value, int) else as_text(name, value)
+
+
 def as_file(name: str, value: object) -> object:
     """Take a path. In a scenario's file, it is relative to that file."""
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"`{name}` must name a file.")
     return value
-
-
-def features_in(path: AnyPath | None, what: str) -> gpd.GeoDataFrame:
-    """Read the shapes of the file that a key names, in degrees and in their order."""
-    file = existing_file(path or "")
-    features = as_features(read_rows(file, None, None, what), file, {})
-    features = features[features.geometry.notna() & ~features.is_empty]
-    return features.set_geometry(
-        reproject(features.geometry.to_numpy(), features.crs, WGS84), crs=WGS84
-    )
 
 
 def as_list(name: str, values: Any) -> tuple[object, ...]:

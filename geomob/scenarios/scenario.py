@@ -58,6 +58,8 @@ class Change(_AllKeys):  # type: ignore[misc]
         A GIS file of polygons, which hold the new homes, or the roads to close or change.
     lines, stops : path
         A GIS file of the ``new_roads``, or of a ``new_line``'s points in their order.
+    layer, crs : str, optional
+        Which of that file's layers to read, and its CRS if it states none.
     kmh, lanes : float
         The speed of new or changed roads or of a line, and the lanes in both directions together.
     every_minutes : float

@@ -115,3 +115,9 @@ def test_a_new_stop_nearby_puts_no_old_one_out_of_reach():
     options = {"mode": "transit", "walk_kmh": 4.5, "window_minutes": 1, "max_rides": 3}
     options = with_moment(region, options | {"depart": f"{MONDAY} 08:00"})
     assert door_to_door(region, options, changes=[line(-2.5, -20)])[0][0, 1] == 70
+
+
+def test_a_stop_that_is_not_on_earth_is_refused():
+    stops = saved("lon,lat\n0,0.01\n0.1,0.01\n0.1,131\n")
+    with pytest.raises(geomob.InputError, match="131"):
+        minutes(Change(kind="new_line", stops=stops, every_minutes=10, kmh=20))

@@ -238,3 +238,14 @@ def test_a_what_if_says_who_saves_time():
     assert result.zones["minutes_per_resident_scenario"].tolist() == pytest.approx(
         mean[["A", "B"]].tolist()
     )
+
+
+def test_a_change_names_a_layer_of_a_file_that_has_several():
+    lines([(1, 1), (4, 1)]).to_file("plans.gpkg", layer="south")
+    lines([(1, 4), (4, 4)]).to_file("plans.gpkg", layer="north")
+    keys = {"kind": "new_roads", "lines": "plans.gpkg", "kmh": 60}
+    assert both_ways(Change(**keys, layer="north")) == [9 + PARKING] * 2
+    with pytest.raises(geomob.InputError, match="'layer'"):
+        both_ways(Change(**keys))
+    with pytest.raises(geomob.InputError, match="names none"):
+        Change(kind="close_roads", zones="A", layer="north")

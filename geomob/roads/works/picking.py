@@ -9,8 +9,6 @@ import shapely
 
 from geomob.compiled import Array, Flags
 from geomob.errors import InputError, listing
-from geomob.files import AnyPath
-from geomob.io.tessellations import read_tessellation
 from geomob.modes import CAR
 from geomob.roads.routes import Routes
 from geomob.territory.selection import rows_meeting, rows_where
@@ -20,7 +18,7 @@ from geomob.territory.territory import Territory
 def links_picked(
     routes: Routes,
     where: str | None,
-    area: AnyPath | None,
+    area: Territory | None,
     zones: Flags | None,
     modes: Collection[int],
 ) -> Flags:
@@ -28,7 +26,7 @@ def links_picked(
 
     They are those of each of ``routes.networks`` in turn, and only the networks of ``modes`` count.
     """
-    outlines = [] if area is None else [Territory(read_tessellation(area))]
+    outlines = [] if area is None else [area]
     outlines += [] if zones is None else [Territory(routes.territory.frame[zones])]
     if any(outline.is_points for outline in outlines):
         raise InputError("Roads are picked within polygons, and these are points.")

@@ -5,13 +5,18 @@ from pathlib import Path
 from geomob.files import AnyPath
 from geomob.scenarios.keys import as_count, as_file, key
 from geomob.scenarios.kinds.sited import Sited
+from geomob.scenarios.kinds.with_file import WithFile
 
 
-class NewHomes(Sited):
+class NewHomes(Sited, WithFile):
     lacks = ("share",)
 
     people: float | None = key(as_count)
     area: AnyPath | None = key(as_file)
+
+    @property
+    def file(self) -> AnyPath | None:
+        return self.area
 
     def faults(self) -> dict[str, object]:
         return {

@@ -11,8 +11,8 @@ from geomob.files import AnyPath
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
 from geomob.region.transit import are_near
-from geomob.scenarios.keys import as_file, as_kmh, between, features_in, key
-from geomob.scenarios.kinds.kind import Kind
+from geomob.scenarios.keys import as_file, as_kmh, between, key
+from geomob.scenarios.kinds.with_file import WithFile
 from geomob.territory.territory import Territory
 from geomob.transit.drawn import DrawnLine
 
@@ -21,12 +21,16 @@ MOST_STOPS = 500
 _ORDERS = ["stop_sequence", "sequence", "order"]
 
 
-class NewLine(Kind):
+class NewLine(WithFile):
     lacks = ("zones", "where", "share")
 
     stops: AnyPath | None = key(as_file)
     every_minutes: float | None = key(between(1, 720))
     kmh: float | None = key(as_kmh)
+
+    @property
+    def file(self) -> AnyPath | None:
+        return self.stops
 
     def faults(self) -> dict[str, object]:
         return {
@@ -43,7 +47,7 @@ class NewLine(Kind):
 
     def points(self) -> gpd.GeoDataFrame:
         """Read its stops, in the order of any column for that, or else of their rows."""
-        stops = features_in(self.stops, "stops")
+        stops = self.features("stops")
         if (name := Table(stops).first(*_ORDERS)) is not None:
             order = to_numbers(stops[name])
             if np.isnan(order).any() or len(set(order)) < len(order):

@@ -8,13 +8,13 @@ import pandas as pd
 
 from geomob.files import AnyPath
 from geomob.roads.works.drawn import drawn_roads
-from geomob.scenarios.keys import as_file, as_kmh, as_lanes, as_modes, features_in, key
+from geomob.scenarios.keys import as_file, as_kmh, as_lanes, as_modes, key
 from geomob.scenarios.kinds.change_roads import speed_and_width
-from geomob.scenarios.kinds.kind import Kind
 from geomob.scenarios.kinds.on_roads import modes_in
+from geomob.scenarios.kinds.with_file import WithFile
 
 
-class NewRoads(Kind):
+class NewRoads(WithFile):
     lacks = ("zones", "where", "share")
 
     lines: AnyPath | None = key(as_file)
@@ -26,6 +26,10 @@ class NewRoads(Kind):
     def is_path(self) -> bool:
         """Whether cars may not use it."""
         return self.modes is not None and "car" not in self.modes
+
+    @property
+    def file(self) -> AnyPath | None:
+        return self.lines
 
     def faults(self) -> dict[str, object]:
         return {
@@ -46,4 +50,4 @@ class NewRoads(Kind):
     def drawn(self, like: pd.DataFrame) -> gpd.GeoDataFrame:
         """Read its lines, into the columns of other roads."""
         modes = modes_in(self.modes) if self.modes else None
-        return drawn_roads(features_in(self.lines, "roads"), self.kmh, self.lanes, modes, like)
+        return drawn_roads(self.features("roads"), self.kmh, self.lanes, modes, like)

@@ -11,10 +11,10 @@ from geomob.roads.layout import Layout
 from geomob.roads.routes import Routes
 from geomob.roads.works.picking import links_picked
 from geomob.scenarios.keys import as_file, key
-from geomob.scenarios.kinds.kind import Kind
+from geomob.scenarios.kinds.with_file import WithFile
 
 
-class OnRoads(Kind):
+class OnRoads(WithFile):
     """Its links are those of each of ``routes.networks`` in turn."""
 
     verb: ClassVar[str]  # for what the scenario does to them
@@ -22,9 +22,16 @@ class OnRoads(Kind):
 
     area: AnyPath | None = key(as_file)
 
+    @property
+    def file(self) -> AnyPath | None:
+        return self.area
+
     def faults(self) -> dict[str, object]:
         is_picked = self.has_zones or self.area
-        return {"Pick the roads with `where`, an `area` file or `zones`.": not is_picked}
+        return {
+            **super().faults(),
+            "Pick the roads with `where`, an `area` file or `zones`.": not is_picked,
+        }
 
     @property
     def roads(self) -> str:
@@ -35,7 +42,9 @@ class OnRoads(Kind):
 
     def picked(self, routes: Routes, zones: Flags, modes: Collection[int]) -> Flags:
         """Mark the links that its keys pick, in the networks of some modes."""
-        return links_picked(routes, self.where, self.area, zones if self.zones else None, modes)
+        return links_picked(
+            routes, self.where, self.polygons(), zones if self.zones else None, modes
+        )
 
     def links(self, routes: Routes, zones: Flags) -> Flags:
         """Mark the links that it changes."""

@@ -26,6 +26,7 @@ class Sited(Kind):
 
     def faults(self) -> dict[str, object]:
         return {
+            **super().faults(),
             "`lon` and `lat` place a new site, so give both.": (
                 self.has_point and None in (self.lon, self.lat)
             ),
