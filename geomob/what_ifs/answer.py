@@ -3,7 +3,6 @@
 import pandas as pd
 
 from geomob.measures.by_mode import MODE_WORDS
-from geomob.roads.works.picking import road_names
 from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.roads import CUT_OFF
 from geomob.what_ifs.words import (
@@ -11,6 +10,7 @@ from geomob.what_ifs.words import (
     changes_only_ways,
     clear_changes,
     measure_of,
+    named_roads,
     on_new_lines,
     road_measure,
     rounded,
@@ -122,12 +122,11 @@ def _on_roads(result: WhatIf) -> str:
     if roads is None or not is_about_roads(result):
         return ""
     is_new = roads.get("is_new", pd.Series(False, roads.index)).astype(bool)
-    rows, words = road_measure(result).assign(name=road_names(roads)), Rate.of(result).words
-    parts = []
+    rows, words, parts = named_roads(result), Rate.of(result).words, []
     if is_new.any():
-        busiest = _about(rows["scenario"][is_new].max())
+        busiest = _about(road_measure(result)["scenario"][is_new].max())
         parts.append(f"The new road carries up to {busiest} vehicles {words}")
-    for _, row in _extremes(rows[~is_new]).iterrows():
+    for _, row in _extremes(rows[~is_new[rows.index]]).iterrows():
         name = "a road with no name" if pd.isna(row["name"]) else row["name"]
         way = "rises" if row["difference"] > 0 else "falls"
         amount = _about(row["difference"]) + ("" if parts else f" vehicles {words}")

@@ -2,7 +2,6 @@
 
 from typing import cast
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -11,7 +10,6 @@ from geomob.notices import CREDIT, IS_REAL
 from geomob.report.explorable.names import place_labels
 from geomob.report.inputs import checks_of, inputs_of
 from geomob.report.page import REAL_PLACES, Page
-from geomob.roads.works.picking import road_names
 from geomob.territory.territory import Territory
 from geomob.what_ifs.answer import what_if_answer
 from geomob.what_ifs.intervals import FEWEST_AGENTS
@@ -23,7 +21,7 @@ from geomob.what_ifs.words import (
     clear_changes,
     interval,
     measure_of,
-    road_measure,
+    named_roads,
     rounded,
     trips_by_mode,
     what_if_headlines,
@@ -58,7 +56,7 @@ def what_if_page(result: WhatIf) -> Page:
     page.section("What changes")
     page.items(what_if_headlines(result))
     if result.roads is not None:
-        _list_roads(page, result, result.roads)
+        _list_roads(page, result)
     for text, rows in measures.items():
         if rows["clear"].any():
             page.section(text, "The zones with the largest clear changes.")
@@ -118,11 +116,10 @@ def _course(result: WhatIf, name: str) -> pd.DataFrame:
     return rows
 
 
-def _list_roads(page: Page, result: WhatIf, roads: gpd.GeoDataFrame) -> None:
-    rows = road_measure(result)
-    names = road_names(roads).fillna("(no name)")
+def _list_roads(page: Page, result: WhatIf) -> None:
+    rows = named_roads(result).fillna({"name": "(no name)"})
     # A road's stretches carry the same trips, so the one that changes most speaks for it.
-    most = clear_changes(rows.assign(name=names)).drop_duplicates("name")
+    most = clear_changes(rows).drop_duplicates("name")
     for way, sign in (("gain", 1), ("lose", -1)):
         if len(some := most[sign * most["difference"] > 0]):
             page.section(f"Roads that {way} cars", "Each at the stretch where it changes most.")

@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geomob.geo.projection import WGS84
 from geomob.measures.by_mode import MODE_WORDS
 from geomob.modes import TRANSIT
 from geomob.report.explorable.map import BOTH_WAYS, main_roads
@@ -21,7 +22,7 @@ _DETAILS = {"Baseline": "baseline", "95% interval, low end": "low", "High end": 
 _LESS, _MIDDAY = "The scenario less the baseline.", 12
 # Slight changes reach all over a network, so the first view is of those with this much of the most.
 _OF_LARGEST = 0.15
-_LEAST_KMH = 2
+_LEAST_KMH, _FEWEST_IN_VIEW = 2, 3
 
 
 def add_maps(page: Page, result: WhatIf, measures: dict[str, pd.DataFrame]) -> None:
@@ -43,6 +44,11 @@ def add_maps(page: Page, result: WhatIf, measures: dict[str, pd.DataFrame]) -> N
     leading = dict(list(by_mode.items())[TRANSIT:] if builds(result, "line") else [])
     every = (leading | measures | by_mode).items()
     ordered = sorted(every, key=lambda own: not own[1]["clear"].any())
+    if (is_clear := ordered[0][1]["clear"].to_numpy()).sum() >= _FEWEST_IN_VIEW:
+        seen = [zones.geometry[is_clear].to_crs(WGS84)]
+        backdrop["focus"] = pd.concat(
+            seen + ([] if result.built is None else [result.built.geometry])
+        )
     page.map(zones, [_change(*own) for own in ordered], _LESS, **backdrop)
     if result.by_hour is not None and len(result.by_hour):
         caption = (

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from geomob.geo.sphere import arcs_km, unit_vectors
 from geomob.measures.by_mode import MODE_WORDS, on_timetables
 from geomob.modes import MODE_NAMES
+from geomob.roads.works.picking import road_names
 from geomob.scenarios.kinds.new_line import NewLine
 from geomob.scenarios.roads import ON_ROADS
 from geomob.scenarios.scenario import Scenario
@@ -20,7 +21,7 @@ from geomob.what_ifs.roads import CUT_OFF
 
 RESIDENTS = "Residents whose days change"
 
-_NEAR_KM = 15
+_NEAR_KM, _STUB_KM = 15, 0.05
 
 
 class Rate(NamedTuple):
@@ -192,6 +193,13 @@ def _labels(result: WhatIf) -> pd.Index:
 def road_measure(result: WhatIf) -> pd.DataFrame:
     """Return the trips on each stretch of road."""
     return Rate.of(result).applied(measure_of(result.roads, "trips_per_day"))
+
+
+def named_roads(result: WhatIf) -> pd.DataFrame:
+    """Add the roads' names, and leave out stubs, such as that from a new join to its junction."""
+    assert result.roads is not None
+    rows = road_measure(result).assign(name=road_names(result.roads))
+    return rows[result.roads["km"] >= _STUB_KM]
 
 
 def measure_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
