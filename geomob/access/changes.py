@@ -26,6 +26,10 @@ _OF_ROADS = ("close_roads", "change_roads", "new_roads")
 _NETWORK = {"passenger": "car", "transit": "walk"}
 
 
+class IdleScenarioError(InputError):
+    """None of a scenario's changes can alter the access that was asked for."""
+
+
 class Travelling(NamedTuple):
     """How the trips are timed, which decides what can change them."""
 
@@ -75,7 +79,7 @@ def bearing(scenario: Scenario, travelling: Travelling, to: Destinations) -> dic
                 f"{_why_idle(change, travelling)}."
             )
     if idle and not kept:
-        raise InputError(f"{' '.join(idle[:3])} Choose another `scenario`, `mode` or `to`.")
+        raise IdleScenarioError(f"{' '.join(idle[:3])} Choose another `scenario`, `mode` or `to`.")
     for sentence in idle:
         log.warning(sentence)
     return kept

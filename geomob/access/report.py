@@ -13,6 +13,7 @@ from geomob.access.result import Asked, at_hour
 from geomob.access.words import Residents, access_headlines, amount, leaving, things, trip
 from geomob.compiled import Floats
 from geomob.maps.access_styles import nearest_limits, reach_limits
+from geomob.measures.by_mode import on_short_feeds
 from geomob.notices import CREDIT, IS_REAL
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report.explorable.measures import HOURS, Measure
@@ -35,7 +36,8 @@ def access_page(access: gpd.GeoDataFrame) -> Page:
     subject = things(asked).removeprefix("in ")
     title = f"Access to {subject} {trip(asked)}"
     page = Page(f"{asked.title}: a{title[1:]}" if asked.title else title, asked.record.get(CREDIT))
-    page.answer(" ".join(lines[:2]))
+    opening = 2 + len(on_short_feeds(asked.record))
+    page.answer(" ".join(lines[:opening]))
     caption = f"What each zone reaches {trip(asked)}{leaving(asked)}."
     if asked.changes is not None:
         caption += " Red is more with the scenario, and blue is fewer."
@@ -43,7 +45,7 @@ def access_page(access: gpd.GeoDataFrame) -> Page:
     drawn: dict[str, Any] = {"labels": list(labels), "built": _on_top(asked)}
     page.map(access, _measures(access, asked), caption, **drawn)
     page.section("In more detail")
-    page.items(lines[2:])
+    page.items(lines[opening:])
     if asked.changes is not None:
         page.section("The scenario", "" if asked.changes else "None of its changes holds.")
         idle = [f"Left out, as it does not bear on these trips: {own}" for own in asked.left_out]

@@ -1,6 +1,7 @@
 """Say in plain words what people can reach, and who gains and loses by a scenario."""
 
 import datetime as dt
+import json
 import re
 
 import geopandas as gpd
@@ -9,7 +10,7 @@ import numpy as np
 from geomob.access.result import Asked, at_hour
 from geomob.compiled import Flags, Floats
 from geomob.errors import counted
-from geomob.measures.by_mode import MODE_WORDS
+from geomob.measures.by_mode import MODE_WORDS, on_short_feeds
 from geomob.privacy import FEWEST_PEOPLE, public_people
 from geomob.transit.calendar import WEEKDAYS
 from geomob.transit.departure import parsed
@@ -103,6 +104,7 @@ def access_headlines(access: gpd.GeoDataFrame) -> list[str]:
     lines = _levels(access, asked, who)
     if asked.changes is not None:
         lines = [*_gains(access, asked, who), *lines]
+    lines[2:2] = on_short_feeds(asked.record)
     if not who.are_known:
         return [*lines, "Each zone counts once here, since the zones' people were not given."]
     return lines + _without_cars(access, asked, who)
@@ -160,11 +162,18 @@ def _reaching_nothing(reached: list[Floats], who: Residents) -> str:
     return f"Every {who.one} can reach some." + f" Today {then} cannot." * (now != then)
 
 
+def _in_hours(asked: Asked) -> str:
+    """Changes for some hours of the day were taken to hold, unless a departure settled that."""
+    changes = json.loads(asked.record["scenario"])["change"] if "depart" not in asked.record else ()
+    hours = dict.fromkeys(own["daily"] for own in changes if "daily" in own)
+    return f", in the hours {' and '.join(hours)}" if hours else ""
+
+
 def _gains(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]:
     gain, before = (access[f"reachable_{end}"].to_numpy() for end in ("difference", "baseline"))
     lines = [
-        f"With the scenario, {who.count(gain > 0)} can reach more {things(asked)} {trip(asked)}"
-        f"{leaving(asked)}, and {who.count(gain < 0)} can reach fewer."
+        f"With the scenario{_in_hours(asked)}, {who.count(gain > 0)} can reach more "
+        f"{things(asked)} {trip(asked)}{leaving(asked)}, and {who.count(gain < 0)} can reach fewer."
     ]
     if asked.changes and not gain.any():
         lines.append("A longer or a shorter time limit may show a difference.")

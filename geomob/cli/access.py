@@ -90,6 +90,7 @@ def access(
 ) -> None:
     """Count what each zone can reach in some minutes, and who gains from a scenario."""
     with working():
+        from geomob.access.changes import IdleScenarioError
         from geomob.access.checks import shared_out
 
         changes = geomob.load_scenario(scenario) if scenario else None
@@ -104,11 +105,19 @@ def access(
         zones, keywords = inputs.read(zones)
         roads = keywords.pop("roads", None)  # A region prepares them once, for all the modes.
         region = geomob.Region(zones, roads=roads, population=estimate)
+        idle = []
         for mode, names in runs.items():
             own = {name: (options | keywords)[name] for name in names if name != "roads"}
-            result = geomob.accessibility(
-                region, to, mode=mode, scenario=changes, workers=workers, **own
-            )
+            try:
+                result = geomob.accessibility(
+                    region, to, mode=mode, scenario=changes, workers=workers, **own
+                )
+            except IdleScenarioError:
+                idle.append(mode)
+                if len(idle) == len(runs):
+                    raise
+                print(f"The scenario cannot alter access by {mode}, so that gets no files.")
+                continue
             print(*geomob.headlines(result), sep="\n")
             if file := _for_mode(output, mode, len(runs)):
                 print(geomob.write_access(file, result, overwrite=overwrite))

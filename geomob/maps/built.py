@@ -14,7 +14,7 @@ _LAYERS = {
     "new_areas": ("MultiPolygon", "Where the scenario's new homes are."),
     "new_lines": ("MultiLineString", "The scenario's new and changed roads, and its new lines."),
     "new_points": ("MultiPoint", "The scenario's new sites, homes and stops."),
-    "joins": ("MultiPoint", "Where the new roads join the old."),
+    "joins": ("MultiPoint", "Where the new roads join the old, and any dead ends."),
 }
 
 
@@ -23,7 +23,7 @@ def add_built(package: MapFile, built: gpd.GeoDataFrame | None) -> None:
     if built is None:
         return
     shapes = built.geometry.to_crs(package.crs).to_numpy()
-    row = 2 - shapely.get_dimensions(shapes) + (built["what"] == "join").to_numpy()
+    row = 2 - shapely.get_dimensions(shapes) + built["what"].isin(["join", "dead end"]).to_numpy()
     looks = (
         styles.outlined(_GREEN, 0.7),
         styles.line(_GREEN, 2.6, 0.4),  # wide and pale, so that the traffic shows through

@@ -29,11 +29,15 @@ _NO_TIMETABLE = (
 )
 
 
+def on_short_feeds(record: Mapping[str, object]) -> list[str]:
+    """Warn of a timetable that covers only part of the day, which any answer then rests on."""
+    hours = record.get("transit_hours")
+    return [f"Note that {hours}, so at other hours nobody can ride it."] * bool(hours)
+
+
 def on_timetables(record: Mapping[str, object]) -> list[str]:
     """Warn of a run whose public transport follows no timetable, or one for part of the day."""
-    if hours := record.get("transit_hours"):
-        return [f"{hours}. At other hours its riders go by other modes, or by any new line."]
-    return [_NO_TIMETABLE] * (record.get("transit_times") == "law")
+    return on_short_feeds(record) + [_NO_TIMETABLE] * (record.get("transit_times") == "law")
 
 
 def has_modes(table: pd.DataFrame) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from geomob.measures.by_mode import on_short_feeds
 from geomob.region.region import Region
 from geomob.settlement.towns import ESTIMATED_FROM, holds_estimate
 
@@ -106,7 +107,10 @@ def inputs_of(
         ),
         "transit": _either(
             "Public transport",
-            given("transit", "The timetables of {}.")
+            (
+                given("transit")
+                and " ".join([f"The timetables of {record['transit']}.", *on_short_feeds(record)])
+            )
             or (record.get("transit_times") == "table" and "The table of travel times.")
             or None,
             "No timetable. A usual speed and wait hold everywhere.",

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from geomob.geo.projection import WGS84
+from geomob.modes import CAR
 from geomob.region.region import Region
 from geomob.roads.works.picking import by_network
 from geomob.scenarios.homes import Estate
@@ -42,24 +43,25 @@ def built_by(
                 own for own in by_network(routes, span.whole).items() if own[1].any()
             )
             shape = shapely.multilinestrings(routes.networks[mode].lines(np.flatnonzero(links)))
-            rows.append(
-                (
-                    "road" if isinstance(change, NewRoads) else "changed road",
-                    change.sentence(),
-                    shape,
-                )
+            what = (
+                "changed road"
+                if isinstance(change, ChangeRoads)
+                else "road"
+                if mode == CAR
+                else "path"
             )
+            rows.append((what, change.sentence(), shape))
     for change, line in lines.items():
         rows += _line(change, line)
     if roads.extended:
-        rows += [("join", label, at) for label, at in roads.extended.joins.itertuples(index=False)]
+        rows += roads.extended.marks
     return (
         gpd.GeoDataFrame(rows, columns=["what", "label", "geometry"], crs=WGS84) if rows else None
     )
 
 
 def _line(change: Kind, line: DrawnLine) -> Iterator[_Drawn]:
-    yield "line", change.sentence(), shapely.linestrings(line.lon, line.lat)
+    yield "line", f"{change.sentence()}: {line}", shapely.linestrings(line.lon, line.lat)
     for stop, point in enumerate(shapely.points(line.lon, line.lat)):
         minutes = line.calls.arrive[stop] / 60
         yield "stop", f"Stop {stop + 1}, {minutes:.0f} minutes from the first", point

@@ -93,7 +93,10 @@ def as_hours(name: str, value: object) -> str:
     """Take the hours of a day, which may run past midnight."""
     found = _HOURS.fullmatch(value.strip()) if isinstance(value, str) else None
     if not found or len({minutes % DAY_MINUTES for minutes in minutes_in(str(value))}) == 1:
-        raise InputError(f'`{name}` must be two different times, like "22:00-05:00", not {value}.')
+        raise InputError(
+            f'`{name}` must be two different times, like "22:00-05:00", not {value}. For two spans '
+            "a day, write the change twice."
+        )
     return "-".join(time.zfill(5) for time in found.groups())
 
 

@@ -16,13 +16,15 @@ from geomob.models.daily.modes.congestion import Sample, empty_slowing
 from geomob.models.daily.modes.ways import Ways
 from geomob.models.daily.mover import TRIAL_AGENTS, TRIAL_DAYS, DailyMover, junctions_of
 from geomob.models.daily.rows import Rows
-from geomob.modes import TRANSIT
+from geomob.modes import BIKE, TRANSIT, WALK
+from geomob.records.table import Tracks
 from geomob.records.trips.from_visits import Trips
 from geomob.region.transit import week_with
+from geomob.routing.router import new_search
 from geomob.scenarios.amending.addresses import Added
 from geomob.scenarios.amending.amendments import Amendments, Changes, minutes_since
 from geomob.scenarios.amending.newcomers import Newcomers, homes_of
-from geomob.scenarios.amending.riders import mark_riders
+from geomob.scenarios.amending.riders import mark_riders, mark_walkers
 from geomob.scenarios.amending.sites import Sites
 from geomob.scenarios.amending.states import States
 from geomob.scenarios.placing import Placement
@@ -101,25 +103,33 @@ class ChangedMover(DailyMover):
             rows = new.moved_in(rows, minutes_since(new.start, self._placement.start))
         return self._as_visits(rows, residents, self._addresses)
 
-    def on_new_lines(self, trips: Trips, residents: pd.DataFrame) -> Flags:
-        """Mark those of some residents' amended trips that ride a new line."""
-        assert self._changed_ways.networks
-        tracks, is_rider = trips.tracks, modes_of(trips) == TRANSIT
-        trips = trips.only(is_rider)
-        passed = np.searchsorted(self._placement.moments, trips.departure, side="right")
-        clocks = self._people(residents).clock[trips.at_origin(tracks.person)]
-        ends = trips.ends(tracks.frame["location"].to_numpy())
-        found = np.empty(len(trips), np.bool_)
-        mark_riders(
-            self._changed_ways.networks.new_rides,
-            self._days,
-            np.array([*ends, clocks, self._states.after[passed]], np.int64),
-            minutes_since(trips.departure, self._placement.start),
-            trips.at_destination(tracks.frame["route_km"].to_numpy(np.float64)),
-            found,
-        )
-        is_rider[is_rider.copy()] = found
-        return is_rider
+    def on_what_is_new(self, amended: Tracks, residents: pd.DataFrame) -> dict[str, Trips]:
+        """Pick the trips that ride a ``new_line``, and those by a ``new_path``, if there is any."""
+        placement, networks, found = self._placement, self._changed_ways.networks, {}
+        extended = placement.roads.extended
+        has_paths = bool(extended and extended.paths and extended.paths.is_new.any())
+        if not (networks and (placement.lines or has_paths)):
+            return {}
+        everything, clocks = Trips.of(amended), self._people(residents).clock
+
+        def by(*modes: int) -> tuple[Trips, Ints, Flags]:
+            trips = everything.only(np.isin(modes_of(everything), modes))
+            passed = np.searchsorted(placement.moments, trips.departure, side="right")
+            ends = trips.ends(amended.frame["location"].to_numpy())
+            table = *ends, modes_of(trips), clocks[trips.person], self._states.after[passed]
+            return trips, np.array(table, np.int64), np.empty(len(trips), np.bool_)
+
+        if placement.lines:
+            trips, table, is_new = by(TRANSIT)
+            km = trips.at_destination(amended.frame["route_km"].to_numpy(np.float64))
+            minutes = minutes_since(trips.departure, placement.start)
+            mark_riders(networks.new_rides, self._days, table, minutes, km, is_new)
+            found["new_line"] = trips.only(is_new)
+        if has_paths:
+            (trips, table, is_new), router = by(WALK, BIKE), networks.router
+            mark_walkers(router, new_search(router), networks.layer[:, 0, 0].copy(), table, is_new)
+            found["new_path"] = trips.only(is_new)
+        return found
 
     def _newcomers_among(self, agents: int) -> Newcomers:
         each = self.residents.by_zone.sum() / agents

@@ -121,7 +121,7 @@ def _placed(
                 estate = estate_of(change, territory, whole, region)
                 whole = np.isin(np.arange(len(territory)), estate.zone)
             elif isinstance(change, NewLine):
-                line = lines.setdefault(change.timeless, change.line(territory))
+                line = lines[change.timeless] = lines.get(change.timeless) or change.line(territory)
                 whole = np.arange(len(territory)) == _nearest_zone(region, line)
             own = clocks.spans_of(change, number, whole, clock)
             if isinstance(change, NewHomes):

@@ -192,8 +192,14 @@ def load_scenario(path: AnyPath) -> Scenario:
     for number, entry in enumerate(entries):
         with naming(number, entry.get("kind")):
             if unknown := [key for key in entry if key not in _KEYS]:
+                kind = KINDS.get(str(entry.get("kind")).lower())
+                keys = (
+                    [own.name for own in fields(kind) if own.name not in kind.lacks]
+                    if kind
+                    else [*_KEYS]
+                )
                 raise InputError(
-                    f"{listing(unknown)} is no key. The keys are {listing(_KEYS, len(_KEYS))}."
+                    f"{listing(unknown)} is no key. The keys are {listing(keys, len(keys))}."
                 )
             change = Change(**{"kind": None} | entry)
             for key, named in change.files().items():

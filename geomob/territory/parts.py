@@ -6,7 +6,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from geomob.errors import counted, log
+from geomob.errors import counted, listing, log
 from geomob.territory.matching import COUNTERS
 
 _CODE = re.compile(r"(?i)id$|cod|fips|^zone$")
@@ -50,7 +50,7 @@ def with_parts_joined(features: gpd.GeoDataFrame, key: str, counts: str | None) 
     shapes = features.geometry.groupby(ids, sort=False).agg(shapely.union_all)
     log.warning(
         f"Joined {counted(len(ids) - len(shapes), 'polygon')} to others with the same '{key}', "
-        "as parts of one zone."
+        f"as parts of one zone: {listing(ids[ids.duplicated()].unique())}."
     )
     return features[~ids.duplicated()].set_geometry(shapes.to_numpy(), crs=features.crs)
 

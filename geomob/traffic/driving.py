@@ -92,7 +92,8 @@ def traffic_in_words(system: RoadSystem, loaded: Loaded, is_assumed: bool) -> li
     if count := system.gateway_count:
         share = min(system.loads_by_gateway().sum(axis=0) @ ways.km / max(km, 1e-9), 1)
         lines.append(
-            f"About {share:.0%} of those km come through {counted(count, 'gateway')} from outside"
+            f"About {share:.0%} of the vehicles' km come through "
+            f"{counted(count, 'gateway')} from outside"
             + (
                 ", and are assumed by the class of road. Give `gateways` if you have counts."
                 if is_assumed

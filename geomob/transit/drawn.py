@@ -42,6 +42,10 @@ class DrawnLine(Feed):
         self.run_trip, self.run_start = np.arange(2).repeat(len(starts)), np.tile(starts, 2)
         self.run_end, self.calendar = self.run_start + seconds[-1], _EveryDay(self.name)
 
+    def __str__(self) -> str:
+        km, minutes = self.calls.along.max(), self.calls.arrive.max() / 60
+        return f"{len(self.lon)} stops over {km:,.1f} km, in {minutes:,.0f} minutes from end to end"
+
     def runs_on(self, day: int) -> Flags:
         """Mark every run."""
         return np.ones(len(self.run_trip), np.bool_)

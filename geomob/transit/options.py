@@ -26,7 +26,8 @@ class ModeOptions(TypedDict, total=False):
     depart: Annotated[
         "str | dt.datetime | dt.time | None",
         Option(
-            'For transit or a car: a local time such as "08:00" or "2024-05-13 08:00".',
+            'For transit or a car: a local time such as "08:00" or "2024-05-13 08:00". '
+            "For access, it also says which of a scenario's changes hold.",
             takes="str, datetime or time",
             more="A time alone is taken on a busy weekday on which every feed runs. A car "
             "meets the congestion of that hour.",

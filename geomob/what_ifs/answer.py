@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from geomob.measures.by_mode import MODE_WORDS
+from geomob.measures.by_mode import MODE_WORDS, on_short_feeds
 from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.roads import CUT_OFF
 from geomob.what_ifs.words import (
@@ -11,7 +11,9 @@ from geomob.what_ifs.words import (
     clear_changes,
     measure_of,
     named_roads,
+    on_dead_ends,
     on_new_lines,
+    on_new_paths,
     road_measure,
     rounded,
     trips_by_mode,
@@ -29,7 +31,9 @@ def what_if_answer(result: WhatIf, people: pd.DataFrame, when: str) -> str:
         return "The scenario has no changes, so nothing differs."
     line = _on_line(result)
     where = _on_roads(result) or _on_takers(result, people.index) or _on_zones(people, when)
-    return " ".join(filter(None, [line or _who(result), _on_travel(result), where]))
+    doubts = on_dead_ends(result) + on_short_feeds(result.record) * bool(line)
+    opening = line or _on_paths(result) or _who(result)
+    return " ".join(filter(None, [opening, _on_travel(result), where, *doubts]))
 
 
 def _about(number: float) -> str:
@@ -73,6 +77,13 @@ def _on_line(result: WhatIf) -> str:
         f"The new line carries about {_about(riders['difference'])} trips {Rate.of(result).words}."
     )
     return text if changes_only_ways(result.scenario) else f"{_who(result)} {text}"
+
+
+def _on_paths(result: WhatIf) -> str:
+    if (users := on_new_paths(result)) is None or is_about_roads(result):
+        return ""
+    trips = f"{_about(users['difference'])} walks and bike rides {Rate.of(result).words}"
+    return f"About {trips} take the new path. {_who(result)}"
 
 
 def builds(result: WhatIf, *what: str) -> bool:
@@ -142,7 +153,7 @@ def _on_takers(result: WhatIf, labels: pd.Index) -> str:
         return ""
     rate, rows = Rate.of(result), measure_of(result.zones, "resident_transit_trips_per_day")
     gains = clear_changes(rate.applied(rows).set_axis(labels)).query("difference > 0")
-    if gains.empty:
+    if gains.empty or gains.index[0].startswith("zone "):  # An id means nothing to a reader.
         return ""
     return (
         f"The residents of {gains.index[0]} take it up most, with about "

@@ -21,7 +21,6 @@ from geomob.notices import CREDIT, credit_in, with_credits
 from geomob.options import with_options
 from geomob.records.calendar import slice_edges
 from geomob.records.table import check_visits, microseconds_of
-from geomob.records.trips.from_visits import Trips
 from geomob.resources import require_memory
 from geomob.scenarios.mover import ChangedMover
 from geomob.scenarios.scenario import Scenario
@@ -36,8 +35,8 @@ from geomob.what_ifs.pairing import (
     Pairs,
     add_pairs,
     pair_newcomers,
-    pair_riders,
     pair_up,
+    pair_users,
 )
 from geomob.what_ifs.result import WhatIf, tables_of
 from geomob.what_ifs.roads import Futures, count_cars, road_changes
@@ -166,9 +165,8 @@ def _compare(
         pairs = pair_up(baseline, changed, run.territory, scope)
     else:
         pairs = pair_newcomers(changed, run.territory, scope)
-    if run.placed and run.placed.lines:
-        trips = Trips.of(changed)
-        pairs |= pair_riders(trips.only(mover.on_new_lines(trips, residents)), scope)
+    for name, trips in mover.on_what_is_new(changed, residents).items():
+        pairs |= pair_users(name, trips, scope)
     on_roads = driving and count_cars(
         driving, baseline, changed, run.roadworks.states, scope.period
     )

@@ -82,13 +82,13 @@ def pair_newcomers(scenario: Tracks, territory: Territory, scope: Scope) -> Pair
     return pairs
 
 
-def pair_riders(trips: Trips, scope: Scope) -> Pairs:
-    """Count the trips on new lines, which the baseline has none of."""
+def pair_users(name: str, trips: Trips, scope: Scope) -> Pairs:
+    """Count the trips that use something new, of which the baseline has none."""
     start, end = scope.period
     trips = trips.only((start <= trips.departure) & (trips.departure < end))
     agents, people = sums_of(trips.at_origin(trips.tracks.person), trips.represents)
     a_day = people * MICROSECONDS_PER_DAY / (end - start)
-    return {("totals", "new_line_trips_per_day"): _paired(add_sums([]), 0 * agents, a_day)}
+    return {("totals", f"{name}_trips_per_day"): _paired(add_sums([]), 0 * agents, a_day)}
 
 
 def add_pairs(one: Pairs, other: Pairs) -> Pairs:

@@ -29,7 +29,8 @@ class WhatIf:
         ``hours_per_day`` that all people spend on trips, each mode's trips such as
         ``car_trips_per_day``, and ``people_changed``. ``people_travelling_less`` and
         ``people_travelling_more`` count those whose trips differ by a minute a day or more. With
-        a new line, ``new_line_trips_per_day`` are the trips that ride it.
+        a new line, ``new_line_trips_per_day`` are the trips that ride it, and
+        ``new_path_trips_per_day`` are the walks and bike rides that a new path or road shortens.
     zones : DataFrame
         By ``zone``: the ``people`` present on average and ``people_midday`` on weekdays;
         ``arriving_trips_per_day`` and ``arriving_km_per_day``, of the trips that end there; and

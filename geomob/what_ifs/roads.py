@@ -95,7 +95,7 @@ def road_changes(
     system, ways = driving.system, driving.system.ways
     before, groups_before = _future(driving, futures.baseline, works.undone, period, lump, workers)
     after, groups = before, groups_before
-    is_rerouted = len(works.layouts) > 1
+    is_rerouted = len({own.key for own in works.layouts}) > 1
     if is_rerouted or not all(map(np.array_equal, *futures)):
         after, groups = _future(driving, futures.scenario, works, period, lump, workers)
     groups, share = (groups - groups_before).round(6), _share_of_a_day(before.days, period)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geomob.errors import counted
 from geomob.geo.sphere import arcs_km, unit_vectors
 from geomob.measures.by_mode import MODE_WORDS, on_timetables
 from geomob.modes import MODE_NAMES
@@ -21,7 +22,7 @@ from geomob.what_ifs.roads import CUT_OFF
 
 RESIDENTS = "Residents whose days change"
 
-_NEAR_KM, _STUB_KM = 15, 0.05
+_NEAR_KM, _STUB_KM, _SLIGHT_SHARE = 15, 0.05, 0.0005
 
 
 class Rate(NamedTuple):
@@ -65,7 +66,9 @@ def what_if_headlines(result: WhatIf) -> list[str]:
         "and have 95% intervals.",
         *(_sentence(f"{text} {rate.words}", at_rate.loc[name]) for name, text in travel.items()),
         *_on_modes(result),
-        f"Time at home: {_change(home, 100, ' points')}, from {home['baseline']:.1%}.",
+        f"Time at home: {_change(home, 100, ' points')}, from {home['baseline']:.1%}."
+        if max(-home["low"], home["high"]) >= _SLIGHT_SHARE
+        else f"Time at home: hardly changed, from {home['baseline']:.1%}.",
         *_on_roads(result),
         *(
             line
@@ -102,13 +105,32 @@ def _on_modes(result: WhatIf) -> list[str]:
             f"({interval(riders)}). Those who change to it from a quicker mode prefer it, but add "
             "to the hours of travel."
         )
-    return lines + on_timetables(result.record)
+    if (users := on_new_paths(result)) is not None:
+        lines.append(
+            f"Walks and bike rides {rate.words} that take the new way: "
+            f"{rounded(users['difference'])} ({interval(users)})."
+        )
+    return lines + on_dead_ends(result) + on_timetables(result.record)
 
 
 def on_new_lines(result: WhatIf) -> pd.Series | None:
     """Return the trips that ride the scenario's new lines, if it has any."""
-    name, totals = "new_line_trips_per_day", Rate.of(result).applied(result.totals)
-    return totals.loc[name] if name in totals.index else None
+    return _any_total(result, "new_line_trips_per_day")
+
+
+def on_new_paths(result: WhatIf) -> pd.Series | None:
+    """Return the walks and bike rides that its new paths or roads shorten, if it has any."""
+    return _any_total(result, "new_path_trips_per_day")
+
+
+def _any_total(result: WhatIf, name: str) -> pd.Series | None:
+    return Rate.of(result).applied(result.totals).loc[name] if name in result.totals.index else None
+
+
+def on_dead_ends(result: WhatIf) -> list[str]:
+    """Point out the new lines' ends that join nothing, which may be slips of the hand."""
+    count = 0 if result.built is None else int((result.built["what"] == "dead end").sum())
+    return [f"The new roads have {counted(count, 'dead end')}, which the map marks."] * bool(count)
 
 
 def _on_roads(result: WhatIf) -> list[str]:

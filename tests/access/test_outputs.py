@@ -152,3 +152,15 @@ def test_the_command_refuses_before_it_reads_the_roads(command, files, flags, me
     done = command(f"{files} {flags}")
     assert (done.code, "Took the roads" in done.text) == (1, False)
     assert message in done.text
+
+
+def test_a_mode_that_a_scenario_cannot_alter_does_not_stop_the_others(command):
+    Path("s.toml").write_text(
+        '[[change]]\nkind = "change_roads"\nzones = "Prato"\nkmh = 5\ndaily = "22:00-05:00"\n'
+    )
+    done = command(
+        "access sample_data/tuscany.shp --relevance population --to population --scenario s.toml "
+        "--roads sample_data/invented_roads.geojson --mode walk --mode car -o a.csv"
+    )
+    assert [file.name for file in Path().glob("a*.csv")] == ["a_car.csv"]
+    assert "cannot alter access by walk" in done.text and "in the hours 22:00-05:00" in done.text

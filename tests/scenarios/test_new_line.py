@@ -79,6 +79,7 @@ def test_a_line_with_daily_hours_takes_riders_only_in_them():
     [
         ((0,), {}, "at least two"),
         ((900, 910), {}, "None of its 'stops' is in or near"),
+        ((0, 12, 3000), {}, "stops 2 and 3 are 2,988 km apart"),
         ((0, 12), {"kmh": None}, "Give its `kmh`"),
         ((0, 12), {"every_minutes": None}, "how often"),
         ((0, 12), {"share": 0.5}, "`share` does not apply"),
@@ -121,3 +122,13 @@ def test_a_stop_that_is_not_on_earth_is_refused():
     stops = saved("lon,lat\n0,0.01\n0.1,0.01\n0.1,131\n")
     with pytest.raises(geomob.InputError, match="131"):
         minutes(Change(kind="new_line", stops=stops, every_minutes=10, kmh=20))
+
+
+def test_a_shapefile_keeps_the_order_of_stops_and_a_zigzag_is_pointed_out(caplog):
+    caplog.set_level("INFO", "geomob")
+    stops = places([km / KM_PER_DEGREE for km in (0, 24, 1, 12)], [0] * 4)
+    for columns, zigzags in (({"stop_seque": [1, 4, 2, 3]}, False), ({}, True)):
+        stops.assign(**columns).to_file("stops.shp")
+        minutes(Change(kind="new_line", stops="stops.shp", every_minutes=10, kmh=72))
+        assert ("out of order" in caplog.text) == zigzags
+    assert "4 stops over 24.0 km, in 20 minutes" in caplog.text

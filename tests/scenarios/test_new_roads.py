@@ -249,3 +249,26 @@ def test_a_change_names_a_layer_of_a_file_that_has_several():
         both_ways(Change(**keys))
     with pytest.raises(geomob.InputError, match="names none"):
         Change(kind="close_roads", zones="A", layer="north")
+
+
+@pytest.mark.parametrize("columns", [{"type": ["footway"]}, {"highway": ["proposed"]}])
+def test_a_stray_column_does_not_overrule_the_speed(columns):
+    file = drawn([(1, 1), (4, 1)], **columns)
+    assert both_ways(Change(kind="new_roads", lines=file, kmh=60)) == [3 + PARKING] * 2
+
+
+def test_a_limit_does_not_speed_up_a_slow_street_that_had_none():
+    roads = lines(DETOUR, highway=["living_street"], maxspeed=[None])
+    change = Change(kind="change_roads", where="highway = 'living_street'", kmh=30)
+    assert both_ways(change, roads=roads) == both_ways(roads=roads).expected
+
+
+def test_a_what_if_counts_who_takes_a_new_path_and_names_a_dead_end():
+    file = drawn([(1, 1), (4, 1)], [(1, 5), (2, 5)])
+    path = Change(kind="new_roads", lines=file, modes=["walk", "bike"])
+    result = geomob.what_if(BANKS, "daily", Scenario([path]), roads=ROADS, **RUN)
+    across = trips_of(visits(path)).query("origin != zone and mode in ('walk', 'bike')")
+    found = result.totals.loc["new_path_trips_per_day", "difference"]
+    assert found == pytest.approx(across["represents"].sum() / 3) and found > 0
+    assert sorted(set(result.built["what"])) == ["dead end", "join", "path"]
+    assert "1 dead end" in " ".join(geomob.headlines(result))

@@ -101,7 +101,7 @@ def assumptions(run: Simulation) -> list[str]:
         "geomob's own week, which is fitted to no survey of this place": model.week is None,
         "jobs that follow residents": not {"jobs", "commuting"} & given and model.worker_share != 0,
         "the week's cars per person": "cars" not in given and model.cars_per_person is None,
-        "straight lines with no roads": run.region.travel is None,
+        "straight lines with no roads": not {"roads", "travel_times"} & given,
         "a school for every few hundred pupils": "schools" not in given and model.pupil_share != 0,
     }
     words = [text for text, holds in assumed.items() if holds]

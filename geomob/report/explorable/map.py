@@ -31,6 +31,8 @@ _LEAST_SPAN, _MARGIN = 2000, 0.04
 _BUILT = {
     "closed road": ("closed road", "#000000", "square"),
     "road": ("new road", "#00a03c", "circle"),
+    "path": ("new path", "#00a03c", "circle"),
+    "dead end": ("dead end", "#d50000", "diamond"),
     "changed road": ("changed road", "#d99a00", "circle"),
     "line": ("new line", "#8e24aa", "circle"),
     "join": ("where it joins", "#00a03c", "circle"),

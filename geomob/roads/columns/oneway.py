@@ -27,12 +27,12 @@ DIRECTION_OF = _ONLY_IN["esri"] | _ONLY_IN["yes-no"] | {
     "reversible": SHUT,  # Its direction changes with the hour.
 }  # fmt: skip
 
-_USUAL = ("drive_direction", "oneway", "dir_travel")
+ONEWAY = ("drive_direction", "oneway", "dir_travel")
 
 
 def oneway_column(driving: Driving) -> str | None:
     """Return the column that the user chose, or else the one with a usual name."""
-    return driving.column("oneway", _USUAL) or direction_column(driving.table)
+    return driving.column("oneway", ONEWAY) or direction_column(driving.table)
 
 
 def read_oneway(driving: Driving, implied: Flags | bool = False) -> None:

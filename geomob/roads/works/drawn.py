@@ -10,6 +10,7 @@ from geomob.errors import InputError, TooLargeError
 from geomob.io.table import Table
 from geomob.modes import BIKE, CAR, WALK
 from geomob.roads.columns.cells import find
+from geomob.roads.columns.oneway import ONEWAY
 from geomob.roads.columns.usual import LANES
 from geomob.roads.marks import CLOSED, PATH_MARKS
 from geomob.roads.reader import read_roads
@@ -18,7 +19,7 @@ MOST_LINES = 2000
 
 _DIRECTIONS = {CAR: "drive_direction", WALK: "walk_direction", BIKE: "bike_direction"}
 _ANY_STREET_KMH = 30
-_LABELS = ["id", "fid", "name"]
+_LABELS = ("id", "fid", "name")
 
 
 def drawn_roads(
@@ -37,16 +38,7 @@ def drawn_roads(
     lines = lines.set_geometry(shapes, crs=lines.crs)[shapely.length(shapes) > 0]
     if modes and CAR not in modes:
         kmh = _ANY_STREET_KMH
-    if set(lines) <= {lines.active_geometry_name, *Table(lines).named(_LABELS)}:
-        if not kmh:
-            raise InputError("Give its `kmh`, the speed of cars on the new roads.")
-        lines = lines.assign(drive_direction="both", is_ferry=False)  # There is nothing to read.
-    try:
-        roads = read_roads(lines.assign(kmh=kmh), speed="kmh") if kmh else read_roads(lines)
-    except InputError as error:
-        raise (
-            error if kmh else InputError(f"Give its `kmh`, as its lines give none. {error}")
-        ) from None
+    roads = _at_speed(lines, kmh) if kmh else _by_own_columns(lines)
     for mode, name in _DIRECTIONS.items() if modes else ():
         own = roads[name].mask(roads[name] == CLOSED, "both")
         roads[name] = own if mode in (modes or ()) else CLOSED
@@ -59,3 +51,21 @@ def drawn_roads(
             is_text = name in like and not pd.api.types.is_numeric_dtype(like[name])
             kept = kept.assign(**{name: roads[own].astype("string") if is_text else roads[own]})
     return kept
+
+
+def _at_speed(lines: gpd.GeoDataFrame, kmh: float) -> gpd.GeoDataFrame:
+    """Heed no class or access, as a plan's lines may be marked 'proposed', or anything else."""
+    table = Table(lines)
+    kept = [find(table, names) for names in (ONEWAY, LANES, ["name"])]
+    lines = lines[[*filter(None, kept), lines.active_geometry_name]].assign(kmh=kmh)
+    return read_roads(lines if kept[0] else lines.assign(drive_direction="both", is_ferry=False))
+
+
+def _by_own_columns(lines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    advice = "Give its `kmh`, the speed of cars on the new roads."
+    if set(lines) <= {lines.active_geometry_name, *Table(lines).named(_LABELS)}:
+        raise InputError(advice)
+    try:
+        return read_roads(lines)
+    except InputError as error:
+        raise InputError(f"{advice} Their own columns do not settle it: {error}") from None

@@ -13,7 +13,7 @@ import shapely
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import InputError, log
 from geomob.geo.index import NOWHERE
-from geomob.geo.projection import WGS84, to_degrees
+from geomob.geo.projection import to_degrees
 from geomob.geo.sphere import degrees_of, unit_vectors
 from geomob.modes import BIKE, CAR, WALK
 from geomob.roads.doors import door_finder, for_sites
@@ -36,11 +36,12 @@ class UnjoinedError(InputError):
 
 
 class Extended(Routes):
-    """``node_of`` gives the old junctions' numbers, and ``joins`` the points where lines joined."""
+    """``node_of`` gives the old junctions' numbers, and ``marks`` say what became of line ends."""
 
     def __init__(self, routes: Routes, drawn: gpd.GeoDataFrame, sites: Floats) -> None:
         """``drawn`` has the marks of ``read_roads``, a ``change`` and ``serves_sites``."""
-        self._old, self._drawn, self._joins = routes, drawn, [_no_joins()]
+        self._old, self._drawn = routes, drawn
+        self.marks: list[tuple[str, str, shapely.Point]] = []
         self.territory, self.credit = routes.territory, routes.credit
         self.lines = _stacked(routes.lines, drawn)
         self._changes: dict[int, Ints] = {}
@@ -55,7 +56,6 @@ class Extended(Routes):
             self.paths = self._with_lines(routes.paths, WALK, is_walked, ~is_driven, sites)
         elif not is_driven.all():
             raise InputError("A new path needs `roads` that people may walk or cycle on.")
-        self.joins = pd.concat(self._joins[len(self._joins) > 1 :], ignore_index=True)
 
     @cached_property
     def _routers(self) -> Routers:
@@ -109,7 +109,7 @@ class Extended(Routes):
         return network
 
     def _report(self, found: Tied, old: Network, drawn: pd.DataFrame, must_join: Flags) -> None:
-        """Refuse lines that lead nowhere, name dead ends, and keep the joins for the map."""
+        """Refuse lines that lead nowhere, name dead ends, and mark those and the joins."""
         ends, counts = found.ends, must_join[found.ends.road]
         lon, lat = degrees_of(ends.vectors)
         if len(lost := np.flatnonzero(counts & ~ends.is_reached)):
@@ -117,7 +117,8 @@ class Extended(Routes):
             error = UnjoinedError(
                 f"One of its `lines` joins no road. Its nearest end, at lon {lon[end]:.5f}, lat "
                 f"{lat[end]:.5f}, is {_length(ends.gap_km[end])} from the nearest road, and ends "
-                f"join within {_length(JOIN_KM)}. Draw it closer, or check the file's CRS."
+                f"join within {_length(JOIN_KM)}. Draw it closer, or check the file's CRS "
+                "and that lon and lat are not swapped."
             )
             error.change = int(drawn["change"].iloc[ends.road[end]])
             raise error
@@ -130,17 +131,12 @@ class Extended(Routes):
             )
         joins = found.joins[must_join[found.joins["road"]]]
         names = road_names(old.roads.iloc[joins["old"]]).fillna("a road")
-        labels = [
-            f"Joins {name}, {_length(km)} from the line's end"
-            for name, km in zip(names, joins["km"], strict=True)
-        ]
-        points = shapely.points(*degrees_of(found.chains.vectors[joins["point"]]))
-        if len(joins):
-            self._joins.append(gpd.GeoDataFrame({"label": labels}, geometry=points, crs=WGS84))
-
-
-def _no_joins() -> gpd.GeoDataFrame:
-    return gpd.GeoDataFrame({"label": []}, geometry=[], crs=WGS84)
+        for name, km, point in zip(names, joins["km"], joins["point"], strict=True):
+            at = shapely.Point(degrees_of(found.chains.vectors[point]))
+            self.marks.append(("join", f"Joins {name}, {_length(km)} from the line's end", at))
+        for end in loose:
+            label = f"A dead end, {_length(ends.gap_km[end])} from the nearest road"
+            self.marks.append(("dead end", label, shapely.Point(lon[end], lat[end])))
 
 
 def _length(km: float) -> str:
