@@ -16,7 +16,7 @@ TOPICS = {
     "Traffic": ["assignment", "traffic_counts"],
     "Records": ["records", "surveys"],
     "Models and scenarios": ["models", "engine", "scenarios"],
-    "Runs and what-ifs": ["simulation", "outputs", "what_ifs"],
+    "Runs, what-ifs and access": ["simulation", "outputs", "what_ifs", "access"],
     "Measures": ["measures"],
     "Fitting and comparing": ["calibration"],
     "Flows": ["flows"],

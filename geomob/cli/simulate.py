@@ -17,7 +17,7 @@ from geomob.outputs.options import FileOptions
 from geomob.region.options import KNOWN
 
 
-@o.first("output report model agents hours relevance population roads scenario seed overwrite")
+@o.first("output report model agents hours relevance population roads seed overwrite")
 @with_model_flags
 @with_input_flags()
 @with_run_flags

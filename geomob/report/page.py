@@ -183,7 +183,10 @@ class Page:
             + (f" Credit: {escape(credit)}." if credit else "")
             + "</footer>",
             *self._store.html(),
-            *(f"<script>{script}</script>" for script in (scripts() if self._store.pieces else ())),
+            *(
+                f'<script type="text/javascript">{script}</script>'
+                for script in (scripts() if self._store.pieces else ())
+            ),
             "</body></html>\n",
         ]
         return "\n".join(lines)

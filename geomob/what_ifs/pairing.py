@@ -55,15 +55,14 @@ def pair_up(baseline: Tracks, scenario: Tracks, territory: Territory, scope: Sco
         agent, key, d = _differences(lost, after[measure])
         pairs[measure] = _paired(was, key, d * people[agent] / _at(own.per, key))
         if measure == MINUTES:  # A minute a day is noticed, or a minute in a shorter period.
-            for way, sign in (("less", -1), ("more", 1)):
-                whose = agent[sign * d >= np.maximum(own.per, MICROSECONDS_PER_MINUTE)]
-                pairs["totals", f"people_travelling_{way}"] = _paired(
-                    nobody, 0 * whose, people[whose]
-                )
+            noticed = np.maximum(own.per, MICROSECONDS_PER_MINUTE)
+            travellers = {"less": agent[d <= -noticed], "more": agent[d >= noticed]}
 
     homes = legs.home[baseline.offsets[:-1]]
     theirs = homes[touched]
     pairs["totals", "people_changed"] = _paired(nobody, np.zeros_like(theirs), people[touched])
+    for way, whose in travellers.items():
+        pairs["totals", f"people_travelling_{way}"] = _paired(nobody, 0 * whose, people[whose])
     # Its baseline counts each zone's agents, of whom those who differ are a share.
     pairs["zones", "residents_changed"] = _paired(sums_of(homes), theirs, people[touched])
     pairs[RESIDENTS] = Paired(sums_of(homes, people), nobody, nobody, nobody)

@@ -85,4 +85,4 @@ def test_the_command_takes_several_outputs_and_opens_with_ten_flags(command):
     first = [
         own.name for own in shown if own.param_type_name == "option" and not own.rich_help_panel
     ]
-    assert len(first) == 10 and first[:3] == ["output", "model", "agents"]
+    assert len(first) == 10 and first[:3] == ["output", "report", "model"]

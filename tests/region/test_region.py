@@ -139,6 +139,7 @@ def test_whatever_takes_zones_takes_a_region(visits, tuscany, name):
     arguments = dict.fromkeys(["visits", "records", "observed"], some) | {
         "model": "daily" if is_run else geomob.Radiation(),
         "simulated": some,
+        "result": some,
         "scenario": geomob.Scenario(),
         "source": tuscany,
         "flows": geomob.count_flows(some, tuscany),

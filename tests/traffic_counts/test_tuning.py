@@ -15,7 +15,7 @@ MODEL = geomob.DailyEPR(trips_per_day=3.4, trip_km=2.5)
 def small_trials():
     """Meeting the model's two levels would take most of the time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("geomob.models.daily.mover._TRIAL_AGENTS", 400)
+        patch.setattr("geomob.models.daily.mover.TRIAL_AGENTS", 400)
         yield
 
 
