@@ -1,15 +1,27 @@
-"""What a file must say of its content: that real people are in it, and whom it credits.
+"""What a file must say of its content: whether it is fit to share, and whom it credits.
 
-Both facts travel in the ``attrs`` of tables, from the readers to the writers.
+These facts travel in the ``attrs`` of tables, from the readers to the writers.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-IS_REAL, CREDIT = "is_real", "credit"
+from geomob.privacy import FEWEST_PEOPLE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+IS_REAL, CREDIT, FIT_TO_SHARE = "is_real", "credit", "fit_to_share"
+# Agents who move among real people's places give those away, however many agents there are.
+ARE_AGENTS = "are_agents"
 # In the metadata of a GeoPackage or a Parquet file.
 WARNING_KEY = "geomob_warning"
-NOT_FOR_SHARING = "Do not share this file: real people can be found in it. Share a report instead."
+NOT_FOR_SHARING = (
+    "Do not share this file: it is personal data, as real people can be found in it. Share a "
+    "report instead, or counts with a minimum of five people."
+)
+_FIT = "Fit to share: nothing in this file comes from under {} people. That is no formal guarantee."
+_GAPS = "What under {} people made is left out, so a blank or a missing row need not mean 0."
 
 
 def are_real(attrs: Mapping[Any, Any]) -> bool:
@@ -30,7 +42,26 @@ def with_credits(attrs: Mapping[Any, Any], *credits: str | None) -> dict[Any, An
 
 def realness(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
     """Return the ``attrs`` for a table that is measured from the records that have these."""
-    return {IS_REAL: are_real(attrs)} | credit_in(attrs)
+    are_agents = are_real(attrs) and (ARE_AGENTS in attrs or {"model", "seed"} <= attrs.keys())
+    return (
+        {IS_REAL: are_real(attrs)} | credit_in(attrs) | ({ARE_AGENTS: True} if are_agents else {})
+    )
+
+
+def sealed(table: "pd.DataFrame", min_people: int) -> "pd.DataFrame":
+    """Mark a table in which at least ``min_people`` made each row."""
+    if table.attrs.get(IS_REAL):
+        table.attrs[FIT_TO_SHARE] = Notices.of_crowds([table.attrs], min_people).is_fit
+    if min_people > 1:
+        table.attrs |= {"min_people": min_people, "seal": _seal_of(table)}
+    return table
+
+
+def _seal_of(table: "pd.DataFrame") -> str:
+    from pandas.util import hash_pandas_object
+
+    rows = hash_pandas_object(table, index=False).to_numpy().sum()
+    return f"{rows:x} {[*table.columns, *table.index.names]}"
 
 
 class Notices(NamedTuple):
@@ -38,16 +69,49 @@ class Notices(NamedTuple):
 
     is_real: bool = False
     credits: tuple[str, ...] = ()
+    min_people: int = 1  # behind each count
+    has_real_crowds: bool = False  # whether those are real people, and enough
+
+    @classmethod
+    def of_crowds(cls, marks: Sequence[Mapping[Any, Any]], min_people: int) -> Self:
+        """Describe counts of at least ``min_people`` each, from records with these ``attrs``."""
+        notices = cls(min_people=min_people)
+        for attrs in marks:
+            notices = notices.including(attrs)
+        are_people = all(own.get(IS_REAL) and ARE_AGENTS not in own for own in marks)
+        if are_people and min_people >= FEWEST_PEOPLE:
+            return notices._replace(is_real=False, has_real_crowds=True)
+        return notices
+
+    @classmethod
+    def of_table(cls, table: "pd.DataFrame") -> Self:
+        """Describe a table. ``attrs`` outlive edits, so it is fit only if it is as sealed."""
+        attrs = table.attrs
+        if "seal" in attrs and attrs["seal"] == _seal_of(table):
+            return cls.of_crowds([attrs], attrs["min_people"])
+        return cls(min_people=attrs.get("min_people", 1)).including(attrs)
+
+    @property
+    def is_fit(self) -> bool:
+        """Whether it is made from real people, and may be shared all the same."""
+        return self.has_real_crowds and not self.is_real
 
     def including(self, attrs: Mapping[Any, Any]) -> Self:
         """Add what one more table is marked with."""
         more = (attrs.get(CREDIT) or "").split("; ")
         credits = dict.fromkeys(filter(None, [*self.credits, *more]))
-        return type(self)(self.is_real or bool(attrs.get(IS_REAL)), tuple(credits))
+        return self._replace(
+            is_real=self.is_real or bool(attrs.get(IS_REAL)), credits=tuple(credits)
+        )
 
     def fields(self) -> dict[str, str]:
-        """Return whichever of the ``warning`` and the ``credit`` there is."""
-        texts = {"warning": NOT_FOR_SHARING * self.is_real, CREDIT: "; ".join(self.credits)}
+        """Return whichever of these there is to say."""
+        texts = {
+            "left_out": _GAPS.format(self.min_people) * (self.min_people > 1),
+            "sharing": _FIT.format(self.min_people) * self.is_fit,
+            "warning": NOT_FOR_SHARING * self.is_real,
+            CREDIT: "; ".join(self.credits),
+        }
         return {name: text for name, text in texts.items() if text}
 
     def metadata(self) -> dict[str, str]:
@@ -57,4 +121,4 @@ class Notices(NamedTuple):
     def sentences(self) -> list[str]:
         """Return them as notes for the user."""
         credits = [f"Credit: {credit}." for credit in self.credits]
-        return credits + [NOT_FOR_SHARING] * self.is_real
+        return credits + [text for name, text in self.fields().items() if name != CREDIT]

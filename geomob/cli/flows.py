@@ -14,10 +14,11 @@ from geomob.cli.flags import common as o
 from geomob.cli.flags.inputs import check_outputs
 from geomob.cli.flags.records import Records, with_record_flags
 from geomob.cli.flags.region import Inputs, with_input_flags
-from geomob.errors import InputError, log
+from geomob.errors import InputError, log, require_whole
 from geomob.flows.options import Modelling, Shaping
 from geomob.io.options import Reading, ZoneReading
 from geomob.options import changed, declared, picked, set_among
+from geomob.outputs.options import Sharing
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -32,10 +33,12 @@ COUNTING, MODELLING = "Counting", "Modelling"
 @with_record_flags
 @with_input_flags("roads", "travel_times")
 @o.with_flags_of(Modelling, "modelling", MODELLING)
+@o.with_flags_of(Sharing, "sharing")
 def flows(
     flags: Records,
     inputs: Inputs,
     modelling: dict[str, Any],
+    sharing: dict[str, Any],
     source: Annotated[
         Path, typer.Argument(help="Records, trips, an origin-destination table, or zones to model.")
     ],
@@ -69,7 +72,15 @@ def flows(
         formats = (".csv", ".parquet") if every or occupancy else (".csv", ".parquet", ".gpkg")
         check_outputs(output, formats, None, overwrite, [source, *flags.files(), *inputs.files])
         counting = _Counting(
-            every, occupancy, within_zones, by_mode, flow, flow_where, is_map, model is not None
+            every,
+            occupancy,
+            within_zones,
+            by_mode,
+            flow,
+            flow_where,
+            is_map,
+            model is not None,
+            **picked(Sharing, sharing),
         )
         _check_model(model, modelling, counting)
         if flow_lines is not None and not is_map:
@@ -120,8 +131,12 @@ class _Counting:
     flow_where: str | None
     is_for_map: bool
     is_for_model: bool
+    min_people: int
 
     def __post_init__(self) -> None:
+        require_whole("min_people", self.min_people, 1)
+        if self.min_people > 1 and self.is_for_model:
+            raise InputError("`min_people` does not apply: a `model` is fitted to all the flows.")
         if self.within_zones and (self.is_for_map or self.occupancy):
             raise InputError("`within_zones` does not apply: only a table of flows has them.")
         of_trips = o.given(flow=self.flow, flow_where=self.flow_where, by_mode=self.by_mode or None)
@@ -195,6 +210,8 @@ def _count_trips(
     from geomob.territory.matching import keyed_for
 
     first = next(iter(trips))
+    if zones is None and counting.is_for_map and counting.min_people > 1:
+        raise InputError("With `min_people`, a map of trips needs `zones` to hide their ends in.")
     if zones is not None and not has_points(first):
         zones = keyed_for(zones, distinct_end_ids(trips), "flows")
     # A table of flows keeps its diagonal, unless that could be neither drawn nor modelled.
@@ -204,6 +221,7 @@ def _count_trips(
         zones,
         within_zones=counting.within_zones or keeps_diagonal,
         by_mode=counting.is_by_mode(trips),
+        min_people=counting.min_people,
         **counting.slices(flags),
     )
     if zones is None and counting.is_for_map and has_points(first):
@@ -214,8 +232,14 @@ def _count_trips(
 def _count_records(
     source: Path, zones: "Zones", flags: Records, counting: _Counting, scratch: Path
 ) -> "ZonesAndTable":
-    slices = counting.slices(flags)
+    from geomob.measures.population.locations import places_to_share
+    from geomob.records.batches import Batches
+
+    slices = counting.slices(flags) | o.given(min_people=counting.min_people)
     with flags.batches(source, zones, scratch) as visits:
+        if zones is None and counting.is_for_map and counting.min_people > 1:
+            log.info("The zones are the records' places, with the rare ones pooled.")
+            zones = places_to_share(Batches(visits), counting.min_people)
         if counting.occupancy:
             return zones, geomob.occupancy(visits, zones, **slices)
         by_mode = counting.is_by_mode(visits)

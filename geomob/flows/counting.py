@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Ints
-from geomob.errors import InputError, listing
+from geomob.errors import InputError, listing, require_whole
 from geomob.geo.index import NOWHERE
 from geomob.io.records.picking import without_repeats
 from geomob.measures.by_mode import SLOTS, mode_codes, mode_keys, modes_in, modes_of
@@ -17,8 +18,9 @@ from geomob.measures.population.locations import require_repeatable, territory_f
 from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
+from geomob.measures.thinning import Crowds, Witnesses, thinned
 from geomob.modes import MODE_NAMES
-from geomob.notices import credit_in, realness
+from geomob.notices import IS_REAL, credit_in, realness, sealed
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.ledger import Ledger
 from geomob.records.sites import MERGED
@@ -44,6 +46,7 @@ def count_flows(
     timezone: str | None = None,
     within_zones: bool = False,
     by_mode: bool = False,
+    min_people: int = 1,
 ) -> pd.DataFrame:
     """Count the trips from each zone to each other zone.
 
@@ -60,12 +63,16 @@ def count_flows(
         Whether to count the trips that begin and end in one zone, too.
     by_mode : bool
         Whether to count each ``mode`` apart. Trips whose mode is missing get rows of their own.
+    min_people : int
+        Leave out each row that fewer distinct people made, whatever they represent. With 5, a
+        table of real people is fit to share. Trips need a ``user`` for this.
 
     Returns
     -------
     DataFrame
         ``origin``, ``destination`` and ``flow`` where there is any, after the slice's ``time``.
         Any ``mode`` stands before the flow. A trip counts for as many people as it ``represents``.
+        With ``min_people``, ``attrs["left_out"]`` has the ``rows`` and the ``flow`` that went.
 
     Examples
     --------
@@ -74,21 +81,30 @@ def count_flows(
     """
     if every is None and timezone is not None:
         raise InputError("`timezone` sets the slices of `every`, so give that too.")
+    require_whole("min_people", min_people, 1)
     (first, frames), timezone = peek(visits), clock_of(tessellation, timezone)
+    if min_people > 1 and is_trips(first) and "user" not in first:
+        raise InputError(
+            "`min_people` counts distinct people, and these trips do not say who made them. Name "
+            "their `user` column, or leave it out."
+        )
     source = (
         _TripTables(first, frames, tessellation, every is not None)
         if is_trips(first)
         else _Visits(Batches(frames), tessellation)
     )
-    rules = FlowRules(len(source.ids), within_zones, by_mode)
+    rules = FlowRules(len(source.ids), within_zones, by_mode, min_people=min_people)
     rules = rules.sliced(source.some_times, every, timezone)
     left_out, periods, is_whole = Counter[str](), [], True
+    crowds = Crowds(min_people)
     with RunningSums() as total:
         for count in source.counts(rules):
             total.add(count.sums)
             left_out.update(count.left_out)
             periods += [count.period] if count.period else []
             is_whole &= count.is_whole
+            if count.witnesses:
+                crowds.add(count.witnesses)
         if slicing := rules.slicing:
             edges = slicing.edges(periods or [(0, 0)])
             sums = slicing.by_slice(total, edges)
@@ -110,9 +126,14 @@ def count_flows(
     # Without zones, the ids of trips are still those of the file.
     kept = first.attrs if tessellation is None and is_trips(first) else {}
     table.attrs = kept | ledger.publish(first.attrs) | credit_in(first.attrs)
-    if "flow" not in first or "user" in first:  # Rows that are single people's, and not totals.
+    # Totals from elsewhere, such as a census, are taken to be public.
+    if "flow" not in first or "user" in first or first.attrs.get(IS_REAL):
         table.attrs |= realness(first.attrs)
-    return table
+    if min_people == 1:
+        return sealed(table, 1)
+    in_slices = partial(slicing.slice_keys, edges=edges) if slicing else None
+    keep = crowds.made(sums.keys[sums.amounts > 0], in_slices)
+    return thinned(table, keep, min_people, "flow", "trips")
 
 
 class FlowCount(NamedTuple):
@@ -122,6 +143,12 @@ class FlowCount(NamedTuple):
     left_out: dict[str, float]  # trips, by reason
     period: Period | None  # of its records
     is_whole: bool  # whether trips come in whole numbers
+    witnesses: Witnesses | None = None  # if a row needs more than one person
+
+    def renumbered(self, people: Ints) -> Self:
+        """Give the batch's people the numbers that they have among all batches."""
+        seen = self.witnesses
+        return self._replace(witnesses=seen and seen._replace(people=people[seen.people]))
 
 
 @dataclass(frozen=True)
@@ -132,6 +159,7 @@ class FlowRules:
     within_zones: bool = False
     by_mode: bool = False
     slicing: Slicing | None = None
+    min_people: int = 1
 
     @property
     def cells(self) -> int:
@@ -151,6 +179,7 @@ class FlowRules:
         modes: Array | None,
         flow: Array | None,
         period: Period | None,
+        person: Ints | None = None,
     ) -> FlowCount:
         """Count trips whose ends are rows of the zones. Each stands for its ``flow``, or for 1."""
         origin, destination = ends
@@ -169,13 +198,18 @@ class FlowRules:
         if self.slicing:
             keys = self.slicing.keys(time[keep], keys)
         sums = sums_of(keys, None if flow is None else flow[keep])
-        return FlowCount(sums, left_out, period, flow is None or flow.dtype.kind != "f")
+        witnesses = None
+        if person is not None:  # Nobody is behind a trip with no user, or one that counts for 0.
+            known = ((person >= 0) & (True if flow is None else flow > 0))[keep]
+            witnesses = Witnesses.of(keys[known], person[keep][known], self.min_people)
+        return FlowCount(sums, left_out, period, flow is None or flow.dtype.kind != "f", witnesses)
 
     def count_visits(self, tracks: Tracks, zones: Ints) -> FlowCount:
         """Count the trips between people's visits, given the zone of each."""
         trips, period = Trips.of(tracks), tracks.period() if len(tracks) else None
         modes = modes_of(trips) if self.by_mode else None
-        return self.count(trips.ends(zones), trips.arrival, modes, trips.represents, period)
+        person = trips.person if self.min_people > 1 else None
+        return self.count(trips.ends(zones), trips.arrival, modes, trips.represents, period, person)
 
     def table(
         self, sums: Sums, ids: pd.Index, edges: pd.DatetimeIndex | None, is_whole: bool
@@ -200,10 +234,12 @@ class _Visits:
         self.ids, self.some_times = self._territory.ids, batches.first.time
 
     def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
-        def count(batch: Zoned) -> FlowCount:
-            return rules.count_visits(batch.tracks, batch.zone_of_visit())
+        def count(batch: Zoned) -> tuple[FlowCount, int]:
+            return rules.count_visits(batch.tracks, batch.zone_of_visit()), len(batch.tracks)
 
-        return map_in_zones(self._batches, self._territory, count)
+        so_far = 0
+        for found, people in map_in_zones(self._batches, self._territory, count):
+            yield found.renumbered(np.arange(so_far, so_far := so_far + people))
 
 
 class _TripTables:
@@ -235,7 +271,7 @@ class _TripTables:
         return microseconds_of(trip_times(trips)) if self._is_timed else np.empty(0, np.int64)
 
     def counts(self, rules: FlowRules) -> Iterator[FlowCount]:
-        def count(trips: pd.DataFrame) -> tuple[FlowCount, int, int]:
+        def count(trips: pd.DataFrame) -> tuple[FlowCount, Iterable[object], int, int]:
             if self._finder:
                 ends = self._finder.zones_of_ends(trips)
             else:
@@ -244,13 +280,16 @@ class _TripTables:
             known = time[time != NO_TIME]
             period = (int(known.min()), int(known.max())) if len(known) else None
             modes = mode_codes(trips) if rules.by_mode else None
-            found = rules.count(ends, time, modes, volumes_of(trips), period)
-            return found, int(np.sum(ends != NOWHERE)), len(trips)
+            person, users = pd.factorize(trips["user"]) if rules.min_people > 1 else (None, ())
+            found = rules.count(ends, time, modes, volumes_of(trips), period, person)
+            return found, users, int(np.sum(ends != NOWHERE)), len(trips)
 
         placed = rows = 0
-        for found, own_placed, own_rows in in_threads(count, self._tables):
+        numbers: dict[object, int] = {}  # One person's trips may lie in many tables.
+        for found, users, own_placed, own_rows in in_threads(count, self._tables):
             placed, rows = placed + own_placed, rows + own_rows
-            yield found
+            people = [numbers.setdefault(user, len(numbers)) for user in users]
+            yield found.renumbered(np.array(people, np.int64))
         if self._finder and rows and not placed:
             raise InputError(
                 "No trip has an end in the zones. Is a CRS wrong, or are lon and lat swapped?"

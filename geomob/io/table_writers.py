@@ -53,7 +53,7 @@ def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) 
     shapes = [name for name, kind in table.dtypes.items() if kind.name == "geometry"]
     table = table.drop(columns=shapes) if shapes else table
     columns = to_arrow(table.reset_index(drop=not any(table.index.names)))
-    names, notices = columns.column_names, Notices().including(table.attrs)
+    names, notices = columns.column_names, Notices.of_table(table)
     if "user" in names:
         notices = notices.including(realness(table.attrs))
     with staged(path, overwrite=overwrite) as draft:

@@ -10,6 +10,8 @@ from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.measures.by_mode import has_modes, mode_codes, mode_keys
 from geomob.measures.sums import sums_of
 from geomob.modes import CAR
+from geomob.notices import Notices
+from geomob.records.trips.flows import check_flows
 from geomob.region.region import Region, files_of, region_of
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
@@ -37,7 +39,8 @@ def write_flows(
         ``origin``, ``destination`` and ``flow``. With a ``mode`` too, each line gains a column
         for each mode, and only the trips by ``car`` go on the roads.
     tessellation : GeoDataFrame or Region
-        The zones, which gain each one's ``outflow`` and ``inflow`` over all flows.
+        The zones, which gain each one's ``outflow`` and ``inflow`` over all flows. If those
+        were counted with ``min_people``, a total of 0 is left blank.
     roads, flow_lines, overwrite
         As for ``export``. The ``routes`` of ``model_flows`` may stand for its ``roads``.
 
@@ -55,6 +58,8 @@ def write_flows(
     file = check_output(path, overwrite=overwrite, formats=(".gpkg",))
     region = region_of(tessellation, {"roads": None if isinstance(roads, Routes) else roads})
     most, territory = parse_limit("flow_lines", flow_lines), region.territory
+    if "min_people" in check_flows(flows).attrs and flows.empty:
+        raise InputError("No flow has `min_people`, so there is no map. Use larger `zones`.")
     origin, destination, flow, kept = placed_flows(flows, territory)
     leaving, entering = zone_totals(origin, destination, flow, len(territory))
     totals = pd.DataFrame({"outflow": leaving, "inflow": entering}, territory.ids)
@@ -68,9 +73,12 @@ def write_flows(
     inputs = [*files_of(region, {}), source_of(flows), source_of(routes and routes.roads)]
     with staged(path, overwrite=overwrite, inputs=inputs) as draft:
         package = MapFile(draft, territory)
-        package.mark(flows.attrs)
+        package.notices, text = Notices.of_table(flows), "Totals over all flows."
+        package.mark(territory.frame.attrs)
+        if package.notices.min_people > 1:
+            totals, text = totals.where(totals > 0), "Totals over only the flows that were kept."
         notes = [package.add_busiest("flows", summed, most, ".", by_mode)]
-        package.add_shaded_zones(totals, "inflow", "Totals over all flows.")
+        package.add_shaded_zones(totals, "inflow", text)
         if routes:
             loads = routes.loads(*driven)
             notes.append(package.add_loads(routes, loads, are_cars=by_mode is not None))

@@ -68,7 +68,7 @@ class MapFile(GeoPackage):
         table, is_points = self.add_zones("zones", table), self.territory.is_points
         style = styles.plain_zones(is_points)
         if shade in table:
-            style = shading(shade, table[shade].to_numpy(np.float64), is_points)
+            style = shading(shade, table[shade].to_numpy(np.float64, na_value=np.nan), is_points)
         self.describe("zones", text, style)
 
     def add_flows(self, layer: str, pairs: Ints, distinct: int, volumes: dict[str, Array]) -> None:
@@ -76,6 +76,9 @@ class MapFile(GeoPackage):
         (lon, lat), ids = self.territory.anchors, self.territory.ids
         origin, destination = np.divmod(pairs, len(ids))
         table = pd.DataFrame({"origin": ids[origin], "destination": ids[destination]} | volumes)
+        if self.notices.min_people > 1:  # A mode with no trips may be one that was left out.
+            for mode in volumes.keys() & set(MODE_NAMES):
+                table[mode] = table[mode].where(table[mode] > 0)
         lines = self.lines(lon[origin], lat[origin], lon[destination], lat[destination])
         self.add(layer, table, lines, "MultiLineString", {FLOW_COUNT_KEY: str(distinct)})
 
@@ -105,7 +108,7 @@ class MapFile(GeoPackage):
                 self.add_flows("flows", pairs[rows], distinct, counts)
         self._offer_modes("flows", _parts_by_mode(busiest, by_mode))
         text = _flows_in_words(distinct if most == "all" else len(busiest), distinct)
-        text += ", counting everybody's trips."
+        text += "." if self.notices.min_people > 1 else ", counting everybody's trips."
         self.describe("flows", text, styles.flows_by("trips", trips))
         return text
 

@@ -11,6 +11,7 @@ from geomob.compiled import Array
 from geomob.measures.people.classes import KIND_COLOURS
 
 NEITHER = "#8c8c8c"
+_LEFT_OUT = "#d9dde1"
 SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
 PLUM, SLATE = "#46245e", "#1d2733"
 BLUE_TO_RED = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
@@ -158,14 +159,26 @@ def class_edges(values: Array, quantiles: Sequence[float]) -> list[float]:
 
 
 def graduated(
-    field: str, edges: Sequence[float], symbols: Sequence[Element], labels: str = ""
+    field: str,
+    edges: Sequence[float],
+    symbols: Sequence[Element],
+    labels: str = "",
+    blank: Element | None = None,
 ) -> str:
-    """Draw classes of a number, with the greatest on top. ``labels`` may format their limits."""
+    """Draw classes of a number, with the greatest on top. ``labels`` may format their limits.
+
+    A count that was left out is drawn as ``blank``, if that is given.
+    """
     picks = np.linspace(0, len(symbols) - 1, len(edges) - 1).round().astype(int)
     chosen = [symbols[pick] for pick in picks] if len(picks) > 1 else [symbols[len(symbols) // 2]]
     quoted = '"' + field.replace('"', '""') + '"'
-    renderer = _renderer("graduatedSymbol", chosen, quoted, attr=field)
+    if blank is not None:
+        chosen, quoted = [*chosen, blank], f"coalesce({quoted}, -1)"
+    renderer = _renderer("graduatedSymbol", chosen, quoted, attr=field if blank is None else quoted)
     ranges = SubElement(renderer, "ranges")
+    if blank is not None:
+        none = {"lower": "-1", "upper": "-1", "label": "none, or left out", "render": "true"}
+        SubElement(ranges, "range", none, symbol=str(len(chosen) - 1))
     for number, (low, high) in enumerate(pairwise(edges)):
         between = " to " if low < 0 else " – "  # A dash would read as a minus sign.
         limits = between.join(f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in (low, high))
@@ -177,12 +190,17 @@ def graduated(
 
 def zones_by(field: str, values: Array, is_points: bool) -> str:
     """Shade zones, or shade and size places, by a quantity."""
+    blank = None
+    if np.isnan(values).any():
+        blank = dot(_LEFT_OUT, 0.7, 0.8) if is_points else fill(_LEFT_OUT)
     if is_points:
         sizes = (0.9, 1.2, 1.6, 2.3, 3.3, 5)
         shades = (*SAND[2:], "#9c6f22", "#7d5614")
         symbols = [dot(shade, size, 0.8) for shade, size in zip(shades, sizes, strict=True)]
-        return graduated(field, class_edges(values, (0.4, 0.7, 0.9, 0.98, 0.997)), symbols)
-    return graduated(field, class_edges(values, (0.2, 0.4, 0.6, 0.8, 0.95)), [*map(fill, SAND)])
+        edges = class_edges(values, (0.4, 0.7, 0.9, 0.98, 0.997))
+    else:
+        edges, symbols = class_edges(values, (0.2, 0.4, 0.6, 0.8, 0.95)), [*map(fill, SAND)]
+    return graduated(field, edges, symbols, blank=blank)
 
 
 def crowds(field: str, values: Array) -> str:

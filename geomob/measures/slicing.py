@@ -65,11 +65,11 @@ class Slicing:
         ticks, cell = np.divmod(keys, self.cells)
         return slice_of(self.start + ticks * self.tick_length, edges.asi8), cell
 
+    def slice_keys(self, keys: Ints, edges: pd.DatetimeIndex) -> Ints:
+        """Turn the keys of ticks into ``slice * cells + cell``."""
+        slices, cell = self.slices_of(keys, edges)
+        return slices * self.cells + cell
+
     def by_slice(self, pieces: Iterable[Sums], edges: pd.DatetimeIndex) -> Sums:
-        """Add ticks up into slices, under the keys ``slice * cells + cell``."""
-
-        def regrouped(piece: Sums) -> Sums:
-            slices, cell = self.slices_of(piece.keys, edges)
-            return sums_of(slices * self.cells + cell, piece.amounts)
-
-        return add_sums(map(regrouped, pieces))
+        """Add ticks up into slices, under their ``slice_keys``."""
+        return add_sums(sums_of(self.slice_keys(keys, edges), amounts) for keys, amounts in pieces)

@@ -16,11 +16,13 @@ from geomob.notices import realness
 from geomob.options import with_options
 from geomob.outputs.choosing import refuse_unused
 from geomob.outputs.kinds.map import Map
+from geomob.outputs.kinds.shared_map import SharedMap
 from geomob.outputs.loop import feeding
-from geomob.outputs.options import AnalysisFiles, Drawing
+from geomob.outputs.options import AnalysisFiles, Drawing, Sharing
+from geomob.outputs.output import Output
 from geomob.outputs.source import Batch, Recorded
 from geomob.records.batches import Batches, Visits
-from geomob.region.region import Region
+from geomob.region.region import Region, region_of
 from geomob.territory.territory import Zones
 from geomob.written import Written
 
@@ -71,7 +73,14 @@ def analyze_to_files(
     page = None if report is None else check(report, formats=(".html", ".htm"))
     check_limits(file, options)
     analyser, written = Analyser(batches, tessellation, options), []
-    if file and is_map(file):
+    if file and is_map(file) and options["min_people"] > 1:
+        region = None if tessellation is None else region_of(tessellation, {})
+        source = Recorded(batches, region, options)
+        shared = SharedMap(file, source, options)
+        with feeding(source, [_Findings(analyser), shared]) as parts:
+            analysis = analyser.conclude(part.measures[0][0] for part in parts)
+            written.append(shared.finish())
+    elif file and is_map(file):
         source = Recorded(batches, Region(analyser.territory), options)
         drawing = _AnalysedMap(file, source, options)
         drawing.analyser = analyser
@@ -117,6 +126,22 @@ def check_limits(file: Path | None, options: Mapping[str, Any]) -> None:
         if options.get(name) is not None:
             parse_limit(name, options[name])
     refuse_unused(Drawing, options, [Map] * is_map(file))
+    refuse_unused(Sharing, options, [SharedMap] * is_map(file))
+    if options.get("min_people", 1) > 1:
+        SharedMap.refuse_layers(options)
+
+
+class _Findings(Output):
+    """The analysis, measured in the same pass as a file."""
+
+    def __init__(self, analyser: Analyser) -> None:
+        self.analyser = analyser
+
+    def measure(self, batch: Batch) -> Any:
+        return self.analyser.measure(batch.tracks)
+
+    def add(self, measure: Any) -> None:
+        """The analyser adds the measures up itself."""
 
 
 class _AnalysedMap(Map):

@@ -8,6 +8,7 @@ from geomob.frames import takes_arrow
 from geomob.options import with_options
 from geomob.outputs.choosing import kind_for, refuse_unused
 from geomob.outputs.kinds.map import Map
+from geomob.outputs.kinds.shared_map import SharedMap
 from geomob.outputs.loop import write
 from geomob.outputs.options import ANY_VISITS, ExportOptions
 from geomob.outputs.source import Recorded
@@ -52,9 +53,11 @@ def export(
     """
     region = None if tessellation is None else region_of(tessellation, options)
     kind = kind_for(path, ANY_VISITS)
+    if kind is Map and options["min_people"] > 1:
+        kind = SharedMap
     refuse_unused(ExportOptions, options, [kind])
     # A table keeps GPS fixes as they are; only a map needs them to be places.
-    batches = Batches(visits, tracks_of if kind is Map else records_of)
+    batches = Batches(visits, tracks_of if kind in (Map, SharedMap) else records_of)
     file = kind.check(path, options, [*files_of(tessellation, options), source_of(batches)])
     source = Recorded(batches, region, options)
     if kind is Map and "roads" in source.region.inputs:

@@ -67,11 +67,27 @@ class Drawing(TypedDict, total=False):
     ]
 
 
-class AnalysisFiles(AnalysisOptions, Drawing, total=False):
+class Sharing(TypedDict, total=False):
+    """What makes counts of real people fit to share."""
+
+    min_people: Annotated[
+        int,
+        Setting(
+            "Leave out what fewer distinct people made. With 5, the output is fit to share.",
+            int,
+            1,
+            least=1,
+            more="Above 1, a map has only zones and flows, and no people or tracks.",
+            unused="applies only to a map, as each row here is one person's. Write a .gpkg.",
+        ),
+    ]
+
+
+class AnalysisFiles(AnalysisOptions, Drawing, Sharing, total=False):
     """The options of ``analyze_to_files``."""
 
 
-class ExportOptions(Drawing, Classing, Threads, total=False):
+class ExportOptions(Drawing, Sharing, Classing, Threads, total=False):
     """The options of ``export``."""
 
     people: Annotated[

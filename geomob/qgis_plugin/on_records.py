@@ -22,6 +22,9 @@ class _OnRecords(Command):
         self.box("METHOD", "Split by")
         self.box("WEIGHT", "Rank locations by")
 
+    def min_people(self) -> None:
+        self.box("MIN_PEOPLE", "Fewest people behind each count (5 is fit to share)")
+
     def records(self, label: str = "Records") -> None:
         self.layer("INPUT", label, TABLES)
         self.file("INPUT_FILE", "Or a file of them, which QGIS need not load")
@@ -49,13 +52,14 @@ class Analyze(_OnRecords):
     help = (
         "Sorts the people in call, GPS or check-in records into returners, whose top k locations "
         "explain their range, and explorers. GPS logs are turned into stops first.\n"
-        "The map names people and holds their tracks. The report does not, and is made to be "
-        "passed around."
+        "The map names people and holds their tracks, unless you ask for at least 5 people behind "
+        "each count. The report is made to be passed around."
     )
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         self.records()
         self.classes()
+        self.min_people()
         self.map_and_report("Analysis")
 
 
@@ -119,6 +123,7 @@ class Flows(_OnRecords):
         self.box("BY_MODE", "Count each mode apart, in a table")
         self.advanced("USER", "TIME", "LOCATION", "ORIGIN", "DESTINATION", "FLOW")
         self.advanced("CONSTRAINT", "DECAY", "EVERY", "OCCUPANCY", "BY_MODE")
+        self.min_people()
         self.output("Flows", MAP, TABLE)
 
     def reading_flags(self, name: str, parameters: Any) -> set[str]:

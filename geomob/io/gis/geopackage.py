@@ -20,7 +20,7 @@ from geomob.compiled import Array, Floats
 from geomob.files import FORMAT_VERSION, VERSION_KEY
 from geomob.geo.projection import from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
-from geomob.notices import NOT_FOR_SHARING, Notices
+from geomob.notices import Notices
 from geomob.resources import spans
 
 # GDAL cannot be interrupted, so each call is kept to about a second.
@@ -172,8 +172,8 @@ def _describe(database: sqlite3.Connection, layer: str, text: str, notices: Noti
     SubElement(root, "abstract").text = text
     for credit in notices.credits:
         SubElement(root, "rights").text = credit
-    if notices.is_real:
-        SubElement(root, "constraints", type="Access").text = NOT_FOR_SHARING
+    if verdict := notices.fields().get("warning") or notices.fields().get("sharing"):
+        SubElement(root, "constraints", type="Access").text = verdict
     stored = database.execute(
         "INSERT INTO gpkg_metadata (md_scope, md_standard_uri, mime_type, metadata) "
         "VALUES ('dataset', 'http://mrcc.com/qgis.dtd', 'text/xml', ?)",

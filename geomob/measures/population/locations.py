@@ -63,6 +63,12 @@ def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.Ge
     return places
 
 
+def places_to_share(batches: Batches, min_people: int) -> gpd.GeoDataFrame:
+    """Return pooled places for a map, without totals from which a blank could be worked out."""
+    require_repeatable(batches.can_repeat)
+    return pooled_places(batches, min_people)[["geometry"]]
+
+
 def territory_for(batches: Batches, tessellation: Zones | None) -> Territory:
     """Return the zones given, or else the visits' own locations."""
     if tessellation is not None:

@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.compiled import Array, Ints
+from geomob.errors import require_whole
 from geomob.geo.index import NOWHERE
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import Zoned, map_in_zones
 from geomob.measures.slicing import Period, Slicing
 from geomob.measures.sums import RunningSums, Sums, sums_of
-from geomob.notices import realness
+from geomob.measures.thinning import thinned
+from geomob.notices import realness, sealed
 from geomob.records.batches import Batches, Visits
 from geomob.records.preparation import records_of
 from geomob.records.table import Tracks, as_times
@@ -66,6 +68,7 @@ def occupancy(
     *,
     every: str = "1h",
     timezone: str | None = None,
+    min_people: int = 1,
 ) -> pd.DataFrame:
     """Count the people in each zone at regular instants.
 
@@ -81,18 +84,23 @@ def occupancy(
         The zones. By default, the visits' own locations.
     every, timezone : str
         The instants, as in ``visits_per_time``.
+    min_people : int
+        Leave out each row with fewer distinct people, whatever they represent. With 5, a table
+        of real people is fit to share.
 
     Returns
     -------
     DataFrame
         ``time``, ``zone`` and ``people``, where there are any. Each person counts for as many as
-        their ``represents`` says.
+        their ``represents`` says. With ``min_people``, ``attrs["left_out"]`` has the ``rows`` and
+        the ``people`` that went.
 
     Examples
     --------
     >>> int(geomob.occupancy(visits, zones).groupby("time")["people"].sum().iloc[24])
     100
     """
+    require_whole("min_people", min_people, 1)
     batches = Batches(visits)
     territory = territory_for(batches, tessellation)
     slicing = Slicing.near(
@@ -100,38 +108,49 @@ def occupancy(
     )
     is_weighted = batches.first.represents is not None
 
-    def count(batch: Zoned) -> tuple[Sums, list[Period]]:
+    # Nobody is in two places at once, so distinct people are a count without the weights.
+    counts_heads = is_weighted and min_people > 1
+
+    def count(batch: Zoned) -> tuple[Sums, Sums | None, list[Period]]:
         tracks, zones, end = batch.tracks, batch.zone_of_visit(), ends_of_visits(batch.tracks)
         inside = zones != NOWHERE
         # A change shows at the first edge from then on, which ends the slice just before it.
-        come, go = (
-            sums_of(slicing.keys(time[inside] - 1, zones[inside]), tracks.represents_at(inside))
-            for time in (tracks.time, end)
-        )
+        come, go = (slicing.keys(time[inside] - 1, zones[inside]) for time in (tracks.time, end))
+        weights = tracks.represents_at(inside)
+        heads = sums_of(come).less(sums_of(go)) if counts_heads else None
         period = [(tracks.period()[0], int(end.max()))] if len(tracks) else []
-        return come.less(go), period
+        return sums_of(come, weights).less(sums_of(go, weights)), heads, period
 
     periods: list[Period] = []
-    with RunningSums() as total:
-        for sums, period in map_in_zones(batches, territory, count):
+    with RunningSums() as total, RunningSums() as unweighted:
+        for sums, heads, period in map_in_zones(batches, territory, count):
             total.add(sums)
+            if heads:
+                unweighted.add(heads)
             periods += period
         edges = slicing.edges(periods)
         require_memory(
             12 * len(edges) * len(territory), "That table", "Raise `every`, or use larger `zones`."
         )
-        changes = np.zeros((len(edges), len(territory)), np.float64 if is_weighted else np.int32)
-        for keys, amounts in total:
-            slices, zones = slicing.slices_of(keys, edges)
-            cells = (slices + 1) * len(territory) + zones
-            np.add.at(changes.ravel(), cells, amounts.astype(changes.dtype))
-    present = np.cumsum(changes, axis=0, out=changes)
+        present = _present(total, slicing, edges, np.float64 if is_weighted else np.int32)
+        distinct = _present(unweighted, slicing, edges, np.int32) if counts_heads else present
     # Fractions of people that come and go leave a rounding error behind.
     when, zone = np.nonzero(present > 1e-11 * present.max() if is_weighted else present)
     people = present[when, zone].astype(np.float64 if is_weighted else np.int64)
     table = pd.DataFrame({"time": edges[when], "zone": territory.ids[zone], "people": people})
     table.attrs = realness(batches.attrs)
-    return table
+    if min_people == 1:
+        return sealed(table, 1)
+    return thinned(table, distinct[when, zone] >= min_people, min_people, "people", "sightings")
+
+
+def _present(total: RunningSums, slicing: Slicing, edges: pd.DatetimeIndex, kind: type) -> Array:
+    """Add up those who come and go, into a row for each instant and a column for each zone."""
+    changes: Array = np.zeros((len(edges), slicing.cells), kind)
+    for keys, amounts in total:
+        cells = slicing.slice_keys(keys, edges) + slicing.cells
+        np.add.at(changes.ravel(), cells, amounts.astype(kind))
+    return np.cumsum(changes, axis=0, out=changes)
 
 
 def ends_of_visits(tracks: Tracks) -> Ints:
