@@ -66,6 +66,7 @@ from .measures.population.occupancy import visits_per_time as visits_per_time
 from .measures.population.presence import mixing as mixing
 from .measures.population.presence import presence as presence
 from .measures.population.trips import trip_table as trip_table
+from .measures.risk.reidentification import reidentification_risk as reidentification_risk
 from .models.collective import CollectiveEPR as CollectiveEPR
 from .models.daily import DailyEPR as DailyEPR
 from .models.density import DensityEPR as DensityEPR

@@ -55,6 +55,20 @@ class ProfileOptions(Classing, Parallel, total=False):
 class AnalysisOptions(ProfileOptions, Seeded, total=False):
     """The options of ``analyze``."""
 
+    risk: Annotated[
+        bool,
+        Option(
+            "Measure how easily people can be picked out, and what coarser zones and times do.",
+            bool,
+            False,
+            more="See `reidentification_risk`. This holds a little of every visit in memory.",
+        ),
+    ]
+    known: Annotated[
+        int | None,
+        Option("For the `risk`, how many of a person's visits are known. Default: 2.", int),
+    ]
+
 
 class InvasionOptions(Classing, Seeded, total=False):
     """The options of ``invasion_threshold``."""

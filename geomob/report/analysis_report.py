@@ -17,6 +17,7 @@ from geomob.report import crowds
 from geomob.report.charts import classes, invasion, ranges
 from geomob.report.charts.home_map import home_map
 from geomob.report.page import Page
+from geomob.report.risk_words import add_risk
 from geomob.report.words import shareable_headlines
 
 _METHOD_NAMES = {"bisector": "bisector", "svm": "SVM", "em": "EM"}
@@ -38,6 +39,7 @@ def analysis_page(analysis: Analysis) -> Page:
         page.items(_settings(analysis))
         return page
     page.items(shareable_headlines(analysis))
+    add_risk(page, analysis)
     page.section(
         "Where they live",
         "A home is a person's heaviest location, unless the records say where it is. Grey "

@@ -20,6 +20,7 @@ from geomob.measures.resampling import effective_people
 from geomob.measures.weighting import median_of, represented, returner_share, share_of
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report.crowds import can_split, capped, crowd_weight, quantiles, total_in_words
+from geomob.report.risk_words import risk_headlines
 
 _FEW_PEOPLE = 100
 _NEGLIGIBLE_SHARE = 0.05
@@ -28,7 +29,7 @@ _WELL_RECORDED = f"with {ENOUGH_VISITS} visits or more"
 
 def analysis_headlines(analysis: Summary) -> list[str]:
     """Return a sentence or two for each main finding."""
-    return _Headlines(analysis, is_shared=False).lines()
+    return _Headlines(analysis, is_shared=False).lines() + risk_headlines(analysis)
 
 
 def shareable_headlines(analysis: Summary) -> list[str]:

@@ -23,12 +23,13 @@ from geomob.measures.population.locations import confounder_tables, territory_fo
 from geomob.measures.population.network import Links, TripSample, links_of
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.measures.resampling import weight_sums
+from geomob.measures.risk.exposure import Located, exposure_of, known_for
 from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
 from geomob.options import picked, with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
-from geomob.territory.territory import Zones
+from geomob.territory.territory import Zones, clock_of
 
 INVASION_SAMPLES = 100
 
@@ -67,6 +68,7 @@ class Essentials(NamedTuple):
     tally: Tally
     s_by_k: pd.DataFrame
     returners_by_k: Floats  # the bisector's weight_sums: of everybody, and of the well recorded
+    located: Located | None  # for the risk
 
 
 class Findings(NamedTuple):
@@ -83,6 +85,8 @@ class Analyser:
     """Measures batches, in any thread or process, and draws an analysis from the findings."""
 
     def __init__(self, batches: Batches, zones: Zones | None, options: AnalysisOptions) -> None:
+        self.known, self.workers = known_for(options), options["workers"]
+        self.timezone = clock_of(zones, None)
         self.territory = territory_for(batches, zones)
         self.has_zones = zones is not None  # or else the territory is the visits' own locations
         self.k, self.method, self.weight = options["k"], options["method"], options["weight"]
@@ -116,6 +120,7 @@ class Analyser:
             # The bisector's counts add up. The other methods learn from everybody's s_k.
             ratios.loc[:, :MOST_SHARES_K].copy() if self.method == "bisector" else ratios,
             np.stack([weight_sums(weights, returners) for weights in _weighings(people)]),
+            Located.of(zoned) if self.known else None,
         )
 
     def findings(self, zoned: Zoned, counted: Tally) -> Findings:
@@ -139,11 +144,12 @@ class Analyser:
         self, found: Iterable[Essentials], totals: Totals
     ) -> tuple[Summary, pd.DataFrame, pd.DataFrame]:
         """Return the summary, the people with their zones as rows, and their s_k."""
-        ratios, returners = [], []
+        ratios, returners, located = [], [], list[Located]()
         for batch in found:
             totals.add(batch.tally)
             ratios.append(batch.s_by_k)
             returners.append(batch.returners_by_k)
+            located += [batch.located] if batch.located else []
         totals.require_overlap()
         people = classed_by(totals.people(), self.method)
         s_k = pd.concat(ratios).set_axis(people.index)
@@ -155,6 +161,11 @@ class Analyser:
         table = people.drop(columns=["home_lon", "home_lat"]).assign(
             home_zone=self.territory.ids_at(people["home_zone"].to_numpy())
         )
+        exposure = None
+        if self.known:
+            table["risk"], exposure = exposure_of(
+                located, self.known, self.has_zones, self.timezone, self.workers
+            )
         table.attrs[IS_REAL] = self.is_real
         results, trusted = self._results(table, of_all), table[is_well_recorded(table)]
         if len(trusted) < FEWEST_TO_TEST:
@@ -169,6 +180,7 @@ class Analyser:
             method=self.method,
             weight=self.weight,
             well_recorded=well_recorded,
+            risk=exposure,
         )
         return summary, people, s_k.loc[:, :MOST_SHARES_K].copy()
 

@@ -1,6 +1,6 @@
 """What ``analyze`` returns, and the part of it that headlines need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import geopandas as gpd
 import pandas as pd
@@ -9,6 +9,7 @@ from geomob.measures.people.activity import Split
 from geomob.measures.people.dichotomy import Dichotomy
 from geomob.measures.population.locations import Confounders
 from geomob.measures.population.network import Links
+from geomob.measures.risk.exposure import Exposure
 
 MOST_SHARES_K = 10
 
@@ -27,6 +28,7 @@ class Summary:
     balance_k_interval: tuple[int | None, int | None]
     dichotomy: Dichotomy | None
     well_recorded: Split | None
+    risk: Exposure | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +39,7 @@ class Analysis(Summary):
     ----------
     people : DataFrame
         The columns of ``profile``, ``cohesion``, ``centres`` and ``cluster_radius``, and
-        ``home_zone``.
+        ``home_zone``. With ``risk``, that of ``reidentification_risk`` too, in any zones.
     zones : GeoDataFrame
         The tessellation, or the visited places, with the columns of ``location_totals``.
     shares : dict of DataFrame
@@ -65,6 +67,9 @@ class Analysis(Summary):
     well_recorded : Split or None
         The ``people`` with a class and 50 visits or more, and the last five results among them.
         None if they are under 20. Headlines go by these, as few visits make false returners.
+    risk : Exposure or None
+        If it was asked for: the visits ``known``, and the share of people who are ``unique``, with
+        a row for each size of place and a column for each thing that is known.
     s_by_k : DataFrame
         Each person's s_k, in a column for each k from 1 to 10.
     spread_quantiles : DataFrame
