@@ -104,6 +104,7 @@ def results():
         "occupancy": geomob.occupancy(visits, zones),
         "mixing": geomob.mixing(visits, zones, every="6h"),
         "invasion": geomob.invasion_threshold(visits, zones, sample_size=2, samples=5),
+        "risk": pd.DataFrame(geomob.reidentification_risk(visits, 4)),
         "motifs": geomob.daily_motifs(visits),
         "homes": pd.DataFrame(geomob.night_home(visits, timezone="UTC")),
         "measures": pd.concat([measure(visits) for measure in MEASURES], axis=1),

@@ -162,7 +162,7 @@ def test_too_many_combinations_are_refused_with_a_number_that_works(monkeypatch)
     monkeypatch.setattr(matches, "_QUICK_STEPS", 10**6)
     user, location = np.nonzero(np.random.default_rng(0).random((500, 60)) < 0.8)
     visits = table(user, location, location)
-    with pytest.raises(geomob.TooLargeError, match="Lower `known` to [34] or less"):
+    with pytest.raises(geomob.TooLargeError, match=r"Lower `known` to [34] or less"):
         geomob.reidentification_risk(visits, 9)
     assert geomob.reidentification_risk(visits, 4).max() < 0.01
 
@@ -217,7 +217,7 @@ def test_a_few_people_get_no_shares():
 
 def test_the_command_prints_reports_and_tabulates_the_risk(command):
     visits = drawn(2, people=60)
-    visits.to_parquet("visits.parquet")
+    visits.assign(lat=0.5).to_parquet("visits.parquet")
     done = command("analyze visits.parquet --risk --known 3 -o people.csv --report page.html")
     line = next(own for own in done.text.splitlines() if own.startswith("Risk:"))
     page = Path("page.html").read_text(encoding="utf-8")

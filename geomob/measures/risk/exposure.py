@@ -7,7 +7,7 @@ import pandas as pd
 
 from geomob.compiled import Floats, Ints
 from geomob.errors import require_whole
-from geomob.geo.sphere import haversine_km
+from geomob.geo.sphere import KM_PER_DEGREE
 from geomob.measures.options import AnalysisOptions
 from geomob.measures.population.totals import Zoned
 from geomob.measures.risk.traces import Traces
@@ -82,7 +82,7 @@ def _unique(risk: Floats) -> float:
 
 def _squares(lon: Floats, lat: Floats, km: int) -> Ints:
     """Number squares that lie in bands around the globe, each as high as the largest square."""
-    degree, band = haversine_km(*np.array([[0.0], [0.0], [0.0], [1.0]]))[0], SQUARES_KM[-1]
+    degree, band = KM_PER_DEGREE, SQUARES_KM[-1]
     north = lat * degree
     middle = ((north // band + 0.5) * band / degree).clip(-89.5, 89.5)
     east = (lon + 180) % 360 * degree * np.cos(np.radians(middle))

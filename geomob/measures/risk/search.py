@@ -16,7 +16,7 @@ from geomob.measures.risk.facts import Facts
 class Scratch(NamedTuple):
     """One thread's memory."""
 
-    count: Array  # of each fact among a node's people, and 0 between nodes
+    held: Array  # the count of each fact among a node's people, and 0 between nodes
     free: Ints  # where each fact's child has room in ``entries``, and 0 if it has no child
     met: Array  # the facts that have a count
     entries: Array  # of the nodes that wait
@@ -72,7 +72,7 @@ def open_node(
     for entry in range(start, stop):
         person = entries[entry, 0]
         if fewest[person] > floor[person]:
-            _weigh(facts, person, np.int64(entries[entry, 1]), size, left, fewest, floor, scratch)
+            _weigh(facts, person, int(entries[entry, 1]), size, left, fewest, floor, scratch)
 
     end = stop
     for each in range(distinct):
@@ -108,7 +108,7 @@ def _weigh(
     last, least = facts.offsets[person + 1], fewest[person]
     for at in range(np.uint64(position + 1), np.uint64(last)):
         fact = facts.facts[at]
-        least = min(least, scratch.count[fact] if facts.cost[fact] <= left else least)
+        least = min(least, scratch.held[fact] if facts.cost[fact] <= left else least)
     fewest[person] = least
     if left == 1 or least == floor[person]:
         return
@@ -116,7 +116,7 @@ def _weigh(
     most = total = 0
     for back in range(last - 1, position, -1):
         fact = facts.facts[back]
-        count, more = scratch.count[fact], left - facts.cost[fact]
+        count, more = scratch.held[fact], left - facts.cost[fact]
         if more > 0 and count < size and count - min(more * most, total) < least:
             scratch.free[fact] = 1
         if more > 0:
