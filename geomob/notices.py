@@ -6,14 +6,15 @@ These facts travel in the ``attrs`` of tables, from the readers to the writers.
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from geomob.errors import log
 from geomob.privacy import FEWEST_PEOPLE
 
 if TYPE_CHECKING:
     import pandas as pd
 
 IS_REAL, CREDIT, FIT_TO_SHARE = "is_real", "credit", "fit_to_share"
-# Agents who move among real people's places give those away, however many agents there are.
-ARE_AGENTS = "are_agents"
+# Five such users may be one real person: rented bikes, or agents among real people's places.
+NOT_PEOPLE = "users_are_not_people"
 # In the metadata of a GeoPackage or a Parquet file.
 WARNING_KEY = "geomob_warning"
 NOT_FOR_SHARING = (
@@ -42,9 +43,11 @@ def with_credits(attrs: Mapping[Any, Any], *credits: str | None) -> dict[Any, An
 
 def realness(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
     """Return the ``attrs`` for a table that is measured from the records that have these."""
-    are_agents = are_real(attrs) and (ARE_AGENTS in attrs or {"model", "seed"} <= attrs.keys())
+    are_stand_ins = are_real(attrs) and (NOT_PEOPLE in attrs or {"model", "seed"} <= attrs.keys())
     return (
-        {IS_REAL: are_real(attrs)} | credit_in(attrs) | ({ARE_AGENTS: True} if are_agents else {})
+        {IS_REAL: are_real(attrs)}
+        | credit_in(attrs)
+        | ({NOT_PEOPLE: True} if are_stand_ins else {})
     )
 
 
@@ -78,9 +81,14 @@ class Notices(NamedTuple):
         notices = cls(min_people=min_people)
         for attrs in marks:
             notices = notices.including(attrs)
-        are_people = all(own.get(IS_REAL) and ARE_AGENTS not in own for own in marks)
-        if are_people and min_people >= FEWEST_PEOPLE:
+        are_people = all(own.get(IS_REAL) and NOT_PEOPLE not in own for own in marks)
+        if min_people >= FEWEST_PEOPLE and are_people:
             return notices._replace(is_real=False, has_real_crowds=True)
+        if min_people >= FEWEST_PEOPLE and any(NOT_PEOPLE in own for own in marks):
+            log.warning(
+                "These users are vehicles, or agents among real places, so many may be one person. "
+                "If each is a real person, name their column as `user`."
+            )
         return notices
 
     @classmethod

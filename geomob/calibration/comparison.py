@@ -28,7 +28,7 @@ from geomob.errors import InputError, log, require_between
 from geomob.measures.options import Classing
 from geomob.measures.population.locations import territory_for
 from geomob.measures.sums import Sums, add_sums
-from geomob.notices import CREDIT, realness
+from geomob.notices import CREDIT, IS_REAL, realness
 from geomob.options import changed, picked, set_among, with_options
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
@@ -110,6 +110,7 @@ def compare(
     running = Running(agents, hours, outline, timezone, workers)
     running.check(rivals, runs)
     seeds = range(seed, seed + (RUNS if runs is None else runs))
+    has_public_zones = given is not None and not given.frame.attrs.get(IS_REAL)
     settings: dict[str, object] = {"has_zones": tessellation is not None}
     if hold_out is not False:
         share = 0.5 if hold_out is True else hold_out
@@ -161,7 +162,8 @@ def compare(
         "runs": len(seeds) if models else None, "has_boundary": boundary is not None,
         "timezone": timezone, "seed": seed, **classing,
     }  # fmt: skip
-    residuals = territory.frame.assign(**_residuals(truth, simulations))
+    by_zone = {name: own.visits for name, own in simulations.items()}
+    residuals = territory.frame.assign(**residuals_of(truth.visits, by_zone))
     residuals.attrs = residuals.attrs | realness(batches.attrs)
     return Comparison(
         table,
@@ -175,6 +177,7 @@ def compare(
         settings,
         {"observed": truth.laws | truth.stepped_samples()}
         | {name: own.by_group for name, own in simulations.items()},
+        pd.Series(truth.visitors, territory.ids) if has_public_zones else None,
     )
 
 
@@ -243,10 +246,11 @@ def _sample(truth: Population, territory: Territory) -> dict[str, object]:
     }
 
 
-def _residuals(truth: Population, simulations: dict[str, _Simulation]) -> dict[str, Array]:
-    columns: dict[str, Array] = {"observed_visits": truth.visits.astype(np.int64)}
-    for name, own in simulations.items():
-        scaled = own.visits * truth.visits.sum() / own.visits.sum()
+def residuals_of(observed: Array, simulated: dict[str, Array]) -> dict[str, Array]:
+    """Set each simulation's visits by zone beside the observed ones, at the same total."""
+    columns: dict[str, Array] = {"observed_visits": observed.astype(np.int64)}
+    for name, visits in simulated.items():
+        scaled = visits * observed.sum() / (visits.sum() or 1)
         columns[f"{name}_visits"] = scaled
-        columns[f"{name}_residual"] = np.log2((scaled + 1) / (truth.visits + 1))
+        columns[f"{name}_residual"] = np.log2((scaled + 1) / (observed + 1))
     return columns

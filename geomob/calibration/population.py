@@ -19,7 +19,7 @@ from geomob.measures.laws.entries import Entries, in_bins, on_log_steps
 from geomob.measures.people.classes import returner_chance
 from geomob.measures.people.profiles import RankedPeople, ratio
 from geomob.measures.resampling import Dealer, Draws, by_group, entries_of, ungrouped
-from geomob.measures.sums import Sums
+from geomob.measures.sums import Sums, add_sums, sums_of
 from geomob.records.batches import Batches
 from geomob.records.places import Places, rank_places
 from geomob.records.table import Tracks, check_visits
@@ -47,6 +47,7 @@ class Population:
     people: pd.DataFrame  # those seen in a zone: their visits there, first_zone and home_zone
     measured: int  # the people behind the samples and the laws
     visits: Floats  # by zone
+    visitors: Floats  # distinct people, by zone
     by_zone: dict[str, Sums]  # visits, homes and flows, by group of people
     laws: dict[str, Sums]  # by group too
     classes: dict[str, Floats]  # for everybody, and then for each resample
@@ -105,6 +106,7 @@ def population_of(batches: Batches, how: Measuring, *, within_km: float = np.inf
         people=pd.concat([part.people for part in parts], ignore_index=True),
         measured=laws.people,
         visits=in_bins(ungrouped(by_zone.totals["visits"]), len(how.territory)),
+        visitors=in_bins(add_sums(part.visitors for part in parts), len(how.territory)),
         by_zone=by_zone.totals,
         laws=laws.totals,
         classes=_classes([part.places for part in parts], how) if by_zone.people else {},
@@ -120,6 +122,7 @@ class _Part(NamedTuple):
 
     samples: dict[str, Sample]
     people: pd.DataFrame
+    visitors: Sums
     by_zone: dict[str, Entries]
     laws: dict[str, Entries]
     places: Places
@@ -154,6 +157,7 @@ def _measure(recorded: Tracks, how: Measuring, within_km: float) -> _Part:
     return _Part(
         samples=signature(tracks, places, how.k) | {"wait_hours": waits},
         people=pd.DataFrame(people),
+        visitors=sums_of(zoned.location[zones.first_row]),
         by_zone=by_zone,
         laws=law_entries(tracks, by_visits, how.timezone),
         places=places.without_rows(),

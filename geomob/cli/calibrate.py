@@ -13,6 +13,8 @@ from geomob.cli.flags.models import DEFAULT_MODEL, choose_model, model_files
 from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
 from geomob.cli.flags.surveys import SurveyFlags
 from geomob.models.table import MODELS
+from geomob.options import changed
+from geomob.outputs.options import Sharing
 
 if TYPE_CHECKING:
     from geomob.calibration.comparing.rivals import Rival
@@ -29,10 +31,12 @@ _SURVEY_KEY = "error, ks: 0 is best. overlap, cpc: 1 is best. floor: half the su
 @with_record_flags
 @o.with_fields_of(SurveyFlags, "survey")
 @o.with_flags_of(Comparing, "options")
+@o.with_flags_of(Sharing, "sharing")
 def compare(
     flags: Records,
     survey: SurveyFlags,
     options: dict[str, Any],
+    sharing: dict[str, Any],
     records: RecordsFile,
     output: Annotated[
         Path | None, o.output("Residuals (.gpkg), or the table (.csv, .parquet).")
@@ -60,6 +64,9 @@ def compare(
     with working() as progress, ExitStack() as opened:
         if people and simulated:
             raise geomob.InputError("A survey scores a `model`. Leave out `simulated`.")
+        is_map = output is not None and output.suffix.lower() == ".gpkg"
+        if changed(Sharing, sharing) and not (is_map and flags.zones):
+            raise geomob.InputError("`min_people` applies only to a map (.gpkg) with `zones`.")
         holds_out = hold_out if hold_out_share is None else hold_out_share
         default = "daily" if people else "mixed" if holds_out else DEFAULT_MODEL
         models, files = model or ([] if simulated else [default]), simulated or []
@@ -91,8 +98,8 @@ def compare(
         )
         progress(2, 3)
         print(result, _SURVEY_KEY if people else _KEY, sep="\n")
-        if isinstance(result, geomob.Comparison) and output and output.suffix.lower() == ".gpkg":
-            print(geomob.write_comparison(output, result, overwrite=overwrite))
+        if isinstance(result, geomob.Comparison) and output and is_map:
+            print(geomob.write_comparison(output, result, overwrite=overwrite, **sharing))
         elif output:
             table = result.with_intervals if isinstance(result, geomob.Comparison) else result.table
             print(geomob.write_table(output, table, overwrite=overwrite))

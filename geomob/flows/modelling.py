@@ -15,7 +15,7 @@ from geomob.flows.options import Modelling, Shaping
 from geomob.flows.separation import Separation
 from geomob.flows.table import flow_scores
 from geomob.frames import takes_arrow
-from geomob.notices import CREDIT, with_credits
+from geomob.notices import CREDIT, IS_REAL, Notices, with_credits
 from geomob.options import changed, with_options
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Zones
@@ -120,6 +120,8 @@ def model_flows(
     if observed is not None:
         scores = flow_scores(observed, flows)
         flows.attrs = with_credits(flows.attrs, observed.attrs.get(CREDIT))
+        if Notices.of_table(observed).is_real:  # The model keeps each zone's observed total.
+            flows.attrs[IS_REAL] = True
     return ModelledFlows(
         chosen, flows, options["min_flow"], separation.basis, scores, separation.routes
     )

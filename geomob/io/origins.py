@@ -20,7 +20,7 @@ from geomob.io.gis.gdal_paths import gdal_path
 from geomob.io.gis.parquet import parquet_metadata
 from geomob.io.table import Table
 from geomob.io.table_writers import RUN_KEY
-from geomob.notices import ARE_AGENTS, CREDIT, IS_REAL, WARNING_KEY
+from geomob.notices import CREDIT, IS_REAL, NOT_PEOPLE, WARNING_KEY
 from geomob.records.column_names import TIME_NAMES, USER_NAMES
 
 # In the flows layer's metadata: how many flows there were, drawn or not.
@@ -88,7 +88,7 @@ def marks_of(file: Path) -> dict[Any, Any]:
     if WARNING_KEY in metadata or run.get("model") or run.get("taken_from"):
         marks[IS_REAL] = WARNING_KEY in metadata
     if WARNING_KEY in metadata and (run.get("model") or run.get("taken_from")):
-        marks[ARE_AGENTS] = True
+        marks[NOT_PEOPLE] = True
     return {name: value for name, value in marks.items() if value is not None}
 
 

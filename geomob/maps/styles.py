@@ -11,7 +11,7 @@ from geomob.compiled import Array
 from geomob.measures.people.classes import KIND_COLOURS
 
 NEITHER = "#8c8c8c"
-_LEFT_OUT = "#d9dde1"
+_LEFT_OUT, _BLANK = "#c6c6c6", "-999"  # Its colour, and a value below every class.
 SAND = ("#fdf8ec", "#f8ecc9", "#f1dba2", "#e6c479", "#d5a853", "#b98a35")
 PLUM, SLATE = "#46245e", "#1d2733"
 BLUE_TO_RED = ("#2166ac", "#92c5de", "#f2f2f2", "#f4a582", "#b2182b")
@@ -173,11 +173,11 @@ def graduated(
     chosen = [symbols[pick] for pick in picks] if len(picks) > 1 else [symbols[len(symbols) // 2]]
     quoted = '"' + field.replace('"', '""') + '"'
     if blank is not None:
-        chosen, quoted = [*chosen, blank], f"coalesce({quoted}, -1)"
+        chosen, quoted = [*chosen, blank], f"coalesce({quoted}, {_BLANK})"
     renderer = _renderer("graduatedSymbol", chosen, quoted, attr=field if blank is None else quoted)
     ranges = SubElement(renderer, "ranges")
     if blank is not None:
-        none = {"lower": "-1", "upper": "-1", "label": "none, or left out", "render": "true"}
+        none = {"lower": _BLANK, "upper": _BLANK, "label": "none, or left out", "render": "true"}
         SubElement(ranges, "range", none, symbol=str(len(chosen) - 1))
     for number, (low, high) in enumerate(pairwise(edges)):
         between = " to " if low < 0 else " – "  # A dash would read as a minus sign.
@@ -190,9 +190,7 @@ def graduated(
 
 def zones_by(field: str, values: Array, is_points: bool) -> str:
     """Shade zones, or shade and size places, by a quantity."""
-    blank = None
-    if np.isnan(values).any():
-        blank = dot(_LEFT_OUT, 0.7, 0.8) if is_points else fill(_LEFT_OUT)
+    blank = _blank(is_points) if np.isnan(values).any() else None
     if is_points:
         sizes = (0.9, 1.2, 1.6, 2.3, 3.3, 5)
         shades = (*SAND[2:], "#9c6f22", "#7d5614")
@@ -211,9 +209,9 @@ def crowds(field: str, values: Array) -> str:
     return graduated(field, [0, *inner], [*map(fill, (*SAND[:4], "#c4933c", "#8a5a14"))])
 
 
-def residuals(field: str, is_points: bool) -> str:
+def residuals(field: str, is_points: bool, has_blanks: bool = False) -> str:
     """Shade too few visits blue, and too many red."""
-    return _diverging(field, [-64, -1.5, -0.5, 0.5, 1.5, 64], is_points)
+    return _diverging(field, [-64, -1.5, -0.5, 0.5, 1.5, 64], is_points, has_blanks)
 
 
 def gains(field: str, values: Array, is_points: bool, noise: float = 0) -> str:
@@ -225,9 +223,15 @@ def gains(field: str, values: Array, is_points: bool, noise: float = 0) -> str:
     return _diverging(field, [-most, -large, -small, small, large, most], is_points)
 
 
-def _diverging(field: str, edges: Sequence[float], is_points: bool) -> str:
+def _diverging(
+    field: str, edges: Sequence[float], is_points: bool, has_blanks: bool = False
+) -> str:
     symbols = [dot(shade, 1.6, 0.9) if is_points else fill(shade) for shade in BLUE_TO_RED]
-    return graduated(field, edges, symbols)
+    return graduated(field, edges, symbols, blank=_blank(is_points) if has_blanks else None)
+
+
+def _blank(is_points: bool) -> Element:
+    return dot(_LEFT_OUT, 0.7, 0.8) if is_points else fill(_LEFT_OUT)
 
 
 def changes(measure: str, table: pd.DataFrame, shape: str) -> str:

@@ -79,6 +79,7 @@ class Compare(_OnRecords):
         self.layer("BOUNDARY", "Boundary to stay inside", POLYGONS)
         self.advanced("BOUNDARY")
         self.classes()
+        self.min_people()
         self.map_and_report("Residuals, or scores")
 
     def amend(self, given: dict[str, Any]) -> None:

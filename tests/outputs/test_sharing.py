@@ -168,6 +168,48 @@ def test_no_total_of_a_shared_map_gives_away_a_few(routes, expected):
     assert verdict(written) == "fit"
 
 
+def test_somebody_who_represents_nobody_hides_nobody():
+    visits = records(*["AB"] * 5).assign(duration=pd.Timedelta(hours=1))
+    visits["represents"] = np.sign(visits["user"])
+    assert geomob.occupancy(visits, ZONES, min_people=5).empty
+    geomob.export("a.gpkg", visits, ZONES, min_people=5)
+    assert layer("a.gpkg", "flows").empty
+    assert layer("a.gpkg", "zones").isna().all(axis=None)
+
+
+def test_five_bikes_may_be_one_rider(command):
+    rides = pd.DataFrame({"bike_id": range(5), "from_station": "A", "to_station": "B"})
+    rides.to_csv("rides.csv", index=False)
+    line = "flows rides.csv -o out.csv --min-people 5 --overwrite"
+    assert NOT_FOR_SHARING in command(line).text
+    assert "Fit to share" in command(f"{line} --user bike_id").text
+
+
+def test_what_is_made_from_thin_counts_is_personal_too():
+    flows = geomob.count_flows(CROWD, ZONES)
+    geomob.write_table("flows.parquet", flows)
+    for table in (
+        geomob.count_flows(geomob.read_flows("flows.parquet"), ZONES),
+        geomob.model_flows(ZONES.assign(relevance=1.0), "radiation", observed=flows).flows,
+        geomob.presence(CROWD, ZONES),
+    ):
+        assert verdict(geomob.write_table("a.parquet", table, overwrite=True)) == "personal"
+
+
+def test_residuals_are_scaled_to_the_zones_that_are_shown():
+    visits, simulated = records(*["AAB"] * 5, "CDCDCD"), records(*["ABBC"] * 6)
+    comparison = geomob.compare(in_batches(visits), {"run": simulated}, ZONES)
+    written = geomob.write_comparison("a.gpkg", comparison, min_people=5)
+    zones = layer("a.gpkg", "residuals").set_index("zone").dropna(how="all")
+    assert list(zones) == ["observed_visits", "run_visits", "run_residual"]
+    np.testing.assert_allclose(zones, [[10, 5, np.log2(6 / 11)], [5, 10, np.log2(11 / 6)]])
+    assert set(pyogrio.list_layers("a.gpkg")[:, 0]) == {"residuals", "layer_styles"}
+    assert "2 zones with 6 of 21 visits" in str(written)
+    assert verdict(written) == "fit"
+    with pytest.raises(geomob.InputError, match="own places"):
+        geomob.write_comparison("b.gpkg", geomob.compare(visits, simulated), min_people=5)
+
+
 @pytest.mark.parametrize("name", ["analyze", "flows"])
 def test_the_commands_map_no_rare_place(command, name):
     geomob.export("in.parquet", records(*["AB"] * 5, "AF"))
@@ -183,6 +225,7 @@ def test_the_commands_map_no_rare_place(command, name):
         "analyze in.parquet -o people.csv",
         "analyze in.parquet -o a.gpkg --tracks 3",
         "flows in.parquet -o a.csv --model gravity",
+        "compare in.parquet -o a.gpkg",
     ],
 )
 def test_a_minimum_that_cannot_be_kept_is_refused(command, line):

@@ -43,6 +43,8 @@ class Comparison:
     by_group : dict
         What groups of people add to each law and distribution, by population. The figures need
         these to show nothing that comes from under five people.
+    visitors : Series or None
+        The distinct people seen in each zone. None if the zones are the records' own places.
     """
 
     table: pd.DataFrame
@@ -54,6 +56,7 @@ class Comparison:
     models: dict[str, Model] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     by_group: dict[str, dict[str, Sums]] = field(default_factory=dict)
+    visitors: pd.Series | None = None
 
     @property
     def with_intervals(self) -> pd.DataFrame:

@@ -22,6 +22,8 @@ from geomob.io.records.flow_checks import FlowColumn
 from geomob.io.records.reader import Columns, Faults, Reader
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.notices import NOT_PEOPLE
+from geomob.records.column_names import VEHICLE_NAMES
 from geomob.records.locating import point_ids
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME, TRIP_COLUMNS
 from geomob.records.trips.from_visits import CARRIED
@@ -37,6 +39,8 @@ class TripReader(Reader):
         super().__init__(source)
         head = source.head
         self._ends, self._user = ends, user
+        if source.options["user"] is None and user in head.named(VEHICLE_NAMES):
+            source.marks[NOT_PEOPLE] = True
         self._flows = FlowColumn(source, ends, flow, has_people=bool(user)) if flow else None
         self.has_ids = ends.ids is not None
         self._departure, self._arrival = find_trip_clocks(source)

@@ -49,6 +49,7 @@ class Source:
     ledger: Ledger = field(default_factory=Ledger)
     # A column that says why a row is no record, in formats that mix records with other things.
     fault_column: str | None = None
+    marks: dict[str, Any] = field(default_factory=dict)  # for the ``attrs`` of what is read
 
     @cached_property
     def first_rows(self) -> Table:
@@ -91,7 +92,7 @@ class Source:
 
     def publish(self) -> dict[str, Any]:
         """Log the account of the reading, and return it with the file that was read."""
-        record: dict[str, Any] = self.ledger.publish()
+        record: dict[str, Any] = self.ledger.publish() | self.marks
         if isinstance(self.given, str | os.PathLike):
             file = existing_file(self.given)
             record |= {"source": str(file.resolve())} | marks_of(file)

@@ -117,7 +117,9 @@ def occupancy(
         # A change shows at the first edge from then on, which ends the slice just before it.
         come, go = (slicing.keys(time[inside] - 1, zones[inside]) for time in (tracks.time, end))
         weights = tracks.represents_at(inside)
-        heads = sums_of(come).less(sums_of(go)) if counts_heads else None
+        heads = None
+        if counts_heads and weights is not None:
+            heads = sums_of(come[weights > 0]).less(sums_of(go[weights > 0]))
         period = [(tracks.period()[0], int(end.max()))] if len(tracks) else []
         return sums_of(come, weights).less(sums_of(go, weights)), heads, period
 

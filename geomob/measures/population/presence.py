@@ -14,6 +14,7 @@ from geomob.measures.population.stays import Stays
 from geomob.measures.population.totals import map_in_zones
 from geomob.measures.slicing import Slicing
 from geomob.measures.sums import RunningSums, Sums, add_sums
+from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.resources import in_threads, require_memory
 from geomob.scratch import room_for
@@ -120,7 +121,9 @@ def _mean_people(
         ):
             total.add(sums)
         _require_rows(sum(len(piece.keys) for piece in total))
-        return people_by_slice(add_sums(total), edges, territory, by_home)
+        table = people_by_slice(add_sums(total), edges, territory, by_home)
+    table.attrs = realness(batches.attrs)
+    return table
 
 
 def _require_rows(rows: int) -> None:

@@ -18,6 +18,7 @@ from geomob.measures.population.locations import places_to_share
 from geomob.measures.population.totals import Tally, Totals, Zoned, tally
 from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.measures.thinning import Crowds, Witnesses
+from geomob.measures.weighting import represented
 from geomob.notices import Notices, realness
 from geomob.options import refuse
 from geomob.outputs.kinds.map import Drawn
@@ -82,7 +83,8 @@ class SharedMap(FileOutput):
         tracks, size = batch.tracks, self.nowhere + 1
         zoned = Zoned.of(tracks, self.territory, self.drawn.weight)
         zones, person = zoned.zone_of_visit(), tracks.person.astype(np.int64)
-        trips, inside = Trips.between(tracks, zones), zones != NOWHERE
+        trips = Trips.between(tracks, zones)
+        inside = (zones != NOWHERE) & (tracks.weights > 0)[person]  # Others add to no total.
         came_from, stays = np.full(len(zones), self.nowhere), inside.copy()
         came_from[trips.rows + 1], stays[trips.rows] = trips.at_origin(zones), False
         keys = np.append((came_from * size + zones)[inside], zones[stays] * size + self.nowhere)
@@ -114,6 +116,7 @@ class SharedMap(FileOutput):
         package.mark(self.territory.frame.attrs)
         people = classed_by(self._totals.people(), drawn.method)
         everything, flows = self._totals.by_zone(people), add_sums(self._flows)
+        flows = Sums(flows.keys[flows.amounts > 0], flows.amounts[flows.amounts > 0])
         origin, destination = np.divmod(flows.keys, self.nowhere)
         keep = self._moves.made(origin * (self.nowhere + 1) + destination)
         with RunningSums() as kept:
@@ -142,7 +145,8 @@ class SharedMap(FileOutput):
         """Blank each total of too few people, or that differs from another by too few."""
 
         def residents(chosen: pd.Series) -> Ints:
-            return np.bincount(people["home_zone"][chosen] + 1, minlength=self.nowhere + 1)[1:]
+            homes = people["home_zone"][chosen & (represented(people) > 0)]
+            return np.bincount(homes + 1, minlength=self.nowhere + 1)[1:]
 
         visitors, kind = self._visitors.at(np.arange(self.nowhere)), people["kind"]
         classes = [residents(kind == "returner"), residents(kind == "explorer")]
