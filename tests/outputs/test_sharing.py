@@ -192,8 +192,14 @@ def test_what_is_made_from_thin_counts_is_personal_too():
         geomob.count_flows(geomob.read_flows("flows.parquet"), ZONES),
         geomob.model_flows(ZONES.assign(relevance=1.0), "radiation", observed=flows).flows,
         geomob.presence(CROWD, ZONES),
+        geomob.mobility_network(CROWD, ZONES),
     ):
         assert verdict(geomob.write_table("a.parquet", table, overwrite=True)) == "personal"
+
+
+def test_zones_that_hold_exact_totals_make_no_map_fit():
+    zones = geomob.analyze(CROWD, ZONES).zones
+    assert verdict(geomob.export("a.gpkg", CROWD, zones, min_people=5)) == "personal"
 
 
 def test_residuals_are_scaled_to_the_zones_that_are_shown():

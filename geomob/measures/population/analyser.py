@@ -218,9 +218,12 @@ class Analyser:
             edges = edge_weights(links, represented(pooled).to_numpy(np.float64))
         ranks, spreads = (pd.concat(parts, ignore_index=True) for parts in (by_rank, spread))
         means, quantiles = spread_by_kind(spreads, people)
+        zones = self.territory.frame.assign(**totals.by_zone(people))
+        if self.is_real:  # Their exact totals would go into any map that is made with them.
+            zones.attrs = zones.attrs | {IS_REAL: True}
         return Analysis(
             **vars(summary),
-            zones=self.territory.frame.assign(**totals.by_zone(people)),
+            zones=zones,
             shares={name: table for name, table in shares.items() if len(table)},
             by_rank=structure.mean_by_rank(ranks, weights),
             confounders=confounder_tables(people, totals, self.has_zones),

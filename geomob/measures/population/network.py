@@ -9,6 +9,7 @@ import pandas as pd
 from geomob.compiled import Array, Ints
 from geomob.measures.population.locations import territory_for
 from geomob.measures.population.totals import Zoned, map_in_zones
+from geomob.notices import realness
 from geomob.records.batches import Batches, Visits
 from geomob.records.trips.from_visits import Trips
 from geomob.territory.territory import Zones, frame_of
@@ -62,7 +63,9 @@ def mobility_network(visits: Visits, tessellation: Zones | None = None) -> pd.Da
     tables = map_in_zones(batches, territory, weighed)
     edges = pd.concat(tables).groupby(["a", "b"], as_index=False).sum()
     ends = pd.DataFrame({"source": territory.ids[edges["a"]], "target": territory.ids[edges["b"]]})
-    return ends.join(edges[["trips", "people"]])
+    network = ends.join(edges[["trips", "people"]])
+    network.attrs = realness(batches.attrs)
+    return network
 
 
 def links_of(batch: Zoned) -> Links:
