@@ -60,6 +60,9 @@ class Analyze(_OnRecords):
         self.records()
         self.classes()
         self.min_people()
+        self.box("RISK", "Measure how easily people can be picked out")
+        self.box("KNOWN", "Visits that are known of a person")
+        self.advanced("KNOWN")
         self.map_and_report("Analysis")
 
 

@@ -34,6 +34,8 @@ def risk_headlines(analysis: Summary) -> list[str]:
     own, squares = shown.loc[place], shown[NO_TIME].drop([OWN, ZONES], errors="ignore")
     by_time = ", ".join(f"{own[name]} by the {name}" for name in SLICES)
     by_size = ", ".join(f"{share} in {name}" for name, share in squares.items())
+    if place == ZONES:  # The records are still finer than that.
+        by_size = f"{shown.loc[OWN, NO_TIME]} at the records' own locations, {by_size}"
     return [
         f"Risk: someone who knows the {place} of {counted(known, 'visit')} could, at worst, single "
         f"out {own[NO_TIME]} of these people, and narrow {_within(FEWEST_PEOPLE - 1, analysis)} "
@@ -80,6 +82,8 @@ def _within(most: int, analysis: Summary) -> str:
 def _share(exact: float, analysis: Summary) -> str:
     """Write a share so that no two differ by under five people."""
     share = float(stepped_shares(exact, np.ones(len(analysis.people)), 0))
+    if np.isnan(share) and len(analysis.people) >= 100 * FEWEST_PEOPLE:
+        share = exact  # It is within 1% of an end.
     if np.isnan(share):
         return "almost none" if exact < 0.5 else "almost all"
     if share in (0, 1):

@@ -227,3 +227,12 @@ def test_the_command_prints_reports_and_tabulates_the_risk(command):
     expected = brute_force(visits, visits["location"], 3)
     np.testing.assert_allclose(pd.read_csv("people.csv")["risk"], expected, rtol=1e-5)
     assert "--known does not apply" in command("analyze visits.parquet --known 3").text
+
+
+def test_with_zones_the_headlines_still_give_the_risk_of_the_records_themselves():
+    visits = table(np.arange(600), np.arange(600).clip(1), np.zeros(600))
+    lines = geomob.headlines(
+        geomob.analyze(visits.assign(lon=visits["lon"] / 600), ZONES, risk=True)
+    )
+    assert "single out none of these people" in lines[-3]
+    assert "over 99% at the records' own locations" in lines[-1]
