@@ -84,6 +84,9 @@ from .outputs.simulating import simulate_to_files as simulate_to_files
 from .outputs.traffic import road_traffic as road_traffic
 from .outputs.tuning import TunedTraffic as TunedTraffic
 from .outputs.tuning import tune_to_counts as tune_to_counts
+from .publishing.files import write_release as write_release
+from .publishing.publish import publish as publish
+from .publishing.release import Release as Release
 from .records.preparation import prepare as prepare
 from .region.region import Region as Region
 from .report import figures as figures

@@ -19,12 +19,18 @@ TOPICS = {
     "Runs, what-ifs and access": ["simulation", "outputs", "what_ifs", "access"],
     "Measures": ["measures"],
     "Fitting and comparing": ["calibration"],
+    "Publishing": ["publishing"],
     "Flows": ["flows"],
     "Maps and reports": ["maps", "report"],
     "Errors": ["errors"],
 }
 # A class's other methods serve geomob's own modules.
-METHODS = {"Comparison": "with_intervals, in_words", "Model": "save", "Survey": "of"}
+METHODS = {
+    "Comparison": "with_intervals, in_words",
+    "Model": "save",
+    "Release": "simulate",
+    "Survey": "of",
+}
 
 
 def sidebar(readme: str) -> str:

@@ -4,8 +4,9 @@ Agents with the observed homes and record counts are simulated again and again. 
 their distributions on small random changes of the parameters, and takes a Gauss-Newton step.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -63,17 +64,20 @@ def fit_by_matching(
         )
     start = fit_clock(zoned, territory, start, fixed)
     model = _match_distributions(observed, start, options)
-    # This changes nothing here. In a larger territory, far trips would reach all of it.
+    return replace(model, range_km=fixed.get("range_km", width_km(territory)))
+
+
+def width_km(territory: Territory) -> float:
+    """Return a range that changes nothing here, but keeps far trips in a larger territory."""
     lon, lat = territory.anchors
-    width_km = 2 * haversine_km(*centre_of(lon, lat), lon, lat).max()
-    return replace(model, range_km=fixed.get("range_km", round(width_km + 0.1, 1)))
+    return round(2 * float(haversine_km(*centre_of(lon, lat), lon, lat).max()) + 0.1, 1)
 
 
 def _match_distributions(observed: Observed, start: MixedEPR, options: Fitting) -> MixedEPR:
     """Return the model, near ``start``, whose agents are most like the observed people."""
     fixed, k, weight = options["fixed"] or {}, options["k"], options["weight"]
     seed, workers = options["seed"], options["workers"]
-    if not (free := [name for name in _CEILINGS if name not in fixed]):
+    if _CEILINGS.keys() <= fixed.keys():
         return start
     tracks, territory = observed.zoned, observed.territory
     samples = _samples(tracks, territory.relevance, k, weight)
@@ -83,39 +87,82 @@ def _match_distributions(observed: Observed, start: MixedEPR, options: Fitting) 
     limits["jump_km"] = np.concatenate([limits["jump_km"], tails, [REGION_KM] * _JOURNEY_WEIGHT])
     limits["relevance"] = limits["relevance"][1::2]
     wanted = _moments(samples, limits)
-    gravity = LocationTree(territory, territory.relevance, start.min_distance_km, workers)
-    relevance = gravity.by_site(territory.relevance)
     counts, homes = _matched_agents(tracks, weight)
-    offsets = np.append(0, np.cumsum(counts))
-    stays = _stays(start, counts, seed) if weight == "dwell" else pd.DataFrame()
+    stays = _stays(start, counts, seed) if weight == "dwell" else None
+    walks = Walks(territory, start, counts, homes, workers, stays)
     start = replace(start, reach_km=float(np.clip(np.median(samples["jump_km"]), 0.05, 1000)))
     start = replace(start, linger=start.linger or 0.5)
-    ceilings = np.array([_CEILINGS[name] for name in free])
 
-    def model_at(point: Floats) -> MixedEPR:
-        values = {
-            name: float(f"{value:.4g}")
-            for name, value in zip(free, ceilings * expit(point), strict=True)
-        }
-        return replace(start, **values, **fixed)  # type: ignore[arg-type]
+    def trial(model: MixedEPR, seed: int) -> Floats:
+        return _moments(_samples(walks.of(model, seed), walks.relevance, k, weight), limits)
 
-    def trial(task: tuple[Floats, int]) -> Floats:
-        model = model_at(task[0])
-        cohort = new_cohort(model, task[1], 0, offsets)
-        sites = MixedExplorer(model, gravity, task[1]).walk(cohort, homes)
-        path = cohort.path.astype(np.int64)
-        agents = Tracks(stays, offsets, path, path, sites.lon[path], sites.lat[path])
-        return _moments(_samples(agents, relevance, k, weight), limits)
-
-    prior = logit(np.clip([getattr(start, name) for name in free] / ceilings, 1e-5, 0.99))
     # The fewer the people, the less their distributions are trusted against the starting point.
     noise = np.hypot(0.5 / np.sqrt(len(tracks)), 0.015)
+    return matched(start, fixed, trial, wanted, noise, Effort(_ROUNDS, _TRIALS), seed, workers)[0]
+
+
+class Walks:
+    """Agents with given homes and numbers of visits, who walk under one model after another."""
+
+    def __init__(
+        self,
+        territory: Territory,
+        like: MixedEPR,
+        counts: Ints,
+        homes: Ints,
+        workers: int | None,
+        stays: pd.DataFrame | None = None,
+    ) -> None:
+        self._gravity = LocationTree(territory, territory.relevance, like.min_distance_km, workers)
+        self.relevance = self._gravity.by_site(territory.relevance)  # by their locations
+        self._offsets, self._homes = np.append(0, np.cumsum(counts)), homes
+        self._stays = pd.DataFrame() if stays is None else stays
+
+    def of(self, model: MixedEPR, seed: int) -> Tracks:
+        """Return their tracks, which have no true times."""
+        cohort = new_cohort(model, seed, 0, self._offsets)
+        sites = MixedExplorer(model, self._gravity, seed).walk(cohort, self._homes)
+        path = cohort.path.astype(np.int64)
+        return Tracks(self._stays, self._offsets, path, path, sites.lon[path], sites.lat[path])
+
+
+class Effort(NamedTuple):
+    """How long a search is. The trials are those of each round."""
+
+    rounds: int
+    trials: int
+
+
+def matched(
+    start: MixedEPR,
+    fixed: dict[str, Any],
+    moments_of: Callable[[MixedEPR, int], Floats],
+    wanted: Floats,
+    noise: Floats | float,
+    effort: Effort,
+    seed: int,
+    workers: int | None,
+) -> tuple[MixedEPR, dict[str, list[float]]]:
+    """Search for the model that gives some moments, and say roughly how sure each parameter is."""
+    free = [name for name in _CEILINGS if name not in fixed]
+    ceilings = np.array([_CEILINGS[name] for name in free])
+
+    def values_at(point: Floats) -> dict[str, float]:
+        values = ceilings * expit(point)
+        return {name: float(f"{value:.4g}") for name, value in zip(free, values, strict=True)}
+
+    def model_at(point: Floats) -> MixedEPR:
+        return replace(start, **values_at(point), **fixed)  # type: ignore[arg-type]
+
+    def trial(task: tuple[Floats, int]) -> Floats:
+        return moments_of(model_at(task[0]), task[1]) / noise
+
+    prior = logit(np.clip([getattr(start, name) for name in free] / ceilings, 1e-5, 0.99))
     rng, point, visited = np.random.default_rng(seed), prior, []
     slopes = np.zeros((len(wanted), len(free)))
-    for round_ in range(_ROUNDS):
-        nudges = (
-            _STEP * np.sqrt(len(free)) * np.linalg.qr(rng.normal(size=(_TRIALS // 2, len(free))))[0]
-        )
+    for round_ in range(effort.rounds):
+        directions = np.linalg.qr(rng.normal(size=(effort.trials // 2, len(free))))[0]
+        nudges = _STEP * np.sqrt(len(free)) * directions
         seeds = rng.integers(2**62, size=len(nudges))
         tasks = [
             (point + sign * nudge, int(own))
@@ -125,16 +172,20 @@ def _match_distributions(observed: Observed, start: MixedEPR, options: Fitting) 
         found = np.array(list(in_threads(trial, tasks, workers)))
         fresh = np.linalg.lstsq(nudges, (found[::2] - found[1::2]) / 2)[0].T
         slopes += (fresh - slopes) * (1 if round_ == 0 else 0.6)
-        misfit = wanted - np.mean(
+        misfit = wanted / noise - np.mean(
             list(in_threads(trial, [(point, int(own)) for own in seeds[:4]], workers)), axis=0
         )
-        stiffness = slopes.T @ slopes / noise**2 + np.eye(len(free)) * (1 / _PRIOR_WIDTH**2 + 1)
-        step = np.linalg.solve(
-            stiffness, slopes.T @ misfit / noise**2 + (prior - point) / _PRIOR_WIDTH**2
+        certainty = slopes.T @ slopes + np.eye(len(free)) / _PRIOR_WIDTH**2
+        pull = slopes.T @ misfit + (prior - point) / _PRIOR_WIDTH**2
+        step = np.linalg.solve(certainty + np.eye(len(free)), pull)
+        point = (point + step * (_LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP))).clip(
+            -11, 8
         )
-        point = (point + step * min(1, _LONGEST_STEP / np.abs(step).max())).clip(-11, 8)
         visited.append(point)
-    return model_at(np.mean(visited[-5:], axis=0))
+    point = np.mean(visited[-(effort.rounds // 3 + 1) :], axis=0)
+    reach = 1.96 * np.sqrt(np.diag(np.linalg.inv(certainty)))
+    low, high = values_at(point - reach), values_at(point + reach)
+    return model_at(point), {name: [low[name], high[name]] for name in free}
 
 
 def _stays(model: MixedEPR, counts: Ints, seed: int) -> pd.DataFrame:

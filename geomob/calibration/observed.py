@@ -80,7 +80,11 @@ def with_observed_visits(territory: Territory, by_zone: Array, recorded: int) ->
 
 def in_zones(tracks: Tracks, territory: Territory) -> Tracks:
     """Move each visit to its zone's anchor, and drop those in none."""
-    rows = zones_of_visits(tracks, territory)
+    return at_anchors(tracks, zones_of_visits(tracks, territory), territory)
+
+
+def at_anchors(tracks: Tracks, rows: Ints, territory: Territory) -> Tracks:
+    """Do that, given the zone of each visit."""
     inside = rows != NOWHERE
     kept, rows = tracks if inside.all() else only_visits(tracks, inside), rows[inside]
     lon, lat = territory.anchors

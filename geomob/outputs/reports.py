@@ -18,18 +18,19 @@ if TYPE_CHECKING:
 
     from geomob.calibration.comparison import Comparison
     from geomob.calibration.days.comparison import SurveyComparison
+    from geomob.publishing.release import Release
     from geomob.report.page import Page
     from geomob.territory.territory import Zones
     from geomob.what_ifs.result import WhatIf
 
 
-def headlines(analysis: "Summary | WhatIf | pd.DataFrame") -> list[str]:
-    """Put the main results of an analysis, a what-if or access in plain words, as the commands do.
+def headlines(analysis: "Summary | WhatIf | Release | pd.DataFrame") -> list[str]:
+    """Put the main results of an analysis, a what-if, access or a release in plain words.
 
     Parameters
     ----------
-    analysis : Analysis, WhatIf or GeoDataFrame
-        What ``analyze``, ``what_if`` or ``accessibility`` returned.
+    analysis : Analysis, WhatIf, Release or GeoDataFrame
+        What ``analyze``, ``what_if``, ``publish`` or ``accessibility`` returned.
 
     Returns
     -------
@@ -45,16 +46,22 @@ def headlines(analysis: "Summary | WhatIf | pd.DataFrame") -> list[str]:
         from geomob.access.words import access_headlines
 
         return access_headlines(analysis)
-    if not isinstance(analysis, Summary):
-        from geomob.what_ifs.words import what_if_headlines
+    if isinstance(analysis, Summary):
+        return analysis_headlines(analysis)
+    from geomob.publishing.release import Release
+    from geomob.publishing.words import release_headlines
+    from geomob.what_ifs.words import what_if_headlines
 
-        return what_if_headlines(analysis)
-    return analysis_headlines(analysis)
+    return (
+        release_headlines(analysis)
+        if isinstance(analysis, Release)
+        else what_if_headlines(analysis)
+    )
 
 
 def write_report(
     path: AnyPath,
-    result: "Analysis | Comparison | SurveyComparison | WhatIf | pd.DataFrame",
+    result: "Analysis | Comparison | SurveyComparison | WhatIf | Release | pd.DataFrame",
     *,
     overwrite: bool = False,
 ) -> Written:
@@ -67,8 +74,8 @@ def write_report(
     ----------
     path : path
         An ``.html`` file.
-    result : Analysis, Comparison, SurveyComparison, WhatIf or GeoDataFrame
-        What ``analyze``, ``compare``, ``what_if`` or ``accessibility`` returned.
+    result : Analysis, Comparison, SurveyComparison, WhatIf, Release or GeoDataFrame
+        What ``analyze``, ``compare``, ``what_if``, ``publish`` or ``accessibility`` returned.
     overwrite : bool
         Whether an existing file may be replaced.
 
@@ -131,6 +138,12 @@ def _page_of(result: object) -> "Page":
         from geomob.what_ifs.report import what_if_page
 
         return what_if_page(result)
+    from geomob.publishing.release import Release
+
+    if isinstance(result, Release):
+        from geomob.publishing.report import release_page
+
+        return release_page(result)
     from geomob.calibration.comparison import Comparison
     from geomob.calibration.days.comparison import SurveyComparison
     from geomob.report.analysis_report import analysis_page

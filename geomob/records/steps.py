@@ -23,6 +23,7 @@ from geomob.records.trips.from_visits import no_shorter_than_straight, only_visi
 from geomob.territory.territory import Zones, territory_of
 
 LOG_SPEED_KMH = 500.0
+TAKEN_AS_LOG = "Took the records as a GPS log (see `stops`)."
 
 
 class Preparation:
@@ -76,7 +77,7 @@ class Preparation:
             stay = f"{self._minutes:g} minutes within {self._radius_km:g} km"
             gap = f"either side of a gap of over {self._minutes:g} minutes that is not travel"
             rule = {"stays": stay, "gaps": gap, "both": f"{stay}, or {gap}"}[stops]
-            ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
+            ledger.note(f"{TAKEN_AS_LOG} A stop is {rule}.")
         if locate == "auto":
             loose = stops != "none" or (is_bare and locating.is_scattered(sample))
             locate = "keep" if not loose else "cluster" if self._territory is None else "zones"

@@ -41,6 +41,10 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
 th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #ddd }
 th:first-child { text-align: left }
 """
+_OF_FIVE = (
+    "This page holds no user ids, no tracks, and no mark or number that comes from under five "
+    "real people."
+)
 _FRAME = "width: 100%; height: 50rem; border: 0; background: #fff"
 _END_OF_GRID = "</div>"
 # The browser itself then refuses any request.
@@ -79,7 +83,10 @@ class Page:
     Unless margins are ``fitted`` to the labels, those of narrow figures are fixed, and quick.
     """
 
-    def __init__(self, title: str, credit: str | None = None, fitted: bool = True) -> None:
+    def __init__(
+        self, title: str, credit: str | None = None, fitted: bool = True, assurance: str = _OF_FIVE
+    ) -> None:
+        self._assurance = assurance
         self._title, self._fitted = escape(title), fitted
         self._credits = [credit]
         self._parts: list[str | Picture] = [f"<h1>{self._title}</h1>"]
@@ -178,8 +185,7 @@ class Page:
             f'<!doctype html><html lang="en"><head>{head}<title>{self._title}</title>',
             f"<style>{_STYLE}{style() if self._in_notebook else ''}</style></head><body>",
             *(part if isinstance(part, str) else part.html() for part in parts or self._parts),
-            f"<footer>Made with geomob {geomob.__version__}. This page holds no user ids, no "
-            "tracks, and no mark or number that comes from under five real people."
+            f"<footer>Made with geomob {geomob.__version__}. {escape(self._assurance)}"
             + (f" Credit: {escape(credit)}." if credit else "")
             + "</footer>",
             *self._store.html(),

@@ -1,0 +1,61 @@
+"""``geomob publish``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import geomob
+from geomob.cli.console import working
+from geomob.cli.flags import common as o
+from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
+from geomob.errors import InputError
+from geomob.publishing.options import PublishOptions
+
+
+@o.first("zones output epsilon report relevance overwrite")
+@with_record_flags
+@o.with_flags_of(PublishOptions, "options")
+def publish(
+    flags: Records,
+    options: dict[str, Any],
+    records: RecordsFile,
+    output: Annotated[
+        Path | None, o.output("A folder, or a map (.gpkg) beside which the other files go.")
+    ] = None,
+    report: Annotated[Path | None, o.option("Another name for its page (.html).", o.OUTPUT)] = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Make zones, flows, a model and a report that are private for each person."""
+    with working() as progress:
+        from geomob.publishing.files import Files
+        from geomob.publishing.publish import checked_zones
+
+        if output is None:
+            raise InputError("Give an `output`. Another run would spend the `epsilon` again.")
+        if flags.preparing.get("filters"):
+            raise InputError(
+                "`filters` judge each person by the dates of all the others, which would break "
+                "the guarantee. Use `min_visits`."
+            )
+        Files.checked(output, report, overwrite, [records, *flags.files()])
+        zones = flags.read_zones()
+        checked_zones(zones, options.get("epsilon", 1))
+        # Each visit keeps its point, where "auto" would judge one person's by the others'.
+        flags = replace(flags, preparing={"locate": "keep"} | flags.preparing)
+        with flags.batches(records, zones, output.parent) as visits:
+            if flags.preparing.get("stops", "auto") == "auto":
+                _refuse_a_guess(next(iter(visits)).attrs["notes"])
+            progress(1, 3)
+            release = geomob.publish(visits, zones, **options)
+        written = geomob.write_release(output, release, report=report, overwrite=overwrite)
+        print(*geomob.headlines(release), *written, sep="\n")
+
+
+def _refuse_a_guess(notes: list[str]) -> None:
+    from geomob.records.steps import TAKEN_AS_LOG
+
+    if any(note.startswith(TAKEN_AS_LOG) for note in notes):
+        raise InputError(
+            "These records look like a GPS log. One busy person could sway that guess, so a "
+            "release does not make it. Set `stops` to both, or to none if each row is a visit."
+        )

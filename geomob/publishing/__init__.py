@@ -1,0 +1,1 @@
+"""A release that is private for each person: bounded statistics, their noise, and what follows."""
