@@ -59,7 +59,8 @@ def test_newcomers_are_nowhere_before_they_move_in():
     scenario = Scenario([Change(kind="new_homes", people=500, start=NOON, **AT_SITE)])
     assert set(newcomers(visits(*scenario.changes))["time"]) == {NOON}
     files = {"presence": "p.csv", "output": "m.gpkg"}
-    geomob.simulate_to_files(ZONES, "daily", scenario=scenario, **files, **RUN)
+    written = geomob.simulate_to_files(ZONES, "daily", scenario=scenario, **files, **RUN)
+    assert "There are 40,000 residents. New homes add 500." in "".join(map(str, written))
     people = pd.read_csv("p.csv", parse_dates=["time"]).groupby("time")["people"].sum()
     assert people.tolist() == pytest.approx([40_000] * 12 + [40_500] * 36)
 
