@@ -80,6 +80,7 @@ def flows(
             flow_where,
             is_map,
             model is not None,
+            "roads" in inputs.given,
             **picked(Sharing, sharing),
         )
         _check_model(model, modelling, counting)
@@ -131,6 +132,7 @@ class _Counting:
     flow_where: str | None
     is_for_map: bool
     is_for_model: bool
+    has_roads: bool
     min_people: int
 
     def __post_init__(self) -> None:
@@ -146,6 +148,8 @@ class _Counting:
     def is_by_mode(self, tables: Iterable["pd.DataFrame"]) -> bool:
         """Say whether modes are kept apart. A map needs them, to put only cars on roads."""
         is_drawn = self.is_for_map and not self.is_for_model
+        # The minimum would apply to each mode, and leave a pair's total too low.
+        is_drawn &= self.min_people == 1 or self.has_roads
         return self.by_mode or (is_drawn and "mode" in next(iter(tables)))
 
     def slices(self, flags: Records) -> dict[str, Any]:

@@ -77,7 +77,9 @@ def write_flows(
         package.mark(territory.frame.attrs)
         if package.notices.min_people > 1:
             totals, text = totals.where(totals > 0), "Totals over only the flows that were kept."
-        notes = [package.add_busiest("flows", summed, most, ".", by_mode)]
+        is_partial = by_mode is not None and package.notices.min_people > 1
+        ending = ", each with only the modes that enough people used." if is_partial else "."
+        notes = [package.add_busiest("flows", summed, most, ending, by_mode)]
         package.add_shaded_zones(totals, "inflow", text)
         if routes:
             loads = routes.loads(*driven)

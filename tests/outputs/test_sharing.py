@@ -133,6 +133,14 @@ def test_agents_among_real_places_are_no_crowd():
     assert verdict(geomob.export("a.gpkg", agents, ZONES, min_people=5)) == "personal"
 
 
+def test_a_pairs_flow_on_a_map_has_its_rare_modes_too(command):
+    visits = records(*["AB"] * 6)
+    visits.assign(mode=np.where(visits["user"] < 3, "walk", "car")).to_csv("in.csv", index=False)
+    geomob.write_tessellation("z.gpkg", ZONES)
+    assert command("flows in.csv --zones z.gpkg --min-people 5 -o out.gpkg").code == 0
+    assert layer("out.gpkg", "flows")["flow"].tolist() == [6]
+
+
 def test_a_map_of_flows_totals_only_what_it_shows():
     visits = records(*["AB"] * 6, "CB")
     visits["mode"] = np.where(visits["user"] == 0, "walk", "car")
