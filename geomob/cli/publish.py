@@ -40,8 +40,9 @@ def publish(
         Files.checked(output, report, overwrite, [records, *flags.files()])
         zones = flags.read_zones()
         checked_zones(zones, options.get("epsilon", 1))
-        # Each visit keeps its point, where "auto" would judge one person's by the others'.
-        flags = replace(flags, preparing={"locate": "keep"} | flags.preparing)
+        # Each visit keeps its point, where the defaults would let others' points move it.
+        preparing = {"locate": "keep"} | flags.preparing
+        flags = replace(flags, preparing=preparing, reading=flags.reading | {"cells_apart": True})
         with flags.batches(records, zones, output.parent) as visits:
             if flags.preparing.get("stops", "auto") == "auto":
                 _refuse_a_guess(next(iter(visits)).attrs["notes"])

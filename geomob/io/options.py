@@ -92,6 +92,9 @@ class Reading(_Rows, total=False):
             more='"none" ignores that column.',
         ),
     ]
+    cells_apart: Annotated[
+        bool, Option("Leave each cell at its own point, however near another.", bool, False)
+    ]
 
 
 class TripReading(_Rows, total=False):

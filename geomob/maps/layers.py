@@ -83,13 +83,20 @@ class MapFile(GeoPackage):
         self.add(layer, table, lines, "MultiLineString", {FLOW_COUNT_KEY: str(distinct)})
 
     def add_busiest(
-        self, layer: str, flows: Sums, most: int | str, ending: str, by_mode: Sums | None = None
+        self,
+        layer: str,
+        flows: Sums,
+        most: int | str,
+        ending: str,
+        by_mode: Sums | None = None,
+        **more: Sums,
     ) -> str:
         """Write the busiest flows, or all, and return their description, with its ``ending``."""
         (pairs, amounts), (field, colour) = flows, _LINES[layer]
         drawn = np.argsort(-amounts, kind="stable")[: None if most == "all" else int(most)][::-1]
         parts = _parts_by_mode(pairs[drawn], by_mode)
-        self.add_flows(layer, pairs[drawn], len(pairs), {field: amounts[drawn]} | parts)
+        others = {name: own.at(pairs[drawn]) for name, own in more.items()}
+        self.add_flows(layer, pairs[drawn], len(pairs), {field: amounts[drawn]} | parts | others)
         self._offer_modes(layer, parts)
         text = _flows_in_words(len(drawn), len(pairs)) + ending
         self.describe(layer, text, styles.flows_by(field, amounts[drawn], colour))

@@ -72,3 +72,8 @@ def cumulative_shares(noisy: Floats) -> Floats:
 def as_whole(amounts: Floats) -> Ints:
     """Round amounts so that their total is kept, however small each is."""
     return np.diff(np.rint(amounts.cumsum()), prepend=0).astype(np.int64)
+
+
+def rounded(noise: float) -> float:
+    """Keep two digits of a noise, and at most two decimals."""
+    return round(float(f"{noise:.2g}"), 2)

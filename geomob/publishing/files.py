@@ -85,7 +85,7 @@ def _write_map(file: Path, release: Release, overwrite: bool) -> Written:
     territory, flows = Territory(release.zones), release.flows
     origin, destination = (territory.rows_of(flows[end]) for end in ("origin", "destination"))
     trips = sums_of(origin * len(territory) + destination, flows["flow"].to_numpy(np.float64))
-    noise = f", each with a noise of {flows['noise'].iloc[0]:g}." if len(flows) else "."
+    noise = sums_of(origin * len(territory) + destination, flows["noise"].to_numpy(np.float64))
     record = {
         "format_version": FORMAT_VERSION,
         "geomob_version": geomob.__version__,
@@ -93,12 +93,15 @@ def _write_map(file: Path, release: Release, overwrite: bool) -> Written:
         "delta": 0.0,
         "people": release.people,
         "people_noise": release.people_noise,
+        "trips_noise": release.trips_noise,
+        "unlisted_share": release.unlisted_share,
+        "too_noisy": " ".join(release.warnings).replace("`", ""),
         "protects": guarantee(release.epsilon),
         "does_not_protect": " ".join(NOT_PROTECTED),
     }
     with staged(file, overwrite=overwrite) as draft:
         package = MapFile(draft, territory)
-        package.add_busiest("flows", trips, DEFAULT_FLOW_LINES, noise)
+        package.add_busiest("flows", trips, DEFAULT_FLOW_LINES, ", and their noise.", noise=noise)
         package.add_shaded_zones(None, "relevance", "Each zone's estimated people, and the noise.")
         package.add("budget", release.budget.reset_index())
         package.describe("budget", "What each statistic cost, and its noise.")

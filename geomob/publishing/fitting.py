@@ -24,7 +24,7 @@ _VISITS_PER_TRIAL, _FEWEST_AGENTS, _LEAST_ERROR = 20_000, 150, 0.02
 def visit_counts(noisy: Noisy, limits: Floats, people: int) -> Ints:
     """Give so many people their numbers of visits, in rising order, by the noisy histogram."""
     sums = np.append(
-        0, people_by_count(noisy, limits).cumsum() + 1e-9 * np.arange(1, len(limits) + 2)
+        0, people_by_count(noisy, limits + 0.5).cumsum() + 1e-9 * np.arange(1, len(limits) + 2)
     )
     edges = np.log(np.concatenate([[0], limits, [2 * limits[-1]]]) + 0.5)
     shares = (np.arange(people) + 0.5) / people

@@ -9,18 +9,17 @@ from scipy.spatial import KDTree
 
 from geomob.compiled import Floats, Ints
 from geomob.geo.sphere import arcs_km, unit_vectors
-from geomob.publishing.denoising import as_whole, denoised, two_laplaces, with_total
+from geomob.publishing.denoising import as_whole, denoised, rounded, two_laplaces, with_total
 from geomob.publishing.noise import Noisy
-from geomob.publishing.people import middles_of, people_by_count
-from geomob.publishing.statistics import STATISTICS, Bins
+from geomob.publishing.people import people_by_count
+from geomob.publishing.statistics import STATISTICS, TRIP_STEPS, Bins
 from geomob.territory.territory import Territory
 
 MOST_PAIRS = 40_000  # each in both directions
 
 _BUSIEST_ZONES, _NEIGHBOURS = 1000, 12
 _EXPONENTS, _USUAL_EXPONENT = (0, 0.5, 1, 1.5, 2, 2.5), 1.5
-# The error in a total from the histogram of trips: in its bins' noise, and from their widths.
-_TOTAL_NOISES, _BINNING = 16, 0.05
+_TOTAL_NOISES = 16  # the error in a total from the histogram of trips, in its bins' noise
 _CLEAR_DIFFERENCE = 2.5  # standard deviations, between a pair's two directions
 
 
@@ -56,37 +55,47 @@ class Pairs(NamedTuple):
         return np.append(self.one * zones + self.other, self.other * zones + self.one)
 
 
-def flows_of(pairs: Pairs, noisy: Mapping[str, Noisy], bins: Bins) -> tuple[pd.DataFrame, float]:
-    """Return the table of flows, and the share of trips that is between other pairs.
+def flows_of(
+    pairs: Pairs, noisy: Mapping[str, Noisy], bins: Bins
+) -> tuple[pd.DataFrame, float, float]:
+    """Return the table of flows, the noise in its total, and the share of other pairs' trips.
 
     Only some of a busy person's trips were counted, so all counts are scaled up alike.
     """
-    limits, flows = bins.limits["trips"], noisy["flows"]
-    people, made = people_by_count(noisy["trips"], limits), middles_of(limits)
-    counted = max(float(people @ made.clip(max=STATISTICS["flows"].bound)), 1)
-    factor = max(float(people @ made) / counted, 1)
+    flows, (counted, factor) = noisy["flows"], _counted(noisy["trips"])
     # The counts' own total says better how many there are, unless they are very many.
     variances = (
         len(flows.counts) * flows.noise**2,
-        (_TOTAL_NOISES * noisy["trips"].noise) ** 2 + (_BINNING * counted) ** 2,
+        (_TOTAL_NOISES * noisy["trips"].noise) ** 2,
     )
     weights = np.add(variances, 1e-9)
     counted = max(float(np.average([counted, flows.counts.sum()], weights=weights)), 1)
     unlisted = 0.0 if pairs.are_all else float(np.clip(flows.counts[-1] / counted, 0, 1))
     trips = factor * _estimated(pairs, flows, counted * (1 - unlisted))
-    return _table(pairs, trips, factor * flows.noise, bins.territory), round(unlisted, 2)
+    # Besides its own noise, a flow has the luck of which trips were picked, and the scale's error.
+    scale_error = _factor_noise(noisy["trips"]) / factor
+    noise = np.sqrt((factor * flows.noise) ** 2 + trips * (factor - 1) + (trips * scale_error) ** 2)
+    counted_noise = np.sum(1 / weights) ** -0.5
+    total_noise = np.hypot(factor * counted_noise, trips.sum() * scale_error)
+    return _table(pairs, trips, noise, bins.territory), rounded(total_noise), round(unlisted, 2)
 
 
-def total_noise(trips: Noisy, limits: Floats) -> float:
-    """Return roughly how far noise moves the number of all trips, to which flows are scaled."""
+def _counted(trips: Noisy) -> tuple[float, float]:
+    """Return how many trips were picked, and how many times as many were made."""
+    people = people_by_count(trips, (TRIP_STEPS[:-1] + TRIP_STEPS[1:]) / 2)
+    counted = max(float(people @ TRIP_STEPS.clip(max=STATISTICS["flows"].bound)), 1)
+    return counted, max(float(people @ TRIP_STEPS) / counted, 1)
 
-    def total(shift: Floats) -> Floats:
-        return people_by_count(trips._replace(counts=trips.counts + shift), limits) @ middles_of(
-            limits
-        )
 
-    gaps = [total(own) - total(-own) for own in trips.noise * np.eye(len(trips.counts))]
-    return float(f"{np.linalg.norm(gaps) / 2:.1g}")
+def _factor_noise(trips: Noisy) -> float:
+    """Return roughly how far the noise in each bin moves that factor."""
+    up, down = (
+        np.array([_counted(trips._replace(counts=trips.counts + own))[1] for own in shifts])
+        for shifts in np.multiply.outer([1, -1], trips.noise * np.eye(len(trips.counts)))
+    )
+    # The smaller move, as the curve through the bins may leap where it is on an edge.
+    moves = np.abs(np.array([up, down]) - _counted(trips)[1]).min(axis=0)
+    return float(np.linalg.norm(moves))
 
 
 def _estimated(pairs: Pairs, noisy: Noisy, total: float) -> Floats:
@@ -106,11 +115,12 @@ def _estimated(pairs: Pairs, noisy: Noisy, total: float) -> Floats:
     return np.append(both + gap, both - gap) / 2
 
 
-def _table(pairs: Pairs, trips: Floats, noise: float, territory: Territory) -> pd.DataFrame:
+def _table(pairs: Pairs, trips: Floats, noise: Floats, territory: Territory) -> pd.DataFrame:
     """Name the pairs that have any whole trips."""
     keys = pairs.keys(len(territory))
     order = np.argsort(keys)
     flow = as_whole(trips[order])
     origin, destination = np.divmod(keys[order][flow > 0], len(territory))
     ends = {"origin": territory.ids[origin], "destination": territory.ids[destination]}
-    return pd.DataFrame(ends | {"flow": flow[flow > 0], "noise": float(f"{noise:.2g}")})
+    noises = np.array([rounded(own) for own in noise[order][flow > 0]], np.float64)
+    return pd.DataFrame(ends | {"flow": flow[flow > 0], "noise": noises})

@@ -42,19 +42,14 @@ def people_by_zone(zones: Noisy, territory: Territory, people: float) -> Floats:
     return np.maximum(found / bound, 1e-4 * people / len(found))
 
 
-def middles_of(limits: Floats) -> Floats:
-    """Return a typical whole count in each bin of a histogram of counts."""
-    lows, highs = np.append(limits[0], limits + 1), np.append(limits, 2 * limits[-1])
-    return np.sqrt(lows * highs)
-
-
-def people_by_count(noisy: Noisy, limits: Floats) -> Floats:
+def people_by_count(noisy: Noisy, borders: Floats) -> Floats:
     """Estimate a histogram of visits or trips, whose thin tail counts for much and is mostly noise.
 
     A bin follows a lognormal curve through them all, unless it is clearly off that.
+    ``borders`` lie between the bins.
     """
-    first = int(limits[0] == 0)  # Those with none are a kind of their own.
-    counts, edges = noisy.counts[first:], np.log(limits[first:] + 0.5)
+    first = int(borders[0] < 1)  # Those with none are a kind of their own.
+    counts, edges = noisy.counts[first:], np.log(borders[first:])
 
     def curve(point: Floats) -> Floats:
         below = ndtr((edges - point[1]) / point[2])

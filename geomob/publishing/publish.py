@@ -11,9 +11,10 @@ from geomob.compiled import Floats
 from geomob.errors import InputError, log, require_between
 from geomob.frames import takes_arrow
 from geomob.measures.sums import RunningSums, add_sums
-from geomob.notices import IS_REAL, credit_in, with_credits
+from geomob.notices import IS_REAL, NOT_PEOPLE, credit_in, with_credits
 from geomob.options import with_options
 from geomob.publishing import flows
+from geomob.publishing.denoising import rounded
 from geomob.publishing.fitting import fitted, visit_counts
 from geomob.publishing.noise import Budget, Noisy, open_dp
 from geomob.publishing.options import LEAST_EPSILON, MOST_EPSILON, MOST_ZONES, PublishOptions
@@ -24,6 +25,7 @@ from geomob.publishing.words import warnings_of
 from geomob.records.batches import Batches, Visits
 from geomob.records.locating import as_points, is_log, lacks_locations, sample_of
 from geomob.records.other_names import with_our_names
+from geomob.records.sites import CELLS_MOVED
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.territory import Territory, Zones, territory_of
 
@@ -93,6 +95,16 @@ def checked_zones(zones: Zones | None, epsilon: float) -> Territory:
 
 def _as_given(visits: pd.DataFrame) -> Tracks:
     """Check visits, and guess nothing that would let one person change how the others count."""
+    if visits.attrs.get(CELLS_MOVED):
+        raise InputError(
+            "Some cells were moved to the first that was seen at their mast, so one person could "
+            "move the others. Read the records with `cells_apart`."
+        )
+    if visits.attrs.get(NOT_PEOPLE) and visits.attrs.get(IS_REAL, True):
+        raise InputError(
+            "These users are vehicles, or agents among real places, so the guarantee would not be "
+            "for people. If each is a real person, name their column as `user`."
+        )
     if not lacks_locations(visits := with_our_names(visits)):
         return check_visits(visits)
     tracks = as_points(visits)
@@ -135,8 +147,9 @@ def _release(
 ) -> Release:
     territory, (people, people_noise) = bins.territory, people_in(noisy)
     zone_noise = noisy["zones"].noise / STATISTICS["zones"].bound
-    zones = territory.frame.assign(relevance=by_zone, noise=float(f"{zone_noise:.2g}"))
-    table, unlisted_share = flows.flows_of(pairs, noisy, bins)
+    zones = territory.frame.rename(columns={own: f"{own}_input" for own in ("relevance", "noise")})
+    zones = zones.assign(relevance=by_zone, noise=rounded(zone_noise))
+    table, trips_noise, unlisted_share = flows.flows_of(pairs, noisy, bins)
     zones.attrs, table.attrs = dict(attrs), dict(attrs)
     assert math.fsum(own.epsilon for own in noisy.values()) <= epsilon
     return Release(
@@ -145,7 +158,7 @@ def _release(
         model=fitted(noisy, bins, Territory(zones), workers),
         people=round(people),
         people_noise=round(people_noise),
-        trips_noise=round(flows.total_noise(noisy["trips"], bins.limits["trips"])),
+        trips_noise=round(trips_noise),
         epsilon=epsilon,
         budget=_budget_table(noisy),
         histograms=_histograms(noisy, bins),
@@ -167,7 +180,7 @@ def _budget_table(noisy: Mapping[str, Noisy]) -> pd.DataFrame:
 def _histograms(noisy: Mapping[str, Noisy], bins: Bins) -> pd.DataFrame:
     tables = [
         pd.DataFrame({"statistic": name, "up_to": np.append(limits, np.inf)}).assign(
-            count=noisy[name].counts.astype(np.int64), noise=float(f"{noisy[name].noise:.2g}")
+            count=noisy[name].counts.astype(np.int64), noise=rounded(noisy[name].noise)
         )
         for name, limits in bins.limits.items()
     ]

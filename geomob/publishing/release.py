@@ -20,6 +20,7 @@ class Release:
     zones : GeoDataFrame
         The zones as given. Their ``relevance`` is the people in each, with every person shared
         among zones by their visits, and ``noise`` is the standard deviation that was added to it.
+        Given columns of those names end in ``_input``.
     flows : DataFrame
         ``origin``, ``destination``, the estimated trips as ``flow``, and their ``noise``.
     model : MixedEPR

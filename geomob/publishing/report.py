@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.notices import CREDIT
+from geomob.publishing.denoising import rounded
 from geomob.publishing.release import Release
 from geomob.publishing.words import NOT_PROTECTED, release_headlines
 from geomob.report.explorable.measures import Measure
@@ -39,14 +40,22 @@ def release_page(release: Release) -> Page:
         meaning, bound = release.budget.loc[name, ["meaning", "bound"]]
         page.section(meaning, f"Everybody who moves counts {bound} times." if bound > 1 else "")
         page.table(_histogram(release.histograms.query("statistic == @name")))
-    page.section("The model", "Its parameters, and roughly how far the noise could move each.")
+    page.section(
+        "The model",
+        "For those who simulate: the mixed model's parameters, and roughly how far the noise "
+        "could move each.",
+    )
     parameters, intervals = release.model.parameters(), release.model.intervals or {}
     rows = {
-        name: (f"{parameters[name]:.3g}", f"{low:.2g} to {high:.2g}")
+        name: (f"{parameters[name]:.3g}", f"{rounded(low):,g} to {rounded(high):,g}")
         for name, (low, high) in intervals.items()
     }
     page.table(pd.DataFrame.from_dict(rows, "index", columns=["Value", "95% interval"]))
-    page.section("How epsilon was spent", "One person adds at most the bound to each table.")
+    page.section(
+        "How epsilon was spent",
+        "One person adds at most the bound to each table. The noise here is in those raw counts, "
+        "before they are scaled to people or trips.",
+    )
     budget = release.budget.set_index("meaning").rename(columns=str.capitalize)
     page.table(budget.map(lambda own: f"{float(f'{own:.2g}'):,g}"))
     return page

@@ -34,7 +34,7 @@ STATISTICS = {
     "flows": Statistic("Trips from each zone to each other", 5, 44),
     "zones": Statistic("Visits to each zone", 8, 16),
     "visits": Statistic("People, by their number of visits", 1, 5),
-    "trips": Statistic("People, by their number of trips between zones", 1, 4),
+    "trips": Statistic("People, by their trips between zones, rounded up or down", 1, 4),
     "rg_km": Statistic("People, by their radius of gyration in km", 1, 5),
     "s_k": Statistic("People who move, by the share of that radius in their top two zones", 1, 4),
     "locations": Statistic("People, by their number of zones", 1, 4),
@@ -45,6 +45,9 @@ STATISTICS = {
     "hour": Statistic("Visits, by their hour of the day", 4, 2),
     "weekday": Statistic("Visits, by their day of the week from Monday", 4, 1),
 }
+
+# The bound on a person's flows is one of these, so that both totals come out right.
+TRIP_STEPS = np.array([0.0, 1, 2, 3, 5, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096])
 
 _GOLDEN = (np.sqrt(5) - 1) / 2
 _DISTANCE_BINS, _SHORTEST_KM = 9, 0.05
@@ -67,7 +70,7 @@ class Bins(NamedTuple):
         waits = np.array([0.1, 0.5, 2, 6, 16, 32, 72, 168, 500])
         limits = {
             "visits": np.array([1.0, 2, 4, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024]),
-            "trips": np.array([0.0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024]),
+            "trips": TRIP_STEPS[:-1],
             "rg_km": np.append(0, np.geomspace(near / 8, far / 2, _DISTANCE_BINS)),
             "s_k": np.array([0.03, 0.1, 0.25, 0.5, 0.75, 0.999, 1]),
             "locations": np.array([1.0, 2, 3, 4, 6, 8, 12, 20, 40]),
@@ -78,8 +81,9 @@ class Bins(NamedTuple):
             "hour": np.arange(1.0, 23, 2),
             "weekday": np.arange(6.0),
         }
-        rounded = {name: np.array([float(f"{x:.3g}") for x in own]) for name, own in limits.items()}
-        return cls(rounded, territory, *zone_clocks(territory, None))
+        for name in ("rg_km", "jump_km"):
+            limits[name] = np.array([float(f"{km:.2g}") for km in limits[name]])
+        return cls(limits, territory, *zone_clocks(territory, None))
 
     def counts(self, name: str, values: Floats) -> Floats:
         """Count values in a histogram's bins."""
@@ -109,9 +113,15 @@ def _phases(tracks: Tracks) -> Floats:
     return np.add.reduceat(rows, tracks.offsets[:-1]) / 2.0**64
 
 
-def _picked(name: str, sample: Sample) -> Floats:
+def _at_steps(made: Ints, chances: Floats) -> Floats:
+    """Round each person's trips to the step above or below, so that their mean is kept."""
+    between = np.interp(made, TRIP_STEPS, np.arange(len(TRIP_STEPS)))
+    return TRIP_STEPS[between.astype(np.int64) + (chances < between % 1)]
+
+
+def _picked(name: str, sample: Sample, phases: Floats | None = None) -> Floats:
     counts = np.asarray(sample.counts, np.int64)
-    return sample.values[picks(counts, STATISTICS[name].bound, repeats=True)]
+    return sample.values[picks(counts, STATISTICS[name].bound, True, phases)]
 
 
 def movement(zoned: Tracks, bins: Bins) -> dict[str, Floats]:
@@ -128,15 +138,16 @@ def reduced(tracks: Tracks, bins: Bins) -> dict[str, Sums]:
     if not len(zoned):
         return {}
     made = np.bincount(trips.person, minlength=len(tracks))
-    kept = picks(made, STATISTICS["flows"].bound, repeats=False, phases=_phases(tracks))
+    phases, is_inside = _phases(tracks), np.maximum.reduceat(zones, tracks.offsets[:-1]) >= 0
+    kept, phases = picks(made, STATISTICS["flows"].bound, False, phases), phases[is_inside]
     visits = np.diff(zoned.offsets)
     spans = zoned.time[zoned.offsets[1:] - 1] - zoned.time[zoned.offsets[:-1]]
-    rows = picks(visits, STATISTICS["hour"].bound, repeats=True)
+    rows = picks(visits, STATISTICS["hour"].bound, True, phases)
     hours = week_hours(zoned.time[rows], bins.clock[zoned.location[rows]], bins.timezones)
     values = {
         "visits": visits,
-        "trips": made[np.maximum.reduceat(zones, tracks.offsets[:-1]) >= 0],
-        "wait_hours": _picked("wait_hours", Sample(waits_in_hours(zoned), visits - 1)),
+        "trips": _at_steps(made[is_inside], phases * 2**20 % 1),
+        "wait_hours": _picked("wait_hours", Sample(waits_in_hours(zoned), visits - 1), phases),
         "mean_wait_hours": spans[visits > 1] / (visits[visits > 1] - 1) / MICROSECONDS_PER_HOUR,
         "hour": hours // 1 % 24,
         "weekday": hours // 24 % 7,
@@ -144,5 +155,5 @@ def reduced(tracks: Tracks, bins: Bins) -> dict[str, Sums]:
     counts = movement(zoned, bins) | {name: bins.counts(name, own) for name, own in values.items()}
     return {name: Sums(np.arange(len(own)), own) for name, own in counts.items()} | {
         "flows": sums_of(trips.pairs(zones, len(territory))[kept]),
-        "zones": sums_of(zoned.location[picks(visits, STATISTICS["zones"].bound, repeats=True)]),
+        "zones": sums_of(zoned.location[picks(visits, STATISTICS["zones"].bound, True, phases)]),
     }

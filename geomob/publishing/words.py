@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from geomob.errors import counted
+
 if TYPE_CHECKING:
     from geomob.publishing.release import Release
 
@@ -33,7 +35,9 @@ def warnings_of(
     remedy = "Use larger `zones` or the records of more people, or else a larger `epsilon`."
     if people < 10 * noise:
         return [
-            f"There are too few people for this epsilon, so the release is mostly noise. {remedy}"
+            "There are too few people in these zones for this epsilon, so the release is mostly "
+            "noise. If you expected more, check that the records lie in the zones, with their CRS "
+            "right. Otherwise use the records of more people, or a larger `epsilon`."
         ]
     shares = {
         "people": clear_share(zones["relevance"], zones["noise"]),
@@ -52,8 +56,8 @@ def guarantee(epsilon: float) -> str:
         return f"At epsilon {epsilon:g}, this release protects hardly anybody. Do not publish it."
     return (
         f"This release is differentially private for each person, with epsilon {epsilon:g} and "
-        f"delta 0: with or without all of anybody's records, it is at most {np.exp(epsilon):,.3g} "
-        "times as likely."
+        "delta 0. Nobody who guesses from even odds whether a person is in the records can be "
+        f"right more than {np.ceil(1e4 / (1 + np.exp(-epsilon))) / 100:g}% of the time."
     )
 
 
@@ -62,7 +66,8 @@ def release_headlines(release: "Release") -> list[str]:
     zones, flows = release.zones, release.flows
     lines = [
         guarantee(release.epsilon),
-        f"It comes from about {release.people:,} people (noise {release.people_noise:,}).",
+        f"It comes from about {counted(release.people, 'person', 'people')} "
+        f"(noise {release.people_noise:,}).",
         f"Each zone's people have a noise of {zones['noise'].iloc[0]:,g}, and "
         f"{clear_share(zones['relevance'], zones['noise']):.0%} of them are in zones with over "
         "three times that.",
@@ -70,10 +75,10 @@ def release_headlines(release: "Release") -> list[str]:
     if len(flows):
         trips = float(f"{flows['flow'].sum():.2g}")
         lines.append(
-            f"The flows hold about {trips:,.0f} trips (noise {release.trips_noise:,}). Each has a "
-            f"noise of {flows['noise'].iloc[0]:,g}, and "
+            f"The flows hold about {counted(int(trips), 'trip')} (noise {release.trips_noise:,}). "
+            f"Each has a noise of {flows['noise'].min():,g} or more, and "
             f"{clear_share(flows['flow'], flows['noise']):.0%} of the trips are in flows of over "
-            "three times that. Smaller ones mostly follow the zones' sizes and distances."
+            "three times their noise. Smaller ones mostly follow the zones' sizes and distances."
         )
     if release.unlisted_share:
         lines.append(

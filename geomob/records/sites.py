@@ -16,6 +16,7 @@ from geomob.resources import in_threads, spans
 
 MERGED = "Ids merged into another at the same point, as a mast's cells are: {number}."
 MAST_METRES = 5
+CELLS_MOVED = "cells_moved"  # in the ``attrs`` of records, if any cell went to another's point
 
 
 class _Locations(NamedTuple):
@@ -95,6 +96,11 @@ class Masts:
         lon, lat = lon.copy(), lat.copy()
         lon[is_point], lat[is_point] = masts.real[of_row], masts.imag[of_row]
         return lon, lat
+
+    @property
+    def has_moved_any(self) -> bool:
+        """Whether any cell has gone to another's point."""
+        return bool((self._mast != np.arange(len(self._mast))).any())
 
     def _add(self, new: Array) -> None:
         from scipy.spatial import KDTree

@@ -9,8 +9,8 @@ import geomob
 from geomob.publishing import flows
 from geomob.publishing.denoising import as_whole, cumulative_shares, denoised
 from geomob.publishing.noise import Budget, Noisy
-from geomob.publishing.people import middles_of, people_by_count
-from geomob.publishing.statistics import STATISTICS
+from geomob.publishing.people import people_by_count
+from geomob.publishing.statistics import STATISTICS, TRIP_STEPS
 
 GRID = districts(
     **{f"{x}-{y}": (5 * x, 5 * y, 5 * x + 5, 5 * y + 5) for x in range(10) for y in range(10)}
@@ -94,13 +94,28 @@ def test_denoising_beats_cutting_off_at_zero():
 
 
 def test_a_histograms_empty_tail_adds_few_trips():
-    limits = np.array([0.0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024])
-    truth = np.array([2000, 500, 500, 600, 400, 200, 70, 15, 2, 0, 0, 0, 0])
-    noise = np.random.default_rng(0).laplace(0, 25, (20, 13))
-    totals = [
-        people_by_count(Noisy(truth + own, 25, 0), limits) @ middles_of(limits) for own in noise
-    ]
-    assert np.median(totals) == pytest.approx(truth @ middles_of(limits), 0.15)
+    truth = np.array([2000, 500, 500, 400, 400, 300, 200, 70, 15, 2, 0, 0, 0, 0, 0])
+    noise = np.random.default_rng(0).laplace(0, 25, (60, 15))
+    borders = (TRIP_STEPS[:-1] + TRIP_STEPS[1:]) / 2
+    totals = [people_by_count(Noisy(truth + own, 25, 0), borders) @ TRIP_STEPS for own in noise]
+    assert totals == pytest.approx([truth @ TRIP_STEPS] * 60, 0.35)
+
+
+@pytest.mark.parametrize("steps", [4, 11, 40])
+def test_flows_are_off_by_about_their_noise(steps):
+    visits = people(3000, steps, reach_km=8)
+    real, release = geomob.count_flows(visits, GRID), geomob.publish(visits, GRID, epsilon=1e6)
+    assert release.flows["flow"].sum() == pytest.approx(real["flow"].sum(), 0.02)
+    both = release.flows.merge(real, on=["origin", "destination"])
+    assert ((both["flow_x"] - both["flow_y"]).abs() <= 3 * both["noise"] + 1).mean() > 0.93
+
+
+def test_every_day_of_an_even_week_counts_alike():
+    visits = people(3000, 27)
+    hours = 6 * visits.groupby("user").cumcount()
+    visits["time"] = pd.Timestamp("2024-03-04T03:00Z") + pd.to_timedelta(hours, unit="h")
+    days = geomob.publish(visits, GRID, epsilon=1e6).histograms.query("statistic == 'weekday'")
+    assert days["count"].tolist() == pytest.approx([3000 * 4 / 7] * 7, 0.1)
 
 
 def test_small_sums_by_hand():

@@ -1,12 +1,13 @@
 import math
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import at_sea, districts
+from support import at_sea, districts, flow_counts
 
 import geomob
 from geomob.measures.sums import add_sums
@@ -184,3 +185,39 @@ def test_bare_points_count_as_those_with_ids_do(quick):
         geomob.publish(own, ZONES, epsilon=1e6) for own in (CROWD, CROWD.drop(columns="location"))
     )
     pd.testing.assert_frame_equal(one.flows, other.flows)
+
+
+def test_nobodys_cell_moves_another_persons(quick, command):
+    others = [person(f"p{n}", [10.002, 35]) for n in range(9)]
+    calls = pd.concat([person("a", [9.998]), *others]).rename(columns={"location": "cell"})
+    calls.to_csv("calls.csv", index=False)
+    geomob.write_tessellation("z.gpkg", ZONES)
+    assert command("publish calls.csv --zones z.gpkg -o open --epsilon 1e6").code == 0
+    assert flow_counts(pd.read_csv("open/release_flows.csv")) == {"z1z3": 9}
+    with pytest.raises(geomob.InputError, match="cells_apart"):
+        geomob.publish(geomob.prepare(geomob.read_visits("calls.csv")), ZONES)
+    apart = geomob.read_visits("calls.csv", cells_apart=True)
+    assert flow_counts(geomob.publish(apart, ZONES, epsilon=1e6).flows) == {"z1z3": 9}
+
+
+def test_rented_bikes_are_not_people(command):
+    ends = dict(
+        zip(
+            ("start_lon", "start_lat", "end_lon", "end_lat"),
+            at_sea((5, 5), (25, 5)).ravel(),
+            strict=True,
+        )
+    )
+    times = {"started_at": "2024-03-04 08:00", "ended_at": "2024-03-04 09:00"}
+    pd.DataFrame({"bike_id": [1, 2]} | ends | times).to_csv("bikes.csv", index=False)
+    geomob.write_tessellation("z.gpkg", ZONES)
+    assert "vehicles" in command("publish bikes.csv --zones z.gpkg -o open").text
+    assert not Path("open").exists()
+
+
+def test_the_map_has_the_noise_and_the_warning_and_keeps_the_zones_columns(quick):
+    release = geomob.publish(CROWD, ZONES.assign(noise="loud"))
+    geomob.write_release("x.gpkg", release)
+    flows, zones, run = (gpd.read_file("x.gpkg", layer=own) for own in ("flows", "zones", "run"))
+    assert sorted(flows["noise"]) == sorted(release.flows["noise"])
+    assert set(zones["noise_input"]) == {"loud"} and "too few people" in run.to_csv()

@@ -23,7 +23,7 @@ from geomob.options import refuse, set_among
 from geomob.records.column_names import LAT_NAMES, LON_NAMES
 from geomob.records.locating import point_ids
 from geomob.records.other_names import share_astray
-from geomob.records.sites import MAST_METRES, Masts
+from geomob.records.sites import CELLS_MOVED, MAST_METRES, Masts
 
 # For longitude and for latitude: the names of a column of hemispheres, and the two hemispheres.
 _HEMISPHERES = (
@@ -46,7 +46,8 @@ def find_place(source: Source) -> tuple[Positions, Key]:
         points = _find_points(source, pairs)
         key = _find_ids(source, head.without(*pairs), points)
     are_cells = key and re.search(_CELL_NAME, plain_name(key[-1])) and len(head)
-    return _at_masts(source, points, key) if are_cells else points, key
+    are_joined = are_cells and not options["cells_apart"]
+    return _at_masts(source, points, key) if are_joined else points, key
 
 
 def _at_masts(source: Source, points: Positions, key: Key) -> Positions:
@@ -56,8 +57,15 @@ def _at_masts(source: Source, points: Positions, key: Key) -> Positions:
     if pd.Series(lon + 1j * lat).nunique() > 2 * len(ids.unique()):
         return points  # These are the phones' own points.
     masts = Masts()
+
+    def read(chunk: Table) -> tuple[Floats, Floats]:
+        at_masts = masts(*points.read(chunk))
+        if masts.has_moved_any:
+            source.marks[CELLS_MOVED] = True
+        return at_masts
+
     return points._replace(
-        read=lambda chunk: masts(*points.read(chunk)),
+        read=read,
         description=f"{points.description}, with cells within {MAST_METRES} m at one point",
     )
 
