@@ -94,8 +94,11 @@ def _factor_noise(trips: Noisy) -> float:
         for shifts in np.multiply.outer([1, -1], trips.noise * np.eye(len(trips.counts)))
     )
     # The smaller move, as the curve through the bins may leap where it is on an edge.
-    moves = np.abs(np.array([up, down]) - _counted(trips)[1]).min(axis=0)
-    return float(np.linalg.norm(moves))
+    counted, factor = _counted(trips)
+    moves = np.abs(np.array([up, down]) - factor).min(axis=0)
+    # Rounding to the steps moves a busy person's trips by about a third.
+    rounding = (factor - 1) / 3 / np.sqrt(max(counted / STATISTICS["flows"].bound, 1))
+    return float(np.linalg.norm([*moves, rounding]))
 
 
 def _estimated(pairs: Pairs, noisy: Noisy, total: float) -> Floats:

@@ -17,6 +17,10 @@ from geomob.territory.territory import Territory
 # Everybody adds exactly their bound to each of these.
 _OF_EVERYBODY = ("zones", "visits", "trips", "rg_km", "locations", "home_share", "hour", "weekday")
 _NEIGHBOURS, _WIDEST_SPREAD = 6, 1.5
+_USUAL_CURVE, _CURVE_DOUBT = (
+    np.array([1.5, 0.7]),
+    np.array([1.5, 0.2]),
+)  # in mean and spread of logs
 
 
 def people_in(noisy: Mapping[str, Noisy]) -> tuple[float, float]:
@@ -55,12 +59,19 @@ def people_by_count(noisy: Noisy, borders: Floats) -> Floats:
         below = ndtr((edges - point[1]) / point[2])
         return point[0] * np.diff(below, prepend=0, append=1)
 
+    def misfit(point: Floats) -> Floats:
+        # Among few people, noise alone would often suggest a long tail of very busy ones.
+        unusual = noisy.noise * (point[1:] - _USUAL_CURVE).clip(0) / _CURVE_DOUBT
+        return np.append(curve(point) - counts, unusual)
+
     total = max(counts.sum(), 1)
     bounds = [0, -1, 0.1], [np.inf, edges[-1], _WIDEST_SPREAD]
-    start = [total, edges[np.argmax(counts[:-1])].clip(0, edges[-2]), 1]
-    usual = curve(least_squares(lambda own: curve(own) - counts, start, bounds=bounds).x)
+    middles = _USUAL_CURVE[0], edges[np.argmax(counts[:-1])].clip(0, edges[-2])
+    fits = (least_squares(misfit, [total, own, 1], bounds=bounds) for own in middles)
+    best = min(fits, key=lambda own: own.cost).x
+    usual, is_low = curve(best), np.append(edges < best[1], False)
     # Laplace noise is often thrice its size, and one false bin in the tail would swamp the total.
-    doubt = noisy.noise * np.where(usual > noisy.noise, 3, 8)
-    own_variance = np.maximum((0.3 * usual) ** 2, (counts - usual) ** 2 - doubt**2)
+    doubt = noisy.noise * np.select([is_low, usual > noisy.noise], [1, 3], 8)
+    own_variance = np.maximum((0.6 * usual) ** 2, (counts - usual) ** 2 - doubt**2)
     trust = own_variance / np.maximum(own_variance + noisy.noise**2, 1e-300)
     return np.append(noisy.counts[:first], usual + trust * (counts - usual)).clip(0)

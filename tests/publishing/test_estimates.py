@@ -93,12 +93,16 @@ def test_denoising_beats_cutting_off_at_zero():
     assert errors[0] < 0.4 * errors[1]
 
 
-def test_a_histograms_empty_tail_adds_few_trips():
-    truth = np.array([2000, 500, 500, 400, 400, 300, 200, 70, 15, 2, 0, 0, 0, 0, 0])
-    noise = np.random.default_rng(0).laplace(0, 25, (60, 15))
+@pytest.mark.parametrize(
+    ("counts", "most_off"),
+    [([2000, 500, 500, 400, 400, 300, 200, 70, 15, 2], 0.35), ([600, 50, 50, 40, 40, 50, 40], 3)],
+)
+def test_a_histograms_empty_tail_adds_few_trips(counts, most_off):
+    truth = np.pad(counts, (0, len(TRIP_STEPS) - len(counts)))
+    noise = np.random.default_rng(0).laplace(0, 25, (60, len(truth)))
     borders = (TRIP_STEPS[:-1] + TRIP_STEPS[1:]) / 2
     totals = [people_by_count(Noisy(truth + own, 25, 0), borders) @ TRIP_STEPS for own in noise]
-    assert totals == pytest.approx([truth @ TRIP_STEPS] * 60, 0.35)
+    assert totals == pytest.approx([truth @ TRIP_STEPS] * 60, most_off)
 
 
 @pytest.mark.parametrize("steps", [4, 11, 40])
