@@ -89,7 +89,7 @@ def accessibility(
     --------
     >>> roads = "sample_data/invented_roads.geojson"
     >>> access = geomob.accessibility(zones.set_index("name"), "population", roads=roads)
-    >>> access.loc["Capraia Isola", ["reachable", "people"]].tolist()
+    >>> access.loc["Capraia Isola", ["reachable", "people"]].astype(float).tolist()
     [370.0, 370.0]
     """
     keywords = {"roads": roads, "transit": transit, "travel_times": travel_times}

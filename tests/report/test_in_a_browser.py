@@ -43,7 +43,7 @@ def opened(browser):
         tab, address = contexts[-1].new_page(), Path(name).absolute().as_uri()
         tab.on("request", lambda own: own.url == address or faults.append(own.url))
         tab.on("console", lambda own: own.type in ("error", "warning") and faults.append(own.text))
-        tab.on("pageerror", faults.append)
+        tab.on("pageerror", lambda event: faults.append(event))
         tab.on("dialog", lambda own: (faults.append(own.message), own.dismiss()))
         tab.goto(address)
         expect(tab.locator("figure:not(.drawn)")).to_have_count(0, timeout=60_000)
