@@ -1,5 +1,6 @@
 """The one place where exact counts become noisy ones. OpenDP draws the noise and prices it."""
 
+import importlib
 import math
 from types import ModuleType
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from geomob.publishing.statistics import STATISTICS
 
 def open_dp() -> ModuleType:
     """Import OpenDP. Its Laplace mechanism is among the parts that it calls contributed."""
-    dp = import_extra("opendp.prelude", "private")
+    import_extra("opendp", "private")
+    dp = importlib.import_module("opendp.prelude")
     dp.enable_features("contrib")
     return dp
 
