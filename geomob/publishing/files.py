@@ -84,8 +84,8 @@ def write_release(
 def _write_map(file: Path, release: Release, overwrite: bool) -> Written:
     territory, flows = Territory(release.zones), release.flows
     origin, destination = (territory.rows_of(flows[end]) for end in ("origin", "destination"))
-    trips = sums_of(origin * len(territory) + destination, flows["flow"].to_numpy(np.float64))
-    noise = sums_of(origin * len(territory) + destination, flows["noise"].to_numpy(np.float64))
+    pairs = origin * len(territory) + destination
+    trips, noise = (sums_of(pairs, flows[own].to_numpy(np.float64)) for own in ("flow", "noise"))
     record = {
         "format_version": FORMAT_VERSION,
         "geomob_version": geomob.__version__,

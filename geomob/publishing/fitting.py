@@ -39,7 +39,8 @@ def fitted(
     mean = visit_counts(noisy["visits"], limits["visits"], 1000).mean()
     agents = int(max(_VISITS_PER_TRIAL / mean, _FEWEST_AGENTS))
     counts = visit_counts(noisy["visits"], limits["visits"], agents)
-    order, sums = np.argsort(zones.rank), zones.relevance[np.argsort(zones.rank)].cumsum()
+    order = np.argsort(zones.rank)
+    sums = zones.relevance[order].cumsum()
     homes = order[np.searchsorted(sums, (np.arange(agents) + 0.5) / agents * sums[-1])]
     # The seeds here choose only agents, after the noise, and so give nothing away.
     walks = Walks(zones, MixedEPR(), counts, np.random.default_rng(0).permutation(homes), workers)

@@ -63,6 +63,7 @@ def flows_of(
     Only some of a busy person's trips were counted, so all counts are scaled up alike.
     """
     flows, (counted, factor) = noisy["flows"], _counted(noisy["trips"])
+    scale_error = _factor_noise(noisy["trips"], counted, factor) / factor
     # The counts' own total says better how many there are, unless they are very many.
     variances = (
         len(flows.counts) * flows.noise**2,
@@ -73,7 +74,6 @@ def flows_of(
     unlisted = 0.0 if pairs.are_all else float(np.clip(flows.counts[-1] / counted, 0, 1))
     trips = factor * _estimated(pairs, flows, counted * (1 - unlisted))
     # Besides its own noise, a flow has the luck of which trips were picked, and the scale's error.
-    scale_error = _factor_noise(noisy["trips"]) / factor
     noise = np.sqrt((factor * flows.noise) ** 2 + trips * (factor - 1) + (trips * scale_error) ** 2)
     counted_noise = np.sum(1 / weights) ** -0.5
     total_noise = np.hypot(factor * counted_noise, trips.sum() * scale_error)
@@ -87,14 +87,13 @@ def _counted(trips: Noisy) -> tuple[float, float]:
     return counted, max(float(people @ TRIP_STEPS) / counted, 1)
 
 
-def _factor_noise(trips: Noisy) -> float:
+def _factor_noise(trips: Noisy, counted: float, factor: float) -> float:
     """Return roughly how far the noise in each bin moves that factor."""
     up, down = (
         np.array([_counted(trips._replace(counts=trips.counts + own))[1] for own in shifts])
         for shifts in np.multiply.outer([1, -1], trips.noise * np.eye(len(trips.counts)))
     )
     # The smaller move, as the curve through the bins may leap where it is on an edge.
-    counted, factor = _counted(trips)
     moves = np.abs(np.array([up, down]) - factor).min(axis=0)
     # Rounding to the steps moves a busy person's trips by about a third.
     rounding = (factor - 1) / 3 / np.sqrt(max(counted / STATISTICS["flows"].bound, 1))

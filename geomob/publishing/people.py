@@ -17,10 +17,8 @@ from geomob.territory.territory import Territory
 # Everybody adds exactly their bound to each of these.
 _OF_EVERYBODY = ("zones", "visits", "trips", "rg_km", "locations", "home_share", "hour", "weekday")
 _NEIGHBOURS, _WIDEST_SPREAD = 6, 1.5
-_USUAL_CURVE, _CURVE_DOUBT = (
-    np.array([1.5, 0.7]),
-    np.array([1.5, 0.2]),
-)  # in mean and spread of logs
+# Each is a mean and a spread of logarithms.
+_USUAL_CURVE, _CURVE_DOUBT = np.array([1.5, 0.7]), np.array([1.5, 0.2])
 
 
 def people_in(noisy: Mapping[str, Noisy]) -> tuple[float, float]:
