@@ -142,6 +142,11 @@ class Scenario:
                 f"A scenario has at most {MOST_CHANGES} changes. One change can list many zones."
             )
 
+    @property
+    def newcomers(self) -> float:
+        """The people of all its new homes."""
+        return sum(change.people or 0 for change in self.changes)
+
     def as_table(self) -> dict[str, object]:
         """Return what its file would hold, with no folder of the user's."""
         entries = [

@@ -51,7 +51,7 @@ def _percent(share: float, sign: str = "") -> str:
 def _who(result: WhatIf) -> str:
     changed, less, more = result.totals.loc[_PEOPLE, "difference"]
     share = changed / result.zones["people_baseline"].sum()
-    newcomers = sum(own.people or 0 for own in result.scenario.changes)
+    newcomers = result.scenario.newcomers
     whose = "today's residents" if newcomers else "the residents"
     # Other queues shift most drivers' days by some seconds, which nobody would call a change.
     if result.roads is not None and less + more:

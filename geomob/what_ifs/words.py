@@ -80,7 +80,7 @@ def what_if_headlines(result: WhatIf) -> list[str]:
 
 
 def _on_newcomers(result: WhatIf) -> list[str]:
-    people = sum(own.people or 0 for own in result.scenario.changes)
+    people = result.scenario.newcomers
     text = f"The new homes add {people:,.0f} residents, whose own travel counts as a difference."
     return [text] * bool(people)
 

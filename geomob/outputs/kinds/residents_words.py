@@ -50,8 +50,7 @@ def where_they_live(run: Simulation, sample: pd.DataFrame) -> list[str]:
             f"There are about {float(f'{by_zone.sum():.3g}'):,.0f} residents: an estimate, from "
             f"{ESTIMATED_FROM}. For a count, give --relevance or --population."
         )
-    changes = run.placed.scenario.changes if run.placed else ()
-    if newcomers := sum(own.people or 0 for own in changes):
+    if run.placed and (newcomers := run.placed.scenario.newcomers):
         count += f" New homes add {newcomers:,.0f}."
     return [count, *_most_lived_in(run, by_zone, sample), _homes(run.region.settlement.sources)]
 
