@@ -85,6 +85,28 @@ def accessibility(
         ``reachable_difference``, the same two for the nearest, and ``people_baseline``. Give the
         frame to ``headlines``, ``write_access`` or ``write_report``.
 
+    Notes
+    -----
+    The ``mode`` is transit if there is a timetable, and otherwise the car. Points may lie beyond
+    the zones, and a polygon counts at its middle. ``people_without_car`` follows the daily model's
+    rule, and includes children.
+
+    Each kind of change has its own effect, and any other is named in a warning:
+
+    - ``close_roads`` and ``new_roads`` alter the times of their ``modes``. Transit keeps its
+      timetable, and only its walks change.
+    - ``change_roads`` alters a car's times. Its ``lanes`` matter only with ``depart``.
+    - ``new_line`` alters the times by transit. With no timetable it is the only line, and the
+      baseline is the walk.
+    - ``attract`` with ``jobs``, and ``move_jobs``, alter the amounts, if those are the region's
+      ``jobs`` or are called so. A site is a destination at its own point, and jobs leave their
+      zones in proportion.
+    - ``new_homes`` alters the people.
+
+    A car with ``depart`` also meets the traffic of new homes and jobs. A change with ``daily``
+    holds if ``depart`` is in its hours, and one with ``start`` or ``end`` if ``depart`` has a date
+    between them. Where ``depart`` says too little, the change holds.
+
     Examples
     --------
     >>> roads = "sample_data/invented_roads.geojson"

@@ -51,6 +51,13 @@ def assign_traffic(
         ``gap`` reached, the ``rounds``, the ``vehicles_assigned``, and the ``vehicles_left_out``
         for want of a route.
 
+    Notes
+    -----
+    The method is Dial's Algorithm B, and the ``workers`` never change a result. Nodes may have any
+    ids. Several links may join two nodes, and equal ones carry equal shares. ``minutes`` may be 0,
+    and an infinite ``capacity`` never congests. Every row of the flows is assigned, whatever its
+    mode. A warning names the largest that have no route, or an end on no link.
+
     Examples
     --------
     >>> import pandas as pd

@@ -1,4 +1,9 @@
-"""Tell the open sea and large lakes from land, by an outline that is a kilometre or two out."""
+"""Tell the open sea and large lakes from land, by an outline that is a kilometre or two out.
+
+The built-in shores are good only to a kilometre or two, so water counts as open from about 1.3 km
+out. A user's raster, points, streets and boundary overrule them, and a zone that lies wholly on the
+water keeps its people. A pixel of over 3 km keeps its people to its dry part, if it has one.
+"""
 
 from functools import cache, lru_cache
 

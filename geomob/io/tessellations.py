@@ -59,6 +59,43 @@ def read_tessellation(
     GeoDataFrame
         The file's columns and ``relevance``, in the file's CRS, indexed by location id.
 
+    Notes
+    -----
+    Files
+        A shapefile may be zipped, even in a subfolder, and a GeoPackage or GeoJSON packed as
+        ``.gz``. Heights and M values are ignored. ``lon`` and ``lat`` are used in place of any WKT.
+        An option that does not apply to the file is refused, and so is a file that is cut short. In
+        ``where``, text goes in single quotes, double quotes or brackets mark a column, and
+        ``row_number`` counts the rows from 0.
+
+    Ids
+        Leading zeros are kept, and binary ids become hexadecimal text. A default column with
+        repeats or blanks is not used. Where each island of a zone has a row that repeats the zone's
+        name and count, give that name as ``id`` to join the parts, or ``"row_number"`` if each has
+        its own count.
+
+    Places
+        Features at exactly (0, 0) are left out. Places with identical coordinates merge into the
+        one with the smallest id, and their relevance is summed. ``merged_ids`` lists the others, so
+        that flows and counts that name them still find their place. A place that is listed twice
+        under one id is refused, and so is one whose count is the sum of all the others.
+
+    A wrong CRS
+        A layer is refused if it is labelled with a projection but fits degrees, if it is labelled
+        with degrees but is mostly too large for them, or if it lies over 1,000 km outside its
+        projection's area. Give its real ``crs``. The same holds for populations, roads and records.
+
+    Overlaps
+        Two polygons overlap if one holds the middle of the other, and they share over a fifth of
+        the smaller. Slivers, and specks under 100 m², are harmless. An outline with no relevance
+        may overlap freely, as may a boundary.
+
+    The 180° meridian
+        In degrees, an edge is a straight line on a map of longitude and latitude. It crosses 180°
+        only if its ends are within 40° of each other across that line. Write a wider box with
+        longitudes beyond it, such as 120° to 240°. To see such a territory whole, give the QGIS
+        project a local CRS, such as EPSG:3460 for Fiji.
+
     Examples
     --------
     >>> zones = geomob.read_tessellation("sample_data/tuscany.shp", relevance="population")

@@ -109,6 +109,13 @@ def explore(
     object
         It is shown if it ends a cell, or is given to IPython's ``display``.
 
+    Notes
+    -----
+    The maps are Mercator's, and the scale bar is true at the middle of the view. Values have three
+    digits. Outlines are rounded to about a 100,000th of the region's width, or more if they have
+    over 400,000 points. Towns are named from GeoNames, and your own zones and roads in italics. A
+    zone with no name goes by its id and a town within 15 km.
+
     Examples
     --------
     >>> geomob.explore(visits, zones)

@@ -57,6 +57,32 @@ def road_traffic(
         road's own columns. Each peak, ``am`` and ``pm``, has such as ``am_vehicles_per_hour``,
         ``am_kmh`` and ``am_capacity_share``.
 
+    Notes
+    -----
+    The peaks are from 07:00 to 09:00 and from 16:00 to 18:00, on the clock that most residents
+    keep. ``hours_lost_per_day`` is the delay to all of a road's vehicles, and ``capacity_per_hour``
+    is what was given or assumed. A run with no whole working day counts its days of rest too.
+
+    Capacities
+        A column ``capacity`` gives the vehicles an hour in each direction, or in GMNS for each
+        lane. Otherwise a lane takes 2,000 on a motorway, 1,700 on a trunk road, 1,100 on a primary,
+        900 on a secondary, 750 on a tertiary and 600 on others. The ``lanes`` of a two-way road are
+        halved, ``lanes:forward`` and ``lanes:backward`` come first, and bus lanes are taken off.
+        With none, each direction has 2 on a motorway, 1.5 on a trunk road, and else 1. A road with
+        no class goes by its speed, and a ferry is never full.
+
+    Delay
+        A road at its capacity takes 1.7 times as long as when it is empty, or a motorway 1.8 times,
+        by the curves of NCHRP Report 365. None takes over six times. On a network of over some
+        hundreds of junctions, long trips are gathered at 300 to 700 of them.
+
+    Gateways
+        One that is given must be within 2 km of a junction. One that is found has 45,000 vehicles a
+        day on a motorway, 14,000 on a trunk road (30,000 if it is dual), 8,000 on a primary, 3,500
+        on a secondary and 1,200 on a tertiary. Half of a motorway's only pass through, as do 30% of
+        a trunk road's, 15% of a primary's and 10% of the others'. The rest go to where people live
+        and work, mostly not far, and are held to 0.8 for each resident.
+
     Examples
     --------
     >>> region = geomob.Region(zones, roads="sample_data/invented_roads.geojson")

@@ -92,6 +92,13 @@ def tune_to_counts(
     TunedTraffic
         Print it for the score, or unpack it as ``region, model``.
 
+    Notes
+    -----
+    Each level is drawn toward the one given, as if that were right to about 12% for the trips, 20%
+    for their length, 25% for a gateway that was given, and a factor of two for one that was found.
+    A gateway whose traffic passes no site stays as it was. Sites at one place are dealt to the same
+    half.
+
     Examples
     --------
     >>> region = geomob.Region(zones, roads="sample_data/invented_roads.geojson")

@@ -1,4 +1,8 @@
-"""Turn the layers that a planner has drawn into a scenario's changes."""
+"""Turn the layers that a planner has drawn into a scenario's changes.
+
+Several points share a site's residents and jobs evenly, and several polygons share them by area. A
+polygon's jobs stand at one point inside it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Tell when a layer is just what its file holds, so that geomob can read that and not a copy."""
+"""Tell when a layer is just what its file holds, so that geomob can read that and not a copy.
+
+That may be a GeoPackage, GeoJSON, FlatGeobuf, a shapefile with a ``.cpg`` file, or a UTF-8 text
+table whose first line is its header. Text that QGIS draws as points is read directly only as
+records. A layer is copied if it has a filter, a selection, unsaved edits, joined or virtual fields,
+or a CRS or encoding that the user changed.
+"""
 
 from __future__ import annotations
 

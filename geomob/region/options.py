@@ -51,7 +51,9 @@ class RegionOptions(TypedDict, total=False):
             heading="The run",
             takes="path, GeoDataFrame, GeoSeries or polygon",
             more="Agents start inside them and, except in EPR, stay there. For s-EPR they default "
-            "to the zones. A bare polygon is taken to be in the zones' CRS.",
+            "to the zones. A bare polygon is taken to be in the zones' CRS. A zone is kept if its "
+            "middle or 5% of its area is inside. A place is kept if it is inside, or within 1 km "
+            "of the edge and nearer to that spot than any place inside.",
         ),
     ]
     population: Annotated[
@@ -77,7 +79,8 @@ class RegionOptions(TypedDict, total=False):
             Column,
             by="amounts:Amounts",
             takes="str",
-            more="Each zone then gets its share of the workers.",
+            more="Each zone then gets its share of the workers, from as near as possible. A blank "
+            "is 0. Without `attraction`, jobs also draw seven in ten of the other trips.",
         ),
     ]
     attraction: Annotated[
@@ -96,7 +99,8 @@ class RegionOptions(TypedDict, total=False):
             Column,
             by="cars:Cars",
             takes="str",
-            more="It says who has a car, and so how many drive.",
+            more="It says who has a car, and so how many drive. A zone that is blank has as many "
+            "for each person as the others.",
         ),
     ]
     schools: Annotated[
@@ -117,7 +121,8 @@ class RegionOptions(TypedDict, total=False):
             reading=FlowReading,
             excludes="jobs",
             takes="path or DataFrame",
-            more="Workers draw the zone that they work in from them.",
+            more="They say how many of each zone's residents work, and where. A table that covers "
+            "under 15% of the residents is taken for a sample, and gives only proportions.",
         ),
     ]
     transit: Annotated[  # before the roads, so that a wrong feed is refused before they are read

@@ -45,7 +45,16 @@ class Region(HasZones, Lasting):
     """Zones, and all that is known of the place. Whatever takes zones takes a region.
 
     Each part is prepared once, when it is first needed. So runs on one region read and route its
-    roads only once. Only the daily model uses more of a region than its ``boundary``.
+    roads only once. A file is read when it is first needed.
+
+    Keywords beside a region add to its inputs, or replace them for that call. So ``commuting``
+    replaces its ``jobs``, and ``roads`` its ``travel_times``. To do without an input, start from
+    ``region.zones``.
+
+    The daily model uses every input. The papers' models use only the ``boundary``, ``population``
+    and ``spread``, and warn of the rest, as ``fit`` and ``compare`` do. Models of flows use the
+    ``roads`` or ``travel_times``, maps use the ``roads``, and whatever counts by time uses the
+    ``timezone``.
 
     Parameters
     ----------

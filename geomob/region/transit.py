@@ -1,4 +1,11 @@
-"""The timetables of public transport."""
+"""The timetables of public transport.
+
+For each day of the week, the daily model takes a date with the median number of trips, which the
+run's record lists as ``transit_days``. Each address belongs to the nearest of at most 1,500 hubs,
+if one is within 30 minutes' walk, and the best journeys between hubs are found at ten times of day.
+With roads, the walk between an address and a stop is estimated from the walks between each and the
+hub.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,10 @@
-"""Join the roads' lines where they meet, and name the ends that only nearly do."""
+"""Join the roads' lines where they meet, and name the ends that only nearly do.
+
+Lines join at a shared point, or where one ends within a metre of another. A bridge or tunnel does
+not join what it passes. Ends at one spot stay apart if they name different nodes, as in GMNS,
+pgRouting and OS Open Roads, or different levels, as in Esri's ``F_ELEV`` and ``T_ELEV``.
+OpenStreetMap's and Overture's own lines join at their shared points only.
+"""
 
 from typing import NamedTuple
 

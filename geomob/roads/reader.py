@@ -57,6 +57,91 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
         directions differ in speed has a row for each. ``attrs["credit"]`` is the credit that the
         roads' licence asks for, or None.
 
+    Notes
+    -----
+    Columns are found by their names, in any letter case. A value that is not understood counts as a
+    blank, and a warning names it. A road's speed comes from the first of these that applies:
+
+    - ``speeds``, for its class.
+    - A speed, in ``kmh``, ``speed``, ``speed_kph`` or ``speed_mph``. A 0 counts as a blank if the
+      road has a class, and otherwise closes it.
+    - A time, in ``minutes`` or ``seconds``. A negative one closes the road, as does one such as
+      9999. Times that make the median speed under 3 km/h or over 200 are refused.
+    - For a ``ferry`` or ``shuttle_train``, its shortest ``duration``. With none, it takes 15
+      minutes plus the time at 20 km/h, or at 50 for a train.
+    - 80% of the lowest limit in ``maxspeed`` or ``speed_limit``, which may differ by direction.
+      ``30 mph`` and ``DE:rural`` are understood, ``none`` is 140, and ``walk`` is 7.
+    - The class, in ``highway``, ``fclass``, ``class`` or ``type``. In km/h, a motorway is 90, trunk
+      80, primary 60, secondary 50, tertiary 40, unclassified or residential 25, service 15 and a
+      living street 10. Slip roads have about half. Words such as ``arterial`` are known too. Paths
+      and tracks are closed to cars.
+
+    Units
+        A number is in the unit that its cell, its column's name or its format states, or else in
+        that of ``speed_unit`` or a column ``speed_units``. Limits that mostly end in 5, or whose
+        layer is drawn in feet, are refused until you give their unit.
+
+    One-way streets
+        ``oneway`` holds ``yes``, ``no`` or ``-1``, or ``FT``, ``TF`` and ``B``. Unless other codes
+        settle what ``F``, ``T`` and ``N`` mean, give ``oneway_codes``. Roundabouts and
+        OpenStreetMap's motorways are one-way unless marked. ``reversible`` is closed, and
+        ``alternating`` is two-way.
+
+    OpenStreetMap's tags
+        They are read from an extract, from columns, and from QGIS's ``other_tags``. The first of
+        ``motorcar``, ``motor_vehicle``, ``vehicle`` and ``access`` that is filled in decides for
+        cars, in each direction. ``no``, ``private`` and the like close a road, and ``destination``
+        does not. Areas, car-pool lanes and roads that are being built are closed. Cars go at most
+        30 km/h on an unpaved road, 40 on a ``bad`` one and 20 on a ``very_bad`` one, and at 10 on a
+        track that is open to them and has no limit. The tags of nodes, turn restrictions and
+        ``:conditional`` rules are not read.
+
+    Walking and cycling
+        Both use paths, and every road but motorways, motorroads, busways and car trains. The tags
+        ``foot`` and ``bicycle`` overrule ``access``, and can open any class. A bike is pushed at 4
+        km/h on footways, on a ``sac_scale`` above ``hiking``, on ``dismount`` or ``use_sidepath``,
+        and against a one-way street that does not exempt it. On steps it goes at 2, and
+        ``bicycle=no`` bars even pushing. Squares are walked along their outline, unless they are
+        multipolygon relations. A road of no known class is open to both if cars may use it at up to
+        100 km/h. A ferry adds a wait of 15 minutes, unless you gave its speed or time.
+
+    osmnx
+        The tags are read, and ``speed_kph`` or ``travel_time``. A merged edge is as slow as its
+        slowest way, and closed if one is barred. GraphML is not read, so export it with
+        ``osmnx.save_graph_geopackage``.
+
+    Esri and TransCAD
+        Each direction has its own time or speed, as in ``FT_Minutes`` and ``BA_Speed``. TransCAD's
+        ``Dir`` is the one-way column. A direction that is closed to cars is closed to riding too,
+        as it is in pgRouting.
+
+    Overture
+        Rules of access, direction, speed and surface hold on their own parts of a segment. Those
+        for some hours only, or for an unknown mode, are named and not applied. Railways are left
+        out, and ferries carry cars only if a rule allows them.
+
+    OS Open Roads
+        The function and the form of way are read. Restricted access roads and busways are left out.
+        The product has no directions.
+
+    pgRouting
+        A cost that is negative, or a million or more, closes its direction, or both if there is no
+        reverse cost. Only ``cost_s`` and ``reverse_cost_s`` give a time. With no class, cars drive
+        on footpaths too.
+
+    GMNS
+        ``free_speed``, ``facility_type``, ``directed``, ``dir_flag`` and ``allowed_uses`` are read,
+        so a link for ``auto`` alone is not walked. Beside ``link.csv``, ``config.csv`` has the
+        units and the CRS, ``geometry.csv`` or ``node.csv`` the shapes, and ``use_group.csv`` the
+        groups of uses. A straight link takes the time of its ``length``.
+
+    Editing
+        The added columns overrule all others when the frame, or a file of it, is read again. A
+        blank mark of walking or cycling is filled in by the rules above. To draw in a path, give it
+        a class or a ``walk_direction``, and close its ``drive_direction``. A file does not remember
+        your ``road_class``. A layer gets OpenStreetMap's credit if it keeps ``osm_id`` or
+        ``osmid``, and otherwise you must set that yourself.
+
     Examples
     --------
     >>> roads = geomob.read_roads("sample_data/invented_roads.geojson", speeds={"primary": 70})

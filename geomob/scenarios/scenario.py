@@ -67,6 +67,59 @@ class Change(_AllKeys):  # type: ignore[misc]
     modes : list of {"walk", "bike", "car"}, optional
         Whom roads are closed to, or built for. By default, all.
 
+    Notes
+    -----
+    Zones and people
+        ``zones`` may also be the text in any one of their columns, such as a province. A name that
+        two zones share is refused. Those who comply with one change also comply with any that has a
+        larger ``share``. ``daily`` holds at weekends too, and for two spans a day you write the
+        change twice.
+
+    Clocks
+        A time with an offset is the same instant everywhere. Otherwise ``stay_home`` and ``limit``
+        follow the clock of a person's home, and ``close`` that of the closed zone. A site or a new
+        home follows its zone's, a road that of the nearest zone, and a line that of its first stop.
+        A time must lie within the run on at least one clock.
+
+    Restrictions
+        Whoever is out when ``stay_home`` starts goes home, as does whoever is beyond a ``limit``.
+        If a change ends while an hour and a half of a stay at work or school remains, the person
+        sets off within half an hour. An errand is given up only if no place is allowed, or if the
+        one chosen is over 500 km away. In the countryside, a ``limit`` of some hundred metres may
+        leave no address.
+
+    New homes
+        They are at one point, spread evenly over an ``area``, or shared among some zones by their
+        residents. They get at least 50 agents, who are numbered after the others and stand for
+        exactly ``people``. These are nowhere before ``start``, and the change takes no ``end`` or
+        ``daily``.
+
+    Sites
+        A site must lie in a zone, or within 25 km of one that is a point. Its workers are drawn, so
+        they are as many as its ``jobs`` on average, and they go back to their old jobs at its
+        ``end``. ``attract`` may take at most half of all workers, and ``move_jobs`` at most the
+        region's residents who work in ``from_zones``. A site that too few can reach is refused.
+
+    New roads
+        An end joins both carriageways of a dual road, and any other new line. With ``kmh``, only
+        the lines' ``oneway``, ``lanes`` and ``name`` are read, and without it all that
+        ``read_roads`` reads. People may walk and cycle on a road of up to 100 km/h, unless
+        ``modes`` says otherwise. Nobody's home moves to a new road, but a new site or estate opens
+        on it if it is the nearest.
+
+    A new line
+        Its stops are in the order of a column such as ``order`` or ``stop_sequence``, or else of
+        their rows. It leaves each end at whole headways from midnight. With ``daily``, only those
+        who set off in those hours can use it. With no timetable, it must beat the usual time for
+        the distance.
+
+    Closed and changed roads
+        An ``area`` or ``zones`` picks every stretch between two junctions that touches them.
+        Passengers go as cars do, and so does public transport that has no timetable. Nobody leaves
+        a car or a bike behind. Where roads have limits and no speeds, ``kmh`` is the new limit, and
+        a road that had none is never made faster. Otherwise it raises lower speeds too, unless
+        ``where`` has such as ``kmh > 30``. Capacity changes in proportion to ``lanes``.
+
     Examples
     --------
     >>> print(geomob.Change(kind="limit", max_km=5, start="2025-01-08", share=0.8))
@@ -122,6 +175,17 @@ class Scenario:
         With none, the run is as it would have been.
     name : str, optional
         A title for maps and reports.
+
+    Notes
+    -----
+    With one seed, the visits are the same if you put the changes in another order, cut one into
+    consecutive spans of time, split one over its zones or activities, or name its zones in another
+    way. But one ``close`` shuts only the outer edge of all its zones, and each ``new_homes`` has
+    agents of its own.
+
+    Where changes hold in one place at one time, every restriction applies, factors multiply, and
+    the ``jobs`` at one point add up. A site keeps its staff from one span to the next. A road that
+    two changes set gets the lower speed and the fewer lanes.
 
     Examples
     --------

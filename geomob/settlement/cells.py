@@ -66,6 +66,14 @@ def tessellate(
         of nobody, or with an even ``spread``, it is the cell's area. An estimate is repeated in
         ``geonames_estimate``, by which later runs know it for one.
 
+    Notes
+    -----
+    A whole square has the area size², and a whole hexagon 0.866 of that. Both lie on an equal-area
+    projection that is centred on the territory, so their area is right on the sphere, and within
+    0.9% on the ellipsoid. Their widths are off by 0.3% at 1,000 km from the centre, by 2% at 2,500
+    km and by 7% at 4,500 km. Voronoi cells are drawn on a stereographic projection. H3 cells keep
+    H3's ids, and need the extra ``h3``.
+
     Examples
     --------
     >>> cells = geomob.tessellate(zones, shape="hexagon", size_km=10)

@@ -76,6 +76,37 @@ def add_relevance(
     GeoDataFrame
         A copy of the tessellation with a new ``relevance``.
 
+    Notes
+    -----
+    Zones that are points take the counts that are nearest to them. A column such as ``pop_density``
+    is never taken unasked, and one whose largest value is a placeholder, such as a repeated 99999,
+    is refused.
+
+    Rasters
+        A pixel is shared out by its land in each zone. Values beyond a billion mean no data. A
+        raster is refused until you give ``nodata`` or ``per`` if it has a negative value or a
+        largest one like 65535, if its name or tags speak of density, or if it puts over 1 million
+        people on 1 km² or 45 million on 1,000.
+
+    Coasts
+        A pixel gives all its people to the zones that touch it if it borders on one with no data,
+        and no neighbour with data lies wholly outside the zones. If the zones touch every inhabited
+        pixel and others are empty, the raster's whole population is kept. The log says how many
+        people that adds. A raster that was masked to an inland border looks the same, so use the
+        unmasked one.
+
+    Tables
+        A table is joined on the column that matches the zones' ids, or another of their unique
+        columns. 6001 matches ``06001`` and ``0500000US06001``, and names match in any case, with or
+        without accents. A join that is in doubt is refused, with the option to give. ``where`` can
+        pick a year, leave out marks for withheld counts, or list groups to add up, as in
+        ``sex IN ('F', 'M')``. Rows that match no zone are left out, and zones with no row get 0.
+
+    Eurostat
+        Its ``.tsv`` files are read as published, with a column for each dimension and each year.
+        Flags such as the ``b`` in ``800 b`` are dropped, and counts in ``THS`` are multiplied by
+        1,000. A rate such as ``PC`` is refused unless ``where`` picks it.
+
     Examples
     --------
     >>> int(geomob.add_relevance(zones, visits)["relevance"].sum()) == len(visits)

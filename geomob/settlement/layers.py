@@ -1,4 +1,9 @@
-"""Lay what is known of where people live one source over another, with the finest on top."""
+"""Lay what is known of where people live one source over another, with the finest on top.
+
+The order is a finer population, residential streets, the built-in picture, and an even spread. If a
+raster holds under half of a zone's count and covers only a part of the zone, the picture fills the
+rest. Records of real people never place a home.
+"""
 
 import hashlib
 from collections.abc import Callable

@@ -1,4 +1,9 @@
-"""Put people on the residential streets."""
+"""Put people on the residential streets.
+
+Those are of the classes ``residential``, ``living_street`` and ``local``. A scenario's closed roads
+move no home, nor does a model's network whose ``facility`` or ``link_type`` names centroid
+connectors.
+"""
 
 from typing import NamedTuple, Self
 

@@ -51,6 +51,36 @@ def travel_times(
         ``origin``, ``destination``, ``minutes`` and ``km``, for every pair. Both are 0 from a zone
         to itself, and NaN where there is no route. ``attrs`` has any ``mode``, and ``depart``.
 
+    Notes
+    -----
+    By car
+        Each zone joins the road nearest to its middle, and reaches one outside itself at 15 km/h. A
+        stray fragment, which is under 20 km and under a tenth of the network's longest part, is
+        skipped unless the next road is 2 km further. A zone has no route if it is over 20 km from a
+        road, or across the sea from it. If that is true of most zones, the roads are refused.
+
+    By transit
+        The median of 30 times is the 15th shortest, and a departure that finds no ride counts as
+        endless. People walk to and from stops up to 30 minutes beyond their nearest, and for 90 at
+        most. They walk up to 10 minutes to change, and need no time to board. The last ride must
+        end within 12 hours of the window. ``km`` is that of the median journey, with rides measured
+        straight from stop to stop.
+
+    A feed is refused if it has no stop in the zones or within 5 km of one's middle, or no service
+    on the date. It is read by these rules:
+
+    - Blank times are filled in by ``shape_dist_traveled``, or else by the distances between stops.
+    - A trip in ``frequencies.txt`` runs at whole headways from ``start_time``, and not at
+      ``end_time``.
+    - Times past 24:00 run on the next date, by their own day's calendar.
+    - ``transfers.txt`` replaces the walk by no time (type 1), by its seconds (2) or by a ban (3).
+      Staying aboard into another trip counts as a change.
+    - Nobody boards or alights where ``pickup_type`` or ``drop_off_type`` is 1. Stops on request are
+      served.
+    - Service on demand, unknown trips, stops with no position and trips that go back in time are
+      left out, and counted.
+    - Each feed keeps its own time zone, and ``depart`` is on the zones' clock.
+
     Examples
     --------
     >>> times = geomob.travel_times(zones.set_index("name"), "sample_data/invented_roads.geojson")

@@ -60,6 +60,56 @@ def read_survey(
     Survey
         For ``fit`` and ``compare``.
 
+    Notes
+    -----
+    Names
+        Usual names such as ``pid``, ``start`` and ``purpose`` need no option. ``columns``,
+        ``codes`` and ``missing`` take ``none`` for what the survey lacks, as in ``weight=none``. A
+        ``+`` joins codes, the parts of an id, or a column of hours and one of minutes. ``driver``
+        names a column that says who drove, and the others in a car become passengers.
+
+    Values
+        Times may be written as ``7:05``, ``7h05`` or ``7:05 AM``. A ``day`` may also be a full
+        name, ``weekday`` or a date, and without one every day is a weekday. ``education`` and
+        ``university`` count as ``school``. With no ``km``, it is ``route_km`` over 1.38, the median
+        ratio in Hérault's survey if its two lengths are the route and the straight line. That ratio
+        is 1.15 under a kilometre, 1.5 from 1 to 10 km and 1.3 beyond 30, so give ``km`` if you have
+        it.
+
+    Modes
+        A wheelchair counts as ``walk``, a van or a motorcycle as ``car``, a taxi as ``passenger``,
+        and a school bus or a ferry as ``transit``. A few words of French, German, Spanish,
+        Portuguese, Italian and Dutch are known. A trip by any other mode, whose code is
+        ``other_mode``, teaches nothing about modes. If a label is ambiguous, or over 2% of the
+        trips have unknown ones, all modes are left unknown with a warning. That is an error if you
+        named their column or gave codes, and the same goes for cars.
+
+    Errors
+        Values that cannot be read, or that make no sense in their unit, are refused with the option
+        to give. So are a repeated person, an ambiguous activity such as ``Commuting``, a number
+        such as 888 that looks like a code, and a survey in which most diaries are unusable.
+
+    Repairs
+        A trip is left out if its person is unknown or it repeats another. 999 minutes, or 999 km in
+        too short a time, is unknown. A trip that ends up to five minutes after the next begins is
+        shortened. A diary is left out for a longer overlap, for a trip with no time or activity, or
+        for lacking a weight or day that others have. Busy days have more faults, so the weight of
+        one that is left out for its trips passes to the people who made as many.
+
+    The US NHTS
+        It needs ``person=HOUSEID+PERSONID``, the clock ``hhmm``, lengths in ``miles``,
+        ``all=negative`` as missing, and days numbered from Sunday.
+
+    England's NTS
+        Give its table of days as the people, with ``person=DayID`` and the clock ``minutes``. Join
+        the weights onto the days first. Short walks are recorded on only one day of the seven, and
+        geomob uses no weights of trips.
+
+    A French EMD or EDGT
+        It needs an id in three parts, ``trip_person``, the clock ``hhmm`` and lengths in ``m``.
+        Give the weight of those who were asked about their trips, or the others will count as
+        staying at home.
+
     Examples
     --------
     >>> geomob.read_survey(

@@ -98,6 +98,18 @@ def compare_traffic(
     -------
     TrafficComparison
 
+    Notes
+    -----
+    A line stands for its middle, and a site with several counts is refused. A site may be 100 m
+    from a road that has its number or name. A side street or slip road that is a few metres nearer
+    loses to the main road. A second carriageway is a line of the same class and number that runs
+    alongside.
+
+    The ``bearing`` is also found as ``heading`` or ``direction``, the ``road`` as ``ref``,
+    ``road_name``, ``route`` or ``street``, and the ``road_class`` as ``highway`` or ``facility``.
+    Each row is one site. To score two directions together, add their rows up and give them to
+    ``TrafficComparison``.
+
     Examples
     --------
     >>> import geopandas as gpd, pandas as pd

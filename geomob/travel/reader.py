@@ -93,6 +93,18 @@ def read_travel_times(
         ``origin``, ``destination`` and ``minutes``, which is NaN where there is no route, and
         the ``mode`` if one is named.
 
+    Notes
+    -----
+    - The ids are in ``origin`` and ``destination``, or ``from_id`` and ``to_id``. ArcGIS's tables
+      are read by their names, and never by their row numbers. In OMX, which needs the extra
+      ``omx``, ``from_1`` or ``from_0`` numbers the zones in order.
+    - A matrix is in minutes, unless its top left cell says ``seconds`` or ``hours``. Times may be
+      written as ``0:10:00``, or as ``0:10`` with the unit of their first field.
+    - A believable median speed is from 2 to 200 km/h, in a straight line.
+    - A 0 between zones over 2 km apart counts as missing. 9,999 minutes or more, or 99,999 seconds,
+      is no route. So is 999 minutes, if that is over twice any other time.
+    - Times from a zone to itself are not used.
+
     Examples
     --------
     >>> import pathlib

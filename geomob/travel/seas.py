@@ -2,6 +2,8 @@
 
 Pieces of land are one landmass if little water parts them, or if the world's outline has them on
 one island or continent. So a gap between zones inland is never taken for the sea.
+
+The sea is any water over 1.5 km wide between the zones' polygons, or those of a boundary.
 """
 
 from typing import NamedTuple

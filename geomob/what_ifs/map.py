@@ -33,6 +33,8 @@ def write_what_if(
     """Write a GeoPackage of the ``zones`` and ``flows``: gains red, losses blue and noise grey.
 
     It has any ``roads``, and what the scenario builds. That of an ``outline`` names its ``towns``.
+    Zones are shaded by their people at midday or by their arriving trips, whichever changes clearly
+    in more of them, or by their residents' minutes if only roads and lines change.
 
     Parameters
     ----------

@@ -65,6 +65,31 @@ class WhatIf:
         with ``what`` it is and a ``label``.
     record : dict
         The settings and versions, as a map's ``run`` table holds them.
+
+    Notes
+    -----
+    Measures
+        A trip counts when it sets out, and its length is that of its route. Travellers count in the
+        zone that they left. A ``period`` of under a day is scaled up to daily rates, and one with
+        no weekday's noon takes ``people_midday`` from the weekend. ``people_travelling_more``
+        includes those who choose a further place or a slower mode that a change opens to them. On
+        the roads, ``trips_per_day`` is for both directions, columns such as ``am_kmh_baseline`` are
+        for the worse one, and ``is_new`` marks what is built for cars.
+
+    Intervals
+        The variance comes from each agent's own difference between the two runs. That of 2.3 more
+        agents is added, so that even where none differs the interval allows for three who might
+        have. The end further from zero reaches about two agents further, as the uncertainty of a
+        small count is lopsided. Intervals take no account of agents being dealt to zones in
+        proportion, so they are too wide for a change that affects most people of some zones.
+
+    Residents who change
+        ``residents_changed`` is a zone's residents times the share of its agents who differ, with
+        Wilson's interval. So the zones add up to about ``people_changed``, but not exactly.
+
+    Roads
+        Their intervals apply Student's t to ten groups of the agents. Each is widened by the
+        equilibrium's own error, which more agents do not shrink.
     """
 
     totals: pd.DataFrame

@@ -36,6 +36,22 @@ class SurveyComparison:
     answers : dict
         Whose answers lie behind the ``observed`` profile. The figures need these to show nothing
         that comes from under five people.
+
+    Notes
+    -----
+    Each model runs for a week, whose kinds of day are weighted as in the survey. The ``floor`` is
+    the mean of five random splits. A true model would do somewhat better, as it is compared with
+    the whole survey.
+
+    ``chains_overlap`` is for chains of activities, such as home-work-home.
+    ``modes_by_length_overlap`` cuts straight lengths at 0.5, 1, 2, 5 and 10 km. ``ks_trip_minutes``
+    and ``ks_stay_minutes`` are taken at 2.5, 7.5, 12.5 minutes and so on, because people round.
+    ``flows_cpc`` scales both tables to sum to 1, includes flows within a zone, and is the only
+    score to leave out trips with an end that is unknown or outside the zones.
+
+    The ``profiles`` are ``at_home``, ``departures``, ``trip_counts``, ``chains``, ``trip_km``,
+    ``trip_minutes``, ``stay_minutes``, ``flows``, ``modes`` and ``modes_by_length``.
+    ``figures.compared`` draws any of them.
     """
 
     table: pd.DataFrame

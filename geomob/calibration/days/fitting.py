@@ -1,4 +1,9 @@
-"""Fit the daily model's week to a survey."""
+"""Fit the daily model's week to a survey.
+
+A weekday, Saturday or Sunday with under 30 diaries keeps the default rates, and the days on which
+few go to work or school become the weekend. With no modes in the survey, people choose as by
+default, at its pace. With no zones, agents live on an evenly populated plain 150 km wide.
+"""
 
 from dataclasses import replace
 

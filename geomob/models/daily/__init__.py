@@ -52,6 +52,38 @@ class DailyEPR(Model):
     week : dict, optional
         The rates, lengths and modes that ``fit`` finds in a survey. By default, geomob's own.
 
+    Notes
+    -----
+    By default, 33% of the people have a workplace and 21% a school, and three in four of them go
+    there on any weekday. The ``regularity`` is 0.7, ``rho`` is 0.6 and ``gamma`` is 0.21. There are
+    0.55 cars for each person, unless only the car's share of trips is given, which they then
+    follow.
+
+    Schools and workplaces
+        A school opens for about every 400 pupils, with smaller ones in the countryside, and at
+        least one on each inhabited island and within about 40 km of every home. A pupil who would
+        cross the sea, or go over 80 km, takes the nearest. In each neighbourhood, a few workplaces
+        employ most of the workers. These sizes were fitted to no register.
+
+    Modes
+        Riders and passengers walk those trips on which that is quicker. A person tends to keep one
+        mode for one place. Pupils do not drive, and nobody sets out to walk over 10 km or to cycle
+        over 40, in a straight line.
+
+    Cars
+        Workers get them before other adults. Where cars are few, their owners use them more, lifts
+        are scarce and public transport is more attractive. Where nearly every adult has one, it
+        takes short trips too. The sizes of those effects were set by eye, from the US national
+        survey and Roanoke at one end, and from the usual shares of large Latin American cities at
+        the other.
+
+    Times
+        With roads, each address joins the nearest usable street, and the way there counts too. It
+        takes a minute to fetch a bike, and three to park. Over 20 km from any road, the survey's
+        laws hold. With no timetable, transit follows its law along the car's route, and is never
+        quicker than the car. A table of times holds between zones, and the laws within one. Walks
+        and bike rides then go as far round as the table implies.
+
     Examples
     --------
     >>> days = geomob.simulate(zones, geomob.DailyEPR(), agents=100, hours=48, seed=1)

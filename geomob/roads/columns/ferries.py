@@ -1,4 +1,10 @@
-"""Who may use each road and ferry, which depend on each other, and how long a crossing takes."""
+"""Who may use each road and ferry, which depend on each other, and how long a crossing takes.
+
+A ferry carries cars if its access says so, or if ``ferry`` names a class of road. One that names
+only walkers or cyclists does not, and one that says nothing does if a road meets it at both ends. A
+minor road for customers, or by permit, is open only if it leads onto a car ferry. In an extract, a
+ferry's relation gives any duration or access that it lacks.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,9 @@
-"""Find the congestion before a run, from a fixed sample of the residents and from the gateways."""
+"""Find the congestion before a run, from a fixed sample of the residents and from the gateways.
+
+Nights from 20:00 to 06:00 have empty roads, and days of rest have the off-peak's traffic. Under a
+scenario, the same sample lives with each set of changes that hold together, and each set gets its
+own equilibrium. A road whose time differs by under 2% keeps its usual one.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
