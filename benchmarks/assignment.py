@@ -2,8 +2,10 @@
 
 python benchmarks/assignment.py FOLDER --rival PYTHON
 
-The folder holds NAME_links.csv.gz and NAME_flows.csv.gz for each network, as docs/assignment.md
-says. PYTHON is that of an environment with AequilibraE 2, which runs this file too.
+The folder holds NAME_links.csv.gz and NAME_flows.csv.gz for each network, with all the columns
+that assign_traffic takes and any best_known vehicles. Ours are from bstabler/TransportationNetworks
+on GitHub, and are for research only. Berlin's zones are each split into a source and a sink.
+PYTHON is that of an environment with AequilibraE 2, which runs this file too.
 """
 
 import argparse

@@ -2,7 +2,9 @@
 
 python benchmarks/modes.py DATA [shares|speed]
 
-DATA holds the public files that docs/modes.md names.
+DATA holds traffic_roanoke/ (Brigham Young University's transport lab, CC0), commuting_leeds/
+(Office for National Statistics), roads_porto_alegre/ (OpenStreetMap contributors, and Ipea) and
+transit_porto_alegre/ (EPTC and Trensurb).
 """
 
 import sys

@@ -2,7 +2,13 @@
 
 python benchmarks/settlement.py DATA [speed] [outlines] [finer] [cells]
 
-docs/settlement.md lists the files in the folder DATA, and where they come from.
+DATA holds these public files, whose sources docs/territories.md credits:
+
+settlement/outlines.gpkg    the outlines, each with a name
+settlement/cells.csv.gz     country, lon, lat and population, at the middle of each cell
+settlement/liechtenstein*   an outline, an extract of 2015, and 1 km census cells with a population
+sao_miguel/                 the municipalities, and GPW's raster of counts
+us_census/                  the outline of the United States
 """
 
 import logging

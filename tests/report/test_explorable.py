@@ -109,11 +109,11 @@ def test_the_box_tells_what_was_given_from_what_was_not():
     ("check", "page", "pattern"),
     [
         ("days", "residents", r"weekday \((\S+) in the survey\) \| (\S+) \|"),
-        ("days", "modes", r"of 2011(?: \| (\d+)){3}.*\n.* jobs(?: \| (\d+)){3}"),
+        ("days", "residents", r"of 2011(?: \| (\d+)){3}.*\n.* jobs(?: \| (\d+)){3}"),
         ("commuting", "residents", r"only \| 0.(\d+) .* 0.(\d+) .\n. Jobs . 0.(\d+) .* 0.(\d+)"),
         ("traffic", "traffic", r"(?s)\| 335 \| (\d+) .*?\| 177 \| (\d+)"),
         ("times", "roads", r"profile is (\S+%)"),
-        ("times", "transit", r"cafein.*\sis (\S+%)"),
+        ("times", "roads", r"cafein is (\S+%)"),
     ],
 )  # fmt: skip
 def test_the_checks_quote_the_manual(check, page, pattern):

@@ -1,4 +1,9 @@
-"""Count a run's presence, flows and mixing a part at a time, and write them in pieces."""
+"""Count a run's presence, flows and mixing a part at a time, and write them in pieces.
+
+Partial sums are kept on disk beside the output. With ``steps``, the slices depend on when the run
+ends, so the agents' times are drawn first. Only for a mixed model with a fitted clock does that
+take a run of its own.
+"""
 
 from abc import abstractmethod
 from collections import Counter
