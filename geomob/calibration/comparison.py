@@ -86,6 +86,20 @@ def compare(
         The ``table`` of scores. For visits it comes with the ``low`` and ``high`` ends of their
         95% intervals, and the ``residuals`` by zone.
 
+    Notes
+    -----
+    Each person counts once, whatever they ``represent``. Every visit of a daily model's agents is
+    recorded, whereas real people make visits that their calls do not show. The ``boundary``
+    confines only s-EPR, whose agents start at the nearest place inside it.
+
+    With ``hold_out`` and no zones, each held-out visit moves to the nearest place of the other
+    people. So do EPR's points, unless they lie further from every place than any observed visit
+    does. A relevance that is exactly the records' visits is made again from the other people, and
+    any other is kept. Batches are then read more than once, so an iterator's are all held.
+
+    Every jump and wait of the people and of each first run is kept, so memory grows with the
+    records.
+
     Examples
     --------
     >>> result = geomob.compare(visits, [geomob.DensityEPR(), geomob.EPR()], zones)

@@ -57,6 +57,33 @@ def fit(
         Ready to simulate or save. Its ``intervals`` hold the 95% interval of each parameter fitted
         by likelihood.
 
+    Notes
+    -----
+    **The mixed model** has no likelihood that can be computed. One agent is run for each person,
+    and Gauss-Newton steps adjust thirteen parameters until the agents agree with the people in the
+    five distributions of ``mean_ks``, in the relevance of the places that they visit, and in the
+    share of moves over 50 km. With few people, the fit stays near the defaults. An agent's dwell at
+    a place is the sum of its waits there.
+
+    Its clock is found from the records' times:
+
+    - ``rhythm`` follows the records in each hour. An hour with few or none is drawn towards the
+      same hour of the usual day.
+    - ``rate_spread`` is how much more people's mean waits differ than chance would explain.
+    - ``early_boost`` and ``early_days`` follow how records are spread between each person's first
+      and last, if those are at least six weeks apart.
+    - ``habit`` is how often returns within three days come at the same time of day. Records that
+      have only dates get no ``habit`` or ``rhythm``.
+    - ``top_kmh`` is set to 900.
+
+    **The published models** get ρ, γ, β, τ, and gravity's exponent from 0 to 6 or the jumps' α. The
+    intervals come from the likelihood's curvature. In default d-EPR a visit to a known place may be
+    a return or an exploration, and the likelihood adds up both. Waits and jumps under the model's
+    minimum do not count. If nobody has two visits in a row at one location, ``return_to_current``
+    is False. A fit needs 10 moves to new locations, 10 returns and 10 waits.
+
+    A model that is fitted to under five people describes their own habits, so keep it to yourself.
+
     Examples
     --------
     >>> model = geomob.fit(visits, zones, model="d-epr")

@@ -74,6 +74,18 @@ def count_flows(
         Any ``mode`` stands before the flow. A trip counts for as many people as it ``represents``.
         With ``min_people``, ``attrs["left_out"]`` has the ``rows`` and the ``flow`` that went.
 
+    Notes
+    -----
+    The daily model's locations are addresses, so give its zones too. A table with volumes keeps its
+    flows within a zone. If the zones have no ids, a table's codes are matched to the one column
+    that holds them. Without zones, a point takes the least of its ids. Ends that have none are
+    numbered in a shuffled order, which depends on all the trips but not on the order of the rows.
+
+    ``min_people`` applies within each slice and mode, and ``attrs["fit_to_share"]`` gives the
+    verdict for real records. Trips that are known only by a vehicle, such as a ``bike_id``, are not
+    called fit. A written table loses that mark if you have edited it. A map's flows and totals add
+    up only the rows that were kept.
+
     Examples
     --------
     >>> list(geomob.count_flows(visits, zones, every="1D").columns)

@@ -62,6 +62,11 @@ def generate_flows(
     DataFrame
         ``origin``, ``destination`` and ``flow``, where there is any.
 
+    Notes
+    -----
+    A travel time is at least one minute. With nothing to fit it to, the scale of an exponential
+    decay by time is 30 minutes.
+
     Examples
     --------
     >>> int(geomob.generate_flows(zones, geomob.Gravity(), sample=True)["flow"].sum())

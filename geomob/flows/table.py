@@ -59,6 +59,12 @@ def flow_scores(observed: pd.DataFrame, modelled: pd.DataFrame) -> pd.Series:
         three are best at 1. ``rmse`` is in trips. ``kl_divergence`` is Σ p ln(p / q) for observed
         shares p and modelled shares q, and is infinite if an observed flow is modelled as 0.
 
+    Notes
+    -----
+    For flows a and b, ``cpc`` is 2 Σ min(a, b) / (Σ a + Σ b). Expected flows are above 0 for nearly
+    every pair, so ``cpl`` tells models apart only with ``sample`` or ``min_flow``. Those tend to
+    make the divergence infinite.
+
     Examples
     --------
     >>> flows = geomob.count_flows(visits, zones)

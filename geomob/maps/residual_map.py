@@ -37,6 +37,10 @@ def write_comparison(
     Written
         The ``path``, and what it holds.
 
+    Notes
+    -----
+    With ``min_people``, the simulation is scaled to the zones that are shown.
+
     Examples
     --------
     >>> comparison = geomob.compare(visits, geomob.EPR(), zones)

@@ -46,6 +46,42 @@ def export(
     Written
         The ``path``, the numbers of ``people`` and ``visits``, and ``notes`` on the content.
 
+    Notes
+    -----
+    **A map's** people at night and at midday are means over the weekend if there are no weekdays,
+    and are missing if the visits never reach that hour. Its ``commuting`` has those who were seen
+    at work, whereas a simulation's own map has everybody with a workplace. Shares of modes are of
+    the trips whose mode is known. Only trips by car go on the roads, as one vehicle each.
+
+    The hash of the zones in its ``run`` table covers their ids, coordinates, CRS and relevance as
+    they were read. A daily run also has hashes of its columns, commuting, roads and travel times,
+    and of what its scenario applies to. A file with only part of a run has that run's settings
+    under ``taken_from``. Totals by other zones than the run's name them under ``zones`` and
+    ``zones_sha256``.
+
+    With ``min_people``, what is left out is blank and grey, and so is 0. A zone's total is also
+    blank if too few people part it from another figure: its visits from its flows, its visitors
+    from its homes, or its homes from either class. With no zones, the map has the pooled places of
+    ``visited_places``.
+
+    **MATSim's plans** need an ``activity``. They begin and end with one, and hold the trips that
+    set off on the local ``day``. By default that is counted from the day when any scenario starts.
+    A day that is covered only in part is written with a note, whereas ``simulate_to_files`` refuses
+    it.
+
+    - A trip that arrives after midnight has a time such as 24:20:00, and one that the run's end
+      cuts short is left out. When the clocks go back, a person's times stay the same until the
+      clock has caught up.
+    - Places are in the zones' CRS if that is in metres and true to scale within 5%, which Web
+      Mercator seldom is. Otherwise they are in the UTM zone of the territory's middle, or on an
+      equal-area plane if UTM would be over 1% out. The attribute ``coordinateReferenceSystem``
+      names the CRS.
+    - A passenger's leg is "ride", and one by transit is "pt". One with no mode is "unknown", which
+      you must replace before you run MATSim.
+    - A person has their ``user`` as the id, and ``represents`` as an attribute.
+      ``simulate_to_files`` adds ``carAvail``, which is "always" or "never". Visits do not say who
+      has a car.
+
     Examples
     --------
     >>> geomob.export("tuscany.gpkg", visits, zones, tracks=5).people

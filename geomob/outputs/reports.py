@@ -84,6 +84,29 @@ def write_report(
     Written
         The file.
 
+    Notes
+    -----
+    The reports of real people, and ``geomob.figures``, keep to these rules. People are counted
+    whatever they ``represent``, and each diary of a survey is a person.
+
+    - In a plane, a circle stands for five or more people in one cell of a grid. Cells are wider
+      where people are few, and whoever lies far from all others is not drawn.
+    - A distribution's bins lie on fixed steps, and merge until each holds five people. They end at
+      the fifth highest person and the fifth lowest.
+    - A mean, a total or r² needs five people, and nobody counts for more than three times as much
+      as the fifth largest.
+    - A median, box or whisker is the mean of the five people around that quantile, none of whom is
+      among the outer four. They need 13, about 25 and about 120 people.
+    - A share of returners is left out if either class would have one to four people. Shares at
+      other k or by other methods, and shares at risk, are rounded so that no two differ by one to
+      four people.
+    - The map has the cells with five residents, and the places with five visitors. A cell with one
+      to four of a class is white.
+    - A law leaves out a rank, return time, motif or band of under five people, and draws such an
+      hour of the week at 0. A score that few people make, or that one sways, is blank.
+    - The sample's visits are capped as any total is, or given as a power of ten. So are the
+      filters' counts of rows, since one person may have made them all.
+
     Examples
     --------
     >>> print(geomob.write_report("report.html", geomob.compare(visits, "d-epr", zones)))

@@ -41,6 +41,18 @@ def simulate_to_files(
         What was written, and the ``seed``. The first one's notes give trips and kilometres a day.
         For the daily model they begin with where its people live, and what was assumed.
 
+    Notes
+    -----
+    Until a ``dataset`` is whole, its parts are in a folder whose name ends in ``.unfinished``,
+    under names that do not end in ``.parquet``. It is not resumed if a scenario now picks other
+    zones or roads. Collective EPR simulates everybody again before it writes the missing parts.
+    ``overwrite`` deletes only what geomob wrote, and a run does not start on a folder that holds
+    anything else. A file that you save there during a run is kept. A dataset may go with a map and
+    counts, but not with another table of visits or with plans.
+
+    With more than 1.5 million visits, the summary's trips and kilometres come from a sample of the
+    agents. An outline's hexagons are at least 100 m wide, so a small town has fewer.
+
     Examples
     --------
     >>> written = geomob.simulate_to_files(zones, geomob.EPR(), dataset="run", agents=9, steps=9)

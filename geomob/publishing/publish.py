@@ -53,6 +53,24 @@ def publish(visits: Visits, zones: Zones, **options: Unpack[PublishOptions]) -> 
     Release
         For ``write_release``, ``write_report``, ``headlines`` and ``simulate``.
 
+    Notes
+    -----
+    Each person adds at most a fixed bound to each of 13 tables of whole counts. Trips between pairs
+    of zones take 44% of epsilon, with up to 5 trips spread over the person's records. Visits to
+    zones take 16%, with 8 visits. Eleven histograms, such as of radii, jumps, waits and hours, take
+    40%, with 1 value or 4 moves or visits. OpenDP adds discrete Laplace noise to every cell, the
+    empty ones too. All else follows from those noisy counts, and holds no dates.
+
+    Small counts are drawn towards those of similar zones, and flows towards gravity and the
+    opposite direction, so that noise does not fill the empty pairs. Flows are then scaled up to the
+    noisy number of all trips. Their ``noise`` includes the luck of which trips were picked and the
+    error of that scaling, but not the lean towards those who travel little. Beyond 283 zones, only
+    the 40,000 likeliest pairs are listed. A warning is given if under half of the people or trips
+    are in counts of over three times their noise.
+
+    The mixed model is fitted to the histograms. Its people stand at their zones' anchors, and any
+    number of them may be shared at no cost in epsilon.
+
     Examples
     --------
     >>> release = geomob.publish(visits, zones, epsilon=1)

@@ -48,6 +48,45 @@ def prepare(
     DataFrame
         A visits table.
 
+    Notes
+    -----
+    **Kinds of records.** Without location ids, the first 200,000 records decide. Points that recur
+    exactly are towers or venues, and points that recur within a few metres are stops. Records are a
+    log if most are under 20 minutes apart, and either points seldom recur or records keep a steady
+    pace at one spot. A log whose times were cut to the date or the hour, as a shapefile cuts them,
+    is refused. If such records are really visits, give ``stops="none"``.
+
+    **Jumps.** A run of up to ten fixes is dropped if reaching it needs more than ``max_speed_kmh``,
+    unless it is a flight of 150 km or more at up to 1,300 km/h. A longer run is dropped if a second
+    such jump undoes the first, and more fixes lie around it than in it.
+
+    **Strays** do not end a stay, whatever accuracy they claim. They are up to three fixes, or ten
+    within ten minutes, that leap out of the radius and come back too soon to be a stop. So is a
+    lone fix within 2 km of a stay, beside a gap or an end of the log. So are up to ten such fixes
+    within five minutes of the stay, unless the fix beyond the gap is at their spot too.
+
+    **Stops** stand at the mean of their fixes, each weighted by the time that it stands for. A gap
+    that ends r km away within min(r / 4, √r / 2) hours is part of a trip, so a day at work with the
+    phone off is still a stop. A receiver needs a while to find itself, so a trip begins at the last
+    stop if its first fix is within 2 km and it moves on within five minutes.
+
+    **Routes.** ``route_km`` passes over up to three fixes that leap over 100 m aside and back at
+    twice the speed of those around them. It averages near fixes, and ignores bends under 15 m, or
+    larger ones if the fixes jitter. It is missing if the person moved over 200 m with no fix for
+    over six minutes, or with none between the stops. It is never under the straight line between
+    the stops, though the ``km`` between their zones may be longer.
+
+    **Clusters** join a person's stops that are linked by steps of at most ``cluster_km``, and stand
+    at their centre. One that reaches further than that is cut up around its densest spots. A stop
+    outside any zones is left out, with the trips to and from it.
+
+    **Ids** at one point become the one that comes first, by user and time. An id that stands at
+    several points, such as everybody's "home", is never merged. A new id is made from the user and
+    the times of its first visitor, so the order of the rows does not change it, as long as each
+    person's times differ.
+
+    **Filters** take their rates over the file's whole period, rounded up to whole days.
+
     Examples
     --------
     >>> calls = geomob.read_visits("sample_data/simulated_calls.csv.gz")

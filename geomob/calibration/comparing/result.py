@@ -45,6 +45,38 @@ class Comparison:
         these to show nothing that comes from under five people.
     visitors : Series or None
         The distinct people seen in each zone. None if the zones are the records' own places.
+
+    Notes
+    -----
+    The five distances of ``mean_ks`` are for r_g, s_k, distinct locations, the share of visits or
+    dwell at home, and jumps above 0. Those per location run over the locations that have any visits
+    or homes. ``flows_cpc`` scales both sides' flows to sum to 1. The laws' rows are these, and
+    those about the clock are blank if the records have only dates:
+
+    - ``hours_of_day_overlap`` and ``hours_of_week_overlap`` are for visits by hour.
+    - ``return_times_overlap`` goes by the hour up to two weeks, ``rank_frequency_overlap`` by the
+      top 50 locations, and ``motifs_overlap`` by the 17 commonest observed motifs. Each has the
+      rest in one group.
+    - ``return_peak_24h`` is the returns after 22 to 26 hours, over the mean of those after 10 to 14
+      and after 34 to 38.
+    - ``places_at_30_days`` is the mean number of locations within 30 days of the first record.
+    - ``long_move_share`` is the share of moves that are over 100 km, and ``fast_long_move_share``
+      the share of those that are over 1,000 km/h, from one visit's time to the next's.
+    - ``visitation_exponent`` is that of ``visitation_law``.
+
+    The mixed model's fit learns when people are active, so only held-out people test those fairly.
+
+    **The floor** is the mean distance between random halves of the people, scaled to the numbers
+    that are really compared. If agents are matched to people, so are the halves, by their visits
+    and starts. The overlaps' floors come from resampling. The three rows about locations and flows
+    cannot be scaled, and have none.
+
+    **Intervals** come from 400 resamples of the people, each with their agent, or of 512 groups
+    drawn by lot if there are more. Parameters, zones and a learnt split are held fixed. A value's
+    interval is the resamples' percentiles. That of a distance or an overlap is for unlimited people
+    and agents, so it often reaches further towards a perfect score than away from it. Those of the
+    three rows about locations and flows are for a sample of this size, from the spread of 24 random
+    halves.
     """
 
     table: pd.DataFrame

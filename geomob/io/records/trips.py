@@ -56,6 +56,23 @@ def read_trips(path: AnyPath | pd.DataFrame, **options: Unpack[TripReading]) -> 
         ``user``, ``departure``, ``arrival``, ``flow``, ``mode`` and ``route_km``. ``count_flows``
         takes this table.
 
+    Notes
+    -----
+    The ends may be four columns of coordinates, two of pairs or of ids, or the first and last
+    points of a line, which is a geometry, WKT or a JSON list. Names such as ``pickup_longitude``,
+    ``Start Station ID`` and ``lng_o`` are known. Ids with no coordinates take them from
+    ``locations``.
+
+    A matrix has its origins down the side, unless its top left cell speaks first of destinations,
+    as "To", "Place of work" and "Arbeitsort" do. To say so yourself, give 0 as the ``origin`` or
+    the ``destination``. In OMX, ``flow`` picks the matrix and ``origin`` the lookup of ids.
+
+    ``where`` must name every column under which pairs still repeat. Single trips and slices of time
+    need none. Ends with a name such as "Total" or "Insgesamt" are left out. You are asked about a
+    matrix's first or last row and column if they are as large as all the others together, about a
+    place whose flow with each other place is the sum of the rest, and about a largest flow that is
+    a placeholder, such as 999999999.
+
     Examples
     --------
     >>> import pandas as pd

@@ -76,6 +76,65 @@ def read_visits(path: AnyPath | pd.DataFrame, **options: Unpack[Reading]) -> pd.
         ``represents``, ``mode`` and ``route_km`` are kept. So are ``activity`` and ``zone``, if
         some activity is "home".
 
+    Notes
+    -----
+    **Text.** Separators, decimal commas, empty rows, gzip, Unicode and Windows-1252 are recognised.
+    A title above the header is passed over. So are notes below the last row, unless a compressed
+    file unpacks to over 4 MB. A row with the wrong number of cells, or a quote that is never
+    closed, is refused with its line.
+
+    **Other files.** A Timeline may come from iOS, Android or Takeout. Parquet may hold GeoParquet's
+    geometry, or its own, which needs pyarrow 21. A folder or a zip holds one format. Names that
+    begin with ``_`` or ``.`` are skipped, a subfolder such as ``user=7`` becomes a column, and
+    ``layer`` picks out one file. Among GPX files, each subfolder is a person, or else each file is.
+
+    **Times** may be ISO, have the day or the month first, have English month names, be digits such
+    as 20240329180000, or count from 1970 in any unit from seconds to nanoseconds. A count that
+    would fall before September 2001 needs its unit as the ``time_format``. One format serves the
+    whole column. 24:00 is the next midnight, and a column such as ``ampm`` is heeded. Times that a
+    spreadsheet has rounded, such as 1.71173E+12, are refused.
+
+    **Time zones.** A time's own offset always holds. A name alone, such as CST, needs the
+    ``timezone`` that it belongs to. Other times are in ``timezone``, unless their column's name
+    says UTC. A column named ``timezone`` or ``tz`` gives each row's zone if the time's column has
+    "local" in its name, and the option overrules it. A time that a change of the clocks skips or
+    repeats takes the offset from before the change, unless the person's records are in order and
+    step backwards there. Records with the same time keep the file's order.
+
+    **Degrees** may end in a hemisphere, as in 70.6W. A column such as ``latitudeE7`` is scaled as
+    its name says.
+
+    **Ids** stay text unless all are plain whole numbers, so 007, 7 and NA are three people. In
+    text, ``NULL``, ``NaN`` and a backslash with an N are blanks, and so is NA among ten or more ids
+    that are all digits. Binary ids become hexadecimal, and rounded ones such as 4.6E+18 are
+    refused. A point is a location of its own if it has no id, or a placeholder such as -1 that also
+    stands elsewhere. If over 1% of rows lie over a kilometre from another with the same id, you
+    must confirm the ``location``. An id that ``locations`` puts at two points is refused; one of
+    several columns only if a record uses it.
+
+    **Phone cells** get an id such as 222-1-100-7, from those of these columns that both tables
+    have: the country ``mcc``; the network ``mnc`` or ``net``; the area ``lac``, ``lac_id``,
+    ``location_area_code``, ``tac`` or ``area``; and the cell ``cell_id``, ``cell``, ``ci``,
+    ``cid``, ``eci`` or ``nci``. One table must have an ``mcc``, an ``mnc`` or a name for the LAC,
+    since ``area`` could mean anything. If the ids are named for a cell, an antenna, a sector or a
+    tower, a point within 5 m of an earlier one is moved to it, unless ``cells_apart`` is set.
+
+    **Lengths** come from an end time, or from a column that names its unit, such as
+    ``dwell_minutes``. A plain ``duration`` is not read, as it is usually that of a call.
+
+    **Rows are left out** if they lack a user, a time or coordinates, lie at exactly (0, 0), or end
+    before they begin. A time of zero among later years counts as none. Points that cannot be on
+    Earth are left out if they are rare, and otherwise refused.
+
+    **A trip** becomes a visit to its destination, until the person's next departure. Its origin is
+    a visit too, unless the last trip ended at that id or, without ids, within 200 m. No trip leads
+    to such a visit, so a van that moves a shared bike adds nothing to flows. If one end is unknown,
+    or the trip arrives before it leaves, only its other end is used.
+
+    **Activities and modes.** "home" must appear in the first rows, and an unknown activity is then
+    read as "other". An unknown word for a mode is missing, and a column that has mostly such words
+    is passed over.
+
     Examples
     --------
     >>> calls = geomob.read_visits("sample_data/simulated_calls.csv.gz")

@@ -52,6 +52,10 @@ def visitation_law(visits: Visits) -> VisitationLaw:
         and per unit of frequency, and ``km_times_visits`` at the middle of the bands. The
         ``exponent`` is the likeliest from 0 to 6, or NaN if under ten people are such visitors.
 
+    Notes
+    -----
+    People should be observed for about the same time, since f is not a rate.
+
     Examples
     --------
     >>> 1 < geomob.visitation_law(visits).exponent < 4

@@ -52,6 +52,39 @@ def analyze(
     Analysis
         Tables of people, zones and the population.
 
+    Notes
+    -----
+    The ``method`` is used throughout: for the balance k, the transitions and the confounders.
+
+    Thin records show too many returners, and can show two peaks, so the headlines make the check of
+    Note 6. If over 5% of those classed have under 50 visits, they go by the people with 50 or more,
+    and claim a dichotomy only among those. They claim none if the less and the more active half of
+    them differ in their share of returners by 10 points and three standard errors. With under 20
+    such people they give everybody's share, with a caution. The other attributes, the map and the
+    figures count everybody.
+
+    **The share's interval** is a Bayesian bootstrap of 10,000 resamples, in which each class's
+    total of ``represents`` is drawn from the gamma distribution with the same mean and variance.
+    Each resample has one imaginary person too, who has the largest weight and is a returner half of
+    the time. For equal weights that gives the mid-p interval, which does not shrink to nothing when
+    a small sample is all of one class. The SVM and EM learn their split again from 60 resamples of
+    up to 2,000 people, and the interval widens if the share varies more among those.
+
+    **The balance k's interval** goes down from the estimate for as long as the share's interval
+    reaches one half, and up to the least k at which all of it is at or above one half. As k is
+    whole, it covers the truth more often than it claims.
+
+    **The dip test** (Hartigan and Hartigan 1985) leaves out people with no more than k locations of
+    any weight, whose s_k is 1 by definition. Equal values would pass for a peak, so they are spread
+    halfway to their neighbours, by at most 0.05. It runs on evenly spaced quantiles of s_k,
+    weighted by ``represents``. Their number is the effective number of people, (Σw)² / Σw², up to
+    50,000. The p-value is interpolated in a table of the dips of uniform samples, and is never
+    under 0.0001.
+
+    Among very many people even a ripple is significant, so two peaks need a valley as well as p <
+    0.05. In a histogram with bars 0.1 wide, some bar between the highest on each side of s_k = ½
+    must be at most 0.8 times as high as the lower of those.
+
     Examples
     --------
     >>> geomob.analyze(visits, zones).people.shape

@@ -48,6 +48,13 @@ def visited_places(visits: Visits, *, min_people: int = FEWEST_PEOPLE) -> gpd.Ge
         Points in degrees, numbered -1, -2, … from south to north. ``pooled_visits`` repeats the
         relevance, and marks it as no census. With a ``min_people`` of 1, the ids are the visits'.
 
+    Notes
+    -----
+    A cell doubles until five people visit the rare places in it. A place joins the nearest pooled
+    cell once its own has grown to reach one, and a place that is still alone at about 150 km joins
+    the nearest point. The middle of a cell may be in the sea. Records of under five people are
+    refused. So are records, and the places in a map of them, as the places of a simulation.
+
     Examples
     --------
     >>> int(geomob.visited_places(visits)["relevance"].sum()) <= len(visits)

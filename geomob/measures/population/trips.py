@@ -37,6 +37,16 @@ def trip_table(visits: Visits, tessellation: Zones | None = None) -> pd.DataFram
         ``represents``, ``mode`` and ``route_km`` of the visit that the trip leads to.
         ``count_flows`` takes this table.
 
+    Notes
+    -----
+    A trip departs at its ``arrival`` less any ``trip_duration``, or else when the visit before it
+    ends. So a trip between two calls takes no time, unless over a day parts them. ``read_trips``
+    reads the written table, and takes its ``represents`` as each row's volume.
+
+    Maps, plans and what-ifs have the same trips, with two differences. A map leaves out round
+    trips, and if visits have no length it shows a trip from one record until the next. A MATSim
+    plan has a leg between any two consecutive visits, even where no trip is known.
+
     Examples
     --------
     >>> trips = geomob.trip_table(visits, zones)

@@ -48,6 +48,12 @@ class MixedEPR(GravityModel):
     top_kmh : float, optional
         A move is delayed until it can be made at this speed.
 
+    Notes
+    -----
+    Waits are measured in busy time, which runs faster in the busy hours and the early weeks, so
+    that more visits fall in them. ``habit`` applies after a wait of six hours or more. With a list
+    of ``steps``, the agents with more steps get the higher rates.
+
     Examples
     --------
     >>> len(geomob.simulate(zones, geomob.MixedEPR(reach_km=10), agents=20, steps=49))
