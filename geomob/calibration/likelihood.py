@@ -11,6 +11,7 @@ from scipy.optimize import minimize
 from geomob.calibration.comparing.intervals import Estimate
 from geomob.calibration.signature import ks_distance, waits_in_hours
 from geomob.compiled import Flags, Floats, Ints
+from geomob.digits import significant
 from geomob.engine.walk_models import WalkModel
 from geomob.errors import InputError, log
 from geomob.records.places import rank_places
@@ -28,7 +29,7 @@ RHO, GAMMA = (0.5, 1e-4, 1.0), (0.2, 0.0, 10.0)
 
 def with_estimates(model: Walk, found: Estimates) -> Walk:
     """Give a model the likeliest values, and their intervals."""
-    values = {name: float(f"{estimate.value:.6g}") for name, estimate in found.items()}
+    values = {name: significant(estimate.value, 6) for name, estimate in found.items()}
     intervals = {name: [estimate.low, estimate.high] for name, estimate in found.items()}
     return replace(model, intervals=intervals, **values)  # type: ignore[arg-type]
 

@@ -19,6 +19,7 @@ from geomob.calibration.options import Fitting
 from geomob.calibration.signature import signature
 from geomob.calibration.timing import fit_clock
 from geomob.compiled import Floats, Ints
+from geomob.digits import significant
 from geomob.engine.clock import Clock
 from geomob.engine.locations import LocationTree
 from geomob.engine.run import DEFAULT_START
@@ -149,7 +150,7 @@ def matched(
 
     def values_at(point: Floats) -> dict[str, float]:
         values = ceilings * expit(point)
-        return {name: float(f"{value:.4g}") for name, value in zip(free, values, strict=True)}
+        return {name: significant(value, 4) for name, value in zip(free, values, strict=True)}
 
     def model_at(point: Floats) -> MixedEPR:
         return replace(start, **values_at(point), **fixed)  # type: ignore[arg-type]

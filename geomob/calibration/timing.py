@@ -17,6 +17,7 @@ from geomob.calibration.likelihood import (
 )
 from geomob.calibration.observed import are_only_dates, home_rows
 from geomob.compiled import Flags, Floats, Ints
+from geomob.digits import significant
 from geomob.engine.clock import Clock
 from geomob.errors import log
 from geomob.models.mixed import MixedEPR
@@ -105,7 +106,7 @@ def _rhythm(zoned: Tracks, hours: Floats) -> tuple[float, ...] | None:
     daily = (counts.reshape(7, 24).sum(axis=0) + 1) / (watched.reshape(7, 24).sum(axis=0) + 1)
     usual = np.tile(daily, 7)
     rhythm = (counts + _PRIOR_RECORDS * usual) / (watched + _PRIOR_RECORDS)
-    return tuple(float(f"{own:.2g}") for own in rhythm / rhythm.mean())
+    return tuple(significant(own, 2) for own in rhythm / rhythm.mean())
 
 
 def _early_weeks(zoned: Tracks, elapsed: Floats) -> dict[str, float]:

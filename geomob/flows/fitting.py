@@ -8,6 +8,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import logsumexp, softmax
 
 from geomob.compiled import Floats, Ints
+from geomob.digits import significant
 from geomob.errors import InputError, log
 from geomob.flows.models import (
     Gravity,
@@ -102,7 +103,7 @@ def fit_across(
         found |= (
             {"exponent": steepness} if model.decay == "power" else {scale: 1 / max(steepness, 1e-9)}
         )
-        rounded: dict[str, Any] = {name: float(f"{value:.6g}") for name, value in found.items()}
+        rounded: dict[str, Any] = {name: significant(value, 6) for name, value in found.items()}
         return likelihood, Gravity(constraint=constraint, decay=model.decay, **rounded)
 
     return max(map(fitted, starts), key=lambda fit: fit[0])[1]

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
+from geomob.digits import significant
 from geomob.maps.styles import GAINS, LOSSES, SLATE, alike, class_edges, classed, dot, fill, ring
 
 GREENS = ("#eeeea4", "#bfe0a0", "#83cab0", "#48a9b5", "#2477a8", "#1f3f82")
@@ -22,7 +23,7 @@ def reach_limits(values: pd.DataFrame) -> list[float]:
 
 def nearest_limits(within_minutes: float) -> list[float]:
     """Return those between classes of minutes, of which one is the time allowed."""
-    return [float(f"{part * (within_minutes or 1):.3g}") for part in (1 / 6, 1 / 3, 2 / 3, 1, 2)]
+    return [significant(part * (within_minutes or 1), 3) for part in (1 / 6, 1 / 3, 2 / 3, 1, 2)]
 
 
 def reached(field: str, values: pd.DataFrame, is_points: bool, unit: str) -> str:

@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geomob.digits import significant
 from geomob.errors import InputError, counted
 from geomob.geo.projection import polygons_from_degrees
 from geomob.geo.sphere import haversine_km
@@ -99,7 +100,7 @@ def towns_in(land: Territory, most: int) -> pd.DataFrame:
     is_beside = (inside >= 0).any(axis=0) & is_whole[world.country[rows]]
     rows = rows[((inside[0] >= 0) & is_own) | is_beside]
     rows = rows[np.argsort(-world.listed[rows], kind="stable")[:most]]
-    people = [int(float(f"{count:.2g}")) for count in world.listed[rows]]  # as exact as is stored
+    people = [int(significant(count, 2)) for count in world.listed[rows]]  # as exact as is stored
     table = {"name": town_names()[rows], "people": np.array(people, np.int64)}
     return pd.DataFrame(table | {"lon": world.lon[rows], "lat": world.lat[rows]})
 

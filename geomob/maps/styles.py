@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array
+from geomob.digits import significant
 from geomob.measures.people.classes import KIND_COLOURS
 
 NEITHER = "#8c8c8c"
@@ -154,7 +155,7 @@ def class_edges(values: Array, quantiles: Sequence[float]) -> list[float]:
     if len(values) == 0:
         return [0, 0]
     least, most = float(values.min()), float(values.max())
-    inner = {float(f"{edge:.2g}") for edge in np.quantile(values, quantiles, method="lower")}
+    inner = {significant(edge, 2) for edge in np.quantile(values, quantiles, method="lower")}
     return [least, *sorted(edge for edge in inner if least <= edge < most), most]
 
 
@@ -217,7 +218,7 @@ def residuals(field: str, is_points: bool, has_blanks: bool = False) -> str:
 def gains(field: str, values: Array, is_points: bool, noise: float = 0) -> str:
     """Shade losses blue and gains red, on one scale that leaves mere ``noise`` pale."""
     sizes = np.maximum(np.abs(values[np.isfinite(values) & (values != 0)]), noise)
-    small, large = (float(f"{edge:.1g}") for edge in np.quantile(sizes, [0.5, 0.9]))
+    small, large = (significant(edge, 1) for edge in np.quantile(sizes, [0.5, 0.9]))
     large = max(large, 2 * small)
     most = max(float(sizes.max()), 2 * large)
     return _diverging(field, [-most, -large, -small, small, large, most], is_points)
@@ -238,7 +239,7 @@ def changes(measure: str, table: pd.DataFrame, shape: str) -> str:
     """Draw a what-if's clear losses blue and its gains red, on top of its noise in grey."""
     field, clear = f'"{measure}_difference"', f'"{measure}_clear"'
     sizes = table.loc[table[f"{measure}_clear"], f"{measure}_difference"].abs()
-    inner = (float(f"{sizes.max() / part:.1g}") for part in (30, 4))
+    inner = (significant(sizes.max() / part, 1) for part in (30, 4))
     steps = [0, *inner, np.inf] if len(sizes) else []  # Noise alone needs no scale.
     classes = {"no clear change": (f"NOT {clear}", _changed(shape, _NOISE, 0))}
     for sign, word, colours in ((-1, "fewer", LOSSES), (1, "more", GAINS)):
@@ -277,7 +278,7 @@ def flows_by(field: str, values: Array, colour: str = PLUM) -> str:
 def roads_by(field: str, values: Array) -> str:
     """Draw roads wider and darker the more trips they carry."""
     most = float(values.max(initial=0))
-    inner = sorted({float(f"{most / part:.1g}") for part in (100, 20, 6, 2)} - {0})
+    inner = sorted({significant(most / part, 1) for part in (100, 20, 6, 2)} - {0})
     looks = zip(_TRAFFIC, (0.12, 0.3, 0.6, 1.1, 1.8), strict=True)
     edges = [0, *(edge for edge in inner if edge < most), most]
     return graduated(field, edges, [line(colour, width, 1) for colour, width in looks])

@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from geomob.calibration.timing import AIRLINER_KMH
 from geomob.compiled import Floats
+from geomob.digits import significant
 from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.tempo import Tempo
 from geomob.publishing.denoising import cumulative_shares
@@ -65,7 +66,7 @@ def with_clock(model: MixedEPR, noisy: Mapping[str, Noisy], bins: Bins, waits: f
     values = np.clip([best.x, best.x - reach, best.x + reach], *_BOUNDS)
     values[:, _HOURS] = np.exp(values[:, _HOURS])
     found = {
-        name: [float(f"{value:.3g}") for value in own]
+        name: [significant(value, 3) for value in own]
         for name, own in zip(_FITTED, values.T, strict=True)
     }
     return replace(

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from geomob.compiled import Floats, Ints
+from geomob.digits import significant
 
 # Above so many of the noise's scales a count is taken as it is. Below, it is one of some steps.
 _CLEAR_SCALES, _STEPS, _ROUNDS = 20, 40, 60
@@ -76,4 +77,4 @@ def as_whole(amounts: Floats) -> Ints:
 
 def rounded(noise: float) -> float:
     """Keep two digits of a noise, and at most two decimals."""
-    return round(float(f"{noise:.2g}"), 2)
+    return round(significant(noise, 2), 2)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from geomob.digits import significant
 from geomob.notices import CREDIT
 from geomob.publishing.denoising import rounded
 from geomob.publishing.release import Release
@@ -57,7 +58,7 @@ def release_page(release: Release) -> Page:
         "before they are scaled to people or trips.",
     )
     budget = release.budget.set_index("meaning").rename(columns=str.capitalize)
-    page.table(budget.map(lambda own: f"{float(f'{own:.2g}'):,g}"))
+    page.table(budget.map(lambda own: f"{significant(own, 2):,g}"))
     return page
 
 

@@ -12,6 +12,7 @@ from pandas.util import hash_array
 from geomob.calibration.observed import at_anchors
 from geomob.calibration.signature import Sample, signature, waits_in_hours
 from geomob.compiled import Floats, Ints
+from geomob.digits import significant
 from geomob.geo.sphere import centre_of, haversine_km
 from geomob.measures.sums import Sums, sums_of
 from geomob.models.mixed.tempo import week_hours
@@ -82,7 +83,7 @@ class Bins(NamedTuple):
             "weekday": np.arange(6.0),
         }
         for name in ("rg_km", "jump_km"):
-            limits[name] = np.array([float(f"{km:.2g}") for km in limits[name]])
+            limits[name] = np.array([significant(km, 2) for km in limits[name]])
         return cls(limits, territory, *zone_clocks(territory, None))
 
     def counts(self, name: str, values: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from geomob.digits import significant
 from geomob.errors import counted
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def release_headlines(release: "Release") -> list[str]:
         "three times that.",
     ]
     if len(flows):
-        trips = float(f"{flows['flow'].sum():.2g}")
+        trips = significant(flows["flow"].sum(), 2)
         lines.append(
             f"The flows hold about {counted(int(trips), 'trip')} (noise {release.trips_noise:,}). "
             f"Each has a noise of {flows['noise'].min():,g} or more, and "

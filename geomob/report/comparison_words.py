@@ -6,6 +6,7 @@ import geomob
 from geomob.calibration.comparing.result import Comparison
 from geomob.calibration.comparing.scoring import FEWEST_FOR_INTERVALS
 from geomob.calibration.days.comparison import SurveyComparison
+from geomob.digits import significant
 from geomob.engine.model import Model
 from geomob.errors import counted
 from geomob.measures.resampling import RESAMPLES
@@ -118,7 +119,7 @@ def _parameters_of(model: Model) -> str:
             and value != getattr(type(model), name, None)
             and model.intervals
         ):
-            return f"about {float(f'{value:.1g}'):g}"
+            return f"about {significant(value, 1):g}"
         if isinstance(value, dict | list | tuple):
             return "its own table"
         return f"{value:.3g}" if isinstance(value, float) else str(value)

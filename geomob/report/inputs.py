@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from geomob.digits import significant
 from geomob.measures.by_mode import on_short_feeds
 from geomob.region.region import Region
 from geomob.settlement.towns import ESTIMATED_FROM, holds_estimate
@@ -157,7 +158,7 @@ def _population(record: Mapping[str, Any], zones: pd.DataFrame, is_estimated: bo
         return Basis("Population", "assumed", "None was given, so every place counts alike.")
     people = zones["relevance"].sum()
     if is_estimated or holds_estimate(zones):
-        about = f"About {float(f'{people:.3g}'):,.0f}. It is an estimate, from {ESTIMATED_FROM}."
+        about = f"About {significant(people, 3):,.0f}. It is an estimate, from {ESTIMATED_FROM}."
         return Basis("Population", "estimated", f"{about} Every number of people rests on it.")
     source = record.get("population") or record.get("input")
     return Basis("Population", "given", f"{people:,.0f} in all, from {source or 'the zones'}.")

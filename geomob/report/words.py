@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from geomob.digits import in_km, in_percent
 from geomob.errors import counted
-from geomob.measures.digits import in_km, in_percent
 from geomob.measures.people.activity import ENOUGH_VISITS, Split, is_well_recorded, unlike_halves
 from geomob.measures.people.balance import MOST_BALANCE_K
 from geomob.measures.people.dichotomy import (

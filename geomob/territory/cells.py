@@ -6,6 +6,7 @@ import shapely
 from pyproj import CRS
 
 from geomob.compiled import Array, Floats, Ints
+from geomob.digits import significant
 from geomob.errors import TooLargeError, import_extra, log
 from geomob.geo.projection import WGS84, reproject, to_degrees
 
@@ -17,7 +18,7 @@ def require_few_cells(count: float) -> None:
     """Refuse a size that is too small for the territory."""
     if count > MOST_CELLS:
         raise TooLargeError(
-            f"That would make about {float(f'{count:.2g}'):,.0f} cells, and the limit is "
+            f"That would make about {significant(count, 2):,.0f} cells, and the limit is "
             f"{MOST_CELLS:,}. Use a larger `size_km`."
         )
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from geomob.digits import significant
 from geomob.measures.by_mode import MODE_WORDS, on_short_feeds
 from geomob.what_ifs.result import WhatIf
 from geomob.what_ifs.roads import CUT_OFF
@@ -37,7 +38,7 @@ def what_if_answer(result: WhatIf, people: pd.DataFrame, when: str) -> str:
 
 
 def _about(number: float) -> str:
-    return rounded(float(f"{abs(number):.2g}"))
+    return rounded(significant(abs(number), 2))
 
 
 def _more(number: float) -> str:

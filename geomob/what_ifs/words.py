@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geomob.digits import significant
 from geomob.errors import counted
 from geomob.geo.sphere import arcs_km, unit_vectors
 from geomob.measures.by_mode import MODE_WORDS, on_timetables
@@ -241,7 +242,7 @@ def rounded(number: float, sign: str = "", most: float = np.inf, whole_from: flo
             round(number, 6) + 0, 3 if abs(number) >= 1 else 2, fractional=False, trim="-",
             sign=bool(sign),
         )  # fmt: skip
-    return f"{min(float(f'{number:.3g}'), most):{sign},.0f}"
+    return f"{min(significant(number, 3), most):{sign},.0f}"
 
 
 def both_futures(row: pd.Series) -> list[str]:

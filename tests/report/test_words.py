@@ -5,7 +5,7 @@ import pytest
 from support import on_equator
 
 import geomob
-from geomob.measures.digits import in_km, in_percent
+from geomob.digits import in_km, in_percent
 from geomob.report.words import shareable_headlines
 
 

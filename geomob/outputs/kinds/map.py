@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
+from geomob.digits import in_km, in_percent
 from geomob.errors import InputError, counted, listing
 from geomob.files import AnyPath
 from geomob.geo.index import NOWHERE
@@ -26,7 +27,6 @@ from geomob.maps.modes import ByMode, offer_shares, residents_shares
 from geomob.maps.outlines import Cells, add_outline, outline_of, shade_by_people
 from geomob.maps.traffic import add_traffic
 from geomob.measures.by_mode import driven, has_modes, without_modes
-from geomob.measures.digits import in_km, in_percent
 from geomob.measures.options import Classing
 from geomob.measures.people.profiles import classed_by
 from geomob.measures.population.day_and_night import Clocks

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Array, Floats
+from geomob.digits import in_km
 from geomob.measures.by_mode import MODE_WORDS, modes_of, on_timetables, travelled_km
-from geomob.measures.digits import in_km
 from geomob.records.table import MICROSECONDS_PER_MINUTE
 from geomob.records.trips.from_visits import Trips
 

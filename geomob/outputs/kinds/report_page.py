@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
+from geomob.digits import significant
 from geomob.errors import counted
 from geomob.geo.polygons import area_km2
 from geomob.measures.by_mode import MODE_WORDS
@@ -102,7 +103,7 @@ def _as_counted(found: Found) -> Floats:
 def _on_people(found: Found, labels: pd.Index) -> list[str]:
     people, by_mode = found.residents.sum(), found.trips.sum(axis=0)
     trips, km = (own.sum() / (found.days or 1) for own in (by_mode, found.km))
-    travel = f"makes {trips:,.1f} trips and travels {rounded(float(f'{km:.2g}'))} km a day"
+    travel = f"makes {trips:,.1f} trips and travels {rounded(significant(km, 2))} km a day"
     if not found.has_days:
         lines = [f"Each of {rounded(people)} simulated people {travel}, on average."]
         if found.residents[:-1].any():
@@ -124,7 +125,7 @@ def _on_people(found: Found, labels: pd.Index) -> list[str]:
         if gain.max() >= _noise(found):
             lines.append(
                 f"By day people gather most in {labels[gain.argmax()]}, which at midday holds "
-                f"about {rounded(float(f'{gain.max():.2g}'))} more than live there."
+                f"about {rounded(significant(gain.max(), 2))} more than live there."
             )
     return lines
 

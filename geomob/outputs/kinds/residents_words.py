@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
+from geomob.digits import significant
 from geomob.geo.sphere import haversine_km
 from geomob.maps.outlines import towns_in
 from geomob.notices import CREDIT
@@ -47,7 +48,7 @@ def where_they_live(run: Simulation, sample: pd.DataFrame) -> list[str]:
     count = f"There are {by_zone.sum():,.0f} residents."
     if run.run.is_estimated:
         count = (
-            f"There are about {float(f'{by_zone.sum():.3g}'):,.0f} residents: an estimate, from "
+            f"There are about {significant(by_zone.sum(), 3):,.0f} residents: an estimate, from "
             f"{ESTIMATED_FROM}. For a count, give --relevance or --population."
         )
     if run.placed and (newcomers := run.placed.scenario.newcomers):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
+from geomob.digits import in_km
 from geomob.measures.by_mode import has_modes, travelled_km
-from geomob.measures.digits import in_km
 from geomob.outputs.kinds.mode_words import Travelled, how_they_travel
 from geomob.outputs.kinds.residents_words import assumptions, way_to_work_km, where_they_live
 from geomob.outputs.output import Output

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from geomob.compiled import Floats
+from geomob.digits import in_percent
 from geomob.errors import InputError, counted, require_choice, require_whole
-from geomob.measures.digits import in_percent
 from geomob.measures.laws.entries import Entries
 from geomob.measures.options import METHODS
 from geomob.measures.people.profiles import classed_by, ratio

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geomob.compiled import Flags, Floats, Ints
+from geomob.digits import significant
 from geomob.maps.styles import GAINS, LOSSES, class_edges
 
 HOURS = 24
@@ -97,7 +98,7 @@ def _amounts(
 def _changes(values: Floats, shown: Flags) -> tuple[Ints, list[_Class]]:
     """Class gains and losses alike, from the largest loss to the largest gain."""
     largest = np.abs(values[shown]).max(initial=0)
-    low, high = (float(f"{largest / part:.1g}") for part in _PARTS_OF_LARGEST)
+    low, high = (significant(largest / part, 1) for part in _PARTS_OF_LARGEST)
     sizes = (f"up to {low:,.10g}", f"{low:,.10g} to {high:,.10g}", f"over {high:,.10g}")
     fewer, more = (
         [_Class(f"{sizes[rank]} {word}", shades[rank], (0.2, 0.5, 1)[rank]) for rank in range(3)]
