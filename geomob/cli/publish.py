@@ -9,6 +9,7 @@ from geomob.cli.console import working
 from geomob.cli.flags import common as o
 from geomob.cli.flags.records import Records, RecordsFile, with_record_flags
 from geomob.errors import InputError
+from geomob.options import picked
 from geomob.publishing.options import PublishOptions
 
 
@@ -39,24 +40,12 @@ def publish(
             )
         Files.checked(output, report, overwrite, [records, *flags.files()])
         zones = flags.read_zones()
-        checked_zones(zones, options.get("epsilon", 1))
+        checked_zones(zones, picked(PublishOptions, options)["epsilon"])
         # Each visit keeps its point, where the defaults would let others' points move it.
         preparing = {"locate": "keep"} | flags.preparing
         flags = replace(flags, preparing=preparing, reading=flags.reading | {"cells_apart": True})
         with flags.batches(records, zones, output.parent) as visits:
-            if flags.preparing.get("stops", "auto") == "auto":
-                _refuse_a_guess(next(iter(visits)).attrs["notes"])
             progress(1, 3)
             release = geomob.publish(visits, zones, **options)
         written = geomob.write_release(output, release, report=report, overwrite=overwrite)
         print(*geomob.headlines(release), *written, sep="\n")
-
-
-def _refuse_a_guess(notes: list[str]) -> None:
-    from geomob.records.steps import TAKEN_AS_LOG
-
-    if any(note.startswith(TAKEN_AS_LOG) for note in notes):
-        raise InputError(
-            "These records look like a GPS log. One busy person could sway that guess, so a "
-            "release does not make it. Set `stops` to both, or to none if each row is a visit."
-        )

@@ -26,6 +26,7 @@ from geomob.records.batches import Batches, Visits
 from geomob.records.locating import as_points, is_log, lacks_locations, sample_of
 from geomob.records.other_names import with_our_names
 from geomob.records.sites import CELLS_MOVED
+from geomob.records.steps import LOG_GUESSED
 from geomob.records.table import Tracks, check_visits
 from geomob.territory.territory import Territory, Zones, territory_of
 
@@ -117,6 +118,11 @@ def _as_given(visits: pd.DataFrame) -> Tracks:
         raise InputError(
             "Some cells were moved to the first that was seen at their mast, so one person could "
             "move the others. Read the records with `cells_apart`."
+        )
+    if visits.attrs.get(LOG_GUESSED):
+        raise InputError(
+            "These records look like a GPS log. One busy person could sway that guess, so a "
+            "release does not make it. Set `stops` to both, or to none if each row is a visit."
         )
     if visits.attrs.get(NOT_PEOPLE) and visits.attrs.get(IS_REAL, True):
         raise InputError(

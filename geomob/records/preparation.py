@@ -114,7 +114,8 @@ def prepared(records: pd.DataFrame, steps: Preparation) -> pd.DataFrame:
         visits = Sites().named(check_visits(visits)).frame
     if len(records) and not len(visits):
         _refuse_nothing_left(steps, ledger)
-    visits.attrs = records.attrs | ledger.publish(records.attrs) | {_PREPARED_ROWS: len(visits)}
+    account = ledger.publish(records.attrs) | steps.marks
+    visits.attrs = records.attrs | account | {_PREPARED_ROWS: len(visits)}
     return visits
 
 

@@ -23,7 +23,7 @@ from geomob.records.trips.from_visits import no_shorter_than_straight, only_visi
 from geomob.territory.territory import Zones, territory_of
 
 LOG_SPEED_KMH = 500.0
-TAKEN_AS_LOG = "Took the records as a GPS log (see `stops`)."
+LOG_GUESSED = "log_guessed"  # in the ``attrs`` of stops, if nobody said that they are from a log
 
 
 class Preparation:
@@ -55,6 +55,12 @@ class Preparation:
         return self.stops == "none" and self.locate == "keep"
 
     @property
+    def marks(self) -> dict[str, bool]:
+        """What the visits' ``attrs`` must say of the decisions."""
+        is_guessed = self._asked["stops"] == "auto" and self.stops != "none"
+        return {LOG_GUESSED: True} if is_guessed else {}
+
+    @property
     def longest_silence(self) -> float:
         """The limit of ``max_gap_hours``, in microseconds."""
         if (hours := self._asked["max_gap_hours"]) is not None:
@@ -77,7 +83,7 @@ class Preparation:
             stay = f"{self._minutes:g} minutes within {self._radius_km:g} km"
             gap = f"either side of a gap of over {self._minutes:g} minutes that is not travel"
             rule = {"stays": stay, "gaps": gap, "both": f"{stay}, or {gap}"}[stops]
-            ledger.note(f"{TAKEN_AS_LOG} A stop is {rule}.")
+            ledger.note(f"Took the records as a GPS log (see `stops`). A stop is {rule}.")
         if locate == "auto":
             loose = stops != "none" or (is_bare and locating.is_scattered(sample))
             locate = "keep" if not loose else "cluster" if self._territory is None else "zones"

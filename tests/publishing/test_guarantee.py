@@ -167,12 +167,18 @@ def test_the_command_refuses_before_it_reads(command, flags, message):
     assert done.code and message in done.text and not Path("open").exists()
 
 
-def test_a_gps_log_is_declared_and_never_guessed(quick, command):
+def test_a_gps_log_is_declared_and_never_guessed(quick, command, monkeypatch):
     kms = np.repeat([8.0, 12, 8], 40) + np.arange(120) * 1e-4
     log = person("a", kms, 1 / 60).drop(columns="location")
     with pytest.raises(geomob.InputError, match="look like a GPS log"):
         geomob.publish(log, ZONES)
+    with pytest.raises(geomob.InputError, match="could sway that guess"):
+        geomob.publish(geomob.prepare(log), ZONES)
     log.to_csv("log.csv", index=False)
+    with monkeypatch.context() as patch:
+        patch.setattr("geomob.io.records.visits.ROWS_IN_MEMORY", 10)
+        with geomob.read_visit_batches("log.csv") as on_disk:
+            assert [batch.attrs["log_guessed"] for batch in on_disk] == [True]
     geomob.write_tessellation("z.gpkg", ZONES)
     line = "publish log.csv --zones z.gpkg -o open --epsilon 1e6"
     assert "Set --stops to both" in command(line).text and not Path("open").exists()

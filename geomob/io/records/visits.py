@@ -281,7 +281,7 @@ class _Stored:
             self._files.append(folder / f"{len(self._files)}.feather")
             visits.to_feather(self._files[-1])
         record = reader.source.publish()
-        self.attrs = record | preparing.publish(record)
+        self.attrs = record | preparing.publish(record) | steps.marks
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for file in self._files:
