@@ -1,7 +1,6 @@
 """Which of a scenario's changes bear on access, when they hold, and where they put jobs."""
 
 import datetime as dt
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +12,11 @@ import numpy as np
 from geomob.access.destinations import Destinations
 from geomob.compiled import Floats
 from geomob.errors import InputError, log
-from geomob.files import AnyPath
 from geomob.geo.sphere import unit_vectors
 from geomob.region.region import Region
 from geomob.scenarios.homes import people_by_zone
 from geomob.scenarios.kinds.new_homes import NewHomes
-from geomob.scenarios.scenario import Change, Scenario, load_scenario, naming
+from geomob.scenarios.scenario import Change, Scenario, naming
 from geomob.scenarios.zones import zones_picked
 
 _OF_ROADS = ("close_roads", "change_roads", "new_roads")
@@ -50,15 +48,6 @@ class Travelling(NamedTuple):
         if change.kind in _OF_ROADS:
             return self.has_roads and network in (change.modes or [network])
         return self.meets_traffic and (change.kind == "new_homes" or change.jobs is not None)
-
-
-def scenario_of(given: Scenario | AnyPath | None) -> Scenario | None:
-    """Read a scenario, if it is a file."""
-    if isinstance(given, str | os.PathLike):
-        return load_scenario(given)
-    if not (given is None or isinstance(given, Scenario)):
-        raise InputError("`scenario` must be a file, or what load_scenario returns.")
-    return given
 
 
 def is_timed(change: Change) -> bool:

@@ -16,7 +16,6 @@ from geomob.access.changes import (
     is_timed,
     newcomers,
     numbered,
-    scenario_of,
 )
 from geomob.access.checks import checked_travelling, hours_in
 from geomob.access.destinations import Destinations, To, destinations_of
@@ -33,7 +32,7 @@ from geomob.region.region import Region, files_of, region_of
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
 from geomob.scenarios.placing import built_in
-from geomob.scenarios.scenario import Change, Scenario
+from geomob.scenarios.scenario import Change, Scenario, scenario_of
 from geomob.simulation.door_to_door import ONLY_FOR, with_moment
 from geomob.simulation.record import run_record
 from geomob.territory.naming import holds_names
@@ -118,7 +117,8 @@ def accessibility(
     keywords |= {"population": population, "jobs": jobs, "cars": cars, "gateways": gateways}
     named = [name for name, value in keywords.items() if value is not None]
     sources = [*files_of(region, keywords), source_of(scenario)]
-    region, scenario = region_of(region, keywords), scenario_of(scenario)
+    region = region_of(region, keywords)
+    scenario = None if scenario is None else scenario_of(scenario)
     require_few_zones(len(region.territory))
     travelling = checked_travelling(region, changed(AccessOptions, options), named, scenario)
     goal = destinations_of(to, options["amount"], region)

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import geomob
 from geomob.access.options import ACCESS_FORMATS, INPUTS, AccessOptions
 from geomob.cli.console import working
@@ -35,7 +33,7 @@ _MODE = replace(
 class _Places(ZoneFlags):
     """Where people start, and what they want to reach."""
 
-    zones: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")]
+    zones: o.ZonesFile
     to: Annotated[
         str | None,
         o.option(

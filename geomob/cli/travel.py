@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import geomob
 from geomob.cli.console import working
 from geomob.cli.flags import common as o
@@ -20,7 +18,7 @@ from geomob.transit.options import ModeOptions
 @o.with_flags_of(ZoneReading, "reading", o.ZONES)
 def travel_times(
     reading: dict[str, Any],
-    zones: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")],
+    zones: o.ZonesFile,
     inputs: Inputs,
     options: dict[str, Any],
     output: Annotated[Path, o.output("The table: .csv or .parquet.")],

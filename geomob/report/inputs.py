@@ -8,7 +8,6 @@ import pandas as pd
 
 from geomob.digits import significant
 from geomob.measures.by_mode import on_short_feeds
-from geomob.region.region import Region
 from geomob.settlement.towns import ESTIMATED_FROM, holds_estimate
 
 # The figures are those of the manual, and a test holds them to it.
@@ -42,14 +41,6 @@ class Basis(NamedTuple):
     name: str
     status: Literal["given", "estimated", "assumed"]
     words: str
-
-
-def region_record(region: Region) -> dict[str, Any]:
-    """Describe a region as a run's record would, for a result that has no run."""
-    record: dict[str, Any] = {"input": region.territory.source}
-    for own in region.inputs.values():
-        record |= own.record
-    return record
 
 
 def inputs_of(

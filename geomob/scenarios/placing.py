@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -26,7 +25,7 @@ from geomob.scenarios.kinds.kind import Kind
 from geomob.scenarios.kinds.new_homes import NewHomes
 from geomob.scenarios.kinds.new_line import NewLine
 from geomob.scenarios.roads import ON_ROADS, ChangedRoads, changed_roads
-from geomob.scenarios.scenario import Change, Scenario, load_scenario, naming
+from geomob.scenarios.scenario import Change, Scenario, naming, scenario_of
 from geomob.scenarios.timing import Clocks, Span
 from geomob.scenarios.zones import zones_picked
 from geomob.transit.drawn import DrawnLine
@@ -78,10 +77,7 @@ class Placement(NamedTuple):
 
 def place_scenario(scenario: Scenario | AnyPath, run: Run) -> Placement:
     """Find what a scenario's changes apply to in a run."""
-    if isinstance(scenario, str | os.PathLike):
-        scenario = load_scenario(scenario)
-    if not isinstance(scenario, Scenario):
-        raise InputError("`scenario` must be a file, or what load_scenario returns.")
+    scenario = scenario_of(scenario)
     first = int(microseconds_of(pd.Series([local_start(run)]))[0])
     changes = [own.meaning() for own in scenario.changes]
     placed = _placed(

@@ -1,5 +1,6 @@
 """A scenario: what changes, where, when and for whom, as its file says."""
 
+import os
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -275,6 +276,15 @@ def load_scenario(path: AnyPath) -> Scenario:
                 entry[key] = existing_file(file.parent / named.expanduser())
             changes.append(Change(**entry))
     return Scenario(changes, str(name))
+
+
+def scenario_of(given: Scenario | AnyPath) -> Scenario:
+    """Read a scenario, if it is a file."""
+    if isinstance(given, str | os.PathLike):
+        return load_scenario(given)
+    if not isinstance(given, Scenario):
+        raise InputError("`scenario` must be a file, or what load_scenario returns.")
+    return given
 
 
 @contextmanager

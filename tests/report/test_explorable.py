@@ -12,7 +12,7 @@ from geomob.report import page as pages
 from geomob.report.explorable import shapes
 from geomob.report.explorable.measures import Measure, shading
 from geomob.report.explorable.names import place_labels
-from geomob.report.inputs import CHECKED, checks_of, inputs_of, region_record
+from geomob.report.inputs import CHECKED, checks_of, inputs_of
 from geomob.report.page import Page
 from geomob.territory.territory import Territory
 
@@ -96,7 +96,7 @@ def test_too_many_zones_get_no_map(monkeypatch):
 
 def test_the_box_tells_what_was_given_from_what_was_not():
     zones = towns(A=(0, 0), B=(3, 0)).assign(posts=[1, 2])
-    rows = inputs_of(region_record(geomob.Region(zones, jobs="posts")), zones)
+    rows = inputs_of(geomob.Region(zones, jobs="posts").inputs["jobs"].record, zones)
     assert rows["jobs"][1:] == ("given", "The zones' column 'posts'.")
     assert rows["population"][1:] == ("given", "2,000 in all, from the zones.")
     assert {rows[name].status for name in ("cars", "roads", "transit", "week")} == {"assumed"}

@@ -42,6 +42,7 @@ Relevance = Annotated[
     str | None, column("What makes a zone attract, such as population.", POPULATION)
 ]
 
+ZonesFile = Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")]
 Overwrite = Annotated[bool, option("Replace an existing output.", OUTPUT, "--overwrite")]
 Report = Annotated[Path | None, option("A page to pass around (.html).", OUTPUT)]
 Scheduler = Annotated[str | None, option("A Dask cluster to run on.", metavar="ADDRESS")]

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from geomob.cli.flags import common as o
 from geomob.cli.flags.region import Inputs
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 class RunFlags(ZoneFlags):
     """A run's territory and its cluster, as they were typed."""
 
-    territory: Annotated[Path, typer.Argument(help="Zones or places: any GIS file, or a CSV.")]
+    territory: o.ZonesFile
     scheduler: o.Scheduler = None
 
     def files(self, inputs: Inputs) -> list[Path | None]:
