@@ -92,9 +92,13 @@ def flows(
                 "`model`?"
             )
 
-        with _trips_if_any(source, flags, counting, output.parent) as trips:
+        zones, table = flags.read_zones() if flags.zones else None, None
+        with _trips_if_any(source, zones, flags, counting, output.parent) as trips:
             is_zones = trips is None and model is not None and flags.zones is None
-            zones, table = _as_zones(source, flags) if is_zones else flags.read_zones(), None
+            if is_zones:
+                zones = _as_zones(source, flags)
+            elif zones is None:
+                flags.refuse_zone_flags()
             if model is not None:
                 if zones is None:
                     raise InputError("A `model` of these flows needs their `zones`.")
@@ -177,7 +181,7 @@ def _check_model(model: str | None, modelling: dict[str, Any], counting: _Counti
 
 @contextmanager
 def _trips_if_any(
-    source: Path, flags: Records, counting: _Counting, scratch: Path
+    source: Path, zones: "Zones", flags: Records, counting: _Counting, scratch: Path
 ) -> Iterator[Iterable["pd.DataFrame"] | None]:
     """Open the input as trips, unless it is, or the flags need, people's records."""
     from geomob.io.gis.layers import holds_only_polygons
@@ -196,7 +200,7 @@ def _trips_if_any(
         reading, "time date departure time_format timezone"
     ):
         reading = reading | {"time": "none"}
-    reading |= {"flow": counting.flow, "where": counting.flow_where}
+    reading |= {"flow": counting.flow, "where": counting.flow_where, "zones": zones}
     with ExitStack() as held:
         try:
             trips = held.enter_context(trip_batches_if_any(source, reading, scratch))

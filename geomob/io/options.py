@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypedDict
 from geomob.options import Column, Option
 
 if TYPE_CHECKING:
+    import geopandas as gpd
     import pandas as pd
 
     from geomob.files import AnyPath
@@ -97,7 +98,16 @@ class Reading(_Rows, total=False):
     ]
 
 
-class TripReading(_Rows, total=False):
+class _OfZones(TypedDict, total=False):
+    """What a reader of flows needs to know of their zones."""
+
+    zones: Annotated[
+        "gpd.GeoDataFrame | None",
+        Option("The flows' zones, so that one with a name like Total is not left out.", None),
+    ]
+
+
+class TripReading(_Rows, _OfZones, total=False):
     """How to read trips."""
 
     flow: Annotated[
@@ -117,7 +127,7 @@ class AnyReading(Reading, TripReading, total=False):
     """What the readers go by, whichever kind the rows turn out to be."""
 
 
-class FlowReading(TypedDict, total=False):
+class FlowReading(_OfZones, total=False):
     """How to read a table of flows."""
 
     origin: Annotated[Column | None, Option("The flows' origins, or their lookup in OMX.", Column)]

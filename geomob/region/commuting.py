@@ -23,7 +23,7 @@ class Commuters(Input):
     @classmethod
     def read(cls, file: Path, zones: gpd.GeoDataFrame, **reading: Any) -> pd.DataFrame:
         """Read the flows."""
-        return read_flows(file, **reading)
+        return read_flows(file, zones=zones, **reading)
 
     @classmethod
     def keyed(cls, zones: gpd.GeoDataFrame, content: pd.DataFrame) -> gpd.GeoDataFrame:

@@ -4,7 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geomob.compiled import Ints
+from geomob.compiled import Flags, Ints
 from geomob.errors import InputError, listing, log
 from geomob.geo.index import NOWHERE
 from geomob.territory.territory import Territory, has_own_ids
@@ -39,6 +39,14 @@ def zones_named(zones: gpd.GeoDataFrame, wanted: pd.Series) -> Ints:
         into = np.append(merged.index, NOWHERE)[matching_rows(pd.Index(merged), wanted)]
         rows = np.where(rows == NOWHERE, into, rows)
     return rows
+
+
+def may_name_zones(zones: gpd.GeoDataFrame, names: pd.Series) -> Flags:
+    """Mark the names that are the zones' ids or, if those have none yet, in a column of keys."""
+    found = zones_named(zones, names) != NOWHERE
+    for ids in () if has_own_ids(zones) else key_columns(zones).values():
+        found |= matching_rows(ids, names) != NOWHERE
+    return found
 
 
 def _as_text(ids: pd.Index | pd.Series) -> pd.Index:

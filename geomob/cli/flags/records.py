@@ -48,11 +48,15 @@ class Records:
         named = {_ZONES.name_of(name): value for name, value in self.zone_reading.items()}
         return o.given(relevance=self.relevance) | named
 
+    def refuse_zone_flags(self) -> None:
+        """Refuse what was typed about zones, where there are none."""
+        for name in self.of_zones():
+            raise geomob.InputError(f"`{name}` applies to `zones`, so give those too.")
+
     def read_zones(self) -> "gpd.GeoDataFrame | None":
         """Read --zones, if it was given."""
         if self.zones is None:
-            for name in self.of_zones():
-                raise geomob.InputError(f"`{name}` applies to `zones`, so give those too.")
+            self.refuse_zone_flags()
             return None
         with flags_of("zones", "layer"):
             return geomob.read_tessellation(

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from geomob.compiled import Floats
+from geomob.compiled import Flags, Floats
 from geomob.errors import InputError, counted
 from geomob.io.columns.ends import Ends
 from geomob.io.columns.volumes import TOTALS, category_columns, read_volumes
@@ -16,6 +15,7 @@ from geomob.io.sources.opening import Source
 from geomob.io.table import Table
 from geomob.io.text.values import as_text, matches
 from geomob.records.trips.table import ENDS
+from geomob.territory.matching import may_name_zones
 from geomob.territory.selection import columns_in, has_number, sql_name, sql_value
 
 # A total holds half of the trips, or a third where the other end has totals and the corner none.
@@ -42,7 +42,7 @@ class FlowColumn:
         flow = read_volumes(chunk, self._flow)
         faults.add("with no flow", np.isnan(flow))
         for name in self._ends:
-            faults.add("of totals", matches(as_text(chunk[name]), TOTALS).to_numpy())
+            faults.add("of totals", are_totals(as_text(chunk[name]), self._source))
         kept = faults.keep
         self._repeats.add(chunk, {end: ends[end] for end in ENDS} if self._ends else ends, kept)
         most = flow[kept].max(initial=self._most)
@@ -94,8 +94,16 @@ class FlowColumn:
         first, second = (as_text(chunk[end]) for end in self._ends)
         flow = read_volumes(chunk, self._flow)
         rows = pa.table([first, second, flow], names=[*self._ends, self._flow])
-        rows = rows.filter(pc.invert(pc.or_(matches(first, TOTALS), matches(second, TOTALS))))
+        rows = rows.filter(~(are_totals(first, self._source) | are_totals(second, self._source)))
         return rows.to_pandas().groupby(self._ends)[self._flow].sum()
+
+
+def are_totals(names: pa.ChunkedArray, source: Source, pattern: str = TOTALS) -> Flags:
+    """Mark the places that are called a total, unless one of the zones is called so."""
+    is_total: Flags = matches(names, pattern).to_numpy().copy()
+    if (zones := source.options["zones"]) is not None and is_total.any():
+        is_total[is_total] = ~may_name_zones(zones, names.filter(is_total).to_pandas())
+    return is_total
 
 
 def _is_total(pairs: pd.Series, end: str, place: str) -> bool:

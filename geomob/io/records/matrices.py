@@ -17,9 +17,11 @@ from geomob.io.columns.end_names import (
 )
 from geomob.io.columns.volumes import TOTALS, read_volumes
 from geomob.io.options import Reading
+from geomob.io.records.flow_checks import are_totals
 from geomob.io.records.picking import picks_all
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.io.text.values import as_text
 from geomob.options import set_among
 from geomob.records.trips.table import ENDS
 from geomob.territory.matching import plain_words, without_leading_zeros
@@ -91,7 +93,10 @@ def as_long_table(source: Source) -> Source:
     stacked = pd.concat([cells[name] for name in cells]).to_frame("the matrix")
     volumes = read_volumes(table.with_rows(stacked), "the matrix")
     flow = np.nan_to_num(volumes.reshape(len(destinations), -1).T)
-    rows, columns = (~ids.str.match(f"{TOTALS}|^(all)?$") for ids in (origins, destinations))
+    rows, columns = (
+        ~are_totals(as_text(ids.to_series()), source, f"{TOTALS}|^(all)?$")
+        for ids in (origins, destinations)
+    )
     if not (rows.all() and columns.all()):
         source.ledger.note("Passed over the matrix's totals.")
     flow, origins, destinations = flow[rows][:, columns], origins[rows], destinations[columns]

@@ -271,6 +271,24 @@ def test_totals_are_no_flows_and_a_corner_names_the_sides(text):
     assert flow_counts(geomob.read_flows(saved(text))) == {"AA": 1, "AB": 2, "BA": 4, "BB": 5}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from,to,trips\nA,A,1\nA,Total,2\nA,Sum,3\nTotal,A,4\nTotal,Total,5\nTotal,Sum,9\n",
+        ",A,Total,Sum\nA,1,2,3\nTotal,4,5,9\nSum,5,7,12\n",
+    ],
+)
+@pytest.mark.parametrize("column", ["zone", "name"])
+def test_a_zone_called_total_keeps_its_flows(command, text, column):
+    boxes = [shapely.box(west, 43, west + 0.1, 43.1) for west in (10, 10.1)]
+    gpd.GeoDataFrame({column: ["A", "Total"]}, geometry=boxes, crs=4326).to_file("two.gpkg")
+    whole = {"AA": 1, "ATotal": 2, "TotalA": 4, "TotalTotal": 5}
+    assert command(f"flows {saved(text)} --zones two.gpkg -o out.csv").code == 0
+    assert flow_counts(pd.read_csv("out.csv")) == whole
+    region = geomob.Region(geomob.read_tessellation("two.gpkg", id=column), commuting=saved(text))
+    assert flow_counts(region.inputs["commuting"].content) == whole
+
+
 def test_the_corner_of_a_matrix_of_codes_names_its_side_too():
     flows = geomob.read_flows(saved("Place of work,7,8,9\n7,0,2,0\n8,40,0,0\n9,0,0,1\n"))
     assert flow_counts(flows) == {"78": 40, "87": 2, "99": 1}
