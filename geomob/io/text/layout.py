@@ -14,11 +14,13 @@ SAMPLE_ROWS = 300
 
 Row = list[str]
 
+_SHAPE = r"(?i:(srid=\d+;)?(multi)?(point|linestring|polygon)[ zm]*\()"
+_WHOLE_SHAPE = re.compile(rf"\s*{_SHAPE}[-+\d.,()eE\s]*\)\s*")
 _VALUE = re.compile(
     r"[-+−(\[ ]*\.?\d[-+\d.,:;/ TZeE()\[\]°'’\u00a0\u202f]*"  # numbers, dates and pairs
     r"|.{0,30}\d:\d\d.{0,30}"  # anything with a clock in it
     r"|\d\d?[-. ]+[^\W\d]{3,9}[-., ]+\d{2,4}|[^\W\d]{3,9}\.? \d\d?\w*,? \d{4}"
-    r"|(?i:(srid=\d+;)?(multi)?(point|linestring|polygon)[ zm]*\().*"
+    rf"|{_SHAPE}.*"
 )
 
 # Commas and spaces also occur inside cells, so they must do clearly better.
@@ -81,6 +83,8 @@ def _is_data(row: Row, value_columns: Sequence[int]) -> bool:
 
 def find_layout(rows: list[Row], name: str) -> Layout:
     """Lay out the first rows of the file ``name``. Columns without a header are named 0, 1, …"""
+    if _are_only_shapes(rows):
+        return _layout_of_shapes(rows)
     widths = Counter(len(row) for row in reversed(rows) if filled(row) > 1)
     if not widths:
         lines = [i for i, row in enumerate(rows) if filled(row)]
@@ -114,6 +118,22 @@ def find_layout(rows: list[Row], name: str) -> Layout:
         )
     titles = sum(filled(row) > 0 for row in rows[:header])
     return Layout(distinct_names(cells[:width]), header + 1, True, valued, titles, not is_sure)
+
+
+def _are_only_shapes(rows: list[Row]) -> bool:
+    """Say whether a table's one column is of WKT."""
+    lines = [row for row in rows if filled(row)]
+    if not lines or any(filled(row) > 1 for row in lines):
+        return False
+    return 2 * sum(bool(_WHOLE_SHAPE.fullmatch(row[0])) for row in lines) >= len(lines)
+
+
+def _layout_of_shapes(rows: list[Row]) -> Layout:
+    first = next(i for i, row in enumerate(rows) if row and re.match(rf"\s*{_SHAPE}", row[0]))
+    header = [row[0] for row in rows[:first] if filled(row)][-1:]
+    # A delimiter may end each row.
+    names = distinct_names(header + [""] * (len(rows[first]) - len(header)))
+    return Layout(names, first, bool(header), [0])
 
 
 def _find_header(rows: list[Row], body: list[Row], valued: list[int]) -> tuple[int | None, bool]:
@@ -154,6 +174,9 @@ def distinct_names(cells: Row) -> Row:
 def split(lines: list[str]) -> tuple[str, list[Row]]:
     """Choose the delimiter that cuts most lines, and the header, into the same number of cells."""
     tables = {delimiter: rows_by(lines, delimiter) for delimiter in _DELIMITERS}
+    for delimiter, rows in tables.items():
+        if _are_only_shapes(rows):  # Their own commas and spaces may cut them evenly.
+            return delimiter, rows
     even = {delimiter: _even_rows(rows) for delimiter, rows in tables.items()}
     best = max(even, key=lambda delimiter: len(even[delimiter]) * _DELIMITERS[delimiter])
     # A list such as 'walk;bike' in every row cuts as evenly as the delimiter, but not the header.

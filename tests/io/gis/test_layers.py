@@ -130,6 +130,23 @@ def test_a_table_of_wkt_opens_as_zones(separator, crs):
     assert found.total_bounds == pytest.approx(zones.total_bounds)
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        'WKT\n"{}"\n"{}"\n',
+        'WKT,\n"{}"\n"{}"\n',
+        'shape,\n"{}",\n"{}",\n',
+        "WKT\n{}\n\n{}",
+        "{}\n{}",
+    ],
+)
+@pytest.mark.parametrize("shapes", [ZONES.geometry, ZONES.representative_point()])
+def test_a_table_whose_only_column_is_wkt_opens_as_zones(form, shapes):
+    Path("z.csv").write_text(form.format(*shapes.to_wkt(rounding_precision=-1)))
+    found = geomob.read_tessellation("z.csv")
+    assert list(found) == ["geometry"] and list(found.geometry) == list(shapes)
+
+
 def test_wkt_that_is_blank_is_counted_and_wkt_that_is_cut_is_named(caplog):
     text = f'WKT,id,pop\n"{ZONES.geometry[0]}",A,1\n,B,2\nTotal,,3\n'
     Path("z.csv").write_text(text)
