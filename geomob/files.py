@@ -14,6 +14,7 @@ from geomob.scratch import reserved, room_for, scratch_folder
 # Raise this only together with a migration for the files that users already hold.
 FORMAT_VERSION = 1
 VERSION_KEY = "geomob_format_version"
+VERSION_MARK = {VERSION_KEY: str(FORMAT_VERSION)}  # for a file's metadata
 
 UNFINISHED = ".unfinished"
 MANIFEST = "_geomob.json"

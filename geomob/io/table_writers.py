@@ -13,7 +13,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from geomob.errors import counted
-from geomob.files import FORMAT_VERSION, VERSION_KEY, AnyPath, check_output, staged
+from geomob.files import VERSION_MARK, AnyPath, check_output, staged
 from geomob.frames import takes_arrow
 from geomob.io.text.ids import guarded
 from geomob.notices import Notices, realness
@@ -93,7 +93,7 @@ class TableWriter:
         self, path: Path, run: dict[str, Any] | None = None, notices: Notices | None = None
     ) -> None:
         self._path, self._is_csv = path, path.suffix == ".csv"
-        self._metadata = {VERSION_KEY: str(FORMAT_VERSION), RUN_KEY: json.dumps(run or {})}
+        self._metadata = VERSION_MARK | {RUN_KEY: json.dumps(run or {})}
         self._metadata |= (notices or Notices()).including(run or {}).metadata()
         self._writer: pq.ParquetWriter | pyarrow.csv.CSVWriter | None = None
 

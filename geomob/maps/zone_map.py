@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import shapely
 
 from geomob.errors import counted
-from geomob.files import FORMAT_VERSION, VERSION_KEY, AnyPath, check_output, source_of, staged
+from geomob.files import VERSION_MARK, AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import storable
 from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import Notices
@@ -53,7 +53,7 @@ def write_tessellation(path: AnyPath, tessellation: Zones, *, overwrite: bool = 
             package.add_shaded_zones(None, "relevance", "Zones and their relevance.")
             package.finish()
         else:
-            _write_table(draft, territory, notices.metadata())
+            _write_table(draft, territory, VERSION_MARK | notices.metadata())
     return Written(file, counted(len(territory), "zone"), notices.sentences())
 
 
@@ -63,7 +63,7 @@ def _write_table(file: Path, territory: Territory, metadata: dict[str, str]) -> 
         zones = gpd.GeoDataFrame(table, geometry=territory.frame.geometry.array)
         zones.to_parquet(plain := BytesIO())
         stored = pq.read_table(plain)  # geopandas takes no metadata of ours.
-        marks = stored.schema.metadata | {VERSION_KEY: str(FORMAT_VERSION)} | metadata
+        marks = stored.schema.metadata | metadata
         pq.write_table(stored.replace_schema_metadata(marks), file)
     else:
         # Follow RFC 7946: WGS 84 degrees, cut at 180°, with outer rings anticlockwise.

@@ -71,6 +71,11 @@ class DatasetFolder:
         # An input such as a scenario is recorded only if it was given, so either may lack a name.
         names = [name for name in now | before if name != "parameters"] if earlier else []
         differing = [name for name in names if before.get(name) != now.get(name)]
+        if "geomob_version" in differing and not overwrite:
+            raise InputError(
+                f"'{self.staging.name}' was begun by geomob {before.get('geomob_version')}, whose "
+                "visits may differ. Finish it with that version, or start afresh with `overwrite`."
+            )
         if differing and not overwrite:
             # These follow from other settings, which say more of why.
             name = min(differing, key=lambda own: own in ("scenario_sha256", "start_time"))

@@ -1,5 +1,7 @@
 """Say what a comparison found, and all that somebody would need to repeat it."""
 
+from typing import Any
+
 import pandas as pd
 
 import geomob
@@ -112,7 +114,7 @@ def _seed_and_version(seed: int) -> str:
 
 
 def _parameters_of(model: Model) -> str:
-    def spelt(name: str, value: object) -> str:
+    def spelt(name: str, value: Any) -> str:
         # A fit may take a law's lower bound from one person's wait or jump.
         if (
             name.startswith("min_")

@@ -17,7 +17,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from geomob.compiled import Array, Floats
-from geomob.files import FORMAT_VERSION, VERSION_KEY
+from geomob.files import VERSION_MARK
 from geomob.geo.projection import from_degrees
 from geomob.io.gis.gdal_paths import gdal_path
 from geomob.notices import Notices
@@ -56,7 +56,7 @@ class GeoPackage:
     ) -> None:
         """Create a layer or append to it. Without geometry it is a plain table."""
         table = storable(table)
-        of_file = {VERSION_KEY: str(FORMAT_VERSION)} | self.notices.metadata()
+        of_file = VERSION_MARK | self.notices.metadata()
         if geometry is not None:
             table = gpd.GeoDataFrame(table, geometry=gpd.array.from_shapely(geometry, crs=self.crs))
         for rows in spans(max(len(table), 1), ROWS_PER_WRITE):

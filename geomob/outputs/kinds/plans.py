@@ -15,6 +15,7 @@ from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 
 from geomob.compiled import Ints
 from geomob.errors import InputError, counted, listing
+from geomob.files import VERSION_MARK
 from geomob.geo.projection import from_degrees
 from geomob.geo.sphere import centre_of
 from geomob.io.matsim import LEG_MODES, PLAN_FORMATS, Plans, population_writer
@@ -168,7 +169,8 @@ class Population(FileOutput):
     def begin(self, cleanup: ExitStack) -> None:
         """Open the file."""
         super().begin(cleanup)
-        writer = population_writer(self._draft, self.day.crs, self._source.notices.metadata())
+        metadata = VERSION_MARK | self._source.notices.metadata()
+        writer = population_writer(self._draft, self.day.crs, metadata)
         self._append = cleanup.enter_context(writer)
 
     def measure(self, batch: Batch) -> tuple[Plans, list[Period]]:
