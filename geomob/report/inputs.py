@@ -14,7 +14,7 @@ from geomob.settlement.towns import ESTIMATED_FROM, holds_estimate
 CHECKED = {
     "days": "Days and modes were compared with one travel survey, of Hérault in France, to which "
     "the defaults were partly fitted. They give 3.07 trips a weekday there, against 3.99. In "
-    "Leeds, 74% drive to work in the model and 53% in the census.",
+    "Leeds, 73% drive to work in the model and 53% in the census.",
     "commuting": "Given each zone's jobs, 84% of Leeds's commuters go between the right areas, and "
     "58% without. Toronto's much smaller zones score 27% and 11%.",
     "traffic": "Traffic was compared with counts in two regions. The typical error at a site "

@@ -74,6 +74,8 @@ def tessellate(
     km and by 7% at 4,500 km. Voronoi cells are drawn on a stereographic projection. H3 cells keep
     H3's ids, and need the extra ``h3``.
 
+    Cells that are saved as GeoJSON are always in WGS 84.
+
     Examples
     --------
     >>> cells = geomob.tessellate(zones, shape="hexagon", size_km=10)
