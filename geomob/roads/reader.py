@@ -104,6 +104,8 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
         ``bicycle=no`` bars even pushing. Squares are walked along their outline, unless they are
         multipolygon relations. A road of no known class is open to both if cars may use it at up to
         100 km/h. A ferry adds a wait of 15 minutes, unless you gave its speed or time.
+        Walkers obey only ``oneway:foot``. ``oneway:bicycle=no`` or a contraflow cycleway exempts
+        bikes.
 
     osmnx
         The tags are read, and ``speed_kph`` or ``travel_time``. A merged edge is as slow as its
@@ -112,8 +114,8 @@ def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
 
     Esri and TransCAD
         Each direction has its own time or speed, as in ``FT_Minutes`` and ``BA_Speed``. TransCAD's
-        ``Dir`` is the one-way column. A direction that is closed to cars is closed to riding too,
-        as it is in pgRouting.
+        ``Dir`` is the one-way column. A street with one direction closed to cars is one-way for
+        bikes too, as it is in pgRouting.
 
     Overture
         Rules of access, direction, speed and surface hold on their own parts of a segment. Those
