@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
-from geomob.engine.gravity import Decay
+from geomob.engine.gravity import Decay, distance_decay
 from geomob.engine.sampling import fill_alias
-from geomob.engine.site_tree import BAND_BITS, BAND_MASK, SITES_PER_TASK, SiteTree
+from geomob.engine.site_tree import BAND_BITS, BAND_MASK, FINER_BITS, SITES_PER_TASK, SiteTree
 from geomob.resources import run_in_threads, spans
 
 
@@ -16,10 +16,10 @@ class AliasTables(NamedTuple):
 
     vectors: Floats
     decay: Decay
-    has_dead_ends: bool  # whether some site has nowhere to go
+    fine_decay: Decay  # in narrower bands, which more often spare the exact pull
     row_start: Ints
     entries: Array  # for each slot of a row: a threshold, its own entry and its alias
-    sites: Array  # for each height above the leaves and each site: a threshold and an alias
+    sites: Array  # for each height above the leaves and each site: the same, of sites
 
 
 def alias_tables(tree: SiteTree, mass: Floats, decay: Decay, workers: int | None) -> AliasTables:
@@ -27,10 +27,10 @@ def alias_tables(tree: SiteTree, mass: Floats, decay: Decay, workers: int | None
     leaves = len(tree.vectors)
     entries, sites = (
         np.empty((len(tree.entries), 3), np.int32),
-        np.empty((leaves.bit_length(), leaves, 2), np.int32),
+        np.empty((leaves.bit_length() * leaves, 3), np.int32),
     )
-    has_dead_ends = bool(np.count_nonzero(mass[leaves:]) < 2)
-    tables = AliasTables(tree.vectors, decay, has_dead_ends, tree.row_start, entries, sites)
+    fine = distance_decay(decay.exponent, decay.min_distance_km, FINER_BITS)
+    tables = AliasTables(tree.vectors, decay, fine, tree.row_start, entries, sites)
 
     def scratch(size: int) -> tuple[Floats, Ints, Ints]:
         return np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64)
@@ -43,7 +43,7 @@ def alias_tables(tree: SiteTree, mass: Floats, decay: Decay, workers: int | None
     )
     run_in_threads(
         lambda height: _fill_nodes(tables, mass, height, *scratch(2**height)),
-        range(len(tables.sites)),
+        range(leaves.bit_length()),
         workers,
     )
     return tables
@@ -90,5 +90,7 @@ def _fill_nodes(
                 weights[slot] = mass[leaves + first + slot]
             fill_alias(weights, width, alias, queue)
             for slot in range(width):
-                tables.sites[height, first + slot, 0] = _threshold(weights[slot])
-                tables.sites[height, first + slot, 1] = first + alias[slot]
+                row = height * leaves + first + slot
+                tables.sites[row, 0] = _threshold(weights[slot])
+                tables.sites[row, 1] = first + slot
+                tables.sites[row, 2] = first + alias[slot]

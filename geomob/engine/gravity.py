@@ -29,9 +29,9 @@ class Decay(NamedTuple):
     ceiling: Floats
 
 
-def distance_decay(exponent: float, min_distance_km: float) -> Decay:
+def distance_decay(exponent: float, min_distance_km: float, finer_bits: int = 0) -> Decay:
     """Prepare the pull ``max(r, min_distance_km) ** -exponent``."""
-    ceiling = np.maximum(band_edges_km(), min_distance_km) ** -float(exponent)
+    ceiling = np.maximum(band_edges_km(finer_bits), min_distance_km) ** -float(exponent)
     return Decay(float(exponent), float(min_distance_km), ceiling)
 
 
@@ -56,11 +56,10 @@ def descend(mass: Floats, node: int, stream: Words) -> int:
 
 
 @inlined
-def is_under(decay: Decay, height: float, chord2: float) -> bool:
+def is_under(decay: Decay, band: int, height: float, chord2: float) -> bool:
     """Say whether a height is under the pull. The band's bounds mostly spare the exact test."""
-    band = np.uint64(band_of(chord2))
-    surely = height < decay.ceiling[band + np.uint64(1)]
-    if surely != (height < decay.ceiling[band]):
+    surely = height < decay.ceiling[np.uint64(band + 1)]
+    if surely != (height < decay.ceiling[np.uint64(band)]):
         return height < pull(decay, chord2)
     return surely
 
@@ -87,7 +86,8 @@ def draw_by_scan(
             site = descend(mass, entry >> BAND_BITS, stream)
             chord2 = squared_chord(vector_at(tree.vectors, origin), vector_at(tree.vectors, site))
             # Accept it by its true pull over the entry's ceiling.
-            if is_under(decay, uniform(stream) * decay.ceiling[entry & BAND_MASK], chord2):
+            height = uniform(stream) * decay.ceiling[entry & BAND_MASK]
+            if is_under(decay, band_of(chord2), height, chord2):
                 return site
     return NO_SITE
 

@@ -53,14 +53,7 @@ def next_word(stream: Words) -> np.uint64:
 @inlined
 def uniform(stream: Words) -> float:
     """Return a number in [0, 1)."""
-    return float(np.int64(next_word(stream) >> _U(11))) * 2.0**-53
-
-
-@inlined
-def two_halves(stream: Words) -> tuple[int, int]:
-    """Return two independent numbers of 32 bits."""
-    word = next_word(stream)
-    return np.int64(word >> _U(32)), np.int64(word & _U(0xFFFFFFFF))  # type: ignore[return-value]
+    return fraction(next_word(stream))
 
 
 @kernel
@@ -83,8 +76,26 @@ def _scrambled(word: np.uint64) -> np.uint64:
 
 
 @inlined
+def nth_word(origin: np.uint64, number: int) -> np.uint64:
+    """Return any word of SplitMix64's sequence. A loop over these becomes vector instructions."""
+    return _scrambled(origin + _U(number) * _U(0x9E3779B97F4A7C15))
+
+
+@inlined
+def halves(word: np.uint64) -> tuple[int, int]:
+    """Cut a word into two numbers of 32 bits."""
+    return np.int64(word >> _U(32)), np.int64(word & _U(0xFFFFFFFF))  # type: ignore[return-value]
+
+
+@inlined
+def fraction(word: np.uint64) -> float:
+    """Turn a word into a number in [0, 1)."""
+    return float(np.int64(word >> _U(11))) * 2.0**-53
+
+
+@inlined
 def _keyed_word(key: Words, agent: int, day: int, step: int, purpose: int) -> np.uint64:
-    own = _scrambled(key[0] + _U(agent) * _U(0x9E3779B97F4A7C15))
+    own = nth_word(key[0], agent)
     moment = _U(((day + 2**41) << 20) + ((step & 0xFFFF) << 4) + purpose)
     return _scrambled(_scrambled(own ^ key[1]) + _scrambled(moment ^ key[2]))
 
@@ -92,7 +103,7 @@ def _keyed_word(key: Words, agent: int, day: int, step: int, purpose: int) -> np
 @inlined
 def keyed_uniform(key: Words, agent: int, day: int, step: int, purpose: int) -> float:
     """Return a number in [0, 1) that depends on no earlier draw. Purposes are below 13."""
-    return float(np.int64(_keyed_word(key, agent, day, step, purpose) >> _U(11))) * 2.0**-53
+    return fraction(_keyed_word(key, agent, day, step, purpose))
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Floats, Ints, inlined, kernel
-from geomob.engine.randomness import Words, next_word, two_halves
+from geomob.engine.randomness import Words, halves, next_word
 
 _BIN_BITS = 9
 # Beyond this many cutoffs lies less probability than a float can hold.
@@ -50,7 +50,7 @@ class PowerLaw(NamedTuple):
     power: float
     rate: float
     keep: Ints
-    alias: Ints
+    stair_of: Ints  # each slot's own, and then its alias
     stairs: Floats  # left edge, width, and the share of the stair that surely lies under the curve
 
 
@@ -66,7 +66,8 @@ def power_law(power: float, least: float, cutoff: float | None, most: float = ma
     fill_alias(keep, len(keep), alias, np.empty_like(alias))
     stairs = np.column_stack([edges[:-1], widths * 2.0**-32, heights[1:] / heights[:-1] * 2.0**32])
     thresholds = (keep * 2.0 ** (64 - _BIN_BITS)).astype(np.int64)
-    return PowerLaw(float(power), rate, thresholds, alias, stairs)
+    stair_of = np.column_stack([np.arange(len(alias)), alias]).ravel()
+    return PowerLaw(float(power), rate, thresholds, stair_of, stairs)
 
 
 def mean_of(law: PowerLaw) -> float:
@@ -82,10 +83,11 @@ def draw(law: PowerLaw, stream: Words) -> float:
     """Draw a point under the staircase until it is also under the curve."""
     while True:
         word = next_word(stream)
-        slot = np.int64(word & np.uint64(2**_BIN_BITS - 1))
+        slot = word & np.uint64(2**_BIN_BITS - 1)
         swapped = np.int64(word >> np.uint64(_BIN_BITS)) >= law.keep[slot]
-        stair = np.uint64(slot + swapped * (law.alias[slot] - slot))
-        along, height = two_halves(stream)
+        # A look-up, as the compiler would turn arithmetic into a branch that is often mispredicted.
+        stair = np.uint64(law.stair_of[slot + slot + np.uint64(swapped)])
+        along, height = halves(next_word(stream))
         left = law.stairs[stair, 0]
         x = left + along * law.stairs[stair, 1]
         if height < law.stairs[stair, 2]:

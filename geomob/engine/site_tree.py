@@ -16,6 +16,7 @@ from geomob.resources import require_memory, run_in_threads, spans
 
 BAND_BITS = 9
 BAND_MASK = 2**BAND_BITS - 1
+FINER_BITS = 3
 MOST_LOCATIONS = 2**21
 SITES_PER_TASK = 4096
 
@@ -77,22 +78,30 @@ def up_the_tree(leaves: Array, combine: np.ufunc) -> Array:
     return nodes
 
 
-def band_edges_chord2() -> Floats:
+def band_edges_chord2(finer_bits: int = 0) -> Floats:
     """Return the least squared chord in each band, and in one more beyond the last."""
-    chord2 = ((np.arange(BAND_MASK + 2) + _FIRST_BAND) << _BAND_SHIFT).view(np.float64)
+    bands = np.arange((BAND_MASK + 1 << finer_bits) + 1) + (_FIRST_BAND << finer_bits)
+    chord2 = (bands << _BAND_SHIFT - finer_bits).view(np.float64)
     chord2[0] = 0
     return chord2
 
 
-def band_edges_km() -> Floats:
+def band_edges_km(finer_bits: int = 0) -> Floats:
     """Return those as distances."""
-    return arcs_km(band_edges_chord2())
+    return arcs_km(band_edges_chord2(finer_bits))
 
 
 @inlined
 def band_of(chord2: float) -> int:
     """Return the band that a squared chord falls in."""
-    return max((int(np.float64(chord2).view(np.int64)) >> _BAND_SHIFT) - _FIRST_BAND, 0)
+    return fine_band_of(chord2) >> FINER_BITS
+
+
+@inlined
+def fine_band_of(chord2: float) -> int:
+    """Return the same, where each band is cut into ``2 ** FINER_BITS``."""
+    leading = int(np.float64(chord2).view(np.int64)) >> _BAND_SHIFT - FINER_BITS
+    return max(leading - (_FIRST_BAND << FINER_BITS), 0)
 
 
 def _turned_to_face(lon: Floats, lat: Floats) -> Floats:

@@ -1,10 +1,11 @@
-"""Default d-EPR's walk, for several agents at a time.
+"""Default d-EPR's walk, for many agents at a time.
 
 A draw is a chain of look-ups in tables too large for the processor's cache. Taking each link for
-all lanes in turn lets their waits overlap. Every agent has its own random stream, so its path is
-the same as if it had walked alone.
+all lanes in turn lets their waits overlap, and lets vector instructions make the random numbers.
+Every agent has its own numbers, so its path is the same as if it had walked alone.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,55 +13,117 @@ import numpy as np
 from geomob.compiled import Array, Floats, Ints, inlined, kernel
 from geomob.engine.alias_tables import AliasTables
 from geomob.engine.gravity import is_under
-from geomob.engine.randomness import Words, open_stream, two_halves, uniform
-from geomob.engine.site_tree import BAND_BITS, BAND_MASK
-from geomob.engine.walk import Cohort, by_frequency, return_once, return_until_exploring
-from geomob.geo.sphere import squared_chord, vector_at
+from geomob.engine.randomness import Words, fraction, halves, next_word, nth_word, open_stream
+from geomob.engine.site_tree import BAND_BITS, BAND_MASK, fine_band_of
+from geomob.engine.walk import Cohort, by_frequency, return_once
+from geomob.geo.sphere import chord2_between
+from geomob.prefetching import prefetch
 
-_LANES = 16
+_LANES = 32
 _U: Any = np.uint64  # numba skips the test for a negative index if its type is unsigned
-_FIRST: Any = np.int64(0)  # For a plain 0, numba would compile each helper a second time.
+
+# A lane is a column of one flat table, whose rows begin at these. Constant distances spare the
+# processor's registers, and show the compiler that no two rows overlap.
+(
+    _FIRST,  # the agent's rows of the cohort's path
+    _ROW,  # the first that is not made yet
+    _STOP,
+    _DISTINCT,
+    _WORDS,  # where its random sequence for exploring begins
+    _USED,  # how many words of that
+    _ORIGIN,
+    _SLOT,  # a random number, and then the slot of an alias table that it picks
+    _COIN,  # decides between that slot and its alias
+    _SITE_WORD,  # the same two, for the second table
+    _SITE,
+    _IS_ACCEPTED,
+    _LENGTH,
+) = range(0, 13 * _LANES, _LANES)
 
 
 class _Lanes(NamedTuple):
-    seen: Array  # for each site, a bit for each lane
+    count: int
+    table: Ints
+    heights: Floats  # a proposal is accepted if its pull is higher
     streams: Words
-    chord2: Floats
-    agent: Ints
-    step: Ints  # the first that is not made yet
-    distinct: Ints
-    bit: Ints
-    retrying: Ints
-    origin: Ints
-    slot: Ints  # of the origin's row
-    entry_coin: Ints  # decides between that slot's entry and its alias
-    entry: Ints
-    height: Ints  # of the entry's node above the leaves
-    site_coin: Ints  # decides between a site under that node and its alias
-    site: Ints
-    seen_by: Ints  # the bits of the lanes that know the site
+    seen: Array  # for each site, a bit for each lane
+    coins: Array  # for each row of the path, which explores if its coin is under the chance
+    chances: Ints  # by the number of distinct sites, in the coins' units
 
 
 def walk_in_lanes(tables: AliasTables, cohort: Cohort) -> None:
     """Fill the cohort's path, whose starts are already in place."""
-    seen = np.zeros(len(tables.vectors), np.uint16)
-    numbers = np.zeros((len(_Lanes._fields) - 3, _LANES), np.int64)
-    _walk(tables, cohort, _Lanes(seen, np.empty((_LANES, 4), _U), np.empty(_LANES), *numbers))
+    chances = np.ceil(cohort.choices.explore_chance * 2**32).astype(np.int64)
+    if not cohort.choices.return_to_current:
+        chances[1] = 2**32  # There is nowhere to return to yet.
+    agents = len(cohort.offsets) - 1
+    count = math.ceil(agents / math.ceil(agents / _LANES))  # Few are then idle at the end.
+    lanes = _Lanes(
+        count,
+        np.zeros(_LENGTH, np.int64),
+        np.empty(count),
+        np.empty((count, 4), _U),
+        np.zeros(len(tables.vectors), np.uint32),
+        np.empty(len(cohort.path), np.uint32),
+        chances,
+    )
+    _walk(tables, cohort, lanes)
 
 
 @inlined
 def _begin(cohort: Cohort, lanes: _Lanes, lane: int, agent: int) -> None:
-    lanes.agent[lane], lanes.step[lane], lanes.distinct[lane] = agent, 1, 1
-    lanes.seen[cohort.path[cohort.offsets[agent]]] |= lanes.bit[lane]
-    open_stream(lanes.streams[lane], cohort.key, cohort.first_agent + agent, 0)
+    """Toss all of an agent's coins, and note at each step the earlier one that it may return to."""
+    own, first, stop = lanes.table, cohort.offsets[agent], cohort.offsets[agent + 1]
+    for row in range(_U(own[_FIRST + lane]), _U(own[_STOP + lane])):
+        lanes.seen[np.uint32(cohort.path[row])] &= ~np.uint32(1 << lane)
+    lanes.seen[cohort.path[first]] |= 1 << lane
+    own[_FIRST + lane], own[_ROW + lane], own[_STOP + lane] = first, first + 1, stop
+    stream = lanes.streams[lane]
+    open_stream(stream, cohort.key, cohort.first_agent + agent, 0)
+    own[_DISTINCT + lane], own[_USED + lane] = 1, 0
+    own[_WORDS + lane], words = np.int64(next_word(stream)), next_word(stream)
+    for step in range(1, stop - first):
+        lanes.coins[_U(first + step)], share = halves(nth_word(words, step))
+        cohort.path[_U(first + step)] = share * step >> 32
 
 
 @inlined
-def _take_over(lanes: _Lanes, lane: int, other: int) -> None:
-    for field in (lanes.agent, lanes.step, lanes.distinct, lanes.bit, lanes.retrying, lanes.origin):
-        field[lane] = field[other]
-    for word in range(4):
-        lanes.streams[lane, word] = lanes.streams[other, word]
+def _reach_exploring(tables: AliasTables, cohort: Cohort, lanes: _Lanes, lane: int) -> bool:
+    """Make a lane's returns and pick a slot of its origin's row, unless its agent has ended."""
+    own, path = lanes.table, cohort.path
+    first, row, stop = own[_FIRST + lane], own[_ROW + lane], own[_STOP + lane]
+    distinct = own[_DISTINCT + lane]
+    chance = lanes.chances[_U(distinct)]
+    while True:
+        if cohort.choices.return_to_current:
+            while row < stop and lanes.coins[_U(row)] >= chance:
+                path[_U(row)] = path[_U(first + path[_U(row)])]
+                row += 1
+        if row == stop:
+            own[_ROW + lane] = row
+            return False
+        origin = _U(path[_U(row - 1)])
+        start = tables.row_start[origin]
+        slots = tables.row_start[origin + _U(1)] - start
+        if lanes.coins[_U(row)] < chance and slots:
+            slot = start + (own[_SLOT + lane] * slots >> 32)
+            prefetch(tables.entries, slot)
+            own[_ORIGIN + lane], own[_ROW + lane], own[_SLOT + lane] = origin, row, slot
+            return True
+        stream, choices = lanes.streams[lane], cohort.choices
+        return_once(by_frequency, 0, choices, stream, path[first:], row - first, distinct)
+        row += 1
+
+
+@inlined
+def _draw_numbers(lanes: _Lanes, lane: int) -> None:
+    """Draw all that a lane's next proposal takes."""
+    own = lanes.table
+    words, used = _U(own[_WORDS + lane]), own[_USED + lane]
+    own[_SLOT + lane], own[_COIN + lane] = halves(nth_word(words, used))
+    own[_SITE_WORD + lane] = np.int64(nth_word(words, used + 1))
+    lanes.heights[lane] = fraction(nth_word(words, used + 2))
+    own[_USED + lane] = used + 3
 
 
 @inlined
@@ -69,86 +132,66 @@ def _log2(number: int) -> int:
 
 
 @inlined
-def _propose(tables: AliasTables, lanes: _Lanes, count: int) -> None:
+def _chosen(slots: Array, slot: int, coin: int) -> int:
+    """Choose by a look-up, which the compiler cannot turn into a branch."""
+    return slots[_U(slot), _U(1 + (coin >> 1 >= slots[_U(slot), 0]))]
+
+
+@inlined
+def _propose(tables: AliasTables, lanes: _Lanes) -> None:
     """Draw an entry of each origin's row, and a site under it. No stage branches on its loads."""
-    for lane in range(_U(count)):
-        origin = _U(lanes.origin[lane])
-        start = tables.row_start[origin]
-        position, lanes.entry_coin[lane] = two_halves(lanes.streams[lane])
-        lanes.slot[lane] = start + (position * (tables.row_start[origin + _U(1)] - start) >> 32)
-    for lane in range(_U(count)):
-        slot = _U(lanes.slot[lane])
-        lanes.entry[lane] = tables.entries[
-            slot, _U(1 + (lanes.entry_coin[lane] >> 1 >= tables.entries[slot, 0]))
-        ]
-    leaves = len(tables.vectors)
-    for lane in range(_U(count)):
-        node = lanes.entry[lane] >> BAND_BITS
-        height = len(tables.sites) - 1 - _log2(node)
-        position, lanes.site_coin[lane] = two_halves(lanes.streams[lane])
-        lanes.site[lane] = (node << height) - leaves + (position >> (32 - height))
-        lanes.height[lane] = height
-    for lane in range(_U(count)):
-        height, site = _U(lanes.height[lane]), lanes.site[lane]
-        swapped = lanes.site_coin[lane] >> 1 >= tables.sites[height, _U(site), 0]
-        lanes.site[lane] = site + swapped * (tables.sites[height, _U(site), 1] - site)
-    for lane in range(_U(count)):
-        here, there = _U(lanes.origin[lane]), _U(lanes.site[lane])
-        lanes.chord2[lane] = squared_chord(
-            vector_at(tables.vectors, here), vector_at(tables.vectors, there)
-        )
-        lanes.seen_by[lane] = lanes.seen[there]
+    own, leaves = lanes.table, len(tables.vectors)
+    for lane in range(lanes.count):
+        entry = own[_SITE + lane] = _chosen(tables.entries, own[_SLOT + lane], own[_COIN + lane])
+        lanes.heights[lane] *= tables.decay.ceiling[_U(entry & BAND_MASK)]
+    for lane in range(lanes.count):
+        node = own[_SITE + lane] >> BAND_BITS
+        level = _log2(leaves) - _log2(node)
+        position, own[_COIN + lane] = halves(_U(own[_SITE_WORD + lane]))
+        own[_SLOT + lane] = (level - 1) * leaves + (node << level) + (position >> (32 - level))
+    for lane in range(lanes.count):
+        prefetch(tables.sites, own[_SLOT + lane])
+    for lane in range(lanes.count):
+        site = own[_SITE + lane] = _chosen(tables.sites, own[_SLOT + lane], own[_COIN + lane])
+        prefetch(tables.vectors, site)
+
+
+@inlined
+def _accept(tables: AliasTables, path: Ints, lanes: _Lanes) -> None:
+    """Make a step of each proposal that is under its pull."""
+    own = lanes.table
+    for lane in range(lanes.count):
+        chord2 = chord2_between(tables.vectors, _U(own[_ORIGIN + lane]), _U(own[_SITE + lane]))
+        is_accepted = is_under(tables.fine_decay, fine_band_of(chord2), lanes.heights[lane], chord2)
+        own[_IS_ACCEPTED + lane] = is_accepted
+    for lane in range(lanes.count):
+        row, site, accepted = own[_ROW + lane], _U(own[_SITE + lane]), own[_IS_ACCEPTED + lane]
+        if row < own[_STOP + lane]:
+            # A rejected site is written too, and overwritten by the next try: that saves a branch.
+            path[_U(row)], seen = site, lanes.seen[site]
+            lanes.seen[site] = seen | accepted << lane
+            own[_DISTINCT + lane] += accepted & ~(seen >> lane)
+            own[_ROW + lane] = row + accepted
 
 
 @kernel
 def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
-    agents, choices = len(cohort.offsets) - 1, cohort.choices
-    count = waiting = min(_LANES, agents)
-    for lane in range(count):
-        lanes.bit[lane] = 1 << lane
-        _begin(cohort, lanes, lane, lane)
-    while count:
-        lane = _FIRST
-        while lane < count:
-            if lanes.retrying[lane]:
-                lane += 1
-                continue
-            agent, stream, distinct = lanes.agent[lane], lanes.streams[lane], lanes.distinct[lane]
-            path = cohort.path[cohort.offsets[agent] : cohort.offsets[agent + 1]]
-            step = return_until_exploring(
-                by_frequency, 0, choices, 1.0, stream, path, lanes.step[lane], distinct
-            )
-            if step < len(path):
-                origin = lanes.origin[lane] = path[step - 1]
-                lanes.step[lane] = step
-                if (
-                    tables.has_dead_ends
-                    and tables.row_start[origin] == tables.row_start[origin + 1]
-                ):
-                    return_once(by_frequency, 0, choices, stream, path, step, distinct)
-                    lanes.step[lane] += 1
-                else:
-                    lane += 1
-                continue
-            for site in path:
-                lanes.seen[np.uint32(site)] &= ~lanes.bit[lane]
-            if waiting < agents:
+    agents, waiting = len(cohort.offsets) - 1, np.int64(0)
+    while True:
+        for lane in range(lanes.count):
+            _draw_numbers(lanes, lane)
+        idle = 0
+        for lane in range(lanes.count):
+            while not _reach_exploring(tables, cohort, lanes, lane):
+                if waiting == agents:
+                    # It proposes like the others, from any real site, and takes no step.
+                    lanes.table[_SLOT + lane], lanes.table[_ORIGIN + lane] = 0, cohort.path[0]
+                    idle += 1
+                    break
                 _begin(cohort, lanes, lane, waiting)
+                _draw_numbers(lanes, lane)
                 waiting += 1
-            else:
-                count -= 1
-                _take_over(lanes, lane, count)
-
-        _propose(tables, lanes, count)
-        for lane in range(count):
-            threshold = (
-                uniform(lanes.streams[lane])
-                * tables.decay.ceiling[_U(lanes.entry[lane] & BAND_MASK)]
-            )
-            accepted = is_under(tables.decay, threshold, lanes.chord2[lane])
-            # A rejected site is written too, and overwritten by the next try: that saves a branch.
-            cohort.path[_U(cohort.offsets[lanes.agent[lane]] + lanes.step[lane])] = lanes.site[lane]
-            lanes.seen[_U(lanes.site[lane])] |= accepted * lanes.bit[lane]
-            lanes.distinct[lane] += accepted & (lanes.seen_by[lane] & lanes.bit[lane] == 0)
-            lanes.step[lane] += accepted
-            lanes.retrying[lane] = not accepted
+        if idle == lanes.count:
+            return
+        _propose(tables, lanes)
+        _accept(tables, cohort.path, lanes)
