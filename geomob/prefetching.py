@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 from geomob.compiled import Array, inlined
 
+_LINE_BYTES = 64
 _IS_COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 
@@ -28,6 +29,13 @@ def _prefetch_address(typing: object, address: Any) -> tuple[Any, Callable[..., 
 
 @inlined
 def prefetch(array: Array, row: int) -> None:
-    """Start to fetch a row into the cache, without waiting for it."""
+    """Start to fetch a row into the cache, without waiting for it. Any number is safe."""
     if _IS_COMPILED:
         _prefetch_address(array.ctypes.data + np.uint64(row * array.strides[0]))  # type: ignore[call-arg]
+
+
+@inlined
+def prefetch_rows(array: Array, first: int, stop: int) -> None:
+    """Do the same for a run of rows."""
+    for row in range(first, stop, max(_LINE_BYTES // array.strides[0], 1)):
+        prefetch(array, row)

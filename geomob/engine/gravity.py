@@ -19,6 +19,7 @@ from geomob.engine.site_tree import (
 )
 from geomob.engine.walk import NO_SITE
 from geomob.geo.sphere import arc_km, squared_chord, vector_at
+from geomob.prefetching import prefetch
 
 
 class Decay(NamedTuple):
@@ -47,6 +48,7 @@ def descend(mass: Floats, node: int, stream: Words) -> int:
     leaves = len(mass) // 2
     target = uniform(stream) * mass[node]
     while node < leaves:
+        prefetch(mass, 8 * node)  # Its descendants three levels down lie side by side.
         left = mass[np.uint64(2 * node)]
         # The second test keeps rounding from ever reaching a site without mass.
         go_right = (target >= left) & (mass[np.uint64(2 * node + 1)] > 0)

@@ -16,6 +16,7 @@ from geomob.models.daily.addresses import Blocks
 from geomob.models.daily.remoteness import LEVELS
 from geomob.models.daily.trip_costs import NO_ROUTE, felt_band
 from geomob.models.daily.week import Reach
+from geomob.prefetching import prefetch, prefetch_rows
 
 NO_ADDRESS = -1
 
@@ -90,6 +91,9 @@ def _add_up_row(blocks: Blocks, pull: Pull, sums: Floats, origin: int) -> float:
     """Add up bounds on the pull of all other blocks, and return the total with the origin's own."""
     tree, by_band = blocks.tree, pull.by_band[blocks.level[origin]]
     start, total = tree.row_start[origin], 0.0
+    prefetch_rows(tree.entries, start, tree.row_start[origin + 1])
+    prefetch(tree.vectors, origin)
+    prefetch(pull.within_block, origin)
     for slot in range(np.uint64(tree.row_start[origin + 1] - start)):
         entry = tree.entries[np.uint64(start) + slot]
         total += pull.mass[np.uint64(entry >> BAND_BITS)] * by_band[np.uint64(entry & BAND_MASK)]
@@ -141,6 +145,7 @@ def _draw_block(blocks: Blocks, pull: Pull, scratch: Scratch, origin: int) -> in
             return origin
         entry = int(tree.entries[start + passed])
         block = descend(pull.mass, entry >> BAND_BITS, stream)
+        prefetch_rows(blocks.vectors, block * blocks.size, (block + 1) * blocks.size)
         height = uniform(stream) * by_band[entry & BAND_MASK]
         groups = blocks.group[origin], blocks.group[block]
         if height < _pull_between(blocks, by_band, tree.vectors, (origin, block), groups):
@@ -186,6 +191,7 @@ def draw_address(
     blocks: Blocks, pull: Pull, scratch: Scratch, origin: int, taken: tuple[int, int]
 ) -> int:
     """Draw an address that is neither the origin nor ``taken``, from the scratch's open stream."""
+    prefetch(blocks.vectors, origin)
     block = _draw_block(blocks, pull, scratch, origin // blocks.size)
     first, total = (
         block * blocks.size,

@@ -22,6 +22,9 @@ from geomob.models.daily.modes.choice import (
 from geomob.models.daily.modes.ways import minutes_taken
 from geomob.models.daily.rows import HOME, LONG_STAY_MINUTES, People, Rows
 from geomob.modes import NO_MODE
+from geomob.prefetching import prefetch
+
+_ROWS_AHEAD = 8
 
 
 @inlined
@@ -52,6 +55,9 @@ def travel(choosing: Choosing, people: People, outing: Outing, rows: Rows) -> No
         traveller, row = traveller_of(choosing, people, person), first + 1
         rows.mode[first], rows.route_km[first] = NO_MODE, math.nan
         while row < len(rows.user) and rows.user[row] == traveller.number:
+            ahead = rows.address[min(row + _ROWS_AHEAD, len(rows.user) - 1)]
+            prefetch(choosing.ways.joins.vectors, ahead)
+            prefetch(choosing.ways.joins.group, ahead)
             if rows.activity[row] == HOME:
                 _make_outing(choosing, outing, traveller, rows, first, row)
                 first = row
