@@ -33,7 +33,8 @@ def kernel(function: Function) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         # Compiled code wraps its random words around, and divides by zero, without a warning.
         return np.errstate(all="ignore")(function)
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    # Unless it is told not to, a kernel that a helper calls is inlined too, at every call.
+    dispatcher = numba.njit(**_OPTIONS, forceinline=False)(function)
     previous = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(_cache_folder(function))  # type: ignore[attr-defined]
     try:
@@ -76,6 +77,11 @@ def template(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+def unfixed(count: int) -> list[int]:
+    """Count from 0 in NumPy's integers. For each plain one, numba compiles a helper anew."""
+    return [*np.arange(count)]
+
+
 class _FirstCompile(event.Listener):
     """Says once that a kernel turned out not to be on disk."""
 
@@ -102,7 +108,7 @@ def _cache_folder(function: Callable[..., object]) -> Path:
 
 def _digests(namespace: dict[str, Any], found: dict[str, bytes]) -> dict[str, bytes]:
     # Numbers are compiled in, and may have been imported from a file that has no kernel.
-    numbers = [value for value in namespace.values() if isinstance(value, int | float)]
+    numbers = [value for value in namespace.values() if isinstance(value, int | float | np.integer)]
     found[namespace["__file__"]] = _digest(namespace["__file__"]) + repr(numbers).encode()
     for value in list(namespace.values()):
         is_compiled = isinstance(value, _Helper) or numba.extending.is_jitted(value)

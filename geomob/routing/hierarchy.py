@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Ints, inlined, kernel
+from geomob.compiled import Array, Ints, inlined, kernel, unfixed
 from geomob.resources import require_memory
 from geomob.routing.all_pairs import all_costs
 from geomob.routing.costs import NO_WAY
 from geomob.routing.heap import pop, push
 
 # The two sides of a node: the edges that leave it, and those that arrive.
-OUT, IN = 0, 1
+OUT, IN = unfixed(2)
 
 # A search for a way round a node gives up here, which at worst adds a needless shortcut.
 _MOST_SETTLED, _MOST_QUEUED = 1000, 20_000

@@ -19,6 +19,7 @@ from geomob.modes import (
     WALK,
     WALK_KMH,
 )
+from geomob.references import by_reference
 from geomob.routing.costs import NO_WAY, km_of, minutes_of, part_of
 from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among, widened
 
@@ -40,6 +41,7 @@ LINK = np.dtype(
 LAYER = np.dtype([(name, "i8") for name in ("link", "row", "entry", "labelled", "nodes", "pace")])
 
 
+@by_reference
 class Router(NamedTuple):
     """Some points on the networks. A layer is one mode's network in one state of the roads."""
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
 from geomob.geo.sphere import squared_chord, vector_at
+from geomob.references import by_reference
 from geomob.transit.calls import DAY
 from geomob.transit.timetable import NEVER, NO_TIMETABLE, Timetable, next_run
 
@@ -32,6 +33,7 @@ ENDING = np.dtype([("boarding", "u2"), ("calls", "u2"), ("seconds", "u2")])
 ADDRESS = np.dtype([("hub", "i4"), ("seconds", "f4")])
 
 
+@by_reference
 class Rides(NamedTuple):
     """All that `ride` needs."""
 

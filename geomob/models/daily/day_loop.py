@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import inlined, kernel
+from geomob.compiled import inlined, kernel, unfixed
 from geomob.engine.randomness import Words, keyed_uniform, open_keyed_stream
 from geomob.engine.site_tree import band_of
 from geomob.geo.sphere import chord2_between
@@ -35,18 +35,20 @@ from geomob.models.daily.week import (
     TO_OTHER,
 )
 from geomob.modes import NO_MODE
+from geomob.references import by_reference
 
 NO_ROOM = -1
 # No trip takes less than a minute.
 MOST_VISITS_A_DAY = LONGEST_DAY_MINUTES + 2
 
-_ATTENDS, _IS_USUAL, _LEAVES, _DRIFTS, _GOAL, _HOMEWARD, _EXPLORES, _RETURNS = range(8)
+_ATTENDS, _IS_USUAL, _LEAVES, _DRIFTS, _GOAL, _HOMEWARD, _EXPLORES, _RETURNS = unfixed(8)
 # How far a usual day's draws stray from the person's own, as a share of all people's range.
 _DRIFT = 0.06
 _LONG_AGO = -1e9
 _NO_DATE = -(2**40)
 
 
+@by_reference
 class World(NamedTuple):
     """All that is the same for every agent."""
 

@@ -207,6 +207,7 @@ def draw_address(
 def _fill_addresses(
     blocks: Blocks, pull: Pull, scratch: Scratch, key: Words, agents: Ints, origins: Ints, out: Ints
 ) -> None:
+    nothing = int(np.int64(NO_ADDRESS))  # For a constant, the draw would be compiled again.
     for row in range(len(agents)):
         open_keyed_stream(scratch.stream, key, agents[row], 0, 0)
-        out[row] = draw_address(blocks, pull, scratch, origins[row], (NO_ADDRESS, NO_ADDRESS))
+        out[row] = draw_address(blocks, pull, scratch, origins[row], (nothing, nothing))

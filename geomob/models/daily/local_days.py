@@ -8,12 +8,14 @@ import pandas as pd
 from geomob.compiled import Floats, Ints, inlined
 from geomob.models.daily.week import DAY_BEGINS_MINUTES, day_kinds
 from geomob.records.calendar import on_clock
+from geomob.references import by_reference
 
 # An outing that the run's end cuts short is lived to its own end, on which its mode depends.
 _SPARE_DAYS = 14
 _DAY_MINUTES, _WEEKDAY_OF_1970 = 24 * 60, 3
 
 
+@by_reference
 class Days(NamedTuple):
     """A run's days, from before its start to well after its end, in minutes from its start."""
 

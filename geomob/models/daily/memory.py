@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Ints, inlined
+from geomob.references import by_reference
 
 AT_HOME, AT_MAIN_PLACE = range(2)
 
 
+@by_reference
 class Memory(NamedTuple):
     """A tree of places, whose roots are home and the main place."""
 

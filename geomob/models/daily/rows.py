@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from geomob.compiled import Array, Floats, Ints
+from geomob.references import by_reference
 
 HOME, WORK, SCHOOL, OTHER = range(4)
 # A stay that is planned to last longer than this ends by the clock, whenever it begins.
 LONG_STAY_MINUTES = 120
 
 
+@by_reference
 class People(NamedTuple):
     """Consecutive agents. Their kind is the plan that they may have."""
 
@@ -22,6 +24,7 @@ class People(NamedTuple):
     leaning: Floats  # by mode
 
 
+@by_reference
 class Rows(NamedTuple):
     """Visits, each with the mode and the length of the trip that led to it."""
 

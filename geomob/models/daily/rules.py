@@ -16,6 +16,7 @@ from geomob.models.daily.week import (
     TO_OTHER,
     Week,
 )
+from geomob.references import by_reference
 
 # A one-day diary cannot tell a day off from having no job, so this much is assumed.
 USUAL_ATTENDANCE = 0.75
@@ -23,6 +24,7 @@ USUAL_ATTENDANCE = 0.75
 LONGEST_DAY_MINUTES = 2 * 24 * 60
 
 
+@by_reference
 class Rules(NamedTuple):
     """The week as kernels take it. Times are in minutes."""
 

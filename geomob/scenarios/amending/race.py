@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from geomob.compiled import Floats, Ints, inlined
+from geomob.compiled import Floats, Ints, inlined, kernel
 from geomob.engine.randomness import Words, keyed_uniform, new_stream, next_word
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK
 from geomob.models.daily.destinations import (
@@ -21,6 +21,7 @@ from geomob.models.daily.destinations import (
     new_scratch,
     pull_on_block,
 )
+from geomob.references import by_reference
 from geomob.scenarios.amending.weighing import (
     NOT_TO,
     TO,
@@ -34,6 +35,7 @@ _CLOCK, _FORK, _DOOR = range(3)
 _DEEPEST_TREE = 64
 
 
+@by_reference
 class Room(NamedTuple):
     """One thread's room for choosing."""
 
@@ -69,7 +71,7 @@ class Errand(NamedTuple):
     binding: Ints  # the rules that it meets
 
 
-@inlined
+@kernel
 def weight_for(setting: Setting, errand: Errand, address: int) -> float:
     """Return an address's weight. Where the agent is already is no place to go."""
     if address == errand.here:

@@ -10,10 +10,12 @@ from geomob.geo.sphere import chord2_between
 from geomob.models.daily.addresses import Addresses, Blocks
 from geomob.models.daily.destinations import Pull
 from geomob.models.daily.trip_costs import TripCosts, felt_band
+from geomob.references import by_reference
 
 NO_SHORTCUT = -1
 
 
+@by_reference
 class Shortcuts(NamedTuple):
     """A row for each layout of the roads in which some zones are nearer than they were."""
 

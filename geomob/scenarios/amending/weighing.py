@@ -9,6 +9,7 @@ from geomob.models.daily.day_loop import World, has_way
 from geomob.models.daily.modes.joins import can_go
 from geomob.models.daily.trip_costs import felt_band
 from geomob.modes import BIKE, CAR, NO_MODE
+from geomob.references import by_reference
 from geomob.roads.works.states import RoadStates
 from geomob.scenarios.amending.shortcuts import Shortcuts
 
@@ -17,6 +18,7 @@ LIVES, FROM, TO, NOT_TO = 1, 2, 4, 8
 ANY_DISTANCE = -1.0
 
 
+@by_reference
 class Rules(NamedTuple):
     """A row for each ``Rule`` that the changes become, on each clock. Times are in minutes."""
 
@@ -31,6 +33,7 @@ class Rules(NamedTuple):
     is_everywhere: Flags  # whether it covers trips to every zone
 
 
+@by_reference
 class Nodes(NamedTuple):
     """What lies under each node of the tree, among the blocks that attract anybody."""
 
@@ -39,6 +42,7 @@ class Nodes(NamedTuple):
     boxes: Floats  # the least of each axis, and of its negative; empty if no rule has a distance
 
 
+@by_reference
 class Gains(NamedTuple):
     """The weights above 1 that hold together, as if they bound all. In state 0 there are none."""
 
@@ -48,6 +52,7 @@ class Gains(NamedTuple):
     nodes: Nodes
 
 
+@by_reference
 class Setting(NamedTuple):
     """All that a run's agents share. In the world's joins, any new addresses follow the old."""
 
@@ -127,14 +132,14 @@ def _vehicle(agent: Agent) -> int:
     return agent.chosen[0] if BIKE <= agent.chosen[0] <= CAR else NO_MODE
 
 
-@inlined
+@kernel
 def is_joined(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
     """Say whether an agent has a way between two addresses. Nobody leaves a vehicle behind."""
     world = setting.world
     return can_go(world.joins, world.blocks.costs, state_at(setting, time), _vehicle(agent), a, b)
 
 
-@inlined
+@kernel
 def can_visit(setting: Setting, agent: Agent, a: int, b: int, time: float) -> bool:
     """Say whether an agent has a way from a to b, and from there home."""
     return has_way(setting.world, state_at(setting, time), _vehicle(agent), a, b, agent.home)

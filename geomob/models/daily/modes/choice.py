@@ -25,6 +25,7 @@ from geomob.models.daily.modes.ways import (
 )
 from geomob.models.daily.rows import OTHER, WORK, People, Rows
 from geomob.modes import BIKE, CAR, DETOUR, PASSENGER, TRANSIT, WALK
+from geomob.references import by_reference
 
 LEAST_KM = 0.1
 
@@ -35,6 +36,7 @@ LONGEST_UNPLANNED_WALK_MINUTES = 40
 _PURPOSE_OF_DRAW = 12
 
 
+@by_reference
 class Choosing(NamedTuple):
     """All that is the same for every agent."""
 
@@ -52,6 +54,7 @@ class Traveller(NamedTuple):
     calendar: Calendar
 
 
+@by_reference
 class Outing(NamedTuple):
     """One thread's room for an outing by each mode."""
 

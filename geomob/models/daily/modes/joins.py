@@ -6,6 +6,7 @@ from geomob.compiled import Array, Flags, Floats, Ints, inlined
 from geomob.geo.sphere import EARTH_RADIUS_KM, chord2_between
 from geomob.models.daily.trip_costs import TripCosts, has_route
 from geomob.modes import BIKE, CAR, NO_MODE, WALK
+from geomob.references import by_reference
 from geomob.routing.parts import OFF_ROADS
 from geomob.routing.router import NO_PART
 
@@ -15,6 +16,7 @@ LONGEST_WALK_KM, LONGEST_RIDE_KM = 10, 40
 _LONGEST_WALK_CHORD2 = (LONGEST_WALK_KM / EARTH_RADIUS_KM) ** 2
 
 
+@by_reference
 class Joins(NamedTuple):
     """Each array's last axis is by address. The last three are empty without roads or a feed."""
 

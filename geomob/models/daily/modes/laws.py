@@ -10,6 +10,7 @@ from geomob.engine.site_tree import band_edges_chord2, band_edges_km
 from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.models.daily.modes.habits import PERIOD_OF_HOUR, Habits
 from geomob.modes import BIKE, DETOUR, MODE_NAMES, WALK, WALK_KMH
+from geomob.references import by_reference
 from geomob.travel.times import usual_minutes
 
 # By mode, along the route.
@@ -21,6 +22,7 @@ _QUANTILES = 256
 _MOST_SAVED = 0.2
 
 
+@by_reference
 class Laws(NamedTuple):
     """Each table has a column for each mode, and the first three a row for each band."""
 

@@ -50,7 +50,7 @@ def _make_outing(
 @kernel
 def travel(choosing: Choosing, people: People, outing: Outing, rows: Rows) -> None:
     """Fill in the modes and routes of plans that begin and end at home, and mend their times."""
-    first = 0
+    first = int(np.int64(0))  # For a plain 0, numba would compile the helpers a second time.
     for person in range(len(people.home)):
         traveller, row = traveller_of(choosing, people, person), first + 1
         rows.mode[first], rows.route_km[first] = NO_MODE, math.nan

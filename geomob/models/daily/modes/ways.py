@@ -23,6 +23,7 @@ from geomob.models.daily.modes.joins import (
 from geomob.models.daily.modes.laws import LEAST_MINUTES, TOP_SPEEDS_KMH, Laws
 from geomob.models.daily.trip_costs import TripCosts
 from geomob.modes import BIKE, CAR, MODE_NAMES, PASSENGER, TRANSIT, WALK
+from geomob.references import by_reference
 from geomob.routing.router import NO_LAYER, Router, new_search, route
 from geomob.transit.rides import Rides, has_feed, ride
 
@@ -33,6 +34,7 @@ NO_TABLE = -1
 _TOP_SPEED_KMH = float(TOP_SPEEDS_KMH[CAR])
 
 
+@by_reference
 class Networks(NamedTuple):
     """The addresses on the roads and on the timetable, either of which may be empty."""
 
@@ -42,6 +44,7 @@ class Networks(NamedTuple):
     layer: Ints  # by state of the roads, weekday and hour: the state of the router
 
 
+@by_reference
 class Ways(NamedTuple):
     """All that trips' times depend on. With no networks, their code is not even compiled."""
 
@@ -64,6 +67,7 @@ class Leg(NamedTuple):
     minute: float
 
 
+@by_reference
 class Options(NamedTuple):
     """One thread's room for a trip by each mode. It takes at least the ``known`` minutes."""
 
