@@ -41,7 +41,7 @@ class _Pointer(extending.models.PrimitiveModel):
         super().__init__(models, reference, models[reference.target].get_value_type().as_pointer())
 
 
-@extending.unbox(_Reference)
+@extending.unbox(_Reference)  # type: ignore[untyped-decorator]
 def _from_python(reference: _Reference, value: object, c: Any) -> Any:
     """Keep the tuple on the stack of the call from Python, which outlasts every use."""
     native = c.unbox(reference.target, value)
@@ -55,11 +55,11 @@ def _from_python(reference: _Reference, value: object, c: Any) -> Any:
 class _Fields(AttributeTemplate):
     key = _Reference
 
-    def generic_resolve(self, reference: _Reference, name: str) -> object:
+    def generic_resolve(self, reference: _Reference, name: str) -> object:  # type: ignore[override]
         return dict(zip(reference.target.fields, reference.target, strict=True)).get(name)
 
 
-@extending.lower_getattr_generic(_Reference)
+@extending.lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
 def _read_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
     path = (context.get_constant(types.int32, i) for i in (0, reference.target.fields.index(name)))
     return builder.load(builder.gep(pointer, [*path], inbounds=True))

@@ -42,7 +42,7 @@ _U: Any = np.uint64  # numba skips the test for a negative index if its type is 
 
 
 class _Lanes(NamedTuple):
-    count: int
+    width: int  # how many are in use
     table: Ints
     heights: Floats  # a proposal is accepted if its pull is higher
     streams: Words
@@ -57,12 +57,12 @@ def walk_in_lanes(tables: AliasTables, cohort: Cohort) -> None:
     if not cohort.choices.return_to_current:
         chances[1] = 2**32  # There is nowhere to return to yet.
     agents = len(cohort.offsets) - 1
-    count = math.ceil(agents / math.ceil(agents / _LANES))  # Few are then idle at the end.
+    width = math.ceil(agents / math.ceil(agents / _LANES))  # Few are then idle at the end.
     lanes = _Lanes(
-        count,
+        width,
         np.zeros(_LENGTH, np.int64),
-        np.empty(count),
-        np.empty((count, 4), _U),
+        np.empty(width),
+        np.empty((width, 4), _U),
         np.zeros(len(tables.vectors), np.uint32),
         np.empty(len(cohort.path), np.uint32),
         chances,
@@ -141,17 +141,17 @@ def _chosen(slots: Array, slot: int, coin: int) -> int:
 def _propose(tables: AliasTables, lanes: _Lanes) -> None:
     """Draw an entry of each origin's row, and a site under it. No stage branches on its loads."""
     own, leaves = lanes.table, len(tables.vectors)
-    for lane in range(lanes.count):
+    for lane in range(lanes.width):
         entry = own[_SITE + lane] = _chosen(tables.entries, own[_SLOT + lane], own[_COIN + lane])
         lanes.heights[lane] *= tables.decay.ceiling[_U(entry & BAND_MASK)]
-    for lane in range(lanes.count):
+    for lane in range(lanes.width):
         node = own[_SITE + lane] >> BAND_BITS
         level = _log2(leaves) - _log2(node)
         position, own[_COIN + lane] = halves(_U(own[_SITE_WORD + lane]))
         own[_SLOT + lane] = (level - 1) * leaves + (node << level) + (position >> (32 - level))
-    for lane in range(lanes.count):
+    for lane in range(lanes.width):
         prefetch(tables.sites, own[_SLOT + lane])
-    for lane in range(lanes.count):
+    for lane in range(lanes.width):
         site = own[_SITE + lane] = _chosen(tables.sites, own[_SLOT + lane], own[_COIN + lane])
         prefetch(tables.vectors, site)
 
@@ -160,11 +160,11 @@ def _propose(tables: AliasTables, lanes: _Lanes) -> None:
 def _accept(tables: AliasTables, path: Ints, lanes: _Lanes) -> None:
     """Make a step of each proposal that is under its pull."""
     own = lanes.table
-    for lane in range(lanes.count):
+    for lane in range(lanes.width):
         chord2 = chord2_between(tables.vectors, _U(own[_ORIGIN + lane]), _U(own[_SITE + lane]))
         is_accepted = is_under(tables.fine_decay, fine_band_of(chord2), lanes.heights[lane], chord2)
         own[_IS_ACCEPTED + lane] = is_accepted
-    for lane in range(lanes.count):
+    for lane in range(lanes.width):
         row, site, accepted = own[_ROW + lane], _U(own[_SITE + lane]), own[_IS_ACCEPTED + lane]
         if row < own[_STOP + lane]:
             # A rejected site is written too, and overwritten by the next try: that saves a branch.
@@ -176,12 +176,12 @@ def _accept(tables: AliasTables, path: Ints, lanes: _Lanes) -> None:
 
 @kernel
 def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
-    agents, waiting = len(cohort.offsets) - 1, np.int64(0)
+    agents, waiting = len(cohort.offsets) - 1, int(np.int64(0))
     while True:
-        for lane in range(lanes.count):
+        for lane in range(lanes.width):
             _draw_numbers(lanes, lane)
         idle = 0
-        for lane in range(lanes.count):
+        for lane in range(lanes.width):
             while not _reach_exploring(tables, cohort, lanes, lane):
                 if waiting == agents:
                     # It proposes like the others, from any real site, and takes no step.
@@ -191,7 +191,7 @@ def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
                 _begin(cohort, lanes, lane, waiting)
                 _draw_numbers(lanes, lane)
                 waiting += 1
-        if idle == lanes.count:
+        if idle == lanes.width:
             return
         _propose(tables, lanes)
         _accept(tables, cohort.path, lanes)
