@@ -78,6 +78,8 @@ def main() -> None:
         threading.Thread(target=_stop_when_present, args=[Path(stop_file)], daemon=True).start()
     # Imports and the compiler make millions of lasting objects, which each collection would visit.
     gc.set_threshold(1_500_000)
+    # Idle, BLAS's threads would spin for a tenth of a second each time, on cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     try:
         app(prog_name="geomob")
     except (GeomobError, OSError) as error:

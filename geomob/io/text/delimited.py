@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from geomob.compiled import Ints
+from geomob.compiled import Flags, Ints
 from geomob.errors import InputError
 from geomob.io.table import Table
 from geomob.io.text.layout import (
@@ -209,13 +209,29 @@ def _holds_rows(cell: str, position: int, layout: Layout) -> bool:
 
 def text_table(cells: pa.Table | pa.RecordBatch, lines: Ints, layout: Layout) -> Table:
     """Trim an Arrow table of text, and drop rows that are empty or repeat the header."""
-    columns = {name: pc.utf8_trim_whitespace(cells[name]) for name in layout.names}
+    columns = {name: _trimmed(cells[name]) for name in layout.names}
     frame = pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
     frame.index = pd.Index(lines, name="line")
-    empty = repeats = pd.Series(True, index=frame.index)
-    for name in layout.names:
-        empty = empty & (frame[name] == "")
-        repeats = repeats & (frame[name] == name)
-    is_header = layout.has_header and not layout.header_may_be_data
-    unwanted = (empty | (repeats & is_header)).to_numpy(bool)
+    unwanted = _rows_of(frame, dict.fromkeys(layout.names, ""))
+    if layout.has_header and not layout.header_may_be_data:
+        unwanted |= _rows_of(frame, {name: name for name in layout.names})
     return Table(frame[~unwanted] if unwanted.any() else frame, layout)
+
+
+def _trimmed(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Trimming copies every cell, and most columns have no space at all."""
+    if isinstance(text, pa.Array):
+        # Signed, so that all that is beyond ASCII counts as lower than a space.
+        letters = np.frombuffer(text.buffers()[2] or b"", np.int8)
+        if letters.min(initial=127) > ord(" "):
+            return text
+    return pc.utf8_trim_whitespace(text)
+
+
+def _rows_of(frame: pd.DataFrame, cells: dict[str, str]) -> Flags:
+    """Mark the rows that hold exactly these cells."""
+    matches = np.ones(len(frame), np.bool_)
+    for name, cell in cells.items():
+        if matches.any():
+            matches &= (frame[name] == cell).to_numpy(bool)
+    return matches

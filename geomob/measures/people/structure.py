@@ -222,7 +222,8 @@ def cluster_table(places: Places, k: int, radii: Sequence[float]) -> pd.DataFram
     for radius, labels in zip(
         radii, cluster_labels(places.offsets, places.vectors, radii), strict=True
     ):
-        heaviest = np.unique(labels, return_index=True)[1]
+        # Clusters are numbered in the order of their first points, so no sort is needed.
+        heaviest = np.flatnonzero(np.diff(np.maximum.accumulate(labels), prepend=-1))
         weight, first_row = np.bincount(labels, places.weight), places.first_row[heaviest]
         np.minimum.at(first_row, labels, places.first_row)
         order = np.lexsort((first_row, -weight, person[heaviest]))
