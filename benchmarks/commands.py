@@ -1,8 +1,7 @@
-"""Whole commands, each as a multiple of the least that it could take, or of what it once took."""
+"""Whole commands, each as a multiple of the least that it could take."""
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,10 +16,10 @@ from harness import GEOMOB, SAMPLE_DATA, sample, seconds, show
 
 import geomob
 
-ROOT = SAMPLE_DATA.parent.resolve()
-EARLIER_COMMIT = "d77d38b"
+SAMPLES = SAMPLE_DATA.resolve()
 RECORDS_EACH = 100
-PLACES = ROOT / "sample_data/italy_places.csv"
+PLACES = SAMPLES / "italy_places.csv"
+WITH_REPORT = "--id", "name", "--report", "report.html"
 READ_AND_SORT = """
 import duckdb, sys
 duckdb.execute('create table t as from read_csv(?) order by "user", time', [sys.argv[1]])
@@ -52,16 +51,7 @@ class Command(NamedTuple):
 
     arguments: list
     warm_up: list | None = None
-    code: Path = ROOT
     is_cold: bool = False
-
-
-def experiment(*flags):
-    command = [*GEOMOB, "simulate", *flags, "--seed", "1", "-o", "map.gpkg", "--overwrite"]
-    return Command([*command, "--agents", "50000"], [*command, "--agents", "200"])
-
-
-PAPERS_MAP = experiment(PLACES, "--relevance", "population")
 
 
 class Commands:
@@ -70,9 +60,9 @@ class Commands:
     def __init__(self, folder, options):
         self.folder, self.options = folder, options
 
-    def run(self, *command, code=ROOT, is_cold=False):
+    def run(self, *command, is_cold=False):
         """Return the seconds on the clock and on the processors."""
-        environment = os.environ | {"PYTHONPATH": str(code)}
+        environment = os.environ | {"PYTHONPATH": str(SAMPLES.parent)}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         if is_cold:
             environment["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=self.folder)
@@ -88,9 +78,9 @@ class Commands:
     def show_ratio(self, what, ours, beside, theirs, at_most):
         """Time two commands in turn, as a machine's speed drifts, and compare their medians."""
         for own in (ours, theirs):
-            self.run(*(own.warm_up or own.arguments), code=own.code)
+            self.run(*(own.warm_up or own.arguments))
         times = [
-            [self.run(*own.arguments, code=own.code, is_cold=own.is_cold) for own in (ours, theirs)]
+            [self.run(*own.arguments, is_cold=own.is_cold) for own in (ours, theirs)]
             for _ in range(self.options.repeats)
         ]
         (our_clock, our_processor), (their_clock, their_processor) = np.median(times, axis=0)
@@ -105,56 +95,45 @@ class Commands:
         write_records(self.folder / "records.csv", self.options.rows)
         return "records.csv"
 
-    def on_records(self, name):
-        command = [*GEOMOB, name, "-o", "table.csv", "--overwrite"]
-        return Command([*command, self.records], [*command, "few.csv"])
-
     def analyze(self):
-        what = f"analyze, {self.options.rows:,} rows to a people table"
+        command = [*GEOMOB, "analyze", "-o", "table.csv", "--overwrite"]
+        ours = Command([*command, self.records], [*command, "few.csv"])
         theirs = Command([sys.executable, "-c", READ_AND_SORT, self.records])
-        self.show_ratio(what, self.on_records("analyze"), "DuckDB reads and sorts them", theirs, 5)
+        what = f"analyze, {self.options.rows:,} rows to a people table"
+        self.show_ratio(what, ours, "DuckDB reads and sorts them", theirs, 3)
 
     def paper(self):
+        command = [*GEOMOB, "simulate", PLACES, "--relevance", "population", "--seed", "1"]
+        command += ["-o", "map.gpkg", "--overwrite", "--agents"]
+        ours = Command([*command, "50000"], [*command, "200"])
         bare = Command([sys.executable, "-c", WRITE_NOTHING, PLACES])
-        self.show_ratio("The paper's experiment to a map", PAPERS_MAP, "nothing written", bare, 2)
+        self.show_ratio("The paper's experiment to a map", ours, "nothing written", bare, 2)
 
-    def regions(self):
-        ours = experiment(ROOT / "sample_data/italy_regions.shp", "--model", "s-epr")
-        what = "The same with s-EPR in Italy's regions"
-        self.show_ratio(what, ours, "d-EPR's map", PAPERS_MAP, 2)
+    def first_run(self, what, name, *flags):
+        """Time a command for 30,000 Tuscans and two days, with no compiled kernels and with all."""
+        command = [*GEOMOB, name, SAMPLES / "tuscany.shp", *flags, "--relevance", "population"]
+        warm = Command(
+            [*command, "--agents", "30000", "--hours", "48", "-o", "m.gpkg", "--overwrite"]
+        )
+        self.show_ratio(what, warm._replace(is_cold=True), "a later one", warm, 3)
 
-    def cold(self):
-        command = [*GEOMOB, "simulate", ROOT / "sample_data/tuscany.shp", "--relevance"]
-        warm = Command([*command, "population", "-o", "tuscany.gpkg", "--overwrite"])
-        what = "d-EPR's map of Tuscany, with a cold cache"
-        self.show_ratio(what, warm._replace(is_cold=True), "with a warm one", warm, 3)
+    def first_daily(self):
+        self.first_run("A first daily run", "simulate", "--model", "daily")
 
-    def report(self):
-        command = [*GEOMOB, "analyze", ROOT / "sample_data/simulated_calls.csv.gz", "--overwrite"]
-        ours = Command([*command, "-o", "calls.gpkg", "--report", "calls.html"])
-        before = ours._replace(code=self.earlier_code())
-        self.show_ratio("The sample records to a map and a report", ours, "before", before, 0.5)
+    def first_what_if(self):
+        self.first_run("A first what-if", "what-if", SAMPLES / "factory.toml", *WITH_REPORT)
 
-    def invasion(self):
-        ours, theirs = map(self.on_records, ("invasion", "analyze"))
-        self.show_ratio(f"invasion, {self.options.rows:,} rows", ours, "analyze", theirs, 1)
-
-    def earlier_code(self):
-        if self.options.earlier:
-            return self.options.earlier.resolve()
-        archive = self.folder / "earlier.zip"
-        self.run("git", "-C", ROOT, "archive", "-o", archive, EARLIER_COMMIT, "geomob")
-        shutil.unpack_archive(archive, self.folder / "earlier")
-        return self.folder / "earlier"
+    def first_with_roads(self):
+        flags = SAMPLES / "growth.toml", "--roads", SAMPLES / "invented_roads.geojson"
+        self.first_run("A first what-if with roads", "what-if", *flags, *WITH_REPORT)
 
 
 def main():
-    names = ["analyze", "paper", "regions", "cold", "report", "invasion"]
+    names = ["analyze", "paper", "first_daily", "first_what_if", "first_with_roads"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=names, action="append", help="a row to run")
     parser.add_argument("--rows", type=int, default=5_000_000, help="records; try 20000000 too")
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
-    parser.add_argument("--earlier", type=Path, help=f"a checkout, instead of {EARLIER_COMMIT}")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="geomob-") as folder:
         commands = Commands(Path(folder), options)

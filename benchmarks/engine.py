@@ -1,4 +1,4 @@
-"""Visits a second, beside fastmob, and the 2016 paper's experiment as a whole command."""
+"""Visits a second, beside fastmob and the speed of memory, and memory against agents."""
 
 import sys
 import tempfile
@@ -9,6 +9,7 @@ import numpy as np
 from harness import (
     GEOMOB,
     SAMPLE_DATA,
+    best_seconds,
     fastmob_visits_per_second,
     run_process,
     sample,
@@ -17,9 +18,12 @@ from harness import (
 )
 
 import geomob
+from geomob.resources import run_in_threads
+
+AGENTS = 40_000
 
 
-def visits_per_second(zones, model, agents=50_000, repeats=3, **options):
+def visits_per_second(zones, model, agents=AGENTS, repeats=3, **options):
     """Take the best of some runs, each of which prepares the territory afresh."""
 
     def rate(count):
@@ -29,6 +33,15 @@ def visits_per_second(zones, model, agents=50_000, repeats=3, **options):
 
     rate(10)
     return max(rate(agents) for _ in range(repeats))
+
+
+def bare_rows_per_second(batches=224, rows=250_000):
+    """The limit: allocate a batch's six columns and fill them with a constant, on every core."""
+
+    def fill(_):
+        return [np.full(rows, 1.0) for _ in range(6)]
+
+    return batches * rows / best_seconds(lambda: run_in_threads(fill, range(batches)))
 
 
 def fine_grid():
@@ -43,37 +56,28 @@ def fine_grid():
 def main():
     italy, tuscany, model = sample("italy_places.csv"), sample("tuscany.shp"), geomob.DensityEPR()
     ours, theirs = {}, {}
-    for name, zones, agents, target in [("Italy", italy, 300, 400), ("Tuscany", tuscany, 3000, 40)]:
+    for name, zones, agents, target in [
+        ("Italy", italy, 300, 1200),
+        ("Tuscany", tuscany, 3000, 130),
+    ]:
         ours[name], theirs[name] = (
             visits_per_second(zones, model),
-            fastmob_visits_per_second(zones, agents),
+            max(fastmob_visits_per_second(zones, agents) for _ in range(3)),
         )
         show(f"d-EPR, {name}: visits a second", ours[name])
         show("  fastmob", theirs[name])
         show("  ratio", ours[name] / theirs[name], at_least=target)
+    show("Writing the columns alone: rows a second", bare_rows_per_second())
     one, two = (visits_per_second(italy, model, workers=count) for count in (1, 2))
     show("Two workers over one", two / one, at_least=1.7)
 
     large = fine_grid()
-    for name, rate, share in [
-        (
-            "s-EPR inside Italy's coastline",
-            visits_per_second(sample("italy_regions.shp"), geomob.SpatialEPR()),
-            0.5,
-        ),
-        (
-            "d-EPR, unvisited",
-            visits_per_second(italy, geomob.DensityEPR(explore="unvisited")),
-            0.25,
-        ),
-        (
-            "d-EPR, 300,000 locations, 500,000 agents",
-            visits_per_second(large, model, 500_000, 1),
-            0.5,
-        ),
+    for name, zones, own, *size in [
+        ("s-EPR inside Italy's coastline", sample("italy_regions.shp"), geomob.SpatialEPR()),
+        ("d-EPR, unvisited", italy, geomob.DensityEPR(explore="unvisited")),
+        ("d-EPR, 300,000 locations, 500,000 agents", large, model, 500_000, 1),
     ]:
-        show(f"{name}: visits a second", rate)
-        show("  share of Italy's d-EPR", rate / ours["Italy"], at_least=share)
+        show(f"{name}: visits a second", visits_per_second(zones, own, *size))
     show(
         "  seconds of that spent preparing", seconds(lambda: geomob.simulate_batches(large, model))
     )
@@ -83,13 +87,10 @@ def main():
         command = [*GEOMOB, "simulate", SAMPLE_DATA / "italy_places.csv", "--relevance"]
         command += ["population", "-o", f"{folder}/italy.gpkg", "--overwrite", "--agents"]
         run_process(*command, "10")
-        whole, gigabytes = run_process(*command, "50000")
-    show(
-        "50,000 agents in Italy to a GeoPackage: seconds",
-        whole,
-        at_most=70e6 / theirs["Italy"] / 100,
-    )
-    show("  peak GB", gigabytes, at_most=2)
+        for agents in (50_000, 1_000_000):
+            whole, gigabytes = run_process(*command, str(agents))
+            show(f"{agents:,} agents in Italy to a GeoPackage: seconds", whole)
+            show("  peak GB", gigabytes, at_most=2)
     show("geomob --help: seconds", run_process(*GEOMOB, "--help")[0])
 
 

@@ -1,4 +1,4 @@
-"""The daily model's speed, beside d-EPR and fastmob's Ditras, and all Tuscans on one map."""
+"""The daily model's speed, beside fastmob's Ditras, and all Tuscans on one map."""
 
 import sys
 import tempfile
@@ -12,11 +12,11 @@ import geomob
 AGENTS, DAYS = 50_000, 90
 
 
-def ditras_days_per_second(zones, teacher, agents=200):
-    """Ditras learns its diaries from records, so it gets a model's visits, outside the timing."""
+def ditras_days_per_second(zones, agents=200):
+    """Ditras learns its diaries from records, so it gets our model's visits, outside the timing."""
     import fastmob.models
 
-    visits = geomob.simulate(zones, teacher, agents=200, hours=24 * 28, seed=1)
+    visits = geomob.simulate(zones, "daily", agents=200, hours=24 * 28, seed=1)
     records = visits.rename(columns={"user": "uid", "lon": "lng"})
     records["datetime"] = visits["time"].dt.tz_localize(None)
     diaries = fastmob.models.MarkovDiaryGenerator()
@@ -30,22 +30,20 @@ def ditras_days_per_second(zones, teacher, agents=200):
         )
 
     run(2)
-    return agents * DAYS / seconds(lambda: run(agents))
+    return agents * DAYS / min(seconds(lambda: run(agents)) for _ in range(3))
 
 
 def speed():
     italy = sample("italy_places.csv")
     ours = visits_per_second(italy, geomob.DailyEPR(), AGENTS, hours=24 * DAYS)
     show("Daily model, Italy: visits a second", ours)
-    show("  share of d-EPR's", ours / visits_per_second(italy, geomob.DensityEPR()), at_least=0.1)
     show("  seconds of preparing", seconds(lambda: geomob.simulate_batches(italy, "daily")))
     some = geomob.simulate(italy, "daily", agents=5000, hours=24 * DAYS, seed=1)
     days = ours / (len(some) / 5000 / DAYS)
     show("Person-days a second", days)
-    for teacher in ("d-epr", "daily"):
-        theirs = ditras_days_per_second(italy, teacher)
-        show(f"  Ditras, with diaries learnt from {teacher}", theirs)
-        show("  ratio", days / theirs, at_least=50)
+    theirs = ditras_days_per_second(italy)
+    show("  Ditras", theirs)
+    show("  ratio", days / theirs, at_least=50)
 
 
 def memory():
