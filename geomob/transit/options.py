@@ -18,7 +18,8 @@ class ModeOptions(TypedDict, total=False):
     mode: Annotated[
         str | None,
         Option(
-            "Give times from door to door, by this mode. Default: the driving time alone.",
+            "Give times from door to door, by this mode. Without it, a table of times has the "
+            "driving time alone.",
             choices=MODE_NAMES,
             heading=_HEADING,
         ),
