@@ -13,6 +13,7 @@ from typing import TypeVar
 import psutil
 
 from geomob.errors import TooLargeError, require_whole
+from geomob.progress import tracked
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -37,9 +38,19 @@ def worker_count(workers: int | None) -> int:
 
 
 def in_threads(
-    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int | None = None
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    workers: int | None = None,
+    doing: str = "",
 ) -> Generator[Result, None, None]:
-    """Yield results in order, working only a little ahead so that memory stays flat."""
+    """Yield results in order, working only a little ahead so that memory stays flat.
+
+    ``doing`` names a stage whose progress counts the tasks, which are then all listed first.
+    """
+    if doing:
+        tasks = list(tasks)
+        yield from tracked(doing, in_threads(work, tasks, workers), len(tasks))
+        return
     count = worker_count(workers)
     if count == 1:
         yield from map(work, tasks)
@@ -68,10 +79,13 @@ def read_ahead(items: Generator[Result, None, None]) -> Generator[Result, None, 
 
 
 def run_in_threads(
-    work: Callable[[Task], object], tasks: Iterable[Task], workers: int | None = None
+    work: Callable[[Task], object],
+    tasks: Iterable[Task],
+    workers: int | None = None,
+    doing: str = "",
 ) -> None:
     """Do every task for its side effect."""
-    deque(in_threads(work, tasks, workers), maxlen=0)
+    deque(in_threads(work, tasks, workers, doing), maxlen=0)
 
 
 def spans(total: int, size: int, first: int = 0) -> Generator[slice, None, None]:

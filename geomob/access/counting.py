@@ -28,6 +28,7 @@ from geomob.errors import InputError, log
 from geomob.files import AnyPath, source_of
 from geomob.notices import CREDIT, IS_REAL, Notices
 from geomob.options import changed, with_options
+from geomob.progress import stage
 from geomob.region.region import Region, files_of, region_of
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
@@ -41,6 +42,7 @@ from geomob.transit.departure import parsed
 from geomob.travel.reader import TravelTimes
 
 
+@stage("Finding what is in reach")
 @with_options
 def accessibility(
     region: Zones,

@@ -13,10 +13,12 @@ from geomob.maps import access_styles as styles
 from geomob.maps.built import add_built
 from geomob.maps.layers import MapFile
 from geomob.notices import Notices
+from geomob.progress import stage
 from geomob.territory.territory import Territory
 from geomob.written import Written
 
 
+@stage("Writing the map")
 def write_access(path: AnyPath, access: gpd.GeoDataFrame, *, overwrite: bool = False) -> Written:
     """Write what each zone reaches, as a map that is styled for QGIS or as a table.
 

@@ -30,6 +30,7 @@ from geomob.measures.population.locations import territory_for
 from geomob.measures.sums import Sums, add_sums
 from geomob.notices import CREDIT, IS_REAL, realness
 from geomob.options import changed, picked, set_among, with_options
+from geomob.progress import stage
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.region.region import zones_alone
@@ -39,6 +40,7 @@ from geomob.territory.territory import Boundary, Territory, Zones, clock_of
 RUNS = 3
 
 
+@stage("Comparing")
 @with_options
 def compare(
     observed: Visits | Survey,

@@ -12,6 +12,7 @@ from geomob.errors import InputError, listing
 from geomob.models.daily import DailyEPR
 from geomob.models.table import MODELS, as_model
 from geomob.options import changed, with_options
+from geomob.progress import stage
 from geomob.records.batches import Visits
 from geomob.region.region import zones_alone
 from geomob.surveys.survey import Survey
@@ -26,6 +27,7 @@ _FITTERS: dict[str, Callable[..., Model]] = {
 }
 
 
+@stage("Fitting the model")
 @with_options
 def fit(
     visits: Visits | Survey,

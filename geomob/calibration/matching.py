@@ -29,6 +29,7 @@ from geomob.geo.sphere import centre_of, haversine_km
 from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.mover import REGION_KM, MixedExplorer
 from geomob.models.table import as_model
+from geomob.progress import tracked
 from geomob.records.batches import Visits
 from geomob.records.places import rank_places
 from geomob.records.table import Tracks
@@ -161,7 +162,7 @@ def matched(
     prior = logit(np.clip([getattr(start, name) for name in free] / ceilings, 1e-5, 0.99))
     rng, point, visited = np.random.default_rng(seed), prior, []
     slopes = np.zeros((len(wanted), len(free)))
-    for round_ in range(effort.rounds):
+    for round_ in tracked("Trying models", range(effort.rounds)):
         directions = np.linalg.qr(rng.normal(size=(effort.trials // 2, len(free))))[0]
         nudges = _STEP * np.sqrt(len(free)) * directions
         seeds = rng.integers(2**62, size=len(nudges))

@@ -27,7 +27,7 @@ def analyze(
 ) -> None:
     """Find the returners and explorers in call, GPS or check-in records."""
     overwrite = options.get("overwrite", False)
-    with working() as progress:
+    with working():
         from geomob.measures.population.analysis import Summary
         from geomob.outputs.analysing import check_limits, is_map, summarise_to_table
 
@@ -38,7 +38,6 @@ def analyze(
         zones = flags.read_zones()
         beside = (output or report or Path()).parent
         with connected(scheduler) as client, flags.batches(records, zones, beside) as visits:
-            progress(1, 4)
             analysis: Summary
             if report or is_map(output):
                 analysis, written = geomob.analyze_to_files(

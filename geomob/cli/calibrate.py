@@ -61,7 +61,7 @@ def compare(
 ) -> None:
     """Measure how near simulations come to observed records, or to a travel survey."""
     people = survey.people
-    with working() as progress, ExitStack() as opened:
+    with working(), ExitStack() as opened:
         if people and simulated:
             raise geomob.InputError("A survey scores a `model`. Leave out `simulated`.")
         is_map = output is not None and output.suffix.lower() == ".gpkg"
@@ -92,11 +92,9 @@ def compare(
                 rivals[name] = chosen.name if source.lower() in MODELS else chosen
         zones = flags.read_zones()
         observed = opened.enter_context(survey.observed(records, flags, zones, beside))
-        progress(1, 3)
         result = geomob.compare(
             observed, rivals, zones, hold_out=holds_out, boundary=read_boundary(boundary), **options
         )
-        progress(2, 3)
         print(result, _SURVEY_KEY if people else _KEY, sep="\n")
         if isinstance(result, geomob.Comparison) and output and is_map:
             print(geomob.write_comparison(output, result, overwrite=overwrite, **sharing))

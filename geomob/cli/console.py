@@ -1,16 +1,14 @@
 """What commands show while they work, and when they are done."""
 
 import logging
-import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
+from geomob.cli.status import showing_progress
 from geomob.errors import log
-
-Progress = Callable[[int, int], None]
 
 
 def with_flags(message: str) -> str:
@@ -28,18 +26,18 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (notice := record.getMessage()) not in self._said:
             self._said.add(notice)
-            print(with_flags(notice), file=sys.stderr, flush=True)
+            print(with_flags(notice) + "\n", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager
-def working() -> Iterator[Progress]:
-    """Show the library's notices and the progress reported, and at the end the time taken."""
+def working() -> Iterator[None]:
+    """Show the library's notices and its progress, and at the end the time taken."""
     began, handler, level = time.perf_counter(), _Notices(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        with _progress_bar() as progress:
-            yield progress
+        with showing_progress():
+            yield
     except KeyboardInterrupt:
         print("Stopped. No partial file was left, and a --dataset can resume.", file=sys.stderr)
         raise
@@ -47,22 +45,3 @@ def working() -> Iterator[Progress]:
         log.removeHandler(handler)
         log.setLevel(level)
     print(f"Done in {time.perf_counter() - began:.1f} s.")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    """Give a function of the work done and in all: for a terminal, or for the QGIS plugin."""
-    if os.environ.get("GEOMOB_PROGRESS"):
-        yield lambda done, total: print(f"progress: {100 * done / total:.1f}", flush=True)
-    elif not sys.stderr.isatty():
-        yield lambda done, total: None
-    else:
-        import rich.console
-        import rich.progress
-
-        console = rich.console.Console(stderr=True, soft_wrap=True, markup=False, highlight=False)
-        with rich.progress.Progress(
-            console=console, transient=True, redirect_stdout=sys.stdout.isatty()
-        ) as bar:
-            task = bar.add_task("Working", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -27,7 +27,7 @@ def publish(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Make zones, flows, a model and a report that are private for each person."""
-    with working() as progress:
+    with working():
         from geomob.publishing.files import Files
         from geomob.publishing.publish import checked_zones
 
@@ -45,7 +45,6 @@ def publish(
         preparing = {"locate": "keep"} | flags.preparing
         flags = replace(flags, preparing=preparing, reading=flags.reading | {"cells_apart": True})
         with flags.batches(records, zones, output.parent) as visits:
-            progress(1, 3)
             release = geomob.publish(visits, zones, **options)
         written = geomob.write_release(output, release, report=report, overwrite=overwrite)
         print(*geomob.headlines(release), *written, sep="\n")

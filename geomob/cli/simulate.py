@@ -32,7 +32,7 @@ def simulate(
     model: Annotated[str, o.option(f"{', '.join(MODELS)}, or a saved model.")] = DEFAULT_MODEL,
 ) -> None:
     """Simulate people moving in a territory."""
-    with working() as progress:
+    with working():
         from geomob.outputs.choosing import chosen_outputs
 
         sources = [*run.files(inputs), *model_files(model), traffic_counts.file]
@@ -50,7 +50,7 @@ def simulate(
             region, chosen, known = tuned.region, tuned.model, {}
         with connected(run.scheduler) as client:
             written = geomob.simulate_to_files(
-                region or zones, chosen, client=client, progress=progress, **known, **options
+                region or zones, chosen, client=client, **known, **options
             )
         print(
             f"Simulated {chosen.name} on {where} with seed {written[0].seed}.", *written, sep="\n"

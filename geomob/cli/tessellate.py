@@ -47,7 +47,7 @@ def tessellate(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Cut a territory into cells, and give them a population."""
-    with working() as progress:
+    with working():
         from geomob.maps.zone_map import TESSELLATION_FORMATS
 
         population = people.population
@@ -79,12 +79,9 @@ def tessellate(
                 )
         if counts and not joins_boundary:  # The population will replace any other relevance.
             spreading = {} if points else {"spread": "even"}
-        progress(1, 4)
         cells = geomob.tessellate(land, shape=shape, size_km=size_km, points=places, **spreading)
-        progress(2, 4)
         if not joins_boundary:
             cells = inputs.with_population(cells, counts)
-        progress(3, 4)
         written = geomob.write_tessellation(output, cells, overwrite=overwrite)
         written.content = f"{counted(len(cells), 'cell')} over {cells['area_km2'].sum():,.0f} km²"
         has_own = (

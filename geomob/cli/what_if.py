@@ -47,7 +47,7 @@ def what_if(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Compare a scenario with the baseline, for the same people."""
-    with working() as progress:
+    with working():
         if every is not None and report is None:
             raise InputError("`every` sets the steps of the `report`. Give that too.")
         if report and every is None and options.get("hours", math.inf) <= _MOST_HOURLY:
@@ -59,9 +59,7 @@ def what_if(
         zones, known = run.read(inputs, chosen)
         options |= known | o.given(every=every)
         with connected(run.scheduler) as client:
-            result = geomob.what_if(
-                zones, chosen, changes, client=client, progress=progress, **options
-            )
+            result = geomob.what_if(zones, chosen, changes, client=client, **options)
         print(f"Simulated both futures with seed {result.seed}.", *changes.changes, sep="\n  ")
         print(*geomob.headlines(result), sep="\n")
         if output and output.suffix.lower() == ".gpkg":

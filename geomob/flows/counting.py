@@ -21,6 +21,7 @@ from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.measures.thinning import Crowds, Witnesses, thinned
 from geomob.modes import MODE_NAMES
 from geomob.notices import IS_REAL, credit_in, realness, sealed
+from geomob.progress import stage
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.ledger import Ledger
 from geomob.records.sites import MERGED
@@ -38,6 +39,7 @@ from geomob.resources import in_threads
 from geomob.territory.territory import Zones, clock_of, territory_of
 
 
+@stage("Counting the flows")
 def count_flows(
     visits: Visits,
     tessellation: Zones | None = None,

@@ -24,10 +24,12 @@ from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.options import with_options
+from geomob.progress import stage
 from geomob.resources import in_threads
 from geomob.territory.territory import Zones
 
 
+@stage("Fitting gravity")
 @takes_arrow
 @with_options
 def fit_gravity(

@@ -116,7 +116,8 @@ def flows_across(
         return origins[row], destination, flows[row, destination]
 
     found, count = [], 0
-    for part in in_threads(block, separation.blocks(np.flatnonzero(sent))):
+    blocks = separation.blocks(np.flatnonzero(sent))
+    for part in in_threads(block, blocks, doing="Modelling the flows"):
         found.append(part)
         _require_few(count := count + len(part[0]))
     if not count:

@@ -17,6 +17,7 @@ from geomob.files import VERSION_MARK, AnyPath, check_output, staged
 from geomob.frames import takes_arrow
 from geomob.io.text.ids import guarded
 from geomob.notices import Notices, realness
+from geomob.progress import stage
 from geomob.written import Written
 
 RUN_KEY = "geomob_run"
@@ -24,6 +25,7 @@ _MOST_NAMES = 30
 TABLE_FORMATS = (".parquet", ".csv")
 
 
+@stage("Writing the table")
 @takes_arrow
 def write_table(path: AnyPath, table: pd.DataFrame, *, overwrite: bool = False) -> Written:
     """Write any table of results, with its index if that has a name.

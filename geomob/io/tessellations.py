@@ -18,6 +18,7 @@ from geomob.io.origins import marks_of, refuse_real_places
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
 from geomob.options import Column, with_options
+from geomob.progress import stage
 from geomob.territory.cleaning import (
     clean_geometry,
     merge_identical_places,
@@ -28,6 +29,7 @@ from geomob.territory.parts import describe_parts, key_of_parts, with_parts_join
 from geomob.territory.territory import check_relevance, check_tessellation
 
 
+@stage("Reading the zones")
 @with_options
 def read_tessellation(
     path: AnyPath,

@@ -11,6 +11,7 @@ from geomob.measures.by_mode import has_modes, mode_codes, mode_keys
 from geomob.measures.sums import sums_of
 from geomob.modes import CAR
 from geomob.notices import Notices
+from geomob.progress import stage
 from geomob.records.trips.flows import check_flows
 from geomob.region.region import Region, files_of, region_of
 from geomob.roads.reader import Roads
@@ -19,6 +20,7 @@ from geomob.territory.territory import Zones
 from geomob.written import Written
 
 
+@stage("Writing the map")
 @takes_arrow
 def write_flows(
     path: AnyPath,

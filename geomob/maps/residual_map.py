@@ -9,10 +9,12 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.maps import styles
 from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import Notices, realness
+from geomob.progress import stage
 from geomob.territory.territory import Territory
 from geomob.written import Written
 
 
+@stage("Writing the map")
 def write_comparison(
     path: AnyPath, comparison: Comparison, *, min_people: int = 1, overwrite: bool = False
 ) -> Written:

@@ -13,12 +13,14 @@ from geomob.files import VERSION_MARK, AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import storable
 from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import Notices
+from geomob.progress import stage
 from geomob.territory.territory import Territory, Zones, territory_of
 from geomob.written import Written
 
 TESSELLATION_FORMATS = (".gpkg", ".parquet", ".geojson")
 
 
+@stage("Writing the zones")
 def write_tessellation(path: AnyPath, tessellation: Zones, *, overwrite: bool = False) -> Written:
     """Write zones so that ``read_tessellation`` restores their ids and relevance by itself.
 

@@ -11,6 +11,7 @@ from geomob.engine import mover
 from geomob.engine.options import Progress
 from geomob.outputs.output import FileOutput, Output
 from geomob.outputs.source import Batch, Recorded, Simulated, simulated
+from geomob.progress import stage
 from geomob.records.table import Tracks
 from geomob.resources import spans
 from geomob.simulation.simulation import Simulation
@@ -32,7 +33,8 @@ def write(
     with feeding(source, outputs, progress) as parts:
         for _ in parts:
             pass
-        return [output.finish() for output in outputs if isinstance(output, FileOutput)]
+        with stage("Finishing the files"):
+            return [output.finish() for output in outputs if isinstance(output, FileOutput)]
 
 
 @contextmanager
@@ -93,8 +95,10 @@ def _simulated_parts(
     if by_batch:
         tasks = chain.from_iterable(map(run.batches, spans(run.agents, source.part_size)))
     waiting: list[list[Any]] = [[] for _ in outputs]
-    with closing(in_parallel(_run_part, job, enumerate(tasks), run.workers, client)) as parts:
+    parts = in_parallel(_run_part, job, enumerate(tasks), run.workers, client)
+    with closing(parts), stage("Simulating") as simulating:
         for done, part in parts:
+            simulating.share = done / run.agents
             if progress:
                 progress(done, run.agents)
             # Sums are joined by part all the same, so that no output changes another's rounding.

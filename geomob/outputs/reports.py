@@ -10,6 +10,7 @@ import pandas as pd
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.measures.population.analysis import Analysis, Summary
+from geomob.progress import stage
 from geomob.report.words import analysis_headlines
 from geomob.written import Written
 
@@ -59,6 +60,7 @@ def headlines(analysis: "Summary | WhatIf | Release | pd.DataFrame") -> list[str
     )
 
 
+@stage("Writing the report")
 def write_report(
     path: AnyPath,
     result: "Analysis | Comparison | SurveyComparison | WhatIf | Release | pd.DataFrame",

@@ -15,6 +15,7 @@ from geomob.models.daily import DailyEPR
 from geomob.models.table import as_model
 from geomob.options import with_options
 from geomob.outputs.traffic import road_traffic
+from geomob.progress import stage
 from geomob.records.table import check_visits
 from geomob.records.trips.from_visits import Trips
 from geomob.region.region import Region
@@ -69,6 +70,7 @@ class TunedTraffic:
         )
 
 
+@stage("Tuning to the counts")
 @with_options
 def tune_to_counts(
     region: Region, model: Model | str, counts: Counts, **options: Unpack[TuningOptions]

@@ -13,6 +13,7 @@ from geomob.frames import takes_arrow
 from geomob.measures.sums import RunningSums, add_sums
 from geomob.notices import IS_REAL, NOT_PEOPLE, credit_in, with_credits
 from geomob.options import with_options
+from geomob.progress import stage
 from geomob.publishing import flows
 from geomob.publishing.denoising import rounded
 from geomob.publishing.fitting import fitted, visit_counts
@@ -31,6 +32,7 @@ from geomob.records.table import Tracks, check_visits
 from geomob.territory.territory import Territory, Zones, territory_of
 
 
+@stage("Making the release")
 @takes_arrow
 @with_options
 def publish(visits: Visits, zones: Zones, **options: Unpack[PublishOptions]) -> Release:

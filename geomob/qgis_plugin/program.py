@@ -16,7 +16,7 @@ SETTING = "GEOMOB_PROGRAM"
 
 # These point at QGIS's own Python, PROJ and GDAL, which would break geomob's.
 _QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "QT_", "LD_LIBRARY_PATH", "DYLD_")
-_PROGRESS = "progress: "
+_PROGRESS, _DOING = "progress: ", "doing: "
 _SECONDS_TO_STOP = 15
 
 
@@ -52,6 +52,8 @@ def run_geomob(arguments: list[str], stop_file: Path, feedback: Any) -> bool:
             return True
         if line.startswith(_PROGRESS):
             feedback.setProgress(float(line[len(_PROGRESS) :]))
+        elif line.startswith(_DOING):
+            feedback.setProgressText(line[len(_DOING) :])
         else:
             line = line.replace("use --overwrite", "tick Replace existing files")
             said.append(line)

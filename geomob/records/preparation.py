@@ -11,6 +11,7 @@ import pandas as pd
 
 from geomob.errors import InputError
 from geomob.options import with_options
+from geomob.progress import stage
 from geomob.records import locating
 from geomob.records.ledger import Ledger
 from geomob.records.options import Preparing
@@ -96,6 +97,7 @@ def prepare(
     return prepared(records, Preparation(options, tessellation))
 
 
+@stage("Preparing the records")
 def prepared(records: pd.DataFrame, steps: Preparation) -> pd.DataFrame:
     """Take the steps on one table."""
     records = with_our_names(records)

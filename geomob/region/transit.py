@@ -24,6 +24,7 @@ from geomob.files import existing_file
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import squared_chords, unit_vectors
 from geomob.modes import DETOUR
+from geomob.progress import stage
 from geomob.records.calendar import zone_clocks
 from geomob.region.input import Input
 from geomob.territory.territory import Territory, territory_of
@@ -119,6 +120,7 @@ def _short_day(feed: Feed) -> str:
     return f"{feed.name} has departures only from {first} to {last}"
 
 
+@stage("Reading the timetables")
 def _feeds(given: Any) -> list[Feed]:
     paths = list(given) if isinstance(given, list | tuple) else [given]
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):

@@ -7,12 +7,14 @@ import shapely
 
 from geomob.compiled import Flags, Ints
 from geomob.errors import counted, log
+from geomob.progress import stage
 from geomob.roads.columns.shapes import ends_of
 from geomob.roads.joining import chains_of, junctions_of
 from geomob.roads.marks import CLOSED, PUSHED, are_for_people, ways_in, words_for
 from geomob.roads.network import Network
 
 
+@stage("Joining the paths")
 def paths_of(roads: gpd.GeoDataFrame) -> Network | None:
     """Join the lines of ``read_roads`` that may be walked or cycled, if there are any."""
     is_used = are_for_people(roads)

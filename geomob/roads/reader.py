@@ -14,6 +14,7 @@ from geomob.files import AnyPath, existing_file
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.table_features import has_positions
 from geomob.options import refuse, require_choices, with_options
+from geomob.progress import stage
 from geomob.roads.columns import usual
 from geomob.roads.columns.cells import find, flattened
 from geomob.roads.columns.driving import Driving
@@ -35,6 +36,7 @@ _NEEDS = {
 }
 
 
+@stage("Reading the roads")
 @with_options
 def read_roads(path: Roads, **options: Unpack[RoadReading]) -> gpd.GeoDataFrame:
     """Read roads, paths and ferries, with who may use them, which way and how fast.

@@ -8,6 +8,7 @@ import numpy as np
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, TooLargeError, counted, log, require_between
 from geomob.modes import CAR, MODE_NAMES, PASSENGER
+from geomob.progress import stage
 from geomob.resources import in_threads, require_memory
 from geomob.roads.doors import doors_on, no_doors
 from geomob.roads.layers import MOST_JUNCTIONS, Layer, Ways, edges_of
@@ -43,6 +44,7 @@ class Routers:
         self._lock = threading.Lock()
         self._layers: dict[_Key, Layer] = {}
 
+    @stage("Preparing the routes")
     def router(
         self,
         networks: Mapping[int, Network],

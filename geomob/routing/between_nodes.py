@@ -62,7 +62,7 @@ def _table(
         for row, costs in enumerate(costs_from(starts[rows].tolist()), rows.start):
             _unpack(costs, found[0, row], found[1, row])
 
-    run_in_threads(fill, spans(len(starts), _ORIGINS_AT_ONCE), workers)
+    run_in_threads(fill, spans(len(starts), _ORIGINS_AT_ONCE), workers, "Finding the routes")
     return found
 
 

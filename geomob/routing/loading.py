@@ -98,7 +98,7 @@ def add_loads(
             found.append((row_of[edge], its_column.copy(), own.gain[:used].copy()))
         return found
 
-    for found in in_threads(gains_of, pairwise(_cuts(trips)), workers):
+    for found in in_threads(gains_of, pairwise(_cuts(trips)), workers, "Loading the roads"):
         for rows, columns, gain in found:
             np.add.at(loads, (rows, columns), gain)
     is_lost = np.empty(len(order), np.bool_)

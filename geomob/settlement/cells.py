@@ -14,6 +14,7 @@ from geomob.geo.projection import polygons_from_degrees
 from geomob.io.counts import likely_counts
 from geomob.notices import CREDIT
 from geomob.options import with_options
+from geomob.progress import stage
 from geomob.settlement.options import Spreading
 from geomob.settlement.picture import picture_of
 from geomob.settlement.sharing import shared_out
@@ -32,6 +33,7 @@ from geomob.territory.tiling import round_size_km, tiles_of
 SHAPES = ("square", "hexagon", "h3", "voronoi")
 
 
+@stage("Making the cells")
 @with_options
 def tessellate(
     boundary: Boundary,

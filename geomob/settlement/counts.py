@@ -32,6 +32,7 @@ from geomob.io.options import CountReading
 from geomob.io.table import Table
 from geomob.notices import with_credits
 from geomob.options import require_choices, set_among, with_options
+from geomob.progress import stage
 from geomob.settlement.options import Adding
 from geomob.settlement.sharing import shared_out
 from geomob.settlement.towns import GEONAMES
@@ -190,6 +191,7 @@ def with_counts(tessellation: gpd.GeoDataFrame, counts: Counts) -> gpd.GeoDataFr
     return tessellation
 
 
+@stage("Counting each zone's people")
 def counts_by_zone(territory: Territory, counts: Counts) -> tuple[Array, bool]:
     """Return what each zone gets of the counts, and whether the built-in picture had a part."""
     if counts.kind == "codes":

@@ -16,6 +16,7 @@ from geomob.engine.run import Run
 from geomob.errors import InputError
 from geomob.models.table import as_model
 from geomob.notices import CREDIT, IS_REAL, with_credits
+from geomob.progress import stage
 from geomob.resources import require_memory, spans
 from geomob.roads.works.states import Roadworks
 from geomob.settlement.towns import say_estimate
@@ -74,6 +75,7 @@ class Simulation:
         self.attrs = self._record()
 
     @classmethod
+    @stage("Preparing the run")
     def of(
         cls, zones: Zones, model: Model | str, options: SimulationOptions, has_summary: bool = False
     ) -> Self:

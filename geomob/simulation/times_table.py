@@ -9,6 +9,7 @@ import pandas as pd
 from geomob.files import AnyPath
 from geomob.notices import CREDIT
 from geomob.options import changed, with_options
+from geomob.progress import stage
 from geomob.region.region import Region, region_of
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
@@ -18,6 +19,7 @@ from geomob.transit.options import ModeOptions
 from geomob.travel.times import report_missing_routes
 
 
+@stage("Finding the travel times")
 @with_options
 def travel_times(
     tessellation: Zones,

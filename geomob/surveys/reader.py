@@ -14,6 +14,7 @@ from geomob.io.sources.opening import open_source
 from geomob.io.table import Table
 from geomob.io.text.ids import to_natural_type
 from geomob.options import with_options
+from geomob.progress import stage
 from geomob.records.ledger import Ledger
 from geomob.surveys.codebook import NONE, Codebook
 from geomob.surveys.columns import are_survey_trips, survey_columns
@@ -25,6 +26,7 @@ from geomob.surveys.values import ANY_WEEKDAY, SurveyTable
 from geomob.territory.matching import matching_rows
 
 
+@stage("Reading the survey")
 @with_options
 def read_survey(
     trips: AnyPath | pd.DataFrame,

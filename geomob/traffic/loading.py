@@ -12,6 +12,7 @@ from geomob.assignment.equilibrium import Links, equilibrium
 from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.measures.sums import Sums, sums_of
+from geomob.progress import tracked
 from geomob.roads.layout import Layout
 from geomob.roads.works.extending import Extended
 from geomob.routing.loading import add_loads
@@ -116,7 +117,7 @@ class RoadSystem:
         """
         means = np.zeros((5, PERIOD_COUNT, len(self.ways)))
         unrouted = worst = 0.0
-        for state, period in np.argwhere(days > 0).tolist():
+        for state, period in tracked("Finding the congestion", np.argwhere(days > 0).tolist()):
             own = cars.only((cars.state == state) & (cars.period == period))
             own = own._replace(trips=own.trips / days[state, period])
             lumps = lump / max(days[state, period], 1)

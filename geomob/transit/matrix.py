@@ -86,7 +86,8 @@ def transit_matrix(
         labels = Labels.blank(table, max_rides)
         return _fill(network, some.start, labels, reached, minutes[some], km[some])
 
-    if ridden := sum(in_threads(fill, spans(points, _ORIGINS_AT_ONCE), workers)):
+    origins = spans(points, _ORIGINS_AT_ONCE)
+    if ridden := sum(in_threads(fill, origins, workers, "Finding the journeys")):
         share = ridden / pairs
         log.info(f"A ride beats the walk for {share:.0%} of the pairs. The others have the walk.")
     elif pairs:

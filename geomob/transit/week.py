@@ -185,7 +185,8 @@ def _journeys(ways: _Ways, weekday: int, workers: int | None) -> tuple[Array, In
         _find(ways, some.start, weekday, labels, known, endings[some], counts[some], found)
         return found[: counts[some].sum()].copy()
 
-    boardings = in_threads(find, spans(hubs, _HUBS_AT_ONCE), workers)
+    doing = f"Finding {WEEKDAYS[weekday]}'s journeys"
+    boardings = in_threads(find, spans(hubs, _HUBS_AT_ONCE), workers, doing)
     return endings, counts, np.concatenate([np.zeros(0, BOARDING), *boardings])
 
 

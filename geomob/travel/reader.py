@@ -26,6 +26,7 @@ from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, describe_cell, to_numbers
 from geomob.notices import credit_in
 from geomob.options import Column, picked, refuse, set_among, with_options
+from geomob.progress import stage
 from geomob.records.trips.mode_words import MODE_COLUMNS
 from geomob.records.trips.table import ENDS
 from geomob.travel.modes import with_modes
@@ -65,6 +66,7 @@ class _Times(NamedTuple):
     modes: pd.Series | None = None  # in the table's own words
 
 
+@stage("Reading the travel times")
 @takes_arrow
 @with_options
 def read_travel_times(

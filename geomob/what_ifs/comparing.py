@@ -19,6 +19,7 @@ from geomob.measures.sums import add_sums
 from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.notices import CREDIT, credit_in, with_credits
 from geomob.options import with_options
+from geomob.progress import stage
 from geomob.records.calendar import slice_edges
 from geomob.records.table import check_visits, microseconds_of
 from geomob.resources import require_memory
@@ -92,16 +93,17 @@ def what_if(
     pairs: Pairs = {}
     newcomers: Pairs = {}
     agents = run.run.agents
-    for done, more, trips in in_parallel(
-        _compare, job, run.batches(), run.workers, options["client"]
-    ):
-        if done <= agents:
-            pairs = add_pairs(pairs, more)
-        else:
-            newcomers = add_pairs(newcomers, more)
-        cars = cars.plus(trips) if trips else cars
-        if progress:
-            progress(done, run.agents)
+    compared = in_parallel(_compare, job, run.batches(), run.workers, options["client"])
+    with stage("Simulating both futures") as simulating:
+        for done, more, trips in compared:
+            if done <= agents:
+                pairs = add_pairs(pairs, more)
+            else:
+                newcomers = add_pairs(newcomers, more)
+            cars = cars.plus(trips) if trips else cars
+            simulating.share = done / run.agents
+            if progress:
+                progress(done, run.agents)
     fixed = {
         name: own.of_fixed_number(run.agents - agents, agents) for name, own in newcomers.items()
     }

@@ -15,6 +15,7 @@ from scipy import stats
 from geomob.compiled import Floats
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums
+from geomob.progress import stage
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
 from geomob.roads.works.states import RoadStates, Roadworks
 from geomob.traffic.driving import Driving, hours_lost, measures_of
@@ -83,6 +84,7 @@ def _future(
     return loaded, groups
 
 
+@stage("Comparing the traffic")
 def road_changes(
     driving: Driving,
     futures: Futures,

@@ -1,16 +1,17 @@
 """Convert chunks of records or trips to typed columns, and account for every row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 
 from geomob.compiled import Array, Flags
-from geomob.errors import InputError
+from geomob.errors import InputError, counted
 from geomob.io.columns import positions
 from geomob.io.columns.people import Ids
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
+from geomob.progress import stage
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME, as_times
 
@@ -52,7 +53,7 @@ class Reader:
     def __iter__(self) -> Iterator[pa.Table]:
         read = used = 0
         self.ledger.count("Read {rows}.", 0)
-        for chunk in self.source.chunks():
+        for chunk in _shown(self.source.chunks()):
             faults = Faults(len(chunk), self.ledger)
             if name := self.source.fault_column:
                 for reason in chunk[name].dropna().unique():
@@ -80,3 +81,11 @@ class Reader:
             if len(times):
                 first, last = self.period or (times[0], times[0])
                 self.period = int(min(first, times.min())), int(max(last, times.max()))
+
+
+def _shown(chunks: Iterable[Table]) -> Iterator[Table]:
+    with stage("Reading the records") as reading:
+        rows = 0
+        for chunk in chunks:
+            reading.so_far = counted(rows := rows + len(chunk), "row")
+            yield chunk

@@ -24,6 +24,7 @@ from geomob.io.records.spool import Spool, joined_in_memory, look_ahead
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
 from geomob.options import refuse, set_among, with_options
+from geomob.progress import stage
 from geomob.records.column_names import LON_NAMES
 from geomob.records.table import MODES, as_times
 from geomob.records.trips.ends import EndIds, hiding_points
@@ -85,6 +86,7 @@ def read_trips(path: AnyPath | pd.DataFrame, **options: Unpack[TripReading]) -> 
         return _in_memory(reader, reader.source)
 
 
+@stage("Reading the flows")
 @takes_arrow
 @with_options
 def read_flows(path: AnyPath | pd.DataFrame, **options: Unpack[FlowReading]) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from geomob.io.records.trip_reader import TravelReader, refuse_flows
 from geomob.io.records.visit_reader import VisitReader
 from geomob.io.sources.opening import Source, open_source
 from geomob.options import picked, with_options
+from geomob.progress import stage, tracked
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
@@ -270,6 +271,7 @@ class _Stored:
 
     is_prepared = True
 
+    @stage("Sorting and preparing the records")
     def __init__(self, records: DiskSort, reader: Reader, steps: Preparation, folder: Path) -> None:
         # Any batch is large enough to serve as the sample.
         tables = records.whole_people(max(ROWS_PER_BATCH, SAMPLE_ROWS))
@@ -284,7 +286,7 @@ class _Stored:
         self.attrs = record | preparing.publish(record) | steps.marks
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        for file in self._files:
+        for file in tracked("Going through the people", self._files):
             require_still_there(file)
             frame = pd.read_feather(file)
             frame.attrs = self.attrs

@@ -27,6 +27,7 @@ from geomob.measures.risk.exposure import Located, exposure_of, known_for
 from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
 from geomob.options import picked, with_options
+from geomob.progress import stage
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
 from geomob.territory.territory import Zones, clock_of
@@ -34,6 +35,7 @@ from geomob.territory.territory import Zones, clock_of
 INVASION_SAMPLES = 100
 
 
+@stage("Analysing")
 @with_options
 def analyze(
     visits: Visits, tessellation: Zones | None = None, **options: Unpack[AnalysisOptions]

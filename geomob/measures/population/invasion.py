@@ -133,7 +133,7 @@ def invasion_table(
         }
 
     index = pd.Index(list(shares), np.float64, name="explorer_share")
-    return pd.DataFrame(list(in_threads(at_share, shares)), index)
+    return pd.DataFrame(list(in_threads(at_share, shares, doing="Sampling the networks")), index)
 
 
 def edge_weights(links: Links, represents: Floats) -> pd.DataFrame:

@@ -130,7 +130,7 @@ class _Search:
             return fewest, search(self.facts, some, level, left, fewest, self.floor, scratch)
 
         workers = self.workers if count > 1 else 1
-        for fewest, work in in_threads(task, np.split(roots, cuts), workers):
+        for fewest, work in in_threads(task, np.split(roots, cuts), workers, "Measuring the risk"):
             self.fewest, spent = np.minimum(self.fewest, fewest), spent + work
             if spent > budget:
                 self._refuse(level - 1)
