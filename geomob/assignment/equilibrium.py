@@ -7,6 +7,7 @@ import numpy as np
 from geomob.assignment.bushes import Bushes, Growth, Origins, Ways, balance, grow
 from geomob.assignment.graph import Curves, Graph, Load, Search, set_all_traffic
 from geomob.assignment.options import MOST_ROUNDS
+from geomob.assignment.passages import Passages, passages_of
 from geomob.compiled import Flags, Floats, Ints
 from geomob.errors import counted
 from geomob.resources import in_threads, require_memory, spans, worker_count
@@ -61,12 +62,17 @@ def equilibrium(
     With no rounds, everybody takes the route that is quickest among the fixed vehicles alone, and
     the gap is not measured.
     """
-    is_barred = np.zeros(nodes, np.bool_)
-    is_barred[origin] = is_barred[destination] = not through_ends
+    is_end = np.zeros(nodes, np.bool_)
+    is_end[origin] = is_end[destination] = True
     merged, place, twins = _merge_twins(links)
     rows = np.argsort(origin, kind="stable")
-    state = _State(merged, is_barred, most_rounds > 0, worker_count(workers))
-    state.take_demand(origin[rows], destination[rows], amount[rows])
+    passages = passages_of(merged.tail.astype(np.int64), merged.head.astype(np.int64), is_end)
+    is_barred = is_end[passages.node] & (not through_ends)
+    state = _State(merged, passages, is_barred, most_rounds > 0, worker_count(workers))
+    origin, destination = (
+        np.searchsorted(passages.node, end[rows]) for end in (origin, destination)
+    )
+    state.take_demand(origin, destination, amount[rows])
     vehicles = before = state.grow()
     reached, rounds = np.nan, 0
     while most_rounds > 0:
@@ -79,7 +85,9 @@ def equilibrium(
         before, rounds = vehicles, rounds + 1
     is_unrouted = np.empty(len(rows), np.bool_)
     is_unrouted[rows] = state.is_unrouted
-    vehicles, before = vehicles[place] / twins, before[place] / twins
+    by_link = np.zeros((2, len(merged.tail)))
+    by_link[:, passages.link] = np.repeat([vehicles, before], np.diff(passages.first), axis=1)
+    vehicles, before = by_link[:, place] / twins
     minutes, unsettled = links.minutes_at(vehicles), np.abs(vehicles - before)
     return Equilibrium(vehicles, minutes, float(reached), rounds, is_unrouted, unsettled)
 
@@ -104,16 +112,19 @@ def _merge_twins(links: Links) -> tuple[Links, Ints, Ints]:
 class _State:
     """Every origin's bush, in batches, and the load that they make together."""
 
-    def __init__(self, links: Links, is_barred: Flags, keeps_bushes: bool, workers: int) -> None:
-        self._nodes, self._links = len(is_barred), len(links.tail)
-        self._keeps_bushes, self._workers, self._fixed = keeps_bushes, workers, links.fixed
-        first_out = np.searchsorted(links.tail, np.arange(self._nodes + 1)).astype(np.uint32)
-        tail, head = links.tail.astype(np.uint32), links.head.astype(np.uint32)
+    def __init__(
+        self, links: Links, passages: Passages, is_barred: Flags, keeps_bushes: bool, workers: int
+    ) -> None:
+        self._nodes, self._links = len(is_barred), len(passages.tail)
+        self._keeps_bushes, self._workers = keeps_bushes, workers
+        first_out = np.searchsorted(passages.tail, np.arange(self._nodes + 1)).astype(np.uint32)
+        tail, head = passages.tail.astype(np.uint32), passages.head.astype(np.uint32)
         self._graph = Graph(first_out, tail, head, is_barred)
+        links = Links._make(column[passages.link] for column in links)
         base, rise = links.minutes + links.toll_minutes, links.minutes * links.alpha
-        self._curves = Curves(base, rise, links.capacity, links.beta)
+        self._curves = Curves(passages.first, links.fixed, base, rise, links.capacity, links.beta)
         self.load = Load(*np.empty((3, self._links)))
-        set_all_traffic(self._curves, self.load, self._fixed)
+        set_all_traffic(self._curves, self.load, np.zeros(self._links))
 
     def take_demand(self, origin: Ints, destination: Ints, amount: Floats) -> None:
         """Cut the demand, which is sorted by origin, into batches with empty bushes."""
@@ -144,7 +155,7 @@ class _State:
         vehicles = np.zeros(self._links)
         for part in in_threads(self._grow_batch, range(len(self._batches)), self._workers):
             vehicles += part
-        set_all_traffic(self._curves, self.load, vehicles + self._fixed)
+        set_all_traffic(self._curves, self.load, vehicles)
         return vehicles
 
     def _grow_batch(self, at: int) -> Floats:

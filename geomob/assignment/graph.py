@@ -21,8 +21,13 @@ class Graph(NamedTuple):
 
 
 class Curves(NamedTuple):
-    """A link costs ``base + rise * (traffic / capacity) ** beta``, which is the BPR formula."""
+    """The graph's links are passages, each of which costs the sum of its pieces.
 
+    A piece costs ``base + rise * ((traffic + fixed) / capacity) ** beta``, the BPR formula.
+    """
+
+    first: Ints  # By link: its first piece. The others are by piece.
+    fixed: Floats
     base: Floats
     rise: Floats
     capacity: Floats
@@ -30,7 +35,7 @@ class Curves(NamedTuple):
 
 
 class Load(NamedTuple):
-    """By link: all its vehicles, its cost with any toll, and what one more vehicle would add."""
+    """By link: its assigned vehicles, its cost with any toll, and what one more would add."""
 
     traffic: Floats
     cost: Floats
@@ -57,12 +62,15 @@ class Search(NamedTuple):
 @inlined
 def set_traffic(curves: Curves, load: Load, link: int, traffic: float) -> None:
     """Put this many vehicles on a link."""
-    # Just above 0, since the slope there is infinite if beta is under 1.
-    full, beta = max(traffic / curves.capacity[link], 1e-30), curves.beta[link]
-    delay = curves.rise[link] * ((full * full) * (full * full) if beta == 4 else full**beta)
-    load.traffic[link] = traffic
-    load.cost[link] = curves.base[link] + delay
-    load.slope[link] = beta * delay / (full * curves.capacity[link])
+    cost = slope = 0.0
+    for piece in range(curves.first[link], curves.first[link + 1]):
+        capacity, beta = curves.capacity[piece], curves.beta[piece]
+        # Just above 0, since the slope there is infinite if beta is under 1.
+        full = max((traffic + curves.fixed[piece]) / capacity, 1e-30)
+        delay = curves.rise[piece] * ((full * full) * (full * full) if beta == 4 else full**beta)
+        cost += curves.base[piece] + delay
+        slope += beta * delay / (full * capacity)
+    load.traffic[link], load.cost[link], load.slope[link] = traffic, cost, slope
 
 
 @kernel

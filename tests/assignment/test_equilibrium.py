@@ -5,21 +5,29 @@ import pytest
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from geomob.assignment.equilibrium import Links, equilibrium
+from geomob.assignment.passages import passages_of
 
 SIDE = 9
 NODES = SIDE * SIDE
 
 
-def town(seed):
-    """Make a jammed grid with gaps, ties, tolls, free links and twins, and its demand."""
+def town(seed, is_sparse=False):
+    """Make a jammed grid with gaps, ties, tolls, free links and twins, and its demand.
+
+    A sparse one has two-way streets, many of which only lead on or lead nowhere.
+    """
     random = np.random.default_rng(seed)
     grid = np.arange(NODES).reshape(SIDE, SIDE)
     a, b = np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])
     picked = random.integers(2 * len(a), size=4 * len(a))
+    if is_sparse:
+        picked = np.flatnonzero(np.tile(random.random(len(a)) < 0.7, 2))
     choices = [0, 1, 1, 2, 3], [50, 100, 400], [0, 0.15, 1], [1, 2.5, 4], [0, 0, 0, 1], [0, 0, 30]
     numbers = (random.choice(each, len(picked)).astype(float) for each in choices)
     links = Links(np.append(a, b)[picked], np.append(b, a)[picked], *numbers)
     origin, destination = random.integers(0, NODES // 2, (2, 600)) * 2
+    if is_sparse:
+        origin, destination = origin // 8 * 8, destination // 8 * 8
     return links, NODES, origin, destination, random.uniform(0, 30, 600)
 
 
@@ -34,9 +42,9 @@ def quickest(links, cost, origin, destination, through_ends=True):
 
 
 @pytest.mark.parametrize("through_ends", [True, False])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(12))
 def test_nobody_is_lost_and_nobody_has_a_quicker_route(seed, through_ends):
-    links, _, origin, destination, amount = given = town(seed)
+    links, _, origin, destination, amount = given = town(seed, is_sparse=seed >= 6)
     found = equilibrium(*given, 1e-6, through_ends=through_ends, workers=1)
     cost = found.minutes + links.toll_minutes
     least = quickest(links, cost, origin, destination, through_ends)
@@ -49,6 +57,19 @@ def test_nobody_is_lost_and_nobody_has_a_quicker_route(seed, through_ends):
     entering = np.bincount(np.append(links.head, origin), np.append(found.vehicles, routed))
     leaving = np.bincount(np.append(links.tail, destination), np.append(found.vehicles, routed))
     assert entering == pytest.approx(leaving)
+
+
+def test_dead_ends_and_rings_go_and_links_that_only_lead_on_are_joined():
+    two_way = [(0, 1), (1, 2), (2, 3), (1, 4), (4, 5), (7, 8), (8, 9), (9, 7)]
+    links = sorted([*two_way, *((b, a) for a, b in two_way), (3, 6), (6, 0), (2, 2)])
+    found = passages_of(*np.array(links).T, np.isin(range(10), [0, 3]))
+    assert found.node.tolist() == [0, 3]
+    assert list(zip(found.tail, found.head, strict=True)) == [(0, 1), (1, 0), (1, 0)]
+    assert [{links[row] for row in own} for own in np.split(found.link, found.first[1:-1])] == [
+        {(0, 1), (1, 2), (2, 3)},
+        {(3, 2), (2, 1), (1, 0)},
+        {(3, 6), (6, 0)},
+    ]
 
 
 def test_threads_change_no_bit():
