@@ -106,13 +106,16 @@ def flows_across(
 
     def block(origins: Ints) -> tuple[Ints, Ints, Array]:
         shares = shares_of(origins)
-        flows: Array = sent[origins, None] * shares
+        flows: Array
         if sample:
             trips: Array = sent[origins] * shares.any(axis=1)
             flows = np.random.default_rng([seed, origins[0]]).multinomial(
                 trips, shares * (1 - 1e-15)
             )
-        row, destination = np.nonzero((flows >= min_flow) & (flows > 0))
+        else:
+            flows = sent[origins, None] * shares
+        kept = np.flatnonzero(flows >= min_flow if min_flow else flows > 0)
+        row, destination = np.divmod(kept, len(territory))
         return origins[row], destination, flows[row, destination]
 
     found, count = [], 0
@@ -188,7 +191,8 @@ def _shares(
 
     def pulls(origins: Ints) -> tuple[Floats, Floats]:
         cost = model.cost(separation.from_each(origins), separation.is_time)
-        log_pull = model.destination_exponent * log_mass + log_decay(cost, model.steepness)
+        log_pull = log_decay(cost, model.steepness)
+        log_pull += model.destination_exponent * log_mass
         return gravity_shares(log_pull, origins, is_open)
 
     if model.constraint == "none":

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from geomob.compiled import Flags, Floats, Ints
+from geomob.compiled import Flags, Floats, Ints, kernel
 from geomob.errors import InputError, require_between, require_choice
 from geomob.flows.options import CONSTRAINTS, DECAYS
 from geomob.flows.separation import Separation
@@ -79,7 +79,10 @@ class Gravity:
     def cost(self, apart: Floats, is_time: bool) -> Floats:
         """Return kilometres or minutes on the scale on which the decay is linear in logs."""
         least = MIN_MINUTES if is_time else MIN_DISTANCE_KM
-        return np.log(apart.clip(least)) if self.decay == "power" else apart
+        if self.decay != "power":
+            return apart
+        cost = np.maximum(apart, least)
+        return np.log(cost, out=cost)
 
     def require_unit(self, is_time: bool) -> None:
         """Refuse a scale of kilometres for travel times, and one of minutes without them."""
@@ -137,33 +140,43 @@ def log_relevance(territory: Territory) -> Floats:
 
 
 def gravity_shares(log_pull: Floats, origins: Ints, is_open: Flags) -> tuple[Floats, Floats]:
-    """Return each origin's shares over the other open zones, and the log of its total pull."""
+    """Return each origin's shares over the other open zones, and the log of its total pull.
+
+    The shares take the place of ``log_pull``.
+    """
     log_pull[:, ~is_open] = -np.inf
     log_pull[np.arange(len(origins)), origins] = -np.inf
     top = log_pull.max(axis=1, keepdims=True).clip(-1e300)
-    shares = np.exp(log_pull - top)
+    shares = np.exp(np.subtract(log_pull, top, out=log_pull), out=log_pull)
     total = shares.sum(axis=1, keepdims=True).clip(1e-300)
-    return shares / total, (top + np.log(total))[:, 0]
+    return np.divide(shares, total, out=shares), (top + np.log(total))[:, 0]
 
 
 def radiation_shares(km: Floats, origins: Ints, relevance: Floats) -> Floats:
     """Return each origin's shares. Zones at one distance split their part by relevance."""
-    rows = np.arange(len(origins))
-    km[rows, origins] = -1
-    order = np.argsort(km, axis=1)
-    km = np.take_along_axis(km, order, axis=1)
-    mass = relevance[order] * np.isfinite(km)
+    km[np.arange(len(origins)), origins] = -1
     # An origin with no relevance is the limit of a tiny one, whose trips all end next door.
-    mass[:, 0] = np.maximum(mass[:, 0], 1e-12 * relevance[relevance > 0].min())
-    through = np.cumsum(mass, axis=1)
-    is_farther = np.diff(km.clip(max=1e300), axis=1, append=np.inf) > 1e-6
-    nearer = np.maximum.accumulate(through * is_farther, axis=1)[:, :-1]
-    no_farther = np.minimum.accumulate(np.where(is_farther, through, np.inf)[:, ::-1], axis=1)[
-        :, -2::-1
-    ]
+    least = 1e-12 * relevance[relevance > 0].min()
     shares = np.zeros_like(km)
-    np.put_along_axis(shares, order[:, 1:], mass[:, 1:] / (nearer * no_farther), axis=1)
-    return shares / shares.sum(axis=1, keepdims=True).clip(1e-300)
+    for row, own in zip(km, shares, strict=True):
+        _radiate(row, np.argsort(row), relevance, least, own)
+    shares /= shares.sum(axis=1, keepdims=True).clip(1e-300)
+    return shares
+
+
+@kernel
+def _radiate(km: Floats, order: Ints, relevance: Floats, least: float, shares: Floats) -> None:
+    """Go out from the origin, which is first in the order, one ring of equal distance at a time."""
+    nearer = through = max(relevance[order[0]], least)
+    first = 1
+    for at in range(1, len(order)):
+        if km[order[at]] == np.inf:
+            break
+        through += relevance[order[at]]
+        if at + 1 == len(order) or km[order[at + 1]] - km[order[at]] > 1e-6:
+            for ring in range(first, at + 1):
+                shares[order[ring]] = relevance[order[ring]] / (nearer * through)
+            nearer, first = through, at + 1
 
 
 def balanced(cost: Floats, steepness: float, outflows: Floats, inflows: Floats) -> Floats:

@@ -56,9 +56,17 @@ class Separation:
 
     def from_each(self, origins: Ints) -> Floats:
         """Return a row for each origin, with its separation from every zone."""
-        count = len(self.territory)
-        pairs = origins.repeat(count), np.tile(np.arange(count), len(origins))
-        return self.between(*pairs).reshape(len(origins), count)
+        if self._minutes is not None:
+            return self._minutes[origins].astype(np.float64)
+        lon, lat = self.territory.anchors
+        km = np.empty((len(origins), len(lon)))
+        for origin, row in zip(origins, km, strict=True):
+            distances_km(
+                np.full_like(lon, lon[origin]), np.full_like(lat, lat[origin]), lon, lat, row
+            )
+        if self._has_seas:
+            km += self._sea_km * (self._land[origins, None] != self._land)
+        return km
 
     def blocks(self, origins: Ints | None = None) -> Iterator[Ints]:
         """Cut origins, by default all, into blocks whose rows fit in the processor's cache."""
