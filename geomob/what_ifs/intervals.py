@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
-from scipy.stats import false_discovery_control
 
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.what_ifs.pairing import Paired
@@ -75,6 +74,7 @@ def _by_key(paired: Paired, keys: Ints) -> list[Floats]:
 
 def stand_out(chances: Floats, tested: Flags) -> Flags:
     """Mark so few that about one mark in twenty is noise, by Benjamini and Hochberg's rule."""
-    clear = np.zeros(len(chances), np.bool_)
-    clear[tested] = false_discovery_control(chances[tested]) <= RISK
-    return clear
+    # scipy.stats has this too, but takes longer to import than a small run takes.
+    ordered = np.sort(chances[tested])
+    passing = ordered[ordered * (len(ordered) / np.arange(1, len(ordered) + 1)) <= RISK]
+    return tested & (chances <= passing.max(initial=-1))

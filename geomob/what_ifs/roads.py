@@ -10,7 +10,7 @@ from typing import NamedTuple
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtr, stdtrit
 
 from geomob.compiled import Floats
 from geomob.measures.slicing import Period
@@ -159,11 +159,11 @@ def _compared(
         (scenario - baseline).round(4),
         groups.std(axis=1, ddof=1) * np.sqrt(_GROUPS),
     )
-    law, movers = stats.t(_GROUPS - 1), (groups != 0).sum(axis=1)
+    freedom, movers = _GROUPS - 1, (groups != 0).sum(axis=1)
     # What the groups' own routes do not explain is due to queues, and is known only roughly.
     unsettled = unsettled + _ROUGHLY * np.abs(difference - groups.sum(axis=1))
-    reach = error * law.isf(RISK / 2) + unsettled
-    chance = 2 * law.sf((np.abs(difference) - unsettled).clip(0) / error.clip(1e-9))
+    reach = error * -stdtrit(freedom, RISK / 2) + unsettled
+    chance = 2 * stdtr(freedom, -(np.abs(difference) - unsettled).clip(0) / error.clip(1e-9))
     is_tested = (movers >= FEWEST_AGENTS) | (
         is_rerouted & (np.abs(difference) > _NOTICED * baseline + 1)
     )

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr, stdtrit
 
 from geomob.compiled import Array, Floats
 
@@ -31,7 +31,7 @@ def of_value(draws: Floats, people: int) -> Estimate:
     if people < 2 or np.isnan(value) or len(resampled) < (1 - 2 * _TAIL) * len(draws):
         return Estimate(value)
     # Resamples of few people vary too little, so reach as far into the tails as Student's t would.
-    tail = stats.norm.cdf(stats.t.ppf(_TAIL, people - 1) * np.sqrt(people / (people - 1)))
+    tail = ndtr(stdtrit(people - 1, _TAIL) * np.sqrt(people / (people - 1)))
     beyond = max(int(tail * (len(resampled) + 1)), 1)
     low, high = np.sort(resampled)[[beyond - 1, -beyond]]
     return Estimate(value, min(low, value), max(high, value))
@@ -39,7 +39,7 @@ def of_value(draws: Floats, people: int) -> Estimate:
 
 def of_spread(value: float, of_halves: Floats) -> Estimate:
     """Centre the spread of halves on a score from 0 to 1 that moves with the sample's size."""
-    reach = stats.t.ppf(1 - _TAIL, len(of_halves) - 1) * np.std(of_halves, ddof=1)
+    reach = stdtrit(len(of_halves) - 1, 1 - _TAIL) * np.std(of_halves, ddof=1)
     return Estimate(value, *np.clip([value - reach, value + reach], 0, 1))
 
 
