@@ -1,0 +1,1 @@
+"""The parts of the wide benchmark: its inputs, its cases, and the ways to time them."""
