@@ -1,10 +1,18 @@
 """Fixtures for the tests, and the names that the docstring examples use."""
 
+import gc
 import os
 from pathlib import Path
 
-# Between the small steps of a fit, BLAS's idle threads spin, on cores that other tests could use.
+# Between the small steps of a fit, idle threads spin, on cores that other tests could use.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# GDAL would clear 100 MB of memory for each tiny extract of OpenStreetMap.
+os.environ.setdefault("OSM_MAX_TMPFILE_SIZE", "1")
+# A subprocess must import this copy too. For an installed one, numba would compile all again.
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+)
 
 import hypothesis
 import matplotlib.pyplot as plt
@@ -14,11 +22,16 @@ import geomob
 
 SAMPLE_DATA = Path(__file__).parent / "sample_data"
 
+gc.set_threshold(1_500_000)  # As the command does, and for its reason.
 plt.switch_backend("agg")
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="Ignore the marker `rough`.")
 
 
 @pytest.fixture(scope="session")

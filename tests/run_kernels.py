@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -60,10 +61,11 @@ def loads(zones):
     return pd.DataFrame(routes.loads(pairs, np.ones(len(pairs))))
 
 
+@patch.multiple(matching, _ROUNDS=1, _VISITS_PER_TRIAL=500, _FEWEST_AGENTS=20)
+@patch.multiple(addresses, FEWEST_BLOCKS=20, MOST_BLOCKS=20)
+@patch.multiple(mover, TRIAL_AGENTS=200)
+@patch.multiple(changed_mover, TRIAL_AGENTS=200)
 def results():
-    matching._ROUNDS, matching._VISITS_PER_TRIAL, matching._FEWEST_AGENTS = 1, 500, 20
-    addresses.FEWEST_BLOCKS = addresses.MOST_BLOCKS = 20
-    mover.TRIAL_AGENTS = changed_mover.TRIAL_AGENTS = 200
     zones = geomob.read_tessellation(SAMPLE_DATA / "tuscany.shp", relevance="population")
     zones = zones.nlargest(40, "relevance").set_index("name")
     models = {

@@ -4,23 +4,20 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import run_kernels
 
 
-def results(disable_jit):
+def test_kernels_give_the_same_results_as_plain_python():
     done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("run_kernels.py"), "results.pickle"],
-        env=os.environ | {"NUMBA_DISABLE_JIT": disable_jit},
+        [sys.executable, run_kernels.__file__, "results.pickle"],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
     assert "RuntimeWarning" not in done.stderr
-    return pd.read_pickle("results.pickle")
-
-
-def test_kernels_give_the_same_results_as_plain_python():
-    plain, compiled = results(disable_jit="1"), results(disable_jit="0")
-    for name, table in compiled.items():
+    plain = pd.read_pickle("results.pickle")
+    for name, table in run_kernels.results().items():
         assert len(table), name
         pd.testing.assert_frame_equal(plain[name], table, rtol=1e-9, atol=1e-9, obj=name)
 

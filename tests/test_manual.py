@@ -20,6 +20,7 @@ ARCHITECTURE = ROOT / "docs/architecture.md"
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
+@pytest.mark.rough
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))],

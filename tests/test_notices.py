@@ -11,6 +11,8 @@ import geomob
 from geomob.notices import NOT_FOR_SHARING, WARNING_KEY
 from geomob.settlement.towns import GEONAMES
 
+pytestmark = pytest.mark.rough
+
 DESCRIBE = Path(__file__).parent / "maps" / "describe_in_qgis.py"
 VALIDATE = ["-m", "osgeo_utils.samples.validate_gpkg", "-k", "--extra", "--warning-as-error"]
 CREDIT = "© Somebody & friends"

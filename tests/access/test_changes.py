@@ -8,6 +8,8 @@ from timetables import MONDAY, feed, points
 import geomob
 from geomob import Change, InputError
 
+pytestmark = pytest.mark.rough
+
 # A walker at 6 km/h needs 10 minutes from A to B, 25 on to C, and 45 on to D.
 ROW = towns([100, 200, 300, 400], A=(0, 0), B=(1, 0), C=(3.5, 0), D=(8, 0))
 ROW = ROW.assign(jobs=[100, 200, 300, 0], shops=1)

@@ -12,6 +12,8 @@ from support import at_sea, lines, saved, towns
 import geomob
 from geomob.files import VERSION_KEY
 
+pytestmark = pytest.mark.rough
+
 DESCRIBE = Path(__file__).parents[1] / "maps" / "describe_in_qgis.py"
 # A walker at 6 km/h needs 10 minutes from A to B, 25 on to C, and 45 on to D.
 ROW = towns([100, 200, 300, 400], A=(0, 0), B=(1, 0), C=(3.5, 0), D=(8, 0))

@@ -10,6 +10,8 @@ from geomob.calibration import observed
 from geomob.io.records import visits as reading
 from geomob.territory.territory import Territory
 
+pytestmark = pytest.mark.rough
+
 
 @pytest.fixture(scope="module")
 def records(tuscany):

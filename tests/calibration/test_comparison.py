@@ -9,6 +9,8 @@ from support import on_equator, places
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 
 def test_hand_worked_distances_flows_and_residuals():
     observed = on_equator([0, 10, 0], [0, 30, 0])

@@ -8,6 +8,7 @@ import geomob
 from geomob.calibration import matching
 
 
+@pytest.mark.rough
 @pytest.mark.parametrize(
     "options", [{"weight": "dwell"}, {"method": "svm"}, {"k": 3, "method": "em", "weight": "dwell"}]
 )

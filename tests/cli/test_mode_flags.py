@@ -7,6 +7,8 @@ import pytest
 import geomob
 from geomob.errors import InputError
 
+pytestmark = pytest.mark.rough
+
 RUN = "simulate sample_data/tuscany.shp --relevance population --id name --agents 300 --hours 48"
 DAILY = f"{RUN} --model daily --seed 1"
 

@@ -3,15 +3,14 @@ import pytest
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 TRIPS = "sample_data/simulated_trips.csv.gz"
 SURVEY = f"{TRIPS} --people sample_data/simulated_people.csv.gz"
 ZONES = "--zones sample_data/tuscany.shp --relevance population"
 
 
-def test_a_fitted_model_is_saved_and_scored(command, survey, workspace, monkeypatch):
-    # A rough fit will do here. The tests of calibration judge a whole one.
-    monkeypatch.setattr("geomob.calibration.days.fitting._TRIAL_AGENTS", 2000)
-    monkeypatch.setattr("geomob.calibration.days.lengths._DESTINATIONS", 5000)
+def test_a_fitted_model_is_saved_and_scored(command, survey, workspace):
     assert command(f"fit {SURVEY} {ZONES} -o town.json").code == 0
     assert isinstance(geomob.load_model("town.json"), geomob.DailyEPR)
     models = "--model town.json --model daily --agents 2000"

@@ -4,6 +4,8 @@ import pyogrio
 import pytest
 from support import flow_counts, lines, saved, squares, towns
 
+pytestmark = pytest.mark.rough
+
 ZONES = "sample_data/tuscany.shp --relevance population"
 ROADS = "--roads sample_data/invented_roads.geojson"
 

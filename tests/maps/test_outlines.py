@@ -14,6 +14,8 @@ import geomob
 from geomob.settlement.towns import GEONAMES
 from geomob.what_ifs.words import zone_measures
 
+pytestmark = pytest.mark.rough
+
 RUN = {"agents": 400, "hours": 40, "seed": 1}
 STAY_HOME = """[[change]]\nkind = "stay_home"\n"""
 
@@ -148,6 +150,7 @@ def is_credited(file):
     return b"GeoNames, CC BY 4.0" in content
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_whatever_uses_the_picture_credits_geonames(land, command):
     land.to_file("land.gpkg")
     Path("s.toml").write_text(STAY_HOME)

@@ -6,6 +6,8 @@ import pytest
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 DESCRIBE = Path(__file__).with_name("describe_in_qgis.py")
 VALIDATE = ["-m", "osgeo_utils.samples.validate_gpkg", "-k", "--extra", "--warning-as-error"]
 

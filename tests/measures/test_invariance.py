@@ -13,6 +13,8 @@ import geomob
 from geomob.geo.sphere import degrees_of, unit_vectors
 from geomob.records.table import Tracks
 
+pytestmark = pytest.mark.rough
+
 MEASURES = [
     geomob.profile,
     partial(geomob.profile, method="svm"),

@@ -16,6 +16,8 @@ from geomob.measures import sums
 from geomob.modes import MODE_NAMES
 from geomob.records.table import MODES
 
+pytestmark = pytest.mark.rough
+
 ZONES = districts(A=(0, 0, 2, 2), B=(2, 0, 4, 2), C=(4, 0, 6, 2))
 KM_EAST = {"a": 0.5, "A": 1, "B": 3, "C": 5}  # The first two are both in zone A.
 SHARES = [f"{mode}_share" for mode in MODE_NAMES]

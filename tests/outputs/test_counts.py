@@ -15,6 +15,8 @@ from geomob.outputs import capacity, source
 from geomob.outputs.kinds import counts
 from geomob.simulation import simulation
 
+pytestmark = pytest.mark.rough
+
 FILES = {name: f"{name}.parquet" for name in ("presence", "od", "mixing")}
 TUSCANY = "simulate sample_data/tuscany.shp --relevance population --id name --agents 50 --seed 1"
 

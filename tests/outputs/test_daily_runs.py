@@ -12,6 +12,8 @@ from geomob.models.daily.week import week_of
 from geomob.outputs import source
 from geomob.outputs.kinds import summary
 
+pytestmark = pytest.mark.rough
+
 RUN = {"agents": 60, "hours": 42, "seed": 1}
 PLACES = (
     'id,lon,lat,pop,Posts\n1,11,43,900,0\n2,11.1,43,100,"1 500"\n3,11.1,43,0,500\n4,11,43.1,0,0\n'

@@ -15,6 +15,8 @@ from geomob.models.daily.mover import DailyMover
 from geomob.outputs import source
 from geomob.simulation import simulation
 
+pytestmark = pytest.mark.rough
+
 COUNTS = {"presence": "presence.csv", "od": "od.csv", "mixing": "mixing.csv", "every": "6h"}
 DAILY = {"model": "daily", "hours": 48}
 

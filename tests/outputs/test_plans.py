@@ -12,6 +12,8 @@ from support import km, places, squares
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 TUSCANY = "simulate sample_data/tuscany.shp --relevance population --agents 200 --seed 1"
 
 

@@ -12,6 +12,8 @@ from geomob.outputs import source
 from geomob.simulation import simulation
 from geomob.traffic.driving import Driving
 
+pytestmark = pytest.mark.rough
+
 ZONES = towns(Alba=(0, 0), Borgo=(3, 0), Colle=(0, 4)).assign(jobs=[1, 20, 1])
 RUN = {"agents": 600, "hours": 48, "seed": 1, "jobs": "jobs"}
 

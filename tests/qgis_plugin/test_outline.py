@@ -2,7 +2,10 @@ from pathlib import Path
 
 import geopandas as gpd
 import pyogrio
+import pytest
 import shapely
+
+pytestmark = pytest.mark.rough
 
 FOLDER = Path("città e più")
 

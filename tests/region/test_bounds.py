@@ -9,6 +9,8 @@ from support import at_sea, districts, polygons, towns
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 LAND = districts(land=(0, -10, 30, 20))
 COASTS = {
     "points": towns([10_000, 90_000], Inland=(12, 5), Port=(-0.04, 5)),

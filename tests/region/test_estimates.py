@@ -8,6 +8,8 @@ from support import outline
 import geomob
 from geomob.io.counts import likely_counts
 
+pytestmark = pytest.mark.rough
+
 BARE = outline(133.5, -24, 134.3, -23.4)  # Alice Springs, in its desert
 RUN = "--agents 50 --hours 2 --seed 1"
 

@@ -8,6 +8,8 @@ from support import districts, geotiff, km, outline, places, polygons
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 BOUNDS, TOWN = (133.5, -24, 134.3, -23.4), (133.88, -23.70)  # Alice Springs, in its desert
 BARE = outline(*BOUNDS)
 HALVES = polygons(shapely.box(133.5, -24, 133.9, -23.4), shapely.box(133.9, -24, 134.3, -23.4))

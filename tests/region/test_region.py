@@ -16,6 +16,8 @@ from geomob.models.daily import residents
 from geomob.region.input import Input
 from geomob.roads import routes
 
+pytestmark = pytest.mark.rough
+
 ROADS = "sample_data/invented_roads.geojson"
 RUN = {"agents": 40, "hours": 30, "seed": 1}
 CLOSURE = geomob.Scenario([geomob.Change(kind="close_roads", where="class = 'ferry'")])

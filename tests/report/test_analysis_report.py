@@ -10,6 +10,8 @@ from support import on_equator
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 
 def test_the_command_writes_a_map_and_a_report_with_no_ids_scripts_or_links(command):
     calls = pd.read_csv("sample_data/simulated_calls.csv.gz")
@@ -22,6 +24,7 @@ def test_the_command_writes_a_map_and_a_report_with_no_ids_scripts_or_links(comm
     assert list(people["kind"] == "returner") == list(people["p_returner"] > 0.5)
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_the_report_states_its_sample_filters_parameters_seed_and_version(command):
     flags = "--min-visits 150 -k 3 --weight dwell --seed 7 --report r.html"
     assert command(f"analyze sample_data/simulated_calls.csv.gz {flags}").code == 0
@@ -45,6 +48,7 @@ def test_the_map_shows_no_group_under_five():
     assert np.ptp(ax.get_xlim()) < 100
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_no_text_from_the_records_reaches_either_report(visits):
     marked = visits.assign(
         user="secret " + visits["user"].astype(str),

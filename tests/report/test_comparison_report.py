@@ -9,6 +9,8 @@ from support import on_equator
 import geomob
 from geomob.report.charts import laws as law_figures
 
+pytestmark = pytest.mark.rough
+
 
 def drawn(figure, source, **options):
     return figure(source, Figure().subplots(), **options)
@@ -41,6 +43,7 @@ def test_hours_and_motifs_follow_the_clock_asked_for():
         law_figures.daily_motifs(geomob.compare(visits, visits), timezone="UTC")
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_the_report_says_how_to_repeat_it(visits):
     prepared = geomob.prepare(visits[visits.index >= 150], min_visits=80)
     result = geomob.compare(prepared, geomob.DensityEPR(rho=0.45), runs=2, seed=17)

@@ -16,6 +16,8 @@ from geomob.report.inputs import CHECKED, checks_of, inputs_of
 from geomob.report.page import Page
 from geomob.territory.territory import Territory
 
+pytestmark = pytest.mark.rough
+
 
 def mapped(zones):
     page = Page("A map")

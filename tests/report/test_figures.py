@@ -7,6 +7,8 @@ from support import on_equator
 import geomob
 from geomob import figures
 
+pytestmark = pytest.mark.rough
+
 
 def test_the_cluster_plane_shows_the_cluster_classes_and_their_shares():
     # All are plain explorers. Two towns explain the first two, and the last has only one.
@@ -41,6 +43,7 @@ def test_one_method_serves_the_whole_analysis(italy, method):
     np.testing.assert_array_equal(totals["returner_share"], analysis.zones["returner_share"])
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_town_size_is_left_out_without_a_population(visits, tuscany):
     bare = tuscany.drop(columns="relevance")
     by_area = bare.assign(area_km2=tuscany.area / 1e6, relevance=tuscany.area / 1e6)

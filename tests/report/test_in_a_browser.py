@@ -14,6 +14,8 @@ import geomob
 from geomob.report.explorable.measures import Measure
 from geomob.report.page import Page
 
+pytestmark = pytest.mark.rough
+
 NASTY = "</script><img src=x onerror=alert(1)> @{x} $$x^2$$ <!-- ${1} \"' &amp;"
 # The middle of the view is in the second zone, and just north of the road.
 ZONES = districts(West=(0, 0, 3, 4), Middle=(3, 0, 6, 4), East=(6, 0, 9, 4))

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -25,6 +24,8 @@ from geomob.report.analysis_report import analysis_page
 from geomob.report.comparison_report import comparison_page
 from geomob.report.survey_report import survey_page
 
+pytestmark = pytest.mark.rough
+
 SEEDS = range(4)
 RETURNER, EXPLORER = [0, 0, 100, 100, 1], [0, 0, 1, 1, 100]
 
@@ -34,7 +35,7 @@ def marks(draw):
     figure, found = Figure(), []
     draw(figure.subplots())
     # The children of an axis are its ticks, which follow from its limits unless they are fixed.
-    for ax in figure.findobj(Axes):
+    for ax in [own for outer in figure.axes for own in (outer, *outer.child_axes)]:
         found += [*ax.get_xlim(), *ax.get_ylim(), *ax.get_legend_handles_labels()[1]]
         for artist in ax.get_children():
             if isinstance(artist, Line2D):
@@ -53,7 +54,7 @@ def marks(draw):
 
 
 def assert_same_marks(a, b, within=1e-6):
-    assert a[0] == pytest.approx(b[0], rel=within, nan_ok=True)
+    np.testing.assert_allclose(a[0], b[0], rtol=within, atol=1e-12)
     assert a[1] == b[1]
 
 
@@ -86,9 +87,9 @@ def crowd(rng, people):
     town, found = np.random.default_rng(0).uniform(0, 20, (60, 2)), []
     for user in range(people):
         at = rng.permutation(60)[rng.zipf(1.6, rng.integers(8, 40)).clip(max=60) - 1]
-        hours = rng.uniform(1, 20, len(at)).cumsum()
-        found.append(visits_of(user, hours, *town[at].T).assign(location=at))
-    return pd.concat(found, ignore_index=True)
+        found.append((np.full(len(at), user), rng.uniform(1, 20, len(at)).cumsum(), at))
+    user, hours, at = map(np.concatenate, zip(*found, strict=True))
+    return visits_of(user, hours, *town[at].T).assign(location=at)
 
 
 def with_odd_people(seed, oddness):

@@ -8,6 +8,8 @@ import geomob
 from geomob.calibration.days.scores import HOURS, DayProfile, WeightedValues, by_band_and_mode
 from geomob.models.daily.week import Pace, week_of
 
+pytestmark = pytest.mark.rough
+
 OBSERVED = DayProfile(
     at_home=pd.Series(1 - np.arange(24) / 48, HOURS),
     departures=pd.Series(1 / 24, HOURS),

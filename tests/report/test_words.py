@@ -8,6 +8,8 @@ import geomob
 from geomob.digits import in_km, in_percent
 from geomob.report.words import shareable_headlines
 
+pytestmark = pytest.mark.rough
+
 
 def test_headlines_count_the_classes_and_those_who_stay_put():
     commuter, rover = [0, 0, 100, 100, 1], [0, 0, 1, 1, 100]

@@ -9,6 +9,8 @@ from support import trips_of
 import geomob
 from geomob import Change, Scenario
 
+pytestmark = pytest.mark.rough
+
 CLOCKS = {"NY": "America/New_York", "LA": "America/Los_Angeles"}
 CORNERS = {"NY": (-73.95, 40.65), "LA": (-118.3, 34.0)}
 START, END = pd.Timestamp("2025-01-07T10:00"), pd.Timestamp("2025-01-07T16:00")

@@ -6,6 +6,8 @@ from support import at_sea, districts, lines, saved, times_table, trips_of
 import geomob
 from geomob.roads.works import states
 
+pytestmark = pytest.mark.rough
+
 BANKS = districts(A=(0, 0, 2, 2), B=(3, 0, 5, 2))
 BRIDGE, DETOUR = [(1, 1), (4, 1)], [(1, 1), (1, 7), (4, 7), (4, 1)]
 ROADS = lines(BRIDGE, DETOUR, speed=60, name=["bridge", "detour"])
@@ -114,8 +116,9 @@ def test_a_what_if_gives_the_change_on_each_road():
 
 def test_the_intervals_of_roads_cover_the_mean_change():
     scenario, run = closing(where="name = 'bridge'"), RUN | {"agents": 300, "hours": 24}
+    region = geomob.Region(BANKS, roads=ROADS, timezone=run.pop("timezone"))
     found = pd.concat(
-        geomob.what_if(BANKS, "daily", scenario, roads=ROADS, **run | {"seed": seed}).roads
+        geomob.what_if(region, "daily", scenario, **run | {"seed": seed}).roads
         for seed in range(20)
     ).query("name == 'detour'")
     mean = found["trips_per_day_difference"].mean()

@@ -8,6 +8,8 @@ from support import districts, lines
 import geomob
 from geomob import Change, Scenario
 
+pytestmark = pytest.mark.rough
+
 ZONES = districts(A=(0, 0, 2, 2), B=(3, 0, 5, 2))
 ROADS = lines([(1, 1), (4, 1)], [(1, 1), (1, 7), (4, 7), (4, 1)], speed=60, name=["near", "far"])
 RUN = {"agents": 500, "hours": 48, "seed": 1, "timezone": "Europe/Rome"}

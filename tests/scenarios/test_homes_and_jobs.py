@@ -11,6 +11,8 @@ from geomob.models.daily.rules import kind_shares
 from geomob.models.daily.week import WORK_DAY, week_of
 from geomob.simulation import simulation
 
+pytestmark = pytest.mark.rough
+
 ZONES = districts([30_000, 10_000, 0], A=(0, 0, 4, 4), B=(4, 0, 8, 4), C=(8, 0, 12, 4))
 (LON, LAT), NOON = at_sea((10, 2))[0], pd.Timestamp("2025-01-06T12:00Z")
 AT_SITE = {"lon": LON, "lat": LAT}
@@ -144,6 +146,7 @@ def test_a_sites_cars_load_the_road_up_to_the_site_and_no_further(kind):
     assert lane["trips_per_day_difference"].tolist() == pytest.approx([cars])
 
 
+@pytest.mark.thorough
 def test_an_estate_opens_on_its_own_new_road():
     lines([(8, 2), (10, 2)]).to_file("drive.gpkg")
     changes = (

@@ -9,6 +9,8 @@ from geomob import Change, Scenario
 from geomob.geo.sphere import KM_PER_DEGREE
 from geomob.simulation.door_to_door import door_to_door, with_moment
 
+pytestmark = pytest.mark.rough
+
 AT = {"A": 0, "B": 12, "C": 24}
 TOWNS = points(AT).assign(relevance=[3000.0, 3000, 3000])
 RUN = {"agents": 3000, "hours": 48, "seed": 1, "timezone": "UTC"}

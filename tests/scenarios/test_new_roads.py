@@ -12,6 +12,8 @@ import geomob
 from geomob import Change, Scenario
 from geomob.simulation.door_to_door import door_to_door
 
+pytestmark = pytest.mark.rough
+
 BANKS = districts(A=(0, 0, 2, 2), B=(3, 0, 5, 2))
 DETOUR = [(1, 0), (1, 7), (4, 7), (4, 0)]
 ROADS = lines(DETOUR, speed=60, name=["detour"])
@@ -161,6 +163,7 @@ def test_lanes_scale_the_capacity_and_so_the_queues():
         geomob.road_traffic(days[1], region)
 
 
+@pytest.mark.thorough
 def test_a_lockdown_shortens_the_queues_of_those_who_still_go():
     roads = ROADS.assign(capacity=200)
     lockdown = Change(kind="stay_home", zones="A", start=NOON)

@@ -13,6 +13,8 @@ from support import km, trips_of
 import geomob
 from geomob import Change, Scenario
 
+pytestmark = pytest.mark.rough
+
 AGENTS, RESIDENTS = 4000, 100_000
 DATES = {"start": "2025-01-07T10:00", "end": "2025-01-10"}
 START, END = (pd.Timestamp(time, tz="Europe/Rome") for time in DATES.values())

@@ -12,6 +12,8 @@ from support import districts, lines, trips_of
 import geomob
 from geomob import Change, Scenario
 
+pytestmark = pytest.mark.rough
+
 # Four towns in a row. The clocks change by an hour between B and C, at 37.5°W.
 WEST = -842
 TOWNS = districts(**{name: (WEST + 4 * x, 0, WEST + 4 * x + 3, 3) for x, name in enumerate("ABCD")})
@@ -21,6 +23,7 @@ ROADS = lines(
     *pairwise(STOPS), [STOPS[0], (WEST + 3.5, 6), STOPS[1]], speed=40,
     name=["short", "bridge", "ferry", "long"],
 )  # fmt: skip
+REGION = geomob.Region(TOWNS, roads=ROADS)
 MONDAY, HOURS = pd.Timestamp("2025-01-06"), 72
 SITE = {"lon": TOWNS.total_bounds[2] - 0.01, "lat": 0.01}
 KINDS = {
@@ -38,9 +41,8 @@ KINDS = {
 
 def run(*changes):
     return geomob.simulate(
-        TOWNS, "daily", agents=400, hours=HOURS, seed=1, roads=ROADS, scenario=Scenario(changes),
-        workers=1,
-    )  # fmt: skip
+        REGION, "daily", agents=400, hours=HOURS, seed=1, scenario=Scenario(changes), workers=1
+    )
 
 
 def assert_same(a, b):

@@ -8,6 +8,8 @@ from support import places
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 TOWNS = places([10, 11, 12], 43)
 SHIFTED = places([12.1, 11.1, 10.1], 43)
 

@@ -6,17 +6,11 @@ import shapely
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 STEPS = np.arange(5) * 0.02
 GATEWAYS = pd.DataFrame({"lon": [0, 0.08], "lat": 0.04, "vehicles": 6000.0, "through": 0.0})
 MODEL = geomob.DailyEPR(trips_per_day=3.4, trip_km=2.5)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def small_trials():
-    """Meeting the model's two levels would take most of the time."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("geomob.models.daily.mover.TRIAL_AGENTS", 400)
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,8 @@ from support import towns
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 ZONES, RUN = towns(A=(0, 0), B=(3, 0), C=(0, 4)), {"agents": 300, "seed": 1}
 
 

@@ -11,6 +11,8 @@ import geomob
 from geomob.roads.works.picking import road_names
 from geomob.what_ifs.report import what_if_page
 
+pytestmark = pytest.mark.rough
+
 
 @pytest.fixture(scope="module")
 def rush_hour():

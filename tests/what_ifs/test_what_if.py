@@ -15,6 +15,8 @@ from geomob.engine import starts
 from geomob.engine.randomness import uniforms
 from geomob.what_ifs.words import measure_of
 
+pytestmark = pytest.mark.rough
+
 LOCKDOWN = geomob.Scenario(
     [geomob.Change(kind="stay_home", zones=["Prato"], start="2025-01-07", share=0.5)]
 )

@@ -121,5 +121,6 @@ def test_a_tables_ids_are_not_read_as_numbers(ids):
 def test_ids_survive_writing_and_reading(name, ids):
     # GDAL reads a GeoJSON number of 20 characters as a float, which geomob refuses as an id.
     assume(name != "z.geojson" or isinstance(ids[0], str) or min(ids) > -(10**18))
-    geomob.write_tessellation(name, squares(len(ids)).set_axis(ids), overwrite=True)
+    Path(name).unlink(missing_ok=True)  # To overwrite, geomob would ask every program about it.
+    geomob.write_tessellation(name, squares(len(ids)).set_axis(ids))
     assert ids_of(name) == ("zone", ids)

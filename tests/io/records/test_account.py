@@ -96,6 +96,7 @@ def test_rows_in_the_file_are_those_used_and_those_left_out(some, drop_duplicate
     assert flows["flow"].sum() + left_out == len(lines)
 
 
+@pytest.mark.usefixtures("blank_pictures")
 @settings(max_examples=2, phases=[Phase.generate])
 @given(st.lists(st.text("qxzjk", min_size=7, max_size=7), min_size=12, max_size=12, unique=True))
 def test_no_text_from_the_records_reaches_a_report(words):

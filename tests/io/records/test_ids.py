@@ -119,20 +119,22 @@ def test_a_map_of_the_busiest_flows_is_refused_whatever_its_description():
 @settings(max_examples=12)
 @given(st.lists(AWKWARD, min_size=2, max_size=5, unique=True))
 def test_every_table_that_geomob_writes_reads_back_equal(suffix, ids):
+    for name in "fv":  # To overwrite them, geomob would ask every program about them.
+        Path(name + suffix).unlink(missing_ok=True)
     ids = sorted({*ids, "text"})
     zones = places(range(1, len(ids) + 1), 1, ids=pd.Index(ids))
     flows = geomob.generate_flows(zones, geomob.Radiation())
     if suffix == ".gpkg":
-        geomob.write_flows("f.gpkg", flows, zones, overwrite=True)
+        geomob.write_flows("f.gpkg", flows, zones)
     else:
-        geomob.write_table(f"f{suffix}", flows, overwrite=True)
+        geomob.write_table(f"f{suffix}", flows)
     assert_frame_equal(geomob.read_flows(f"f{suffix}"), flows)
 
     visits = geomob.simulate(zones, geomob.DensityEPR(), starts=ids, steps=2, seed=1)
     visits = visits.assign(user=pd.Index(ids)[visits["user"]]).astype(
         {"location": zones.index.dtype}
     )
-    geomob.export(f"v{suffix}", visits, zones, overwrite=True)
+    geomob.export(f"v{suffix}", visits, zones)
     assert_frame_equal(geomob.read_visits(f"v{suffix}"), visits)
 
 
