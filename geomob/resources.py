@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -35,6 +35,15 @@ def worker_count(workers: int | None) -> int:
     import joblib  # Imported late, to keep --help quick.
 
     return joblib.cpu_count()
+
+
+@contextmanager
+def with_serial_algebra() -> Iterator[None]:
+    """Keep BLAS to one thread. On the tiny matrices of a search, more only wait for each other."""
+    from threadpoolctl import threadpool_limits  # Imported late, as joblib is.
+
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def in_threads(

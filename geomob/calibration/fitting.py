@@ -15,6 +15,7 @@ from geomob.options import changed, with_options
 from geomob.progress import stage
 from geomob.records.batches import Visits
 from geomob.region.region import zones_alone
+from geomob.resources import with_serial_algebra
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Zones
 
@@ -28,6 +29,7 @@ _FITTERS: dict[str, Callable[..., Model]] = {
 
 
 @stage("Fitting the model")
+@with_serial_algebra()
 @with_options
 def fit(
     visits: Visits | Survey,

@@ -29,10 +29,12 @@ from geomob.records.other_names import with_our_names
 from geomob.records.sites import CELLS_MOVED
 from geomob.records.steps import LOG_GUESSED
 from geomob.records.table import Tracks, check_visits
+from geomob.resources import with_serial_algebra
 from geomob.territory.territory import Territory, Zones, territory_of
 
 
 @stage("Making the release")
+@with_serial_algebra()
 @takes_arrow
 @with_options
 def publish(visits: Visits, zones: Zones, **options: Unpack[PublishOptions]) -> Release:

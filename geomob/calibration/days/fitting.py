@@ -19,6 +19,7 @@ from geomob.calibration.days.zones import with_residents
 from geomob.errors import log
 from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.models.daily.week import DAYS, FREE_DAY, Week, day_kinds, week_of
+from geomob.progress import tracked
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Territory
 
@@ -86,7 +87,7 @@ def tuned(
 ) -> Week:
     """Try the week on agents, and correct its rates, modes and lengths, a few times over."""
     usual = week
-    for _ in range(_ROUNDS):
+    for _ in tracked("Trying the week on agents", range(_ROUNDS)):
         model = DailyEPR(week=week.to_dict())
         tried = simulated_survey(survey, model, territory, _TRIAL_AGENTS, seed, workers)
         week = with_tuned_rates(week, survey, tried)

@@ -6,11 +6,12 @@ from scipy.optimize import minimize
 
 from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.index import NOWHERE
-from geomob.geo.sphere import arcs_km
+from geomob.geo.sphere import squared_chords
 from geomob.models.daily.addresses import Addresses
 from geomob.models.daily.modes.habits import Pace
 from geomob.models.daily.rows import WORK
 from geomob.models.daily.week import PURPOSES, Reach
+from geomob.resources import in_threads
 from geomob.settlement.layers import settlement_of
 from geomob.surveys.survey import Survey
 from geomob.territory.matching import zones_named
@@ -38,10 +39,13 @@ class Surroundings:
             addresses.spread_by(territory.relevance, count, turn=count)
             for count in (_HOMES, _DESTINATIONS)
         )
-        rings, places = [], addresses.blocks.vectors[others]
-        for home in addresses.blocks.vectors[homes]:
-            km = arcs_km(((places - home) ** 2).sum(axis=1))
-            rings.append(np.histogram(km[km > 0], _EDGES_KM)[0])
+        (x, y, z), edges = addresses.blocks.vectors[others].T.copy(), squared_chords(_EDGES_KM)
+
+        def by_ring(home: Floats) -> Ints:
+            chords = (x - home[0]) ** 2 + (y - home[1]) ** 2 + (z - home[2]) ** 2
+            return np.diff(np.searchsorted(np.sort(chords), edges, side="right"))
+
+        rings = list(in_threads(by_ring, addresses.blocks.vectors[homes], workers))
         self._territory, self._rings = territory, np.array(rings, np.float64)
         self._remoteness = addresses.remoteness(homes)
 
