@@ -29,6 +29,15 @@ from features.limits import DRAWING, files_alone
 from features.timing import CHECKOUT, Qgis, as_command, as_program, in_python
 
 LIBRARIES = "import geopandas, numba, pyarrow.parquet, pyogrio"
+# A command adds mostly its start to the Python, which a small input shows. So to keep a run to
+# some minutes, only a few jobs go through the outer doors at the other sizes.
+USUAL_ROWS = [
+    "*/*/python",
+    "*/small/command",
+    *(f"{name}/usual" for name, job in JOBS.items() if job.in_plugin),
+    "tessellate",
+    "analyze calls",
+]
 
 
 class Runner:
@@ -96,11 +105,21 @@ class Runner:
             yield self.qgis.run(*spelt), "the command", command
 
 
+def worst_first(rows, by):
+    table = pd.DataFrame(rows).set_index("row").astype({"silence": float})
+    seconds, limit = table[by], table[f"limit_{by}"]
+    table.insert(0, "gap", seconds - limit)
+    table.insert(1, "ratio", seconds / limit)
+    return table.sort_values("gap", ascending=False)
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", nargs="+", default=["*"], help='rows, such as "flows*/usual"')
+    parser.add_argument(
+        "--only", nargs="+", default=USUAL_ROWS, help='rows, as "flows*/usual", or "*" for all'
+    )
     parser.add_argument("--csv", type=Path, help="a file to save the rows in")
     parser.add_argument(
         "--by", choices=["clock", "processor"], default="clock", help="the seconds that rank gaps"
@@ -114,16 +133,11 @@ def main():
         for row in Runner(Path(folder), options.only, opened).rows():
             print(f"{row[options.by]:7.2f} s  {row['row']}", file=sys.stderr)
             rows.append(row)
+            if options.csv:  # Each time, so that a run that is stopped keeps its rows.
+                worst_first(rows, options.by).to_csv(options.csv, float_format="%.4f")
     if not rows:
         parser.error(f"No row matches. The features are: {', '.join([*CALLS, *JOBS])}.")
-    table = pd.DataFrame(rows).set_index("row").astype({"silence": float})
-    seconds, limit = table[options.by], table[f"limit_{options.by}"]
-    table.insert(0, "gap", seconds - limit)
-    table.insert(1, "ratio", seconds / limit)
-    table = table.sort_values("gap", ascending=False)
-    print(table.to_string(float_format="{:.2f}".format, na_rep=""))
-    if options.csv:
-        table.to_csv(options.csv, float_format="%.4f")
+    print(worst_first(rows, options.by).to_string(float_format="{:.2f}".format, na_rep=""))
 
 
 if __name__ == "__main__":

@@ -53,10 +53,9 @@ def _observed(path, options):
     return geomob.read_survey(path, options.pop("people")), _zones(options.pop("zones"), options)
 
 
-def tessellate(path, output, population=None, **options):
-    cells = geomob.tessellate(geomob.read_tessellation(path), **options)
-    cells = geomob.add_relevance(cells, population) if population else cells
-    geomob.write_tessellation(output, cells)
+def tessellate(path, output, population, **options):
+    cells = geomob.tessellate(geomob.read_tessellation(path), spread="even", **options)
+    geomob.write_tessellation(output, geomob.add_relevance(cells, population))
 
 
 def simulate(path, model, **options):
@@ -156,7 +155,9 @@ JOBS = {
         f"access {CITY} --to jobs {ROADS} --mode bike {MAP} {PAGE}", access, DIJKSTRA, True
     ),
     "simulate papers": Job(f"simulate {PLACES} --model d-epr {RUN} {MAP}", simulate),
-    "simulate dataset": Job(f"simulate {PLACES} --model d-epr {RUN} --dataset run", simulate),
+    "simulate dataset": Job(
+        f"simulate {PLACES} --model d-epr {RUN} --hours 168 --dataset run", simulate
+    ),
     "simulate outline": Job(f"simulate country.gpkg {DAILY} {MAP} {PAGE}", simulate, None, True),
     "simulate counts": Job(
         f"simulate {CITY} {DAILY} --presence p.csv --od od.csv --mixing m.parquet", simulate
