@@ -7,35 +7,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from rough import is_rough, make_rough
 
 from geomob.cli import main
-
-# What geomob spends on being precise, however small the input. A test marked `rough` gets less.
-ROUGH = {
-    "calibration.days.fitting._TRIAL_AGENTS": 2000,
-    "calibration.days.lengths._DESTINATIONS": 5000,
-    "calibration.days.lengths._HOMES": 100,
-    "calibration.matching._ROUNDS": 1,
-    "calibration.matching._VISITS_PER_TRIAL": 10_000,
-    "measures.people.balance._RELEARNINGS": 5,
-    "models.daily.addresses.FEWEST_BLOCKS": 256,
-    "models.daily.addresses.MOST_BLOCKS": 512,
-    "models.daily.mover.TRIAL_AGENTS": 500,
-    "models.daily.workplaces._FEWEST_TRIALS": 2000,
-    "models.daily.workplaces._MOST_TRIALS": 2000,
-    "scenarios.mover.TRIAL_AGENTS": 500,
-    "settlement.picture._MOST_DOTS": 10_000,
-}
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Unlike a fixture, this also covers the module's fixtures, which the test may compare with."""
-    is_thorough = item.get_closest_marker("thorough") or item.config.getoption("thorough")
     with pytest.MonkeyPatch.context() as patch:
-        if item.get_closest_marker("rough") and not is_thorough:
-            for name, value in ROUGH.items():
-                patch.setattr(f"geomob.{name}", value)
+        if is_rough(item):
+            make_rough(patch)
         return (yield)
 
 

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
@@ -63,8 +64,8 @@ def loads(zones):
 
 @patch.multiple(matching, _ROUNDS=1, _VISITS_PER_TRIAL=500, _FEWEST_AGENTS=20)
 @patch.multiple(addresses, FEWEST_BLOCKS=20, MOST_BLOCKS=20)
-@patch.multiple(mover, TRIAL_AGENTS=200)
-@patch.multiple(changed_mover, TRIAL_AGENTS=200)
+@patch.multiple(mover, TRIAL_AGENTS=100)
+@patch.multiple(changed_mover, TRIAL_AGENTS=100)
 def results():
     zones = geomob.read_tessellation(SAMPLE_DATA / "tuscany.shp", relevance="population")
     zones = zones.nlargest(40, "relevance").set_index("name")
@@ -82,14 +83,17 @@ def results():
     }
     visits = found["d-epr"]
     towns = zones.set_geometry(zones.centroid)
+    # In plain Python, the traffic of all Tuscany would take longer than everything else together.
+    valley = zones.to_crs(4326).cx[10.4:11.3, 43.65:43.9]
+    roads = gpd.read_file(ROADS).query("`class` == 'primary'").cx[10.4:11.3, 43.65:43.9]
     return found | {
         "scenario": geomob.simulate(towns, "daily", agents=40, hours=60, seed=1, scenario=CHANGES),
         "daily": geomob.simulate(towns, "daily", agents=20, hours=60, seed=1),
         "closed roads": geomob.simulate(
-            zones, "daily", agents=40, hours=60, seed=1, roads=ROADS, scenario=CLOSED
+            valley, "daily", agents=40, hours=60, seed=1, roads=roads, scenario=CLOSED
         ),
         "built": geomob.what_if(
-            zones, "daily", BUILT, agents=40, hours=24, seed=1, roads=ROADS
+            valley, "daily", BUILT, agents=40, hours=24, seed=1, roads=roads
         ).totals,
         "by hour": geomob.what_if(towns, "daily", CHANGES, agents=20, hours=30, seed=1).by_hour,
         "loads": loads(zones),

@@ -8,6 +8,7 @@ import pyogrio
 import pytest
 from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
+from rough import is_rough
 from support import geotiff, outline, places
 
 import geomob
@@ -15,10 +16,13 @@ from geomob import cluster
 from geomob.outputs import source
 from geomob.records.table import Tracks
 
+pytestmark = pytest.mark.rough
+
 
 @pytest.fixture(scope="module")
-def client():
+def client(request):
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options["preload"] = ["rough"] if is_rough(request.node) else []
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as workers,
         Client(workers, set_as_default=False) as connected,

@@ -5,6 +5,8 @@ from support import run_geomob
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 
 @pytest.mark.parametrize("method", ["bisector", "em"])
 def test_one_pass_writes_the_map_of_analyze_and_export(visits, tuscany, method):

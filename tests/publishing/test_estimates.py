@@ -12,6 +12,8 @@ from geomob.publishing.noise import Budget, Noisy
 from geomob.publishing.people import people_by_count
 from geomob.publishing.statistics import STATISTICS, TRIP_STEPS
 
+pytestmark = pytest.mark.rough
+
 GRID = districts(
     **{f"{x}-{y}": (5 * x, 5 * y, 5 * x + 5, 5 * y + 5) for x in range(10) for y in range(10)}
 )
@@ -62,6 +64,7 @@ def test_empty_pairs_add_nothing_to_the_total_and_yet_may_appear(seeded):
     assert release.zones["relevance"][:5].sum() == pytest.approx(busy, 0.1)
 
 
+@pytest.mark.thorough
 def test_busy_people_are_scaled_up_and_synthetic_ones_resemble_them(seeded):
     visits = people(4000, 59, reach_km=8, rho=0.5, min_wait_hours=6, tau_hours=200)
     release = geomob.publish(visits, GRID, epsilon=3)

@@ -11,11 +11,12 @@ from support import at_sea, districts, flow_counts
 
 import geomob
 from geomob.measures.sums import add_sums
-from geomob.publishing import fitting
 from geomob.publishing.noise import Budget
 from geomob.publishing.statistics import STATISTICS, Bins, picks, reduced
 from geomob.records.table import check_visits
 from geomob.territory.territory import Territory
+
+pytestmark = pytest.mark.rough
 
 ZONES = districts(**{f"z{x}": (10 * x, 0, 10 * x + 10, 10) for x in range(6)})
 BINS = Bins.of(Territory(ZONES))
@@ -101,13 +102,7 @@ def test_noise_is_whole_and_of_its_stated_size_and_no_seed_repeats_it():
     assert one.counts.std() == pytest.approx(one.noise, 0.12)  # over seven standard errors
 
 
-@pytest.fixture
-def quick(monkeypatch):
-    monkeypatch.setattr(fitting, "_EFFORT", fitting.Effort(1, 26))
-    monkeypatch.setattr(fitting, "_VISITS_PER_TRIAL", 1000)
-
-
-def test_a_release_has_the_same_form_whoever_is_in_it(quick):
+def test_a_release_has_the_same_form_whoever_is_in_it():
     def form(visits):
         release = geomob.publish(visits, ZONES)
         tables = release.zones, release.flows, release.budget, release.histograms
@@ -122,7 +117,7 @@ def test_a_release_has_the_same_form_whoever_is_in_it(quick):
     assert form(CROWD) == form(person("alone", [5])) == form(person("outside", [900]))
 
 
-def test_no_file_holds_an_id_a_coordinate_or_a_date_of_the_records(quick, command):
+def test_no_file_holds_an_id_a_coordinate_or_a_date_of_the_records(command):
     visits = CROWD.assign(user="secret_" + CROWD["user"], location="venue_" + CROWD["user"])
     visits.drop(columns="location").to_csv("hush.csv", index=False)
     geomob.write_tessellation("zones.gpkg", ZONES)
@@ -167,7 +162,7 @@ def test_the_command_refuses_before_it_reads(command, flags, message):
     assert done.code and message in done.text and not Path("open").exists()
 
 
-def test_a_gps_log_is_declared_and_never_guessed(quick, command, monkeypatch):
+def test_a_gps_log_is_declared_and_never_guessed(command, monkeypatch):
     kms = np.repeat([8.0, 12, 8], 40) + np.arange(120) * 1e-4
     log = person("a", kms, 1 / 60).drop(columns="location")
     with pytest.raises(geomob.InputError, match="look like a GPS log"):
@@ -186,14 +181,14 @@ def test_a_gps_log_is_declared_and_never_guessed(quick, command, monkeypatch):
     assert pd.read_csv("open/release_flows.csv")["flow"].tolist() == [1, 1]
 
 
-def test_bare_points_count_as_those_with_ids_do(quick):
+def test_bare_points_count_as_those_with_ids_do():
     one, other = (
         geomob.publish(own, ZONES, epsilon=1e6) for own in (CROWD, CROWD.drop(columns="location"))
     )
     pd.testing.assert_frame_equal(one.flows, other.flows)
 
 
-def test_nobodys_cell_moves_another_persons(quick, command):
+def test_nobodys_cell_moves_another_persons(command):
     others = [person(f"p{n}", [10.002, 35]) for n in range(9)]
     calls = pd.concat([person("a", [9.998]), *others]).rename(columns={"location": "cell"})
     calls.to_csv("calls.csv", index=False)
@@ -221,7 +216,7 @@ def test_rented_bikes_are_not_people(command):
     assert not Path("open").exists()
 
 
-def test_the_map_has_the_noise_and_the_warning_and_keeps_the_zones_columns(quick):
+def test_the_map_has_the_noise_and_the_warning_and_keeps_the_zones_columns():
     release = geomob.publish(CROWD, ZONES.assign(noise="loud"))
     geomob.write_release("x.gpkg", release)
     flows, zones, run = (gpd.read_file("x.gpkg", layer=own) for own in ("flows", "zones", "run"))

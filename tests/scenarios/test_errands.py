@@ -27,6 +27,7 @@ def factor(zones, factor, **keys):
     return Change(kind="attract", zones=zones, factor=factor, **keys)
 
 
+@pytest.mark.rough
 def test_a_market_draws_the_same_crowds_if_it_is_written_day_by_day(tuscany):
     zones, days = tuscany.set_index("name"), pd.date_range("2025-01-06", periods=8)
     daily = [factor("Pontedera", 10, start=day, end=day + days.freq) for day in days[:-1]]

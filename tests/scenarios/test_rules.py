@@ -8,6 +8,8 @@ import geomob
 from geomob.scenarios.kinds import KINDS
 from geomob.scenarios.kinds.kind import Kind, Rule
 
+pytestmark = pytest.mark.rough
+
 ZONES = towns(here=(0, 0), east=(8, 0), west=(-8, 0), north=(0, 30))
 ZONES = ZONES.assign(relevance=[100.0, 100, 0, 0], shops=[0, 1.0, 2, 1], posts=[0, 9.0, 1, 1])
 HERE, EAST, WEST = (ZONES.index == name for name in ("here", "east", "west"))

@@ -173,6 +173,7 @@ def test_given_homes_stand_for_their_own_zones(tuscany):
     assert people.to_dict() == zones["relevance"][["Lucca", "Pisa"]].to_dict()
 
 
+@pytest.mark.rough
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [

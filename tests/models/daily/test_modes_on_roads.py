@@ -9,6 +9,8 @@ from support import at_sea, districts, lines, trips_of
 
 import geomob
 
+pytestmark = pytest.mark.rough
+
 BANKS = districts(20_000.0, W=(0, 0, 2, 2), E=(2.4, 0, 4.4, 2))
 STEPS = np.arange(0, 2.01, 0.2).round(1)
 STREETS = [

@@ -58,6 +58,7 @@ def test_other_places_follow_the_attraction(strip):
     assert set(visits.loc[visits["activity"] == "school", "zone"]) == {"a", "b", "c"}
 
 
+@pytest.mark.rough
 @pytest.mark.parametrize(
     ("options", "message"),
     [
