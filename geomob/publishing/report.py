@@ -35,7 +35,12 @@ def release_page(release: Release) -> Page:
     page.section("What it does not protect")
     page.items(NOT_PROTECTED)
     if len(release.flows):
-        page.section("The largest flows")
+        page.section(
+            "The largest flows",
+            f"Each person counts for at most {release.budget.loc['flows', 'bound']} trips. So the "
+            "routes of frequent travellers come out too low and others too high, often by much "
+            "more than their noise. Opposite directions are drawn towards each other.",
+        )
         page.table(_largest(release.flows, pd.Series(labels, zones.index)))
     for name in _SHOWN:
         meaning, bound = release.budget.loc[name, ["meaning", "bound"]]

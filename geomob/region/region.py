@@ -103,7 +103,10 @@ class Region(HasZones, Lasting):
         if counts is None and self._bare.has_relevance:
             raise InputError("The zones have a `relevance`, so no `population` need be estimated.")
         if counts is None and self._bare.is_points:
-            raise InputError("The `population` can be estimated for polygons, but not for points.")
+            raise InputError(
+                "The `population` can be estimated for polygons, but not for points. Give a file "
+                "of it, or name a column with `relevance`."
+            )
         if counts is not None and not self._bare.has_relevance:
             self.territory = Territory(with_counts(self._bare.frame, counts))
 

@@ -136,7 +136,7 @@ class Territory(Lasting):
             raise InputError(
                 "The zones have no relevance. Name a column with `relevance` "
                 f"(numeric: {listing(numeric, 6)}), or give simulate or tessellate a `population` "
-                "file (add_relevance in Python)."
+                "file (add_relevance in Python). For equal places, name a column of ones."
             )
         return self.apart().frame["relevance"].to_numpy(np.float64)
 

@@ -128,3 +128,9 @@ def test_a_dataset_takes_no_other_file_and_is_read_only_whole(tuscany, visits, s
     next(Path("run").glob("*.parquet")).unlink()
     with pytest.raises(geomob.InputError, match=r"has 5 Parquet files.*wrote 6"):
         geomob.read_visits("run")
+
+
+def test_the_summary_does_not_round_rare_trips_to_none(tuscany):
+    slow = geomob.DensityEPR(rho=1, gamma=0, min_wait_hours=1200, tau_hours=1)
+    (written,) = geomob.simulate_to_files(tuscany, slow, output="slow.csv", agents=9, hours=2500)
+    assert any("makes 0.019 trips" in note for note in written.notes)  # Two in 104 days.

@@ -240,7 +240,7 @@ def _in_own_zones(
         except (KeyError, ValueError, OSError):
             raise InputError(
                 f"{describe_cell(zones, rows[0])}, which is no time zone like Europe/Rome. Mend "
-                "it, or give one `timezone` for all rows."
+                "it, or give the one `timezone` that all times are written in, which may be UTC."
             ) from None
         found.earliest[rows], found.latest[rows] = _in_zone(times[rows], local[rows], zone, ledger)
     ledger.count("Took {rows} in the time zone that each row names.", local.sum())

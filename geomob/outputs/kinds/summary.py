@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geomob.compiled import Floats
-from geomob.digits import in_km
+from geomob.digits import in_km, significant
 from geomob.measures.by_mode import has_modes, travelled_km
 from geomob.outputs.kinds.mode_words import Travelled, how_they_travel
 from geomob.outputs.kinds.residents_words import assumptions, way_to_work_km, where_they_live
@@ -85,7 +85,8 @@ class Summary(Output):
         run, (people, days, trips, km, stood_for) = self._run, self._all.sums
         basis = "" if people == run.agents else f", in a sample of {people:,.0f}"
         trips, km = trips / (days or 1), km / (days or 1)
-        lines = [f"A person makes {trips:,.1f} trips and travels {km:,.1f} km a day{basis}."]
+        made = f"{significant(trips, 2):g}" if 0 < trips < 0.1 else f"{trips:,.1f}"
+        lines = [f"A person makes {made} trips and travels {km:,.1f} km a day{basis}."]
         each = stood_for / people
         weight = [f"Each agent stands for {each:,.{1 if each >= 1 else 3}f} people."] * bool(each)
         if not self._all.residents:
