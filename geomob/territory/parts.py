@@ -43,6 +43,8 @@ def with_parts_joined(features: gpd.GeoDataFrame, key: str, counts: str | None) 
         cells = pd.DataFrame(features).select_dtypes(exclude=["geometry", "floating"])
         cells = cells[[name for name in cells if str(name).lower() not in COUNTERS]]
         are_parts = cells.astype(str).duplicated().equals(ids.duplicated())
+        # A file that keeps some zone's islands in one row repeats a name only for a namesake.
+        are_parts &= bool((shapely.get_num_geometries(features.geometry.to_numpy()) == 1).all())
     else:
         are_parts = _repeats_counts(features, key, counts)
     if not are_parts or ids.hasnans:

@@ -87,6 +87,15 @@ def test_a_zone_in_parts_counts_once():
     assert len(geomob.read_tessellation("parts.gpkg", relevance="population", id="row_number")) == 5
 
 
+def test_namesakes_are_not_joined_where_other_zones_keep_their_islands_in_one_row():
+    apart = [shapely.box(x, 45, x + 0.1, 45.1) for x in (10, 11, 12, 13)]
+    polygons(*apart, name=[*"ABCC"]).to_file("parts.gpkg")
+    assert len(geomob.read_tessellation("parts.gpkg", id="name")) == 3
+    polygons(apart[0] | apart[1], *apart[2:], name=[*"ACC"]).to_file("namesakes.gpkg")
+    with pytest.raises(InputError, match="repeat an id"):
+        geomob.read_tessellation("namesakes.gpkg", id="name")
+
+
 def test_a_total_with_coordinates_is_no_place():
     places = {"lon": [10.5, 11.5, 12.5, 13.5, 12.1], "lat": 45.5, "population": [*PEOPLE, 11500]}
     file = saved(pd.DataFrame(places).to_csv(index=False))
