@@ -1,5 +1,7 @@
 """What geomob spends on being precise, however small the input. A test marked `rough` gets less."""
 
+import importlib
+
 import pytest
 
 from geomob.calibration.matching import Effort
@@ -30,6 +32,9 @@ def is_rough(node):
 
 
 def make_rough(patch):
+    # All first, or one would import another's patched amount and keep it.
+    for name in AMOUNTS:
+        importlib.import_module(f"geomob.{name.rpartition('.')[0]}")
     for name, amount in AMOUNTS.items():
         patch.setattr(f"geomob.{name}", amount)
 

@@ -2,10 +2,13 @@
 
 from functools import partial
 
+import geopandas as gpd
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 from geomob.compiled import Floats
+from geomob.geo.projection import WGS84
 from geomob.geo.sphere import arcs_km, unit_vectors, wrap_longitude
 from geomob.geo.water import Shores
 from geomob.io.gis.rasters import pixels_by_zone, within_raster
@@ -21,6 +24,8 @@ from geomob.territory.territory import Territory, as_boundary
 TOWN_PEOPLE_PER_KM2 = 2500
 
 _LEAST_KM = 0.02
+# A point whose people reach further than this, some 200 m, is a town and not a door or a block.
+_TOWN_DEGREES = 0.002
 # A pixel that reaches further than this from its middle knows less of the shore than we do.
 _COARSE_DEGREES, _PARTS = 0.015, 12
 
@@ -49,6 +54,7 @@ def finer_dots(territory: Territory, counts: Counts, streets: Streets | None) ->
         dots = _in_polygons(as_boundary(source[amounts > 0]), amounts[amounts > 0], streets)
     else:
         dots = _around_points(*degrees_of_records(source), amounts)
+        dots = _towns_on_streets(dots, streets) if streets else dots
     return Finer(dots.within(territory))
 
 
@@ -84,6 +90,18 @@ def _around_points(lon: Floats, lat: Floats, people: Floats) -> Dots:
     )
     km = np.minimum(np.sqrt(people / TOWN_PEOPLE_PER_KM2), apart_km) / 2
     return Dots.squares(lon, lat, km.clip(_LEAST_KM), people)
+
+
+def _towns_on_streets(dots: Dots, streets: Streets) -> Dots:
+    """Settle the square of each town as a polygon, so that its homes lie along its streets."""
+    is_town = (dots.north > _TOWN_DEGREES) & (dots.people > 0)
+    if not is_town.any():
+        return dots
+    towns = dots.only(is_town)
+    middle, reach = np.array([towns.lon, towns.lat]), np.array([towns.east, towns.north])
+    squares = gpd.GeoDataFrame(geometry=shapely.box(*middle - reach, *middle + reach), crs=WGS84)
+    settled = _in_polygons(as_boundary(squares), towns.people, streets)
+    return Dots.joined([dots.only(~is_town), settled])
 
 
 def _in_polygons(polygons: Territory, people: Floats, streets: Streets | None) -> Dots:

@@ -218,3 +218,16 @@ def test_the_command_takes_a_count_and_a_finer_population(command):
     own, even = (pd.read_parquet(f"{n}.parquet").drop_duplicates("user") for n in ("own", "even"))
     assert own["lon"].tolist() == homes_of(ZONES, population="people.tif")["lon"].tolist()
     assert even["represents"].sum() == pytest.approx(800) and even["lat"].round(2).nunique() > 8
+
+
+def test_the_people_of_a_towns_point_live_along_its_streets():
+    town = places(*at_sea((5, 5)).T, 10_000)  # which takes 2 km by 2
+    roads = streets(
+        *([(3, y), (7, y)] for y in (3, 4.5, 5.5, 7)), [(3, 3), (3, 4.5), (3, 5.5), (3, 7)]
+    )
+    with_streets, without = (
+        homes_of(ZONES[:1], population=town, roads=own) for own in (roads, None)
+    )
+    assert share_in(with_streets, 3.8, 3.8, 6.2, 6.2) == 1
+    assert share_in(without, 4, 4.7, 6, 5.3) == pytest.approx(0.3, abs=0.05)
+    assert share_in(with_streets, 4, 4.7, 6, 5.3) < 0.1
