@@ -10,10 +10,17 @@ import pandas as pd
 
 from geomob.access.people import usual_cars
 from geomob.access.result import Asked, at_hour
-from geomob.access.words import Residents, access_headlines, amount, leaving, things, trip
+from geomob.access.words import (
+    Residents,
+    access_headlines,
+    amount,
+    leaving,
+    on_timetables,
+    things,
+    trip,
+)
 from geomob.compiled import Floats
 from geomob.maps.access_styles import nearest_limits, reach_limits
-from geomob.measures.by_mode import on_short_feeds
 from geomob.notices import CREDIT, IS_REAL
 from geomob.privacy import FEWEST_PEOPLE
 from geomob.report.explorable.measures import HOURS, Measure
@@ -36,7 +43,7 @@ def access_page(access: gpd.GeoDataFrame) -> Page:
     subject = things(asked).removeprefix("in ")
     title = f"Access to {subject} {trip(asked)}"
     page = Page(f"{asked.title}: a{title[1:]}" if asked.title else title, asked.record.get(CREDIT))
-    opening = 2 + len(on_short_feeds(asked.record))
+    opening = 2 + len(on_timetables(asked))
     page.answer(" ".join(lines[:opening]))
     caption = f"What each zone reaches {trip(asked)}{leaving(asked)}."
     if asked.changes is not None:

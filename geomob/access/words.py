@@ -104,10 +104,18 @@ def access_headlines(access: gpd.GeoDataFrame) -> list[str]:
     lines = _levels(access, asked, who)
     if asked.changes is not None:
         lines = [*_gains(access, asked, who), *lines]
-    lines[2:2] = on_short_feeds(asked.record)
+    lines[2:2] = on_timetables(asked)
     if not who.are_known:
         return [*lines, "Each zone counts once here, since the zones' people were not given."]
     return lines + _without_cars(access, asked, who)
+
+
+def on_timetables(asked: Asked) -> list[str]:
+    """Say what the answer lacks if the timetables are short, or if there are none."""
+    record = asked.record
+    if record["mode"] == "transit" and not {"transit", "travel_times_sha256"} & record.keys():
+        return ["No timetable was given, so the new line is compared with walking alone."]
+    return on_short_feeds(record)
 
 
 def _levels(access: gpd.GeoDataFrame, asked: Asked, who: Residents) -> list[str]:

@@ -113,6 +113,7 @@ def tune_to_counts(
         raise InputError("Tuning to traffic counts needs a region with `roads`.")
     sites = read_sites(counts, options)
     _require_enough(len(sites))
+    log.info("Tuning takes five trial runs. What is said of their traffic is not yet the result.")
     visits = _weekdays(region, model, options)
     roads = road_traffic(visits, region, workers=options["workers"])
     matches = matched(roads, sites)

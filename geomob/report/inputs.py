@@ -62,9 +62,11 @@ def inputs_of(
 
     def set_to(*names: str) -> str:
         found = [
-            f"{name} = {parameters[name]}" for name in names if parameters.get(name) is not None
+            f"{name} = {significant(own, 3) if isinstance(own, float) else own}"
+            for name in names
+            if (own := parameters.get(name)) is not None
         ]
-        return f"Set by hand: {', '.join(found)}." if found else ""
+        return f"Set to {', '.join(found)}." if found else ""
 
     if record.get("model", "daily") != "daily":
         return _of_papers_model(record, zones, is_estimated)
@@ -151,8 +153,10 @@ def _population(record: Mapping[str, Any], zones: pd.DataFrame, is_estimated: bo
     if is_estimated or holds_estimate(zones):
         about = f"About {significant(people, 3):,.0f}. It is an estimate, from {ESTIMATED_FROM}."
         return Basis("Population", "estimated", f"{about} Every number of people rests on it.")
-    source = record.get("population") or record.get("input")
-    return Basis("Population", "given", f"{people:,.0f} in all, from {source or 'the zones'}.")
+    # The zones' counts may have been added from a file that the run never saw.
+    zones_words = f"in the zones of {record['input']}" if record.get("input") else "in the zones"
+    source = f"from {record['population']}" if record.get("population") else zones_words
+    return Basis("Population", "given", f"{people:,.0f} in all, {source}.")
 
 
 def _homes(sources: str) -> Basis:

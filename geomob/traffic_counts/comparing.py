@@ -107,8 +107,8 @@ def compare_traffic(
 
     The ``bearing`` is also found as ``heading`` or ``direction``, the ``road`` as ``ref``,
     ``road_name``, ``route`` or ``street``, and the ``road_class`` as ``highway`` or ``facility``.
-    Each row is one site. To score two directions together, add their rows up and give them to
-    ``TrafficComparison``.
+    Each row is one site. To score two directions together, add up their rows of ``sites``, and
+    call ``TrafficComparison(sums, comparison.unmatched)``.
 
     Examples
     --------

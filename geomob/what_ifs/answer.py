@@ -34,7 +34,9 @@ def what_if_answer(result: WhatIf, people: pd.DataFrame, when: str) -> str:
     where = _on_roads(result) or _on_takers(result, people.index) or _on_zones(people, when)
     doubts = on_dead_ends(result) + on_short_feeds(result.record) * bool(line)
     opening = line or _on_paths(result) or _who(result)
-    return " ".join(filter(None, [opening, _on_travel(result), where, *doubts]))
+    return " ".join(
+        filter(None, [_on_trips_lost(result), opening, _on_travel(result), where, *doubts])
+    )
 
 
 def _about(number: float) -> str:
@@ -69,6 +71,17 @@ def _who(result: WhatIf) -> str:
         days = f"the days of {whose} do not change"
     text = f"{newcomers:,.0f} more people live here; {days}." if newcomers else f"{days}."
     return text[0].upper() + text[1:]
+
+
+def _on_trips_lost(result: WhatIf) -> str:
+    """Those whom a closure keeps at home travel less, which would otherwise read as a gain."""
+    if result.roads is None or not result.roads["closed"].any():
+        return ""
+    rate = Rate.of(result)
+    trips = rate.applied(result.totals).loc["trips_per_day"]
+    if not (trips["clear"] and trips["difference"] < 0):
+        return ""
+    return f"About {_about(trips['difference'])} trips {rate.words} are no longer made."
 
 
 def _on_line(result: WhatIf) -> str:
@@ -145,7 +158,8 @@ def _on_roads(result: WhatIf) -> str:
         subject = "it" if len(parts) > is_new.any() else "traffic" if parts else "Traffic"
         parts.append(f"{subject} {way} most on {name}, by {amount}")
     if (cut_off := Rate.of(result).days * roads.attrs.get(CUT_OFF, 0)) >= 1:
-        parts.append(f"{'about' if parts else 'About'} {_about(cut_off)} vehicles have no route")
+        vehicles = _about(round(cut_off))
+        parts.append(f"{'about' if parts else 'About'} {vehicles} vehicles have no route")
     return "; ".join(parts) + "." * bool(parts)
 
 

@@ -103,8 +103,8 @@ def _on_modes(result: WhatIf) -> list[str]:
     if (riders := on_new_lines(result)) is not None:
         lines.append(
             f"Trips {rate.words} on the new line: {rounded(riders['difference'])} "
-            f"({interval(riders)}). Those who change to it from a quicker mode prefer it, but add "
-            "to the hours of travel."
+            f"({interval(riders)}). Some riders switch from a quicker mode, so the hours of travel "
+            "can rise."
         )
     if (users := on_new_paths(result)) is not None:
         lines.append(
@@ -155,8 +155,9 @@ def _on_roads(result: WhatIf) -> list[str]:
         lines.append(f"The busiest new road carries {rounded(busiest)} vehicles {rate.words}.")
     if (cut_off := rate.days * result.roads.attrs.get(CUT_OFF, 0)) >= 1:
         lines.append(
-            f"The closures leave {rounded(cut_off)} vehicles {rate.words} with no route, as at a "
-            "gateway. They are on no road, so the vehicle-km and hours lost leave out that harm."
+            f"The closures leave {rounded(round(cut_off))} vehicles {rate.words} with no route, as "
+            "at a gateway. They are on no road, so the vehicle-km and hours lost leave out that "
+            "harm."
         )
     if (closed := result.roads["closed"].to_numpy()).any():
         lines.append(

@@ -168,6 +168,15 @@ def test_a_new_line_is_ridden():
     # From A, the bus meets the line's 08:20, which takes half an hour.
     assert access["nearest_minutes"].tolist()[:3] == [50, 30, 0]
     assert access["reachable_difference"].tolist() == [0, 7, 0, 0]
+    assert "walking alone" not in " ".join(geomob.headlines(access))
+
+
+def test_a_line_with_no_timetable_is_said_to_be_compared_with_walking():
+    points({"B": 30, "C": 100}).to_file("stops.gpkg")
+    line = geomob.Scenario([Change(kind="new_line", stops="stops.gpkg", every_minutes=20, kmh=30)])
+    options = {"mode": "transit", "depart": f"{MONDAY} 08:00", "scenario": line}
+    access = geomob.accessibility(points().assign(jobs=7), "jobs", **options)
+    assert "compared with walking alone" in geomob.headlines(access)[2]
 
 
 def test_an_error_gives_the_scenario_s_own_number():

@@ -100,7 +100,7 @@ def test_the_box_tells_what_was_given_from_what_was_not():
     zones = towns(A=(0, 0), B=(3, 0)).assign(posts=[1, 2])
     rows = inputs_of(geomob.Region(zones, jobs="posts").inputs["jobs"].record, zones)
     assert rows["jobs"][1:] == ("given", "The zones' column 'posts'.")
-    assert rows["population"][1:] == ("given", "2,000 in all, from the zones.")
+    assert rows["population"][1:] == ("given", "2,000 in all, in the zones.")
     assert {rows[name].status for name in ("cars", "roads", "transit", "week")} == {"assumed"}
     assert "gateways" not in rows and inputs_of({}, zones, True)["population"].status == "estimated"
     assert CHECKED["change"] in checks_of({"model": "daily", "scenario_sha256": "1f"})

@@ -43,6 +43,17 @@ def test_the_report_names_the_roads_that_gain_and_lose_and_the_zones(rush_hour):
     assert "Closed roads are black" in page and "<th>Alba (Z1)</th>" in page
 
 
+def test_a_closure_that_cuts_a_town_off_opens_with_the_trips_that_are_lost():
+    zones = towns(A=(0, 0), B=(15, 0)).assign(jobs=[1, 0])
+    roads = lines([(-2, 0), (3, 0)], [(3, 0), (12, 0)], [(12, 0), (17, 0)], name=[*"abc"], kmh=50)
+    shut = geomob.Scenario([geomob.Change(kind="close_roads", where="name = 'b'")])
+    region = geomob.Region(zones, roads=roads, jobs="jobs")
+    result = geomob.what_if(region, "daily", shut, agents=500, hours=24, seed=1)
+    answer = answer_in(geomob.write_report("r.html", result).path.read_text(encoding="utf-8"))
+    lost = re.match(r"About ([\d,]+) trips a day are no longer made", answer)[1].replace(",", "")
+    assert -int(lost) == pytest.approx(result.totals["difference"]["trips_per_day"], rel=0.05)
+
+
 def test_a_road_goes_by_its_name_or_else_its_number():
     roads = pd.DataFrame({"ref": [7.0, 11.0, None], "NAME": ["High St", " ", None]})
     assert road_names(roads).fillna("?").tolist() == ["High St", "Road 11", "?"]
