@@ -29,11 +29,13 @@ from features.limits import DRAWING, files_alone
 from features.timing import CHECKOUT, Qgis, as_command, as_program, in_python
 
 LIBRARIES = "import geopandas, numba, pyarrow.parquet, pyogrio"
+LONGEST = "simulate tuned"  # It is six whole runs.
 # A command adds mostly its start to the Python, which a small input shows. So to keep a run to
 # some minutes, only a few jobs go through the outer doors at the other sizes.
 USUAL_ROWS = [
-    "*/*/python",
-    "*/small/command",
+    *CALLS,
+    *(f"{name}/{row}" for name in JOBS if name != LONGEST for row in ("*/python", "small/command")),
+    f"{LONGEST}/usual/python",
     *(f"{name}/usual" for name, job in JOBS.items() if job.in_plugin),
     "tessellate",
     "analyze calls",
@@ -59,29 +61,28 @@ class Runner:
 
     def rows(self):
         for name, case in [*CALLS.items(), *JOBS.items()]:
-            is_warm, doors = False, ["python", "command", "plugin"]
+            doors = ["python", "command", "plugin"]
             doors = doors[: 2 + case.in_plugin if name in JOBS else 1]
-            time = self.job if name in JOBS else self.call
+            time, is_first = self.job if name in JOBS else self.call, True
             for size, given in self.inputs.items():
                 if not (wanted := [door for door in doors if self.wants(name, size, door)]):
                     continue
-                if not is_warm:  # This imports, and compiles or loads the kernels.
-                    is_warm = bool(next(time(case, self.inputs["small"])))
                 # Each door is the next one's limit, so those before the last wanted run too.
                 used = doors[: doors.index(wanted[-1]) + 1]
-                for door, (taken, beside, limit) in zip(used, time(case, given), strict=False):
+                timed, is_first = time(case, given, is_first), False
+                for door, (taken, beside, limit) in zip(used, timed, strict=False):
                     if door in wanted:
                         row = {"row": f"{name}/{size}/{door}", **taken._asdict()}
                         row |= {"limit_clock": limit.clock, "limit_processor": limit.processor}
                         yield row | {"beside": beside}
 
-    def call(self, call, given):
-        taken, result = in_python(call.prepare(given))
+    def call(self, call, given, is_first):
+        taken, result = in_python(call.prepare(given), is_first)
         work = call.limit.prepare(*([given, result] if call.limit is DRAWING else [given]))
         del result
         yield taken, call.limit.words, in_python(work)[0]
 
-    def job(self, job, given):
+    def job(self, job, given, is_first):
         outputs = self.folder / "outputs"
 
         def clear():
@@ -89,7 +90,7 @@ class Runner:
             outputs.mkdir()
 
         _, files, options = spelt = job.spelt(given, outputs)
-        python = in_python(partial(job.python, *files, **options), clear)[0]
+        python = in_python(partial(job.python, *files, **options), is_first, clear)[0]
         read = [own for name, own in options.items() if name not in OUTPUTS]
         read = [*files, *(own for own in read if isinstance(own, Path))]
         beside, limit = "the files alone", in_python(files_alone(read, [outputs]))[0]

@@ -115,7 +115,8 @@ def _grouping(given):
 def _as_many_rows(given, result):
     """Draw a random number for each value of the result."""
     size = result.size if isinstance(result, pd.DataFrame | np.ndarray) else result
-    return partial(np.random.default_rng(1).random, size)
+    rng, block = np.random.default_rng(1), np.empty(min(size, 10**5))
+    return lambda: [rng.random(out=block) for _ in range(size // len(block))]
 
 
 SORT = duckdb("reads and sorts", 'from read_csv(?) order by "user", time')

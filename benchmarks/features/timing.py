@@ -1,5 +1,6 @@
 """Timing work through each of the three doors: Python, the command and the plugin."""
 
+import gc
 import json
 import os
 import shlex
@@ -17,7 +18,7 @@ import geomob
 
 CHECKOUT = Path(geomob.__file__).parent.parent
 QGIS_PYTHON = os.environ.get("GEOMOB_TEST_QGIS", "/usr/bin/python3")
-BRIEF_SECONDS = 0.1
+BRIEF_SECONDS, LONG_SECONDS = 0.1, 5
 
 
 class Taken(NamedTuple):
@@ -30,18 +31,24 @@ class Taken(NamedTuple):
 
 
 def _once(work):
+    gc.collect()
+    gc.freeze()  # Or else the work's collections would visit all that the benchmark holds.
     began, used = time.perf_counter(), time.process_time() + sum(os.times()[2:4])
     result = work()
     now = time.process_time() + sum(os.times()[2:4])
     return Taken(time.perf_counter() - began, now - used), result
 
 
-def in_python(work, before=lambda: None):
-    """Return the time and the result. Work that compiled, or that is brief, runs again."""
+def in_python(work, is_first=False, before=lambda: None):
+    """Return the time and the result. Work runs again if it compiled, or is brief.
+
+    A feature's first run also imports it and loads its kernels, so that counts only if it is long.
+    """
     before()
     with event.install_recorder("numba:compile") as compiled:
         taken, result = _once(work)
-    for _ in range(2 if taken.clock < BRIEF_SECONDS else bool(compiled.buffer)):
+    was_cold = bool(compiled.buffer) or (is_first and taken.processor < LONG_SECONDS)
+    for _ in range(2 if taken.clock < BRIEF_SECONDS else was_cold):
         before()
         taken = min(taken, _once(work)[0])
     return taken, result
