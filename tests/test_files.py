@@ -122,6 +122,7 @@ def test_a_file_that_another_program_has_open_stays():
     assert Path("out.gpkg").read_text() == "new"
 
 
+@pytest.mark.rough
 @pytest.mark.parametrize(
     ("flags", "name"),
     [

@@ -3,7 +3,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from geomob.compiled import inlined
+from geomob.compiled import inlined, kernel
 from geomob.references import by_reference
 
 
@@ -25,7 +25,7 @@ def scaled(job, row):
     return job.values[row] * job.scale.factor if job.scale.is_on else job.values[row]
 
 
-@numba.njit
+@kernel
 def scale_all(job):
     for row in range(len(job.values)):
         job.values[row] = scaled(job, row)

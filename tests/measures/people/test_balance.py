@@ -50,7 +50,9 @@ def test_those_whom_people_stand_for_move_the_share_but_add_no_certainty():
 
 
 @pytest.mark.parametrize(("method", "k"), [("svm", 3), ("bisector", 12), ("bisector", 101)])
-def test_the_interval_is_about_the_share_by_the_chosen_method_and_k(visits, method, k):
+def test_the_interval_is_about_the_share_by_the_chosen_method_and_k(italy, method, k):
+    # The SVM needs people with s_k near 0, and a whole country has room for many.
+    visits = geomob.simulate(italy, "epr", agents=200, steps=199, seed=1)
     analysis = geomob.analyze(visits, method=method, k=k)
     low, high = analysis.returner_share_interval
     share = (geomob.profile(visits, method=method, k=k)["kind"] == "returner").mean()
