@@ -99,7 +99,7 @@ class Runner:
             limit = limit.plus(in_python(job.limit.prepare(given))[0])
         yield python, beside, limit
         clear()
-        command = as_command(*spelt)
+        command = as_command(*spelt, clear)
         yield command, "Python, and its start", python.plus(self.start)
         clear()
         if self.qgis:

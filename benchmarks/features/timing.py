@@ -60,8 +60,8 @@ def _environment(**more):
     return environment
 
 
-def as_program(*words):
-    """Time a program, and listen to its progress as the plugin does."""
+def as_program(*words, before=None):
+    """Time a program, and listen to its progress. If it compiles, it runs again after `before`."""
     lines, moments = [], [time.perf_counter()]
 
     def work():
@@ -81,16 +81,19 @@ def as_program(*words):
             raise RuntimeError("".join(lines[-20:]))
 
     taken = _once(work)[0]
+    if any(line.startswith("Compiling") for line in lines) and before:
+        before()
+        return as_program(*words)
     ends = [*moments[1:], time.perf_counter()]
     return taken._replace(silence=max(b - a for a, b in zip(moments, ends, strict=True)))
 
 
-def as_command(command, files, options):
+def as_command(command, files, options, before):
     flags = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
         for name, value in options.items()
     ]
-    return as_program(*GEOMOB, command, *files, *flags)
+    return as_program(*GEOMOB, command, *files, *flags, before=before)
 
 
 class Qgis:
