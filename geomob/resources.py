@@ -1,11 +1,18 @@
-"""The cores and the memory that this process may use."""
+"""The cores and the memory that this process may use, and how far its work on them has come.
+
+Long work names its stages, which only a command watches. A stage costs next to nothing. Only the
+thread that watches has any: the threads and the workers that it hands tasks to say nothing.
+"""
 
 import re
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +20,6 @@ from typing import TypeVar
 import psutil
 
 from geomob.errors import TooLargeError, require_whole
-from geomob.progress import tracked
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -25,6 +31,53 @@ _MEMORY_FILES = {
     "": ("memory.max", "memory.current", "(?:in)?active_file"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_(?:in)?active_file"),
 }
+
+
+@dataclass(eq=False)
+class Stage:
+    """A part of the work, with the share of it that is done, if that is known."""
+
+    words: str
+    share: float | None = None
+    so_far: str = ""  # such as "1,200 rows", where the whole is not known
+    began: float = field(default_factory=time.perf_counter)
+
+
+_open: ContextVar[list[Stage]] = ContextVar("stages")
+
+
+@contextmanager
+def watched() -> Iterator[list[Stage]]:
+    """Give a list that always holds this thread's open stages, from the outermost."""
+    token = _open.set([])
+    try:
+        yield _open.get()
+    finally:
+        _open.reset(token)
+
+
+@contextmanager
+def stage(words: str) -> Iterator[Stage]:
+    """Name the work of a block, or of a function that this decorates."""
+    stages = _open.get([])
+    stages.append(own := Stage(words))
+    try:
+        yield own
+    finally:
+        stages.remove(own)
+
+
+def tracked(
+    words: str, items: Iterable[Result], total: int | None = None
+) -> Generator[Result, None, None]:
+    """Yield items within a stage that counts them. With no ``total``, they are listed first."""
+    if total is None:
+        total = len(items := list(items))
+    with stage(words) as own:
+        own.share = 0
+        for done, item in enumerate(items, 1):
+            yield item
+            own.share = done / total
 
 
 def worker_count(workers: int | None) -> int:

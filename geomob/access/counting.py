@@ -28,8 +28,8 @@ from geomob.errors import InputError, log
 from geomob.files import AnyPath, source_of
 from geomob.notices import CREDIT, IS_REAL, Notices
 from geomob.options import changed, with_options
-from geomob.progress import stage
 from geomob.region.region import Region, files_of, region_of
+from geomob.resources import stage
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
 from geomob.scenarios.placing import built_in

@@ -13,7 +13,7 @@ from geomob.maps import access_styles as styles
 from geomob.maps.built import add_built
 from geomob.maps.layers import MapFile
 from geomob.notices import Notices
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.territory.territory import Territory
 from geomob.written import Written
 

@@ -30,10 +30,10 @@ from geomob.measures.population.locations import territory_for
 from geomob.measures.sums import Sums, add_sums
 from geomob.notices import CREDIT, IS_REAL, realness
 from geomob.options import changed, picked, set_among, with_options
-from geomob.progress import stage
 from geomob.records.batches import Batches, Visits
 from geomob.records.calendar import time_zone
 from geomob.region.region import zones_alone
+from geomob.resources import stage
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Boundary, Territory, Zones, clock_of
 

@@ -12,10 +12,9 @@ from geomob.errors import InputError, listing
 from geomob.models.daily import DailyEPR
 from geomob.models.table import MODELS, as_model
 from geomob.options import changed, with_options
-from geomob.progress import stage
 from geomob.records.batches import Visits
 from geomob.region.region import zones_alone
-from geomob.resources import with_serial_algebra
+from geomob.resources import stage, with_serial_algebra
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Zones
 

@@ -29,11 +29,10 @@ from geomob.geo.sphere import centre_of, haversine_km
 from geomob.models.mixed import MixedEPR
 from geomob.models.mixed.mover import REGION_KM, MixedExplorer
 from geomob.models.table import as_model
-from geomob.progress import tracked
 from geomob.records.batches import Visits
 from geomob.records.places import rank_places
 from geomob.records.table import Tracks
-from geomob.resources import in_threads
+from geomob.resources import in_threads, tracked
 from geomob.territory.territory import Territory
 
 # The greatest value of each parameter. The search runs on the logit of its share of that.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from geomob.progress import Stage, watched
+from geomob.resources import Stage, watched
 
 _GLANCE, _WORTH_SHOWING, _LONGEST_SILENCE = 0.2, 0.5, 3  # in seconds
 _UNNAMED = "Working"

@@ -21,7 +21,6 @@ from geomob.measures.sums import RunningSums, Sums, add_sums, sums_of
 from geomob.measures.thinning import Crowds, Witnesses, thinned
 from geomob.modes import MODE_NAMES
 from geomob.notices import IS_REAL, credit_in, realness, sealed
-from geomob.progress import stage
 from geomob.records.batches import Batches, Visits, peek
 from geomob.records.ledger import Ledger
 from geomob.records.sites import MERGED
@@ -35,7 +34,7 @@ from geomob.records.trips.table import (
     is_trips,
     trip_times,
 )
-from geomob.resources import in_threads
+from geomob.resources import in_threads, stage
 from geomob.territory.territory import Zones, clock_of, territory_of
 
 

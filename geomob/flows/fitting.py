@@ -24,8 +24,7 @@ from geomob.flows.separation import Separation
 from geomob.flows.table import flows_by_row, zone_totals
 from geomob.frames import takes_arrow
 from geomob.options import with_options
-from geomob.progress import stage
-from geomob.resources import in_threads
+from geomob.resources import in_threads, stage
 from geomob.territory.territory import Zones
 
 

@@ -17,7 +17,7 @@ from geomob.files import VERSION_MARK, AnyPath, check_output, staged
 from geomob.frames import takes_arrow
 from geomob.io.text.ids import guarded
 from geomob.notices import Notices, realness
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.written import Written
 
 RUN_KEY = "geomob_run"

@@ -18,7 +18,7 @@ from geomob.io.origins import marks_of, refuse_real_places
 from geomob.io.table import Table
 from geomob.io.text.values import to_numbers
 from geomob.options import Column, with_options
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.territory.cleaning import (
     clean_geometry,
     merge_identical_places,

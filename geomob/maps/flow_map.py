@@ -11,9 +11,9 @@ from geomob.measures.by_mode import has_modes, mode_codes, mode_keys
 from geomob.measures.sums import sums_of
 from geomob.modes import CAR
 from geomob.notices import Notices
-from geomob.progress import stage
 from geomob.records.trips.flows import check_flows
 from geomob.region.region import Region, files_of, region_of
+from geomob.resources import stage
 from geomob.roads.reader import Roads
 from geomob.roads.routes import Routes
 from geomob.territory.territory import Zones

@@ -9,7 +9,7 @@ from geomob.files import AnyPath, check_output, source_of, staged
 from geomob.maps import styles
 from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import Notices, realness
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.territory.territory import Territory
 from geomob.written import Written
 

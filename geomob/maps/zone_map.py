@@ -13,7 +13,7 @@ from geomob.files import VERSION_MARK, AnyPath, check_output, source_of, staged
 from geomob.io.gis.geopackage import storable
 from geomob.maps.layers import MapFile, zone_table
 from geomob.notices import Notices
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.territory.territory import Territory, Zones, territory_of
 from geomob.written import Written
 

@@ -11,9 +11,8 @@ from geomob.engine import mover
 from geomob.engine.options import Progress
 from geomob.outputs.output import FileOutput, Output
 from geomob.outputs.source import Batch, Recorded, Simulated, simulated
-from geomob.progress import stage
 from geomob.records.table import Tracks
-from geomob.resources import spans
+from geomob.resources import spans, stage
 from geomob.simulation.simulation import Simulation
 from geomob.written import Written
 

@@ -10,8 +10,8 @@ import pandas as pd
 from geomob.errors import InputError
 from geomob.files import AnyPath
 from geomob.measures.population.analysis import Analysis, Summary
-from geomob.progress import stage
 from geomob.report.words import analysis_headlines
+from geomob.resources import stage
 from geomob.written import Written
 
 if TYPE_CHECKING:

@@ -15,10 +15,10 @@ from geomob.models.daily import DailyEPR
 from geomob.models.table import as_model
 from geomob.options import with_options
 from geomob.outputs.traffic import road_traffic
-from geomob.progress import stage
 from geomob.records.table import check_visits
 from geomob.records.trips.from_visits import Trips
 from geomob.region.region import Region
+from geomob.resources import stage
 from geomob.simulation.simulate import simulate
 from geomob.traffic_counts.comparing import TrafficComparison, compared, matched
 from geomob.traffic_counts.gateway_slopes import gateway_slopes

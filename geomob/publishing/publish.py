@@ -13,7 +13,6 @@ from geomob.frames import takes_arrow
 from geomob.measures.sums import RunningSums, add_sums
 from geomob.notices import IS_REAL, NOT_PEOPLE, credit_in, with_credits
 from geomob.options import with_options
-from geomob.progress import stage
 from geomob.publishing import flows
 from geomob.publishing.denoising import rounded
 from geomob.publishing.fitting import fitted, visit_counts
@@ -29,7 +28,7 @@ from geomob.records.other_names import with_our_names
 from geomob.records.sites import CELLS_MOVED
 from geomob.records.steps import LOG_GUESSED
 from geomob.records.table import Tracks, check_visits
-from geomob.resources import with_serial_algebra
+from geomob.resources import stage, with_serial_algebra
 from geomob.territory.territory import Territory, Zones, territory_of
 
 

@@ -11,7 +11,6 @@ import pandas as pd
 
 from geomob.errors import InputError
 from geomob.options import with_options
-from geomob.progress import stage
 from geomob.records import locating
 from geomob.records.ledger import Ledger
 from geomob.records.options import Preparing
@@ -19,7 +18,7 @@ from geomob.records.other_names import with_our_names
 from geomob.records.sites import MERGED, Sites
 from geomob.records.steps import Preparation
 from geomob.records.table import Tracks, check_visits
-from geomob.resources import in_threads
+from geomob.resources import in_threads, stage
 from geomob.territory.territory import Zones
 
 _PREPARED_ROWS = "prepared_rows"

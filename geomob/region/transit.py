@@ -24,9 +24,9 @@ from geomob.files import existing_file
 from geomob.geo.index import NOWHERE
 from geomob.geo.sphere import squared_chords, unit_vectors
 from geomob.modes import DETOUR
-from geomob.progress import stage
 from geomob.records.calendar import zone_clocks
 from geomob.region.input import Input
+from geomob.resources import stage
 from geomob.territory.territory import Territory, territory_of
 from geomob.transit.calendar import WEEKDAYS, date_of
 from geomob.transit.departure import clock_of

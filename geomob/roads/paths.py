@@ -7,7 +7,7 @@ import shapely
 
 from geomob.compiled import Flags, Ints
 from geomob.errors import counted, log
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.roads.columns.shapes import ends_of
 from geomob.roads.joining import chains_of, junctions_of
 from geomob.roads.marks import CLOSED, PUSHED, are_for_people, ways_in, words_for

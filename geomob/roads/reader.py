@@ -14,7 +14,7 @@ from geomob.files import AnyPath, existing_file
 from geomob.io.gis.layers import as_features, read_rows
 from geomob.io.gis.table_features import has_positions
 from geomob.options import refuse, require_choices, with_options
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.roads.columns import usual
 from geomob.roads.columns.cells import find, flattened
 from geomob.roads.columns.driving import Driving

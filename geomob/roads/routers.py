@@ -8,8 +8,7 @@ import numpy as np
 from geomob.compiled import Array, Flags, Floats, Ints
 from geomob.errors import InputError, TooLargeError, counted, log, require_between
 from geomob.modes import CAR, MODE_NAMES, PASSENGER
-from geomob.progress import stage
-from geomob.resources import in_threads, require_memory
+from geomob.resources import in_threads, require_memory, stage
 from geomob.roads.doors import doors_on, no_doors
 from geomob.roads.layers import MOST_JUNCTIONS, Layer, Ways, edges_of
 from geomob.roads.layout import Layout

@@ -15,7 +15,7 @@ from geomob.geo.index import NOWHERE
 from geomob.geo.segments import SegmentTree
 from geomob.geo.sphere import arcs_km, degrees_of, unit_vectors
 from geomob.geo.world import COAST_DEGREES, land_at
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.roads.joining import chains_of
 from geomob.roads.network import Network, are_motorways, are_usable, directions_of
 from geomob.roads.tracing import Chains, Nearby, are_ends

@@ -14,7 +14,7 @@ from geomob.geo.projection import polygons_from_degrees
 from geomob.io.counts import likely_counts
 from geomob.notices import CREDIT
 from geomob.options import with_options
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.settlement.options import Spreading
 from geomob.settlement.picture import picture_of
 from geomob.settlement.sharing import shared_out

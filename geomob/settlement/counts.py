@@ -32,7 +32,7 @@ from geomob.io.options import CountReading
 from geomob.io.table import Table
 from geomob.notices import with_credits
 from geomob.options import require_choices, set_among, with_options
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.settlement.options import Adding
 from geomob.settlement.sharing import shared_out
 from geomob.settlement.towns import GEONAMES

@@ -16,8 +16,7 @@ from geomob.engine.run import Run
 from geomob.errors import InputError
 from geomob.models.table import as_model
 from geomob.notices import CREDIT, IS_REAL, with_credits
-from geomob.progress import stage
-from geomob.resources import require_memory, spans
+from geomob.resources import require_memory, spans, stage
 from geomob.roads.works.states import Roadworks
 from geomob.settlement.towns import say_estimate
 from geomob.simulation.options import SimulationOptions

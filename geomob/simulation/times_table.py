@@ -9,8 +9,8 @@ import pandas as pd
 from geomob.files import AnyPath
 from geomob.notices import CREDIT
 from geomob.options import changed, with_options
-from geomob.progress import stage
 from geomob.region.region import Region, region_of
+from geomob.resources import stage
 from geomob.roads.reader import Roads
 from geomob.roads.routes import DECIMALS, require_few_zones
 from geomob.simulation.door_to_door import door_to_door, require_used, with_moment

@@ -14,8 +14,8 @@ from geomob.io.sources.opening import open_source
 from geomob.io.table import Table
 from geomob.io.text.ids import to_natural_type
 from geomob.options import with_options
-from geomob.progress import stage
 from geomob.records.ledger import Ledger
+from geomob.resources import stage
 from geomob.surveys.codebook import NONE, Codebook
 from geomob.surveys.columns import are_survey_trips, survey_columns
 from geomob.surveys.modes import cars_per_person, trip_modes

@@ -12,7 +12,7 @@ from geomob.assignment.equilibrium import Links, equilibrium
 from geomob.compiled import Flags, Floats, Ints
 from geomob.geo.sphere import EARTH_RADIUS_KM
 from geomob.measures.sums import Sums, sums_of
-from geomob.progress import tracked
+from geomob.resources import tracked
 from geomob.roads.layout import Layout
 from geomob.roads.works.extending import Extended
 from geomob.routing.loading import add_loads

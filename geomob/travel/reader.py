@@ -26,9 +26,9 @@ from geomob.io.text.ids import to_ids
 from geomob.io.text.values import MISSING, describe_cell, to_numbers
 from geomob.notices import credit_in
 from geomob.options import Column, picked, refuse, set_among, with_options
-from geomob.progress import stage
 from geomob.records.trips.mode_words import MODE_COLUMNS
 from geomob.records.trips.table import ENDS
+from geomob.resources import stage
 from geomob.travel.modes import with_modes
 from geomob.travel.options import TimesReading
 

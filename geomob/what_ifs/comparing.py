@@ -19,10 +19,9 @@ from geomob.measures.sums import add_sums
 from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.notices import CREDIT, credit_in, with_credits
 from geomob.options import with_options
-from geomob.progress import stage
 from geomob.records.calendar import slice_edges
 from geomob.records.table import check_visits, microseconds_of
-from geomob.resources import require_memory
+from geomob.resources import require_memory, stage
 from geomob.scenarios.mover import ChangedMover
 from geomob.scenarios.scenario import Scenario
 from geomob.simulation.record import run_record

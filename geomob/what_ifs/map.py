@@ -10,7 +10,7 @@ from geomob.maps.built import add_built
 from geomob.maps.layers import DEFAULT_FLOW_LINES, MapFile, parse_limit
 from geomob.maps.outlines import add_outline
 from geomob.modes import MODE_NAMES
-from geomob.progress import stage
+from geomob.resources import stage
 from geomob.territory.territory import Territory
 from geomob.what_ifs.amounts import MINUTES
 from geomob.what_ifs.result import WhatIf

@@ -15,8 +15,8 @@ from scipy.special import stdtr, stdtrit
 from geomob.compiled import Floats
 from geomob.measures.slicing import Period
 from geomob.measures.sums import Sums, add_sums
-from geomob.progress import stage
 from geomob.records.table import MICROSECONDS_PER_DAY, Tracks
+from geomob.resources import stage
 from geomob.roads.works.states import RoadStates, Roadworks
 from geomob.traffic.driving import Driving, hours_lost, measures_of
 from geomob.traffic.loading import Loaded

@@ -5,8 +5,7 @@ import pytest
 
 from geomob.cli import status
 from geomob.cli.console import working
-from geomob.progress import Stage, stage, tracked, watched
-from geomob.resources import in_threads
+from geomob.resources import Stage, in_threads, stage, tracked, watched
 
 
 @pytest.fixture

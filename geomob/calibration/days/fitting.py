@@ -19,7 +19,7 @@ from geomob.calibration.days.zones import with_residents
 from geomob.errors import log
 from geomob.models.daily import WEEKENDS, DailyEPR
 from geomob.models.daily.week import DAYS, FREE_DAY, Week, day_kinds, week_of
-from geomob.progress import tracked
+from geomob.resources import tracked
 from geomob.surveys.survey import Survey
 from geomob.territory.territory import Territory
 

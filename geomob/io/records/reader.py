@@ -11,9 +11,9 @@ from geomob.io.columns import positions
 from geomob.io.columns.people import Ids
 from geomob.io.sources.opening import Source
 from geomob.io.table import Table
-from geomob.progress import stage
 from geomob.records.ledger import Ledger
 from geomob.records.table import MICROSECONDS_PER_DAY, NO_TIME, as_times
+from geomob.resources import stage
 
 Columns = dict[str, Array | Ids]
 

@@ -24,11 +24,11 @@ from geomob.io.records.spool import Spool, joined_in_memory, look_ahead
 from geomob.io.records.trip_reader import TripReader
 from geomob.io.sources.opening import Source, open_source
 from geomob.options import refuse, set_among, with_options
-from geomob.progress import stage
 from geomob.records.column_names import LON_NAMES
 from geomob.records.table import MODES, as_times
 from geomob.records.trips.ends import EndIds, hiding_points
 from geomob.records.trips.table import ENDS, has_ids
+from geomob.resources import stage
 from geomob.scratch import scratch_folder
 
 TRIPS_IN_MEMORY = 2_000_000

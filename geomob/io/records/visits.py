@@ -21,7 +21,6 @@ from geomob.io.records.trip_reader import TravelReader, refuse_flows
 from geomob.io.records.visit_reader import VisitReader
 from geomob.io.sources.opening import Source, open_source
 from geomob.options import picked, with_options
-from geomob.progress import stage, tracked
 from geomob.records import locating
 from geomob.records.filters import repeated_rows
 from geomob.records.ledger import Ledger
@@ -44,7 +43,7 @@ from geomob.records.table import (
     check_visits,
 )
 from geomob.records.trips.table import stays_between
-from geomob.resources import free_memory, in_threads
+from geomob.resources import free_memory, in_threads, stage, tracked
 from geomob.scratch import scratch_folder
 from geomob.territory.territory import Zones
 

@@ -27,9 +27,9 @@ from geomob.measures.risk.exposure import Located, exposure_of, known_for
 from geomob.measures.weighting import represented, returner_share
 from geomob.notices import CREDIT, IS_REAL, are_real
 from geomob.options import picked, with_options
-from geomob.progress import stage
 from geomob.records.batches import Batches, Visits
 from geomob.records.table import Tracks
+from geomob.resources import stage
 from geomob.territory.territory import Zones, clock_of
 
 INVASION_SAMPLES = 100
