@@ -12,7 +12,9 @@ from geomob.calibration import matching
 @pytest.mark.parametrize(
     "options", [{"weight": "dwell"}, {"method": "svm"}, {"k": 3, "method": "em", "weight": "dwell"}]
 )
-def test_compare_classes_people_as_analyze_does(visits, options):
+def test_compare_classes_people_as_analyze_does(italy, options):
+    # In a whole country, every method finds both classes, and a k at which they balance.
+    visits = geomob.simulate(italy, "epr", agents=100, steps=199, seed=1)
     analysis = geomob.analyze(visits, **options)
     expected = [(analysis.people["kind"].dropna() == "returner").mean(), analysis.balance_k]
     table = geomob.compare(visits, {"same": visits}, **options).table

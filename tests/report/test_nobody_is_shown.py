@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -35,7 +36,8 @@ def marks(draw):
     figure, found = Figure(), []
     draw(figure.subplots())
     # The children of an axis are its ticks, which follow from its limits unless they are fixed.
-    for ax in [own for outer in figure.axes for own in (outer, *outer.child_axes)]:
+    insets = [own for ax in figure.axes for own in ax.child_axes if isinstance(own, Axes)]
+    for ax in figure.axes + insets:
         found += [*ax.get_xlim(), *ax.get_ylim(), *ax.get_legend_handles_labels()[1]]
         for artist in ax.get_children():
             if isinstance(artist, Line2D):
