@@ -44,6 +44,8 @@ class _Pointer(extending.models.PrimitiveModel):
 @extending.unbox(_Reference)  # type: ignore[untyped-decorator]
 def _from_python(reference: _Reference, value: object, c: Any) -> Any:
     """Keep the tuple on the stack of the call from Python, which outlasts every use."""
+    if c.context.enable_nrt:
+        raise TypeError(f"Only a kernel can take {reference}, as its arrays are not counted.")
     native = c.unbox(reference.target, value)
     with c.builder.goto_entry_block():
         pointer = c.builder.alloca(native.value.type)

@@ -1,7 +1,9 @@
+import sys
 from typing import NamedTuple
 
 import numba
 import numpy as np
+import pytest
 
 from geomob.compiled import inlined, kernel
 from geomob.references import by_reference
@@ -42,3 +44,13 @@ def test_kernels_read_nested_references_and_write_to_their_arrays():
 def test_references_to_other_types_are_other_signatures():
     a, b = (Job(np.ones(1, kind), Scale(1.0, True), None) for kind in (np.float32, np.float64))
     assert numba.typeof(a) != numba.typeof(b)
+
+
+def test_a_kernel_keeps_no_hold_on_the_arrays_and_other_compiled_code_is_refused():
+    job = Job(np.arange(3.0), Scale(1.0, True), None)
+    before = sys.getrefcount(job.values)
+    scale_all(job)
+    after = sys.getrefcount(job.values)
+    assert after == before
+    with pytest.raises(TypeError, match="Only a kernel"):
+        numba.njit(lambda own: len(own.values))(job)
