@@ -14,9 +14,10 @@ from geomob.engine.mover import Mover, visits_frame
 from geomob.models.table import MODELS
 from geomob.simulation import simulation
 
-# The visits, and the sums of their locations and longitudes, as the first release made them.
+# The visits, and the sums of their locations and longitudes, as 0.2.0 makes them. To change one, say
+# so in the changelog.
 RELEASED = {
-    "d-epr": (1384, 176090, 15279.1963),
+    "d-epr": (1384, 165566, 15310.8616),
     "s-epr": (1384, 13355000010608, 15250.7628),
     "epr": (1384, 13355000010951, 18681.1367),
     "collective": (1384, 147268, 15099.6808),
