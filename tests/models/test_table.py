@@ -14,8 +14,8 @@ from geomob.engine.mover import Mover, visits_frame
 from geomob.models.table import MODELS
 from geomob.simulation import simulation
 
-# The visits, and the sums of their locations and longitudes, as 0.2.0 makes them. To change one, say
-# so in the changelog.
+# The visits, and the sums of their locations and longitudes, as 0.2.0 makes them. To change one,
+# say so in the changelog.
 RELEASED = {
     "d-epr": (1384, 165566, 15310.8616),
     "s-epr": (1384, 13355000010608, 15250.7628),
