@@ -1,6 +1,8 @@
 """The daily model, prepared for one run."""
 
 from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -290,14 +292,18 @@ def planned(world: World, people: People) -> Rows:
 def _solve(name: str, measure_with: Callable[[float], float], wanted: float) -> None:
     """Set a factor to where a measure that rises with it is as wanted."""
 
+    @cache
     def excess(log_factor: float) -> float:
         return float(np.log(max(measure_with(np.exp(log_factor)), 1e-9) / wanted))
 
-    ends = -_WIDEST_LOG_FACTOR, _WIDEST_LOG_FACTOR
-    least, most = (measure_with(np.exp(end)) for end in ends)
-    if not least <= wanted <= most:
-        raise InputError(
-            f"`{name}` can only be from {least:.3g} to {most:.3g}. The zones' size limits the "
-            "length of trips, and the week's trips to work and school limit their number."
-        )
-    measure_with(np.exp(brentq(excess, *ends, xtol=0.01)))
+    # A trial at the widest factor has very many trips, so the search widens only as it must.
+    side = -1 if excess(0) > 0 else 1
+    for near, far in pairwise(side * own for own in (0, 0.5, 1.5, _WIDEST_LOG_FACTOR)):
+        if side * excess(far) >= 0:
+            measure_with(np.exp(brentq(excess, near, far, xtol=0.01)))
+            return
+    least, most = (wanted * np.exp(excess(side * _WIDEST_LOG_FACTOR)) for side in (-1, 1))
+    raise InputError(
+        f"`{name}` can only be from {least:.3g} to {most:.3g}. The zones' size limits the "
+        "length of trips, and the week's trips to work and school limit their number."
+    )
