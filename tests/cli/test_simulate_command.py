@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -47,7 +48,11 @@ def test_a_mistake_gets_one_line_that_names_the_remedy(command, line, remedy):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_leaves_nothing_behind():
     arguments = f"{TUSCANY} --agents 300000 -o o.gpkg".split()
-    with subprocess.Popen([*GEOMOB, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background jobs ignore the signal, and their children would inherit that.
+    heeded = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*GEOMOB, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=heeded
+    ) as process:
         while not list(Path().glob(".geomob-*/*.gpkg")) and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
