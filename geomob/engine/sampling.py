@@ -90,7 +90,13 @@ def draw(law: PowerLaw, stream: Words) -> float:
         along, height = halves(next_word(stream))
         left = law.stairs[stair, 0]
         x = left + along * law.stairs[stair, 1]
-        if height < law.stairs[stair, 2]:
+        low = law.stairs[stair, 2]
+        if height < low:
             return x
+        # The curve is convex, so its tangent lies under it and its chord above.
+        if height < 2.0**32 * (1 - (law.power / left + law.rate) * (x - left)):
+            return x
+        if height >= 2.0**32 - along * (1 - low * 2.0**-32):
+            continue
         if height < 2.0**32 * math.exp(-law.power * math.log(x / left) - (x - left) * law.rate):
             return x
