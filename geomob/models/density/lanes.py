@@ -19,7 +19,7 @@ from geomob.engine.walk import Cohort, by_frequency, return_once
 from geomob.geo.sphere import chord2_between
 from geomob.prefetching import prefetch
 
-_LANES = 32
+_LANES, _AT_ONCE, _ROWS_AHEAD = 32, 6, 24
 _U: Any = np.uint64  # numba skips the test for a negative index if its type is unsigned
 
 # A lane is a column of one flat table, whose rows begin at these. Constant distances spare the
@@ -88,6 +88,30 @@ def _begin(cohort: Cohort, lanes: _Lanes, lane: int, agent: int) -> None:
 
 
 @inlined
+def _return(path: Ints, lanes: _Lanes, first: int, row: int, stop: int, chance: int) -> int:
+    """Make returns from a row on, and give the row that explores, or ``stop``.
+
+    Several rows are written at a time, as no processor could predict the end of a plain loop.
+    Those from the one that explores are only copied onto themselves.
+    """
+    prefetch(lanes.coins, row + _ROWS_AHEAD)
+    prefetch(path, row + _ROWS_AHEAD)
+    made = _AT_ONCE
+    while made == _AT_ONCE and row + _AT_ONCE <= stop:
+        made, returning = 0, -1  # All bits are set, until a coin is under the chance.
+        for ahead in range(_AT_ONCE):
+            at = row + ahead
+            returning &= (chance - 1 - lanes.coins[_U(at)]) >> 63
+            path[_U(at)] = path[_U(at + (returning & (first + path[_U(at)] - at)))]
+            made -= returning
+        row += made
+    while row < stop and lanes.coins[_U(row)] >= chance:
+        path[_U(row)] = path[_U(first + path[_U(row)])]
+        row += 1
+    return row
+
+
+@inlined
 def _reach_exploring(tables: AliasTables, cohort: Cohort, lanes: _Lanes, lane: int) -> bool:
     """Make a lane's returns and pick a slot of its origin's row, unless its agent has ended."""
     own, path = lanes.table, cohort.path
@@ -96,9 +120,7 @@ def _reach_exploring(tables: AliasTables, cohort: Cohort, lanes: _Lanes, lane: i
     chance = lanes.chances[_U(distinct)]
     while True:
         if cohort.choices.return_to_current:
-            while row < stop and lanes.coins[_U(row)] >= chance:
-                path[_U(row)] = path[_U(first + path[_U(row)])]
-                row += 1
+            row = _return(path, lanes, first, row, stop, chance)
         if row == stop:
             own[_ROW + lane] = row
             return False
