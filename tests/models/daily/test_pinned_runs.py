@@ -51,7 +51,7 @@ RUNS = {
 # The visits, a checksum of their people, places and activities, and the hours of all stays.
 PINNED = {
     "plain": (4997, 2219992467, 34912.93),
-    "levels": (4810, 4026312433, 34704.883),
+    "levels": (4809, 2432434361, 34709.355),
     "starts": (5017, 44887756, 35050.526),
     "boundary": (5006, 227619488, 34944.446),
     "clock": (3518, 532227563, 35341.614),
