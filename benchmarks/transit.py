@@ -9,12 +9,12 @@ import argparse
 import tempfile
 import time
 
-import numba
 import numpy as np
 import pandas as pd
 from harness import GEOMOB, run_process, show
 
 import geomob
+from geomob.compiled import kernel
 from geomob.geo.sphere import unit_vectors
 from geomob.transit.rides import ride
 
@@ -53,13 +53,17 @@ def the_matrix(given, folder):
     return ours
 
 
-@numba.njit
-def ridden(rides, origins, destinations, weekday, first):
-    minutes = np.empty((WINDOW, len(origins)))
+@kernel
+def ride_all(rides, origins, destinations, weekday, first, minutes):
     for minute in range(WINDOW):
         for pair in range(len(origins)):
             a, b = origins[pair], destinations[pair]
-            minutes[minute, pair] = ride(rides, a, b, weekday, first + minute)[0]
+            minutes[minute, pair] = ride(rides, a, b, weekday, first + minute, 0)[0]
+
+
+def ridden(rides, origins, *rest):
+    minutes = np.empty((WINDOW, len(origins)))
+    ride_all(rides, origins, *rest, minutes)
     return minutes
 
 
