@@ -20,6 +20,10 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Array = NDArray[Any]
 
+# Unlike `int`, this gives one type of integer in a kernel, even for a constant. numba compiles a
+# helper anew for each type and each constant that it is given.
+widened: Callable[[int], int] = np.int64  # type: ignore[assignment]
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Without numba's runtime a kernel cannot allocate, but neither does it count references to
@@ -78,8 +82,8 @@ def template(function: Function) -> Function:
 
 
 def unfixed(count: int) -> list[int]:
-    """Count from 0 in NumPy's integers. For each plain one, numba compiles a helper anew."""
-    return [*np.arange(count)]
+    """Count from 0 in numbers that are ``widened``."""
+    return [widened(number) for number in range(count)]
 
 
 class _FirstCompile(event.Listener):

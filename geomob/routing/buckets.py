@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Ints, kernel
+from geomob.compiled import Array, Ints, kernel, widened
 from geomob.routing.hierarchy import IN, OUT
-from geomob.routing.labels import Ends, Labels, Search, clear, spread, widened
+from geomob.routing.labels import Ends, Labels, Search, clear, spread
 
 
 class Buckets(NamedTuple):

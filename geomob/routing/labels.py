@@ -5,20 +5,17 @@ hub that is in the labels of both its ends. Only as many of the highest nodes ar
 memory allows, and a search climbs from the others until it meets them.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Ints, inlined, kernel
+from geomob.compiled import Array, Ints, inlined, kernel, widened
 from geomob.routing.costs import NO_WAY
 from geomob.routing.heap import pop, push
 from geomob.routing.hierarchy import IN, OUT, Hierarchy
 
 BYTES_PER_ENTRY = 12
 
-# Unlike `int`, this gives one type of integer in a kernel.
-widened: Callable[[int], int] = np.int64  # type: ignore[assignment]
 
 # Two nodes, each followed by the cost between it and a spot on a link.
 Ends = tuple[int, int, int, int]

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Flags, Floats, Ints, inlined, kernel, widened
 from geomob.resources import in_threads
 from geomob.routing.costs import MOST_MINUTES, NO_WAY
 from geomob.routing.heap import pop, push
-from geomob.routing.labels import widened
 
 _TICKS_A_MINUTE = 2**30  # The heap's keys are whole numbers.
 _TREES_AT_ONCE, _GAINS_AT_ONCE = 32, 2**20

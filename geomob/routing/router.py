@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Floats, Ints, inlined, kernel, widened
 from geomob.geo.sphere import arc_km, squared_chord, vector_at
 from geomob.modes import (
     BIKE,
@@ -21,7 +21,7 @@ from geomob.modes import (
 )
 from geomob.references import by_reference
 from geomob.routing.costs import NO_WAY, km_of, minutes_of, part_of
-from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among, widened
+from geomob.routing.labels import Ends, Labels, Search, least_cost, search_among
 
 NO_LAYER = NO_LINK = NO_PART = -1
 # Off the network, a bike is pushed for this far.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Floats, Ints, inlined, kernel
+from geomob.compiled import Floats, Ints, inlined, kernel, widened
 from geomob.engine.gravity import descend
 from geomob.engine.randomness import Words, new_stream, open_keyed_stream, uniform
 from geomob.engine.site_tree import BAND_BITS, BAND_MASK, band_edges_km
@@ -207,7 +207,7 @@ def draw_address(
 def _fill_addresses(
     blocks: Blocks, pull: Pull, scratch: Scratch, key: Words, agents: Ints, origins: Ints, out: Ints
 ) -> None:
-    nothing = int(np.int64(NO_ADDRESS))  # For a constant, the draw would be compiled again.
+    nothing = widened(NO_ADDRESS)  # For a constant, the draw would be compiled again.
     for row in range(len(agents)):
         open_keyed_stream(scratch.stream, key, agents[row], 0, 0)
         out[row] = draw_address(blocks, pull, scratch, origins[row], (nothing, nothing))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Floats, Ints, inlined, kernel, widened
 from geomob.engine.alias_tables import AliasTables
 from geomob.engine.gravity import is_under
 from geomob.engine.randomness import Words, fraction, halves, next_word, nth_word, open_stream
@@ -198,7 +198,7 @@ def _accept(tables: AliasTables, path: Ints, lanes: _Lanes) -> None:
 
 @kernel
 def _walk(tables: AliasTables, cohort: Cohort, lanes: _Lanes) -> None:
-    agents, waiting = len(cohort.offsets) - 1, int(np.int64(0))
+    agents, waiting = len(cohort.offsets) - 1, widened(0)
     while True:
         for lane in range(lanes.width):
             _draw_numbers(lanes, lane)

@@ -8,9 +8,7 @@ what is allowed at each moment, so one change that takes over from another goes 
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from geomob.compiled import Ints, inlined, kernel
+from geomob.compiled import Ints, inlined, kernel, widened
 from geomob.engine.randomness import keyed_uniform
 from geomob.models.daily.day_loop import arrive
 from geomob.models.daily.destinations import NO_ADDRESS
@@ -197,7 +195,7 @@ def amend(
 ) -> int:
     """Write the visits that agents make under the changes, and return how many there are."""
     # Not plain constants, for which numba would compile all the helpers a second time.
-    step = first = int(np.int64(0))
+    step = first = widened(0)
     for person in range(len(people.home)):
         traveller, row = traveller_of(choosing, people, person), first
         number, home, main = traveller.number, people.home[person], people.main[person]

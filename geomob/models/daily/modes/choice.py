@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from geomob.compiled import Floats, inlined
+from geomob.compiled import Floats, inlined, widened
 from geomob.engine.randomness import Words, keyed_uniform
 from geomob.models.daily.local_days import Calendar, Days, calendar_of, time_of_week
 from geomob.models.daily.modes.habits import LOG_KM, LOG_TRIPS, MINUTES
@@ -100,7 +100,7 @@ def weigh_outing(
     for row in range(first, last):
         ends = rows.address[row], rows.address[row + 1]
         leg = leg_of(traveller, ends[0], ends[1], state, rows.departure[row])
-        straight = find_options(ways, options, leg, int(np.int64(EVERY_MODE)))
+        straight = find_options(ways, options, leg, widened(EVERY_MODE))
         on_foot = usual_minutes(options, WALK)
         # A place across a river is as far as the way round makes it.
         km += options.km[WALK] * (1 / DETOUR) if on_foot < math.inf else straight

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from geomob.compiled import Floats
+from geomob.digits import significant
 from geomob.modes import MODE_NAMES, WALK
 
 PERIODS = ("night", "morning peak", "day", "evening peak")
@@ -28,7 +29,7 @@ class Pace(NamedTuple):
 
     def to_dict(self) -> dict[str, float]:
         """Spell it for JSON."""
-        return {name: float(f"{x:.3g}") for name, x in self._asdict().items()}
+        return {name: significant(x, 3) for name, x in self._asdict().items()}
 
     @classmethod
     def from_dict(cls, stored: dict[str, float]) -> Self:

@@ -6,9 +6,7 @@ to, so that delays do not add up.
 
 import math
 
-import numpy as np
-
-from geomob.compiled import inlined, kernel
+from geomob.compiled import inlined, kernel, widened
 from geomob.models.daily.modes.choice import (
     Choosing,
     Outing,
@@ -31,7 +29,7 @@ _ROWS_AHEAD = 8
 def _make_outing(
     choosing: Choosing, outing: Outing, traveller: Traveller, rows: Rows, first: int, last: int
 ) -> None:
-    ways, options, state = choosing.ways, outing.options, int(np.int64(0))
+    ways, options, state = choosing.ways, outing.options, widened(0)
     weigh_outing(choosing, outing, traveller, rows, (first, last), state)
     chosen = mode_of_outing(choosing, outing, traveller.number, rows.address[first + 1])
     for row in range(first + 1, last + 1):
@@ -50,7 +48,7 @@ def _make_outing(
 @kernel
 def travel(choosing: Choosing, people: People, outing: Outing, rows: Rows) -> None:
     """Fill in the modes and routes of plans that begin and end at home, and mend their times."""
-    first = int(np.int64(0))  # For a plain 0, numba would compile the helpers a second time.
+    first = widened(0)  # For a plain 0, numba would compile the helpers a second time.
     for person in range(len(people.home)):
         traveller, row = traveller_of(choosing, people, person), first + 1
         rows.mode[first], rows.route_km[first] = NO_MODE, math.nan

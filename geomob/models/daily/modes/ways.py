@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from geomob.compiled import Array, Floats, Ints, inlined, kernel
+from geomob.compiled import Array, Floats, Ints, inlined, kernel, widened
 from geomob.engine.randomness import Words, keyed_uniform
 from geomob.engine.site_tree import band_of
 from geomob.geo.sphere import EARTH_RADIUS_KM, chord2_between
@@ -99,7 +99,7 @@ def _follow_networks(
     a, b, router = leg.origin, leg.destination, networks.router
     if has_feed(networks.rides) and wanted >> TRANSIT & 1:
         minutes, km = ride(networks.rides, a, b, leg.weekday, leg.minute, leg.state)
-        _set_exactly(options, int(np.int64(TRANSIT)), minutes, km)
+        _set_exactly(options, widened(TRANSIT), minutes, km)
         wanted -= 1 << TRANSIT
     if not are_near_roads(joins, a, b):
         return
@@ -127,7 +127,7 @@ def _try_new_lines(networks: Networks | None, options: Options, leg: Leg) -> Non
         a, b = leg.origin, leg.destination
         minutes, km = ride(networks.new_rides, a, b, leg.weekday, leg.minute, leg.state)
         if minutes < max(options.known[TRANSIT], options.by_law[TRANSIT]):
-            _set_exactly(options, int(np.int64(TRANSIT)), minutes, km)
+            _set_exactly(options, widened(TRANSIT), minutes, km)
 
 
 @inlined
